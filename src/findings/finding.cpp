@@ -1,0 +1,27 @@
+#include "findings/finding.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace chunkproof {
+
+ShownStep shown(const Schedule& schedule, StepRef ref, std::string text) {
+  const Step& step = schedule.step(ref);
+  return {.ref = ref, .line = step.position.line, .type = step.type, .text = std::move(text)};
+}
+
+std::size_t Finding::ranks_of_others() const {
+  std::set<Rank> ranks;
+  for (std::size_t other = 1; other < occurrences.size(); ++other) {
+    if (occurrences[other].rank) ranks.insert(*occurrences[other].rank);
+  }
+  return ranks.size();
+}
+
+std::uint32_t Finding::main_line() const {
+  if (steps.empty()) return line;
+  const auto wrong = std::ranges::find_if(steps, &ShownStep::first_wrong);
+  return wrong == steps.end() ? steps.front().line : wrong->line;
+}
+
+}  // namespace chunkproof

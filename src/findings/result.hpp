@@ -1,0 +1,60 @@
+// The answer for one file. Every report format is a view of this value.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "findings/finding.hpp"
+
+namespace chunkproof {
+
+/// `completed` is one simulated run that went well, which proves nothing.
+enum class Verdict : std::uint8_t { proved, violated, invalid, unknown, completed, internal_error };
+constexpr Names<Verdict, 6> verdict_names{{"proved", "violated", "invalid", "unknown", "completed", "internal-error"}};
+
+enum class Engine : std::uint8_t { smt, graph, interpreter };
+constexpr Names<Engine, 3> engine_names{{"smt", "graph", "interpreter"}};
+
+/// What a verdict is about.
+struct Subject {
+  std::string name;
+  /// A collective, a specification's name, or empty where only safety was checked.
+  std::string collective;
+  std::optional<Rank> root;
+  std::int32_t ranks = 0;
+  std::size_t steps = 0;
+  std::vector<Placement> placements;
+};
+
+/// The limits of a verdict that does not hold without them.
+struct Bounds {
+  /// The schedule hangs at some larger size.
+  std::optional<std::uint64_t> max_bytes;
+  /// FIFOs were taken to be deeper than the protocol's; 0 is unbounded.
+  std::optional<std::int32_t> slots;
+
+  bool any() const { return max_bytes || slots; }
+};
+
+struct Result {
+  std::string file;
+  Verdict verdict = Verdict::unknown;
+  std::optional<Engine> engine;
+  /// Why the file is invalid or the verdict unknown, and the line that this concerns.
+  std::string reason;
+  std::uint32_t reason_line = 0;
+  std::optional<Subject> subject;
+  Bounds bounds;
+  std::vector<Finding> findings;
+  /// What a proof takes for granted.
+  std::vector<std::string> assumptions;
+};
+
+constexpr int internal_error_status = 70;
+
+/// The process's exit status: the first of 70, 2, 1, 3 and 0 that occurs.
+int exit_status(const std::vector<Result>& results);
+
+}  // namespace chunkproof

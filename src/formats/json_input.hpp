@@ -1,0 +1,65 @@
+// A JSON value that knows its path, so that every refusal can say where. It also keeps the JSON library's large
+// header out of the readers.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "support/names.hpp"
+
+namespace chunkproof {
+
+/// Every accessor throws InputError, with the path, if the value is not as asked.
+class JsonInput {
+ public:
+  static constexpr int deepest_nesting = 64;
+
+  /// Takes comments and a byte order mark. Refuses a key that an object repeats.
+  static JsonInput parse(std::string_view text);
+
+  JsonInput operator[](std::string_view key) const;
+  /// Nothing if the key is absent or null.
+  std::optional<JsonInput> find(std::string_view key) const;
+  std::vector<JsonInput> items() const;
+  /// The items under `key`, or none if it is absent.
+  std::vector<JsonInput> items_of(std::string_view key) const;
+
+  bool is_array() const;
+  bool is_object() const;
+  bool is_text() const;
+  std::string text() const;
+  bool boolean() const;
+  double number() const;
+  std::int32_t integer(std::int64_t least, std::int64_t most) const;
+  std::uint64_t unsigned_integer() const;
+
+  template <class Enum, std::size_t Count>
+  Enum choice(const Names<Enum, Count>& names) const {
+    if (const std::optional<Enum> value = names.find(text())) return *value;
+    reject(fmt::format("{} is not one of {}", in_quotes(text()), names.choices()));
+  }
+
+  /// A misspelt key must not pass for an absent one.
+  void allow_only(std::initializer_list<std::string_view> keys) const;
+  /// Needs `"key": 1`, the one version of each stored format.
+  void require_format(std::string_view key) const;
+
+  const std::string& path() const { return path_; }
+  [[noreturn]] void reject(std::string_view why) const;
+
+ private:
+  JsonInput(std::shared_ptr<const nlohmann::json> value, std::string path);
+  JsonInput child(const nlohmann::json& value, std::string_view step) const;
+
+  std::shared_ptr<const nlohmann::json> value_;
+  std::string path_;
+};
+
+}  // namespace chunkproof

@@ -1,0 +1,48 @@
+#include "formats/runtime.hpp"
+
+#include <algorithm>
+
+#include "support/byte_size.hpp"
+
+namespace chunkproof {
+
+std::uint64_t tile_bytes(Protocol protocol, std::optional<Runtime> runtime) {
+  if (protocol == Protocol::simple) return 2 * mib;
+  const bool small = runtime.value_or(Runtime::rccl) == Runtime::rccl;
+  if (protocol == Protocol::ll) return small ? 16 * kib : 32 * kib;
+  return small ? 50'176 : 576'000;
+}
+
+SizeRange size_range(const Schedule& schedule, std::optional<std::uint64_t> max_bytes, std::optional<Runtime> runtime) {
+  const std::uint64_t least = schedule.min_bytes.value_or(0);
+  std::uint64_t most = max_bytes.value_or(schedule.max_bytes.value_or(128 * mib));
+  if (most == 0) return {least, std::nullopt};
+  // MSCCL's range leaves out its upper end.
+  if (runtime == Runtime::msccl && !max_bytes) --most;
+  return {std::min(least, most), most};
+}
+
+Splitting::Splitting(const Schedule& schedule, std::optional<Runtime> runtime)
+    : tile_(tile_bytes(schedule.protocol, runtime)),
+      chunks_(static_cast<std::uint64_t>(std::max(1, schedule.chunks_per_loop))) {}
+
+std::int32_t Splitting::split_at(std::optional<std::uint64_t> bytes) const {
+  if (!bytes) return 1;
+  const std::uint64_t chunk_bytes = std::max<std::uint64_t>(1, *bytes / chunks_);
+  return static_cast<std::int32_t>(std::clamp<std::uint64_t>(tile_ / chunk_bytes, 1, largest_split));
+}
+
+std::uint64_t Splitting::first_size_with(std::int32_t split) const {
+  if (split >= largest_split) return 0;
+  return (tile_ / static_cast<std::uint64_t>(split + 1) + 1) * chunks_;
+}
+
+std::vector<Placement> allowed_placements(const Schedule& schedule, std::optional<Runtime> runtime) {
+  const bool is_msccl = runtime == Runtime::msccl;
+  const bool never_in_place = is_msccl && collective_named(schedule.collective) == Collective::alltoall;
+  if (never_in_place || !schedule.in_place.value_or(false)) return {Placement::out_of_place};
+  if (is_msccl || !schedule.out_of_place.value_or(false)) return {Placement::in_place};
+  return {Placement::in_place, Placement::out_of_place};
+}
+
+}  // namespace chunkproof

@@ -1,0 +1,39 @@
+// The collectives that chunkproof knows by name.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "support/names.hpp"
+
+namespace chunkproof {
+
+enum class Collective : std::uint8_t {
+  allreduce,
+  allgather,
+  reducescatter,
+  alltoall,
+  broadcast,
+  reduce,
+  gather,
+  scatter
+};
+constexpr Names<Collective, 8> collective_names{
+    {"allreduce", "allgather", "reducescatter", "alltoall", "broadcast", "reduce", "gather", "scatter"}};
+
+/// Takes any case, and `_` or `-` between words.
+inline std::optional<Collective> collective_named(std::string_view spelling) {
+  std::string letters = lower_case(trimmed(spelling));
+  std::erase_if(letters, [](char character) { return character == '_' || character == '-'; });
+  return collective_names.find(letters);
+}
+
+constexpr bool has_root(Collective collective) {
+  return collective >= Collective::broadcast;
+}
+
+enum class Placement : std::uint8_t { in_place, out_of_place };
+constexpr Names<Placement, 2> placement_names{{"in-place", "out-of-place"}};
+
+}  // namespace chunkproof

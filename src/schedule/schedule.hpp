@@ -1,0 +1,170 @@
+// An MSCCL schedule as its file states it, with source positions. Nothing here says that it is right.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/id.hpp"
+#include "support/names.hpp"
+
+namespace chunkproof {
+
+using Rank = Id<struct RankTag>;
+using BlockId = Id<struct BlockTag>;
+using Channel = Id<struct ChannelTag>;
+
+/// Line 0 marks something that was built in memory. `byte` is the offset of the element's `<`.
+struct SourcePosition {
+  std::uint32_t line = 0;
+  std::uint32_t byte = 0;
+};
+
+enum class Buffer : std::uint8_t { input, output, scratch };
+constexpr Names<Buffer, 3> buffer_names{{"i", "o", "s"}};
+
+enum class Protocol : std::uint8_t { simple, ll, ll128 };
+constexpr Names<Protocol, 3> protocol_names{{"Simple", "LL", "LL128"}};
+
+/// Named as in the file: s sends, r receives, c copies to dst, and a second r reduces.
+enum class StepType : std::uint8_t { s, r, rcs, rrs, rrc, rrcs, cpy, re, nop, ra };
+constexpr Names<StepType, 10> step_type_names{{"s", "r", "rcs", "rrs", "rrc", "rrcs", "cpy", "re", "nop", "ra"}};
+
+/// Every step adds up what it reads and receives, and then sends or stores that sum.
+struct Effects {
+  bool reads_src = false;
+  bool reads_dst = false;
+  bool receives = false;
+  bool sends = false;
+  bool writes_dst = false;
+};
+
+constexpr Effects effects_of(StepType type) {
+  using enum StepType;
+  return {.reads_src = type == s || type == rrs || type == rrc || type == rrcs || type == cpy || type == re,
+          .reads_dst = type == re,
+          .receives = type == r || type == rcs || type == rrs || type == rrc || type == rrcs,
+          .sends = type == s || type == rcs || type == rrs || type == rrcs,
+          .writes_dst = type == r || type == rcs || type == rrc || type == rrcs || type == cpy || type == re};
+}
+
+struct Operand {
+  Buffer buffer = Buffer::input;
+  std::int32_t offset = -1;
+
+  Operand operator+(std::int32_t chunks) const { return {buffer, offset + chunks}; }
+  auto operator<=>(const Operand&) const = default;
+};
+
+/// Ends at the first publishing step of `block` at or after position `step`.
+struct Wait {
+  BlockId block;
+  std::int32_t step = 0;
+
+  auto operator<=>(const Wait&) const = default;
+};
+
+struct Step {
+  StepType type = StepType::nop;
+  bool publishes = false;
+  Operand src;
+  Operand dst;
+  std::int32_t count = 1;
+  std::optional<Wait> wait;
+  SourcePosition position;
+
+  /// The chunks that the step moves.
+  std::int32_t lanes() const { return type == StepType::nop || type == StepType::ra ? 0 : count; }
+  /// A step that moves no chunk has none.
+  Effects effects() const { return lanes() == 0 ? Effects{} : effects_of(type); }
+};
+
+struct Block {
+  BlockId id;
+  std::optional<Rank> send_peer;
+  std::optional<Rank> receive_peer;
+  Channel channel;
+  std::vector<Step> steps;
+  SourcePosition position;
+};
+
+struct Gpu {
+  Rank rank;
+  /// Declared sizes. Only the scratch size allocates anything; the others are bounds for the loader.
+  std::int32_t input_chunks = 0;
+  std::int32_t output_chunks = 0;
+  std::int32_t scratch_chunks = 0;
+  /// In order of id.
+  std::vector<Block> blocks;
+  SourcePosition position;
+};
+
+/// `step` is the position in the block.
+struct StepRef {
+  Rank rank;
+  BlockId block;
+  std::int32_t step = 0;
+
+  auto operator<=>(const StepRef&) const = default;
+};
+
+/// Something in the file's text that the fields below do not show, but that a user or a runtime cares about.
+struct Oddity {
+  enum class Effect : std::uint8_t { ignored, copy_element, refused, misread };
+  Effect effect = Effect::ignored;
+  std::string what;
+  std::uint32_t line = 0;
+};
+
+struct Schedule {
+  std::optional<std::string> name;
+  /// As spelled in the file; empty if absent.
+  std::string collective;
+  Protocol protocol = Protocol::simple;
+  std::int32_t ranks = 0;
+  std::int32_t chunks_per_loop = 0;
+  std::optional<std::int32_t> channels;
+  std::optional<bool> in_place;
+  std::optional<bool> out_of_place;
+  std::optional<std::uint64_t> min_bytes;
+  std::optional<std::uint64_t> max_bytes;
+  std::optional<std::int32_t> threads;
+  /// In order of rank.
+  std::vector<Gpu> gpus;
+  SourcePosition position;
+
+  std::vector<Oddity> oddities;
+  /// The highest `s` attribute, which is all that the loaders take from that attribute.
+  std::int32_t highest_step_label = 0;
+
+  /// These four index by id, so they need ids that count up from 0.
+  const Block& block(Rank rank, BlockId id) const { return gpus[rank.index()].blocks[id.index()]; }
+  const Block& block(StepRef ref) const { return block(ref.rank, ref.block); }
+  const Step& step(StepRef ref) const { return block(ref).steps[static_cast<std::size_t>(ref.step)]; }
+  Step& step(StepRef ref) {
+    return gpus[ref.rank.index()].blocks[ref.block.index()].steps[static_cast<std::size_t>(ref.step)];
+  }
+
+  bool has(StepRef ref) const;
+  std::size_t step_count() const;
+};
+
+/// Calls `visit(StepRef, const Step&)` on every step, by rank, block and position.
+template <class Visitor>
+void for_each_step(const Schedule& schedule, Visitor&& visit) {
+  for (const Gpu& gpu : schedule.gpus) {
+    for (const Block& block : gpu.blocks) {
+      std::int32_t position = 0;
+      for (const Step& step : block.steps) visit(StepRef{gpu.rank, block.id, position++}, step);
+    }
+  }
+}
+
+/// "i[3]", or "i[3..5]" for three chunks.
+std::string operand_text(Operand operand, std::int32_t count = 1);
+
+/// "rank 1 block 0 step 2".
+std::string step_text(StepRef ref);
+
+}  // namespace chunkproof

@@ -1,0 +1,22 @@
+// Reading and writing whole files. Each function throws InputError with the cause.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace chunkproof {
+
+/// The bytes of a file of at most 2 GiB; "-" is standard input.
+std::string read_file(const std::string& path);
+
+/// Writes all of `content` or leaves `path` as it was.
+void write_file(const std::string& path, std::string_view content);
+
+void make_directory(const std::string& path);
+bool is_directory(const std::string& path);
+
+/// Every file below `directory` whose extension, in any case, is `extension`, in order of path. Skips hidden ones.
+std::vector<std::string> files_below(const std::string& directory, std::string_view extension);
+
+}  // namespace chunkproof

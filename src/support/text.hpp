@@ -1,0 +1,39 @@
+// Small helpers for messages.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "support/id.hpp"
+
+namespace chunkproof {
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+
+/// "a", "a and b", "a, b and c".
+std::string listed(const std::vector<std::string>& parts, std::string_view conjunction = "and");
+
+/// "1 step", "11,200 steps".
+std::string counted(std::uint64_t count, std::string_view noun);
+
+/// A user's text in double quotes, cut short if it is long.
+std::string in_quotes(std::string_view text);
+
+/// `text` with control characters written as escapes, so that it cannot steer a terminal or forge a line.
+std::string printable(std::string_view text);
+
+std::string lower_case(std::string_view text);
+std::string_view trimmed(std::string_view text);
+
+}  // namespace chunkproof
+
+template <class Tag>
+struct fmt::formatter<chunkproof::Id<Tag>> : fmt::formatter<int> {
+  auto format(chunkproof::Id<Tag> id, fmt::format_context& context) const {
+    return fmt::formatter<int>::format(id.value, context);
+  }
+};
