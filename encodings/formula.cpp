@@ -1,0 +1,123 @@
+#include "encodings/formula.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+
+#include "support/text.hpp"
+
+namespace chunkproof {
+namespace {
+
+/// A context costs more to make than most queries cost to solve, so used ones are kept. They are never destroyed:
+/// that would take as long again, just before the process ends.
+class SpareContexts {
+ public:
+  static SpareContexts& shared() {
+    static SpareContexts& spares = *new SpareContexts;
+    return spares;
+  }
+
+  std::unique_ptr<z3::context> take() {
+    const std::lock_guard lock(mutex_);
+    if (spares_.empty()) return std::make_unique<z3::context>();
+    std::unique_ptr<z3::context> context = std::move(spares_.back());
+    spares_.pop_back();
+    return context;
+  }
+
+  void give_back(std::unique_ptr<z3::context> context) {
+    const std::lock_guard lock(mutex_);
+    spares_.push_back(std::move(context));
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<z3::context>> spares_;
+};
+
+}  // namespace
+
+Formula::Formula(Logic logic, const SolverCall& call)
+    : context_(SpareContexts::shared().take()), logic_(logic), call_(call) {
+  if (logic == Logic::booleans) {
+    solver_.emplace(*context_, "QF_FD");
+  } else {
+    solver_.emplace(*context_, z3::solver::simple());
+  }
+}
+
+Formula::~Formula() {
+  solver_.reset();
+  SpareContexts::shared().give_back(std::move(context_));
+}
+
+std::vector<z3::expr> Formula::booleans(std::string_view prefix, std::size_t count) {
+  return constants(prefix, count, context_->bool_sort());
+}
+
+std::vector<z3::expr> Formula::integers(std::string_view prefix, std::size_t count) {
+  return constants(prefix, count, context_->int_sort());
+}
+
+std::vector<z3::expr> Formula::constants(std::string_view prefix, std::size_t count, const z3::sort& sort) {
+  std::vector<z3::expr> made;
+  made.reserve(count);
+  for (std::size_t index = 0; index < count; ++index) {
+    const std::string name = fmt::format("{}{}", prefix, index);
+    made.push_back(context_->constant(name.c_str(), sort));
+    if (call_.script != nullptr) text_ += fmt::format("(declare-const {} {})\n", name, sort.is_bool() ? "Bool" : "Int");
+  }
+  return made;
+}
+
+// SMT-LIB's `or` and `+` need two arguments, though Z3's do not.
+z3::expr Formula::any_of(std::span<const z3::expr> choices) {
+  if (choices.size() < 2) return choices.empty() ? context_->bool_val(false) : choices.front();
+  const std::vector<Z3_ast> handles(choices.begin(), choices.end());
+  return {*context_, Z3_mk_or(*context_, static_cast<unsigned>(handles.size()), handles.data())};
+}
+
+z3::expr Formula::sum_of(const LocalSum& sum, const std::vector<z3::expr>& values) {
+  z3::expr_vector terms(*context_);
+  for (const auto& [value, times] : sum) {
+    terms.push_back(times == 1 ? values[value] : context_->int_val(times) * values[value]);
+  }
+  if (terms.size() < 2) return terms.empty() ? context_->int_val(0) : terms[0];
+  return z3::sum(terms);
+}
+
+void Formula::comment(std::string_view text) {
+  if (call_.script != nullptr) text_ += fmt::format("; {}\n", printable(text));
+}
+
+void Formula::require(const z3::expr& fact) {
+  if (facts_++ % 4096 == 0) call_.deadline.check();
+  solver_->add(fact);
+  if (call_.script != nullptr) text_ += fmt::format("(assert {})\n", fact.to_string());
+}
+
+std::optional<bool> Formula::is_satisfiable_within(unsigned effort) {
+  z3::params limits(*context_);
+  // Otherwise Z3 catches Ctrl-C, and it ends one query instead of the process.
+  limits.set("ctrl_c", false);
+  if (effort != 0) limits.set("rlimit", effort);
+  if (const std::optional<double> seconds = call_.deadline.seconds_left()) {
+    limits.set("timeout", static_cast<unsigned>(std::clamp(std::ceil(*seconds * 1000), 1.0, 2e9)));
+  }
+  solver_->set(limits);
+  const z3::check_result answer = solver_->check();
+  if (answer == z3::unknown) {
+    if (call_.deadline.seconds_left().value_or(1) < 0.01) Deadline::give_up();
+    if (effort != 0) return std::nullopt;
+    throw Undecided("Z3 gave no answer: " + solver_->reason_unknown());
+  }
+  if (call_.script != nullptr) {
+    *call_.script =
+        fmt::format("(set-logic {})\n(set-info :status {})\n{}(check-sat)\n",
+                    logic_ == Logic::booleans ? "QF_UF" : "QF_LIA", answer == z3::sat ? "sat" : "unsat", text_);
+  }
+  return answer == z3::sat;
+}
+
+}  // namespace chunkproof

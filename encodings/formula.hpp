@@ -1,0 +1,54 @@
+// What the encodings share: a Z3 context, a solver with limits, and the same formula as commented SMT-LIB.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <z3++.h>
+
+#include "encodings/solver.hpp"
+
+namespace chunkproof {
+
+class Formula {
+ public:
+  enum class Logic : std::uint8_t { booleans, integers };
+
+  Formula(Logic logic, const SolverCall& call);
+  ~Formula();
+  Formula(const Formula&) = delete;
+  Formula& operator=(const Formula&) = delete;
+
+  z3::context& context() { return *context_; }
+
+  /// Constants named `prefix`0, `prefix`1 and so on.
+  std::vector<z3::expr> booleans(std::string_view prefix, std::size_t count);
+  std::vector<z3::expr> integers(std::string_view prefix, std::size_t count);
+
+  z3::expr any_of(std::span<const z3::expr> choices);
+  z3::expr sum_of(const LocalSum& sum, const std::vector<z3::expr>& values);
+
+  void comment(std::string_view text);
+  void require(const z3::expr& fact);
+
+  /// Nothing if `effort` runs out; see find_wrong_run. Throws Undecided if Z3 gives up for another reason.
+  std::optional<bool> is_satisfiable_within(unsigned effort);
+  bool is_satisfiable() { return *is_satisfiable_within(0); }
+  z3::model model() { return solver_->get_model(); }
+
+ private:
+  std::vector<z3::expr> constants(std::string_view prefix, std::size_t count, const z3::sort& sort);
+
+  std::unique_ptr<z3::context> context_;
+  std::optional<z3::solver> solver_;
+  Logic logic_;
+  const SolverCall& call_;
+  std::string text_;
+  std::size_t facts_ = 0;
+};
+
+}  // namespace chunkproof

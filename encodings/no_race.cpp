@@ -1,0 +1,32 @@
+// No race. In a graph without cycles, the sets that are closed under happens-before are exactly the moments of runs.
+#include "encodings/formula.hpp"
+
+namespace chunkproof {
+
+std::optional<std::size_t> find_unordered_pair(const RaceQuery& query, const SolverCall& call) {
+  const LocalGraph& graph = query.graph;
+  Formula formula(Formula::Logic::booleans, call);
+  formula.comment("No race: unsat means that each conflicting pair has one order in every run.");
+  formula.comment("doneK: event K has happened at some moment.");
+  const std::vector<z3::expr> done = formula.booleans("done", graph.size());
+
+  formula.comment("An event is done only if its predecessors are.");
+  for (std::uint32_t event = 0; event < graph.size(); ++event) {
+    for (std::uint32_t edge = graph.ends[event]; edge < graph.ends[event + 1]; ++edge) {
+      formula.require(!done[event] || done[graph.predecessors[edge]]);
+    }
+  }
+  formula.comment("Some pair has the later access done and the earlier one not.");
+  std::vector<z3::expr> reversed;
+  for (const auto& [earlier, later] : query.pairs) reversed.push_back(done[later] && !done[earlier]);
+  formula.require(formula.any_of(reversed));
+  if (!formula.is_satisfiable()) return std::nullopt;
+
+  const z3::model model = formula.model();
+  for (std::size_t pair = 0; pair < reversed.size(); ++pair) {
+    if (model.eval(reversed[pair], true).is_true()) return pair;
+  }
+  throw InternalError("a model of the race query reverses a pair");
+}
+
+}  // namespace chunkproof

@@ -1,0 +1,113 @@
+// The whole question at once, which is the definition of a right schedule: it assumes nothing about races.
+#include <algorithm>
+#include <numeric>
+
+#include "encodings/formula.hpp"
+
+namespace chunkproof {
+namespace {
+
+class Runs {
+ public:
+  Runs(const RunQuery& query, const SolverCall& call) : query_(query), formula_(Formula::Logic::integers, call) {
+    formula_.comment("The whole question. timeK: when event K happens.");
+    time_ = formula_.integers("time", query.graph.size());
+    formula_.comment("An event comes after its predecessors.");
+    for (std::uint32_t event = 0; event < query.graph.size(); ++event) {
+      for (std::uint32_t edge = query.graph.ends[event]; edge < query.graph.ends[event + 1]; ++edge) {
+        formula_.require(time_[query.graph.predecessors[edge]] < time_[event]);
+      }
+    }
+  }
+
+  Formula& formula() { return formula_; }
+
+  void require_wrong_output() {
+    formula_.comment("valueK: what event K reads or computes. initialK, finalK: cell K at launch and at the end.");
+    value_ = formula_.integers("value", query_.events.size());
+    initial_ = formula_.integers("initial", query_.cells);
+    const std::vector<z3::expr> final_value = formula_.integers("final", query_.cells);
+    stores_.resize(query_.cells);
+    for (std::uint32_t event = 0; event < query_.events.size(); ++event) {
+      if (query_.events[event].stores) stores_[query_.events[event].cell].push_back(event);
+    }
+
+    formula_.comment("Conflicting accesses differ in time, a load takes the latest earlier store, and a reduce adds.");
+    for (std::uint32_t event = 0; event < query_.events.size(); ++event) require_value(event);
+
+    formula_.comment("Some output differs from its specified sum.");
+    std::vector<z3::expr> wrong;
+    for (const RunQuery::Output& output : query_.outputs) {
+      require_read(output.cell, final_value[output.cell], std::nullopt);
+      wrong.push_back(!(final_value[output.cell] == formula_.sum_of(output.expected, initial_)));
+    }
+    formula_.require(formula_.any_of(wrong));
+  }
+
+  std::vector<std::uint32_t> order_in_model() {
+    const z3::model model = formula_.model();
+    std::vector<std::int64_t> times;
+    for (const z3::expr& time : time_) times.push_back(model.eval(time, true).get_numeral_int64());
+    std::vector<std::uint32_t> order(times.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](std::uint32_t event) { return times[event]; });
+    return order;
+  }
+
+ private:
+  void require_value(std::uint32_t index) {
+    const RunQuery::Event& event = query_.events[index];
+    if (event.loads || event.stores) {
+      for (const std::uint32_t store : stores_[event.cell]) {
+        if (event.loads || store < index) formula_.require(!(time_[store] == time_[index]));
+      }
+    }
+    if (event.loads) require_read(event.cell, value_[index], index);
+    if (event.operands.empty()) return;
+    LocalSum operands;
+    for (const std::uint32_t operand : event.operands) operands.emplace_back(operand, 1);
+    formula_.require(value_[index] == formula_.sum_of(operands, value_));
+  }
+
+  /// Without `load`, the read comes after every event.
+  void require_read(std::uint32_t cell, const z3::expr& result, std::optional<std::uint32_t> load) {
+    const auto precedes_read = [&](std::uint32_t store) {
+      return load ? time_[store] < time_[*load] : formula_.context().bool_val(true);
+    };
+    std::vector<z3::expr> initial_unless{result == initial_[cell]};
+    for (const std::uint32_t store : stores_[cell]) {
+      initial_unless.push_back(precedes_read(store));
+      std::vector<z3::expr> stored_unless{result == value_[store], !precedes_read(store)};
+      for (const std::uint32_t other : stores_[cell]) {
+        if (other != store) stored_unless.push_back(time_[store] < time_[other] && precedes_read(other));
+      }
+      formula_.require(formula_.any_of(stored_unless));
+    }
+    formula_.require(formula_.any_of(initial_unless));
+  }
+
+  const RunQuery& query_;
+  Formula formula_;
+  std::vector<z3::expr> time_;
+  std::vector<z3::expr> value_;
+  std::vector<z3::expr> initial_;
+  std::vector<std::vector<std::uint32_t>> stores_;
+};
+
+}  // namespace
+
+RunAnswer find_wrong_run(const RunQuery& query, unsigned effort, const SolverCall& call) {
+  Runs runs(query, call);
+  // Asked first, since without any run "no run goes wrong" would hold too.
+  const std::optional<bool> can_run = runs.formula().is_satisfiable_within(effort);
+  if (!can_run.has_value()) return {RunAnswer::Outcome::too_hard};
+  if (!*can_run) return {RunAnswer::Outcome::no_run};
+
+  runs.require_wrong_output();
+  const std::optional<bool> can_go_wrong = runs.formula().is_satisfiable_within(effort);
+  if (!can_go_wrong.has_value()) return {RunAnswer::Outcome::too_hard};
+  if (!*can_go_wrong) return {RunAnswer::Outcome::always_right};
+  return {RunAnswer::Outcome::wrong_output, runs.order_in_model()};
+}
+
+}  // namespace chunkproof

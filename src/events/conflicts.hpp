@@ -1,0 +1,23 @@
+// The pairs of accesses that must be ordered for a graph to be free of races.
+//
+// Along one run, each read is paired with the write before it, and each write with the write before it and every
+// read since. Any other conflicting pair is joined by a chain of these, so if these are ordered, all are.
+#pragma once
+
+#include <vector>
+
+#include "events/witness.hpp"
+
+namespace chunkproof {
+
+struct Conflict {
+  EventId earlier;
+  EventId later;
+
+  auto operator<=>(const Conflict&) const = default;
+};
+
+/// In order of their later event.
+std::vector<Conflict> conflicts_along(const EventGraph& graph, const Witness& witness);
+
+}  // namespace chunkproof

@@ -1,0 +1,71 @@
+// The questions that go to the solver. Each numbers its events from 0 and names no rank or cell, so two slices that
+// ask the same question compare equal.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace chunkproof {
+
+/// For each event, those that it directly follows.
+struct LocalGraph {
+  std::vector<std::uint32_t> ends{0};
+  std::vector<std::uint32_t> predecessors;
+
+  std::uint32_t size() const { return static_cast<std::uint32_t>(ends.size() - 1); }
+  void add_event() { ends.push_back(static_cast<std::uint32_t>(predecessors.size())); }
+  auto operator<=>(const LocalGraph&) const = default;
+};
+
+/// Can some events wait for one another for ever?
+struct CycleQuery {
+  LocalGraph graph;
+
+  auto operator<=>(const CycleQuery&) const = default;
+};
+
+/// Can the second event of some pair happen while the first has not?
+struct RaceQuery {
+  LocalGraph graph;
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> pairs;
+
+  auto operator<=>(const RaceQuery&) const = default;
+};
+
+/// A value and how many times it counts.
+using LocalSum = std::vector<std::pair<std::uint32_t, std::uint64_t>>;
+
+/// Can a value differ from a given sum? Values below `unknowns` are inputs or undefined memory; each later one is an
+/// addition.
+struct SumQuery {
+  std::uint32_t unknowns = 0;
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> additions;
+  std::uint32_t found = 0;
+  LocalSum expected;
+
+  auto operator<=>(const SumQuery&) const = default;
+};
+
+/// Is there a run, and can one leave a wrong output? Unknown k is what cell k holds at launch.
+struct RunQuery {
+  struct Event {
+    bool loads = false;
+    bool stores = false;
+    std::uint32_t cell = 0;
+    /// The events whose values it adds up.
+    std::vector<std::uint32_t> operands;
+  };
+  struct Output {
+    std::uint32_t cell = 0;
+    LocalSum expected;
+  };
+
+  LocalGraph graph;
+  std::vector<Event> events;
+  std::uint32_t cells = 0;
+  std::vector<Output> outputs;
+};
+
+}  // namespace chunkproof
