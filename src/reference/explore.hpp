@@ -1,0 +1,22 @@
+// Every interleaving of a small schedule: the oracle that the engines are tested against.
+#pragma once
+
+#include <optional>
+
+#include "reference/machine.hpp"
+#include "schedule/specification.hpp"
+
+namespace chunkproof::reference {
+
+struct Possibilities {
+  bool hang = false;
+  bool race = false;
+  bool undefined_read = false;
+  bool wrong_output = false;
+};
+
+/// Nothing if there are more than `most_states` states.
+std::optional<Possibilities> explore(const Schedule& schedule, const Layout& layout, const Specification& specification,
+                                     const Fifos& fifos, std::size_t most_states);
+
+}  // namespace chunkproof::reference
