@@ -1,0 +1,73 @@
+cmake_minimum_required(VERSION 3.22)
+project(chunkproof VERSION 0.1.0 DESCRIPTION "Formal checker for GPU collective schedules" LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+# -O3 compiles slower and runs no faster here.
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+option(BUILD_TESTING "Build the tests and benchmarks" ON)
+option(CHUNKPROOF_WERROR "Make compiler warnings errors" OFF)
+set(CHUNKPROOF_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC 12 warns wrongly of "literal" + std::string.
+  add_compile_options(-Wno-restrict)
+endif()
+if(CHUNKPROOF_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(CHUNKPROOF_SANITIZE)
+  add_compile_options(-fsanitize=${CHUNKPROOF_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${CHUNKPROOF_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(CLI11 REQUIRED)
+# Debian's Z3 has no CMake package file.
+find_path(Z3_INCLUDE_DIR z3++.h PATH_SUFFIXES z3 REQUIRED)
+find_library(Z3_LIBRARY z3 REQUIRED)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp encodings/*.cpp)
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+list(REMOVE_ITEM library_sources ${cli_sources})
+
+add_library(chunkproof_library STATIC ${library_sources})
+target_include_directories(chunkproof_library PUBLIC src .)
+target_include_directories(chunkproof_library SYSTEM PRIVATE ${Z3_INCLUDE_DIR})
+target_link_libraries(chunkproof_library PUBLIC fmt::fmt pugixml::pugixml nlohmann_json::nlohmann_json Threads::Threads
+                      PRIVATE ${Z3_LIBRARY})
+
+add_executable(chunkproof ${cli_sources})
+target_compile_definitions(chunkproof PRIVATE CHUNKPROOF_VERSION="${PROJECT_VERSION}")
+target_link_libraries(chunkproof PRIVATE chunkproof_library CLI11::CLI11)
+set_target_properties(chunkproof PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+include(GNUInstallDirs)
+install(TARGETS chunkproof)
+install(DIRECTORY schedules mutants DESTINATION ${CMAKE_INSTALL_DATADIR}/chunkproof PATTERN __pycache__ EXCLUDE)
+install(FILES README.md LICENSE TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The chunkproof authors")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+include(CPack)

@@ -1,0 +1,57 @@
+#include "cli/output.hpp"
+#include "cli/progress.hpp"
+#include "cli/shared_arguments.hpp"
+#include "verify/check_files.hpp"
+
+namespace chunkproof::cli {
+namespace {
+
+struct Call {
+  FileList files;
+  CheckOptions options;
+  Format format = Format::text;
+};
+
+Shard parse_shard(const std::string& text) {
+  const std::size_t slash = text.find('/');
+  if (slash == std::string::npos)
+    throw InputError(fmt::format("{} is not of the form I/N, such as 2/4", in_quotes(text)));
+  const std::int64_t count = parse_integer(text.substr(slash + 1), 1, 1'000'000);
+  return {static_cast<std::size_t>(parse_integer(text.substr(0, slash), 1, count)), static_cast<std::size_t>(count)};
+}
+
+std::vector<Result> run(Call& call) {
+  if (call.files.query_directory) {
+    if (call.options.engine == Engine::graph) throw InputError("--emit-smt needs the smt engine");
+    call.options.engine = Engine::smt;
+  }
+  Progress progress;
+  call.files.on_progress = [&](std::size_t finished, std::size_t total, const std::string& file,
+                               std::string_view stage) {
+    progress.set(fmt::format("{} of {} done; {} in {}", finished, total, stage, file));
+  };
+  return check_files(call.files, call.options);
+}
+
+}  // namespace
+
+Command check_command() {
+  const auto call = std::make_shared<Call>();
+  Command command{.name = "check",
+                  .summary = "Prove schedules for every interleaving, or show the run that breaks them",
+                  .examples = {"chunkproof check schedules/ring_allreduce_4.xml",
+                               "chunkproof check --runtime msccl --format json schedules"},
+                  .run = [call] { return report(run(*call), call->format); }};
+  command.add({"FILE", "PATH", "Schedules, directories of them, or - for standard input",
+               [call](const std::string& path) { call->files.paths.push_back(path); }, Argument::Times::at_least_once});
+  add_format_argument(command, call->format);
+  add_goal_arguments(command, call->options);
+  add_engine_arguments(command, call->options);
+  command.add({"--emit-smt", "DIR", "Write each query there as SMT-LIB, with its answer",
+               [call](const std::string& directory) { call->files.query_directory = directory; }});
+  command.add({"--shard", "I/N", "Check only every N-th file, starting with the I-th",
+               [call](const std::string& shard) { call->files.shard = parse_shard(shard); }});
+  return command;
+}
+
+}  // namespace chunkproof::cli

@@ -1,0 +1,76 @@
+#include <algorithm>
+#include <cstdio>
+
+#include <CLI/CLI.hpp>
+
+#include "cli/command.hpp"
+#include "findings/result.hpp"
+
+namespace chunkproof::cli {
+namespace {
+
+constexpr int wrong_call_status = 2;
+
+void declare(CLI::App& app, const Argument& argument) {
+  const auto take_each = [&argument](const CLI::results_t& values) {
+    try {
+      std::ranges::for_each(values, argument.take);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: {}", argument.name.substr(argument.name.find(',') + 1), error.what()));
+    }
+    return true;
+  };
+  if (argument.value.empty()) {
+    app.add_flag_callback(
+        argument.name, [take_each] { take_each({""}); }, argument.help);
+    return;
+  }
+  using enum Argument::Times;
+  CLI::Option* const option = app.add_option(argument.name, take_each, argument.help)->type_name(argument.value);
+  option->required(argument.times == once || argument.times == at_least_once);
+  if (argument.times == any) option->take_all();
+  if (argument.times == at_least_once) option->expected(1, -1)->allow_extra_args();
+}
+
+int run(int argc, char** argv) {
+  const std::vector<Command> commands{check_command(), simulate_command()};
+  CLI::App app("Proves GPU collective schedules right in every interleaving, or shows the run that breaks them.",
+               "chunkproof");
+  app.set_version_flag("--version", "chunkproof " CHUNKPROOF_VERSION);
+  app.footer("Exit status: 0 proved, 1 violated, 2 invalid file or call, 3 unknown, 70 internal error.");
+  app.require_subcommand(0, 1);
+  for (const Command& command : commands) {
+    CLI::App& subcommand = *app.add_subcommand(command.name, command.summary);
+    subcommand.footer("Examples:\n  " + join(command.examples, "\n  "));
+    for (const Argument& argument : command.arguments) declare(subcommand, argument);
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : wrong_call_status;
+  }
+  for (const Command& command : commands) {
+    if (app.got_subcommand(command.name)) return command.run();
+  }
+  (void)std::fputs(app.help().c_str(), stderr);
+  return wrong_call_status;
+}
+
+int fail(const char* prefix, const std::exception& error, int status) {
+  (void)std::fprintf(stderr, "chunkproof: %s%s\n", prefix, printable(error.what()).c_str());
+  return status;
+}
+
+}  // namespace
+}  // namespace chunkproof::cli
+
+int main(int argc, char** argv) {
+  using namespace chunkproof;  // NOLINT(google-build-using-namespace)
+  try {
+    return cli::run(argc, argv);
+  } catch (const InputError& error) {
+    return cli::fail("", error, cli::wrong_call_status);
+  } catch (const std::exception& error) {
+    return cli::fail("internal error: ", error, internal_error_status);
+  }
+}

@@ -1,0 +1,79 @@
+#include "cli/shared_arguments.hpp"
+
+#include "formats/spec_reader.hpp"
+#include "schedule/limits.hpp"
+#include "support/byte_size.hpp"
+#include "support/files.hpp"
+#include "support/parallel.hpp"
+
+namespace chunkproof::cli {
+namespace {
+
+void refuse_second_goal(const CheckOptions& options) {
+  if (options.collective || options.mapping || options.safety_only)
+    throw InputError("give --collective or --spec, not both");
+}
+
+void take_collective(const std::string& name, CheckOptions& options) {
+  refuse_second_goal(options);
+  options.safety_only = lower_case(name) == "none";
+  options.collective = collective_named(name);
+  if (!options.collective && !options.safety_only) {
+    throw InputError(fmt::format("{} is not one of none, {}", in_quotes(name), collective_names.choices()));
+  }
+}
+
+std::optional<Engine> parse_engine(const std::string& name) {
+  enum class Choice : std::uint8_t { automatic, smt, graph };
+  const Choice choice = parse_choice(name, Names<Choice, 3>{{"auto", "smt", "graph"}});
+  if (choice == Choice::automatic) return std::nullopt;
+  return choice == Choice::smt ? Engine::smt : Engine::graph;
+}
+
+}  // namespace
+
+void add_goal_arguments(Command& command, CheckOptions& options) {
+  using Text = const std::string&;
+  command.add({"--collective", "NAME",
+               collective_names.choices() + ", over what the file says; none checks safety alone",
+               [&](Text name) { take_collective(name, options); }});
+  command.add({"--spec", "FILE", "Any mapping of inputs to outputs, in JSON", [&](Text path) {
+                 refuse_second_goal(options);
+                 options.mapping = with_file_name(path, [&] { return read_spec(read_file(path)); });
+               }});
+  command.add({"--root", "R", "The root of a rooted collective (default: the one that fits)",
+               [&](Text rank) { options.root = Rank(parse_integer(rank, 0, limits::ranks - 1)); }});
+  command.add({"--placement", "P", placement_names.choices() + " (default: each that the file allows)",
+               [&](Text name) { options.placement = parse_choice(name, placement_names); }});
+  command.add({"--max-bytes", "SIZE", "The largest call, such as 1MiB; 0 is unbounded (default: the file's maxBytes)",
+               [&](Text size) { options.max_bytes = parse_byte_size(size); }});
+  command.add({"--slots", "N", "Messages that a FIFO holds, or unbounded (default: the protocol's)", [&](Text slots) {
+                 options.slots =
+                     slots == "unbounded" ? 0 : static_cast<std::int32_t>(parse_integer(slots, 1, limits::count));
+               }});
+  command.add({"--runtime", "NAME", runtime_names.choices() + ": apply its loader's rules, limits and tile sizes",
+               [&](Text name) { options.runtime = parse_choice(name, runtime_names); }});
+  command.add({"--allow", "KIND", "Make one kind of finding a warning; repeatable",
+               [&](Text kind) { options.allowed.insert(parse_choice(kind, kind_names)); }, Argument::Times::any});
+  command.add(
+      {"--strict", "", "Make warnings fail, except allowed ones", [&](Text /*flag*/) { options.strict = true; }});
+}
+
+void add_engine_arguments(Command& command, CheckOptions& options) {
+  using Text = const std::string&;
+  options.jobs = available_cores();
+  command.add({"--engine", "NAME", "auto, smt or graph (default: auto, which is smt up to 250,000 steps)",
+               [&](Text name) { options.engine = parse_engine(name); }});
+  command.add({"--timeout", "SECONDS", "Answer unknown for a file that takes longer",
+               [&](Text seconds) { options.timeout_seconds = parse_positive(seconds); }});
+  command.add({"-j,--jobs", "N", "Threads (default: one for each core)",
+               [&](Text jobs) { options.jobs = static_cast<unsigned>(parse_integer(jobs, 1, 1024)); }});
+}
+
+void add_seed_argument(Command& command, std::optional<std::uint64_t>& seed) {
+  command.add({"--seed", "S", "The same seed makes the same choices (default: 0)", [&](const std::string& number) {
+                 seed = parse_integer(number, 0, std::numeric_limits<std::int64_t>::max());
+               }});
+}
+
+}  // namespace chunkproof::cli

@@ -1,0 +1,28 @@
+// Arguments that several subcommands take. Each writes into a value that must outlive the command.
+#pragma once
+
+#include "cli/command.hpp"
+#include "verify/options.hpp"
+
+namespace chunkproof::cli {
+
+/// What the schedule must compute, and in which calls.
+void add_goal_arguments(Command& command, CheckOptions& options);
+
+/// How it is decided.
+void add_engine_arguments(Command& command, CheckOptions& options);
+
+void add_seed_argument(Command& command, std::optional<std::uint64_t>& seed);
+
+/// Reads a file that an option names, so that an error names that file and not the schedule.
+template <class Parse>
+auto with_file_name(const std::string& path, Parse&& parse) {
+  try {
+    return parse();
+  } catch (const InputError& error) {
+    throw InputError(
+        fmt::format("{}{}: {}", path, error.line() == 0 ? "" : fmt::format(":{}", error.line()), error.what()));
+  }
+}
+
+}  // namespace chunkproof::cli

@@ -1,0 +1,52 @@
+#include "verify/simulate.hpp"
+
+#include "cli/output.hpp"
+#include "cli/shared_arguments.hpp"
+#include "formats/trace_reader.hpp"
+#include "formats/xml_reader.hpp"
+#include "support/files.hpp"
+#include "verify/verdict.hpp"
+
+namespace chunkproof::cli {
+namespace {
+
+struct Call {
+  std::string file;
+  std::optional<std::uint64_t> seed;
+  std::optional<std::string> result_file;
+  CheckOptions options;
+  Format format = Format::text;
+};
+
+Result run(const Call& call) {
+  if (call.seed && call.result_file) throw InputError("give --seed or --trace, not both");
+  return guarded(call.file, [&] {
+    const Schedule schedule = read_xml(read_file(call.file));
+    if (!call.result_file) return simulate(schedule, call.options, call.seed.value_or(0));
+    return replay(schedule, call.options, with_file_name(*call.result_file, [&] {
+                    return read_traces(read_file(*call.result_file), call.file);
+                  }));
+  });
+}
+
+}  // namespace
+
+Command simulate_command() {
+  const auto call = std::make_shared<Call>();
+  Command command{
+      .name = "simulate",
+      .summary = "Run a schedule once in the reference interpreter, or replay a counterexample",
+      .examples = {"chunkproof simulate schedules/ring_allreduce_4.xml --seed 7",
+                   "chunkproof check --format json mutants/race.xml | chunkproof simulate mutants/race.xml --trace -"},
+      .run = [call] { return report({run(*call)}, call->format); }};
+  command.add({"FILE", "PATH", "A schedule, or - for standard input",
+               [call](const std::string& path) { call->file = path; }, Argument::Times::once});
+  add_seed_argument(command, call->seed);
+  command.add({"--trace", "RESULT", "Replay the traces in this output of check --format json",
+               [call](const std::string& path) { call->result_file = path; }});
+  add_format_argument(command, call->format);
+  add_goal_arguments(command, call->options);
+  return command;
+}
+
+}  // namespace chunkproof::cli

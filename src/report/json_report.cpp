@@ -1,0 +1,151 @@
+#include "report/json_report.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "report/json_writer.hpp"
+
+namespace chunkproof {
+namespace {
+
+constexpr auto one_line = JsonWriter::Lines::one;
+constexpr std::size_t most_occurrences = 100;
+
+void write_text_if_any(JsonWriter& json, std::string_view name, const std::string& text) {
+  if (!text.empty()) json.field(name, text);
+}
+
+void write_step_fields(JsonWriter& json, StepRef ref) {
+  json.field("rank", ref.rank);
+  json.field("block", ref.block);
+  json.field("step", ref.step);
+}
+
+void write_chunk_fields(JsonWriter& json, Operand chunk) {
+  json.field("buffer", buffer_names[chunk.buffer]);
+  json.field("index", chunk.offset);
+}
+
+void write_shown_step(JsonWriter& json, const ShownStep& step) {
+  json.object(
+      [&] {
+        write_step_fields(json, step.ref);
+        json.field("line", step.line);
+        json.field("type", step_type_names[step.type]);
+        json.field("text", step.text);
+        if (step.first_wrong) json.field("first_wrong", true);
+        if (step.skipped_before != 0) json.field("skipped_before", step.skipped_before);
+      },
+      one_line);
+}
+
+void write_trace(JsonWriter& json, const Trace& trace) {
+  json.array(trace, [&](const Action& action) {
+    json.object(
+        [&] {
+          write_step_fields(json, action.step);
+          if (!action.part) return;
+          json.field("do", operation_names[action.part->operation]);
+          json.field("lane", action.part->lane);
+        },
+        one_line);
+  });
+}
+
+void write_counterexample(JsonWriter& json, const Counterexample& run) {
+  json.key("fifos").object(
+      [&] {
+        run.fifos.slots ? json.field("slots", *run.fifos.slots) : json.key("slots").null();
+        json.field("chunks_per_message", run.fifos.split);
+      },
+      one_line);
+  write_trace(json.key("trace"), run.trace);
+  if (!run.other_trace.empty()) write_trace(json.key("other_trace"), run.other_trace);
+}
+
+void write_occurrence(JsonWriter& json, const Occurrence& occurrence) {
+  json.object(
+      [&] {
+        occurrence.step ? write_step_fields(json, *occurrence.step) : json.field("rank", occurrence.rank);
+        if (occurrence.chunk) write_chunk_fields(json, *occurrence.chunk);
+        if (occurrence.other_step) json.key("other").object([&] { write_step_fields(json, *occurrence.other_step); });
+      },
+      one_line);
+}
+
+void write_finding(JsonWriter& json, const Finding& finding) {
+  json.field("kind", kind_names[finding.kind]);
+  json.field("severity", severity_names[finding.severity]);
+  json.field("message", finding.message);
+  if (!finding.details.empty()) json.field("details", finding.details);
+  write_text_if_any(json, "advice", finding.advice);
+  if (finding.main_line() != 0) json.field("line", finding.main_line());
+  if (finding.placement) json.field("placement", placement_names[*finding.placement]);
+  if (finding.location) {
+    json.key("chunk").object(
+        [&] {
+          json.field("rank", finding.location->rank);
+          write_chunk_fields(json, finding.location->chunk);
+        },
+        one_line);
+  }
+  write_text_if_any(json, "expected", finding.expected);
+  write_text_if_any(json, "found", finding.found);
+  json.field("from_bytes", finding.from_bytes);
+  if (finding.reaches_output == Reach::undecided) {
+    json.key("reaches_output").null();
+  } else if (finding.reaches_output) {
+    json.field("reaches_output", finding.reaches_output == Reach::yes);
+  }
+  json.key("steps").array(finding.steps, [&](const ShownStep& step) { write_shown_step(json, step); });
+  json.field("count", std::max<std::size_t>(1, finding.occurrences.size()));
+  if (finding.occurrences.size() > 1) {
+    json.key("occurrences")
+        .array(std::span(finding.occurrences.data(), std::min(finding.occurrences.size(), most_occurrences)),
+               [&](const Occurrence& occurrence) { write_occurrence(json, occurrence); });
+  }
+  if (finding.counterexample) write_counterexample(json, *finding.counterexample);
+}
+
+void write_subject(JsonWriter& json, const Subject& subject) {
+  write_text_if_any(json, "name", subject.name);
+  write_text_if_any(json, "collective", subject.collective);
+  json.field("root", subject.root);
+  json.field("ranks", subject.ranks);
+  json.field("steps", subject.steps);
+  json.key("placements")
+      .array(
+          subject.placements, [&](Placement placement) { json.value(placement_names[placement]); }, one_line);
+}
+
+void write_bounds(JsonWriter& json, const Bounds& bounds) {
+  json.field("max_bytes", bounds.max_bytes);
+  bounds.slots == 0 ? json.field("slots", "unbounded") : json.field("slots", bounds.slots);
+}
+
+void write_result(JsonWriter& json, const Result& result) {
+  json.field("file", result.file);
+  json.field("verdict", verdict_names[result.verdict]);
+  if (result.engine) json.field("engine", engine_names[*result.engine]);
+  write_text_if_any(json, "reason", result.reason);
+  if (result.reason_line != 0) json.field("line", result.reason_line);
+  if (result.subject) write_subject(json, *result.subject);
+  if (result.bounds.any()) json.key("bounds").object([&] { write_bounds(json, result.bounds); }, one_line);
+  if (!result.assumptions.empty()) json.field("assumptions", result.assumptions);
+  json.key("findings").array(result.findings, [&](const Finding& finding) {
+    json.object([&] { write_finding(json, finding); });
+  });
+}
+
+}  // namespace
+
+std::string json_report(const std::vector<Result>& results) {
+  JsonWriter json;
+  json.object([&] {
+    json.field("schema", 1);
+    json.key("results").array(results, [&](const Result& result) { json.object([&] { write_result(json, result); }); });
+  });
+  return std::move(json).take();
+}
+
+}  // namespace chunkproof

@@ -1,0 +1,142 @@
+#include "report/text_report.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "support/byte_size.hpp"
+
+namespace chunkproof {
+namespace {
+
+constexpr Names<Engine, 3> engine_words{{"Z3", "graph engine", "interpreter"}};
+constexpr std::size_t most_steps_shown = 10;
+
+/// All text passes through here, so nothing from a file can reach the terminal as a control character.
+class Page {
+ public:
+  template <class... Values>
+  void line(fmt::format_string<Values...> format, Values&&... values) {
+    text_ += printable(fmt::format(format, std::forward<Values>(values)...)) + '\n';
+  }
+  std::string take() && { return std::move(text_); }
+
+ private:
+  std::string text_;
+};
+
+std::string subject_text(const Subject& subject) {
+  std::string what = subject.collective.empty() ? "safety only" : subject.collective;
+  if (subject.root) what += fmt::format(" with root {}", *subject.root);
+  std::vector<std::string> placements;
+  placements.reserve(subject.placements.size());
+  for (const Placement placement : subject.placements) placements.emplace_back(placement_names[placement]);
+  return fmt::format("{}, {}, {}, {}", what, counted(static_cast<std::uint64_t>(subject.ranks), "rank"),
+                     counted(subject.steps, "step"), listed(placements));
+}
+
+std::string bounds_text(const Bounds& bounds) {
+  std::string text;
+  if (bounds.max_bytes) text += " up to " + byte_size_text(*bounds.max_bytes);
+  if (bounds.slots)
+    text += *bounds.slots == 0 ? " with unbounded FIFOs" : fmt::format(" with {} FIFO slots", *bounds.slots);
+  return text;
+}
+
+void write_verdict(Page& page, const Result& result) {
+  std::string text = result.file;
+  if (result.reason_line != 0) text += fmt::format(":{}", result.reason_line);
+  text += fmt::format(": {}{}", verdict_names[result.verdict], bounds_text(result.bounds));
+  if (result.engine) text += fmt::format(" ({})", engine_words[*result.engine]);
+  if (!result.reason.empty()) {
+    text += ": " + result.reason;
+  } else if (result.verdict == Verdict::completed) {
+    text += ": one run went well, which proves nothing of the others";
+  } else if (result.subject && (result.verdict == Verdict::proved || result.subject->root)) {
+    text += ": " + subject_text(*result.subject);
+  }
+  page.line("{}", text);
+}
+
+void write_steps(Page& page, const std::string& file, const std::vector<ShownStep>& steps) {
+  std::size_t line_width = 0;
+  std::size_t step_width = 0;
+  for (const ShownStep& step : steps) {
+    line_width = std::max(line_width, std::to_string(step.line).size());
+    step_width = std::max(step_width, step_text(step.ref).size());
+  }
+  for (std::size_t index = 0; index < steps.size(); ++index) {
+    std::size_t skipped = 0;
+    if (steps.size() > most_steps_shown && index == most_steps_shown - 3) skipped = steps.size() - 2 - index;
+    const ShownStep& step = steps[index += skipped];
+    if (skipped += step.skipped_before; skipped != 0) page.line("  ... {}", counted(skipped, "more step"));
+    page.line("  {}:{:<{}}  {:<{}}  {:<4}  {}{}", file, step.line, line_width, step_text(step.ref), step_width,
+              step_type_names[step.type], step.text, step.first_wrong ? "   <- first wrong step" : "");
+  }
+}
+
+void write_heading(Page& page, const Result& result, const Finding& finding, const std::string& file) {
+  std::string text = fmt::format("{}[{}]: ", severity_names[finding.severity], kind_names[finding.kind]);
+  if (finding.steps.empty() && finding.line != 0) text += fmt::format("{}:{}: ", file, finding.line);
+  text += finding.message;
+  if (finding.placement && finding.kind != Kind::deadlock && result.subject && result.subject->placements.size() > 1) {
+    text += fmt::format(" when called {}", placement_names[*finding.placement]);
+  }
+  if (finding.occurrences.size() > 1) {
+    const std::size_t ranks = finding.ranks_of_others();
+    text += fmt::format(" (and {} more{})", finding.occurrences.size() - 1,
+                        ranks == 0 ? "" : " on " + counted(ranks, "rank"));
+  }
+  page.line("{}", text);
+}
+
+void write_body(Page& page, const Finding& finding, const std::string& file) {
+  if (!finding.expected.empty()) page.line("  expected  {}", finding.expected);
+  if (!finding.found.empty()) page.line("  found     {}", finding.found);
+  for (const std::string& detail : finding.details) page.line("  {}", detail);
+  if (finding.reaches_output == Reach::no) page.line("  it cannot change an output");
+  if (finding.reaches_output == Reach::yes && finding.details.empty()) page.line("  it can change an output");
+  write_steps(page, file, finding.steps);
+  if (!finding.advice.empty()) page.line("  fix: {}", finding.advice);
+}
+
+void write_result(Page& page, const Result& result, bool is_alone) {
+  write_verdict(page, result);
+  // The verdict line has the whole path, and steps need the width.
+  const std::string file = result.file.substr(result.file.rfind('/') + 1);
+  std::vector<Location> outputs_told;
+  for (const Finding& finding : result.findings) {
+    if (finding.severity == Severity::note && !is_alone && result.verdict == Verdict::proved) continue;
+    if (finding.kind == Kind::runtimes && result.verdict == Verdict::violated) continue;
+    write_heading(page, result, finding, file);
+    // A lost and a foreign contribution in one output are one story.
+    if (!finding.expected.empty() && finding.location) {
+      if (std::ranges::count(outputs_told, *finding.location) > 0) continue;
+      outputs_told.push_back(*finding.location);
+    }
+    write_body(page, finding, file);
+  }
+}
+
+}  // namespace
+
+std::string text_report(const std::vector<Result>& results) {
+  Page page;
+  std::map<Verdict, std::size_t> tally;
+  std::vector<std::string> assumptions;
+  for (const Result& result : results) {
+    write_result(page, result, results.size() == 1);
+    ++tally[result.verdict];
+    for (const std::string& assumption : result.assumptions) {
+      if (std::ranges::count(assumptions, assumption) == 0) assumptions.push_back(assumption);
+    }
+  }
+  if (results.size() != 1) {
+    std::vector<std::string> counts{counted(results.size(), "file")};
+    for (const auto& [verdict, count] : tally) counts.push_back(fmt::format("{} {}", count, verdict_names[verdict]));
+    page.line("{}", join(counts, ", "));
+  }
+  if (!assumptions.empty()) page.line("assuming: {}", join(assumptions, "; "));
+  return std::move(page).take();
+}
+
+}  // namespace chunkproof

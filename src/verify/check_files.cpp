@@ -1,0 +1,71 @@
+#include "verify/check_files.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/parallel.hpp"
+#include "verify/check.hpp"
+#include "verify/verdict.hpp"
+
+namespace chunkproof {
+namespace {
+
+/// A result for each file that is still to check, and an invalid one for each directory that yields none.
+std::vector<Result> expand(const std::vector<std::string>& paths) {
+  std::vector<Result> results;
+  for (const std::string& path : paths) {
+    if (path == "-" || !is_directory(path)) {
+      results.push_back({.file = path});
+      continue;
+    }
+    const Result listing = guarded(path, [&] {
+      const std::vector<std::string> files = files_below(path, ".xml");
+      if (files.empty()) throw InputError("the directory holds no schedule (*.xml)");
+      for (const std::string& file : files) results.push_back({.file = file});
+      return Result{};
+    });
+    if (!listing.reason.empty()) results.push_back(listing);
+  }
+  return results;
+}
+
+/// Files in different folders can share a name, so with several the position in the list tells them apart.
+std::string query_prefix(const std::string& directory, const std::string& file, std::size_t position, bool is_alone) {
+  std::string stem = file == "-" ? "stdin" : file.substr(file.rfind('/') + 1);
+  stem = stem.substr(0, stem.rfind('.'));
+  return is_alone ? fmt::format("{}/{}", directory, stem) : fmt::format("{}/{}-{}", directory, position + 1, stem);
+}
+
+}  // namespace
+
+std::vector<Result> check_files(const FileList& files, const CheckOptions& options) {
+  const std::vector<Result> all = expand(files.paths);
+  const auto position_of = [&](std::size_t index) { return index * files.shard.count + files.shard.index - 1; };
+  std::vector<Result> results;
+  while (position_of(results.size()) < all.size()) results.push_back(all[position_of(results.size())]);
+  if (files.query_directory) make_directory(*files.query_directory);
+
+  std::atomic<std::size_t> finished = 0;
+  parallel_for(results.size(), options.jobs, [&](std::size_t index) {
+    if (!results[index].reason.empty()) return;
+    const std::string file = results[index].file;
+    CheckOptions own = options;
+    own.jobs = std::max(1U, options.jobs / static_cast<unsigned>(results.size()));
+    if (files.on_progress)
+      own.on_stage = [&](std::string_view stage) { files.on_progress(finished, results.size(), file, stage); };
+    if (files.query_directory) {
+      own.on_query = [&](const std::string& name, const std::string& script) {
+        write_file(fmt::format("{}.{}.smt2",
+                               query_prefix(*files.query_directory, file, position_of(index), all.size() == 1), name),
+                   script);
+      };
+    }
+    results[index] = check_file(file, own);
+    ++finished;
+  });
+  return results;
+}
+
+}  // namespace chunkproof

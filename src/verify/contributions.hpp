@@ -1,0 +1,15 @@
+// Whether each output holds exactly its specified sum.
+#pragma once
+
+#include "findings/findings.hpp"
+#include "verify/model.hpp"
+#include "verify/prover.hpp"
+
+namespace chunkproof {
+
+/// Judges the model's run, apart from the outputs in `skipped`. With races that run is one of several, which
+/// `has_races` says. Also warns where ranks reach one sum by different trees.
+void report_wrong_sums(const Model& model, const std::vector<CellId>& skipped, bool has_races, Prover& prover,
+                       Findings& findings);
+
+}  // namespace chunkproof

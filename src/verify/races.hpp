@@ -1,0 +1,16 @@
+// Races as findings: both accesses, a run for each order, what the order changes, and the dependency that settles it.
+#pragma once
+
+#include "findings/findings.hpp"
+#include "verify/model.hpp"
+#include "verify/prover.hpp"
+#include "verify/racy_runs.hpp"
+
+namespace chunkproof {
+
+RacyCells racy_cells(const EventGraph& graph, const RaceScan& scan);
+
+void report_races(const Model& model, const RaceScan& scan, const RacyCells& racy, Prover& prover, RacyRuns& runs,
+                  Findings& findings);
+
+}  // namespace chunkproof

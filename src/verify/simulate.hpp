@@ -1,0 +1,17 @@
+// Single runs in the reference interpreter. They can show a fault and never prove its absence.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "verify/options.hpp"
+
+namespace chunkproof {
+
+/// One random run for each placement, at the largest size of the range.
+Result simulate(const Schedule& schedule, const CheckOptions& options, std::uint64_t seed);
+
+/// Replays stored counterexamples. Throws InputError if one is no run of this schedule or does not end in its fault.
+Result replay(const Schedule& schedule, const CheckOptions& options, const std::vector<Finding>& stored);
+
+}  // namespace chunkproof
