@@ -37,11 +37,11 @@ std::vector<Result> run(Call& call) {
 
 Command check_command() {
   const auto call = std::make_shared<Call>();
-  Command command{.name = "check",
-                  .summary = "Prove schedules for every interleaving, or show the run that breaks them",
-                  .examples = {"chunkproof check schedules/ring_allreduce_4.xml",
-                               "chunkproof check --runtime msccl --format json schedules"},
-                  .run = [call] { return report(run(*call), call->format); }};
+  Command command{
+      .name = "check",
+      .summary = "Prove schedules for every interleaving, or show the run that breaks them",
+      .examples = {"chunkproof check schedules/ring_allreduce_4.xml", "chunkproof check --format json schedules/*.xml"},
+      .run = [call] { return report(run(*call), call->format); }};
   command.add({"FILE", "PATH", "Schedules, directories of them, or - for standard input",
                [call](const std::string& path) { call->files.paths.push_back(path); }, Argument::Times::at_least_once});
   add_format_argument(command, call->format);

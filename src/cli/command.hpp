@@ -38,6 +38,7 @@ struct Command {
 
 Command check_command();
 Command simulate_command();
+Command mutate_command();
 
 std::int64_t parse_integer(const std::string& text, std::int64_t least, std::int64_t most);
 double parse_positive(const std::string& text);

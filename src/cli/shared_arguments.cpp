@@ -70,6 +70,16 @@ void add_engine_arguments(Command& command, CheckOptions& options) {
                [&](Text jobs) { options.jobs = static_cast<unsigned>(parse_integer(jobs, 1, 1024)); }});
 }
 
+void add_schedule_argument(Command& command, std::string& file) {
+  command.add({"FILE", "PATH", "A schedule, or - for standard input", [&](const std::string& path) { file = path; },
+               Argument::Times::once});
+}
+
+void add_output_argument(Command& command, std::string& file) {
+  command.add({"-o,--output", "OUT", "Where to write the schedule (default: standard output)",
+               [&](const std::string& path) { file = path; }});
+}
+
 void add_seed_argument(Command& command, std::optional<std::uint64_t>& seed) {
   command.add({"--seed", "S", "The same seed makes the same choices (default: 0)", [&](const std::string& number) {
                  seed = parse_integer(number, 0, std::numeric_limits<std::int64_t>::max());

@@ -1,0 +1,48 @@
+#include "mutate/mutate.hpp"
+
+#include "cli/output.hpp"
+#include "cli/shared_arguments.hpp"
+#include "formats/xml_reader.hpp"
+#include "formats/xml_writer.hpp"
+#include "report/mutation_report.hpp"
+#include "support/files.hpp"
+
+namespace chunkproof::cli {
+namespace {
+
+struct Call {
+  std::string file;
+  std::string output = "-";
+  std::optional<std::uint64_t> seed;
+  Format format = Format::text;
+};
+
+int run(const Call& call) {
+  Schedule schedule = with_file_name(call.file, [&] { return read_xml(read_file(call.file)); });
+  Random random(call.seed.value_or(0));
+  const Mutation mutation = with_file_name(call.file, [&] { return mutate(schedule, random); });
+  if (call.output == "-") {
+    print(write_xml(schedule));
+    return 0;
+  }
+  write_file(call.output, write_xml(schedule));
+  print((call.format == Format::json ? mutation_json : mutation_text)(call.file, call.output, mutation));
+  return 0;
+}
+
+}  // namespace
+
+Command mutate_command() {
+  const auto call = std::make_shared<Call>();
+  Command command{.name = "mutate",
+                  .summary = "Make one random edit to a schedule, as a faulty compiler pass might",
+                  .examples = {"chunkproof mutate schedules/ring_allreduce_4.xml --seed 7 -o mutant.xml"},
+                  .run = [call] { return run(*call); }};
+  add_schedule_argument(command, call->file);
+  add_seed_argument(command, call->seed);
+  add_output_argument(command, call->output);
+  add_format_argument(command, call->format);
+  return command;
+}
+
+}  // namespace chunkproof::cli
