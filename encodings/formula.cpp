@@ -38,13 +38,17 @@ class SpareContexts {
 
 }  // namespace
 
-Formula::Formula(Logic logic, const SolverCall& call)
-    : context_(SpareContexts::shared().take()), logic_(logic), call_(call) {
+Formula::Formula(Logic logic, const SolverCall& call, unsigned effort)
+    : context_(SpareContexts::shared().take()), logic_(logic), call_(call), effort_(effort) {
   if (logic == Logic::booleans) {
     solver_.emplace(*context_, "QF_FD");
   } else {
     solver_.emplace(*context_, z3::solver::simple());
   }
+  // Set now, since a solver that holds facts validates its parameters, which takes longer than a small query.
+  // With ctrl_c, Z3 would catch Ctrl-C and end one query instead of the process.
+  solver_->set("ctrl_c", false);
+  if (effort != 0) solver_->set("rlimit", effort);
 }
 
 Formula::~Formula() {
@@ -63,12 +67,14 @@ std::vector<z3::expr> Formula::integers(std::string_view prefix, std::size_t cou
 std::vector<z3::expr> Formula::constants(std::string_view prefix, std::size_t count, const z3::sort& sort) {
   std::vector<z3::expr> made;
   made.reserve(count);
-  for (std::size_t index = 0; index < count; ++index) {
-    const std::string name = fmt::format("{}{}", prefix, index);
-    made.push_back(context_->constant(name.c_str(), sort));
-    if (call_.script != nullptr) text_ += fmt::format("(declare-const {} {})\n", name, sort.is_bool() ? "Bool" : "Int");
-  }
+  for (std::size_t index = 0; index < count; ++index) made.push_back(constant(prefix, index, sort));
   return made;
+}
+
+z3::expr Formula::constant(std::string_view prefix, std::size_t index, const z3::sort& sort) {
+  const std::string name = fmt::format("{}{}", prefix, index);
+  if (call_.script != nullptr) text_ += fmt::format("(declare-const {} {})\n", name, sort.is_bool() ? "Bool" : "Int");
+  return context_->constant(name.c_str(), sort);
 }
 
 // SMT-LIB's `or` and `+` need two arguments, though Z3's do not.
@@ -97,19 +103,14 @@ void Formula::require(const z3::expr& fact) {
   if (call_.script != nullptr) text_ += fmt::format("(assert {})\n", fact.to_string());
 }
 
-std::optional<bool> Formula::is_satisfiable_within(unsigned effort) {
-  z3::params limits(*context_);
-  // Otherwise Z3 catches Ctrl-C, and it ends one query instead of the process.
-  limits.set("ctrl_c", false);
-  if (effort != 0) limits.set("rlimit", effort);
+std::optional<bool> Formula::try_to_satisfy() {
   if (const std::optional<double> seconds = call_.deadline.seconds_left()) {
-    limits.set("timeout", static_cast<unsigned>(std::clamp(std::ceil(*seconds * 1000), 1.0, 2e9)));
+    solver_->set("timeout", static_cast<unsigned>(std::clamp(std::ceil(*seconds * 1000), 1.0, 2e9)));
   }
-  solver_->set(limits);
   const z3::check_result answer = solver_->check();
   if (answer == z3::unknown) {
     if (call_.deadline.seconds_left().value_or(1) < 0.01) Deadline::give_up();
-    if (effort != 0) return std::nullopt;
+    if (effort_ != 0) return std::nullopt;
     throw Undecided("Z3 gave no answer: " + solver_->reason_unknown());
   }
   if (call_.script != nullptr) {

@@ -18,13 +18,17 @@ class Formula {
  public:
   enum class Logic : std::uint8_t { booleans, integers };
 
-  Formula(Logic logic, const SolverCall& call);
+  /// For `effort`, see find_wrong_run.
+  Formula(Logic logic, const SolverCall& call, unsigned effort = 0);
   ~Formula();
   Formula(const Formula&) = delete;
   Formula& operator=(const Formula&) = delete;
 
   z3::context& context() { return *context_; }
 
+  z3::expr boolean(std::string_view prefix, std::size_t index) {
+    return constant(prefix, index, context_->bool_sort());
+  }
   /// Constants named `prefix`0, `prefix`1 and so on.
   std::vector<z3::expr> booleans(std::string_view prefix, std::size_t count);
   std::vector<z3::expr> integers(std::string_view prefix, std::size_t count);
@@ -35,18 +39,21 @@ class Formula {
   void comment(std::string_view text);
   void require(const z3::expr& fact);
 
-  /// Nothing if `effort` runs out; see find_wrong_run. Throws Undecided if Z3 gives up for another reason.
-  std::optional<bool> is_satisfiable_within(unsigned effort);
-  bool is_satisfiable() { return *is_satisfiable_within(0); }
+  /// Nothing if the effort runs out. Throws Undecided if Z3 gives up for another reason.
+  std::optional<bool> try_to_satisfy();
+  /// For a formula without a limit on effort.
+  bool is_satisfiable() { return try_to_satisfy().value(); }
   z3::model model() { return solver_->get_model(); }
 
  private:
+  z3::expr constant(std::string_view prefix, std::size_t index, const z3::sort& sort);
   std::vector<z3::expr> constants(std::string_view prefix, std::size_t count, const z3::sort& sort);
 
   std::unique_ptr<z3::context> context_;
   std::optional<z3::solver> solver_;
   Logic logic_;
   const SolverCall& call_;
+  unsigned effort_;
   std::string text_;
   std::size_t facts_ = 0;
 };

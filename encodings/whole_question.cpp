@@ -9,7 +9,8 @@ namespace {
 
 class Runs {
  public:
-  Runs(const RunQuery& query, const SolverCall& call) : query_(query), formula_(Formula::Logic::integers, call) {
+  Runs(const RunQuery& query, unsigned effort, const SolverCall& call)
+      : query_(query), formula_(Formula::Logic::integers, call, effort) {
     formula_.comment("The whole question. timeK: when event K happens.");
     time_ = formula_.integers("time", query.graph.size());
     formula_.comment("An event comes after its predecessors.");
@@ -97,14 +98,16 @@ class Runs {
 }  // namespace
 
 RunAnswer find_wrong_run(const RunQuery& query, unsigned effort, const SolverCall& call) {
-  Runs runs(query, call);
+  Runs runs(query, effort, call);
   // Asked first, since without any run "no run goes wrong" would hold too.
-  const std::optional<bool> can_run = runs.formula().is_satisfiable_within(effort);
+  const std::optional<bool> can_run = runs.formula().try_to_satisfy();
   if (!can_run.has_value()) return {RunAnswer::Outcome::too_hard};
   if (!*can_run) return {RunAnswer::Outcome::no_run};
 
+  if (query.outputs.empty()) return {RunAnswer::Outcome::always_right};
+
   runs.require_wrong_output();
-  const std::optional<bool> can_go_wrong = runs.formula().is_satisfiable_within(effort);
+  const std::optional<bool> can_go_wrong = runs.formula().try_to_satisfy();
   if (!can_go_wrong.has_value()) return {RunAnswer::Outcome::too_hard};
   if (!*can_go_wrong) return {RunAnswer::Outcome::always_right};
   return {RunAnswer::Outcome::wrong_output, runs.order_in_model()};

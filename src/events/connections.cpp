@@ -15,7 +15,7 @@ struct Claim {
   bool receives = false;
   BlockId block;
 
-  auto operator<=>(const Claim&) const = default;
+  auto operator<=>(const Claim&) const = default;  // NOLINT(readability-implicit-bool-conversion)
 };
 
 std::vector<Claim> sorted_claims(const Schedule& schedule) {

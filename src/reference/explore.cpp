@@ -95,11 +95,13 @@ class Explorer {
       found_.hang = true;
       return;
     }
+    std::vector<Sum> outputs;
     for (const Specification::Output& output : specification_.outputs()) {
-      if (machine_.expand(machine_.content(output.cell(layout_))) != specification_.sum(output.goal)) {
-        found_.wrong_output = true;
-      }
+      outputs.push_back(machine_.expand(machine_.content(output.cell(layout_))));
+      if (outputs.back() != specification_.sum(output.goal)) found_.wrong_output = true;
     }
+    if (!first_outputs_) first_outputs_ = outputs;
+    if (outputs != *first_outputs_) found_.outputs_vary = true;
   }
 
   const Layout& layout_;
@@ -108,6 +110,7 @@ class Explorer {
   std::vector<bool> contested_;
   std::set<Machine::State> seen_;
   std::vector<const Machine::State*> pending_;
+  std::optional<std::vector<Sum>> first_outputs_;
   Possibilities found_;
 };
 

@@ -13,6 +13,8 @@ struct Possibilities {
   bool race = false;
   bool undefined_read = false;
   bool wrong_output = false;
+  /// Two runs leave different values in a specified output.
+  bool outputs_vary = false;
 };
 
 /// Nothing if there are more than `most_states` states.

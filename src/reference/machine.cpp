@@ -217,11 +217,12 @@ bool Machine::perform(const Action& action) {
 std::vector<Action> Machine::enabled_actions() const {
   std::vector<Action> actions;
   for (const StepRef step : unfinished()) {
-    if (is_enabled({step})) actions.push_back({step});
+    const std::size_t thread = thread_of(step.rank, step.block);
+    if (awaited_thread(thread)) continue;
+    if (schedule_.step(step).lanes() == 0) actions.push_back({step});
     for (std::int32_t lane = 0; lane < schedule_.step(step).lanes(); ++lane) {
       for (const Operation operation : all_operations) {
-        const Action action{step, Action::Part{operation, lane}};
-        if (is_enabled(action)) actions.push_back(action);
+        if (can_do(thread, {operation, lane})) actions.push_back({step, Action::Part{operation, lane}});
       }
     }
   }

@@ -78,7 +78,7 @@ class Checker {
     const RacyCells racy = racy_cells(model.graph, scan);
     report_races(model, scan, racy, *prover_, racy_runs_, findings_);
     const bool looks_behind_races = !racy.empty() && options_.allowed.contains(Kind::race);
-    report_undefined_reads(model, racy, looks_behind_races ? RacyCells() : racy, findings_);
+    report_undefined_reads(model, racy, looks_behind_races, deadline_, findings_);
     if (model.specification.outputs().empty()) return;
 
     const std::vector<CellId> unsettled =

@@ -67,6 +67,12 @@ bool check_deadlocks(const Schedule& schedule, const Layout& layout, const Event
     if (!prover.has_cycle(view.edges, view.run)) continue;
     findings.add(explain_wait_cycle(schedule, layout, graph, view.edges, view.run, view.fifos,
                                     index == 0 ? std::nullopt : std::optional(first_size)));
+    // What is left to prove if the deadlock is allowed.
+    if (first_size > range.least) {
+      bounds.max_bytes = first_size - 1;
+    } else {
+      bounds.slots = 0;
+    }
     return !prover.has_cycle(graph.edges, witness);
   }
   throw InternalError("the finest split is among those tried");

@@ -29,11 +29,14 @@ Trace trace_of(const Schedule& schedule, const EventGraph& graph, std::span<cons
 
   Trace trace;
   std::size_t piece = 0;
+  EventId previous;
   for (const EventId id : events) {
     if (!is_action(id)) continue;
     const Event& event = graph[id];
     const StepRef step = graph.step(id);
-    if (trace.empty() || trace.back().step != step) piece = trace.size();
+    // A whole step stands for its lanes in ascending order, which matters where they race with one another.
+    if (trace.empty() || trace.back().step != step || id < previous) piece = trace.size();
+    previous = id;
     if (--left[event.origin.index()] == 0) {
       trace.resize(piece);
       trace.push_back({step});

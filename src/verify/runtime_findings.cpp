@@ -51,6 +51,14 @@ void note_what_was_skipped(const Schedule& schedule, const CheckOptions& options
     note(Kind::assumed, "placement", {},
          "the file has no inplace attribute, so it is checked out of place; see --placement", schedule.position.line);
   }
+  if (!options.runtime && !options.placement && schedule.collective == "alltoall" &&
+      allowed_placements(schedule, std::nullopt).back() == Placement::in_place) {
+    findings.add({.kind = Kind::assumed,
+                  .severity = Severity::note,
+                  .message = "the file is checked in place, as it says, but msccl runs every alltoall out of place; "
+                             "see --runtime msccl",
+                  .line = schedule.position.line});
+  }
   if (options.runtime == Runtime::msccl && schedule.max_bytes == 0) {
     note(Kind::assumed, "range", {},
          "msccl never selects a file with maxBytes=\"0\" unless its config file gives a range", schedule.position.line);

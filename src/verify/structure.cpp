@@ -9,7 +9,10 @@ class StructureCheck {
 
   bool run() {
     if (schedule_.chunks_per_loop <= 0) {
-      report({}, schedule_.position, "nchunksperloop is the number of chunks in the largest buffer",
+      report({}, schedule_.position,
+             schedule_.step_count() == 0
+                 ? "MSCCLang drops a program that starts with a local reduce: start with a copy or a send"
+                 : "nchunksperloop is the number of chunks in the largest buffer",
              fmt::format(
                  "nchunksperloop is {}{}", schedule_.chunks_per_loop,
                  schedule_.step_count() == 0 ? " and there is no step at all: the compiler scheduled nothing" : ""));

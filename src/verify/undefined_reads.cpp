@@ -29,7 +29,7 @@ Finding explain(const Model& model, const RacyCells& racy, const std::vector<boo
   };
   const auto write = std::ranges::find_if(model.witness.order(), writes_it);
   if (write != model.witness.order().end() && graph.step(*write) != ref) {
-    finding.steps.push_back(shown(model.schedule, graph.step(*write), "is the first to write it, too late"));
+    finding.steps.push_back(shown(model.schedule, graph.step(*write), "writes it, but not before that"));
   }
 
   Counterexample run{.trace = trace_of(model.schedule, graph, model.witness.past_of(load, graph.edges))};
@@ -40,20 +40,39 @@ Finding explain(const Model& model, const RacyCells& racy, const std::vector<boo
   return finding;
 }
 
+/// Marks the loads of a racy cell that some run can make before every store to it.
+void mark_unguarded_loads(const Model& model, CellId cell, std::vector<bool>& is_undefined_read) {
+  std::vector<bool> follows_store(model.graph.events.size());
+  for (const EventId id : model.witness.order()) {
+    const Event& event = model.graph[id];
+    const auto comes_from_store = [&](const Edge& edge) { return follows_store[edge.from.index()]; };
+    follows_store[id.index()] = (event.cell == cell && event.kind == EventKind::store) ||
+                                std::ranges::any_of(model.graph.edges.into(id), comes_from_store);
+    if (event.cell == cell && !follows_store[id.index()]) is_undefined_read[id.index()] = true;
+  }
+}
+
 }  // namespace
 
-void report_undefined_reads(const Model& model, const RacyCells& racy, const RacyCells& skipped, Findings& findings) {
-  std::vector<bool> is_undefined_read(model.graph.events.size());
-  std::vector<EventId> loads;
-  for (EventId id(0); id.index() < model.graph.events.size(); ++id.value) {
-    const Event& event = model.graph[id];
-    if (event.kind != EventKind::load || model.values.writer(id) || model.layout.initial_content(*event.cell)) continue;
-    if (!skipped.empty() && skipped[event.cell->index()]) continue;
-    is_undefined_read[id.index()] = true;
-    loads.push_back(id);
+void report_undefined_reads(const Model& model, const RacyCells& racy, bool includes_racy, const Deadline& deadline,
+                            Findings& findings) {
+  const EventGraph& graph = model.graph;
+  std::vector<bool> is_undefined_read(graph.events.size());
+  RacyCells unsearched = includes_racy ? racy : RacyCells(racy.size());
+  for (EventId id(0); id.index() < graph.events.size(); ++id.value) {
+    if (graph[id].kind != EventKind::load) continue;
+    const CellId cell = *graph[id].cell;
+    if (racy.empty() || !racy[cell.index()]) {
+      is_undefined_read[id.index()] = !model.values.writer(id) && !model.layout.initial_content(cell);
+    } else if (unsearched[cell.index()] && !model.layout.initial_content(cell)) {
+      deadline.check();
+      unsearched[cell.index()] = false;
+      mark_unguarded_loads(model, cell, is_undefined_read);
+    }
   }
-  for (const EventId load : loads) {
-    findings.add(Kind::read_before_write, "", Occurrence::at(model.graph.step(load)),
+  for (EventId load(0); load.index() < graph.events.size(); ++load.value) {
+    if (!is_undefined_read[load.index()]) continue;
+    findings.add(Kind::read_before_write, "", Occurrence::at(graph.step(load)),
                  [&] { return explain(model, racy, is_undefined_read, load); });
   }
 }

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "findings/findings.hpp"
+#include "support/deadline.hpp"
 #include "verify/model.hpp"
 
 namespace chunkproof {
 
-/// Passes over the cells in `skipped`, where the race itself is the finding.
-void report_undefined_reads(const Model& model, const RacyCells& racy, const RacyCells& skipped, Findings& findings);
+/// In a racy cell the race itself is the finding, so those count only if `includes_racy`.
+void report_undefined_reads(const Model& model, const RacyCells& racy, bool includes_racy, const Deadline& deadline,
+                            Findings& findings);
 
 }  // namespace chunkproof

@@ -39,7 +39,7 @@ std::vector<Cycle> cycles_among(const EventGraph& graph, const std::vector<std::
     if (walked_from[strand] != start) continue;
     Cycle& cycle = cycles.emplace_back(1, *blocked[strand]);
     for (std::size_t member = next(strand); member != strand; member = next(member)) cycle.push_back(*blocked[member]);
-    std::ranges::rotate(cycle, std::ranges::min_element(cycle, {}, &Blocked::to));
+    std::rotate(cycle.begin(), std::ranges::min_element(cycle, {}, &Blocked::to), cycle.end());
   }
   return cycles;
 }
