@@ -10,3 +10,40 @@ target_compile_definitions(chunkproof_tests PRIVATE CHUNKPROOF_SOURCE_DIR="${PRO
 target_link_libraries(chunkproof_tests PRIVATE chunkproof_library doctest::doctest)
 add_dependencies(chunkproof_tests chunkproof)
 add_test(NAME unit COMMAND chunkproof_tests)
+
+add_executable(chunkproof_property property/main.cpp property/judges.cpp property/random_case.cpp
+                                   property/regressions.cpp)
+target_include_directories(chunkproof_property PRIVATE .)
+target_compile_options(chunkproof_property PRIVATE -O0)
+target_link_libraries(chunkproof_property PRIVATE chunkproof_library)
+add_test(NAME random_cases COMMAND chunkproof_property 1500)
+add_test(NAME kept_cases COMMAND chunkproof_property schedules mutants tests/property
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+
+add_executable(bare_load bench/bare_load.cpp)
+target_link_libraries(bare_load PRIVATE pugixml::pugixml)
+add_executable(trivial_query bench/trivial_query.cpp)
+target_include_directories(trivial_query SYSTEM PRIVATE ${Z3_INCLUDE_DIR})
+target_link_libraries(trivial_query PRIVATE ${Z3_LIBRARY})
+
+# Without libFuzzer the fuzzers are only compiled, so that they do not rot.
+file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*_fuzzer.cpp)
+foreach(source ${fuzzers})
+  get_filename_component(fuzzer ${source} NAME_WE)
+  if(CHUNKPROOF_SANITIZE MATCHES fuzzer-no-link)
+    add_executable(${fuzzer} ${source} fuzz/entry.cpp)
+    target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${fuzzer} OBJECT ${source} fuzz/entry.cpp)
+  endif()
+  target_include_directories(${fuzzer} PRIVATE .)
+  target_compile_options(${fuzzer} PRIVATE -O0)
+  target_compile_definitions(${fuzzer} PRIVATE CHUNKPROOF_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(${fuzzer} PRIVATE chunkproof_library)
+endforeach()
+
+add_test(NAME second_solver COMMAND bash tests/encodings/second_solver.sh $<TARGET_FILE:chunkproof>
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(second_solver PROPERTIES SKIP_RETURN_CODE 77)
+add_test(NAME worked_examples COMMAND bash tests/encodings/worked_examples.sh $<TARGET_FILE:chunkproof>
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -1,0 +1,113 @@
+"""Prints the speed table of docs/performance.md. Each ratio compares processes timed in turn in this one run."""
+import argparse
+import os
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import inputs
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+    def __str__(self):
+        duration = f"{self.seconds:.2f} s" if self.seconds >= 0.1 else f"{self.seconds * 1000:.0f} ms"
+        return f"{duration}, {self.megabytes:.0f} MB"
+
+
+def run_once(command, status):
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, outcome, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(outcome)
+    if process.returncode != status:
+        raise SystemExit(f"{command} exited with {process.returncode}, not {status}")
+    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1000)
+
+
+class Bench:
+    def __init__(self, build, repeats):
+        self.build = build
+        self.repeats = repeats
+
+    def check(self, engine, *arguments, status=0):
+        return [self.build / "chunkproof", "check", "--engine", engine, *arguments], status
+
+    def yardstick(self, name, *arguments):
+        return [self.build / "tests" / name, *arguments], 0
+
+    def best(self, *calls, scale=1):
+        rounds = [[run_once(*call) for call in calls] for _ in range(self.repeats * scale)]
+        return [min(costs) for costs in zip(*rounds)]
+
+    def absolute(self, work, call, seconds):
+        cost, = self.best(call)
+        row(work, cost, "", "", f"{seconds} s, 500 MB", cost.seconds <= seconds and cost.megabytes <= 500)
+
+    def ratio(self, work, call, base, most_time, most_memory=None, scale=1):
+        cost, yardstick = self.best(call, base, scale=scale)
+        times, memory = cost.seconds / yardstick.seconds, cost.megabytes / yardstick.megabytes
+        if most_memory is None:
+            row(work, cost, yardstick, f"{times:.1f}x", f"{most_time}x", times <= most_time)
+        else:
+            row(work, cost, yardstick, f"{times:.1f}x, {memory:.1f}x", f"{most_time}x, {most_memory}x",
+                times <= most_time and memory <= most_memory)
+
+
+def row(work, cost, yardstick, ratio, target, is_met):
+    print(f"| {work} | {cost} | {yardstick} | {ratio} | {target} | {'yes' if is_met else 'NO'} |", flush=True)
+
+
+def measure_z3(bench, folder, production):
+    if production:
+        files = sorted(production.rglob("*.xml"))
+        for file in production.rglob("allreduce-allpairs-8n-ll-64tb-op.xml"):
+            bench.absolute("Z3, RCCL's 11,200-step AllReduce", bench.check("smt", file), 0.5)
+        bench.ratio(f"Z3, {len(files)} shipped schedules in one call, against their bare load",
+                    bench.check("smt", *files), bench.yardstick("bare_load", *files), 20)
+    bench.absolute("Z3, ring on 128 ranks", bench.check("smt", inputs.ring(folder / "ring.xml", 128)), 2)
+    ring = inputs.ring(folder / "ring.xml", 256)
+    bench.ratio("Z3, ring on 256 ranks, against its bare load", bench.check("smt", ring),
+                bench.yardstick("bare_load", ring), 30)
+    bench.ratio("Z3, ring on 3 ranks, against one trivial query", bench.check("smt", inputs.ring(ring, 3)),
+                bench.yardstick("trivial_query"), 2, scale=10)
+
+
+def measure_graph(bench, folder):
+    ring = inputs.ring(folder / "ring.xml", 724)
+    proof = bench.check("graph", ring)
+    bench.ratio("Graph, ring on 724 ranks, against its bare load", proof, bench.yardstick("bare_load", ring), 3, 1.5)
+    for fault, words in [("sum", "a wrong sum"), ("hang", "a hang"), ("race", "a race")]:
+        broken = inputs.ring(folder / "broken.xml", 724, fault)
+        bench.ratio(f"Graph, that ring with {words}, against its proof", bench.check("graph", broken, status=1),
+                    proof, 2)
+    for name, make, small, large in [("ring", inputs.ring, 229, 724), ("all-pairs", inputs.all_pairs, 140, 443),
+                                     ("AllToAll", inputs.all_to_all, 224, 708)]:
+        # No loader can wait for a block above 127, and all-pairs at these sizes does.
+        calls = [bench.check("graph", make(folder / f"{ranks}.xml", ranks), "--allow", "loader-mismatch")
+                 for ranks in (large, small)]
+        bench.ratio(f"Graph, {name} on {large} ranks, against {small}", *calls, 13, 13)
+
+
+def main():
+    cli = argparse.ArgumentParser(description=__doc__)
+    cli.add_argument("--build", type=Path, default=Path("build"))
+    cli.add_argument("--production", type=Path, help="a folder of the schedules that RCCL and Azure ship")
+    cli.add_argument("--engine", choices=["smt", "graph"], help="measure only this one")
+    cli.add_argument("--repeats", type=int, default=3, help="the fastest of this many runs counts")
+    arguments = cli.parse_args()
+    bench = Bench(arguments.build.resolve(), arguments.repeats)
+    print("| Work | Measured | Yardstick | Ratio (time, memory) | Target | Met |\n|---|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        if arguments.engine != "graph":
+            measure_z3(bench, Path(folder), arguments.production)
+        if arguments.engine != "smt":
+            measure_graph(bench, Path(folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,16 @@
+// Any bytes are refused or read as a specification, which can then be applied.
+#include "formats/spec_reader.hpp"
+#include "fuzz/target.hpp"
+#include "verify/check.hpp"
+
+void chunkproof::fuzz::try_input(std::string_view text) {
+  const CheckOptions options{.mapping = read_spec(text), .engine = Engine::graph};
+  const auto is_large = [](std::int32_t chunks) { return chunks > 1000; };
+  if (options.mapping->ranks > 64 || std::ranges::any_of(options.mapping->input_chunks, is_large) ||
+      std::ranges::any_of(options.mapping->output_chunks, is_large)) {
+    return;
+  }
+  Schedule idle{.ranks = options.mapping->ranks, .chunks_per_loop = 8};
+  for (int rank = 0; rank < idle.ranks; ++rank) idle.gpus.push_back({Rank(rank)});
+  ensure(check(idle, options).verdict == Verdict::violated, "a schedule without steps meets no specification");
+}

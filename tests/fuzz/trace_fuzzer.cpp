@@ -1,0 +1,15 @@
+// Any bytes are refused or read as traces, and no trace shows a fault in a right schedule.
+#include "formats/trace_reader.hpp"
+#include "formats/xml_reader.hpp"
+#include "fuzz/target.hpp"
+#include "support/files.hpp"
+#include "verify/simulate.hpp"
+
+void chunkproof::fuzz::try_input(std::string_view text) {
+  static const Schedule ring = read_xml(read_file(CHUNKPROOF_SOURCE_DIR "/schedules/ring_allreduce_4.xml"));
+  const std::vector<Finding> stored = read_traces(text, "ring.xml");
+  // With one slot this ring does hang.
+  const auto has_one_slot = [](const Finding& finding) { return finding.counterexample->fifos.slots == 1; };
+  const Verdict verdict = replay(ring, {}, stored).verdict;
+  ensure(verdict != Verdict::violated || std::ranges::any_of(stored, has_one_slot), "no trace breaks a right schedule");
+}

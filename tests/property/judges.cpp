@@ -1,0 +1,162 @@
+#include "property/judges.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "encodings/solver.hpp"
+#include "events/credits.hpp"
+#include "events/lower_schedule.hpp"
+#include "events/slices.hpp"
+#include "reference/explore.hpp"
+#include "report/json_report.hpp"
+#include "verify/check.hpp"
+#include "verify/task.hpp"
+
+namespace chunkproof::property {
+namespace {
+
+using Outcome = RunAnswer::Outcome;
+constexpr std::size_t most_states = 20'000;
+constexpr unsigned effort = 20'000'000;
+
+bool reports(const Result& result, std::initializer_list<Kind> kinds) {
+  return std::ranges::any_of(result.findings, [&](const Finding& finding) {
+    return finding.severity != Severity::note && std::ranges::count(kinds, finding.kind) > 0;
+  });
+}
+
+bool reports_wrong_sum(const Result& result) {
+  return reports(result, {Kind::lost, Kind::duplicated, Kind::foreign});
+}
+
+class Panel {
+ public:
+  Panel(const Case& subject, Judgement& judgement)
+      : schedule_(subject.schedule), options_(subject.options), judgement_(judgement) {}
+
+  void run() {
+    Subject subject;
+    Findings findings;
+    task_ = prepare(schedule_, options_, subject, findings);
+    if (!task_) return (void)compare_engines();
+    for (const Layout& layout : task_->layouts) {
+      options_.placement = layout.placement();
+      judge_placement(layout, compare_engines());
+    }
+  }
+
+ private:
+  void agree(bool one, bool other, const char* on_what) {
+    if (one != other && judgement_.disagreement.empty()) judgement_.disagreement = on_what;
+  }
+
+  Result check_with(Engine engine, std::set<Kind> allowed = {}) const {
+    CheckOptions options = options_;
+    options.engine = engine;
+    options.allowed = std::move(allowed);
+    return check(schedule_, options);
+  }
+
+  Result compare_engines() {
+    Result smt = check_with(Engine::smt);
+    Result graph = check_with(Engine::graph);
+    graph.engine = smt.engine;
+    agree(json_report({smt}) == json_report({graph}), true, "the two engines, on their reports");
+    std::set<std::string_view> labels{verdict_names[smt.verdict]};
+    for (const Finding& finding : smt.findings) {
+      if (finding.severity == Severity::error) labels.insert(kind_names[finding.kind]);
+      if (finding.from_bytes) labels.insert("deadlock that depends on size");
+    }
+    judgement_.labels.insert(judgement_.labels.end(), labels.begin(), labels.end());
+    return smt;
+  }
+
+  std::optional<reference::Possibilities> explore(const Layout& layout, const Fifos& fifos) {
+    const auto found = reference::explore(schedule_, layout, task_->specification(layout), fifos, most_states);
+    if (!found) judgement_.labels.emplace_back("too large for the interpreter");
+    return found;
+  }
+
+  Outcome ask_whole_question(const EventGraph& graph, const Fifos& fifos, const std::vector<Demand>& demands) {
+    std::vector<EventId> events;
+    for (std::size_t event = 0; event < graph.events.size(); ++event) events.emplace_back(event);
+    const Outcome outcome =
+        find_wrong_run(run_slice(graph, with_credits(graph, fifos), events, demands), effort, {}).outcome;
+    if (outcome == Outcome::too_hard) judgement_.labels.emplace_back("too large for the whole question");
+    return outcome;
+  }
+
+  /// Tries each split of the range by itself, where the engines reason about which ones matter.
+  void judge_hangs(const Layout& layout, const EventGraph& graph, const Result& fast) {
+    std::int32_t widest = 1;
+    for_each_step(schedule_, [&](StepRef /*ref*/, const Step& step) { widest = std::max(widest, step.lanes()); });
+    const SizeRange range = size_range(schedule_, options_.max_bytes, options_.runtime);
+    const Splitting splitting(schedule_, options_.runtime);
+    bool hangs = false;
+    for (std::int32_t split = std::min(widest, splitting.split_at(range.most));
+         split <= std::min(widest, splitting.split_at(range.least)); ++split) {
+      const Fifos fifos{slots_for(schedule_, options_), split};
+      const Outcome whole = ask_whole_question(graph, fifos, {});
+      if (whole == Outcome::too_hard) return;
+      hangs = hangs || whole == Outcome::no_run;
+      if (const auto runs = explore(layout, fifos)) {
+        agree(runs->hang, whole == Outcome::no_run, "the interpreter and the whole question, on a hang");
+      }
+    }
+    agree(hangs, reports(fast, {Kind::deadlock}), "the engines and the whole question, on a hang");
+  }
+
+  void judge_placement(const Layout& layout, const Result& fast) {
+    const EventGraph graph = lower(schedule_, task_->wiring, layout);
+    judge_hangs(layout, graph, fast);
+
+    const Specification specification = task_->specification(layout);
+    std::vector<Demand> demands;
+    for (const auto& output : specification.outputs())
+      demands.push_back({output.cell(layout), specification.sum(output.goal)});
+    const Outcome whole = ask_whole_question(graph, {}, demands);
+    if (whole == Outcome::no_run) return;
+    const bool has_race = reports(fast, {Kind::race});
+    const Result behind_races = has_race ? check_with(Engine::graph, {Kind::race}) : fast;
+    if (whole != Outcome::too_hard) {
+      agree(whole == Outcome::wrong_output, reports_wrong_sum(behind_races),
+            "the engines and the whole question, on a wrong output");
+    }
+
+    const auto runs = explore(layout, {});
+    if (!runs) return;
+    agree(runs->hang, false, "the interpreter and the whole question, on a hang with unbounded FIFOs");
+    agree(runs->race, has_race, "the engines and the interpreter, on a race");
+    agree(runs->wrong_output, reports_wrong_sum(behind_races), "the engines and the interpreter, on a wrong output");
+    agree(runs->undefined_read, reports(behind_races, {Kind::read_before_write}),
+          "the engines and the interpreter, on an undefined read");
+    const bool all_harmless = std::ranges::all_of(fast.findings, [](const Finding& finding) {
+      return finding.kind != Kind::race || finding.reaches_output == Reach::no;
+    });
+    const bool some_harmful = std::ranges::any_of(fast.findings, [](const Finding& finding) {
+      return finding.kind == Kind::race && finding.reaches_output == Reach::yes;
+    });
+    if (!demands.empty() && (all_harmless || some_harmful)) {
+      agree(runs->outputs_vary, some_harmful, "the engines and the interpreter, on whether a race reaches an output");
+    }
+  }
+
+  const Schedule& schedule_;
+  CheckOptions options_;
+  Judgement& judgement_;
+  std::optional<Task> task_;
+};
+
+}  // namespace
+
+Judgement judge(const Case& subject) {
+  Judgement judgement;
+  try {
+    Panel(subject, judgement).run();
+  } catch (const InternalError& error) {
+    judgement.disagreement = fmt::format("a guard: \"{}\" does not hold", error.what());
+  }
+  return judgement;
+}
+
+}  // namespace chunkproof::property

@@ -1,0 +1,20 @@
+// Puts one case to the Z3 engine, the graph engine, the whole-question encoding and the exploring interpreter.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "property/random_case.hpp"
+
+namespace chunkproof::property {
+
+struct Judgement {
+  /// Empty if all agree.
+  std::string disagreement;
+  /// The verdict, each kind of finding, and each judge that had to pass.
+  std::vector<std::string> labels;
+};
+
+Judgement judge(const Case& subject);
+
+}  // namespace chunkproof::property

@@ -1,0 +1,19 @@
+// Cases on which the judges disagreed: shrunk, stored, and read back.
+#pragma once
+
+#include <string>
+
+#include "property/random_case.hpp"
+
+namespace chunkproof::property {
+
+/// Removes steps, waits and demands for as long as the same disagreement remains.
+Case shrink(Case subject);
+
+/// Writes STEM.xml, with the FIFO depth in a comment, and STEM.spec.json if there is a specification.
+void save_case(const Case& subject, const std::string& stem);
+
+/// Reads any schedule, with those two if it has them.
+Case load_case(const std::string& xml_path);
+
+}  // namespace chunkproof::property
