@@ -1,0 +1,131 @@
+// Every file in schedules/ and mutants/, through the binary. A new file needs no change here.
+#include "harness/samples.hpp"
+
+#include <set>
+#include <sstream>
+
+#include "formats/xml_writer.hpp"
+#include "harness/assertions.hpp"
+#include "harness/binary.hpp"
+
+namespace chunkproof::harness {
+namespace {
+
+/// The words of the comment `<!-- KEY: ... -->`.
+Words annotation(const std::string& text, const std::string& key) {
+  const std::string opening = "<!-- " + key + ":";
+  const std::size_t begin = text.find(opening);
+  if (begin == std::string::npos) return {};
+  Words words;
+  std::istringstream rest(text.substr(begin + opening.size()));
+  for (std::string word; rest >> word && word != "-->";) words.push_back(replaced_everywhere(word, ",", ""));
+  return words;
+}
+
+std::string in_order(const Words& words) {
+  const std::set<std::string> sorted(words.begin(), words.end());
+  return join({sorted.begin(), sorted.end()}, ", ");
+}
+
+struct Sample {
+  std::string path;
+  std::string text;
+
+  /// Runs in the file's own folder, to which the paths in its options are relative.
+  Outcome run(Words arguments, const std::string& input = "") const {
+    for (const std::string& option : annotation(text, "options")) arguments.push_back(option);
+    arguments.insert(arguments.end(), {"--format", "json", path.substr(path.rfind('/') + 1)});
+    return run_binary(arguments, input, path.substr(0, path.rfind('/')));
+  }
+};
+
+std::vector<Sample> samples_in(const std::string& folder) {
+  std::vector<Sample> samples;
+  for (const std::string& file : files_below(source_path(folder), ".xml")) {
+    samples.push_back({file.substr(source_path("").size()), read_file(file)});
+  }
+  REQUIRE_FALSE(samples.empty());
+  return samples;
+}
+
+std::vector<JsonInput> faults_in(const Outcome& outcome) {
+  std::vector<JsonInput> findings = outcome.results().at(0)["findings"].items();
+  std::erase_if(findings, [](const JsonInput& finding) { return finding["severity"].text() == "note"; });
+  return findings;
+}
+
+std::string kinds_in(const std::vector<JsonInput>& findings) {
+  Words kinds;
+  for (const JsonInput& finding : findings) kinds.push_back(finding["kind"].text());
+  return in_order(kinds);
+}
+
+void check_engines_agree(const Outcome& smt, const Outcome& graph) {
+  CHECK(smt.status == graph.status);
+  CHECK(replaced(smt.out, R"("engine": "smt")", R"("engine": "graph")") == graph.out);
+}
+
+TEST_CASE("both engines prove every schedule without a warning") {
+  for (const Sample& file : samples_in("schedules")) {
+    CAPTURE(file.path);
+    const Outcome smt = file.run({"check", "--engine", "smt"});
+    CHECK(smt.status == 0);
+    CHECK(smt.err == "");
+    CHECK(smt.results().at(0)["verdict"].text() == "proved");
+    CHECK(kinds_in(faults_in(smt)) == "");
+    check_engines_agree(smt, file.run({"check", "--engine", "graph"}));
+  }
+}
+
+TEST_CASE("a random run of every schedule completes") {
+  for (const Sample& file : samples_in("schedules")) {
+    CAPTURE(file.path);
+    const Outcome run = file.run({"simulate", "--seed", "7"});
+    CHECK(run.status == 0);
+    CHECK(run.results().at(0)["verdict"].text() == "completed");
+  }
+}
+
+TEST_CASE("every schedule survives writing and reading") {
+  for (const Sample& file : samples_in("schedules")) {
+    CAPTURE(file.path);
+    CHECK(replaced_everywhere(write_xml(read_xml(file.text)), " />", "/>") ==
+          file.text.substr(file.text.find("<algo")));
+  }
+}
+
+TEST_CASE("both engines find just what each mutant expects, and its counterexamples replay") {
+  const std::set<std::string> warnings{"input-overwritten", "rank-dependent-sum"};
+  const std::set<std::string> shown_by_a_run{"deadlock", "race", "read-before-write", "lost", "duplicated", "foreign"};
+  for (const Sample& file : samples_in("mutants")) {
+    CAPTURE(file.path);
+    Words expected = annotation(file.text, "expect");
+    REQUIRE_FALSE(expected.empty());
+    const bool only_warns = std::ranges::all_of(expected, [&](const auto& kind) { return warnings.contains(kind); });
+    const Outcome smt = file.run({"check", "--engine", "smt"});
+    CHECK(smt.status == (only_warns ? 0 : 1));
+    CHECK(kinds_in(faults_in(smt)) == in_order(expected));
+    check_engines_agree(smt, file.run({"check", "--engine", "graph"}));
+    if (only_warns) CHECK(file.run({"check", "--strict"}).status == 1);
+
+    std::erase_if(expected, [&](const std::string& kind) { return !shown_by_a_run.contains(kind); });
+    if (expected.empty()) continue;
+    const Outcome replayed = file.run({"simulate", "--trace", "-"}, smt.out);
+    std::vector<JsonInput> seen = faults_in(replayed);
+    std::erase_if(seen, [](const JsonInput& finding) { return !finding.find("trace"); });
+    CHECK(replayed.status == 1);
+    CHECK(kinds_in(seen) == in_order(expected));
+  }
+}
+
+TEST_CASE("every kind of error and warning has a mutant") {
+  // The first three are only ever notes, and no XML file can have the last.
+  Words covered{"ignored-text", "runtimes", "assumed", "weak-ordering"};
+  for (const Sample& file : samples_in("mutants")) {
+    for (const std::string& kind : annotation(file.text, "expect")) covered.push_back(kind);
+  }
+  for (const std::string_view kind : kind_names.spellings) CHECK(in_order(covered) == Holds{std::string(kind)});
+}
+
+}  // namespace
+}  // namespace chunkproof::harness
