@@ -26,6 +26,8 @@ struct Subject {
   std::int32_t ranks = 0;
   std::size_t steps = 0;
   std::vector<Placement> placements;
+  /// Set in place of `ranks` and `steps` where a verdict is about every size of a family from this one on.
+  std::optional<std::int32_t> min_ranks;
 };
 
 /// The limits of a verdict that does not hold without them.
@@ -50,6 +52,8 @@ struct Result {
   std::vector<Finding> findings;
   /// What a proof takes for granted.
   std::vector<std::string> assumptions;
+  /// Why a family is right at every size, a sentence for each of its steps.
+  std::vector<std::string> invariant;
 };
 
 constexpr int internal_error_status = 70;

@@ -1,0 +1,58 @@
+// Integer expressions in the rank count, the rank and loop variables. They are linear apart from `% n`, min and max.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace chunkproof {
+
+/// Variables are numbered: n, r, then those of the enclosing loops from the outermost in.
+constexpr std::size_t variable_n = 0;
+constexpr std::size_t variable_r = 1;
+constexpr std::size_t first_loop_variable = 2;
+
+/// An immutable tree that is cheap to copy.
+class Expression {
+ public:
+  /// `scale` multiplies its one operand by number(), and `modulo` takes its one operand modulo n.
+  enum class Op : std::uint8_t { constant, variable, add, subtract, scale, modulo, min, max };
+
+  Expression() : Expression(Op::constant, 0, {}) {}
+  Expression(Op op, std::int64_t number, std::vector<Expression> operands);
+  static Expression constant(std::int64_t value) { return {Op::constant, value, {}}; }
+  static Expression variable(std::size_t index) { return {Op::variable, static_cast<std::int64_t>(index), {}}; }
+
+  Op op() const;
+  /// A constant's value, a variable's index or a scale's factor.
+  std::int64_t number() const;
+  const std::vector<Expression>& operands() const;
+  /// The same for copies of one expression.
+  const void* identity() const { return node_.get(); }
+
+  /// Throws InputError if a value passes 64 bits.
+  std::int64_t evaluate(std::span<const std::int64_t> variables) const;
+  bool mentions(std::size_t variable) const;
+  bool is_constant() const;
+  /// As a family file would spell it.
+  std::string text(std::span<const std::string> variable_names) const;
+
+ private:
+  struct Node;
+  std::shared_ptr<const Node> node_;
+};
+
+struct Comparison {
+  enum class Relation : std::uint8_t { equal, unequal, less, at_most };
+
+  Expression left;
+  Relation relation = Relation::equal;
+  Expression right;
+
+  bool holds(std::span<const std::int64_t> variables) const;
+  std::string text(std::span<const std::string> variable_names) const;
+};
+
+}  // namespace chunkproof

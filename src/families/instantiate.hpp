@@ -1,0 +1,19 @@
+// A family at one rank count.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+
+#include "families/family.hpp"
+
+namespace chunkproof {
+
+/// Told of each step of the first replica, other than nops: where it lies, what it comes from, and its variables.
+using StepObserver = std::function<void(StepRef, const FamilyStep&, std::span<const std::int64_t> variables)>;
+
+/// Peers and offsets are written as the family gives them, right or wrong, for `check` to judge. Throws InputError
+/// past a limit.
+Schedule instantiate(const Family& family, std::int32_t ranks, const StepObserver& observe = {});
+
+}  // namespace chunkproof
