@@ -119,8 +119,8 @@ TEST_CASE("both engines find just what each mutant expects, and its counterexamp
 }
 
 TEST_CASE("every kind of error and warning has a mutant") {
-  // The first three are only ever notes, and no XML file can have the last.
-  Words covered{"ignored-text", "runtimes", "assumed", "weak-ordering"};
+  // The first three are only ever notes, and no XML file alone can have the last two.
+  Words covered{"ignored-text", "runtimes", "assumed", "weak-ordering", "not-an-instance"};
   for (const Sample& file : samples_in("mutants")) {
     for (const std::string& kind : annotation(file.text, "expect")) covered.push_back(kind);
   }

@@ -16,4 +16,7 @@ using StepObserver = std::function<void(StepRef, const FamilyStep&, std::span<co
 /// past a limit.
 Schedule instantiate(const Family& family, std::int32_t ranks, const StepObserver& observe = {});
 
+/// The value of a family's `root`, `chunks` or `scratch`, cut to 2^30 either way.
+std::int32_t value_at(const Expression& expression, std::int32_t ranks);
+
 }  // namespace chunkproof

@@ -29,6 +29,7 @@ enum class Kind : std::uint8_t {
   duplicated,
   lost,
   foreign,
+  not_an_instance,
   runtime_limit,
   input_overwritten,
   rank_dependent_sum,
@@ -36,10 +37,26 @@ enum class Kind : std::uint8_t {
   runtimes,
   assumed,
 };
-constexpr Names<Kind, 19> kind_names{
-    {"bad-structure", "out-of-bounds", "shared-connection", "unmatched", "size-mismatch", "bad-dependency",
-     "loader-mismatch", "deadlock", "race", "read-before-write", "duplicated", "lost", "foreign", "runtime-limit",
-     "input-overwritten", "rank-dependent-sum", "ignored-text", "runtimes", "assumed"}};
+constexpr Names<Kind, 20> kind_names{{"bad-structure",
+                                      "out-of-bounds",
+                                      "shared-connection",
+                                      "unmatched",
+                                      "size-mismatch",
+                                      "bad-dependency",
+                                      "loader-mismatch",
+                                      "deadlock",
+                                      "race",
+                                      "read-before-write",
+                                      "duplicated",
+                                      "lost",
+                                      "foreign",
+                                      "not-an-instance",
+                                      "runtime-limit",
+                                      "input-overwritten",
+                                      "rank-dependent-sum",
+                                      "ignored-text",
+                                      "runtimes",
+                                      "assumed"}};
 
 /// A step that a finding shows, with what it does there.
 struct ShownStep {
@@ -50,6 +67,8 @@ struct ShownStep {
   bool first_wrong = false;
   /// How many steps between this one and the one before it are left out.
   std::uint32_t skipped_before = 0;
+  /// For a step that a family made, which has no line: the JSON path of its entry.
+  std::string path;
 };
 
 ShownStep shown(const Schedule& schedule, StepRef ref, std::string text);
@@ -98,6 +117,8 @@ struct Finding {
   std::optional<std::uint64_t> from_bytes;
   std::optional<Reach> reaches_output;
   std::optional<Counterexample> counterexample;
+  /// The size at which a family has this finding.
+  std::optional<std::int32_t> ranks;
 
   /// How many ranks the occurrences after the first lie on.
   std::size_t ranks_of_others() const;

@@ -30,14 +30,22 @@ struct Subject {
   std::optional<std::int32_t> min_ranks;
 };
 
+/// Rank counts, both inclusive.
+struct RankRange {
+  std::int32_t least = 0;
+  std::int32_t most = 0;
+};
+
 /// The limits of a verdict that does not hold without them.
 struct Bounds {
   /// The schedule hangs at some larger size.
   std::optional<std::uint64_t> max_bytes;
   /// FIFOs were taken to be deeper than the protocol's; 0 is unbounded.
   std::optional<std::int32_t> slots;
+  /// A family was checked at these sizes only.
+  std::optional<RankRange> ranks;
 
-  bool any() const { return max_bytes || slots; }
+  bool any() const { return max_bytes || slots || ranks; }
 };
 
 struct Result {
@@ -54,6 +62,13 @@ struct Result {
   std::vector<std::string> assumptions;
   /// Why a family is right at every size, a sentence for each of its steps.
   std::vector<std::string> invariant;
+  /// The name of the proved family that the file is an instance of.
+  std::string instance_of;
+
+  /// The size at which a family fails.
+  std::optional<std::int32_t> failing_ranks() const {
+    return verdict == Verdict::violated && !findings.empty() ? findings.front().ranks : std::nullopt;
+  }
 };
 
 constexpr int internal_error_status = 70;

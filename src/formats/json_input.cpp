@@ -149,7 +149,7 @@ std::uint64_t JsonInput::unsigned_integer() const {
   return value == 0x1p64 ? std::numeric_limits<std::uint64_t>::max() : static_cast<std::uint64_t>(value);
 }
 
-void JsonInput::allow_only(std::initializer_list<std::string_view> keys) const {
+void JsonInput::allow_only(const std::vector<std::string_view>& keys) const {
   if (!is_object()) reject("must be an object");
   for (auto entry = value_->begin(); entry != value_->end(); ++entry) {
     if (entry.key() != "comment" && std::find(keys.begin(), keys.end(), entry.key()) == keys.end()) {

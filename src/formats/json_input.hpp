@@ -47,7 +47,8 @@ class JsonInput {
   }
 
   /// A misspelt key must not pass for an absent one.
-  void allow_only(std::initializer_list<std::string_view> keys) const;
+  void allow_only(std::initializer_list<std::string_view> keys) const { allow_only(std::vector(keys)); }
+  void allow_only(const std::vector<std::string_view>& keys) const;
   /// Needs `"key": 1`, the one version of each stored format.
   void require_format(std::string_view key) const;
 

@@ -30,7 +30,8 @@ void write_shown_step(JsonWriter& json, const ShownStep& step) {
   json.object(
       [&] {
         write_step_fields(json, step.ref);
-        json.field("line", step.line);
+        if (step.line != 0) json.field("line", step.line);
+        write_text_if_any(json, "path", step.path);
         json.field("type", step_type_names[step.type]);
         json.field("text", step.text);
         if (step.first_wrong) json.field("first_wrong", true);
@@ -77,6 +78,7 @@ void write_finding(JsonWriter& json, const Finding& finding) {
   json.field("kind", kind_names[finding.kind]);
   json.field("severity", severity_names[finding.severity]);
   json.field("message", finding.message);
+  json.field("ranks", finding.ranks);
   if (!finding.details.empty()) json.field("details", finding.details);
   write_text_if_any(json, "advice", finding.advice);
   if (finding.main_line() != 0) json.field("line", finding.main_line());
@@ -107,12 +109,18 @@ void write_finding(JsonWriter& json, const Finding& finding) {
   if (finding.counterexample) write_counterexample(json, *finding.counterexample);
 }
 
-void write_subject(JsonWriter& json, const Subject& subject) {
+void write_subject(JsonWriter& json, const Result& result) {
+  const Subject& subject = *result.subject;
   write_text_if_any(json, "name", subject.name);
   write_text_if_any(json, "collective", subject.collective);
   json.field("root", subject.root);
-  json.field("ranks", subject.ranks);
-  json.field("steps", subject.steps);
+  if (subject.min_ranks) {
+    json.field("min_ranks", subject.min_ranks);
+    json.field("ranks", result.failing_ranks());
+  } else if (!result.bounds.ranks) {
+    json.field("ranks", subject.ranks);
+    json.field("steps", subject.steps);
+  }
   json.key("placements")
       .array(
           subject.placements, [&](Placement placement) { json.value(placement_names[placement]); }, one_line);
@@ -121,6 +129,9 @@ void write_subject(JsonWriter& json, const Subject& subject) {
 void write_bounds(JsonWriter& json, const Bounds& bounds) {
   json.field("max_bytes", bounds.max_bytes);
   bounds.slots == 0 ? json.field("slots", "unbounded") : json.field("slots", bounds.slots);
+  if (!bounds.ranks) return;
+  json.field("min_ranks", bounds.ranks->least);
+  json.field("max_ranks", bounds.ranks->most);
 }
 
 void write_result(JsonWriter& json, const Result& result) {
@@ -129,9 +140,13 @@ void write_result(JsonWriter& json, const Result& result) {
   if (result.engine) json.field("engine", engine_names[*result.engine]);
   write_text_if_any(json, "reason", result.reason);
   if (result.reason_line != 0) json.field("line", result.reason_line);
-  if (result.subject) write_subject(json, *result.subject);
+  if (result.subject) write_subject(json, result);
+  write_text_if_any(json, "instance_of", result.instance_of);
   if (result.bounds.any()) json.key("bounds").object([&] { write_bounds(json, result.bounds); }, one_line);
   if (!result.assumptions.empty()) json.field("assumptions", result.assumptions);
+  if (!result.invariant.empty()) {
+    json.key("invariant").array(result.invariant, [&](const std::string& sentence) { json.value(sentence); });
+  }
   json.key("findings").array(result.findings, [&](const Finding& finding) {
     json.object([&] { write_finding(json, finding); });
   });

@@ -24,18 +24,22 @@ class Page {
   std::string text_;
 };
 
-std::string subject_text(const Subject& subject) {
+std::string subject_text(const Subject& subject, const Bounds& bounds) {
   std::string what = subject.collective.empty() ? "safety only" : subject.collective;
   if (subject.root) what += fmt::format(" with root {}", *subject.root);
   std::vector<std::string> placements;
   placements.reserve(subject.placements.size());
   for (const Placement placement : subject.placements) placements.emplace_back(placement_names[placement]);
+  if (bounds.ranks)
+    return fmt::format("{}, {}; this is a sweep, and no proof for other sizes", what, listed(placements));
+  if (subject.min_ranks) return fmt::format("{}, for every n >= {}, {}", what, *subject.min_ranks, listed(placements));
   return fmt::format("{}, {}, {}, {}", what, counted(static_cast<std::uint64_t>(subject.ranks), "rank"),
                      counted(subject.steps, "step"), listed(placements));
 }
 
 std::string bounds_text(const Bounds& bounds) {
   std::string text;
+  if (bounds.ranks) text += fmt::format(" for n = {}..{} only", bounds.ranks->least, bounds.ranks->most);
   if (bounds.max_bytes) text += " up to " + byte_size_text(*bounds.max_bytes);
   if (bounds.slots)
     text += *bounds.slots == 0 ? " with unbounded FIFOs" : fmt::format(" with {} FIFO slots", *bounds.slots);
@@ -46,22 +50,31 @@ void write_verdict(Page& page, const Result& result) {
   std::string text = result.file;
   if (result.reason_line != 0) text += fmt::format(":{}", result.reason_line);
   text += fmt::format(": {}{}", verdict_names[result.verdict], bounds_text(result.bounds));
+  if (const std::optional<std::int32_t> ranks = result.failing_ranks()) text += fmt::format(" at n = {}", *ranks);
   if (result.engine) text += fmt::format(" ({})", engine_words[*result.engine]);
   if (!result.reason.empty()) {
     text += ": " + result.reason;
   } else if (result.verdict == Verdict::completed) {
     text += ": one run went well, which proves nothing of the others";
   } else if (result.subject && (result.verdict == Verdict::proved || result.subject->root)) {
-    text += ": " + subject_text(*result.subject);
+    text += ": " + subject_text(*result.subject, result.bounds);
   }
+  if (!result.instance_of.empty()) text += "; an instance of " + result.instance_of;
   page.line("{}", text);
+  if (!result.invariant.empty()) page.line("invariant:");
+  for (const std::string& sentence : result.invariant) page.line("  {}", sentence);
+}
+
+std::string place_text(const std::string& file, const ShownStep& step) {
+  if (step.line != 0) return fmt::format("{}:{}", file, step.line);
+  return step.path.empty() ? file : step.path;
 }
 
 void write_steps(Page& page, const std::string& file, const std::vector<ShownStep>& steps) {
-  std::size_t line_width = 0;
+  std::size_t place_width = 0;
   std::size_t step_width = 0;
   for (const ShownStep& step : steps) {
-    line_width = std::max(line_width, std::to_string(step.line).size());
+    place_width = std::max(place_width, place_text(file, step).size());
     step_width = std::max(step_width, step_text(step.ref).size());
   }
   for (std::size_t index = 0; index < steps.size(); ++index) {
@@ -69,7 +82,7 @@ void write_steps(Page& page, const std::string& file, const std::vector<ShownSte
     if (steps.size() > most_steps_shown && index == most_steps_shown - 3) skipped = steps.size() - 2 - index;
     const ShownStep& step = steps[index += skipped];
     if (skipped += step.skipped_before; skipped != 0) page.line("  ... {}", counted(skipped, "more step"));
-    page.line("  {}:{:<{}}  {:<{}}  {:<4}  {}{}", file, step.line, line_width, step_text(step.ref), step_width,
+    page.line("  {:<{}}  {:<{}}  {:<4}  {}{}", place_text(file, step), place_width, step_text(step.ref), step_width,
               step_type_names[step.type], step.text, step.first_wrong ? "   <- first wrong step" : "");
   }
 }
@@ -77,6 +90,7 @@ void write_steps(Page& page, const std::string& file, const std::vector<ShownSte
 void write_heading(Page& page, const Result& result, const Finding& finding, const std::string& file) {
   std::string text = fmt::format("{}[{}]: ", severity_names[finding.severity], kind_names[finding.kind]);
   if (finding.steps.empty() && finding.line != 0) text += fmt::format("{}:{}: ", file, finding.line);
+  if (finding.ranks && !result.failing_ranks()) text += fmt::format("at n = {}, ", *finding.ranks);
   text += finding.message;
   if (finding.placement && finding.kind != Kind::deadlock && result.subject && result.subject->placements.size() > 1) {
     text += fmt::format(" when called {}", placement_names[*finding.placement]);
