@@ -13,7 +13,8 @@
 namespace chunkproof::cli {
 
 struct Argument {
-  enum class Times : std::uint8_t { optional, once, any, at_least_once };
+  /// `any` takes one value each time that it is given, and `list` all the values that follow it.
+  enum class Times : std::uint8_t { optional, once, any, at_least_once, list };
 
   /// "--jobs", "-o,--output", or a positional's "FILE".
   std::string name;
@@ -37,6 +38,8 @@ struct Command {
 };
 
 Command check_command();
+Command prove_command();
+Command generate_command();
 Command simulate_command();
 Command mutate_command();
 

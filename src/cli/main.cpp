@@ -28,12 +28,13 @@ void declare(CLI::App& app, const Argument& argument) {
   using enum Argument::Times;
   CLI::Option* const option = app.add_option(argument.name, take_each, argument.help)->type_name(argument.value);
   option->required(argument.times == once || argument.times == at_least_once);
-  if (argument.times == any) option->take_all();
-  if (argument.times == at_least_once) option->expected(1, -1)->allow_extra_args();
+  if (argument.times == any || argument.times == list) option->take_all();
+  if (argument.times == at_least_once || argument.times == list) option->expected(1, -1)->allow_extra_args();
 }
 
 int run(int argc, char** argv) {
-  const std::vector<Command> commands{check_command(), simulate_command(), mutate_command()};
+  const std::vector<Command> commands{check_command(), prove_command(), generate_command(), simulate_command(),
+                                      mutate_command()};
   CLI::App app("Proves GPU collective schedules right in every interleaving, or shows the run that breaks them.",
                "chunkproof");
   app.set_version_flag("--version", "chunkproof " CHUNKPROOF_VERSION);

@@ -61,9 +61,14 @@ void add_goal_arguments(Command& command, CheckOptions& options) {
 
 void add_engine_arguments(Command& command, CheckOptions& options) {
   using Text = const std::string&;
-  options.jobs = available_cores();
   command.add({"--engine", "NAME", "auto, smt or graph (default: auto, which is smt up to 250,000 steps)",
                [&](Text name) { options.engine = parse_engine(name); }});
+  add_effort_arguments(command, options);
+}
+
+void add_effort_arguments(Command& command, CheckOptions& options) {
+  using Text = const std::string&;
+  options.jobs = available_cores();
   command.add({"--timeout", "SECONDS", "Answer unknown for a file that takes longer",
                [&](Text seconds) { options.timeout_seconds = parse_positive(seconds); }});
   command.add({"-j,--jobs", "N", "Threads (default: one for each core)",

@@ -12,6 +12,9 @@ void add_goal_arguments(Command& command, CheckOptions& options);
 /// How it is decided.
 void add_engine_arguments(Command& command, CheckOptions& options);
 
+/// How long it may take, and on how many threads. A part of the above.
+void add_effort_arguments(Command& command, CheckOptions& options);
+
 void add_schedule_argument(Command& command, std::string& file);
 void add_output_argument(Command& command, std::string& file);
 void add_seed_argument(Command& command, std::optional<std::uint64_t>& seed);

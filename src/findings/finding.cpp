@@ -11,11 +11,11 @@ ShownStep shown(const Schedule& schedule, StepRef ref, std::string text) {
 }
 
 std::size_t Finding::ranks_of_others() const {
-  std::set<Rank> ranks;
+  std::set<Rank> others;
   for (std::size_t other = 1; other < occurrences.size(); ++other) {
-    if (occurrences[other].rank) ranks.insert(*occurrences[other].rank);
+    if (occurrences[other].rank) others.insert(*occurrences[other].rank);
   }
-  return ranks.size();
+  return others.size();
 }
 
 std::uint32_t Finding::main_line() const {

@@ -31,14 +31,13 @@ std::vector<Result> expand(const std::vector<std::string>& paths) {
   return results;
 }
 
-/// Files in different folders can share a name, so with several the position in the list tells them apart.
+}  // namespace
+
 std::string query_prefix(const std::string& directory, const std::string& file, std::size_t position, bool is_alone) {
   std::string stem = file == "-" ? "stdin" : file.substr(file.rfind('/') + 1);
   stem = stem.substr(0, stem.rfind('.'));
   return is_alone ? fmt::format("{}/{}", directory, stem) : fmt::format("{}/{}-{}", directory, position + 1, stem);
 }
-
-}  // namespace
 
 std::vector<Result> check_files(const FileList& files, const CheckOptions& options) {
   const std::vector<Result> all = expand(files.paths);

@@ -51,7 +51,10 @@ class StructureCheck {
     }
     for (const std::optional<Rank> peer : {block.send_peer, block.receive_peer}) {
       if (!peer || (peer->value >= 0 && peer->value < schedule_.ranks && *peer != gpu.rank)) continue;
-      report(here, block.position, "a peer is another rank below ngpus, or -1 for none",
+      // Only a family can have the peer -1, which in XML means none.
+      report(here, block.position,
+             *peer == Rank(-1) ? "take the peer % n, or give that rank a block without this key, using \"if\""
+                               : "a peer is another rank below ngpus, or -1 for none",
              fmt::format("{} has the peer {}", name(), *peer));
     }
     if (block.channel.value < 0) {

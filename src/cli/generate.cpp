@@ -1,0 +1,48 @@
+#include "families/generate.hpp"
+
+#include "cli/output.hpp"
+#include "cli/shared_arguments.hpp"
+#include "families/family_reader.hpp"
+#include "families/limits.hpp"
+#include "schedule/limits.hpp"
+#include "support/files.hpp"
+
+namespace chunkproof::cli {
+namespace {
+
+struct Call {
+  std::string file;
+  std::string output = "-";
+  std::int32_t ranks = 0;
+  std::optional<std::int32_t> replicas;
+};
+
+int run(const Call& call) {
+  const std::string xml = with_file_name(
+      call.file, [&] { return generate_xml(read_family(read_file(call.file)), call.ranks, call.replicas); });
+  call.output == "-" ? print(xml) : write_file(call.output, xml);
+  return 0;
+}
+
+}  // namespace
+
+Command generate_command() {
+  using Text = const std::string&;
+  const auto call = std::make_shared<Call>();
+  Command command{.name = "generate",
+                  .summary = "Write a family's schedule for one rank count as MSCCL XML",
+                  .examples = {"chunkproof generate schedules/families/ring_allreduce.json --ranks 8 -o ring_8.xml"},
+                  .run = [call] { return run(*call); }};
+  command.add({"FAMILY", "PATH", "A family, or - for standard input", [call](Text path) { call->file = path; },
+               Argument::Times::once});
+  command.add({"--ranks", "N", "The rank count",
+               [call](Text ranks) { call->ranks = static_cast<std::int32_t>(parse_integer(ranks, 1, limits::ranks)); },
+               Argument::Times::once});
+  command.add(
+      {"--replicas", "R", "Copies on channels and chunks of their own (default: the family's)",
+       [call](Text count) { call->replicas = static_cast<std::int32_t>(parse_integer(count, 1, limits::replicas)); }});
+  add_output_argument(command, call->output);
+  return command;
+}
+
+}  // namespace chunkproof::cli
