@@ -1,0 +1,25 @@
+// Any bytes are refused or read as a family. Its small sizes trip no guard, and each right one is its own instance.
+#include "families/family_reader.hpp"
+#include "families/generate.hpp"
+#include "families/instantiate.hpp"
+#include "formats/xml_reader.hpp"
+#include "fuzz/target.hpp"
+#include "prove/matches.hpp"
+#include "prove/sizes.hpp"
+#include "report/json_report.hpp"
+#include "report/text_report.hpp"
+
+void chunkproof::fuzz::try_input(std::string_view text) {
+  const Family family = read_family(text);
+  for (std::int32_t ranks = family.min_ranks; ranks <= 4; ++ranks) {
+    const Schedule schedule = instantiate(family, ranks);
+    // Larger ones are legal, and would only slow the search.
+    if (schedule.step_count() > 2000 || schedule.chunks_per_loop + schedule.gpus[0].scratch_chunks > 500) return;
+    const Result result = check_size(family, ranks, {.engine = Engine::graph});
+    ensure(!text_report({result}).empty() && !json_report({result}).empty(), "a result has a report");
+    if (result.verdict != Verdict::proved) continue;
+    // Without a proof for all sizes, an instance is unknown.
+    ensure(match(family, result, read_xml(generate_xml(family, ranks)), {}).verdict == Verdict::unknown,
+           "what a family generates is an instance of it");
+  }
+}

@@ -1,0 +1,104 @@
+// Every family in schedules/ and mutants/, through the binary. A new file needs no change here.
+#include <sstream>
+
+#include "harness/assertions.hpp"
+#include "harness/binary.hpp"
+#include "harness/samples.hpp"
+#include "harness/temporary_directory.hpp"
+
+namespace chunkproof::harness {
+namespace {
+
+constexpr const char* ring = "schedules/families/ring_allreduce.json";
+
+TEST_CASE("every family is proved for all sizes") {
+  for (const std::string& file : files_below(source_path("schedules/families"), ".json")) {
+    CAPTURE(file);
+    const Outcome outcome = run_binary({"prove", "--strict", "--format", "json", file});
+    REQUIRE(outcome.status == 0);
+    const JsonInput result = outcome.results().at(0);
+    CHECK(result["min_ranks"].number() == 2);
+    CHECK_FALSE(result["invariant"].items().empty());
+    CHECK_FALSE(result.find("ranks"));
+    CHECK_FALSE(result.find("bounds"));
+  }
+  CHECK(run_binary({"prove", ring}).out == Holds{"allreduce, for every n >= 2, in-place\ninvariant:\n"});
+}
+
+TEST_CASE("every wrong family is refuted at the size that it names") {
+  for (const std::string& file : files_below(source_path("mutants/families"), ".json")) {
+    CAPTURE(file);
+    std::istringstream comment(JsonInput::parse(read_file(file))["comment"].text());
+    std::string filler;
+    std::string kind;
+    int ranks = 0;
+    comment >> filler >> kind >> filler >> ranks;
+    const Outcome outcome = run_binary({"prove", "--format", "json", file});
+    REQUIRE(outcome.status == 1);
+    const JsonInput result = outcome.results().at(0);
+    CHECK(result["ranks"].number() == ranks);
+    CHECK(std::ranges::any_of(result["findings"].items(), [&](const JsonInput& finding) {
+      return finding["kind"].text() == kind && finding["ranks"].number() == ranks;
+    }));
+  }
+}
+
+TEST_CASE("a sweep says that it is one") {
+  const Words call{"prove", "mutants/families/out_of_bounds_at_10.json", "--sizes", "1..6"};
+  const Outcome text = run_binary(call);
+  CHECK(text.status == 0);
+  CHECK(text.out == Holds{"proved for n = 2..6 only"});
+  CHECK(text.out == Holds{"this is a sweep, and no proof for other sizes"});
+
+  const JsonInput result = run_binary({"prove", ring, "--sizes", "3..4", "--format", "json"}).results().at(0);
+  CHECK(result["bounds"]["min_ranks"].number() == 3);
+  CHECK(result["bounds"]["max_ranks"].number() == 4);
+  CHECK_FALSE(result.find("min_ranks"));
+}
+
+TEST_CASE("a sweep stops at the smallest size that fails, and points into the family") {
+  const Outcome outcome = run_binary({"prove", "mutants/families/out_of_bounds_at_10.json", "--sizes", "9..5000"});
+  CHECK(outcome.status == 1);
+  CHECK(outcome.out == Holds{"violated at n = 10"});
+  CHECK(outcome.out == Holds{"  $.blocks[0].steps[0].steps[1]  rank 0"});
+  CHECK(outcome.out.find(":0") == std::string::npos);
+}
+
+TEST_CASE("a sweep that runs out of time is unknown") {
+  CHECK(run_binary({"prove", ring, "--sizes", "2..5000", "--timeout", "0.05"}).status == 3);
+}
+
+TEST_CASE("a sweep names each query after its size") {
+  const TemporaryDirectory directory;
+  CHECK(run_binary({"prove", ring, "--sizes", "3", "--emit-smt", directory.path()}).status == 0);
+  CHECK(files_below(directory.path(), ".smt2").at(0) == Holds{"/ring_allreduce.n3."});
+}
+
+TEST_CASE("a wrong call or family gives status 2") {
+  const std::string file = "schedules/ring_allreduce_2.xml";
+  for (const Words& call :
+       {Words{"prove", ring, "--sizes", "5..3"}, Words{"prove", ring, "--sizes", "1..1"},
+        Words{"prove", ring, "--sizes", "2..3", "--matches", file}, Words{"prove", ring, ring, "--matches", file},
+        Words{"prove", file, "--matches", file}, Words{"generate", ring}, Words{"generate", ring, "--ranks", "1"}}) {
+    CAPTURE(join(call, " "));
+    CHECK(run_binary(call).status == 2);
+  }
+  const Outcome outcome = run_binary({"prove", "-"}, replaced(sample_text(ring), "i[r]", "i[r*r]"));
+  CHECK(outcome.out == Holds{"invalid: $.blocks[0].steps[2].src:"});
+}
+
+TEST_CASE("compiled and generated rings match their family") {
+  const TemporaryDirectory directory;
+  const std::string generated = directory.path() + "/ring.xml";
+  CHECK(run_binary({"generate", ring, "--ranks", "5", "--replicas", "3", "-o", generated}).status == 0);
+  const Outcome outcome =
+      run_binary({"prove", ring, "--matches", "schedules/ring_allreduce_2.xml", "schedules/ring_allreduce_3.xml",
+                  "schedules/ring_allreduce_4.xml", "schedules/ring_allreduce_8.xml", generated, "--format", "json"});
+  CHECK(outcome.status == 0);
+  REQUIRE(outcome.results().size() == 6);
+  CHECK(outcome.results().back()["instance_of"].text() == "ring_allreduce");
+  CHECK(outcome.results().back()["steps"].number() == 135);
+}
+
+}  // namespace
+}  // namespace chunkproof::harness
