@@ -1,6 +1,6 @@
 <!-- schedules/custom/alltonext.xml, but rank 1 adds its own input to what it receives. -->
 <!-- expect: foreign -->
-<!-- options: --spec ../schedules/custom/alltonext.spec.json -->
+<!-- options: spec=../schedules/custom/alltonext.spec.json -->
 <algo name="alltonext" proto="Simple" nchannels="1" nchunksperloop="2" ngpus="3" coll="custom" inplace="0" outofplace="1" minBytes="0" maxBytes="134217728">
   <gpu id="0" i_chunks="2" o_chunks="2" s_chunks="0">
     <tb id="0" send="1" recv="-1" chan="0">

@@ -1,7 +1,7 @@
 <!-- schedules/oneshot_allreduce_3.xml, but rank 0 declares one output chunk too few for msccl, which wants the real
      size. -->
 <!-- expect: runtime-limit -->
-<!-- options: --runtime msccl -->
+<!-- options: runtime=msccl -->
 <algo name="oneshot_allreduce_3" proto="Simple" nchannels="1" nchunksperloop="2" ngpus="3" coll="allreduce" inplace="1" outofplace="1" minBytes="0" maxBytes="134217728">
   <gpu id="0" i_chunks="2" o_chunks="1" s_chunks="6">
     <tb id="0" send="1" recv="1" chan="0">

@@ -33,7 +33,8 @@ struct Sample {
 
   /// Runs in the file's own folder, to which the paths in its options are relative.
   Outcome run(Words arguments, const std::string& input = "") const {
-    for (const std::string& option : annotation(text, "options")) arguments.push_back(option);
+    // An XML comment cannot hold the dashes.
+    for (const std::string& option : annotation(text, "options")) arguments.push_back("--" + option);
     arguments.insert(arguments.end(), {"--format", "json", path.substr(path.rfind('/') + 1)});
     return run_binary(arguments, input, path.substr(0, path.rfind('/')));
   }

@@ -1,5 +1,5 @@
 <!-- AllToAllV: rank 0 has 1, 2 and 1 chunks for ranks 0, 1 and 2; rank 1 has 1, 1 and 0; rank 2 has 2, 1 and 1. -->
-<!-- options: --spec alltoallv.spec.json -->
+<!-- options: spec=alltoallv.spec.json -->
 <algo name="alltoallv" proto="Simple" nchannels="1" nchunksperloop="4" ngpus="3" coll="custom" inplace="0" outofplace="1" minBytes="0" maxBytes="134217728">
   <gpu id="0" i_chunks="4" o_chunks="4" s_chunks="0">
     <tb id="0" send="-1" recv="-1" chan="0">

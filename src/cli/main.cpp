@@ -39,6 +39,9 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", "chunkproof " CHUNKPROOF_VERSION);
   app.footer("Exit status: 0 proved, 1 violated, 2 invalid file or call, 3 unknown, 70 internal error.");
   app.require_subcommand(0, 1);
+  app.failure_message([](const CLI::App* /*app*/, const CLI::Error& error) {
+    return fmt::format("chunkproof: {}; see --help\n", printable(error.what()));
+  });
   for (const Command& command : commands) {
     CLI::App& subcommand = *app.add_subcommand(command.name, command.summary);
     subcommand.footer("Examples:\n  " + join(command.examples, "\n  "));

@@ -52,7 +52,11 @@ void report_shared(const Schedule& schedule, const Claim& claim, BlockId owner, 
         .line = schedule.block(rank, claim.block).position.line};
     for (const BlockId block : {owner, claim.block}) {
       const std::vector<std::int32_t> steps = steps_using(schedule.block(rank, block), claim.receives);
-      if (steps.empty()) continue;
+      if (steps.empty()) {
+        finding.details.push_back(fmt::format("block {} (line {}) only declares the peer, which is enough: make it -1",
+                                              block, schedule.block(rank, block).position.line));
+        continue;
+      }
       finding.steps.push_back(
           shown(schedule, {rank, block, steps[0]}, (claim.receives ? "receives " : "sends ") + use));
     }

@@ -92,6 +92,8 @@ struct Finding {
   std::vector<Occurrence> occurrences;
 
   std::optional<Placement> placement;
+  /// Both placements were checked, and the other does not have this fault.
+  bool needs_placement = false;
   std::optional<Location> location;
   std::string expected;
   std::string found;

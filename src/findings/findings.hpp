@@ -28,7 +28,7 @@ class Findings {
   /// Adds a finding that is already whole.
   void add(Finding finding) { all_.push_back(std::move(finding)); }
 
-  const std::vector<Finding>& all() const { return all_; }
+  std::vector<Finding>& all() { return all_; }
   std::vector<Finding> take() && { return std::move(all_); }
 
  private:

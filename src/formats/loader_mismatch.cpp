@@ -174,12 +174,14 @@ class Comparison {
 void find_loader_mismatches(const Schedule& schedule, const std::vector<Layout>& layouts,
                             std::optional<Runtime> runtime, Findings& findings) {
   const auto report = [&](const std::string& message, const char* advice, std::uint32_t line) {
-    findings.add(Kind::loader_mismatch, advice, {},
+    findings.add(Kind::loader_mismatch, message, {},
                  [&] { return Finding{.message = message, .advice = advice, .line = line}; });
   };
   for (const Oddity& oddity : schedule.oddities) {
     if (oddity.effect == Oddity::Effect::misread)
-      report(oddity.what, "write it plainly, as in cnt=\"10\"", oddity.line);
+      report(oddity.what,
+             "write it as a compiler would: the known attributes only, each as name=\"10\", and -1 for no wait",
+             oddity.line);
   }
   if (runtime.value_or(Runtime::msccl) == Runtime::msccl && schedule.collective == "alltoall" &&
       schedule.name == "2D") {

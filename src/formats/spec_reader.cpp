@@ -38,7 +38,7 @@ Mapping read_spec(std::string_view text) {
   root.require_format("spec");
   root.allow_only({"spec", "name", "ranks", "input_chunks", "output_chunks", "outputs"});
   Mapping mapping{.name = "specification", .ranks = root["ranks"].integer(1, limits::ranks)};
-  if (const auto name = root.find("name")) mapping.name = name->text();
+  if (const auto name = root.find("name"); name && !name->text().empty()) mapping.name = name->text();
   mapping.input_chunks = read_sizes(root.find("input_chunks"), mapping.ranks);
   mapping.output_chunks = read_sizes(root.find("output_chunks"), mapping.ranks);
   std::int64_t terms = 0;

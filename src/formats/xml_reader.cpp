@@ -71,6 +71,7 @@ class Reader {
                                       pugi::parse_escapes | pugi::parse_fragment | pugi::parse_trim_pcdata);
     const pugi::xml_node root = document_.child("algo");
     if (root.empty()) throw InputError("no <algo> element: this is not an MSCCL schedule", 1);
+    if (parsed.encoding != pugi::encoding_utf8) use_converted_text(root, parsed.offset);
     if (!parsed) {
       const std::uint32_t line = lines_.line_at(range_.begin + static_cast<std::size_t>(parsed.offset));
       if (line < lines_.line_at(range_.end)) {
@@ -82,11 +83,16 @@ class Reader {
     if (const pugi::xml_node second = root.next_sibling("algo"); !second.empty()) {
       throw InputError("a second <algo> element: a file holds one schedule", position_of(second).line);
     }
-    if (parsed.encoding != pugi::encoding_utf8) {
-      // The scan took the wider characters for stray text.
-      schedule_.oddities = {{Oddity::Effect::refused, "an encoding other than ASCII or UTF-8", 1}};
-    }
     return root;
+  }
+
+  /// The parser's offsets then refer to its own UTF-8 copy, and the scan took the wider characters for stray text.
+  void use_converted_text(pugi::xml_node root, std::ptrdiff_t error_offset) {
+    pugi::xml_node last = document_;
+    while (!last.last_child().empty()) last = last.last_child();
+    const auto length = static_cast<std::size_t>(std::max(last.offset_debug(), error_offset));
+    lines_ = LineIndex({root.name() - root.offset_debug(), length});
+    schedule_.oddities = {{Oddity::Effect::refused, "an encoding other than ASCII or UTF-8", 1}};
   }
 
   SourcePosition position_of(pugi::xml_node node) {

@@ -131,14 +131,8 @@ class Scanner {
 }  // namespace
 
 LineIndex::LineIndex(std::string_view text) {
-  // The parser reports offsets into UTF-8, which has none of a wider encoding's zero bytes.
-  std::uint32_t offset = 0;
-  while (!text.empty()) {
-    const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
-    const auto zeros = line.find('\0') == npos ? 0 : std::count(line.begin(), line.end(), '\0');
-    offset += static_cast<std::uint32_t>(line.size() - static_cast<std::size_t>(zeros));
-    text.remove_prefix(line.size());
-    if (!text.empty()) line_starts_.push_back(offset);
+  for (std::size_t end = text.find('\n'); end != npos && end + 1 < text.size(); end = text.find('\n', end + 1)) {
+    line_starts_.push_back(static_cast<std::uint32_t>(end + 1));
   }
 }
 

@@ -64,13 +64,24 @@ class Checker {
       const RaceScan scan = prover_->find_races(graph, *witness);
       begin("comparing sums");
       const Values values(graph, *witness);
+      std::vector<std::size_t> counts_before;
+      for (const Finding& finding : findings_.all()) counts_before.push_back(finding.occurrences.size());
       check_data({schedule_, layout, specification, graph, *witness, values}, scan);
+      if (&layout != task->layouts.data()) mark_faults_of_one_placement(counts_before);
     }
     if (!task->collective && task->mapping == nullptr && !options_.safety_only) {
       throw Undecided(fmt::format(
           "no hang, race or undefined read, but {} does not say what the outputs must hold; "
           "pass --collective NAME or --spec FILE, or --collective none for safety alone",
           schedule_.collective.empty() ? "a file without coll" : "coll=" + in_quotes(schedule_.collective)));
+    }
+  }
+
+  void mark_faults_of_one_placement(const std::vector<std::size_t>& counts_in_first) {
+    for (std::size_t index = 0; index < findings_.all().size(); ++index) {
+      Finding& finding = findings_.all()[index];
+      const bool is_in_both = index < counts_in_first.size() && finding.occurrences.size() > counts_in_first[index];
+      finding.needs_placement = finding.placement && finding.kind != Kind::deadlock && !is_in_both;
     }
   }
 

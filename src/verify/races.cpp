@@ -156,7 +156,8 @@ class Explanation {
     }
     std::string text = fmt::format("give block {} step {} depid=\"{}\" deps=\"{}\"", waiter.block, waiter.step,
                                    publisher.block, publisher.step);
-    if (model_.schedule.step(waiter).wait) text += ", on a nop before it since it already waits";
+    const std::optional<Wait> wait = model_.schedule.step(waiter).wait;
+    if (wait && wait->block != publisher.block) text += ", on a nop before it since it already waits";
     if (!model_.schedule.step(publisher).publishes) {
       text += fmt::format(", and block {} step {} hasdep=\"1\"", publisher.block, publisher.step);
     }

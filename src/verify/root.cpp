@@ -17,11 +17,13 @@ void add_scores(Collective collective, const Layout& layout, const Values& value
     for (std::int32_t chunk = 0; chunk < layout.size(rank, Buffer::output); ++chunk) {
       for (const Term& term : values.flatten(values.final_value(layout.cell(rank, {Buffer::output, chunk})))) {
         const std::optional<InputChunk> input = layout.initial_content(term.source);
-        const bool belongs = input && input->chunk == chunk && term.times == 1;
+        const bool belongs = input && input->chunk == chunk;
+        // A contribution counted too often still shows where the root was meant to be.
+        const int weight = term.times == 1 ? 3 : 2;
         if (collective == Collective::reduce) {
-          scores[rank.index()] += belongs ? 1 : -1;
+          scores[rank.index()] += belongs ? weight : -1;
         } else if (belongs) {
-          ++scores[input->rank.index()];
+          scores[input->rank.index()] += weight;
         }
       }
     }

@@ -167,6 +167,12 @@ class Story {
           "the sender's location there)",
           step_type_names[wrong.type], source_name(), operand_text(wrong.dst, wrong.count));
     }
+    if (wrong.effects().receives && !wrong.effects().reads_src && !stray_ &&
+        rank_of(*wrong_) == model_.layout.location(source_).rank && expected_.size() > 1 &&
+        times_in(found_, source_) == 0) {
+      return fmt::format("{} passes on what it receives without adding {}: it may have to be {}",
+                         step_type_names[wrong.type], source_name(), wrong.effects().sends ? "rrs or rrcs" : "rrc");
+    }
     if (!is_displaced()) return "";
     const auto forwards = [&](EventId event) { return schedule.step(graph_.step(event)).type == StepType::rcs; };
     if (found_.size() == 1 && std::ranges::any_of(shown_, forwards)) {

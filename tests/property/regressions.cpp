@@ -13,7 +13,7 @@
 namespace chunkproof::property {
 namespace {
 
-constexpr std::string_view slots_option = "options: --slots ";
+constexpr std::string_view slots_option = "options: slots=";
 
 std::vector<Case> smaller_cases(const Case& subject) {
   std::vector<StepRef> steps;

@@ -1,4 +1,4 @@
-<!-- options: --slots 2 -->
+<!-- options: slots=2 -->
 <algo name="random" proto="Simple" nchannels="2" nchunksperloop="4" ngpus="3" coll="custom" inplace="1" maxBytes="2796202">
   <gpu id="0" i_chunks="4" o_chunks="4" s_chunks="4">
     <tb id="0" send="2" recv="-1" chan="0" />
