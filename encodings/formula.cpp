@@ -4,10 +4,12 @@
 #include <cmath>
 #include <mutex>
 
-#include "support/text.hpp"
+#include "support/names.hpp"
 
 namespace chunkproof {
 namespace {
+
+constexpr Names<Formula::Logic, 3> logic_names{{"QF_UF", "QF_LIA", "LIA"}};
 
 /// A context costs more to make than most queries cost to solve, so used ones are kept. They are never destroyed:
 /// that would take as long again, just before the process ends.
@@ -42,6 +44,11 @@ Formula::Formula(Logic logic, const SolverCall& call, unsigned effort)
     : context_(SpareContexts::shared().take()), logic_(logic), call_(call), effort_(effort) {
   if (logic == Logic::booleans) {
     solver_.emplace(*context_, "QF_FD");
+  } else if (logic == Logic::quantified) {
+    // Z3's default instantiates quantifiers by trial, which seldom ends here; qsat decides them.
+    const auto step = [&](const char* name) { return z3::tactic(*context_, name); };
+    solver_.emplace(
+        (step("simplify") & z3::cond(z3::probe(*context_, "has-quantifiers"), step("qsat"), step("smt"))).mk_solver());
   } else {
     solver_.emplace(*context_, z3::solver::simple());
   }
@@ -67,21 +74,31 @@ std::vector<z3::expr> Formula::integers(std::string_view prefix, std::size_t cou
 std::vector<z3::expr> Formula::constants(std::string_view prefix, std::size_t count, const z3::sort& sort) {
   std::vector<z3::expr> made;
   made.reserve(count);
-  for (std::size_t index = 0; index < count; ++index) made.push_back(constant(prefix, index, sort));
+  for (std::size_t index = 0; index < count; ++index)
+    made.push_back(constant(fmt::format("{}{}", prefix, index), sort));
   return made;
 }
 
-z3::expr Formula::constant(std::string_view prefix, std::size_t index, const z3::sort& sort) {
-  const std::string name = fmt::format("{}{}", prefix, index);
+z3::expr Formula::boolean(std::string_view prefix, std::size_t index) {
+  return constant(fmt::format("{}{}", prefix, index), context_->bool_sort());
+}
+
+z3::expr Formula::constant(const std::string& name, const z3::sort& sort) {
   if (call_.script != nullptr) text_ += fmt::format("(declare-const {} {})\n", name, sort.is_bool() ? "Bool" : "Int");
   return context_->constant(name.c_str(), sort);
 }
 
-// SMT-LIB's `or` and `+` need two arguments, though Z3's do not.
+// SMT-LIB's `or`, `and` and `+` need two arguments, though Z3's do not.
 z3::expr Formula::any_of(std::span<const z3::expr> choices) {
   if (choices.size() < 2) return choices.empty() ? context_->bool_val(false) : choices.front();
   const std::vector<Z3_ast> handles(choices.begin(), choices.end());
   return {*context_, Z3_mk_or(*context_, static_cast<unsigned>(handles.size()), handles.data())};
+}
+
+z3::expr Formula::all_of(std::span<const z3::expr> facts) {
+  if (facts.size() < 2) return facts.empty() ? context_->bool_val(true) : facts.front();
+  const std::vector<Z3_ast> handles(facts.begin(), facts.end());
+  return {*context_, Z3_mk_and(*context_, static_cast<unsigned>(handles.size()), handles.data())};
 }
 
 z3::expr Formula::sum_of(const LocalSum& sum, const std::vector<z3::expr>& values) {
@@ -114,9 +131,8 @@ std::optional<bool> Formula::try_to_satisfy() {
     throw Undecided("Z3 gave no answer: " + solver_->reason_unknown());
   }
   if (call_.script != nullptr) {
-    *call_.script =
-        fmt::format("(set-logic {})\n(set-info :status {})\n{}(check-sat)\n",
-                    logic_ == Logic::booleans ? "QF_UF" : "QF_LIA", answer == z3::sat ? "sat" : "unsat", text_);
+    *call_.script = fmt::format("(set-logic {})\n(set-info :status {})\n{}(check-sat)\n", logic_names[logic_],
+                                answer == z3::sat ? "sat" : "unsat", text_);
   }
   return answer == z3::sat;
 }

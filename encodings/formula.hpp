@@ -16,7 +16,7 @@ namespace chunkproof {
 
 class Formula {
  public:
-  enum class Logic : std::uint8_t { booleans, integers };
+  enum class Logic : std::uint8_t { booleans, integers, quantified };
 
   /// For `effort`, see find_wrong_run.
   Formula(Logic logic, const SolverCall& call, unsigned effort = 0);
@@ -26,14 +26,14 @@ class Formula {
 
   z3::context& context() { return *context_; }
 
-  z3::expr boolean(std::string_view prefix, std::size_t index) {
-    return constant(prefix, index, context_->bool_sort());
-  }
+  z3::expr boolean(std::string_view prefix, std::size_t index);
+  z3::expr integer(const std::string& name) { return constant(name, context_->int_sort()); }
   /// Constants named `prefix`0, `prefix`1 and so on.
   std::vector<z3::expr> booleans(std::string_view prefix, std::size_t count);
   std::vector<z3::expr> integers(std::string_view prefix, std::size_t count);
 
   z3::expr any_of(std::span<const z3::expr> choices);
+  z3::expr all_of(std::span<const z3::expr> facts);
   z3::expr sum_of(const LocalSum& sum, const std::vector<z3::expr>& values);
 
   void comment(std::string_view text);
@@ -46,7 +46,7 @@ class Formula {
   z3::model model() { return solver_->get_model(); }
 
  private:
-  z3::expr constant(std::string_view prefix, std::size_t index, const z3::sort& sort);
+  z3::expr constant(const std::string& name, const z3::sort& sort);
   std::vector<z3::expr> constants(std::string_view prefix, std::size_t count, const z3::sort& sort);
 
   std::unique_ptr<z3::context> context_;

@@ -20,6 +20,13 @@ add_test(NAME random_cases COMMAND chunkproof_property 1500)
 add_test(NAME kept_cases COMMAND chunkproof_property schedules mutants tests/property
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
+add_executable(chunkproof_family_property property/family_main.cpp property/family_mutants.cpp)
+target_include_directories(chunkproof_family_property PRIVATE .)
+target_compile_options(chunkproof_family_property PRIVATE -O0)
+target_link_libraries(chunkproof_family_property PRIVATE chunkproof_library)
+add_test(NAME family_mutants COMMAND chunkproof_family_property 45 0 schedules/families
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+
 add_executable(bare_load bench/bare_load.cpp)
 target_link_libraries(bare_load PRIVATE pugixml::pugixml)
 add_executable(trivial_query bench/trivial_query.cpp)

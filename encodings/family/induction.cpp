@@ -1,0 +1,86 @@
+#include "encodings/family/obligations.hpp"
+
+namespace chunkproof {
+namespace family {
+namespace {
+
+/// In Z3's resource units, so that whether a family is decided does not depend on the machine.
+constexpr unsigned effort = 20'000'000;
+
+std::int64_t share_at(const Family& family, std::int64_t n) {
+  const std::int64_t chunks = family.chunks.evaluate({&n, 1});
+  return has_root(family.collective) ? chunks : chunks / n;
+}
+
+}  // namespace
+
+Proof::Proof(const Sites& sites, std::int64_t least, const Deadline& deadline, const ObligationSink& sink)
+    : sites_(sites), least_(least), deadline_(deadline), sink_(sink), share_(share_at(sites.family(), least - 1)) {}
+
+std::optional<std::int64_t> Proof::find_breach(const char* name, const std::string& statement, const Breach& breach,
+                                               std::optional<std::int64_t> from, std::optional<std::int64_t> to) {
+  if (is_empty()) return std::nullopt;
+  std::string script;
+  const SolverCall call{deadline_, sink_ && !from ? &script : nullptr};
+  Formula formula(Formula::Logic::quantified, call, effort);
+  formula.comment("Unsat means, for every rank count n in the range below, that " + statement + ".");
+  Terms terms(formula, sites_, quotients_, share_);
+  formula.require(terms.n() >= terms.number(from.value_or(least_)));
+  if (gap_) formula.require(terms.n() < terms.number(gap_->ranks));
+  if (to) formula.require(terms.n() <= terms.number(*to));
+  formula.require(breach(terms));
+  const std::optional<bool> is_broken = formula.try_to_satisfy();
+  if (!is_broken.has_value()) throw TooHard(statement + " (too hard for Z3)");
+  if (!*is_broken) {
+    if (!script.empty()) sink_(name, script);
+    return std::nullopt;
+  }
+  const z3::model model = formula.model();
+  if (terms.read_model) terms.read_model(model);
+  // A solver for quantifiers may leave out of its model a value that does not matter.
+  std::int64_t ranks = std::max(model.eval(terms.n(), true).get_numeral_int64(), from.value_or(least_));
+  if (gap_) ranks = std::min(ranks, gap_->ranks - 1);
+  return to ? std::min(ranks, *to) : ranks;
+}
+
+void Proof::require(const char* name, const std::string& statement, const Breach& breach) {
+  std::int64_t holds_below = least_;
+  std::optional<std::int64_t> broken = find_breach(name, statement, breach, {}, {});
+  // Ends only with an unsat for all sizes below the gap, so a misread model can cost precision and nothing else.
+  while (broken && holds_below < *broken) {
+    const std::int64_t middle = std::min(holds_below + (*broken - 1 - holds_below) / 2, 2 * holds_below);
+    if (const std::optional<std::int64_t> smaller = find_breach(name, statement, breach, {}, middle)) {
+      broken = smaller;
+    } else {
+      holds_below = middle + 1;
+    }
+  }
+  if (broken) give_up_at(holds_below, statement);
+}
+
+void Proof::give_up_at(std::int64_t ranks, const std::string& statement) {
+  if (!gap_ || ranks < gap_->ranks) gap_ = Gap{ranks, statement};
+}
+
+}  // namespace family
+
+Induction prove_by_induction(const Sites& sites, const Guesses& guesses, std::int64_t least_ranks,
+                             const Deadline& deadline, const ObligationSink& sink) {
+  family::Proof proof(sites, least_ranks, deadline, sink);
+  std::vector<Expression> clocks;
+  try {
+    family::bound_remainders(proof, guesses);
+    family::require_bounds(proof);
+    family::require_matching(proof);
+    clocks = family::require_clocks(proof, guesses);
+    family::require_no_race(proof);
+    family::require_contributions(proof, guesses, clocks);
+  } catch (const family::TooHard& error) {
+    proof.give_up_at(least_ranks, error.what());
+  } catch (const family::Nonlinear& error) {
+    proof.give_up_at(least_ranks, fmt::format("the k-th send meets the k-th receive ({})", error.what()));
+  }
+  return {proof.gap(), clocks};
+}
+
+}  // namespace chunkproof

@@ -1,0 +1,39 @@
+// Proves a family right for all rank counts from some size on, with n symbolic, in linear integer arithmetic.
+//
+// Each obligation speaks of one n at a time. So where one fails, everything below its smallest failing size is
+// still proved.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "families/guesses.hpp"
+#include "families/sites.hpp"
+#include "support/deadline.hpp"
+
+namespace chunkproof {
+
+/// Where a proof stops. The family may be wrong there, or only the guesses.
+struct Gap {
+  std::int64_t ranks = 0;
+  std::string obligation;
+};
+
+struct Induction {
+  /// Nothing if every size is proved.
+  std::optional<Gap> gap;
+  /// For each step site, a number that grows along every wait.
+  std::vector<Expression> clocks;
+};
+
+/// Receives each obligation that holds, as an SMT-LIB script.
+using ObligationSink = std::function<void(const std::string& name, const std::string& script)>;
+
+/// Throws Undecided if time runs out.
+Induction prove_by_induction(const Sites& sites, const Guesses& guesses, std::int64_t least_ranks,
+                             const Deadline& deadline, const ObligationSink& sink);
+
+}  // namespace chunkproof

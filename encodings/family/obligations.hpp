@@ -1,0 +1,61 @@
+// The obligations of a family. Each is a query for a size and steps at which it is broken, so unsat proves it.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "encodings/family/induction.hpp"
+#include "encodings/family/terms.hpp"
+
+namespace chunkproof::family {
+
+/// Gives the claim that the obligation is broken.
+using Breach = std::function<z3::expr(Terms&)>;
+
+/// Z3 gave no answer within its fixed effort.
+class TooHard : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The sizes that are still in the proof: from `least` up to the gap, which each failed obligation lowers.
+class Proof {
+ public:
+  Proof(const Sites& sites, std::int64_t least, const Deadline& deadline, const ObligationSink& sink);
+
+  const Sites& sites() const { return sites_; }
+  const Deadline& deadline() const { return deadline_; }
+  std::int64_t least() const { return least_; }
+  const std::optional<Gap>& gap() const { return gap_; }
+  bool is_empty() const { return gap_ && gap_->ranks <= least_; }
+  QuotientTable& quotients() { return quotients_; }
+
+  /// Proves `statement`, or lowers the gap to the smallest size that breaks it. `name` names the query's file.
+  void require(const char* name, const std::string& statement, const Breach& breach);
+
+  /// A size in the proof, from `from` to `to`, at which `breach` holds. Throws TooHard.
+  std::optional<std::int64_t> find_breach(const char* name, const std::string& statement, const Breach& breach,
+                                          std::optional<std::int64_t> from, std::optional<std::int64_t> to);
+  void give_up_at(std::int64_t ranks, const std::string& statement);
+
+ private:
+  const Sites& sites_;
+  std::int64_t least_;
+  Deadline deadline_;
+  const ObligationSink& sink_;
+  std::int64_t share_;
+  QuotientTable quotients_;
+  std::optional<Gap> gap_;
+};
+
+/// These come in this order, and each relies on those before it.
+void bound_remainders(Proof& proof, const Guesses& guesses);
+void require_bounds(Proof& proof);
+void require_matching(Proof& proof);
+/// Empty if no size is left in the proof.
+std::vector<Expression> require_clocks(Proof& proof, const Guesses& guesses);
+void require_no_race(Proof& proof);
+void require_contributions(Proof& proof, const Guesses& guesses, const std::vector<Expression>& clocks);
+
+}  // namespace chunkproof::family

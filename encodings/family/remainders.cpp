@@ -1,0 +1,98 @@
+// `x % n` is not linear, but where x / n takes only a few values it is a case split. Each split is widened until Z3
+// proves that it covers every x that the family can evaluate there.
+#include <algorithm>
+
+#include "encodings/family/obligations.hpp"
+
+namespace chunkproof::family {
+namespace {
+
+constexpr std::int64_t most_cases = 32;
+
+/// When an expression is evaluated: inside these levels of a site and, for a guard, inside its own entry's loop.
+struct Scope {
+  const Site* site = nullptr;
+  std::size_t levels = 0;
+  bool in_next_loop = false;
+};
+
+z3::expr is_reached(Terms& terms, const Scope& scope, const Variables& variables) {
+  const std::span<const Level> outer = std::span(scope.site->levels).first(scope.levels);
+  z3::expr reached = terms.exists(outer, variables);
+  if (!scope.in_next_loop) return reached;
+  const auto loops = std::ranges::count_if(outer, [](const Level& level) { return level.loop != nullptr; });
+  return reached && terms.in_loop(*scope.site->levels[scope.levels].loop, variables,
+                                  first_loop_variable + static_cast<std::size_t>(loops));
+}
+
+void bound_remainder(Proof& proof, const Expression& remainder, const Scope& scope) {
+  const std::string statement = fmt::format("{} at {} wraps around a bounded number of times",
+                                            remainder.text(scope.site->variables), scope.site->path);
+  Quotients& cases = proof.quotients()[remainder.identity()];
+  while (cases.most - cases.least < most_cases) {
+    const Breach leaves_cases = [&](Terms& terms) {
+      const Variables variables = terms.variables(*scope.site, {terms.n()});
+      const z3::expr dividend = terms.value(remainder.operands().front(), variables);
+      const z3::expr is_below = dividend < terms.number(cases.least) * terms.n();
+      terms.read_model = [&cases, is_below](const z3::model& model) {
+        model.eval(is_below, true).is_true() ? --cases.least : ++cases.most;
+      };
+      return is_reached(terms, scope, variables) && (is_below || dividend >= terms.number(cases.most + 1) * terms.n());
+    };
+    if (!proof.find_breach("remainder", statement, leaves_cases, {}, {})) return;
+  }
+  proof.give_up_at(proof.least(), statement);
+}
+
+void bound(Proof& proof, const std::vector<Expression>& expressions, const Scope& scope) {
+  std::vector<Expression> parts;
+  for (const Expression& expression : expressions) collect_nonlinear_parts(expression, parts);
+  for (const Expression& part : parts) {
+    if (part.op() == Expression::Op::modulo) bound_remainder(proof, part, scope);
+  }
+}
+
+std::vector<Expression> sides_of(const std::vector<Comparison>& comparisons) {
+  std::vector<Expression> sides;
+  for (const Comparison& comparison : comparisons) sides.insert(sides.end(), {comparison.left, comparison.right});
+  return sides;
+}
+
+void bound_in_site(Proof& proof, const Site& site, std::size_t first_level, const std::vector<Expression>& content) {
+  for (std::size_t depth = first_level; depth < site.levels.size(); ++depth) {
+    const Level& level = site.levels[depth];
+    if (level.loop != nullptr) bound(proof, {level.loop->from, level.loop->to}, {&site, depth});
+    bound(proof, sides_of(*level.guard), {&site, depth, level.loop != nullptr});
+  }
+  bound(proof, content, {&site, site.levels.size()});
+}
+
+std::vector<Expression> expressions_of(const StepSite& site, const Guesses& guesses) {
+  std::vector<Expression> all = guesses.clock_terms[site.index];
+  if (effects_of(site.step->type).reads_src) all.push_back(site.step->src.index);
+  if (effects_of(site.step->type).writes_dst) all.push_back(site.step->dst.index);
+  for (const Dependency& dependency : site.step->after)
+    all.insert(all.end(), dependency.turns.begin(), dependency.turns.end());
+  for (const ArcGuess& arc : guesses.results[site.index]) {
+    all.insert(all.end(), {arc.chunk, arc.start, arc.length});
+    for (const Expression& side : sides_of(arc.when)) all.push_back(side);
+  }
+  return all;
+}
+
+}  // namespace
+
+void bound_remainders(Proof& proof, const Guesses& guesses) {
+  const Family& family = proof.sites().family();
+  bound_in_site(proof, Site{.path = "$"}, 0, {family.root, family.chunks, family.scratch});
+  for (const BlockSite& site : proof.sites().blocks()) {
+    const FamilyBlock& block = *site.block;
+    bound_in_site(proof, site, 0,
+                  {block.send_peer.value_or(Expression()), block.receive_peer.value_or(Expression()), block.channel});
+  }
+  for (const StepSite& site : proof.sites().steps()) {
+    bound_in_site(proof, site, proof.sites().blocks()[site.block].levels.size(), expressions_of(site, guesses));
+  }
+}
+
+}  // namespace chunkproof::family

@@ -1,0 +1,60 @@
+// chunkproof_family_property CASES FIRST_SEED DIRECTORY mutates the families there. What is then proved for all
+// sizes must pass `check` at every size to 24, and a refutation must name the smallest size that fails it.
+#include <map>
+
+#include "families/family_reader.hpp"
+#include "property/family_mutants.hpp"
+#include "prove/all_sizes.hpp"
+#include "prove/sizes.hpp"
+#include "support/files.hpp"
+
+namespace chunkproof::property {
+namespace {
+
+constexpr std::int32_t largest_size = 24;
+
+std::optional<std::int32_t> first_failing_size(const Family& family, std::int32_t last) {
+  for (std::int32_t ranks = family.min_ranks; ranks <= last; ++ranks) {
+    if (check_size(family, ranks, {.engine = Engine::graph}).verdict != Verdict::proved) return ranks;
+  }
+  return std::nullopt;
+}
+
+int run(std::uint64_t cases, std::uint64_t first_seed, const std::string& directory) {
+  const std::vector<std::string> files = files_below(directory, ".json");
+  std::map<std::string, std::size_t> tally;
+  std::size_t failed = 0;
+  for (std::uint64_t seed = first_seed; seed < first_seed + cases; ++seed) {
+    Random random(seed);
+    const std::string& file = files.at(seed % files.size());
+    Family family = read_family(read_file(file));
+    const std::string edit = mutate_family(family, random);
+    const Result result = prove_all_sizes(family, {});
+    const std::optional<std::int32_t> refuted_at =
+        result.verdict == Verdict::violated ? result.findings.front().ranks : std::nullopt;
+    const std::optional<std::int32_t> fails_at = first_failing_size(family, refuted_at.value_or(largest_size));
+    const bool is_unknown = result.verdict == Verdict::unknown;
+    if (is_unknown || fails_at != refuted_at) {
+      fmt::print("seed {}, {}, {}: {} {}\n", seed, file, edit, verdict_names[result.verdict], result.reason);
+    }
+    if (!is_unknown && fails_at != refuted_at) ++failed;
+    ++tally[is_unknown ? (fails_at ? "unknown, and wrong" : "unknown, and right to 24")
+                       : std::string(verdict_names[result.verdict])];
+  }
+  for (const auto& [label, count] : tally) fmt::print("{:>6} {}\n", count, label);
+  fmt::print("{} passed, {} failed\n", cases - failed, failed);
+  return failed == 0 && tally.contains("proved") && tally.contains("violated") ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace chunkproof::property
+
+int main(int argc, char** argv) {
+  try {
+    const std::vector<std::string> arguments(argv + 1, argv + argc);
+    return chunkproof::property::run(std::stoull(arguments.at(0)), std::stoull(arguments.at(1)), arguments.at(2));
+  } catch (const std::exception& error) {
+    (void)std::fprintf(stderr, "%s\nusage: chunkproof_family_property CASES FIRST_SEED DIRECTORY\n", error.what());
+    return 2;
+  }
+}
