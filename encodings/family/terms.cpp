@@ -1,31 +1,9 @@
 #include "encodings/family/terms.hpp"
 
-#include <algorithm>
-
 namespace chunkproof::family {
 namespace {
 
 using Op = Expression::Op;
-
-bool uses(const Entry<FamilyStep>& entry, End end) {
-  if (!entry.leaf) return std::ranges::any_of(entry.body, [&](const auto& inner) { return uses(inner, end); });
-  return end == End::sending ? effects_of(entry.leaf->type).sends : effects_of(entry.leaf->type).receives;
-}
-
-bool has_one_turn(const Loop& loop) {
-  return loop.from.is_constant() && loop.to.is_constant() && loop.from.evaluate({}) == loop.to.evaluate({});
-}
-
-/// Whether each turn of the loop over `variable` moves the same number of messages, and a bounded one.
-bool turns_are_alike(const Entry<FamilyStep>& entry, std::size_t variable, End end) {
-  const auto varies = [&](const Comparison& test) {
-    return test.left.mentions(variable) || test.right.mentions(variable);
-  };
-  const auto is_alike = [&](const Entry<FamilyStep>& inner) {
-    return !uses(inner, end) || ((!inner.loop || has_one_turn(*inner.loop)) && turns_are_alike(inner, variable, end));
-  };
-  return std::ranges::none_of(entry.guard, varies) && std::ranges::all_of(entry.body, is_alike);
-}
 
 /// Whether the ranks divide the output or the input, of which each then has one share.
 bool gathers(Collective collective) {
@@ -75,7 +53,7 @@ z3::expr Terms::value(const Expression& expression, const Variables& variables) 
   const z3::expr right = value(expression.operands().back(), variables);
   if (expression.op() == Op::add) return left + right;
   if (expression.op() == Op::subtract) return left - right;
-  return expression.op() == Op::min ? z3::ite(left < right, left, right) : z3::ite(left < right, right, left);
+  return expression.op() == Op::min ? smaller(left, right) : larger(left, right);
 }
 
 z3::expr Terms::holds(const std::vector<Comparison>& guard, const Variables& variables) {
@@ -146,71 +124,6 @@ std::vector<Instance> Terms::awaited_by(const Instance& waiter) {
     }
   }
   return awaited;
-}
-
-z3::expr Terms::connects(const BlockSite& sender, const Variables& sending, const BlockSite& receiver,
-                         const Variables& receiving) {
-  return value(*sender.block->send_peer, sending) == receiving[variable_r] &&
-         value(*receiver.block->receive_peer, receiving) == sending[variable_r] &&
-         value(sender.block->channel, sending) == value(receiver.block->channel, receiving);
-}
-
-// The multiplier is passed down to the steps, so that no two unknowns are ever multiplied.
-z3::expr Terms::count(Steps entries, const Variables& variables, End end, const z3::expr& times) {
-  z3::expr total = number(0);
-  for (const Entry<FamilyStep>& entry : entries) {
-    if (!uses(entry, end)) continue;
-    if (!entry.loop || has_one_turn(*entry.loop)) {
-      total = total + count_turns(entry, variables, end, times);
-      continue;
-    }
-    const z3::expr turns = value(entry.loop->to, variables) - value(entry.loop->from, variables) + 1;
-    total = total + count_turns(entry, variables, end, z3::ite(turns > 0, turns, number(0)));
-  }
-  return total;
-}
-
-z3::expr Terms::count_turns(const Entry<FamilyStep>& entry, Variables variables, End end, const z3::expr& turns) {
-  if (entry.loop) {
-    if (!has_one_turn(*entry.loop) && !turns_are_alike(entry, variables.size(), end)) {
-      throw Nonlinear(
-          fmt::format("the turns of the loop at {} differ in their messages or hold further loops, so "
-                      "a message's position is not linear",
-                      entry.path));
-    }
-    variables.push_back(value(entry.loop->from, variables));
-  }
-  const z3::expr inside = entry.leaf ? turns : count(entry.body, variables, end, turns);
-  return entry.guard.empty() ? inside : z3::ite(holds(entry.guard, variables), inside, number(0));
-}
-
-z3::expr Terms::messages(const BlockSite& block, const Variables& variables, End end) {
-  return count(block.block->steps, variables, end, number(1));
-}
-
-z3::expr Terms::position(const Instance& step, End end) {
-  const BlockSite& block = sites_.blocks()[step.site->block];
-  Variables outer(step.variables.begin(), step.variables.begin() + std::ssize(block.variables));
-  Steps siblings = block.block->steps;
-  z3::expr before = number(0);
-  for (const Level& level : std::span(step.site->levels).subspan(block.levels.size())) {
-    before = before + count(siblings.first(level.position), outer, end, number(1));
-    const Entry<FamilyStep>& entry = siblings[level.position];
-    if (entry.loop) {
-      const z3::expr turn = step.variables[outer.size()];
-      if (!has_one_turn(*entry.loop))
-        before = before + count_turns(entry, outer, end, turn - value(entry.loop->from, outer));
-      outer.push_back(turn);
-    }
-    siblings = entry.body;
-  }
-  return before;
-}
-
-z3::expr Terms::meets(const Instance& send, const Instance& receive, int lag) {
-  return connects(sites_.blocks()[send.site->block], send.variables, sites_.blocks()[receive.site->block],
-                  receive.variables) &&
-         position(send, End::sending) == position(receive, End::receiving) + lag;
 }
 
 z3::expr Terms::size(Buffer buffer, const z3::expr& rank) {

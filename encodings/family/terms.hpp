@@ -106,8 +106,18 @@ class Terms {
  private:
   using Steps = std::span<const Entry<FamilyStep>>;
 
-  z3::expr count(Steps entries, const Variables& variables, End end, const z3::expr& times);
-  z3::expr count_turns(const Entry<FamilyStep>& entry, Variables variables, End end, const z3::expr& turns);
+  /// The turns of one loop that are being counted. Its variable stands at 0 meanwhile.
+  struct Turns {
+    std::optional<std::size_t> variable;
+    z3::expr first;
+    z3::expr last;
+  };
+
+  Turns once() { return {std::nullopt, number(0), number(0)}; }
+  z3::expr count(Steps entries, const Variables& variables, End end, const Turns& turns);
+  z3::expr count_loop(const Entry<FamilyStep>& entry, Variables variables, End end, const z3::expr& last);
+  z3::expr count_guarded(const Entry<FamilyStep>& entry, std::span<const Comparison> tests, const Variables& variables,
+                         End end, const Turns& turns);
   z3::expr position(const Instance& step, End end);
 
   Formula& formula_;
@@ -117,6 +127,13 @@ class Terms {
   z3::expr n_;
   std::size_t made_ = 0;
 };
+
+inline z3::expr smaller(const z3::expr& one, const z3::expr& other) {
+  return z3::ite(one < other, one, other);
+}
+inline z3::expr larger(const z3::expr& one, const z3::expr& other) {
+  return z3::ite(one < other, other, one);
+}
 
 inline const std::optional<Expression>& peer_of(const FamilyBlock& block, End end) {
   return end == End::sending ? block.send_peer : block.receive_peer;

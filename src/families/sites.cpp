@@ -11,22 +11,22 @@ bool holds_loop(const StepEntry& entry) {
   return std::ranges::any_of(entry.body, [](const StepEntry& inner) { return inner.loop || holds_loop(inner); });
 }
 
-/// Unrolls one level only, so that the family grows by a bounded factor.
-void unroll_outer_loops(std::vector<StepEntry>& entries) {
-  constexpr std::int64_t most_turns = 8;
+/// `most_copies` bounds how much the family's text can grow.
+void unroll_nested_loops(std::vector<StepEntry>& entries, bool is_in_loop, std::int64_t most_copies) {
   std::vector<StepEntry> unrolled;
   for (StepEntry& entry : entries) {
     const bool is_fixed = entry.loop && entry.loop->from.is_constant() && entry.loop->to.is_constant();
     const std::int64_t from = is_fixed ? entry.loop->from.evaluate({}) : 0;
     const std::int64_t to = is_fixed ? entry.loop->to.evaluate({}) : 0;
-    if (!is_fixed || to <= from || to - most_turns >= from || (!holds_loop(entry) && entry.guard.empty())) {
-      unroll_outer_loops(entry.body);
+    if (!is_fixed || to <= from || to - most_copies >= from || !(is_in_loop || holds_loop(entry))) {
+      unroll_nested_loops(entry.body, is_in_loop || entry.loop, most_copies);
       unrolled.push_back(std::move(entry));
       continue;
     }
-    for (std::int64_t turn = from; turn <= to; ++turn) {
+    unroll_nested_loops(entry.body, is_in_loop, most_copies / (to - from + 1));
+    for (std::int64_t turn = 0; turn <= to - from; ++turn) {
       Loop& loop = *unrolled.emplace_back(entry).loop;
-      loop.from = loop.to = Expression::constant(turn);
+      loop.from = loop.to = Expression::constant(from + turn);
     }
   }
   entries = std::move(unrolled);
@@ -34,7 +34,8 @@ void unroll_outer_loops(std::vector<StepEntry>& entries) {
 
 void unroll_in_blocks(std::vector<Entry<FamilyBlock>>& entries) {
   for (Entry<FamilyBlock>& entry : entries) {
-    if (entry.leaf) unroll_outer_loops(entry.leaf->steps);
+    constexpr std::int64_t most_copies = 8;
+    if (entry.leaf) unroll_nested_loops(entry.leaf->steps, false, most_copies);
     unroll_in_blocks(entry.body);
   }
 }

@@ -35,8 +35,8 @@ struct StepSite : Site {
 
 class Sites {
  public:
-  /// Keeps one replica. A short loop of steps around further loops is written out turn by turn, which keeps the
-  /// position of a step linear.
+  /// Keeps one replica. A short, fixed loop of steps around or inside another is written out turn by turn, which
+  /// keeps the position of a message linear.
   explicit Sites(Family family);
   Sites(const Sites&) = delete;
   Sites& operator=(const Sites&) = delete;
