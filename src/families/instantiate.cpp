@@ -265,7 +265,12 @@ Schedule header_of(const Family& family, std::int32_t ranks) {
 }  // namespace
 
 std::int32_t value_at(const Expression& expression, std::int32_t ranks) {
-  return clamped(Walk(ranks).value(expression));
+  try {
+    return clamped(Walk(ranks).value(expression));
+  } catch (const InputError& error) {
+    throw InputError(
+        fmt::format("$: at n = {}, {}: {}", ranks, error.what(), expression.text(std::array{std::string("n")})));
+  }
 }
 
 Schedule instantiate(const Family& family, std::int32_t ranks, const StepObserver& observe) {

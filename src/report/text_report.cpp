@@ -87,7 +87,7 @@ void write_steps(Page& page, const std::string& file, const std::vector<ShownSte
   }
 }
 
-void write_heading(Page& page, const Finding& finding, const std::string& file) {
+void write_heading(Page& page, const Result& result, const Finding& finding, const std::string& file) {
   std::string text = fmt::format("{}[{}]: ", severity_names[finding.severity], kind_names[finding.kind]);
   if (finding.steps.empty() && finding.line != 0) text += fmt::format("{}:{}: ", file, finding.line);
   if (finding.ranks && !result.failing_ranks()) text += fmt::format("at n = {}, ", *finding.ranks);
@@ -121,7 +121,7 @@ void write_result(Page& page, const Result& result, bool is_alone) {
   for (const Finding& finding : result.findings) {
     if (finding.severity == Severity::note && !is_alone && result.verdict == Verdict::proved) continue;
     if (finding.kind == Kind::runtimes && result.verdict == Verdict::violated) continue;
-    write_heading(page, finding, file);
+    write_heading(page, result, finding, file);
     // A lost and a foreign contribution in one output are one story.
     if (!finding.expected.empty() && finding.location) {
       if (std::ranges::count(outputs_told, *finding.location) > 0) continue;
