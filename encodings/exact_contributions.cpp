@@ -8,7 +8,18 @@ bool sum_can_differ(const SumQuery& query, const SolverCall& call) {
   formula.comment("Exact contributions: unsat means that an output holds just what it must.");
   formula.comment("xK: an input chunk, or a chunk of undefined memory.");
   std::vector<z3::expr> values = formula.integers("x", query.unknowns);
-  for (const auto& [left, right] : query.additions) values.push_back(values[left] + values[right]);
+  std::vector<int> uses(query.unknowns + query.additions.size());
+  for (const auto& [left, right] : query.additions) {
+    ++uses[left];
+    ++uses[right];
+  }
+  for (const auto& [left, right] : query.additions) {
+    const z3::expr sum = values[left] + values[right];
+    // A sum that is used twice gets a name, since some solvers would expand it each time.
+    const bool is_shared = uses[values.size()] > 1;
+    values.push_back(is_shared ? formula.integer("sum" + std::to_string(values.size())) : sum);
+    if (is_shared) formula.require(values.back() == sum);
+  }
 
   formula.comment("What the schedule adds up differs from the specified sum.");
   formula.require(!(values[query.found] == formula.sum_of(query.expected, values)));

@@ -35,6 +35,15 @@ Instance Terms::in_block_of(const Instance& other, const StepSite& site, z3::exp
   return {&site, variables(site, {other.variables.begin(), other.variables.begin() + shared}, bound)};
 }
 
+z3::expr Terms::none(const z3::expr_vector& bound, const z3::expr& claim) {
+  if (bound.empty()) return !claim;
+  // With z3::forall's weight of 0, the script would carry an attribute that only Z3 knows.
+  constexpr unsigned default_weight = 1;
+  const z3::array<Z3_app> variables(bound);
+  return {claim.ctx(),
+          Z3_mk_forall_const(claim.ctx(), default_weight, variables.size(), variables.ptr(), 0, nullptr, !claim)};
+}
+
 z3::expr Terms::value(const Expression& expression, const Variables& variables) {
   if (expression.op() == Op::constant) return number(expression.number());
   if (expression.op() == Op::variable) return variables[static_cast<std::size_t>(expression.number())];

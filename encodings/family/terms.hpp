@@ -68,9 +68,7 @@ class Terms {
   }
   Instance in_block_of(const Instance& other, const StepSite& site, z3::expr_vector* bound = nullptr);
   /// That no values of `bound` satisfy `claim`.
-  static z3::expr none(const z3::expr_vector& bound, const z3::expr& claim) {
-    return bound.empty() ? !claim : z3::forall(bound, !claim);
-  }
+  static z3::expr none(const z3::expr_vector& bound, const z3::expr& claim);
 
   z3::expr value(const Expression& expression, const Variables& variables);
   z3::expr value(const Expression& in_n) { return value(in_n, {n_}); }

@@ -16,7 +16,7 @@ confirmed=0
 while read -r _ query; do
   expected=$(sed -n 's/^(set-info :status \(.*\))$/\1/p' "$query")
   # Without the status line, so that cvc5 cannot lean on it.
-  answer=$(grep -v '^(set-info :status' "$query" | cvc5 --lang smt2 --strict-parsing)
+  answer=$(grep -v '^(set-info :status' "$query" | cvc5 --lang smt2 --strict-parsing --tlimit 20000)
   [ "$answer" = "$expected" ] || { echo "${query##*/}: Z3 says $expected, cvc5 says $answer"; exit 1; }
   confirmed=$((confirmed + 1))
 done < <(sha256sum "$queries"/*.smt2 | sort -u -k1,1)
