@@ -6,41 +6,10 @@
 namespace chunkproof::reference {
 namespace {
 
-/// Cells that one lane writes while a lane of another block, or of the same step, also uses them. An access to any
-/// other cell commutes with all that can run beside it.
-std::vector<bool> contested_cells(const Schedule& schedule, const Layout& layout) {
-  struct Use {
-    StepRef step;
-    std::int32_t lane = 0;
-    bool writes = false;
-  };
-  std::vector<std::vector<Use>> uses(layout.cell_count());
-  std::vector<bool> contested(layout.cell_count());
-  const auto add = [&](Operand chunk, const Use& use) {
-    const std::size_t cell = layout.cell(use.step.rank, chunk + use.lane).index();
-    for (const Use& other : uses[cell]) {
-      const bool side_by_side =
-          other.step.block != use.step.block || (other.step == use.step && other.lane != use.lane);
-      if (side_by_side && (other.writes || use.writes)) contested[cell] = true;
-    }
-    uses[cell].push_back(use);
-  };
-  for_each_step(schedule, [&](StepRef ref, const Step& step) {
-    for (std::int32_t lane = 0; lane < step.lanes(); ++lane) {
-      if (step.effects().reads_src) add(step.src, {ref, lane, false});
-      if (step.effects().writes_dst) add(step.dst, {ref, lane, true});
-    }
-  });
-  return contested;
-}
-
 class Explorer {
  public:
   Explorer(const Schedule& schedule, const Layout& layout, const Specification& specification, const Fifos& fifos)
-      : layout_(layout),
-        specification_(specification),
-        machine_(schedule, layout, fifos),
-        contested_(contested_cells(schedule, layout)) {}
+      : layout_(layout), specification_(specification), machine_(schedule, layout, fifos) {}
 
   std::optional<Possibilities> run(std::size_t most_states) {
     settle_and_keep();
@@ -67,13 +36,32 @@ class Explorer {
     machine_.perform(action);
   }
 
-  /// No action ever disables another, so those that commute with everything can go first without losing a run.
+  /// Whether a conflicting access can happen while `held` is held back. No action ever disables another, so one
+  /// run of everything else shows all that can.
+  bool is_contested(const Action& held) {
+    const std::optional<Access> own = machine_.access_of(held);
+    if (!own) return false;
+    const Machine::State before = machine_.state();
+    bool is_met = false;
+    for (bool moved = true; moved && !is_met;) {
+      moved = false;
+      for (const Action& action : machine_.enabled_actions()) {
+        if (action == held) continue;
+        const std::optional<Access> other = machine_.access_of(action);
+        is_met = is_met || (other && other->conflicts_with(*own));
+        moved = machine_.perform(action);
+      }
+    }
+    machine_.restore(before);
+    return is_met;
+  }
+
+  /// An action that commutes with all that can come before it can go first without losing an outcome.
   void settle_and_keep() {
     for (bool moved = true; moved;) {
       moved = false;
       for (const Action& action : machine_.enabled_actions()) {
-        const std::optional<Access> access = machine_.access_of(action);
-        if (access && contested_[access->cell.index()]) continue;
+        if (is_contested(action)) continue;
         perform(action);
         moved = true;
       }
@@ -107,7 +95,6 @@ class Explorer {
   const Layout& layout_;
   const Specification& specification_;
   Machine machine_;
-  std::vector<bool> contested_;
   std::set<Machine::State> seen_;
   std::vector<const Machine::State*> pending_;
   std::optional<std::vector<Sum>> first_outputs_;

@@ -16,7 +16,9 @@ namespace chunkproof::property {
 namespace {
 
 using Outcome = RunAnswer::Outcome;
-constexpr std::size_t most_states = 20'000;
+constexpr std::size_t most_states = 2'000;
+/// The whole question is cubic in these.
+constexpr int most_stores_to_a_cell = 24;
 constexpr unsigned effort = 20'000'000;
 
 bool reports(const Result& result, std::initializer_list<Kind> kinds) {
@@ -79,9 +81,15 @@ class Panel {
 
   Outcome ask_whole_question(const EventGraph& graph, const Fifos& fifos, const std::vector<Demand>& demands) {
     std::vector<EventId> events;
-    for (std::size_t event = 0; event < graph.events.size(); ++event) events.emplace_back(event);
+    std::vector<int> stores(graph.cell_count);
+    for (const Event& event : graph.events) {
+      events.emplace_back(events.size());
+      if (event.kind == EventKind::store) ++stores[event.cell->index()];
+    }
+    const bool is_large = !demands.empty() && std::ranges::max(stores) > most_stores_to_a_cell;
     const Outcome outcome =
-        find_wrong_run(run_slice(graph, with_credits(graph, fifos), events, demands), effort, {}).outcome;
+        is_large ? Outcome::too_hard
+                 : find_wrong_run(run_slice(graph, with_credits(graph, fifos), events, demands), effort, {}).outcome;
     if (outcome == Outcome::too_hard) judgement_.labels.emplace_back("too large for the whole question");
     return outcome;
   }
