@@ -78,6 +78,15 @@ TEST_CASE("both engines prove every schedule without a warning") {
   }
 }
 
+TEST_CASE("every schedule is equivalent to itself") {
+  for (const Sample& file : samples_in("schedules")) {
+    CAPTURE(file.path);
+    const Outcome run = file.run({"equiv", "-"}, file.text);
+    CHECK(run.status == 0);
+    CHECK(run.results().at(0)["outputs_compared"].number() > 0);
+  }
+}
+
 TEST_CASE("a random run of every schedule completes") {
   for (const Sample& file : samples_in("schedules")) {
     CAPTURE(file.path);

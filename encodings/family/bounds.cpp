@@ -8,7 +8,7 @@ z3::expr sizes_are_wrong(Terms& terms) {
   const Family& family = terms.family();
   const z3::expr chunks = terms.value(family.chunks);
   z3::expr right = chunks >= 1 && terms.value(family.scratch) >= 0;
-  if (has_root(family.collective)) right = right && terms.within(terms.value(family.root), terms.n());
+  if (has_root(family.collective)) right = right && Terms::within(terms.value(family.root), terms.n());
   switch (family.collective) {
     case Collective::allgather:
     case Collective::reducescatter:
@@ -28,7 +28,7 @@ z3::expr block_is_wrong(Terms& terms, const BlockSite& site) {
   for (const End end : {End::sending, End::receiving}) {
     if (!peer_of(*site.block, end)) continue;
     const z3::expr peer = terms.value(*peer_of(*site.block, end), variables);
-    right = right && terms.within(peer, terms.n()) && !(peer == variables[variable_r]);
+    right = right && Terms::within(peer, terms.n()) && !(peer == variables[variable_r]);
   }
   return terms.exists(site.levels, variables) && !right;
 }
@@ -37,7 +37,7 @@ z3::expr step_is_out_of_bounds(Terms& terms, const StepSite& site) {
   const Instance step = terms.any(site);
   std::vector<z3::expr> outside;
   const auto test = [&](const ChunkExpression& chunk) {
-    outside.push_back(!terms.within(terms.value(chunk.index, step.variables), terms.size(chunk.buffer, step.rank())));
+    outside.push_back(!Terms::within(terms.value(chunk.index, step.variables), terms.size(chunk.buffer, step.rank())));
   };
   if (step.effects().reads_src) test(step.step().src);
   if (step.effects().writes_dst) test(step.step().dst);

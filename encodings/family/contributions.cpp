@@ -38,7 +38,7 @@ class Contributions {
   z3::expr output_is_wrong() {
     const z3::expr rank = terms_.fresh("r");
     const z3::expr index = terms_.fresh("output");
-    facts_.push_back(terms_.within(rank, terms_.n()) && terms_.within(index, terms_.size(Buffer::output, rank)));
+    facts_.push_back(Terms::within(rank, terms_.n()) && Terms::within(index, terms_.size(Buffer::output, rank)));
     if (terms_.family().collective == Collective::reduce) facts_.push_back(rank == terms_.value(terms_.family().root));
     const Arc found = content(terms_.cell(Buffer::output, index, rank), rank, std::nullopt);
     const Arc expected = specified(rank, index);
@@ -54,7 +54,7 @@ class Contributions {
     return one.chunk == other.chunk && one.start == other.start && one.length == other.length;
   }
   z3::expr is_arc(const Arc& arc) {
-    return terms_.within(arc.start, terms_.n()) && arc.length >= 1 && arc.length <= terms_.n();
+    return Terms::within(arc.start, terms_.n()) && arc.length >= 1 && arc.length <= terms_.n();
   }
   z3::expr same(const Arc& one, const Arc& other) {
     return one.chunk == other.chunk && one.length == other.length &&
@@ -98,7 +98,7 @@ class Contributions {
     const Cell first_input = terms_.cell(Buffer::input, terms_.number(0), rank);
     const z3::expr chunk = cell.index - first_input.index;
     const z3::expr is_input =
-        terms_.truth(cell.storage == first_input.storage) && terms_.within(chunk, terms_.size(Buffer::input, rank));
+        terms_.truth(cell.storage == first_input.storage) && Terms::within(chunk, terms_.size(Buffer::input, rank));
     return {chunk, rank, z3::ite(is_input, terms_.number(1), terms_.number(0))};
   }
 
@@ -143,7 +143,7 @@ class Contributions {
       default:
         const z3::expr owner = terms_.fresh("owner");
         const z3::expr offset = terms_.fresh("offset");
-        facts_.push_back(index == share * owner + offset && terms_.within(offset, share));
+        facts_.push_back(index == share * owner + offset && Terms::within(offset, share));
         return {terms_.family().collective == Collective::alltoall ? share * rank + offset : offset, owner, one};
     }
   }

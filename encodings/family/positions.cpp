@@ -78,7 +78,7 @@ z3::expr Terms::count_guarded(const Entry<FamilyStep>& entry, std::span<const Co
   const Expression difference(Op::subtract, 0, {test.left, test.right});
   const std::optional<std::int64_t> slope = turns.variable ? slope_of(difference, *turns.variable) : 0;
   if (slope == 0) return z3::ite(holds({test}, variables), count_in(turns.first, turns.last), number(0));
-  if (slope != 1 && slope != -1) {
+  if (!slope || std::abs(*slope) != 1) {
     throw Nonlinear(fmt::format(
         "the guard at {} is no plain bound on its loop's variable, so a message's position is not linear", entry.path));
   }

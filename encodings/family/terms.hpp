@@ -56,7 +56,7 @@ class Terms {
   std::int64_t share() const { return share_; }
   z3::expr number(std::int64_t value) { return formula_.context().int_val(value); }
   z3::expr truth(bool value) { return formula_.context().bool_val(value); }
-  z3::expr within(const z3::expr& value, const z3::expr& size) { return value >= 0 && value < size; }
+  static z3::expr within(const z3::expr& value, const z3::expr& size) { return value >= 0 && value < size; }
 
   /// A new constant. If `bound` is given it is added there, for a quantifier, and not declared.
   z3::expr fresh(const std::string& name, z3::expr_vector* bound = nullptr);

@@ -42,6 +42,7 @@ Command prove_command();
 Command generate_command();
 Command simulate_command();
 Command mutate_command();
+Command equiv_command();
 
 std::int64_t parse_integer(const std::string& text, std::int64_t least, std::int64_t most);
 double parse_positive(const std::string& text);

@@ -33,30 +33,18 @@ enum class Kind : std::uint8_t {
   runtime_limit,
   input_overwritten,
   rank_dependent_sum,
+  changed_tree,
   ignored_text,
   runtimes,
   assumed,
 };
-constexpr Names<Kind, 20> kind_names{{"bad-structure",
-                                      "out-of-bounds",
-                                      "shared-connection",
-                                      "unmatched",
-                                      "size-mismatch",
-                                      "bad-dependency",
-                                      "loader-mismatch",
-                                      "deadlock",
-                                      "race",
-                                      "read-before-write",
-                                      "duplicated",
-                                      "lost",
-                                      "foreign",
-                                      "not-an-instance",
-                                      "runtime-limit",
-                                      "input-overwritten",
-                                      "rank-dependent-sum",
-                                      "ignored-text",
-                                      "runtimes",
-                                      "assumed"}};
+constexpr Names<Kind, 21> kind_names{{"bad-structure",     "out-of-bounds",      "shared-connection",
+                                      "unmatched",         "size-mismatch",      "bad-dependency",
+                                      "loader-mismatch",   "deadlock",           "race",
+                                      "read-before-write", "duplicated",         "lost",
+                                      "foreign",           "not-an-instance",    "runtime-limit",
+                                      "input-overwritten", "rank-dependent-sum", "changed-tree",
+                                      "ignored-text",      "runtimes",           "assumed"}};
 
 /// A step that a finding shows, with what it does there.
 struct ShownStep {

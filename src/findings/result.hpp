@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "findings/finding.hpp"
+#include "findings/stage.hpp"
 
 namespace chunkproof {
 
@@ -64,6 +65,12 @@ struct Result {
   std::vector<std::string> invariant;
   /// The name of the proved family that the file is an instance of.
   std::string instance_of;
+  /// Where stages were compared: the outcome in a phrase, and each stage. `file` is the one that the findings are
+  /// about.
+  std::string summary;
+  std::vector<Stage> stages;
+  std::optional<std::size_t> first_bad_stage;
+  std::optional<std::size_t> outputs_compared;
 
   /// The size at which a family fails.
   std::optional<std::int32_t> failing_ranks() const {

@@ -128,7 +128,7 @@ class Editor {
   }
 
   std::string change_channel() {
-    const std::string description = nudge("its block's chan", block_.channel.value, 0);
+    std::string description = nudge("its block's chan", block_.channel.value, 0);
     if (schedule_.channels == block_.channel.value) nudge("nchannels", *schedule_.channels, *schedule_.channels);
     return description;
   }

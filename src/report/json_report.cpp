@@ -134,6 +134,39 @@ void write_bounds(JsonWriter& json, const Bounds& bounds) {
   json.field("max_ranks", bounds.ranks->most);
 }
 
+void write_figures(JsonWriter& json, const Figures& figures) {
+  json.field("steps", figures.steps);
+  json.key("steps_by_type")
+      .object(
+          [&] {
+            for (std::size_t type = 0; type < figures.steps_by_type.size(); ++type) {
+              if (figures.steps_by_type[type] != 0)
+                json.field(step_type_names.spellings[type], figures.steps_by_type[type]);
+            }
+          },
+          one_line);
+  json.field("blocks", figures.blocks);
+  json.field("channels", figures.channels);
+  json.field("dependencies", figures.dependencies);
+  json.field("chunks", figures.chunks_per_loop);
+  json.field("scratch_chunks", figures.scratch_chunks);
+  json.field("sent_per_byte", figures.sent_per_byte);
+  figures.longest_chain ? json.field("longest_chain", *figures.longest_chain) : json.key("longest_chain").null();
+}
+
+void write_stages(JsonWriter& json, const Result& result) {
+  write_text_if_any(json, "summary", result.summary);
+  json.field("first_bad_stage", result.first_bad_stage);
+  json.field("outputs_compared", result.outputs_compared);
+  json.key("stages").array(result.stages, [&](const Stage& stage) {
+    json.object([&] {
+      json.field("file", stage.file);
+      json.field("status", stage_status_names[stage.status]);
+      json.key("figures").object([&] { write_figures(json, stage.figures); });
+    });
+  });
+}
+
 void write_result(JsonWriter& json, const Result& result) {
   json.field("file", result.file);
   json.field("verdict", verdict_names[result.verdict]);
@@ -147,6 +180,7 @@ void write_result(JsonWriter& json, const Result& result) {
   if (!result.invariant.empty()) {
     json.key("invariant").array(result.invariant, [&](const std::string& sentence) { json.value(sentence); });
   }
+  if (!result.stages.empty()) write_stages(json, result);
   json.key("findings").array(result.findings, [&](const Finding& finding) {
     json.object([&] { write_finding(json, finding); });
   });

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "report/stage_table.hpp"
 #include "support/byte_size.hpp"
 
 namespace chunkproof {
@@ -54,6 +55,8 @@ void write_verdict(Page& page, const Result& result) {
   if (result.engine) text += fmt::format(" ({})", engine_words[*result.engine]);
   if (!result.reason.empty()) {
     text += ": " + result.reason;
+  } else if (!result.summary.empty()) {
+    text += ": " + result.summary;
   } else if (result.verdict == Verdict::completed) {
     text += ": one run went well, which proves nothing of the others";
   } else if (result.subject && (result.verdict == Verdict::proved || result.subject->root)) {
@@ -129,6 +132,8 @@ void write_result(Page& page, const Result& result, bool is_alone) {
     }
     write_body(page, finding, file);
   }
+  if (result.stages.empty()) return;
+  for (const std::string& row : stage_table(result.stages)) page.line("{}", row);
 }
 
 }  // namespace

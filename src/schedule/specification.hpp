@@ -55,9 +55,11 @@ class Specification {
   /// Nothing if the cell is not a specified output.
   std::optional<Sum> sum_for(CellId cell, const Layout& layout) const;
 
- private:
   GoalId add_goal(const Sum& sum);
+  /// Outputs must be added in order.
+  void add_output(const Output& output) { outputs_.push_back(output); }
 
+ private:
   std::vector<Output> outputs_;
   std::vector<Term> terms_;
   std::vector<std::uint32_t> goal_ends_;

@@ -15,8 +15,12 @@ namespace {
 
 class Checker {
  public:
-  Checker(const Schedule& schedule, const CheckOptions& options, const Deadline& deadline)
-      : schedule_(schedule), options_(options), deadline_(deadline), racy_runs_(options, deadline) {
+  Checker(const Schedule& schedule, const CheckOptions& options, const Deadline& deadline, OutputJudge judge = {})
+      : schedule_(schedule),
+        options_(options),
+        judge_(std::move(judge)),
+        deadline_(deadline),
+        racy_runs_(options, deadline) {
     result_.engine = options.engine.value_or(schedule.step_count() > most_steps_for_smt ? Engine::graph : Engine::smt);
     prover_ = result_.engine == Engine::graph ? make_graph_prover(deadline) : make_smt_prover(options, deadline);
   }
@@ -69,7 +73,7 @@ class Checker {
       check_data({schedule_, layout, specification, graph, *witness, values}, scan);
       if (&layout != task->layouts.data()) mark_faults_of_one_placement(counts_before);
     }
-    if (!task->collective && task->mapping == nullptr && !options_.safety_only) {
+    if (!task->collective && task->mapping == nullptr && !options_.safety_only && !judge_) {
       throw Undecided(fmt::format(
           "no hang, race or undefined read, but {} does not say what the outputs must hold; "
           "pass --collective NAME or --spec FILE, or --collective none for safety alone",
@@ -85,11 +89,22 @@ class Checker {
     }
   }
 
+  /// The judge may look at any output, so no race may reach one.
+  void call_judge(const Model& model, const RacyCells& racy) {
+    const Specification every_output;
+    const Model whole{schedule_, model.layout, every_output, model.graph, model.witness, model.values};
+    if (!racy.empty() && !influence_of(whole, racy, {}, racy).outputs.empty()) {
+      throw Undecided("an allowed race may change an output, so the stages cannot be compared");
+    }
+    judge_(model, *prover_, findings_);
+  }
+
   void check_data(const Model& model, const RaceScan& scan) {
     const RacyCells racy = racy_cells(model.graph, scan);
     report_races(model, scan, racy, *prover_, racy_runs_, findings_);
     const bool looks_behind_races = !racy.empty() && options_.allowed.contains(Kind::race);
     report_undefined_reads(model, racy, looks_behind_races, deadline_, findings_);
+    if (judge_) return call_judge(model, racy);
     if (model.specification.outputs().empty()) return;
 
     const std::vector<CellId> unsettled =
@@ -112,6 +127,7 @@ class Checker {
 
   const Schedule& schedule_;
   const CheckOptions& options_;
+  OutputJudge judge_;
   Deadline deadline_;
   RacyRuns racy_runs_;
   std::unique_ptr<Prover> prover_;
@@ -121,8 +137,8 @@ class Checker {
 
 }  // namespace
 
-Result check(const Schedule& schedule, const CheckOptions& options) {
-  return Checker(schedule, options, Deadline(options.timeout_seconds)).run();
+Result check(const Schedule& schedule, const CheckOptions& options, const OutputJudge& judge) {
+  return Checker(schedule, options, Deadline(options.timeout_seconds), judge).run();
 }
 
 Result check_file(const std::string& path, const CheckOptions& options) {

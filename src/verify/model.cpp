@@ -3,23 +3,22 @@
 namespace chunkproof {
 namespace {
 
-std::vector<CellId> output_cells(const Model& model) {
-  std::vector<CellId> cells;
-  for (const Specification::Output& output : model.specification.outputs()) cells.push_back(output.cell(model.layout));
-  if (!cells.empty()) return cells;
-  for (Rank rank(0); rank.value < model.layout.ranks(); ++rank.value) {
-    for (std::int32_t chunk = 0; chunk < model.layout.size(rank, Buffer::output); ++chunk) {
-      cells.push_back(model.layout.cell(rank, {Buffer::output, chunk}));
-    }
-  }
-  return cells;
-}
-
 bool is_among(const std::vector<bool>& cells, CellId cell) {
   return !cells.empty() && cells[cell.index()];
 }
 
 }  // namespace
+
+std::vector<Location> Model::judged_outputs() const {
+  std::vector<Location> outputs;
+  for (const Specification::Output& output : specification.outputs()) outputs.push_back(output.location());
+  if (!outputs.empty()) return outputs;
+  for (Rank rank(0); rank.value < layout.ranks(); ++rank.value) {
+    for (std::int32_t chunk = 0; chunk < layout.size(rank, Buffer::output); ++chunk)
+      outputs.push_back({rank, {Buffer::output, chunk}});
+  }
+  return outputs;
+}
 
 Influence influence_of(const Model& model, const RacyCells& racy, const std::function<bool(EventId)>& is_source,
                        const std::vector<bool>& source_cells) {
@@ -37,7 +36,8 @@ Influence influence_of(const Model& model, const RacyCells& racy, const std::fun
       influence.may_go_further = true;
     }
   }
-  for (const CellId cell : output_cells(model)) {
+  for (const Location& output : model.judged_outputs()) {
+    const CellId cell = model.layout.cell(output.rank, output.chunk);
     const Maybe<EventId> writer = model.values.final_writer(cell);
     if (is_among(source_cells, cell) || (writer && affected[writer->index()])) influence.outputs.push_back(cell);
   }

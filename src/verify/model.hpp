@@ -16,6 +16,9 @@ struct Model {
   const EventGraph& graph;
   const Witness& witness;
   const Values& values;
+
+  /// The specified outputs, or without a specification every output chunk.
+  std::vector<Location> judged_outputs() const;
 };
 
 /// For each cell, whether a race may make its content depend on the run. Empty if there is no race.

@@ -63,6 +63,7 @@ TEST_CASE("all loaders limit cnt, senders on a channel and stored elements") {
   CHECK(refusers(one_rank(72, {local_block({copies(in(0), out(0), 72)})}), "above 71") == "msccl rccl azure");
 
   std::vector<std::vector<Block>> star(34);
+  // NOLINTNEXTLINE(readability-suspicious-call-argument)
   for (int peer = 1; peer <= 32; ++peer) star[0].push_back(block_of(peer, no_peer, {sends(in(0))}));
   CHECK(refusers(schedule_of("broadcast", 1, star)) == "");
   star[0].push_back(block_of(33, no_peer, {sends(in(0))}));

@@ -10,7 +10,7 @@ namespace {
 /// The summary, on which both engines must agree.
 std::string judged(const Schedule& schedule, CheckOptions options = {}) {
   options.engine = Engine::graph;
-  const std::string by_graph = summary(check(schedule, options));
+  std::string by_graph = summary(check(schedule, options));
   options.engine = Engine::smt;
   CHECK(summary(check(schedule, options)) == by_graph);
   return by_graph;

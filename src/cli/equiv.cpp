@@ -1,0 +1,39 @@
+#include "equiv/equiv.hpp"
+
+#include "cli/output.hpp"
+#include "cli/progress.hpp"
+#include "cli/shared_arguments.hpp"
+
+namespace chunkproof::cli {
+namespace {
+
+struct Call {
+  std::vector<std::string> files;
+  CheckOptions options;
+  Format format = Format::text;
+};
+
+Result run(Call& call) {
+  if (call.files.size() < 2) throw InputError("equiv needs two stages or more: BEFORE AFTER [MORE...]");
+  Progress progress;
+  call.options.on_stage = [&](std::string_view stage) { progress.set(std::string(stage)); };
+  return check_equivalence_of_files(call.files, call.options);
+}
+
+}  // namespace
+
+Command equiv_command() {
+  const auto call = std::make_shared<Call>();
+  Command command{.name = "equiv",
+                  .summary = "Prove that each stage of a compilation is safe and computes what the one before it does",
+                  .examples = {"chunkproof equiv schedules/exchange_allreduce_2.xml schedules/ring_allreduce_2.xml"},
+                  .run = [call] { return report({run(*call)}, call->format); }};
+  command.add({"STAGE", "PATH", "Two or more schedules, in the order of the passes that made them",
+               [call](const std::string& path) { call->files.push_back(path); }, Argument::Times::at_least_once});
+  add_format_argument(command, call->format);
+  add_goal_arguments(command, call->options);
+  add_engine_arguments(command, call->options);
+  return command;
+}
+
+}  // namespace chunkproof::cli

@@ -1,0 +1,202 @@
+#include "equiv/equiv.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "equiv/comparison.hpp"
+#include "equiv/figures.hpp"
+#include "formats/xml_reader.hpp"
+#include "schedule/limits.hpp"
+#include "support/files.hpp"
+#include "verify/check.hpp"
+#include "verify/verdict.hpp"
+
+namespace chunkproof {
+namespace {
+
+using Status = Stage::Status;
+
+/// A stage that lacks the placement is compared in the one that it has.
+const Outputs& in_placement(const std::vector<Outputs>& outputs, Placement placement) {
+  const auto same =
+      std::ranges::find_if(outputs, [&](const Outputs& one) { return one.layout.placement() == placement; });
+  return same == outputs.end() ? outputs.front() : *same;
+}
+
+bool meets_its_specification(const Model& model) {
+  std::set<std::pair<GoalId, ValueId>> seen;
+  return std::ranges::all_of(model.specification.outputs(), [&](const Specification::Output& output) {
+    const ValueId value = model.values.final_value(output.cell(model.layout));
+    return !seen.emplace(output.goal, value).second ||
+           model.values.flatten(value) == model.specification.sum(output.goal);
+  });
+}
+
+bool is_wrong_sum(const Finding& finding) {
+  return finding.kind == Kind::lost || finding.kind == Kind::duplicated || finding.kind == Kind::foreign;
+}
+
+class Chain {
+ public:
+  Chain(const std::vector<NamedSchedule>& stages, CheckOptions options)
+      : stages_(stages), options_(std::move(options)) {}
+
+  Result run() && {
+    std::vector<Stage> stages;
+    for (const NamedSchedule& stage : stages_) {
+      Stage& row = stages.emplace_back(Stage{stage.file});
+      Result refusal = guarded(stage.file, [&] {
+        if (stage.schedule.ranks != stages_.front().schedule.ranks) {
+          throw InputError(fmt::format("it has {} ranks, and {} has {}", stage.schedule.ranks, stages_.front().file,
+                                       stages_.front().schedule.ranks));
+        }
+        row.figures = figures_of(stage.schedule, options_for(stage));
+        return Result{};
+      });
+      if (!refusal.reason.empty()) return refusal;
+    }
+
+    Result result;
+    for (index_ = 0; index_ < stages_.size(); ++index_) {
+      result = guarded(stages_[index_].file, [&] { return check_stage(); });
+      if (result.verdict == Verdict::invalid || result.verdict == Verdict::internal_error) return result;
+      stages[index_].status = status_of(result);
+      if (result.verdict != Verdict::proved) break;
+      carry_over(result);
+    }
+    result.stages = std::move(stages);
+    sum_up(result);
+    return result;
+  }
+
+ private:
+  /// A specification counts in the first stage's chunks. It tells a later stage only how large its buffers are.
+  CheckOptions options_for(const NamedSchedule& stage) const {
+    CheckOptions options = options_;
+    if (!options.mapping || &stage == stages_.data()) return options;
+    options.mapping->rules.clear();
+    for (std::vector<std::int32_t>* sizes : {&options.mapping->input_chunks, &options.mapping->output_chunks}) {
+      for (std::int32_t& size : *sizes) {
+        const std::int64_t scaled =
+            std::int64_t{size} * stage.schedule.chunks_per_loop / std::max(1, stages_[0].schedule.chunks_per_loop);
+        size = static_cast<std::int32_t>(std::clamp<std::int64_t>(scaled, 0, limits::total_chunks + 1));
+      }
+    }
+    return options;
+  }
+
+  Result check_stage() {
+    before_ = std::exchange(own_, {});
+    return check(stages_[index_].schedule, options_for(stages_[index_]),
+                 [&](const Model& model, Prover& prover, Findings& findings) { judge(model, prover, findings); });
+  }
+
+  // All stages so far equal the first, so to equal the first is to equal the one before. The first is held to
+  // itself, which has the engine confirm the sums that were read off it.
+  void judge(const Model& model, Prover& prover, Findings& findings) {
+    own_.push_back(outputs_of(model, trees_));
+    if (index_ == 0) first_.push_back(own_.back());
+    const Placement placement = model.layout.placement();
+    const std::size_t compared = compare_outputs(in_placement(first_, placement), model, own_.back(), prover, findings);
+    compared_ = own_.size() == 1 ? compared : std::min(compared_, compared);
+    if (index_ > 0 && std::ranges::none_of(findings.all(), is_wrong_sum)) {
+      note_changed_trees(in_placement(before_, placement), own_.back(),
+                         listed({stages_[index_ - 1].file, stages_[index_].file}), notes_);
+    }
+    if (index_ == 0 && !meets_its_specification(model)) {
+      notes_.add(Kind::assumed, "base", {}, [&] {
+        return Finding{
+            .severity = Severity::note,
+            .message = fmt::format("the first stage, {}, does not itself compute its collective; check shows why",
+                                   stages_[0].file)};
+      });
+    }
+  }
+
+  Status status_of(const Result& result) const {
+    if (result.verdict == Verdict::unknown) return Status::undecided;
+    if (result.verdict == Verdict::proved) return index_ == 0 ? Status::base : Status::equal;
+    const auto is_own_fault = [](const Finding& finding) {
+      return finding.severity == Severity::error && !is_wrong_sum(finding);
+    };
+    return std::ranges::any_of(result.findings, is_own_fault) ? Status::broken : Status::different;
+  }
+
+  /// Keeps what a proved stage means for the later ones and for the verdict.
+  void carry_over(const Result& result) {
+    if (!options_.root) options_.root = result.subject->root;
+    if (result.bounds.max_bytes)
+      bounds_.max_bytes = std::min(*result.bounds.max_bytes, bounds_.max_bytes.value_or(*result.bounds.max_bytes));
+    if (result.bounds.slots && bounds_.slots != 0) bounds_.slots = result.bounds.slots;
+    for (const Finding& finding : result.findings) {
+      if (finding.severity != Severity::warning) continue;
+      if (is_wrong_sum(finding)) has_allowed_difference_ = true;
+      if (index_ + 1 == stages_.size()) continue;
+      notes_.add({.kind = finding.kind,
+                  .severity = Severity::note,
+                  .message = fmt::format("in {}, {}", result.file, finding.message)});
+    }
+  }
+
+  void sum_up(Result& result) {
+    std::erase_if(result.findings, [](const Finding& finding) { return finding.kind == Kind::runtimes; });
+    for (Finding& note : std::move(notes_).take()) result.findings.push_back(std::move(note));
+    if (result.verdict == Verdict::violated) {
+      result.first_bad_stage = index_;
+      result.summary = blame(result.stages[index_].status);
+    } else if (result.verdict == Verdict::proved && (compared_ == 0 || has_allowed_difference_)) {
+      result.verdict = Verdict::unknown;
+      result.reason = has_allowed_difference_
+                          ? "the stages differ, which --allow makes a warning and not a proof"
+                          : "the first stage leaves every output undefined, so there is nothing to compare";
+      result.assumptions.clear();
+      result.bounds = {};
+      result.outputs_compared = compared_;
+    } else if (result.verdict == Verdict::proved) {
+      result.bounds = bounds_;
+      result.outputs_compared = compared_;
+      result.summary = fmt::format("equal to {} in {}", stages_.size() == 2 ? stages_[0].file : "each earlier stage",
+                                   counted(compared_, "output chunk"));
+    }
+  }
+
+  std::string blame(Status status) const {
+    if (index_ == 0) return "the first stage is itself broken, so nothing was compared";
+    std::string text = fmt::format("stage {} of {} is the first bad one: ", index_ + 1, stages_.size());
+    return text +
+           (status == Status::broken ? "it is broken" : "its outputs differ from those of " + stages_[index_ - 1].file);
+  }
+
+  const std::vector<NamedSchedule>& stages_;
+  CheckOptions options_;
+  std::size_t index_ = 0;
+  Trees trees_;
+  /// One for each placement of a stage.
+  std::vector<Outputs> first_;
+  std::vector<Outputs> before_;
+  std::vector<Outputs> own_;
+  std::size_t compared_ = 0;
+  bool has_allowed_difference_ = false;
+  Bounds bounds_;
+  Findings notes_;
+};
+
+}  // namespace
+
+Result check_equivalence(const std::vector<NamedSchedule>& stages, const CheckOptions& options) {
+  return Chain(stages, options).run();
+}
+
+Result check_equivalence_of_files(const std::vector<std::string>& files, const CheckOptions& options) {
+  std::vector<NamedSchedule> stages;
+  for (const std::string& file : files) {
+    Result refusal = guarded(file, [&] {
+      stages.push_back({file, read_xml(read_file(file))});
+      return Result{};
+    });
+    if (!refusal.reason.empty()) return refusal;
+  }
+  return check_equivalence(stages, options);
+}
+
+}  // namespace chunkproof

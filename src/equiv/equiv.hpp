@@ -1,0 +1,22 @@
+// Translation validation: each stage of a compilation is safe, and leaves the outputs that the one before it does.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "verify/options.hpp"
+
+namespace chunkproof {
+
+struct NamedSchedule {
+  std::string file;
+  Schedule schedule;
+};
+
+/// The result is about the first bad stage, or else the last. Needs a stage. Throws nothing.
+Result check_equivalence(const std::vector<NamedSchedule>& stages, const CheckOptions& options);
+
+/// The same for files; "-" is standard input.
+Result check_equivalence_of_files(const std::vector<std::string>& files, const CheckOptions& options);
+
+}  // namespace chunkproof
