@@ -9,7 +9,7 @@ namespace {
 struct Call {
   FileList files;
   CheckOptions options;
-  Format format = Format::text;
+  Output output;
 };
 
 Shard parse_shard(const std::string& text) {
@@ -41,10 +41,10 @@ Command check_command() {
       .name = "check",
       .summary = "Prove schedules for every interleaving, or show the run that breaks them",
       .examples = {"chunkproof check schedules/ring_allreduce_4.xml", "chunkproof check --format json schedules/*.xml"},
-      .run = [call] { return report(run(*call), call->format); }};
+      .run = [call] { return report(run(*call), call->output); }};
   command.add({"FILE", "PATH", "Schedules, directories of them, or - for standard input",
                [call](const std::string& path) { call->files.paths.push_back(path); }, Argument::Times::at_least_once});
-  add_format_argument(command, call->format);
+  add_output_arguments(command, call->output);
   add_goal_arguments(command, call->options);
   add_engine_arguments(command, call->options);
   command.add({"--emit-smt", "DIR", "Write each query there as SMT-LIB, with its answer",

@@ -10,7 +10,7 @@ namespace {
 struct Call {
   ProofRequest request;
   CheckOptions options;
-  Format format = Format::text;
+  Output output;
 };
 
 RankRange parse_sizes(const std::string& text) {
@@ -40,14 +40,14 @@ Command prove_command() {
       .examples = {"chunkproof prove schedules/families/ring_allreduce.json",
                    "chunkproof prove schedules/families/ring_allreduce.json --sizes 2..64",
                    "chunkproof prove schedules/families/ring_allreduce.json --matches schedules/ring_allreduce_*.xml"},
-      .run = [call] { return report(run(*call), call->format); }};
+      .run = [call] { return report(run(*call), call->output); }};
   command.add({"FAMILY", "PATH", "Families, or - for standard input",
                [call](Text path) { call->request.families.push_back(path); }, Argument::Times::at_least_once});
   command.add({"--sizes", "A..B", "Check each of these rank counts instead: a sweep, and no proof for others",
                [call](Text sizes) { call->request.sizes = parse_sizes(sizes); }});
   command.add({"--matches", "FILE", "Also show that these schedules are instances of the family",
                [call](Text path) { call->request.matches.push_back(path); }, Argument::Times::list});
-  add_format_argument(command, call->format);
+  add_output_arguments(command, call->output);
   command.add({"--strict", "", "Make warnings fail", [call](Text /*flag*/) { call->options.strict = true; }});
   add_effort_arguments(command, call->options);
   command.add({"--emit-smt", "DIR", "Write each obligation there as SMT-LIB, with its answer",

@@ -15,7 +15,7 @@ struct Call {
   std::optional<std::uint64_t> seed;
   std::optional<std::string> result_file;
   CheckOptions options;
-  Format format = Format::text;
+  Output output;
 };
 
 Result run(const Call& call) {
@@ -38,12 +38,12 @@ Command simulate_command() {
       .summary = "Run a schedule once in the reference interpreter, or replay a counterexample",
       .examples = {"chunkproof simulate schedules/ring_allreduce_4.xml --seed 7",
                    "chunkproof check --format json mutants/race.xml | chunkproof simulate mutants/race.xml --trace -"},
-      .run = [call] { return report({run(*call)}, call->format); }};
+      .run = [call] { return report({run(*call)}, call->output); }};
   add_schedule_argument(command, call->file);
   add_seed_argument(command, call->seed);
   command.add({"--trace", "RESULT", "Replay the traces in this output of check --format json",
                [call](const std::string& path) { call->result_file = path; }});
-  add_format_argument(command, call->format);
+  add_output_arguments(command, call->output);
   add_goal_arguments(command, call->options);
   return command;
 }
