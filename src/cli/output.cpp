@@ -2,18 +2,46 @@
 
 #include <cstdio>
 
+#include "baseline/baseline_file.hpp"
+#include "cli/shared_arguments.hpp"
 #include "report/json_report.hpp"
+#include "report/junit_report.hpp"
+#include "report/sarif_report.hpp"
 #include "report/text_report.hpp"
+#include "support/files.hpp"
 
 namespace chunkproof::cli {
+namespace {
 
-void add_format_argument(Command& command, Format& format) {
-  command.add({"--format", "F", format_names.choices() + " (default: text)",
-               [&](const std::string& name) { format = parse_choice(name, format_names); }});
+template <std::size_t Count>
+void add_choice_of_format(Command& command, Format& format, const Names<Format, Count>& names) {
+  command.add({"--format", "F", names.choices() + " (default: text)",
+               [&format, names](const std::string& name) { format = parse_choice(name, names); }});
 }
 
+std::string formatted(const std::vector<Result>& results, Format format) {
+  if (format == Format::json) return json_report(results);
+  if (format == Format::junit) return junit_report(results);
+  if (format == Format::sarif) return sarif_report(results, CHUNKPROOF_VERSION);
+  return text_report(results);
+}
+
+}  // namespace
+
 void add_output_arguments(Command& command, Output& output) {
-  add_format_argument(command, output.format);
+  using Text = const std::string&;
+  add_choice_of_format(command, output.format, Names<Format, 4>{{"text", "json", "junit", "sarif"}});
+  // Arguments are taken in the order of their declaration, and reading the baseline depends on this flag.
+  command.add({"--update-baseline", "", "Record this run's errors in the baseline",
+               [&](Text /*flag*/) { output.updates_baseline = true; }});
+  command.add({"--baseline", "FILE", "Known errors, which are shown but do not fail the run", [&](Text path) {
+                 output.baseline = with_file_name(path, [&] { return load_baseline(path, output.updates_baseline); });
+                 output.baseline_file = path;
+               }});
+}
+
+void add_format_argument(Command& command, Format& format) {
+  add_choice_of_format(command, format, Names<Format, 2>{{"text", "json"}});
 }
 
 void print(std::string_view text) {
@@ -22,9 +50,16 @@ void print(std::string_view text) {
   }
 }
 
-int report(const std::vector<Result>& results, const Output& output) {
-  print(output.format == Format::json ? json_report(results) : text_report(results));
-  return exit_status(results);
+int report(std::vector<Result> results, const Output& output) {
+  Baseline baseline = output.baseline;
+  if (output.updates_baseline) {
+    if (!output.baseline_file) throw InputError("--update-baseline needs --baseline FILE");
+    update_baseline(baseline, results);
+    write_file(*output.baseline_file, write_baseline(baseline));
+  }
+  apply_baseline(baseline, results);
+  print(formatted(results, output.format));
+  return exit_status_after_baseline(results);
 }
 
 }  // namespace chunkproof::cli

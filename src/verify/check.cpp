@@ -70,9 +70,12 @@ class Checker {
       if (&layout != task->layouts.data()) mark_faults_of_one_placement(counts_before);
     }
     if (!task->collective && task->mapping == nullptr && !options_.safety_only) {
+      const bool is_safe = std::ranges::none_of(
+          findings_.all(), [](const Finding& finding) { return finding.counterexample.has_value(); });
       throw Undecided(fmt::format(
-          "no hang, race or undefined read, but {} does not say what the outputs must hold; "
+          "{}{} does not say what the outputs must hold; "
           "pass --collective NAME or --spec FILE, or --collective none for safety alone",
+          is_safe ? "no hang, race or undefined read, but " : "",
           schedule_.collective.empty() ? "a file without coll" : "coll=" + in_quotes(schedule_.collective)));
     }
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <new>
 
+#include "findings/unchecked.hpp"
 #include "support/error.hpp"
 
 namespace chunkproof {
@@ -31,6 +32,11 @@ void conclude(Result& result, Findings findings, const CheckOptions& options, Ve
                            [](const Finding& finding) { return std::pair(finding.severity, finding.kind); });
   if (std::ranges::count(result.findings, Severity::error, &Finding::severity) > 0) {
     result.verdict = Verdict::violated;
+    // Where an error itself ended the analysis, the reason only repeats that.
+    const bool is_stopped = std::ranges::any_of(result.findings, [](const Finding& finding) {
+      return finding.severity == Severity::error && stops_analysis(finding);
+    });
+    if (!result.reason.empty() && !is_stopped) result.findings.push_back(undecided_note(result.reason));
     result.reason.clear();
   } else {
     result.verdict = result.reason.empty() ? otherwise : Verdict::unknown;

@@ -1,0 +1,13 @@
+// Results for a CI system's view of tests: a test case for each file, which holds its text report.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "findings/result.hpp"
+
+namespace chunkproof {
+
+std::string junit_report(const std::vector<Result>& results);
+
+}  // namespace chunkproof

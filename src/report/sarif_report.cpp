@@ -1,0 +1,213 @@
+#include "report/sarif_report.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+#include <functional>
+#include <span>
+
+#include "baseline/baseline.hpp"
+#include "report/json_writer.hpp"
+#include "report/sarif_rules.hpp"
+#include "support/utf8.hpp"
+
+namespace chunkproof {
+namespace {
+
+constexpr auto one_line = JsonWriter::Lines::one;
+using Fill = std::function<void()>;
+
+/// A colon is encoded too, or the text before it could pass for a scheme.
+std::string uri_of(const std::string& file) {
+  if (file == "-") return "stdin";
+  const std::string path = std::filesystem::path(file).lexically_normal().generic_string();
+  std::string uri = path.starts_with('/') ? "file://" : "";
+  for (const char character : path) {
+    const auto byte = static_cast<unsigned char>(character);
+    const bool is_plain =
+        std::isalnum(byte) != 0 || std::string_view("/-._~").find(character) != std::string_view::npos;
+    uri += is_plain ? std::string(1, character) : fmt::format("%{:02X}", byte);
+  }
+  return uri;
+}
+
+/// SARIF reads `{0}` as a placeholder and `[text](target)` as a link. A space undoes a link in every viewer, while
+/// backslashes would show in each `i[0]`.
+std::string plain_text(std::string_view line) {
+  std::string text;
+  for (const char character : valid_utf8(printable(line))) {
+    if (character == '(' && text.ends_with(']')) text += ' ';
+    text.append(character == '{' || character == '}' ? 2 : 1, character);
+  }
+  return text;
+}
+
+std::vector<std::string> lines_of(const Finding& finding) {
+  std::string heading = finding.ranks ? fmt::format("at n = {}, {}", *finding.ranks, finding.message) : finding.message;
+  if (finding.needs_placement && finding.placement) {
+    heading += fmt::format(" when called {}", placement_names[*finding.placement]);
+  }
+  if (finding.occurrences.size() > 1) heading += fmt::format(" (and {} more)", finding.occurrences.size() - 1);
+  std::vector<std::string> lines{heading};
+  if (!finding.expected.empty()) lines.push_back("expected " + finding.expected);
+  if (!finding.found.empty()) lines.push_back("found " + finding.found);
+  lines.insert(lines.end(), finding.details.begin(), finding.details.end());
+  if (!finding.advice.empty()) lines.push_back("fix: " + finding.advice);
+  return lines;
+}
+
+std::string text_of(const ShownStep& step) {
+  return fmt::format(
+      "{}{}{} {}: {}{}",
+      step.skipped_before == 0 ? "" : fmt::format("after {}, ", counted(step.skipped_before, "more step")),
+      step.path.empty() ? "" : step.path + " ", step_text(step.ref), step_type_names[step.type], step.text,
+      step.first_wrong ? " (first wrong step)" : "");
+}
+
+std::string text_of(const Action& action) {
+  if (!action.part) return step_text(action.step);
+  return fmt::format("{}: {} of lane {}", step_text(action.step), operation_names[action.part->operation],
+                     action.part->lane);
+}
+
+bool is_undecided(const Result& result) {
+  return result.verdict != Verdict::proved && result.verdict != Verdict::completed &&
+         result.verdict != Verdict::violated;
+}
+
+void write_list_of_one(JsonWriter& json, std::string_view key, const Fill& fill,
+                       JsonWriter::Lines lines = JsonWriter::Lines::many) {
+  json.key(key).array(
+      std::array{0}, [&](int /*only*/) { json.object(fill); }, lines);
+}
+
+/// Writes the SARIF results of one file.
+class ResultWriter {
+ public:
+  ResultWriter(JsonWriter& json, const Result& result) : json_(json), result_(result), uri_(uri_of(result.file)) {}
+
+  void write() {
+    if (is_undecided(result_)) {
+      const std::string_view verdict = verdict_names[result_.verdict];
+      json_.object([&] {
+        write_head(verdict, Severity::error, {fmt::format("{}: {}", verdict, result_.reason)}, result_.reason_line);
+        write_suppressions(false);
+      });
+    }
+    for (const Finding& finding : result_.findings) {
+      // Every file has this note, and each SARIF result becomes an alert.
+      if (finding.kind != Kind::runtimes) json_.object([&] { write_finding(finding); });
+    }
+  }
+
+ private:
+  void write_message(std::vector<std::string> lines) {
+    for (std::string& line : lines) line = plain_text(line);
+    json_.key("message").object([&] { json_.field("text", join(lines, "\n")); }, one_line);
+  }
+
+  void write_place(std::uint32_t line) {
+    json_.key("physicalLocation").object([&] {
+      json_.key("artifactLocation").object([&] { json_.field("uri", uri_); });
+      if (line != 0) json_.key("region").object([&] { json_.field("startLine", line); });
+    });
+  }
+
+  void write_head(std::string_view rule, Severity level, std::vector<std::string> lines, std::uint32_t line) {
+    json_.field("ruleId", rule);
+    json_.field("level", severity_names[level]);
+    write_message(std::move(lines));
+    write_list_of_one(
+        json_, "locations", [&] { write_place(line); }, one_line);
+  }
+
+  /// SARIF wants this on all results or on none.
+  void write_suppressions(bool is_suppressed) {
+    json_.key("suppressions")
+        .array(
+            std::vector<std::string_view>(is_suppressed ? 1 : 0, "external"),
+            [&](std::string_view kind) { json_.object([&] { json_.field("kind", kind); }); }, one_line);
+  }
+
+  void write_finding(const Finding& finding) {
+    write_head(kind_names[finding.kind], finding.severity, lines_of(finding), finding.main_line());
+    write_suppressions(is_baselined(finding));
+    std::vector<Fill> flows;
+    if (!finding.steps.empty()) flows.emplace_back([&] { write_shown_steps(finding); });
+    const auto add_trace = [&](const Trace& trace, const char* title) {
+      if (!trace.empty()) flows.emplace_back([this, &finding, &trace, title] { write_trace(finding, trace, title); });
+    };
+    if (finding.counterexample) {
+      add_trace(finding.counterexample->trace, "A run that leads to the fault");
+      add_trace(finding.counterexample->other_trace, "The run with the two accesses swapped");
+    }
+    if (!flows.empty()) json_.key("codeFlows").array(flows, [&](const Fill& flow) { json_.object(flow); });
+  }
+
+  void write_flow_step(std::uint32_t line, const std::string& text) {
+    json_.object(
+        [&] {
+          json_.key("location").object([&] {
+            write_place(line);
+            write_message({text});
+          });
+        },
+        one_line);
+  }
+
+  void write_shown_steps(const Finding& finding) {
+    write_message({"The steps that matter"});
+    write_list_of_one(json_, "threadFlows", [&] {
+      json_.key("locations").array(finding.steps, [&](const ShownStep& step) {
+        write_flow_step(step.line, text_of(step));
+      });
+    });
+  }
+
+  /// A trace holds no lines, so only the steps that the finding shows get one.
+  void write_trace(const Finding& finding, const Trace& trace, const std::string& title) {
+    const std::span<const Action> last = std::span(trace).last(std::min(trace.size(), most_actions_in_a_flow));
+    write_message({last.size() == trace.size()
+                       ? title
+                       : fmt::format("{}: the last {} of {}", title, last.size(), counted(trace.size(), "action"))});
+    write_list_of_one(json_, "threadFlows", [&] {
+      json_.key("locations").array(last, [&](const Action& action) {
+        const auto step = std::ranges::find(finding.steps, action.step, &ShownStep::ref);
+        write_flow_step(step == finding.steps.end() ? 0 : step->line, text_of(action));
+      });
+    });
+  }
+
+  JsonWriter& json_;
+  const Result& result_;
+  std::string uri_;
+};
+
+void write_run(JsonWriter& json, const std::vector<Result>& results, std::string_view version) {
+  json.key("tool").object([&] {
+    json.key("driver").object([&] {
+      json.field("name", "chunkproof");
+      json.field("version", version);
+      write_sarif_rules(json.key("rules"));
+    });
+  });
+  write_list_of_one(json, "invocations", [&] {
+    json.field("executionSuccessful", std::ranges::none_of(results, is_undecided));
+    json.field("exitCode", exit_status_after_baseline(results));
+  });
+  json.key("results").array(results, [&](const Result& result) { ResultWriter(json, result).write(); });
+}
+
+}  // namespace
+
+std::string sarif_report(const std::vector<Result>& results, std::string_view version) {
+  JsonWriter json;
+  json.object([&] {
+    json.field("$schema", "https://json.schemastore.org/sarif-2.1.0.json");
+    json.field("version", "2.1.0");
+    write_list_of_one(json, "runs", [&] { write_run(json, results, version); });
+  });
+  return std::move(json).take();
+}
+
+}  // namespace chunkproof

@@ -1,0 +1,10 @@
+// The rules of a SARIF report: one for each kind of finding, and one for each verdict that decides nothing.
+#pragma once
+
+#include "report/json_writer.hpp"
+
+namespace chunkproof {
+
+void write_sarif_rules(JsonWriter& json);
+
+}  // namespace chunkproof
