@@ -86,7 +86,7 @@ TEST_CASE("a known error does not hide that a file is undecided") {
   const Outcome outcome = project.accept(sample_text("schedules/custom/alltonext.xml"), {"--runtime", "rccl"});
   CHECK(outcome.status == 3);
   CHECK(outcome.out == Holds{"a.xml: unknown"});
-  CHECK(outcome.out == Holds{"warning[runtime-limit]: (baselined)"});
+  CHECK(outcome.out == Holds{"(baselined) rccl refuses"});
 }
 
 TEST_CASE("a family's known error says that larger sizes are open") {
