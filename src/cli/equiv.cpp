@@ -10,7 +10,7 @@ namespace {
 struct Call {
   std::vector<std::string> files;
   CheckOptions options;
-  Format format = Format::text;
+  Output output;
 };
 
 Result run(Call& call) {
@@ -27,10 +27,10 @@ Command equiv_command() {
   Command command{.name = "equiv",
                   .summary = "Prove that each stage of a compilation is safe and computes what the one before it does",
                   .examples = {"chunkproof equiv schedules/exchange_allreduce_2.xml schedules/ring_allreduce_2.xml"},
-                  .run = [call] { return report({run(*call)}, call->format); }};
+                  .run = [call] { return report({run(*call)}, call->output); }};
   command.add({"STAGE", "PATH", "Two or more schedules, in the order of the passes that made them",
                [call](const std::string& path) { call->files.push_back(path); }, Argument::Times::at_least_once});
-  add_format_argument(command, call->format);
+  add_output_arguments(command, call->output);
   add_goal_arguments(command, call->options);
   add_engine_arguments(command, call->options);
   return command;

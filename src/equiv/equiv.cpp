@@ -5,6 +5,7 @@
 
 #include "equiv/comparison.hpp"
 #include "equiv/figures.hpp"
+#include "findings/unchecked.hpp"
 #include "formats/xml_reader.hpp"
 #include "schedule/limits.hpp"
 #include "support/files.hpp"
@@ -143,6 +144,7 @@ class Chain {
     for (Finding& note : std::move(notes_).take()) result.findings.push_back(std::move(note));
     if (result.verdict == Verdict::violated) {
       result.first_bad_stage = index_;
+      if (index_ + 1 < stages_.size()) result.findings.push_back(undecided_note("the later stages were not compared"));
       result.summary = blame(result.stages[index_].status);
     } else if (result.verdict == Verdict::proved && (compared_ == 0 || has_allowed_difference_)) {
       result.verdict = Verdict::unknown;

@@ -8,6 +8,7 @@
 #include "harness/binary.hpp"
 #include "harness/builder.hpp"
 #include "harness/samples.hpp"
+#include "harness/temporary_directory.hpp"
 #include "support/random.hpp"
 
 namespace chunkproof::harness {
@@ -127,6 +128,16 @@ TEST_CASE("a changed reduction tree is noted, and a finer split of the same tree
   CHECK(summary(equiv_of({sum_of(0, 1, 2, 1), sum_of(0, 2, 1, 1)})) == "proved");
   CHECK(notes_change(equiv_of({sum_of(0, 1, 2, 1), sum_of(0, 2, 1, 1)})));
   CHECK_FALSE(notes_change(equiv_of({sum_of(0, 1, 2, 1), sum_of(1, 0, 2, 2)})));
+}
+
+TEST_CASE("a baselined stage does not pass for the stages behind it") {
+  const TemporaryDirectory folder;
+  Words call{"equiv", "mutants/deadlock.xml", "mutants/deadlock.xml", "--baseline", folder.path() + "/known.json", "--update-baseline"};
+  run_binary(call);
+  call.pop_back();
+  const Outcome outcome = run_binary(call);
+  CHECK(outcome.out == Holds{"the later stages were not compared"});
+  CHECK(outcome.status == 3);
 }
 
 TEST_CASE("the figures of a ring") {
