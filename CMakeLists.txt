@@ -38,6 +38,9 @@ find_package(CLI11 REQUIRED)
 # Debian's Z3 has no CMake package file.
 find_path(Z3_INCLUDE_DIR z3++.h PATH_SUFFIXES z3 REQUIRED)
 find_library(Z3_LIBRARY z3 REQUIRED)
+# A Z3 from conda-forge needs the newer C++ library that lies beside it.
+get_filename_component(z3_library_directory ${Z3_LIBRARY} DIRECTORY)
+link_directories(${z3_library_directory})
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp encodings/*.cpp)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)

@@ -26,6 +26,7 @@ std::string_view description_of(std::string_view rule) {
       {"runtime-limit", "The runtime would refuse the file."},
       {"input-overwritten", "An out-of-place schedule writes its input."},
       {"rank-dependent-sum", "Ranks add the same chunk in different orders, so floating-point results differ."},
+      {"changed-tree", "Two stages add the same inputs in different orders, so floating-point results change."},
       {"ignored-text", "A part of the file has no effect."},
       {"runtimes", "Which runtimes would load the file."},
       {"assumed", "What the check took for granted or left open."},
