@@ -44,6 +44,12 @@ OtherRun RacyRuns::find(const Model& model, const std::vector<CellId>& outputs,
   for (const EventId event : model.witness.order()) {
     if (!std::ranges::binary_search(events, event)) run.order.push_back(event);
   }
+  const Witness found(run.order, model.graph.events.size());
+  for (const EventId event : events) {
+    for (const Edge& edge : model.graph.edges.into(event)) {
+      ensure(found.position(edge.from) < found.position(event), "the order that Z3 finds respects every edge");
+    }
+  }
   return run;
 }
 
