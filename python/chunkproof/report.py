@@ -1,0 +1,67 @@
+"""Lays a result out as text. It works from the JSON, so that a report costs no second proof."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .results import Finding, Result, Stage, Step
+
+
+def _headline(result: Result) -> str:
+    verdict = result.verdict
+    if result.bounds:
+        bounds = (f"{name} = {'unbounded' if value is None else value}" for name, value in result.bounds.items())
+        verdict += f" within {', '.join(bounds)}"
+    if result.reason:
+        return f"{result.file}{f':{result.line}' if result.line else ''}: {verdict}: {result.reason}"
+    facts = [result.collective, result.ranks and f"{result.ranks} ranks", result.steps and f"{result.steps} steps",
+             *result.placements, result.outputs_compared and f"{result.outputs_compared} outputs compared"]
+    return ": ".join(filter(None, [result.file, verdict, ", ".join(str(fact) for fact in facts if fact)]))
+
+
+def _step(step: Step) -> Iterator[str]:
+    if step.skipped_before:
+        yield f"  ... {step.skipped_before} more"
+    place = f"line {step.line}  " if step.line else ""
+    mark = "  <- first wrong" if step.first_wrong else ""
+    yield f"  {place}rank {step.rank} block {step.block} step {step.step}  {step.type:<4}  {step.text}{mark}"
+    for source in step.sources:
+        yield f"      {source.file}:{source.line}: {source.text}".rstrip(": ")
+
+
+def _finding(finding: Finding) -> Iterator[str]:
+    others = f" (and {finding.count - 1} more like it)" if finding.count > 1 else ""
+    yield f"{finding.severity}[{finding.kind}]: {finding.message}{others}"
+    if finding.expected and finding.found:
+        yield f"  expected {finding.expected}"
+        yield f"  found    {finding.found}"
+    for detail in finding.details:
+        yield f"  {detail}"
+    for step in finding.steps:
+        yield from _step(step)
+    if finding.advice:
+        yield f"  fix: {finding.advice}"
+
+
+def _stage(stage: Stage) -> str:
+    text = f"stage {stage.file}: {stage.status}"
+    if figures := stage.figures:
+        types = ", ".join(f"{count} {name}" for name, count in figures.steps_by_type.items())
+        text += (f": steps {figures.steps} ({types}), blocks {figures.blocks}, channels {figures.channels}, "
+                 f"dependencies {figures.dependencies}, scratch {figures.scratch_chunks}, "
+                 f"sent per byte {figures.sent_per_byte}")
+        if figures.longest_chain is not None:
+            text += f", longest chain {figures.longest_chain}"
+    return text
+
+
+def render(result: Result) -> str:
+    lines = [_headline(result)]
+    for finding in result.findings:
+        lines += _finding(finding)
+    lines += map(_stage, result.stages)
+    if result.assumptions:
+        lines.append(f"assuming: {'; '.join(result.assumptions)}")
+    return "\n".join(lines)

@@ -1,0 +1,122 @@
+"""The binary's answers as frozen objects. docs/command-line.md describes the fields."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from . import report
+
+
+@dataclass(frozen=True)
+class SourceLine:
+    """A statement of an MSCCLang program."""
+
+    file: str
+    line: int
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Step:
+    rank: int
+    block: int
+    step: int
+    type: str = ""
+    text: str = ""
+    line: int | None = None
+    first_wrong: bool = False
+    skipped_before: int = 0
+    sources: tuple[SourceLine, ...] = ()  # Two for a fused step: the receive's and the send's.
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    severity: str
+    message: str
+    details: tuple[str, ...] = ()
+    advice: str | None = None
+    line: int | None = None
+    placement: str | None = None
+    expected: str | None = None
+    found: str | None = None
+    count: int = 1
+    steps: tuple[Step, ...] = ()
+
+
+@dataclass(frozen=True)
+class Figures:
+    steps: int = 0
+    steps_by_type: Mapping[str, int] = field(default_factory=dict, hash=False)
+    blocks: int = 0
+    channels: int = 0
+    dependencies: int = 0
+    scratch_chunks: int = 0
+    sent_per_byte: float = 0
+    longest_chain: int | None = None
+
+
+@dataclass(frozen=True)
+class Stage:
+    file: str
+    status: str
+    figures: Figures | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """True only if the verdict is `proved`."""
+
+    file: str
+    verdict: str
+    findings: tuple[Finding, ...] = ()
+    reason: str | None = None
+    line: int | None = None
+    engine: str | None = None
+    name: str | None = None
+    collective: str | None = None
+    root: int | None = None
+    ranks: int | None = None
+    steps: int | None = None
+    placements: tuple[str, ...] = ()
+    bounds: Mapping[str, int | None] = field(default_factory=dict, hash=False)
+    assumptions: tuple[str, ...] = ()
+    stages: tuple[Stage, ...] = ()
+    first_bad_stage: int | None = None
+    outputs_compared: int | None = None
+    xml: str | None = None  # What `verify` and `verify_passes` compiled.
+    json: Mapping[str, Any] = field(default_factory=dict, compare=False)  # All that the binary said, traces included.
+
+    def __bool__(self) -> bool:
+        return self.verdict == "proved"
+
+    @property
+    def errors(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if finding.severity == "error")
+
+    @property
+    def report(self) -> str:
+        return report.render(self)
+
+    def __str__(self) -> str:
+        return self.report
+
+    def __repr__(self) -> str:
+        # pytest shows this for a failed `assert check(...)`, so it carries the cause.
+        cause = self.errors[0].message if self.errors else self.reason
+        return f"<{self.file}: {self.verdict}{f': {cause}' if cause else ''}>"
+
+
+def _build(kind: Any, data: Mapping[str, Any], **parts: Any) -> Any:
+    """Fields that this version does not know are left in `Result.json`."""
+    known = {entry.name: data[entry.name] for entry in fields(kind) if entry.name in data}
+    return kind(**{name: tuple(value) if isinstance(value, list) else value for name, value in known.items()} | parts)
+
+
+def parse(data: Mapping[str, Any]) -> Result:
+    findings = tuple(_build(Finding, finding, steps=tuple(_build(Step, step) for step in finding.get("steps", ())))
+                     for finding in data["findings"])
+    stages = tuple(_build(Stage, stage, figures=_build(Figures, stage["figures"]) if stage.get("figures") else None)
+                   for stage in data.get("stages", ()))
+    result: Result = _build(Result, data, findings=findings, stages=stages, json=data)
+    return result
