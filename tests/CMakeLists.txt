@@ -54,3 +54,14 @@ add_test(NAME second_solver COMMAND bash tests/encodings/second_solver.sh $<TARG
 set_tests_properties(second_solver PROPERTIES SKIP_RETURN_CODE 77)
 add_test(NAME worked_examples COMMAND bash tests/encodings/worked_examples.sh $<TARGET_FILE:chunkproof>
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+
+# Debian installs pytest for /usr/bin/python3, which need not be the first python3 on PATH.
+foreach(python python3 /usr/bin/python3)
+  execute_process(COMMAND ${python} -c "import pytest" RESULT_VARIABLE lacks_pytest OUTPUT_QUIET ERROR_QUIET)
+  set(pytest_python ${python})
+  if(NOT lacks_pytest)
+    break()
+  endif()
+endforeach()
+add_test(NAME python COMMAND ${pytest_python} -m pytest -q -p no:cacheprovider WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(python PROPERTIES ENVIRONMENT "CHUNKPROOF=$<TARGET_FILE:chunkproof>")

@@ -72,9 +72,11 @@ def check(schedule: Schedule, **options: Any) -> Result:
     return _only(_call("check", [schedule], options))
 
 
-def check_all(schedules: Iterable[Schedule], **options: Any) -> list[Result]:
+def check_all(schedules: Schedule | Iterable[Schedule], **options: Any) -> list[Result]:
     """Like `check`, for many schedules or directories in one process. The results keep their order."""
-    listed = [schedules] if isinstance(schedules, (str, bytes, os.PathLike)) else list(schedules)
+    if isinstance(schedules, (str, bytes, os.PathLike)):
+        return _call("check", [schedules], options)
+    listed = list(schedules)
     return _call("check", listed, options) if listed else []
 
 

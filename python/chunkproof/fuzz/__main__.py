@@ -1,4 +1,4 @@
-"""Compiles random valid MSCCLang programs pass by pass, groups the failures and shrinks one of each group."""
+"""Compiles random valid MSCCLang programs pass by pass, groups the failures and shrinks examples of each."""
 
 import argparse
 import importlib
@@ -24,6 +24,7 @@ def main() -> int:
     parser.add_argument("--programs", type=_positive, default=1000, help="how many to try (default 1000)")
     parser.add_argument("--jobs", "-j", type=_positive, default=os.cpu_count() or 1, help="default: one for each core")
     parser.add_argument("--engine", choices=("graph", "smt"), default="graph", help="as for check (default graph)")
+    parser.add_argument("--examples", type=_positive, default=1, help="programs to shrink in each group (default 1)")
     parser.add_argument("--no-shrink", action="store_true", help="only count the failures")
     parser.add_argument("--output", type=Path, metavar="DIR", help="also write each shrunk program there")
     arguments = parser.parse_args()
@@ -37,7 +38,7 @@ def main() -> int:
             arguments.output.mkdir(parents=True, exist_ok=True)
         groups = search(arguments.seed, arguments.programs, arguments.jobs, options)
         if not arguments.no_shrink:
-            show(arguments.seed, groups, arguments.jobs, options, arguments.output)
+            show(arguments.seed, groups, arguments.examples, arguments.jobs, options, arguments.output)
     except (ChunkproofError, OSError) as error:
         parser.exit(2, f"{error}\n")
     return 1 if groups else 0

@@ -58,11 +58,15 @@ def search(seed: int, programs: int, jobs: int, options: dict[str, Any]) -> dict
     return groups_in_order
 
 
-def show(seed: int, groups: dict[Fault, list[int]], jobs: int, options: dict[str, Any], output: Path | None) -> None:
-    shortest = [min(numbers, key=lambda number: len(generate(seed, number).moves)) for numbers in groups.values()]
+def show(seed: int, groups: dict[Fault, list[int]], examples: int, jobs: int, options: dict[str, Any],
+         output: Path | None) -> None:
+    """Shrinks the shortest programs of each group. One group can hold faults of several causes."""
+    chosen = [(fault, number) for fault, numbers in groups.items()
+              for number in sorted(numbers, key=lambda number: len(generate(seed, number).moves))[:examples]]
     with ProcessPoolExecutor(jobs) as pool:
-        cases = pool.map(functools.partial(_shrink, options), groups, [generate(seed, number) for number in shortest])
-        for fault, number, case in zip(groups, shortest, cases):
+        cases = pool.map(functools.partial(_shrink, options), [fault for fault, _ in chosen],
+                         [generate(seed, number) for _, number in chosen])
+        for (fault, number), case in zip(chosen, cases):
             text = f"# {fault.pass_name}: {fault.kind} (seed {seed}, program {number})\n{case.source()}"
             print("\n" + textwrap.indent(text, "    "), end="", flush=True)
             if output:

@@ -6,6 +6,10 @@ from collections.abc import Iterator
 from .cases import Case, Move, Place
 
 
+def _cover(first: Place, size: int) -> list[Place]:
+    return [first._replace(offset=first.offset + piece) for piece in range(size)]
+
+
 class _Writer:
     """Writes one program as independent tasks, each a list of moves on its own chunks."""
 
@@ -127,16 +131,25 @@ class _Writer:
     def anything(self) -> None:
         """Any moves that read only what is written, for a custom collective on AllReduce's buffers."""
         self.start_task()
+        if self.wide:
+            self.chunks = 3  # Room for moves of two chunks that overlap in part.
         buffers = ("i", "t") if self.in_place else ("o", "t")
         written = [Place(rank, "i", offset) for rank in range(self.ranks) for offset in range(self.chunks)]
-        for remaining in reversed(range(self.chance.randint(2, 9))):
+        for _ in range(self.chance.randint(2, 9)):
             source = self.chance.choice(written[-2:] if self.chance.random() < 0.5 else written)
-            buffer = self.chance.choice(buffers) if remaining else buffers[0]
-            target = Place(self.chance.randrange(self.ranks), buffer, self.chance.randrange(self.chunks))
-            self.emit(source, target, 1, reduces=target in written and self.chance.random() < 0.4)
-            written.append(target)
-        if not self.tasks[-1]:
-            self.emit(Place(0, "i", 0), Place(1, buffers[0], 0), 1)
+            size = 2 if self.wide and set(_cover(source, 2)) <= set(written) else 1
+            target = Place(self.chance.randrange(self.ranks), self.chance.choice(buffers),
+                           self.chance.randint(0, self.chunks - size))
+            if self.tasks[-1] and self.tasks[-1][-1].size >= size and self.chance.random() < 0.4:
+                # Fusion looks for consecutive moves to the same place on different ranks.
+                target = self.tasks[-1][-1].target._replace(rank=target.rank)
+            covered = _cover(target, size)
+            # MSCCLang traces an overlapping move chunk by chunk, which no author means.
+            if not set(covered) & set(_cover(source, size)):
+                self.emit(source, target, size, reduces=set(covered) <= set(written) and self.chance.random() < 0.4)
+                written += covered
+        last = written[-1]
+        self.emit(last, Place((last.rank + 1) % self.ranks, buffers[0], 0), 1)
 
     def moves(self) -> tuple[Move, ...]:
         self.chance.shuffle(self.tasks)
