@@ -1,4 +1,4 @@
-"""The compiled files in schedules/ are what the commands in its README print."""
+"""The compiled files in schedules/ are equivalent to what the commands in its README print."""
 
 import re
 import subprocess
@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 
 import pytest
+
+import chunkproof
 
 SCHEDULES = Path(__file__).resolve().parents[2] / "schedules"
 ROWS = re.findall(r"^\| `(\S+\.xml)` \| `python3 (.+)` \|$", (SCHEDULES / "README.md").read_text(), re.MULTILINE)
@@ -22,4 +24,9 @@ def test_a_program_compiles_to_its_file(file: str, command: str) -> None:
     pytest.importorskip("msccl")
     program, *arguments = command.split()
     printed = subprocess.check_output([sys.executable, str(SCHEDULES / program), *arguments], text=True)
-    assert printed == (SCHEDULES / file).read_text()
+    # The compiler walks sets in address order, so its text can differ from one run to the next.
+    result = chunkproof.equiv(SCHEDULES / file, printed)
+    assert result, result.report
+    committed, fresh = (stage["figures"] for stage in result.json["stages"])
+    for figure in ("chunks", "channels", "sent_per_byte"):
+        assert fresh[figure] == committed[figure]
