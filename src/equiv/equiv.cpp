@@ -17,11 +17,18 @@ namespace {
 
 using Status = Stage::Status;
 
+/// A stage in one placement.
+struct Placed {
+  Outputs outputs;
+  /// The placement of the first stage that it descends from, by equality with each stage between.
+  std::size_t ancestor = 0;
+};
+
 /// A stage that lacks the placement is compared in the one that it has.
-const Outputs& in_placement(const std::vector<Outputs>& outputs, Placement placement) {
+const Placed& in_placement(const std::vector<Placed>& stage, Placement placement) {
   const auto same =
-      std::ranges::find_if(outputs, [&](const Outputs& one) { return one.layout.placement() == placement; });
-  return same == outputs.end() ? outputs.front() : *same;
+      std::ranges::find_if(stage, [&](const Placed& one) { return one.outputs.layout.placement() == placement; });
+  return same == stage.end() ? stage.front() : *same;
 }
 
 bool meets_its_specification(const Model& model) {
@@ -35,6 +42,13 @@ bool meets_its_specification(const Model& model) {
 
 bool is_wrong_sum(const Finding& finding) {
   return finding.kind == Kind::lost || finding.kind == Kind::duplicated || finding.kind == Kind::foreign;
+}
+
+void give_up(Result& result, const char* reason) {
+  result.verdict = Verdict::unknown;
+  result.reason = reason;
+  result.assumptions.clear();
+  result.bounds = {};
 }
 
 class Chain {
@@ -61,6 +75,9 @@ class Chain {
     for (index_ = 0; index_ < stages_.size(); ++index_) {
       result = guarded(stages_[index_].file, [&] { return check_stage(); });
       if (result.verdict == Verdict::invalid || result.verdict == Verdict::internal_error) return result;
+      if (result.verdict == Verdict::proved && index_ > 0 && compared_ == 0) {
+        give_up(result, "the first stage leaves every output undefined, so there is nothing to compare");
+      }
       stages[index_].status = status_of(result);
       if (result.verdict != Verdict::proved) break;
       carry_over(result);
@@ -92,17 +109,18 @@ class Chain {
                  [&](const Model& model, Prover& prover, Findings& findings) { judge(model, prover, findings); });
   }
 
-  // All stages so far equal the first, so to equal the first is to equal the one before. The first is held to
-  // itself, which has the engine confirm the sums that were read off it.
+  // The stage before equals its ancestor wherever that is defined, so the ancestor stands in for it. The first stage
+  // is held to itself, which has the engine confirm the sums that were read off it.
   void judge(const Model& model, Prover& prover, Findings& findings) {
-    own_.push_back(outputs_of(model, trees_));
-    if (index_ == 0) first_.push_back(own_.back());
-    const Placement placement = model.layout.placement();
-    const std::size_t compared = compare_outputs(in_placement(first_, placement), model, own_.back(), prover, findings);
+    const Placed* const before = index_ == 0 ? nullptr : &in_placement(before_, model.layout.placement());
+    own_.push_back({outputs_of(model, trees_), before != nullptr ? before->ancestor : first_.size()});
+    const Placed& own = own_.back();
+    if (before == nullptr) first_.push_back(own.outputs);
+    const std::size_t compared = compare_outputs(first_[own.ancestor], model, own.outputs, prover, findings);
     compared_ = own_.size() == 1 ? compared : std::min(compared_, compared);
-    if (index_ > 0 && std::ranges::none_of(findings.all(), is_wrong_sum)) {
-      note_changed_trees(in_placement(before_, placement), own_.back(),
-                         listed({stages_[index_ - 1].file, stages_[index_].file}), notes_);
+    if (before != nullptr && std::ranges::none_of(findings.all(), is_wrong_sum)) {
+      note_changed_trees(before->outputs, own.outputs, listed({stages_[index_ - 1].file, stages_[index_].file}),
+                         notes_);
     }
     if (index_ == 0 && !meets_its_specification(model)) {
       notes_.add(Kind::assumed, "base", {}, [&] {
@@ -146,14 +164,8 @@ class Chain {
       result.first_bad_stage = index_;
       if (index_ + 1 < stages_.size()) result.findings.push_back(undecided_note("the later stages were not compared"));
       result.summary = blame(result.stages[index_].status);
-    } else if (result.verdict == Verdict::proved && (compared_ == 0 || has_allowed_difference_)) {
-      result.verdict = Verdict::unknown;
-      result.reason = has_allowed_difference_
-                          ? "the stages differ, which --allow makes a warning and not a proof"
-                          : "the first stage leaves every output undefined, so there is nothing to compare";
-      result.assumptions.clear();
-      result.bounds = {};
-      result.outputs_compared = compared_;
+    } else if (result.verdict == Verdict::proved && has_allowed_difference_) {
+      give_up(result, "the stages differ, which --allow makes a warning and not a proof");
     } else if (result.verdict == Verdict::proved) {
       result.bounds = bounds_;
       result.outputs_compared = compared_;
@@ -175,8 +187,8 @@ class Chain {
   Trees trees_;
   /// One for each placement of a stage.
   std::vector<Outputs> first_;
-  std::vector<Outputs> before_;
-  std::vector<Outputs> own_;
+  std::vector<Placed> before_;
+  std::vector<Placed> own_;
   std::size_t compared_ = 0;
   bool has_allowed_difference_ = false;
   Bounds bounds_;

@@ -84,7 +84,8 @@ class Comparison {
       } else {
         compare_chain(chain);
         chain.assign(1, ref);
-        counter += std::max(1, static_cast<std::int32_t>(waiting_nops.size()) + (step.wait ? 1 : 0));
+        // After a nop that waits, a step that does not is refused, which is no mismatch.
+        counter += static_cast<std::int32_t>(waiting_nops.size()) + 1;
         waiting_nops.clear();
       }
       // The loaders test their cap against the block's running total, not against the chain's length.

@@ -74,6 +74,9 @@ class Scanner {
         ++at_;
       } else if (peek(1) == '!' && looking_at("<!--")) {
         skip_comment();
+      } else if (peek(1) == '!' || peek(1) == '?') {
+        refuse("CDATA or a processing instruction");
+        skip_past(peek(1) == '!' ? "]]>" : "?>");
       } else if (peek(1) == '/') {
         const bool ends_root = looking_at("</algo");
         skip_past(">");
@@ -86,14 +89,13 @@ class Scanner {
   }
 
   void skip_tag() {
-    const bool holds_free_text = peek(1) == 'a';
     for (; at_ < text_.size() && text_[at_] != '>'; ++at_) {
       switch (text_[at_]) {
         case '\'':
           refuse("a value in single quotes");
           [[fallthrough]];
         case '"':
-          skip_value(holds_free_text);
+          skip_value();
           break;
         case '=':
           if (is_blank(peek(1))) {
@@ -114,10 +116,15 @@ class Scanner {
     }
   }
 
-  void skip_value(bool is_free_text) {
+  bool is_free_text(std::size_t value) const {
+    return text_.substr(0, value).ends_with("name=") || text_.substr(0, value).ends_with("coll=");
+  }
+
+  void skip_value() {
     const std::size_t opening = at_++;
     for (; at_ < text_.size() && text_[at_] != text_[opening]; ++at_) {
-      if (text_[at_] == '&' && !is_free_text) note(Oddity::Effect::misread, "the loaders do not decode entities");
+      if (text_[at_] == '&' && !is_free_text(opening))
+        note(Oddity::Effect::misread, "the loaders do not decode entities");
     }
     if (at_ - opening > 256) refuse("a value longer than 255 bytes");
   }

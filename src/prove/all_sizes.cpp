@@ -19,6 +19,7 @@ constexpr std::int32_t sizes_per_round = 4;
 constexpr int most_rounds = 8;
 constexpr int most_rounds_without_progress = 3;
 constexpr std::int64_t largest_checked_size = 1200;
+constexpr std::int32_t largest_size_that_must_load = 24;
 constexpr std::int32_t largest_size_for_smt = 64;
 constexpr std::size_t most_sites = 200;
 
@@ -46,6 +47,8 @@ class AllSizes {
     result.invariant = invariant_;
     result.assumptions = assumptions_;
     result.assumptions.emplace_back("the size fits the loaders' fields");
+    if (options_.strict)
+      result.assumptions.emplace_back("no warning first occurs past the sizes that are checked one by one");
     return result;
   }
 
@@ -64,11 +67,12 @@ class AllSizes {
       if (!gap) return std::nullopt;
 
       stalls = gap->ranks == proved_below_ ? stalls + 1 : 0;
+      proved_below_ =
+          static_cast<std::int32_t>(std::min<std::int64_t>(gap->ranks, std::numeric_limits<std::int32_t>::max()));
       if (gap->ranks > largest_checked_size) {
         throw Undecided(fmt::format("at n = {}, which is too large to check, there is no proof that {}", gap->ranks,
                                     gap->obligation));
       }
-      proved_below_ = static_cast<std::int32_t>(gap->ranks);
       if (round < most_rounds && stalls < most_rounds_without_progress) continue;
       if (std::optional<Result> refutation = check_next_size()) return refutation;
       throw Undecided("no proof for every n that " + gap->obligation);
@@ -78,9 +82,11 @@ class AllSizes {
   std::optional<Result> check_next_size() {
     deadline_.check();
     if (options_.on_stage) options_.on_stage(fmt::format("checking {} ranks", proved_below_));
-    // The theorem is about the plain reading, since every family outgrows the loaders' 8- and 16-bit fields.
+    // Every family outgrows the loaders' 8- and 16-bit fields, so at large sizes only the plain reading counts.
+    std::set<Kind> allowed;
+    if (proved_below_ > largest_size_that_must_load) allowed.insert(Kind::loader_mismatch);
     Result result = check_size(family_, proved_below_,
-                               {.allowed = {Kind::loader_mismatch},
+                               {.allowed = allowed,
                                 .strict = options_.strict,
                                 .engine = proved_below_ > largest_size_for_smt ? Engine::graph : Engine::smt,
                                 .timeout_seconds = deadline_.seconds_left(),

@@ -132,12 +132,27 @@ TEST_CASE("a changed reduction tree is noted, and a finer split of the same tree
 
 TEST_CASE("a baselined stage does not pass for the stages behind it") {
   const TemporaryDirectory folder;
-  Words call{"equiv", "mutants/deadlock.xml", "mutants/deadlock.xml", "--baseline", folder.path() + "/known.json", "--update-baseline"};
+  Words call{"equiv",      "mutants/deadlock.xml",        "mutants/deadlock.xml",
+             "--baseline", folder.path() + "/known.json", "--update-baseline"};
   run_binary(call);
   call.pop_back();
   const Outcome outcome = run_binary(call);
   CHECK(outcome.out == Holds{"the later stages were not compared"});
   CHECK(outcome.status == 3);
+}
+
+TEST_CASE("each stage is held to the one before it, even where their placements differ") {
+  // Four times the input in place, and three times out of place.
+  const std::vector<Step> steps{copies(in(0), scratch(0)), copies(in(0), out(0)), publishing(adds(scratch(0), out(0))),
+                                copies(in(0), scratch(0)), adds(scratch(0), out(0))};
+  Schedule both = schedule_of("custom", 1, {{local_block(steps)}});
+  const Schedule out_of_place = both;
+  both.in_place = true;
+  Schedule in_place = both;
+  in_place.out_of_place = false;
+  CHECK(summary(equiv_of({both, out_of_place})) == "proved");
+  CHECK(summary(equiv_of({both, in_place})) == "proved");
+  CHECK(equiv_of({both, out_of_place, in_place}).first_bad_stage == 2);
 }
 
 TEST_CASE("the figures of a ring") {

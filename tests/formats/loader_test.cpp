@@ -169,6 +169,29 @@ TEST_CASE("the last block and offset that fit the loaders' fields are no mismatc
   CHECK(summary(check(schedule, {})) == "violated: loader-mismatch");
 }
 
+TEST_CASE("an entity is misread in a number, and harmless in the name") {
+  const std::string text = sample_text("schedules/ring_allreduce_2.xml");
+  CHECK(summary(check(read_xml(replaced(text, R"(inplace="1")", R"(inplace="&#49;")")), {})) ==
+        "violated: loader-mismatch");
+  CHECK(summary(check(read_xml(replaced(text, R"(name=")", R"(name="a&amp;)")), {})) == "proved");
+}
+
+TEST_CASE("no loader takes CDATA") {
+  const Schedule schedule =
+      read_xml(replaced(sample_text("schedules/ring_allreduce_2.xml"), "</tb>", "<![CDATA[it's]]></tb>"));
+  CHECK(summary(check(schedule, {})) == "proved");
+  CHECK(summary(check(schedule, {.runtime = Runtime::msccl})) == "violated: runtime-limit");
+}
+
+TEST_CASE("a step without a wait after a nop with one is refused, not misread") {
+  const Schedule schedule = one_rank(
+      1, {local_block({publishing(copies(in(0), scratch(0)))}),
+          local_block({after(0, 0, step_of(StepType::nop, {}, {}, 0)), publishing(copies(scratch(0), out(0)))}),
+          local_block({after(1, 1, copies(out(0), scratch(0)))})});
+  CHECK(summary(check(schedule, {})) == "proved");
+  CHECK(summary(check(schedule, {.runtime = Runtime::azure})) == "violated: runtime-limit");
+}
+
 TEST_CASE("two different misreadings are both reported") {
   const std::string text = replaced(sample_text("mutants/loader_octal.xml"), "cnt=", "cnt =");
   const std::string report = text_report({check(read_xml(text), {})});
