@@ -31,9 +31,11 @@ def _step(step: Step) -> Iterator[str]:
         yield f"      {source.file}:{source.line}: {source.text}".rstrip(": ")
 
 
-def _finding(finding: Finding) -> Iterator[str]:
+def _finding(finding: Finding, is_told: bool) -> Iterator[str]:
     others = f" (and {finding.count - 1} more like it)" if finding.count > 1 else ""
     yield f"{finding.severity}[{finding.kind}]: {finding.message}{others}"
+    if is_told:
+        return
     if finding.expected and finding.found:
         yield f"  expected {finding.expected}"
         yield f"  found    {finding.found}"
@@ -59,8 +61,12 @@ def _stage(stage: Stage) -> str:
 
 def render(result: Result) -> str:
     lines = [_headline(result)]
+    told = set()
     for finding in result.findings:
-        lines += _finding(finding)
+        # A lost and a foreign contribution in one output are one story, and their messages begin by naming it.
+        story = (tuple(finding.message.split()[:5]), finding.expected, finding.found)
+        lines += _finding(finding, bool(finding.expected) and story in told)
+        told.add(story)
     lines += map(_stage, result.stages)
     if result.assumptions:
         lines.append(f"assuming: {'; '.join(result.assumptions)}")
