@@ -166,7 +166,7 @@ std::vector<Refusal> refusals(const Schedule& schedule, Runtime runtime) {
 
 bool continues_chain(const Step& previous, const Step& next) {
   return previous.type == StepType::re && next.type == StepType::re && !previous.publishes && !next.wait &&
-         previous.dst == next.dst && previous.src.buffer == next.src.buffer;
+         !next.refuses_merge && previous.dst == next.dst && previous.src.buffer == next.src.buffer;
 }
 
 }  // namespace chunkproof

@@ -211,6 +211,7 @@ class Reader {
     const std::int32_t awaited = attributes.integer_or(step::depid, -1);
     const std::int32_t target = awaited >= 0 ? attributes.integer(step::deps) : attributes.integer_or(step::deps, -1);
     if (awaited >= 0) step.wait = Wait{BlockId(awaited), target};
+    step.refuses_merge = awaited < -1;
     if (awaited < -128) attributes.note(Oddity::Effect::misread, "the loaders cut a depid below -128 to 8 bits");
     const std::int32_t publishes = attributes.integer_or(step::hasdep, 0);
     if (publishes != 0 && publishes != 1 && moves_data) attributes.reject(step::hasdep, "is not 0 or 1");

@@ -38,7 +38,8 @@ void write_step(pugi::xml_node node, const Step& step, std::size_t position) {
   set(node, "dstbuf", buffer_names[step.dst.buffer]);
   set(node, "dstoff", step.dst.offset);
   set(node, "cnt", step.count);
-  set(node, "depid", step.wait ? step.wait->block.value : -1);
+  const int no_wait = step.refuses_merge ? -2 : -1;
+  set(node, "depid", step.wait ? step.wait->block.value : no_wait);
   set(node, "deps", step.wait ? step.wait->step : -1);
   set(node, "hasdep", step.publishes);
 }

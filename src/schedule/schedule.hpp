@@ -73,6 +73,8 @@ struct Step {
   std::int32_t count = 1;
   std::optional<Wait> wait;
   SourcePosition position;
+  /// A depid below -1 means no wait too, but the loaders merge a `re` with the one before it only at exactly -1.
+  bool refuses_merge = false;
 
   /// The chunks that the step moves.
   std::int32_t lanes() const { return type == StepType::nop || type == StepType::ra ? 0 : count; }

@@ -1,5 +1,6 @@
 // What each runtime's loader refuses, and what it accepts but runs differently.
 #include "formats/loader_rules.hpp"
+#include "formats/xml_writer.hpp"
 #include "harness/assertions.hpp"
 #include "harness/builder.hpp"
 #include "harness/samples.hpp"
@@ -174,6 +175,16 @@ TEST_CASE("an entity is misread in a number, and harmless in the name") {
   CHECK(summary(check(read_xml(replaced(text, R"(inplace="1")", R"(inplace="&#49;")")), {})) ==
         "violated: loader-mismatch");
   CHECK(summary(check(read_xml(replaced(text, R"(name=")", R"(name="a&amp;)")), {})) == "proved");
+}
+
+TEST_CASE("a re whose depid is below -1 is not merged") {
+  Schedule schedule =
+      one_rank(2, {local_block({copies(in(0), out(0), 2), adds(in(0), out(0), 2), adds(in(0), out(0))})});
+  CHECK(summary(check(schedule, {.safety_only = true})) == "violated: loader-mismatch");
+  schedule.step(at(0, 0, 2)).refuses_merge = true;
+  const std::string text = write_xml(schedule);
+  CHECK(text == Holds{R"(depid="-2")"});
+  CHECK(summary(check(read_xml(text), {.safety_only = true})) == "proved");
 }
 
 TEST_CASE("no loader takes CDATA") {
