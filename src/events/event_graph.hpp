@@ -14,7 +14,6 @@
 namespace chunkproof {
 
 using EventId = Id<struct EventTag>;
-using EdgeId = Id<struct EdgeTag>;
 using OriginId = Id<struct OriginTag>;
 /// Events with consecutive ids that belong to one agent, such as a thread block.
 using StrandId = Id<struct StrandTag>;
@@ -72,7 +71,6 @@ class Precedence {
   std::span<const Edge> into(EventId event) const {
     return {edges_.data() + ends_[event.index()], edges_.data() + ends_[event.index() + 1]};
   }
-  EdgeId id_of(const Edge& edge) const { return EdgeId(&edge - edges_.data()); }
 
   void reserve(std::size_t events, std::size_t edges) {
     ends_.reserve(events + 1);

@@ -20,10 +20,7 @@ CheckOptions options_for(const ProofRequest& request, std::size_t index, CheckOp
     options.on_stage = [&request, &file](std::string_view stage) { request.on_progress(file, stage); };
   }
   if (request.query_directory) {
-    const std::string prefix = query_prefix(*request.query_directory, file, index, request.families.size() == 1);
-    options.on_query = [prefix](const std::string& name, const std::string& script) {
-      write_file(fmt::format("{}.{}.smt2", prefix, name), script);
-    };
+    options.on_query = query_writer(*request.query_directory, file, index, request.families.size() == 1);
     if (request.sizes) options.engine = Engine::smt;
   }
   return options;

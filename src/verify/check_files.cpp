@@ -33,10 +33,15 @@ std::vector<Result> expand(const std::vector<std::string>& paths) {
 
 }  // namespace
 
-std::string query_prefix(const std::string& directory, const std::string& file, std::size_t position, bool is_alone) {
+decltype(CheckOptions::on_query) query_writer(const std::string& directory, const std::string& file,
+                                              std::size_t position, bool is_alone) {
   std::string stem = file == "-" ? "stdin" : file.substr(file.rfind('/') + 1);
   stem = stem.substr(0, stem.rfind('.'));
-  return is_alone ? fmt::format("{}/{}", directory, stem) : fmt::format("{}/{}-{}", directory, position + 1, stem);
+  const std::string prefix =
+      is_alone ? fmt::format("{}/{}", directory, stem) : fmt::format("{}/{}-{}", directory, position + 1, stem);
+  return [prefix](const std::string& name, const std::string& script) {
+    write_file(fmt::format("{}.{}.smt2", prefix, name), script);
+  };
 }
 
 std::vector<Result> check_files(const FileList& files, const CheckOptions& options) {
@@ -55,11 +60,7 @@ std::vector<Result> check_files(const FileList& files, const CheckOptions& optio
     if (files.on_progress)
       own.on_stage = [&](std::string_view stage) { files.on_progress(finished, results.size(), file, stage); };
     if (files.query_directory) {
-      own.on_query = [&](const std::string& name, const std::string& script) {
-        write_file(fmt::format("{}.{}.smt2",
-                               query_prefix(*files.query_directory, file, position_of(index), all.size() == 1), name),
-                   script);
-      };
+      own.on_query = query_writer(*files.query_directory, file, position_of(index), all.size() == 1);
     }
     results[index] = check_file(file, own);
     ++finished;

@@ -27,9 +27,10 @@ struct FileList {
       on_progress;
 };
 
-/// How the paths of a file's queries begin. Files in different folders can share a name, so with several the position
-/// in the list tells them apart.
-std::string query_prefix(const std::string& directory, const std::string& file, std::size_t position, bool is_alone);
+/// Writes each query about `file` into `directory`. Files in different folders can share a name, so with several the
+/// position in the list tells them apart.
+decltype(CheckOptions::on_query) query_writer(const std::string& directory, const std::string& file,
+                                              std::size_t position, bool is_alone);
 
 /// A result for each file, in the order given and the same for any number of jobs.
 std::vector<Result> check_files(const FileList& files, const CheckOptions& options);
