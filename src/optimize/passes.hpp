@@ -1,0 +1,36 @@
+// The passes. Each only proposes; whether an edit is right is for the judge to say.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "optimize/dataflow.hpp"
+
+namespace chunkproof {
+
+/// Any of a pass's edits may be left out, so each looks at the draft as it then is, and says whether it changed it.
+/// It refers to the pass's Dataflow.
+using Edit = std::function<bool(Draft&)>;
+
+/// Removes copies, reductions and transfers whose result nobody needs.
+std::vector<Edit> remove_dead_copies(const Draft& draft, const Dataflow& flow);
+
+/// Makes one step of a receive and the send that passes its data on.
+std::vector<Edit> fuse_steps(const Draft& draft, const Dataflow& flow);
+
+/// Makes one step of two neighbours that move neighbouring chunks.
+std::vector<Edit> merge_steps(const Draft& draft, const Dataflow& flow);
+
+/// Moves a step ahead of independent ones that have less work behind them.
+std::vector<Edit> reorder_steps(const Draft& draft, const Dataflow& flow);
+
+/// Removes the waits that other waits, messages and the order of steps imply.
+std::vector<Edit> remove_implied_waits(const Draft& draft, const Dataflow& flow);
+
+/// Cuts steps until any two that touch a chunk touch the same run of chunks. Nothing if they already do.
+std::optional<Draft> align_steps(const Draft& draft, const Dataflow& flow);
+
+/// Cuts each chunk into `instances`, and gives each instance blocks and channels of its own.
+Draft replicate(const Draft& draft, const Dataflow& flow, std::int32_t instances);
+
+}  // namespace chunkproof
