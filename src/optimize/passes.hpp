@@ -30,7 +30,9 @@ std::vector<Edit> remove_implied_waits(const Draft& draft, const Dataflow& flow)
 /// Cuts steps until any two that touch a chunk touch the same run of chunks. Nothing if they already do.
 std::optional<Draft> align_steps(const Draft& draft, const Dataflow& flow);
 
-/// Cuts each chunk into `instances`, and gives each instance blocks and channels of its own.
-Draft replicate(const Draft& draft, const Dataflow& flow, std::int32_t instances);
+/// The ways to cut each chunk into `instances` that have blocks and channels of their own: with aligned steps and
+/// independent instances, and, if that cuts steps, with whole steps and waits between instances. Throws InputError past
+/// the limits on size.
+std::vector<Schedule> replications(const Draft& draft, const Dataflow& flow, std::int32_t instances);
 
 }  // namespace chunkproof

@@ -103,8 +103,14 @@ class Replicator {
 
 }  // namespace
 
-Draft replicate(const Draft& draft, const Dataflow& flow, std::int32_t instances) {
-  return Replicator(draft, instances).run(flow);
+std::vector<Schedule> replications(const Draft& draft, const Dataflow& flow, std::int32_t instances) {
+  Draft whole = Replicator(draft, instances).run(flow);
+  const std::optional<Draft> aligned = align_steps(draft, flow);
+  if (!aligned) return {schedule_of(whole)};
+  whole = draft_of(schedule_of(whole));
+  const Dataflow order_only(whole, {});
+  for (const Edit& edit : remove_implied_waits(whole, order_only)) edit(whole);
+  return {schedule_of(Replicator(*aligned, instances).run(Dataflow(*aligned, flow.layouts()))), schedule_of(whole)};
 }
 
 }  // namespace chunkproof

@@ -1,0 +1,47 @@
+// Decides whether a schedule may take the input's place. It asks only `check` and `check_equivalence`.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "equiv/equiv.hpp"
+#include "support/deadline.hpp"
+
+namespace chunkproof {
+
+/// `timeout_seconds` counts for the judge's whole life; its members throw Undecided once that is over.
+class Judge {
+ public:
+  /// Checks the input. The other members need it to be proved.
+  Judge(NamedSchedule input, const CheckOptions& options);
+
+  const Result& input_result() const { return input_result_; }
+  /// The input's memory in each placement that a candidate is judged in.
+  std::vector<Layout> layouts() const;
+  const Deadline& deadline() const { return deadline_; }
+
+  /// What is wrong with a candidate, by the graph engine.
+  std::optional<std::string> objection(const Schedule& candidate) const;
+  /// The verdict on a file's very text, by the engine that the caller chose.
+  Result prove(const std::string& file, const std::string& xml) const;
+
+ private:
+  CheckOptions with_time_left(CheckOptions options) const;
+  void add_claims_of_file(const CheckOptions& options);
+  Result compare(const NamedSchedule& candidate, std::optional<Engine> engine) const;
+
+  NamedSchedule input_;
+  Deadline deadline_;
+  Result input_result_;
+  /// The calls that a candidate must be right for; the first is what the caller asked.
+  std::vector<CheckOptions> duties_;
+};
+
+/// The runtimes that would load a schedule once it is written.
+std::vector<Runtime> runtimes_that_load(const Schedule& schedule);
+
+/// Why the first of `runtimes` that refuses the schedule does.
+std::optional<std::string> refusal_by(const std::vector<Runtime>& runtimes, const Schedule& schedule);
+
+}  // namespace chunkproof

@@ -1,0 +1,221 @@
+#include "optimize/optimize.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <numeric>
+#include <span>
+
+#include "formats/xml_reader.hpp"
+#include "formats/xml_writer.hpp"
+#include "optimize/judge.hpp"
+#include "optimize/passes.hpp"
+#include "support/byte_size.hpp"
+#include "support/files.hpp"
+#include "verify/verdict.hpp"
+
+namespace chunkproof {
+namespace {
+
+constexpr std::int32_t default_instances = 2;
+constexpr std::array proposers{remove_dead_copies, fuse_steps, merge_steps, reorder_steps, remove_implied_waits};
+
+/// Each attempt checks and prices the whole schedule, so a pass gets fewer of them on a large one.
+std::size_t attempts_for(const Schedule& schedule) {
+  return std::clamp<std::size_t>(100'000 / (schedule.step_count() + 1), 8, 64);
+}
+
+/// Steps, then waits, then stores: what breaks a tie in cost.
+std::array<std::size_t, 3> bulk_of(const Schedule& schedule) {
+  std::array<std::size_t, 3> bulk{schedule.step_count()};
+  for_each_step(schedule, [&](StepRef /*ref*/, const Step& step) {
+    if (step.wait) ++bulk[1];
+    if (step.effects().writes_dst) ++bulk[2];
+  });
+  return bulk;
+}
+
+struct Objection {
+  std::string reason;
+  /// Whether a part of the edits is worth an attempt of its own.
+  bool may_spare_a_part = true;
+};
+
+void note_reason(PassOutcome& outcome, const std::string& reason) {
+  const auto cause = [](const std::string& text) { return text.substr(0, text.find(':')); };
+  if (std::ranges::count(outcome.reasons, cause(reason), cause) == 0) outcome.reasons.push_back(reason);
+}
+
+class Optimizer {
+ public:
+  Optimizer(const Schedule& input, const Judge& judge, const OptimizeOptions& options)
+      : judge_(judge),
+        options_(options),
+        layouts_(judge.layouts()),
+        sizes_(options.sizes.empty() ? ends_of(size_range(input, options.check.max_bytes, options.check.runtime))
+                                     : options.sizes),
+        best_(input),
+        seconds_(price(input)),
+        runtimes_(runtimes_that_load(input)) {}
+
+  Optimization run(const std::string& output) && {
+    const std::vector<double> seconds_before = seconds_;
+    const std::vector<Runtime> runtimes_before = runtimes_;
+    Optimization done;
+    for (const Pass pass : options_.passes) {
+      if (pass != Pass::replicate) done.passes.push_back(run_pass(pass));
+    }
+    if (options_.instances || options_.passes.contains(Pass::replicate)) done.passes.push_back(replicate());
+
+    announce("proving the result");
+    done.xml = write_xml(best_);
+    done.result = judge_.prove(output, done.xml);
+    if (done.result.verdict != Verdict::proved) return {done.result};
+    for (std::size_t index = 0; index < sizes_.size(); ++index) {
+      done.costs.push_back({sizes_[index], seconds_before[index], seconds_[index]});
+    }
+    for (const Runtime runtime : runtimes_before) {
+      if (std::ranges::count(runtimes_, runtime) == 0) done.lost_runtimes.push_back(*refusal_by({runtime}, best_));
+    }
+    return done;
+  }
+
+ private:
+  void announce(std::string_view stage) const {
+    if (options_.check.on_stage) options_.check.on_stage(stage);
+  }
+
+  std::vector<double> price(const Schedule& schedule) const {
+    std::vector<double> seconds;
+    for (const std::uint64_t bytes : sizes_) {
+      judge_.deadline().check();
+      seconds.push_back(options_.price(schedule, bytes));
+    }
+    return seconds;
+  }
+
+  void keep(Schedule schedule, std::vector<double> seconds) {
+    best_ = std::move(schedule);
+    seconds_ = std::move(seconds);
+    std::erase_if(runtimes_, [&](Runtime runtime) { return refusal_by({runtime}, best_).has_value(); });
+  }
+
+  /// One edit can make room for another, so a pass goes on for as long as all that it proposes is kept.
+  PassOutcome run_pass(Pass pass) {
+    announce(pass_names[pass]);
+    PassOutcome outcome{pass};
+    std::size_t attempts = attempts_for(best_);
+    for (bool goes_on = true; goes_on && attempts > 0;) {
+      const std::size_t kept_before = outcome.kept;
+      Draft draft = draft_of(best_);
+      const Dataflow flow(draft, layouts_);
+      const std::vector<Edit> edits = proposers.at(static_cast<std::size_t>(pass))(draft, flow);
+      bisect(std::move(draft), edits, attempts, outcome);
+      goes_on = outcome.kept > kept_before && outcome.dropped == 0;
+    }
+    return outcome;
+  }
+
+  /// Tries all the edits, then the halves of each part that is refused, the largest parts first.
+  void bisect(Draft draft, std::span<const Edit> edits, std::size_t& attempts, PassOutcome& outcome) {
+    for (std::deque parts{edits}; !parts.empty(); parts.pop_front()) {
+      const std::span<const Edit> part = parts.front();
+      Draft edited = draft;
+      std::size_t changes = 0;
+      for (const Edit& edit : part) changes += edit(edited) ? 1 : 0;
+      if (changes == 0) continue;
+      --attempts;
+      const std::optional<Objection> objection = attempt(schedule_of(edited), outcome.pass);
+      if (!objection) {
+        draft = std::move(edited);
+        outcome.kept += changes;
+      } else if (objection->may_spare_a_part && changes > 1 && attempts > parts.size()) {
+        parts.push_back(part.first(part.size() / 2));
+        parts.push_back(part.subspan(part.size() / 2));
+      } else {
+        outcome.dropped += changes;
+        note_reason(outcome, objection->reason);
+      }
+    }
+  }
+
+  /// Every runtime that loads the schedule now, or the one that was asked for. Fusion alone may cost RCCL, which
+  /// launches no fused step, provided that another runtime is left.
+  std::vector<Runtime> runtimes_to_keep(Pass pass) const {
+    if (options_.check.runtime) return {*options_.check.runtime};
+    std::vector<Runtime> runtimes = runtimes_;
+    if (pass == Pass::fuse && runtimes.size() > 1) std::erase(runtimes, Runtime::rccl);
+    return runtimes;
+  }
+
+  /// Keeps the candidate, or says why not.
+  std::optional<Objection> attempt(Schedule candidate, Pass pass) {
+    if (std::optional<std::string> reason = refusal_by(runtimes_to_keep(pass), candidate)) return Objection{*reason};
+    if (std::optional<std::string> reason = judge_.objection(candidate)) return Objection{*reason};
+    std::vector<double> seconds;
+    try {
+      seconds = price(candidate);
+    } catch (const InputError& error) {
+      // As when it hangs at a size outside its range.
+      return Objection{fmt::format("no cost: {}", error.what())};
+    }
+    bool is_faster = false;
+    for (std::size_t index = 0; index < sizes_.size(); ++index) {
+      if (is_less(seconds_[index], seconds[index])) {
+        return Objection{fmt::format("slower: by {:.2g}% at {}", 100 * (seconds[index] / seconds_[index] - 1),
+                                     byte_size_text(sizes_[index]))};
+      }
+      is_faster = is_faster || is_less(seconds[index], seconds_[index]);
+    }
+    if (!is_faster && bulk_of(candidate) >= bulk_of(best_)) return Objection{"neither faster nor simpler", false};
+    keep(std::move(candidate), std::move(seconds));
+    return std::nullopt;
+  }
+
+  /// Keeps the cheapest way that is proved, whatever it costs.
+  PassOutcome replicate() {
+    announce(pass_names[Pass::replicate]);
+    PassOutcome outcome{Pass::replicate};
+    const std::int32_t instances = options_.instances.value_or(default_instances);
+    if (instances == 1) return outcome;
+    const auto total = [](const std::vector<double>& all) { return std::accumulate(all.begin(), all.end(), 0.0); };
+    const Draft draft = draft_of(best_);
+    std::optional<Schedule> cheapest;
+    std::vector<double> least;
+    for (Schedule& candidate : replications(draft, Dataflow(draft, layouts_), instances)) {
+      if (const std::optional<std::string> reason = judge_.objection(candidate)) {
+        note_reason(outcome, *reason);
+      } else if (std::vector<double> seconds = price(candidate); !cheapest || is_less(total(seconds), total(least))) {
+        cheapest = std::move(candidate);
+        least = std::move(seconds);
+      }
+    }
+    if (!cheapest) return {Pass::replicate, 0, 1, outcome.reasons};
+    keep(std::move(*cheapest), std::move(least));
+    return {Pass::replicate, 1};
+  }
+
+  const Judge& judge_;
+  const OptimizeOptions& options_;
+  std::vector<Layout> layouts_;
+  std::vector<std::uint64_t> sizes_;
+  /// The last schedule that was kept, its cost at each size, and which of the input's runtimes still load it.
+  Schedule best_;
+  std::vector<double> seconds_;
+  std::vector<Runtime> runtimes_;
+};
+
+}  // namespace
+
+Optimization optimize_file(const std::string& file, const std::string& output, const OptimizeOptions& options) {
+  Optimization done;
+  Result failure = guarded(file, [&] {
+    const Schedule input = read_xml(read_file(file));
+    const Judge judge({file, input}, options.check);
+    done = judge.input_result().verdict == Verdict::proved ? Optimizer(input, judge, options).run(output)
+                                                           : Optimization{judge.input_result()};
+    return Result{};
+  });
+  return failure.reason.empty() ? std::move(done) : Optimization{std::move(failure)};
+}
+
+}  // namespace chunkproof

@@ -1,0 +1,187 @@
+#include "tune/tune.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <filesystem>
+
+#include "formats/loader_rules.hpp"
+#include "formats/xml_reader.hpp"
+#include "formats/xml_writer.hpp"
+#include "optimize/judge.hpp"
+#include "optimize/passes.hpp"
+#include "support/byte_size.hpp"
+#include "support/files.hpp"
+#include "verify/verdict.hpp"
+
+namespace chunkproof {
+namespace {
+
+/// A runtime uses a file only for calls that its chunks divide, so a chunk must hold at least one 4-byte element.
+constexpr std::uint64_t smallest_chunk = 4;
+/// A change of file must gain this much, or the model's noise would cut the range into many.
+constexpr double worthwhile = 0.99;
+
+struct Variant {
+  Schedule schedule;
+  std::int32_t instances = 1;
+};
+
+/// Sizes that one price stands for: from `least` to just below the next band.
+struct Band {
+  std::uint64_t least = 0;
+  std::uint64_t priced_at = 0;
+  const Variant* choice = nullptr;
+  double seconds = 0;
+};
+
+/// One band from the start of the range, and one from each power of two after it. An end that is itself a power of two
+/// stays in the band below.
+std::vector<Band> bands_of(const SizeRange& range) {
+  const std::vector<std::uint64_t> ends = ends_of(range);
+  std::vector<Band> bands{{range.least, ends.front()}};
+  for (std::uint64_t size = std::bit_floor(ends.front()) * 2; size != 0 && size < ends.back(); size *= 2) {
+    bands.push_back({size, size});
+  }
+  return bands;
+}
+
+class Tuner {
+ public:
+  Tuner(const Schedule& input, const Judge& judge, const TuneOptions& options)
+      : input_(input),
+        judge_(judge),
+        options_(options),
+        bands_(bands_of(size_range(input, std::nullopt, options.check.runtime))) {}
+
+  Tuning run(const std::filesystem::path& stem) && {
+    make_variants();
+    for (std::size_t index = 0; index < bands_.size(); ++index) choose(index);
+    Tuning tuning;
+    for (std::size_t first = 0, last = 0; first < bands_.size(); first = ++last) {
+      while (last + 1 < bands_.size() && bands_[last + 1].choice == bands_[first].choice) ++last;
+      const TunedFile& file = tuning.files.emplace_back(file_for(first, last, stem));
+      const Result& result = tuning.results.emplace_back(judge_.prove(file.path, file.xml));
+      if (result.verdict != Verdict::proved) return {{result}};
+    }
+    return tuning;
+  }
+
+ private:
+  /// Powers of two, since other counts would stop the chunks from dividing the usual sizes.
+  void make_variants() {
+    const std::optional<Runtime> runtime = options_.check.runtime;
+    const std::vector<Runtime> runtimes = runtime ? std::vector{*runtime} : runtimes_that_load(input_);
+    const std::int32_t most_channels = limits_of(runtime.value_or(Runtime::msccl)).channels;
+    const Draft draft = draft_of(input_);
+    const Dataflow flow(draft, judge_.layouts());
+    add_protocols(input_, 1);
+    for (std::int32_t instances = 2; instances <= most_channels; instances *= 2) {
+      const std::size_t count_before = variants_.size();
+      for (const Schedule& schedule : replications(draft, flow, instances)) {
+        if (schedule.channels <= most_channels && !refusal_by(runtimes, schedule)) add_protocols(schedule, instances);
+      }
+      if (variants_.size() == count_before) break;
+    }
+  }
+
+  /// The file's own comes first, and so wins a tie.
+  void add_protocols(const Schedule& schedule, std::int32_t instances) {
+    variants_.push_back({schedule, instances});
+    for (const Protocol protocol : {Protocol::simple, Protocol::ll128, Protocol::ll}) {
+      if (protocol != schedule.protocol) variants_.emplace_back(Variant{schedule, instances}).schedule.protocol = protocol;
+    }
+  }
+
+  /// Nothing if the variant cannot serve a call of that size.
+  std::optional<double> price(const Variant& variant, std::uint64_t bytes) const {
+    judge_.deadline().check();
+    if (&variant == variants_.data()) return options_.price(variant.schedule, bytes);
+    const auto chunks = static_cast<std::uint64_t>(variant.schedule.chunks_per_loop);
+    if (variant.instances > 1 && bytes < chunks * smallest_chunk) return std::nullopt;
+    try {
+      return options_.price(variant.schedule, bytes);
+    } catch (const InputError&) {
+      return std::nullopt;
+    }
+  }
+
+  /// The cheapest variant that is proved over the band. The input itself is one.
+  void choose(std::size_t index) {
+    Band& band = bands_[index];
+    if (options_.check.on_stage) options_.check.on_stage("tuning for " + byte_size_text(band.priced_at));
+    std::vector<std::pair<const Variant*, double>> offers;
+    for (const Variant& variant : variants_) {
+      if (const std::optional<double> seconds = price(variant, band.priced_at)) offers.emplace_back(&variant, *seconds);
+    }
+    const double seconds_of_input = offers.front().second;
+    const Variant* const incumbent = index == 0 ? variants_.data() : bands_[index - 1].choice;
+    while (band.choice == nullptr) {
+      ensure(!offers.empty(), "the input is proved over each part of its range");
+      const auto weighed = [&](const auto& offer) {
+        return offer.second * (offer.first == incumbent && offer.second <= seconds_of_input ? worthwhile : 1);
+      };
+      const auto best = std::ranges::min_element(offers, is_less, weighed);
+      if (!judge_.objection(with_range(*best->first, index, index))) std::tie(band.choice, band.seconds) = *best;
+      offers.erase(best);
+    }
+  }
+
+  Schedule with_range(const Variant& variant, std::size_t first, std::size_t last) const {
+    Schedule schedule = variant.schedule;
+    schedule.min_bytes = bands_[first].least;
+    // MSCCL's range leaves out its upper end.
+    if (last + 1 < bands_.size())
+      schedule.max_bytes = bands_[last + 1].least - (options_.check.runtime == Runtime::msccl ? 0 : 1);
+    return schedule;
+  }
+
+  TunedFile file_for(std::size_t first, std::size_t last, const std::filesystem::path& stem) const {
+    const Band& band = bands_[last];
+    const Schedule schedule = with_range(*band.choice, first, last);
+    return {.path = fmt::format("{}.{}-{}.xml", stem.string(), *schedule.min_bytes, *schedule.max_bytes),
+            .xml = write_xml(schedule),
+            .min_bytes = *schedule.min_bytes,
+            .max_bytes = *schedule.max_bytes,
+            .protocol = schedule.protocol,
+            .instances = band.choice->instances,
+            .channels = schedule.channels.value_or(1),
+            .bytes = band.priced_at,
+            .seconds_before = options_.price(input_, band.priced_at),
+            .seconds_after = band.seconds};
+  }
+
+  const Schedule& input_;
+  const Judge& judge_;
+  const TuneOptions& options_;
+  std::vector<Band> bands_;
+  /// The first is the input.
+  std::vector<Variant> variants_;
+};
+
+/// Moves the range to tune for into the schedule, so that each file is judged over the range that it states.
+void state_range(Schedule& schedule, CheckOptions& options) {
+  const SizeRange range = size_range(schedule, options.max_bytes, options.runtime);
+  const bool leaves_out_end = options.runtime == Runtime::msccl;
+  schedule.min_bytes = range.least;
+  schedule.max_bytes = range.most ? *range.most + (leaves_out_end ? 1 : 0) : 0;
+  options.max_bytes.reset();
+}
+
+}  // namespace
+
+Tuning tune_file(const std::string& file, const std::string& directory, const TuneOptions& options) {
+  Tuning tuning;
+  Result failure = guarded(file, [&] {
+    Schedule input = read_xml(read_file(file));
+    TuneOptions own = options;
+    state_range(input, own.check);
+    const Judge judge({file, input}, own.check);
+    const std::filesystem::path stem = directory / std::filesystem::path(file == "-" ? "stdin" : file).stem();
+    tuning = judge.input_result().verdict == Verdict::proved ? Tuner(input, judge, own).run(stem)
+                                                             : Tuning{{judge.input_result()}};
+    return Result{};
+  });
+  return failure.reason.empty() ? std::move(tuning) : Tuning{{std::move(failure)}};
+}
+
+}  // namespace chunkproof
