@@ -188,11 +188,17 @@ void write_result(JsonWriter& json, const Result& result) {
 
 }  // namespace
 
-std::string json_report(const std::vector<Result>& results) {
+std::string json_report(const std::vector<Result>& results,
+                        const std::function<void(JsonWriter&, std::size_t)>& more_fields) {
   JsonWriter json;
   json.object([&] {
     json.field("schema", 1);
-    json.key("results").array(results, [&](const Result& result) { json.object([&] { write_result(json, result); }); });
+    json.key("results").array(results, [&](const Result& result) {
+      json.object([&] {
+        write_result(json, result);
+        if (more_fields) more_fields(json, static_cast<std::size_t>(&result - results.data()));
+      });
+    });
   });
   return std::move(json).take();
 }

@@ -1,6 +1,7 @@
 // Results for programs. Fields may be added to a schema; none is removed or changes its meaning.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -8,6 +9,10 @@
 
 namespace chunkproof {
 
-std::string json_report(const std::vector<Result>& results);
+class JsonWriter;
+
+/// `more_fields`, if given, adds a subcommand's own fields to the result with that index.
+std::string json_report(const std::vector<Result>& results,
+                        const std::function<void(JsonWriter&, std::size_t)>& more_fields = {});
 
 }  // namespace chunkproof
