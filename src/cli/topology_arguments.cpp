@@ -1,0 +1,67 @@
+#include "cli/topology_arguments.hpp"
+
+#include <filesystem>
+
+#include "cli/shared_arguments.hpp"
+#include "cost/presets.hpp"
+#include "formats/topology_reader.hpp"
+#include "support/byte_size.hpp"
+#include "support/files.hpp"
+#include "support/quantities.hpp"
+
+namespace chunkproof::cli {
+namespace {
+
+Topology load_topology(const std::string& word) {
+  if (std::optional<Topology> preset = topology_named(word)) return std::move(*preset);
+  if (std::error_code ignored; word != "-" && !std::filesystem::exists(word, ignored)) {
+    throw InputError(fmt::format("{} is neither a file nor one of {}", in_quotes(word), preset_names.choices()));
+  }
+  Topology topology = with_file_name(word, [&] { return read_topology(read_file(word)); });
+  if (topology.name.empty()) topology.name = word;
+  return topology;
+}
+
+}  // namespace
+
+Topology TopologyChoice::topology() const {
+  Topology chosen = given.value_or(ideal_links());
+  chosen.override_links(alpha, bandwidth);
+  if (chosen.source.empty()) return chosen;
+  if (alpha) chosen.source += "; alpha set to " + time_text(*alpha);
+  if (bandwidth) chosen.source += "; bandwidth set to " + bandwidth_text(*bandwidth);
+  return chosen;
+}
+
+void add_topology_arguments(Command& command, TopologyChoice& choice) {
+  using Text = const std::string&;
+  command.add({"--topology", "T",
+               "A JSON file, or " + preset_names.choices() + "; a100-ib:2x4 is 2 nodes of 4 (default: ideal)",
+               [&](Text word) { choice.given = load_topology(word); }});
+  command.add({"--alpha", "TIME",
+               fmt::format("Every link's latency (default: the topology's; {} if ideal)", time_text(default_alpha)),
+               [&](Text time) { choice.alpha = parse_time(time); }});
+  command.add(
+      {"--bandwidth", "RATE",
+       fmt::format("Every link's bandwidth (default: the topology's; {} if ideal)", bandwidth_text(default_bandwidth)),
+       [&](Text rate) { choice.bandwidth = parse_bandwidth(rate); }});
+}
+
+std::vector<std::uint64_t> parse_size_list(const std::string& text) {
+  std::vector<std::uint64_t> sizes;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find(',', start), text.size());
+    const std::string_view item = trimmed(std::string_view(text).substr(start, end - start));
+    if (item.empty()) throw InputError(fmt::format("{} lacks a size: write it like 4KiB,1MiB", in_quotes(text)));
+    // As in 1,048,576.
+    if (start > 0 && item.size() == 3 && item.starts_with('0')) {
+      throw InputError(fmt::format("commas separate sizes, so write each size in {} without them", in_quotes(text)));
+    }
+    sizes.push_back(parse_byte_size(item));
+    if (sizes.back() == 0) throw InputError("a call has at least 1 byte, not 0");
+    start = end + 1;
+  }
+  return sizes;
+}
+
+}  // namespace chunkproof::cli

@@ -1,0 +1,89 @@
+#include "cost/estimate.hpp"
+
+#include <algorithm>
+
+#include "cost/yardsticks.hpp"
+#include "events/credits.hpp"
+#include "events/lower_schedule.hpp"
+#include "verify/wait_cycle.hpp"
+
+namespace chunkproof {
+namespace {
+
+/// "rrcs i[3] -> o[3]".
+StepLabel label_of(const Step& step) {
+  const Effects effects = step.effects();
+  std::string name(step_type_names[step.type]);
+  if (effects.reads_src) name += " " + operand_text(step.src, step.count);
+  if (effects.writes_dst) name += " -> " + operand_text(step.dst, step.count);
+  return {name, step.position.line};
+}
+
+}  // namespace
+
+Estimator::Estimator(const Schedule& schedule, const Topology& topology, CheckOptions options)
+    : schedule_(schedule), options_(std::move(options)) {
+  Findings findings;
+  if (std::optional<Task> task = prepare(schedule, options_, subject_, findings)) {
+    topology_ = topology.with_ranks(schedule.ranks);
+    collective_ = task->collective;
+    root_ = task->root;
+    // Placement changes which cells are the same, and no cost.
+    layout_ = std::move(task->layouts.front());
+    graph_ = lower(schedule, task->wiring, *layout_);
+    workload_.emplace(graph_, topology_, schedule.protocol, [&](CellId cell) { return layout_->location(cell).rank; });
+    report_missing_links(findings);
+  }
+  findings_ = std::move(findings).take();
+}
+
+void Estimator::report_missing_links(Findings& findings) const {
+  for (const MissingLink& missing : workload_->missing_links()) {
+    const StepRef step = graph_.step(missing.event);
+    findings.add(Kind::runtime_limit, "missing link", Occurrence::at(step), [&] {
+      return Finding{.message = fmt::format("the topology {} has no link from rank {} to rank {}",
+                                            in_quotes(topology_.name), missing.from, missing.to),
+                     .advice = "send by way of ranks that are linked, or choose a topology that has this link",
+                     .steps = {shown(schedule_, step, fmt::format("sends to rank {}", missing.to))}};
+    });
+  }
+}
+
+GraphCall Estimator::call_of(std::uint64_t bytes) const {
+  return {.cell_bytes = static_cast<double>(std::max<std::uint64_t>(bytes, 1)) / schedule_.chunks_per_loop,
+          .tile_bytes = static_cast<double>(tile_bytes(schedule_.protocol, options_.runtime)),
+          .fifos = {slots_for(schedule_, options_), Splitting(schedule_, options_.runtime).split_at(bytes)},
+          .label = [this](StepRef ref) { return label_of(schedule_.step(ref)); }};
+}
+
+std::optional<double> Estimator::seconds(std::uint64_t bytes) const {
+  return can_run() ? seconds_of(graph_, *workload_, call_of(bytes)) : std::nullopt;
+}
+
+std::optional<Cost> Estimator::cost(std::uint64_t bytes, Detail detail) const {
+  if (!can_run()) return std::nullopt;
+  const GraphCall call = call_of(bytes);
+  std::optional<Cost> cost = cost_of(graph_, *workload_, call, detail);
+  if (!cost) return std::nullopt;
+  cost->bytes = bytes;
+  const std::int32_t chunks = std::max(layout_->size(root_, Buffer::input), layout_->size(root_, Buffer::output));
+  add_yardsticks(*cost, {collective_, root_, chunks * call.cell_bytes}, topology_);
+  return cost;
+}
+
+Finding Estimator::explain_hang(std::uint64_t bytes) const {
+  if (const Witness run(graph_, graph_.edges); !run.is_complete()) {
+    return explain_wait_cycle(schedule_, *layout_, graph_, graph_.edges, run, Fifos{}, std::nullopt);
+  }
+  const auto hangs_with = [&](const Fifos& fifos) { return !Witness(graph_, with_credits(graph_, fifos)).is_complete(); };
+  const Fifos fifos = call_of(bytes).fifos;
+  // A hang under one split is a hang under every finer one.
+  std::int32_t coarsest = fifos.split;
+  while (coarsest < largest_split && hangs_with({fifos.slots, coarsest + 1})) ++coarsest;
+  const std::uint64_t first_size = Splitting(schedule_, options_.runtime).first_size_with(coarsest);
+  const Precedence edges = with_credits(graph_, fifos);
+  return explain_wait_cycle(schedule_, *layout_, graph_, edges, Witness(graph_, edges), fifos,
+                            first_size == 0 ? std::nullopt : std::optional(first_size));
+}
+
+}  // namespace chunkproof

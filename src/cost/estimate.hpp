@@ -1,0 +1,51 @@
+// What an MSCCL schedule costs on a topology. A size is the one that minBytes and maxBytes are compared with.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "cost/cost.hpp"
+#include "cost/pricing.hpp"
+#include "cost/topology.hpp"
+#include "verify/task.hpp"
+
+namespace chunkproof {
+
+class Estimator {
+ public:
+  /// Keeps a reference to `schedule`. Of `options`, the runtime sets the tile, and the slots, collective, root and
+  /// placement count as in a check. Throws InputError if the topology or the options do not fit the schedule.
+  Estimator(const Schedule& schedule, const Topology& topology, CheckOptions options = {});
+  Estimator(const Schedule& schedule, const Topology& topology, std::optional<Runtime> runtime)
+      : Estimator(schedule, topology, CheckOptions{.runtime = runtime}) {}
+
+  const Subject& subject() const { return subject_; }
+  /// What is wrong at every size, such as a send without a receive or without a link.
+  const std::vector<Finding>& findings() const { return findings_; }
+  /// False if those findings leave nothing to run.
+  bool can_run() const { return workload_ && workload_->missing_links().empty(); }
+
+  /// Both give nothing if the schedule cannot run, or hangs at this size. A size of 0 counts as 1.
+  std::optional<double> seconds(std::uint64_t bytes) const;
+  std::optional<Cost> cost(std::uint64_t bytes, Detail detail = Detail::summary) const;
+
+  /// Needs a schedule that can run, and a size at which it hangs.
+  Finding explain_hang(std::uint64_t bytes) const;
+
+ private:
+  GraphCall call_of(std::uint64_t bytes) const;
+  void report_missing_links(Findings& findings) const;
+
+  const Schedule& schedule_;
+  Topology topology_;
+  CheckOptions options_;
+  Subject subject_;
+  std::vector<Finding> findings_;
+  std::optional<Collective> collective_;
+  Rank root_;
+  std::optional<Layout> layout_;
+  EventGraph graph_;
+  std::optional<Workload> workload_;
+};
+
+}  // namespace chunkproof

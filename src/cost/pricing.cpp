@@ -1,0 +1,118 @@
+#include "cost/pricing.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "cost/simulation.hpp"
+
+namespace chunkproof {
+namespace {
+
+constexpr std::size_t widest_window = 16;
+constexpr std::size_t most_jobs_in_window = 1U << 18U;
+
+struct Extrapolation {
+  Playback longest_run;
+  std::uint64_t tiles = 1;
+  std::uint32_t simulated_tiles = 1;
+  double seconds = 0;
+};
+
+/// A power of two, as slot counts are: a pipeline that waits for slots repeats itself after that many tiles.
+std::uint32_t window_for(const EventGraph& graph) {
+  const std::size_t affordable = most_jobs_in_window / (graph.events.size() + 1);
+  return static_cast<std::uint32_t>(std::bit_floor(std::clamp<std::size_t>(affordable, 1, widest_window)));
+}
+
+std::optional<Extrapolation> extrapolate(const EventGraph& graph, const Workload& workload, const GraphCall& call) {
+  const double tile_bytes = std::min(call.tile_bytes, call.cell_bytes);
+  const auto tiles = static_cast<std::uint64_t>(std::ceil(call.cell_bytes / tile_bytes));
+  const double last_tile_bytes = call.cell_bytes - static_cast<double>(tiles - 1) * tile_bytes;
+  const std::uint32_t window = call.window.value_or(window_for(graph));
+  const auto simulated = static_cast<std::uint32_t>(std::min<std::uint64_t>(tiles, 2 * window + tiles % window));
+
+  const Simulation simulation(graph, workload, call.fifos);
+  std::optional<Playback> run = simulation.play({simulated, tile_bytes, last_tile_bytes});
+  if (!run) return std::nullopt;
+  double seconds = run->seconds;
+  if (simulated < tiles) {
+    double per_tile = (seconds - simulation.play({simulated - window, tile_bytes, last_tile_bytes})->seconds) / window;
+    // A short run can end before its queues have filled, but no tile is faster than the busiest resource.
+    for (const Resource& resource : workload.resources()) {
+      per_tile = std::max(per_tile, resource.seconds_per_byte * tile_bytes);
+    }
+    seconds += per_tile * static_cast<double>(tiles - simulated);
+  }
+  return Extrapolation{std::move(*run), tiles, simulated, seconds};
+}
+
+std::optional<LinkUse> busiest_link(const Workload& workload, double cell_bytes, double seconds) {
+  const Resource* busiest = nullptr;
+  for (const Resource& resource : workload.resources()) {
+    if (resource.link && (busiest == nullptr || resource.seconds_per_byte > busiest->seconds_per_byte)) {
+      busiest = &resource;
+    }
+  }
+  if (busiest == nullptr) return std::nullopt;
+  return LinkUse{busiest->link->name(), static_cast<double>(busiest->uses) * cell_bytes,
+                 busiest->seconds_per_byte * cell_bytes / seconds};
+}
+
+/// A step that receives may load long before its message comes, so a step with transfers starts with the first.
+TimedStep timed_step(const EventGraph& graph, const Playback& run, const Origin& origin, std::size_t tile) {
+  TimedStep step{.ref = origin.step, .tile = static_cast<std::uint32_t>(tile), .start = unlimited};
+  double first_transfer = unlimited;
+  for (EventId event = origin.first; event <= graph.last_of_step(origin.first); ++event.value) {
+    const Playback::Job& job = run.jobs[tile * graph.events.size() + event.index()];
+    double& start = graph[event].kind == EventKind::transfer ? first_transfer : step.start;
+    start = std::min(start, job.start);
+    step.end = std::max(step.end, job.end);
+  }
+  if (first_transfer != unlimited) step.start = first_transfer;
+  return step;
+}
+
+std::vector<TimedStep> critical_path(const EventGraph& graph, const Playback& run) {
+  std::vector<TimedStep> path;
+  for (Maybe<JobId> job = run.last; job; job = run.jobs[job->index()].cause) {
+    const Origin& origin = graph.origin(EventId(job->index() % graph.events.size()));
+    const std::size_t tile = job->index() / graph.events.size();
+    if (!path.empty() && path.back().ref == origin.step && path.back().tile == tile) continue;
+    path.push_back(timed_step(graph, run, origin, tile));
+  }
+  std::ranges::reverse(path);
+  return path;
+}
+
+void add_timeline(const EventGraph& graph, const Playback& run, Cost& cost) {
+  for (std::uint32_t tile = 0; tile < cost.simulated_tiles; ++tile) {
+    for (const Origin& origin : graph.origins) cost.timeline.push_back(timed_step(graph, run, origin, tile));
+  }
+  std::ranges::stable_sort(cost.timeline, {}, &TimedStep::start);
+  cost.steps_left_out = cost.timeline.size() - std::min(cost.timeline.size(), most_timeline_steps);
+  cost.timeline.resize(cost.timeline.size() - cost.steps_left_out);
+}
+
+}  // namespace
+
+std::optional<double> seconds_of(const EventGraph& graph, const Workload& workload, const GraphCall& call) {
+  const std::optional<Extrapolation> result = extrapolate(graph, workload, call);
+  return result ? std::optional(result->seconds) : std::nullopt;
+}
+
+std::optional<Cost> cost_of(const EventGraph& graph, const Workload& workload, const GraphCall& call, Detail detail) {
+  const std::optional<Extrapolation> result = extrapolate(graph, workload, call);
+  if (!result) return std::nullopt;
+  Cost cost{.seconds = result->seconds,
+            .busiest_link = busiest_link(workload, call.cell_bytes, result->seconds),
+            .tiles = result->tiles,
+            .simulated_tiles = result->simulated_tiles,
+            .critical_path = critical_path(graph, result->longest_run)};
+  if (detail == Detail::timeline) add_timeline(graph, result->longest_run, cost);
+  for (TimedStep& step : cost.critical_path) step.label = call.label(step.ref);
+  for (TimedStep& step : cost.timeline) step.label = call.label(step.ref);
+  return cost;
+}
+
+}  // namespace chunkproof

@@ -1,0 +1,33 @@
+// From an event graph of any format, and a call of it, to a cost.
+//
+// A call can have tens of thousands of tiles. Two short runs that differ by some tiles give the time that one more tile
+// adds, and the rest is extrapolated from that.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "cost/cost.hpp"
+#include "cost/workload.hpp"
+#include "schedule/run.hpp"
+
+namespace chunkproof {
+
+constexpr std::size_t most_timeline_steps = 100'000;
+
+struct GraphCall {
+  double cell_bytes = 0;
+  /// A larger cell is cut into tiles, and each strand runs once for each.
+  double tile_bytes = unlimited;
+  Fifos fifos;
+  std::function<StepLabel(StepRef)> label;
+  /// By how many tiles the two runs differ. Nothing chooses by the size of the graph.
+  std::optional<std::uint32_t> window;
+};
+
+/// Both give nothing if the call hangs, and need a workload without missing links.
+std::optional<double> seconds_of(const EventGraph& graph, const Workload& workload, const GraphCall& call);
+/// Leaves out what depends on the collective: the size, the bandwidths and the bound.
+std::optional<Cost> cost_of(const EventGraph& graph, const Workload& workload, const GraphCall& call, Detail detail);
+
+}  // namespace chunkproof

@@ -1,0 +1,70 @@
+// What each event of a graph asks of a machine, for each byte of a cell.
+//
+// A send, and a load or store of another rank's cell, uses the links between the two ranks. A load or store uses the
+// memory that holds its cell. A value uses its thread block once, however many events it passes through there.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "cost/topology.hpp"
+#include "events/event_graph.hpp"
+
+namespace chunkproof {
+
+/// A link, a thread block, or a rank's memory or power to send.
+using ResourceId = Id<struct ResourceTag>;
+
+struct Use {
+  ResourceId resource;
+  double seconds_per_byte = 0;
+};
+
+struct Resource {
+  std::optional<Link> link;
+  /// Summed over all events.
+  double seconds_per_byte = 0;
+  std::size_t uses = 0;
+};
+
+/// An event that needs a link which the topology lacks.
+struct MissingLink {
+  EventId event;
+  Rank from;
+  Rank to;
+};
+
+class Workload {
+ public:
+  using CellOwner = std::function<Rank(CellId)>;
+
+  /// `topology` has its rank counts set.
+  Workload(const EventGraph& graph, const Topology& topology, Protocol protocol, const CellOwner& owner);
+
+  /// The rest means nothing unless this is empty.
+  const std::vector<MissingLink>& missing_links() const { return missing_links_; }
+  const std::vector<Resource>& resources() const { return resources_; }
+  std::span<const Use> uses(EventId event) const {
+    return {uses_.data() + use_ends_[event.index()], uses_.data() + use_ends_[event.index() + 1]};
+  }
+  double launch() const { return launch_; }
+  /// How long the bytes that `event` moved are still on their way when it ends.
+  double flight(EventId event) const { return flights_[event.index()]; }
+  /// How long after the end of `edge.from` the event `to` may start. `graph` is the one that this was made from.
+  double latency(const EventGraph& graph, const Edge& edge, EventId to) const;
+
+ private:
+  class Builder;
+
+  std::vector<MissingLink> missing_links_;
+  std::vector<Resource> resources_;
+  std::vector<Use> uses_;
+  std::vector<std::uint32_t> use_ends_{0};
+  std::vector<double> flights_;
+  std::map<std::pair<Rank, Rank>, double> signal_latencies_;
+  double launch_ = 0;
+};
+
+}  // namespace chunkproof
