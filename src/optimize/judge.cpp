@@ -57,6 +57,16 @@ std::vector<Layout> Judge::layouts() const {
   return layouts;
 }
 
+CheckOptions Judge::options_for(const Schedule& candidate) const {
+  CheckOptions options = with_time_left(duties_.front());
+  if (!options.mapping) return options;
+  options.mapping->rules.clear();
+  for (std::vector<std::int32_t>* sizes : {&options.mapping->input_chunks, &options.mapping->output_chunks}) {
+    for (std::int32_t& size : *sizes) size *= candidate.chunks_per_loop / input_.schedule.chunks_per_loop;
+  }
+  return options;
+}
+
 CheckOptions Judge::with_time_left(CheckOptions options) const {
   deadline_.check();
   options.timeout_seconds = deadline_.seconds_left();

@@ -19,7 +19,8 @@ class Judge {
   const Result& input_result() const { return input_result_; }
   /// The input's memory in each placement that a candidate is judged in.
   std::vector<Layout> layouts() const;
-  const Deadline& deadline() const { return deadline_; }
+  /// The caller's options as they apply to a candidate, whose chunks may be finer than those of a specification.
+  CheckOptions options_for(const Schedule& candidate) const;
 
   /// What is wrong with a candidate, by the graph engine.
   std::optional<std::string> objection(const Schedule& candidate) const;

@@ -58,6 +58,7 @@ class Optimizer {
         runtimes_(runtimes_that_load(input)) {}
 
   Optimization run(const std::string& output) && {
+    if (const std::optional<std::string> reason = hang_in(seconds_)) throw InputError(*reason);
     const std::vector<double> seconds_before = seconds_;
     const std::vector<Runtime> runtimes_before = runtimes_;
     Optimization done;
@@ -85,12 +86,14 @@ class Optimizer {
   }
 
   std::vector<double> price(const Schedule& schedule) const {
-    std::vector<double> seconds;
-    for (const std::uint64_t bytes : sizes_) {
-      judge_.deadline().check();
-      seconds.push_back(options_.price(schedule, bytes));
-    }
-    return seconds;
+    return options_.price(schedule, judge_.options_for(schedule), sizes_);
+  }
+
+  /// A proved schedule can still hang at a size outside its range.
+  std::optional<std::string> hang_in(const std::vector<double>& seconds) const {
+    const auto index = static_cast<std::size_t>(std::ranges::find(seconds, unlimited) - seconds.begin());
+    if (index == seconds.size()) return std::nullopt;
+    return fmt::format("it hangs at {}, which is outside its range", byte_size_text(sizes_[index]));
   }
 
   void keep(Schedule schedule, std::vector<double> seconds) {
@@ -151,13 +154,8 @@ class Optimizer {
   std::optional<Objection> attempt(Schedule candidate, Pass pass) {
     if (std::optional<std::string> reason = refusal_by(runtimes_to_keep(pass), candidate)) return Objection{*reason};
     if (std::optional<std::string> reason = judge_.objection(candidate)) return Objection{*reason};
-    std::vector<double> seconds;
-    try {
-      seconds = price(candidate);
-    } catch (const InputError& error) {
-      // As when it hangs at a size outside its range.
-      return Objection{fmt::format("no cost: {}", error.what())};
-    }
+    std::vector<double> seconds = price(candidate);
+    if (const std::optional<std::string> reason = hang_in(seconds)) return Objection{*reason};
     bool is_faster = false;
     for (std::size_t index = 0; index < sizes_.size(); ++index) {
       if (is_less(seconds_[index], seconds[index])) {
@@ -182,9 +180,12 @@ class Optimizer {
     std::optional<Schedule> cheapest;
     std::vector<double> least;
     for (Schedule& candidate : replications(draft, Dataflow(draft, layouts_), instances)) {
-      if (const std::optional<std::string> reason = judge_.objection(candidate)) {
+      std::optional<std::string> reason = judge_.objection(candidate);
+      std::vector<double> seconds = reason ? std::vector<double>() : price(candidate);
+      if (!reason) reason = hang_in(seconds);
+      if (reason) {
         note_reason(outcome, *reason);
-      } else if (std::vector<double> seconds = price(candidate); !cheapest || is_less(total(seconds), total(least))) {
+      } else if (!cheapest || is_less(total(seconds), total(least))) {
         cheapest = std::move(candidate);
         least = std::move(seconds);
       }
@@ -197,7 +198,7 @@ class Optimizer {
   const Judge& judge_;
   const OptimizeOptions& options_;
   std::vector<Layout> layouts_;
-  std::vector<std::uint64_t> sizes_;
+  Sizes sizes_;
   /// The last schedule that was kept, its cost at each size, and which of the input's runtimes still load it.
   Schedule best_;
   std::vector<double> seconds_;

@@ -19,7 +19,7 @@ struct OptimizeOptions {
   CheckOptions check;
   Price price;
   /// The call sizes at which no pass may cost time; if empty, both ends of the file's range.
-  std::vector<std::uint64_t> sizes;
+  Sizes sizes;
   std::set<Pass> passes{Pass::dead_copies, Pass::fuse, Pass::merge, Pass::reorder, Pass::dependencies};
   /// Asks for replication, whether `passes` has it or not. That is done even where it costs time.
   std::optional<std::int32_t> instances;

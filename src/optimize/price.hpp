@@ -5,12 +5,18 @@
 #include <functional>
 #include <vector>
 
-#include "formats/runtime.hpp"
+#include "cost/topology.hpp"
+#include "verify/options.hpp"
 
 namespace chunkproof {
 
-/// The seconds that a call of some bytes takes. Throws InputError if the schedule cannot make that call.
-using Price = std::function<double(const Schedule&, std::uint64_t bytes)>;
+using Sizes = std::vector<std::uint64_t>;
+
+/// The seconds that a call of each size takes, which are infinite where it hangs.
+using Price = std::function<std::vector<double>(const Schedule&, const CheckOptions&, const Sizes&)>;
+
+/// The cost model's. It throws InputError if the schedule does not fit the topology.
+Price price_on(Topology topology);
 
 /// Less by more than rounding explains.
 inline bool is_less(double seconds, double other) {
@@ -19,6 +25,6 @@ inline bool is_less(double seconds, double other) {
 
 /// The smallest and largest call worth a price, or one size if they are equal. 1 KiB stands for a range that starts
 /// at 0, and 1 GiB for one without an end.
-std::vector<std::uint64_t> ends_of(const SizeRange& range);
+Sizes ends_of(const SizeRange& range);
 
 }  // namespace chunkproof

@@ -4,6 +4,7 @@
 #include "report/json_writer.hpp"
 #include "report/text_report.hpp"
 #include "support/byte_size.hpp"
+#include "support/quantities.hpp"
 
 namespace chunkproof {
 namespace {
@@ -16,12 +17,12 @@ std::string line(const std::string& text) {
 
 std::string change_text(double before, double after) {
   const bool is_same = !is_less(before, after) && !is_less(after, before);
-  return fmt::format("{} -> {} ({})", seconds_text(before), seconds_text(after),
+  return fmt::format("{} -> {} ({})", time_text(before), time_text(after),
                      is_same || before == 0 ? "the same" : fmt::format("{:+.1f}%", 100 * (after / before - 1)));
 }
 
 std::string cost_heading(const std::string& topology) {
-  return fmt::format("modelled cost on {}, which ranks schedules and is no time on a GPU", topology);
+  return fmt::format("cost with topology {}; the model ranks schedules and does not predict times on a GPU", topology);
 }
 
 std::string pass_text(const PassOutcome& outcome) {

@@ -18,12 +18,14 @@ namespace {
 
 /// A runtime uses a file only for calls that its chunks divide, so a chunk must hold at least one 4-byte element.
 constexpr std::uint64_t smallest_chunk = 4;
-/// A change of file must gain this much, or the model's noise would cut the range into many.
+/// A change of file must gain this much, or near ties would cut the range into many.
 constexpr double worthwhile = 0.99;
 
 struct Variant {
   Schedule schedule;
   std::int32_t instances = 1;
+  /// For each band.
+  std::vector<double> seconds;
 };
 
 /// Sizes that one price stands for: from `least` to just below the next band.
@@ -31,7 +33,6 @@ struct Band {
   std::uint64_t least = 0;
   std::uint64_t priced_at = 0;
   const Variant* choice = nullptr;
-  double seconds = 0;
 };
 
 /// One band from the start of the range, and one from each power of two after it. An end that is itself a power of two
@@ -55,6 +56,7 @@ class Tuner {
 
   Tuning run(const std::filesystem::path& stem) && {
     make_variants();
+    for (Variant& variant : variants_) price(variant);
     for (std::size_t index = 0; index < bands_.size(); ++index) choose(index);
     Tuning tuning;
     for (std::size_t first = 0, last = 0; first < bands_.size(); first = ++last) {
@@ -92,36 +94,33 @@ class Tuner {
     }
   }
 
-  /// Nothing if the variant cannot serve a call of that size.
-  std::optional<double> price(const Variant& variant, std::uint64_t bytes) const {
-    judge_.deadline().check();
-    if (&variant == variants_.data()) return options_.price(variant.schedule, bytes);
-    const auto chunks = static_cast<std::uint64_t>(variant.schedule.chunks_per_loop);
-    if (variant.instances > 1 && bytes < chunks * smallest_chunk) return std::nullopt;
-    try {
-      return options_.price(variant.schedule, bytes);
-    } catch (const InputError&) {
-      return std::nullopt;
+  void price(Variant& variant) const {
+    const Schedule& schedule = variant.schedule;
+    if (options_.check.on_stage) {
+      options_.check.on_stage(fmt::format("pricing {} x{}", protocol_names[schedule.protocol], variant.instances));
     }
+    const std::uint64_t smallest_call = smallest_chunk * static_cast<std::uint64_t>(schedule.chunks_per_loop);
+    Sizes sizes;
+    for (const Band& band : bands_) {
+      if (variant.instances == 1 || band.priced_at >= smallest_call) sizes.push_back(band.priced_at);
+    }
+    variant.seconds = options_.price(schedule, judge_.options_for(schedule), sizes);
+    variant.seconds.insert(variant.seconds.begin(), bands_.size() - sizes.size(), unlimited);
   }
 
   /// The cheapest variant that is proved over the band. The input itself is one.
   void choose(std::size_t index) {
-    Band& band = bands_[index];
-    if (options_.check.on_stage) options_.check.on_stage("tuning for " + byte_size_text(band.priced_at));
-    std::vector<std::pair<const Variant*, double>> offers;
-    for (const Variant& variant : variants_) {
-      if (const std::optional<double> seconds = price(variant, band.priced_at)) offers.emplace_back(&variant, *seconds);
-    }
-    const double seconds_of_input = offers.front().second;
     const Variant* const incumbent = index == 0 ? variants_.data() : bands_[index - 1].choice;
-    while (band.choice == nullptr) {
+    const auto weighed = [&](const Variant* variant) {
+      const double seconds = variant->seconds[index];
+      return variant == incumbent && seconds <= variants_.front().seconds[index] ? seconds * worthwhile : seconds;
+    };
+    std::vector<const Variant*> offers;
+    for (const Variant& variant : variants_) offers.push_back(&variant);
+    while (bands_[index].choice == nullptr) {
       ensure(!offers.empty(), "the input is proved over each part of its range");
-      const auto weighed = [&](const auto& offer) {
-        return offer.second * (offer.first == incumbent && offer.second <= seconds_of_input ? worthwhile : 1);
-      };
       const auto best = std::ranges::min_element(offers, is_less, weighed);
-      if (!judge_.objection(with_range(*best->first, index, index))) std::tie(band.choice, band.seconds) = *best;
+      if (!judge_.objection(with_range(**best, index, index))) bands_[index].choice = *best;
       offers.erase(best);
     }
   }
@@ -146,8 +145,8 @@ class Tuner {
             .instances = band.choice->instances,
             .channels = schedule.channels.value_or(1),
             .bytes = band.priced_at,
-            .seconds_before = options_.price(input_, band.priced_at),
-            .seconds_after = band.seconds};
+            .seconds_before = variants_.front().seconds[last],
+            .seconds_after = band.choice->seconds[last]};
   }
 
   const Schedule& input_;

@@ -13,6 +13,7 @@
 #include "harness/builder.hpp"
 #include "harness/samples.hpp"
 #include "harness/temporary_directory.hpp"
+#include "optimize/prices.hpp"
 #include "support/byte_size.hpp"
 #include "verify/check.hpp"
 
@@ -20,8 +21,8 @@ namespace chunkproof::harness {
 namespace {
 
 /// With this, a candidate is kept exactly if it is proved and simpler.
-double same_price(const Schedule& /*schedule*/, std::uint64_t /*bytes*/) {
-  return 1;
+std::vector<double> same_price(const Schedule& /*schedule*/, const CheckOptions& /*options*/, const Sizes& sizes) {
+  return std::vector<double>(sizes.size(), 1);
 }
 
 OptimizeOptions only(Pass pass) {
@@ -127,9 +128,9 @@ TEST_CASE("of edits that hang together, those that are safe are kept") {
 
 TEST_CASE("an edit that costs time is dropped") {
   OptimizeOptions options = only(Pass::fuse);
-  options.price = [](const Schedule& schedule, std::uint64_t bytes) {
+  options.price = price_by([](const Schedule& schedule, std::uint64_t bytes) {
     return bytes == kib ? 1 : 1 / static_cast<double>(schedule.step_count());
-  };
+  });
   const Schedule ring = family_at("ring_allreduce_unfused", 3);
   const Optimization done = optimized(ring, options);
   CHECK(done.xml == write_xml(ring));

@@ -10,6 +10,7 @@
 #include "harness/builder.hpp"
 #include "harness/samples.hpp"
 #include "harness/temporary_directory.hpp"
+#include "optimize/prices.hpp"
 #include "support/byte_size.hpp"
 #include "tune/tuned_files.hpp"
 
@@ -17,7 +18,7 @@ namespace chunkproof::harness {
 namespace {
 
 /// Below 1 MiB, LL on one channel is cheapest; from there on, Simple on as many as there can be.
-double price_with_one_turn(const Schedule& schedule, std::uint64_t bytes) {
+double one_turn(const Schedule& schedule, std::uint64_t bytes) {
   const double channels = schedule.channels.value_or(1);
   if (bytes < mib) return channels * (schedule.protocol == Protocol::ll ? 1 : 2);
   return (schedule.protocol == Protocol::simple ? 1 : 2) / channels;
@@ -37,20 +38,20 @@ std::string ranges_of(const Schedule& schedule, TuneOptions options) {
 }
 
 TEST_CASE("tuned ranges meet as the runtime reads them, and channels stop at its limit") {
-  CHECK(ranges_of(head_to_head(1), {{.runtime = Runtime::azure}, price_with_one_turn}) ==
+  CHECK(ranges_of(head_to_head(1), {{.runtime = Runtime::azure}, price_by(one_turn)}) ==
         "0-1048575 LL x1, 1048576-134217728 Simple x32");
-  CHECK(ranges_of(head_to_head(1), {{.runtime = Runtime::msccl}, price_with_one_turn}) ==
+  CHECK(ranges_of(head_to_head(1), {{.runtime = Runtime::msccl}, price_by(one_turn)}) ==
         "0-1048576 LL x1, 1048576-134217728 Simple x32");
-  CHECK(ranges_of(head_to_head(1), {{.max_bytes = 0}, price_with_one_turn}) == "0-1048575 LL x1, 1048576-0 Simple x32");
+  CHECK(ranges_of(head_to_head(1), {{.max_bytes = 0}, price_by(one_turn)}) == "0-1048575 LL x1, 1048576-0 Simple x32");
 }
 
 TEST_CASE("tune leaves the cheapest protocol where its tiles would fill the FIFOs") {
   // 16 chunks need more than LL's 8 slots once two no longer fit in a tile, which is just above 128 KiB.
   Schedule schedule = head_to_head(16);
   schedule.max_bytes = mib;
-  const Price favours_ll = [](const Schedule& variant, std::uint64_t /*bytes*/) {
+  const Price favours_ll = price_by([](const Schedule& variant, std::uint64_t /*bytes*/) {
     return *variant.channels * 10.0 + (variant.protocol == Protocol::ll ? 0 : 5);
-  };
+  });
   CHECK(ranges_of(schedule, {{}, favours_ll}) == "0-131071 LL x1, 131072-1048576 Simple x1");
 }
 

@@ -1,0 +1,84 @@
+#include "optimize/optimize.hpp"
+
+#include <cstdio>
+
+#include "cli/output.hpp"
+#include "cli/progress.hpp"
+#include "cli/rewrite_arguments.hpp"
+#include "cli/topology_arguments.hpp"
+#include "report/optimize_report.hpp"
+#include "support/files.hpp"
+
+namespace chunkproof::cli {
+namespace {
+
+constexpr std::int64_t most_instances = 128;
+
+struct Call {
+  std::string file;
+  std::string output;
+  OptimizeOptions options;
+  TopologyChoice machine;
+  Format format = Format::text;
+};
+
+std::set<Pass> parse_passes(std::string_view text) {
+  std::set<Pass> passes;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find(',', start), text.size());
+    passes.insert(parse_choice(std::string(trimmed(text.substr(start, end - start))), pass_names));
+    start = end + 1;
+  }
+  return passes;
+}
+
+Optimization optimize_with_progress(const Call& call, const Topology& topology) {
+  Progress progress;
+  OptimizeOptions options = call.options;
+  options.price = price_on(topology);
+  options.check.on_stage = [&](std::string_view stage) { progress.set(std::string(stage)); };
+  return optimize_file(call.file, call.output, options);
+}
+
+int run(const Call& call) {
+  const Topology topology = call.machine.topology();
+  const Optimization done = optimize_with_progress(call, topology);
+  const std::string report = (call.format == Format::json ? optimization_json : optimization_text)(done, topology.name);
+  if (call.output == "-") {
+    print(done.xml);
+    (void)std::fputs(report.c_str(), stderr);
+  } else {
+    if (done.result.verdict == Verdict::proved) write_file(call.output, done.xml);
+    print(report);
+  }
+  return exit_status({done.result});
+}
+
+}  // namespace
+
+Command optimize_command() {
+  using Text = const std::string&;
+  const auto call = std::make_shared<Call>();
+  Command command{.name = "optimize",
+                  .summary = "Rewrite a schedule into one that is proved equivalent and costs no more",
+                  .examples = {"chunkproof optimize schedules/exchange_allreduce_2.xml -o faster.xml",
+                               "chunkproof optimize schedules/ring_allreduce_8.xml -o ring_x4.xml --instances 4"},
+                  .run = [call] { return run(*call); }};
+  add_schedule_argument(command, call->file);
+  command.add({"-o,--output", "OUT", "Where to write the schedule; with -, the report goes to standard error",
+               [call](Text path) { call->output = path; }, Argument::Times::once});
+  command.add({"--passes", "A,B,...", pass_names.choices() + " (default: all but replicate)",
+               [call](Text names) { call->options.passes = parse_passes(names); }});
+  command.add({"--instances", "N", "Replicate over N times the channels, whatever that costs (default: 2 if replicating)",
+               [call](Text count) {
+                 call->options.instances = static_cast<std::int32_t>(parse_integer(count, 1, most_instances));
+               }});
+  command.add({"--bytes", "SIZE,...", "The calls that must not get slower (default: both ends of the file's range)",
+               [call](Text sizes) { call->options.sizes = parse_size_list(sizes); }});
+  add_topology_arguments(command, call->machine);
+  add_format_argument(command, call->format);
+  add_rewrite_arguments(command, call->options.check);
+  return command;
+}
+
+}  // namespace chunkproof::cli

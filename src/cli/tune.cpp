@@ -1,0 +1,54 @@
+#include "tune/tune.hpp"
+
+#include "cli/output.hpp"
+#include "cli/progress.hpp"
+#include "cli/rewrite_arguments.hpp"
+#include "cli/topology_arguments.hpp"
+#include "report/optimize_report.hpp"
+#include "tune/tuned_files.hpp"
+
+namespace chunkproof::cli {
+namespace {
+
+struct Call {
+  std::string file;
+  std::string directory = "tuned";
+  CheckOptions options;
+  TopologyChoice machine;
+  Format format = Format::text;
+};
+
+Tuning tune_with_progress(const Call& call, const Topology& topology) {
+  Progress progress;
+  TuneOptions options{call.options, price_on(topology)};
+  options.check.on_stage = [&](std::string_view stage) { progress.set(std::string(stage)); };
+  return tune_file(call.file, call.directory, options);
+}
+
+int run(const Call& call) {
+  const Topology topology = call.machine.topology();
+  const Tuning tuning = tune_with_progress(call, topology);
+  std::vector<std::string> others;
+  if (!tuning.files.empty()) others = write_tuned_files(tuning.files, call.directory, call.file);
+  print((call.format == Format::json ? tuning_json : tuning_text)(tuning, topology.name, others));
+  return exit_status(tuning.results);
+}
+
+}  // namespace
+
+Command tune_command() {
+  const auto call = std::make_shared<Call>();
+  Command command{.name = "tune",
+                  .summary = "Write a proved file for each range of sizes, with its best channel count and protocol",
+                  .examples = {"chunkproof tune schedules/ring_allreduce_8.xml --topology a100 --runtime msccl -o tuned"},
+                  .run = [call] { return run(*call); }};
+  add_schedule_argument(command, call->file);
+  command.add({"-o,--output", "DIR", "The directory for the files (default: tuned)",
+               [call](const std::string& path) { call->directory = path; }});
+  add_topology_arguments(command, call->machine);
+  add_format_argument(command, call->format);
+  add_rewrite_arguments(command, call->options);
+  return command;
+}
+
+}  // namespace chunkproof::cli
