@@ -134,7 +134,7 @@ TEST_CASE("an edit that costs time is dropped") {
   const Schedule ring = family_at("ring_allreduce_unfused", 3);
   const Optimization done = optimized(ring, options);
   CHECK(done.xml == write_xml(ring));
-  CHECK(done.passes.at(0).reasons.at(0) == Holds{"at 128 MiB"});
+  CHECK(done.passes.at(0).reasons.at(0) == Holds{"at 1 TiB"});
 }
 
 TEST_CASE("dead copies go, with the transfers that fed them") {
