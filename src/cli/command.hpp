@@ -43,6 +43,7 @@ Command generate_command();
 Command simulate_command();
 Command mutate_command();
 Command equiv_command();
+Command cost_command();
 
 std::int64_t parse_integer(const std::string& text, std::int64_t least, std::int64_t most);
 double parse_positive(const std::string& text);

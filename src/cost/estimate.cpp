@@ -75,7 +75,9 @@ Finding Estimator::explain_hang(std::uint64_t bytes) const {
   if (const Witness run(graph_, graph_.edges); !run.is_complete()) {
     return explain_wait_cycle(schedule_, *layout_, graph_, graph_.edges, run, Fifos{}, std::nullopt);
   }
-  const auto hangs_with = [&](const Fifos& fifos) { return !Witness(graph_, with_credits(graph_, fifos)).is_complete(); };
+  const auto hangs_with = [&](const Fifos& fifos) {
+    return !Witness(graph_, with_credits(graph_, fifos)).is_complete();
+  };
   const Fifos fifos = call_of(bytes).fifos;
   // A hang under one split is a hang under every finer one.
   std::int32_t coarsest = fifos.split;

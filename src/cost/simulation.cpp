@@ -166,7 +166,8 @@ class Simulation::Player {
       playback_.last = job;
     }
     for (const Successor& next : simulation_.successors(event)) {
-      if (tile + next.tiles_later < tiling_.tiles) allow(job_of(next.event, tile + next.tiles_later), job, next.latency);
+      if (tile + next.tiles_later < tiling_.tiles)
+        allow(job_of(next.event, tile + next.tiles_later), job, next.latency);
     }
     const std::size_t strand = simulation_.graph_.strand(event).index();
     if (--left_in_strand_[tile * simulation_.openers_.size() + strand] > 0 || tile + 1 == tiling_.tiles) return;

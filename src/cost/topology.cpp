@@ -1,5 +1,7 @@
 #include "cost/topology.hpp"
 
+#include <algorithm>
+
 #include "support/error.hpp"
 
 namespace chunkproof {
@@ -50,6 +52,12 @@ std::optional<Route> Topology::route(Rank from, Rank to) const {
   const std::int32_t distance = std::abs(from.value - to.value);
   if (shape == Shape::ring && distance != 1 && distance != node - 1) return std::nullopt;
   return direct_route(from, to, link);
+}
+
+bool Topology::is_ideal() const {
+  const bool has_one_alpha = std::ranges::min(link.alpha.values) == std::ranges::max(link.alpha.values);
+  return shape == Shape::full && !network && has_one_alpha && block_bandwidth == unlimited &&
+         memory_bandwidth == unlimited && protocols.values == ByProtocol<ProtocolFigures>().values;
 }
 
 void Topology::override_links(std::optional<double> alpha, std::optional<double> bandwidth) {

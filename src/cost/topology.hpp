@@ -38,6 +38,8 @@ struct ProtocolFigures {
   double efficiency = 1;
   /// The most data that one rank can send.
   double send_bandwidth = unlimited;
+
+  bool operator==(const ProtocolFigures&) const = default;
 };
 
 /// One direction of a wire. All that crosses it shares its bandwidth.
@@ -88,6 +90,8 @@ struct Topology {
   Topology with_ranks(std::int32_t count) const;
   /// Needs both rank counts.
   std::optional<Route> route(Rank from, Rank to) const;
+  /// Whether every pair has a link like `link`, and nothing else costs time.
+  bool is_ideal() const;
   /// Gives every link, the network's too, those figures that are set.
   void override_links(std::optional<double> alpha, std::optional<double> bandwidth);
 };

@@ -61,7 +61,8 @@ class Workload::Builder {
       const Rank from = graph_.step(edge.from).rank;
       const Rank to = graph_.step(event).rank;
       if (from == to) continue;
-      if (const auto found = route(edge.from, from, to)) workload_.signal_latencies_[{from, to}] = found->alpha[protocol_];
+      if (const auto found = route(edge.from, from, to))
+        workload_.signal_latencies_[{from, to}] = found->alpha[protocol_];
     }
   }
 

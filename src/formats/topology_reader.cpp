@@ -114,7 +114,8 @@ Topology read_topology(std::string_view text) {
   if (const auto protocols = root.find("protocols")) {
     allow_only_protocols(*protocols);
     for (const std::string_view name : protocol_names.spellings) {
-      if (const auto entry = protocols->find(name)) topology.protocols[*protocol_names.find(name)] = read_protocol(*entry);
+      if (const auto entry = protocols->find(name))
+        topology.protocols[*protocol_names.find(name)] = read_protocol(*entry);
     }
   }
   return topology;

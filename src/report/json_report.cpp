@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <span>
 
-#include "report/json_writer.hpp"
-
 namespace chunkproof {
 namespace {
 
@@ -13,12 +11,6 @@ constexpr std::size_t most_occurrences = 100;
 
 void write_text_if_any(JsonWriter& json, std::string_view name, const std::string& text) {
   if (!text.empty()) json.field(name, text);
-}
-
-void write_step_fields(JsonWriter& json, StepRef ref) {
-  json.field("rank", ref.rank);
-  json.field("block", ref.block);
-  json.field("step", ref.step);
 }
 
 void write_chunk_fields(JsonWriter& json, Operand chunk) {
@@ -134,6 +126,27 @@ void write_bounds(JsonWriter& json, const Bounds& bounds) {
   json.field("max_ranks", bounds.ranks->most);
 }
 
+void write_stages(JsonWriter& json, const Result& result) {
+  write_text_if_any(json, "summary", result.summary);
+  json.field("first_bad_stage", result.first_bad_stage);
+  json.field("outputs_compared", result.outputs_compared);
+  json.key("stages").array(result.stages, [&](const Stage& stage) {
+    json.object([&] {
+      json.field("file", stage.file);
+      json.field("status", stage_status_names[stage.status]);
+      json.key("figures").object([&] { write_figures(json, stage.figures); });
+    });
+  });
+}
+
+}  // namespace
+
+void write_step_fields(JsonWriter& json, StepRef ref) {
+  json.field("rank", ref.rank);
+  json.field("block", ref.block);
+  json.field("step", ref.step);
+}
+
 void write_figures(JsonWriter& json, const Figures& figures) {
   json.field("steps", figures.steps);
   json.key("steps_by_type")
@@ -154,19 +167,6 @@ void write_figures(JsonWriter& json, const Figures& figures) {
   figures.longest_chain ? json.field("longest_chain", *figures.longest_chain) : json.key("longest_chain").null();
 }
 
-void write_stages(JsonWriter& json, const Result& result) {
-  write_text_if_any(json, "summary", result.summary);
-  json.field("first_bad_stage", result.first_bad_stage);
-  json.field("outputs_compared", result.outputs_compared);
-  json.key("stages").array(result.stages, [&](const Stage& stage) {
-    json.object([&] {
-      json.field("file", stage.file);
-      json.field("status", stage_status_names[stage.status]);
-      json.key("figures").object([&] { write_figures(json, stage.figures); });
-    });
-  });
-}
-
 void write_result(JsonWriter& json, const Result& result) {
   json.field("file", result.file);
   json.field("verdict", verdict_names[result.verdict]);
@@ -185,8 +185,6 @@ void write_result(JsonWriter& json, const Result& result) {
     json.object([&] { write_finding(json, finding); });
   });
 }
-
-}  // namespace
 
 std::string json_report(const std::vector<Result>& results) {
   JsonWriter json;

@@ -5,9 +5,15 @@
 #include <vector>
 
 #include "findings/result.hpp"
+#include "report/json_writer.hpp"
 
 namespace chunkproof {
 
 std::string json_report(const std::vector<Result>& results);
+
+/// For reports that say more. Each writes members of the object that is open.
+void write_result(JsonWriter& json, const Result& result);
+void write_figures(JsonWriter& json, const Figures& figures);
+void write_step_fields(JsonWriter& json, StepRef ref);
 
 }  // namespace chunkproof

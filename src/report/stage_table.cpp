@@ -22,7 +22,10 @@ std::vector<std::string> stage_table(const std::vector<Stage>& stages) {
     while (start < name.size() && (static_cast<unsigned char>(name[start]) & 0xC0U) == 0x80U) ++start;
     return (start == 0 ? "" : "...") + name.substr(start);
   });
-  add_row("status", [](const Stage& stage) { return std::string(stage_status_names[stage.status]); });
+  // Stages that were only counted, not compared, have no status to show.
+  if (std::ranges::any_of(stages, [](const Stage& stage) { return stage.status != Stage::Status::base; })) {
+    add_row("status", [](const Stage& stage) { return std::string(stage_status_names[stage.status]); });
+  }
   add_count("steps", &Figures::steps);
   for (std::size_t type = 0; type < step_type_names.spellings.size(); ++type) {
     if (std::ranges::all_of(stages, [&](const Stage& stage) { return stage.figures.steps_by_type[type] == 0; }))
@@ -40,9 +43,12 @@ std::vector<std::string> stage_table(const std::vector<Stage>& stages) {
   add_row("longest chain", [](const Stage& stage) {
     return stage.figures.longest_chain ? std::to_string(*stage.figures.longest_chain) : std::string("-");
   });
+  return aligned_rows(rows);
+}
 
+std::vector<std::string> aligned_rows(const std::vector<std::vector<std::string>>& rows) {
   std::vector<std::string> lines(rows.size());
-  for (std::size_t column = 0; column <= stages.size(); ++column) {
+  for (std::size_t column = 0; column < rows.front().size(); ++column) {
     std::size_t width = 0;
     for (const std::vector<std::string>& row : rows) width = std::max(width, row[column].size());
     for (std::size_t row = 0; row < rows.size(); ++row) {

@@ -90,8 +90,7 @@ double parse_time(std::string_view text) {
 }
 
 double parse_bandwidth(std::string_view text) {
-  return parse(text,
-               {"bandwidth", "100GB/s, 93GiB/s or 400Gbit/s", bandwidth_unit, 1, 1e24, "from 1 B/s to 1e24 B/s"});
+  return parse(text, {"bandwidth", "100GB/s, 93GiB/s or 400Gbit/s", bandwidth_unit, 1, 1e24, "from 1 B/s to 1e24 B/s"});
 }
 
 std::string time_text(double seconds) {

@@ -1,0 +1,58 @@
+#include "cli/output.hpp"
+#include "cli/shared_arguments.hpp"
+#include "cli/topology_arguments.hpp"
+#include "cost/cost_file.hpp"
+#include "report/cost_report.hpp"
+#include "report/timeline.hpp"
+#include "support/files.hpp"
+
+namespace chunkproof::cli {
+namespace {
+
+struct Call {
+  std::string file;
+  std::vector<std::uint64_t> sizes;
+  TopologyChoice topology;
+  std::optional<std::string> reference;
+  std::optional<std::string> timeline;
+  CheckOptions options;
+  Format format = Format::text;
+};
+
+int run(const Call& call) {
+  if (call.timeline && call.sizes.size() > 1) throw InputError("--timeline shows one call, so give --bytes one size");
+  const CostReport report = cost_files(
+      call.file, call.reference,
+      {call.sizes, call.topology.topology(), call.options, call.timeline ? Detail::timeline : Detail::summary});
+  if (call.timeline && !report.file.sizes.empty() && report.file.sizes.front().cost) {
+    write_file(*call.timeline, timeline_json(*report.file.sizes.front().cost));
+  }
+  print((call.format == Format::json ? cost_json : cost_text)(report));
+  return report.exit_status();
+}
+
+}  // namespace
+
+Command cost_command() {
+  using Text = const std::string&;
+  const auto call = std::make_shared<Call>();
+  Command command{.name = "cost",
+                  .summary = "Estimate how long a schedule takes on a topology, to rank it against others",
+                  .examples = {"chunkproof cost schedules/ring_allreduce_8.xml --bytes 32KiB,32MiB --topology a100",
+                               "chunkproof cost schedules/ring_allreduce_4.xml --bytes 1MiB --alpha 2us "
+                               "--bandwidth 100GB/s --reference schedules/allpairs_allreduce_4.xml"},
+                  .run = [call] { return run(*call); }};
+  add_schedule_argument(command, call->file);
+  command.add({"--bytes", "SIZE[,SIZE...]", "The sizes of the call, as minBytes and maxBytes count them",
+               [call](Text sizes) { call->sizes = parse_size_list(sizes); }, Argument::Times::once});
+  add_topology_arguments(command, call->topology);
+  command.add({"--reference", "FILE", "Another schedule, whose figures and cost are put beside this one's",
+               [call](Text path) { call->reference = path; }});
+  command.add({"--timeline", "OUT.json", "Write the simulated call as a trace that Perfetto opens",
+               [call](Text path) { call->timeline = path; }});
+  add_format_argument(command, call->format);
+  add_goal_arguments(command, call->options);
+  return command;
+}
+
+}  // namespace chunkproof::cli

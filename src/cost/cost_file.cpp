@@ -1,0 +1,103 @@
+#include "cost/cost_file.hpp"
+
+#include <algorithm>
+
+#include "cost/estimate.hpp"
+#include "equiv/figures.hpp"
+#include "formats/xml_reader.hpp"
+#include "support/byte_size.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "verify/verdict.hpp"
+
+namespace chunkproof {
+namespace {
+
+void note_sizes_out_of_range(const Schedule& schedule, const CostRequest& request, Findings& findings) {
+  const SizeRange range = size_range(schedule, request.options.max_bytes, request.options.runtime);
+  std::vector<std::string> outside;
+  for (const std::uint64_t bytes : request.sizes) {
+    if (bytes < range.least || bytes > range.most.value_or(bytes)) outside.push_back(byte_size_text(bytes));
+  }
+  if (outside.empty()) return;
+  findings.add(
+      {.kind = Kind::assumed,
+       .severity = Severity::note,
+       .message = fmt::format("no runtime would choose this file at {}: its range is from {} {}", listed(outside, "or"),
+                              byte_size_text(range.least), range.most ? "to " + byte_size_text(*range.most) : "on")});
+}
+
+Result add_costs(const Schedule& schedule, const CostRequest& request, FileCost& file) {
+  const Estimator estimator(schedule, request.topology, request.options);
+  Result result{.subject = estimator.subject()};
+  Findings findings;
+  for (const Finding& finding : estimator.findings()) {
+    if (finding.kind != Kind::runtimes) findings.add(finding);
+  }
+  file.protocol = schedule.protocol;
+  if (estimator.can_run()) {
+    for (const std::uint64_t bytes : request.sizes)
+      file.sizes.push_back({bytes, estimator.cost(bytes, request.detail)});
+    const auto hang = std::ranges::find_if(file.sizes, [](const FileCost::AtSize& size) { return !size.cost; });
+    if (hang != file.sizes.end()) {
+      findings.add(estimator.explain_hang(hang->bytes));
+      if (request.options.allowed.contains(Kind::deadlock)) result.reason = "a call that hangs has no cost";
+    }
+    note_sizes_out_of_range(schedule, request, findings);
+  }
+  conclude(result, std::move(findings), request.options, Verdict::completed);
+  if (!estimator.can_run() && result.verdict != Verdict::violated) {
+    result.verdict = Verdict::unknown;
+    result.reason = "an allowed finding leaves the schedule without a cost";
+  }
+  return result;
+}
+
+FileCost cost_file(const std::string& path, const CostRequest& request, bool with_figures) {
+  FileCost file;
+  file.result = guarded(path, [&] {
+    const Schedule schedule = read_xml(read_file(path));
+    if (with_figures) file.figures = figures_of(schedule, request.options);
+    return add_costs(schedule, request, file);
+  });
+  return file;
+}
+
+/// Two times say nothing about each other unless they are for the same work.
+void refuse_other_work(const Result& file, FileCost& reference) {
+  if (!file.subject || !reference.result.subject) return;
+  const Subject& ours = *file.subject;
+  const Subject& theirs = *reference.result.subject;
+  std::string reason;
+  if (!ours.collective.empty() && !theirs.collective.empty() && ours.collective != theirs.collective) {
+    reason = fmt::format("the reference is {}, and the schedule is {}", theirs.collective, ours.collective);
+  } else if (ours.ranks != theirs.ranks) {
+    reason = fmt::format("the reference is for {} ranks, and the schedule has {}", theirs.ranks, ours.ranks);
+  }
+  if (!reason.empty()) reference = {{.file = reference.result.file, .verdict = Verdict::invalid, .reason = reason}};
+}
+
+}  // namespace
+
+std::optional<double> CostReport::speedup(std::size_t size) const {
+  if (!reference || size >= std::min(file.sizes.size(), reference->sizes.size())) return std::nullopt;
+  const std::optional<Cost>& ours = file.sizes[size].cost;
+  const std::optional<Cost>& theirs = reference->sizes[size].cost;
+  return ours && theirs && ours->seconds > 0 ? std::optional(theirs->seconds / ours->seconds) : std::nullopt;
+}
+
+int CostReport::exit_status() const {
+  return chunkproof::exit_status({file.result, reference ? reference->result : file.result});
+}
+
+CostReport cost_files(const std::string& path, const std::optional<std::string>& reference,
+                      const CostRequest& request) {
+  CostReport report{request.topology, cost_file(path, request, reference.has_value())};
+  if (reference) {
+    report.reference = cost_file(*reference, {request.sizes, request.topology, request.options}, true);
+    refuse_other_work(report.file.result, *report.reference);
+  }
+  return report;
+}
+
+}  // namespace chunkproof
