@@ -43,6 +43,7 @@ Command generate_command();
 Command simulate_command();
 Command mutate_command();
 Command equiv_command();
+Command cost_command();
 Command optimize_command();
 Command tune_command();
 

@@ -38,10 +38,11 @@ int run(const Call& call) {
 
 Command tune_command() {
   const auto call = std::make_shared<Call>();
-  Command command{.name = "tune",
-                  .summary = "Write a proved file for each range of sizes, with its best channel count and protocol",
-                  .examples = {"chunkproof tune schedules/ring_allreduce_8.xml --topology a100 --runtime msccl -o tuned"},
-                  .run = [call] { return run(*call); }};
+  Command command{
+      .name = "tune",
+      .summary = "Write a proved file for each range of sizes, with its best channel count and protocol",
+      .examples = {"chunkproof tune schedules/ring_allreduce_8.xml --topology a100 --runtime msccl -o tuned"},
+      .run = [call] { return run(*call); }};
   add_schedule_argument(command, call->file);
   command.add({"-o,--output", "DIR", "The directory for the files (default: tuned)",
                [call](const std::string& path) { call->directory = path; }});

@@ -68,7 +68,8 @@ std::optional<Draft> align_steps(const Draft& draft, const Dataflow& flow) {
     for (std::int32_t lane = 1; lane < draft[id].step.lanes(); ++lane) {
       if (!cuts.has(id, lane)) continue;
       aligned.track_of(id).nodes.emplace_back(aligned.nodes.size());
-      aligned.nodes.push_back({piece_of(draft[id].step, first, lane - first), draft[id].track, std::exchange(waits, {})});
+      aligned.nodes.push_back(
+          {piece_of(draft[id].step, first, lane - first), draft[id].track, std::exchange(waits, {})});
       first = lane;
     }
     aligned[id].step = piece_of(draft[id].step, first, draft[id].step.count - first);

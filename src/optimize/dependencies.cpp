@@ -102,4 +102,11 @@ std::vector<Edit> remove_implied_waits(const Draft& draft, const Dataflow& flow)
   return edits;
 }
 
+Schedule without_implied_waits(const Schedule& schedule) {
+  Draft draft = draft_of(schedule);
+  const Dataflow order_only(draft, {});
+  for (const Edit& edit : remove_implied_waits(draft, order_only)) edit(draft);
+  return schedule_of(draft);
+}
+
 }  // namespace chunkproof

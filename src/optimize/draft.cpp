@@ -67,9 +67,11 @@ class Emitter {
   }
 
   Block block_of(const Track& track, BlockId block_id) const {
-    Block block{block_id, track.send_peer, track.receive_peer, track.channel};
+    Block block{.id = block_id, .channel = track.channel};
     for (const NodeId id : track.nodes) {
       Step step = draft_[id].step;
+      if (effects_of(step.type).sends) block.send_peer = track.send_peer;
+      if (effects_of(step.type).receives) block.receive_peer = track.receive_peer;
       step.publishes = step.publishes || is_awaited_[id.index()];
       for (const NodeId awaited : waits_[id.index()]) {
         if (step.wait) block.steps.push_back({.dst = {Buffer::output}, .count = 0, .wait = step.wait});
@@ -110,6 +112,12 @@ void add_track(Draft& draft, Rank rank, const Block& block, const Wiring& wiring
 }
 
 }  // namespace
+
+std::int32_t Draft::channel_count() const {
+  std::int32_t count = 1;
+  for (const Track& track : tracks) count = std::max(count, track.channel.value + 1);
+  return count;
+}
 
 std::size_t Draft::position(NodeId id) const {
   const std::vector<NodeId>& order = track_of(id).nodes;

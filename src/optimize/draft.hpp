@@ -42,6 +42,8 @@ struct Draft {
   Track& track_of(NodeId id) { return tracks[(*this)[id].track.index()]; }
   const Track& track_of(NodeId id) const { return tracks[(*this)[id].track.index()]; }
 
+  /// One more than the highest channel of a block.
+  std::int32_t channel_count() const;
   std::size_t position(NodeId id) const;
   Maybe<NodeId> previous(NodeId id) const;
   Maybe<NodeId> next(NodeId id) const;
@@ -58,7 +60,7 @@ struct Draft {
 /// Needs a proved schedule.
 Draft draft_of(const Schedule& schedule);
 
-/// Leaves out blocks without steps.
+/// Leaves out blocks without steps, and peers that no step uses.
 Schedule schedule_of(const Draft& draft);
 
 }  // namespace chunkproof

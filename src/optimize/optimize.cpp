@@ -35,13 +35,15 @@ std::array<std::size_t, 3> bulk_of(const Schedule& schedule) {
 }
 
 struct Objection {
+  /// Only a candidate that is `unfit` may be wrong.
+  enum class Cause : std::uint8_t { unfit, slower, pointless };
+
   std::string reason;
-  /// Whether a part of the edits is worth an attempt of its own.
-  bool may_spare_a_part = true;
+  Cause cause = Cause::unfit;
 };
 
 void note_reason(PassOutcome& outcome, const std::string& reason) {
-  const auto cause = [](const std::string& text) { return text.substr(0, text.find(':')); };
+  const auto cause = [](const std::string& text) { return text.substr(0, text.find_first_of(":0123456789")); };
   if (std::ranges::count(outcome.reasons, cause(reason), cause) == 0) outcome.reasons.push_back(reason);
 }
 
@@ -131,7 +133,9 @@ class Optimizer {
       if (!objection) {
         draft = std::move(edited);
         outcome.kept += changes;
-      } else if (objection->may_spare_a_part && changes > 1 && attempts > parts.size()) {
+      } else if (part.size() == edits.size() && keep_on_more_channels(edited, *objection, outcome)) {
+        outcome.kept += changes;
+      } else if (objection->cause != Objection::Cause::pointless && changes > 1 && attempts > parts.size()) {
         parts.push_back(part.first(part.size() / 2));
         parts.push_back(part.subspan(part.size() / 2));
       } else {
@@ -139,6 +143,20 @@ class Optimizer {
         note_reason(outcome, objection->reason);
       }
     }
+  }
+
+  /// Saves a fusion that is right but slower, with as few channels as make up for that.
+  bool keep_on_more_channels(const Draft& edited, const Objection& objection, PassOutcome& outcome) {
+    if (outcome.pass != Pass::fuse || objection.cause != Objection::Cause::slower) return false;
+    const Draft fused = draft_of(schedule_of(edited));
+    const Dataflow flow(fused, layouts_);
+    for (std::int32_t ways = 2; std::optional<Schedule> spread = spread_relays(fused, flow, ways); ways *= 2) {
+      if (spread->step_count() >= best_.step_count() || attempt(std::move(*spread), Pass::fuse)) continue;
+      outcome.remark = fmt::format("spread over {} channels, since on {} the fused steps are {}", *best_.channels,
+                                   fused.channel_count(), objection.reason);
+      return true;
+    }
+    return false;
   }
 
   /// Every runtime that loads the schedule now, or the one that was asked for. Fusion alone may cost RCCL, which
@@ -159,12 +177,14 @@ class Optimizer {
     bool is_faster = false;
     for (std::size_t index = 0; index < sizes_.size(); ++index) {
       if (is_less(seconds_[index], seconds[index])) {
-        return Objection{fmt::format("slower: by {:.2g}% at {}", 100 * (seconds[index] / seconds_[index] - 1),
-                                     byte_size_text(sizes_[index]))};
+        return Objection{fmt::format("slower by {:.3g}% at {}", 100 * (seconds[index] / seconds_[index] - 1),
+                                     byte_size_text(sizes_[index])),
+                         Objection::Cause::slower};
       }
       is_faster = is_faster || is_less(seconds[index], seconds_[index]);
     }
-    if (!is_faster && bulk_of(candidate) >= bulk_of(best_)) return Objection{"neither faster nor simpler", false};
+    if (!is_faster && bulk_of(candidate) >= bulk_of(best_))
+      return Objection{"neither faster nor simpler", Objection::Cause::pointless};
     keep(std::move(candidate), std::move(seconds));
     return std::nullopt;
   }

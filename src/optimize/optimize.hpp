@@ -31,6 +31,8 @@ struct PassOutcome {
   std::size_t dropped = 0;
   /// Why edits were dropped: an example of each cause.
   std::vector<std::string> reasons;
+  /// What else it took to keep the edits.
+  std::string remark;
 };
 
 struct CostChange {

@@ -27,6 +27,13 @@ std::vector<Edit> reorder_steps(const Draft& draft, const Dataflow& flow);
 /// Removes the waits that other waits, messages and the order of steps imply.
 std::vector<Edit> remove_implied_waits(const Draft& draft, const Dataflow& flow);
 
+/// All those edits at once. Needs a schedule in which every send, receive and wait has its partner.
+Schedule without_implied_waits(const Schedule& schedule);
+
+/// Deals the relays of each channel, which are sends with the fused steps that carry them on, out over `ways` channels.
+/// Nothing if half as many ways would do the same, or if that takes more channels than every runtime has.
+std::optional<Schedule> spread_relays(const Draft& draft, const Dataflow& flow, std::int32_t ways);
+
 /// Cuts steps until any two that touch a chunk touch the same run of chunks. Nothing if they already do.
 std::optional<Draft> align_steps(const Draft& draft, const Dataflow& flow);
 

@@ -11,7 +11,8 @@ namespace {
 
 class Replicator {
  public:
-  Replicator(const Draft& draft, std::int32_t instances) : draft_(draft), instances_(instances) {}
+  Replicator(const Draft& draft, std::int32_t instances)
+      : draft_(draft), instances_(instances), channels_(draft.channel_count()) {}
 
   Draft run(const Dataflow& flow) && {
     refuse_if_too_large(flow.layouts());
@@ -45,8 +46,8 @@ class Replicator {
     for (const Node& node : draft_.nodes) size += std::max(1, node.step.lanes());
     for (const Layout& layout : layouts) size = std::max(size, static_cast<std::int64_t>(layout.cell_count()));
     if (size * instances_ <= limits::total_chunks) return;
-    throw InputError(fmt::format("{} instances pass the limit of {} in all", instances_,
-                                 counted(limits::total_chunks, "chunk")));
+    throw InputError(
+        fmt::format("{} instances pass the limit of {} in all", instances_, counted(limits::total_chunks, "chunk")));
   }
 
   void scale_frame() {
@@ -55,7 +56,6 @@ class Replicator {
     for (Gpu& gpu : copy_.frame.gpus) {
       for (std::int32_t* size : {&gpu.input_chunks, &gpu.output_chunks, &gpu.scratch_chunks}) *size = scaled(*size);
     }
-    for (const Track& track : draft_.tracks) channels_ = std::max(channels_, track.channel.value + 1);
     copy_.frame.channels = scaled(channels_);
   }
 
@@ -97,20 +97,18 @@ class Replicator {
 
   const Draft& draft_;
   std::int32_t instances_;
-  std::int32_t channels_ = 1;
+  std::int32_t channels_;
   Draft copy_;
 };
 
 }  // namespace
 
 std::vector<Schedule> replications(const Draft& draft, const Dataflow& flow, std::int32_t instances) {
-  Draft whole = Replicator(draft, instances).run(flow);
+  const Schedule whole = schedule_of(Replicator(draft, instances).run(flow));
   const std::optional<Draft> aligned = align_steps(draft, flow);
-  if (!aligned) return {schedule_of(whole)};
-  whole = draft_of(schedule_of(whole));
-  const Dataflow order_only(whole, {});
-  for (const Edit& edit : remove_implied_waits(whole, order_only)) edit(whole);
-  return {schedule_of(Replicator(*aligned, instances).run(Dataflow(*aligned, flow.layouts()))), schedule_of(whole)};
+  if (!aligned) return {whole};
+  return {schedule_of(Replicator(*aligned, instances).run(Dataflow(*aligned, flow.layouts()))),
+          without_implied_waits(whole)};
 }
 
 }  // namespace chunkproof

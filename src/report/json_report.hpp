@@ -1,18 +1,19 @@
 // Results for programs. Fields may be added to a schema; none is removed or changes its meaning.
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
 #include "findings/result.hpp"
+#include "report/json_writer.hpp"
 
 namespace chunkproof {
 
-class JsonWriter;
+std::string json_report(const std::vector<Result>& results);
 
-/// `more_fields`, if given, adds a subcommand's own fields to the result with that index.
-std::string json_report(const std::vector<Result>& results,
-                        const std::function<void(JsonWriter&, std::size_t)>& more_fields = {});
+/// For reports that say more. Each writes members of the object that is open.
+void write_result(JsonWriter& json, const Result& result);
+void write_figures(JsonWriter& json, const Figures& figures);
+void write_step_fields(JsonWriter& json, StepRef ref);
 
 }  // namespace chunkproof

@@ -31,8 +31,26 @@ std::string pass_text(const PassOutcome& outcome) {
   if (outcome.dropped > 0) counts.push_back(counted(outcome.dropped, "edit") + " dropped");
   std::string text =
       line(fmt::format("{:<14}{}", pass_names[outcome.pass], counts.empty() ? "nothing to do" : join(counts, ", ")));
+  if (!outcome.remark.empty()) text += line("  " + outcome.remark);
   for (const std::string& reason : outcome.reasons) text += line("  " + reason);
   return text;
+}
+
+/// The usual envelope, with what `more_fields` adds to the result at each index.
+template <class MoreFields>
+std::string json_with(const std::vector<Result>& results, MoreFields&& more_fields) {
+  JsonWriter json;
+  json.object([&] {
+    json.field("schema", 1);
+    std::size_t index = 0;
+    json.key("results").array(results, [&](const Result& result) {
+      json.object([&] {
+        write_result(json, result);
+        more_fields(json, index++);
+      });
+    });
+  });
+  return std::move(json).take();
 }
 
 void write_cost(JsonWriter& json, std::uint64_t bytes, double before, double after) {
@@ -53,13 +71,13 @@ std::string optimization_text(const Optimization& optimization, const std::strin
         fmt::format("  {:<12}{}", byte_size_text(cost.bytes), change_text(cost.seconds_before, cost.seconds_after)));
   }
   for (const std::string& refusal : optimization.lost_runtimes) {
-    text += line(fmt::format("warning: {}, though it loads the input; --runtime keeps a file loadable", refusal));
+    text += line(fmt::format("warning: {}, though it loads the input; see --runtime", refusal));
   }
   return text;
 }
 
 std::string optimization_json(const Optimization& optimization, const std::string& topology) {
-  return json_report({optimization.result}, [&](JsonWriter& json, std::size_t /*index*/) {
+  return json_with({optimization.result}, [&](JsonWriter& json, std::size_t /*index*/) {
     if (optimization.result.verdict != Verdict::proved) return;
     json.key("passes").array(optimization.passes, [&](const PassOutcome& outcome) {
       json.object(
@@ -68,6 +86,7 @@ std::string optimization_json(const Optimization& optimization, const std::strin
             json.field("kept", outcome.kept);
             json.field("dropped", outcome.dropped);
             json.field("reasons", outcome.reasons);
+            if (!outcome.remark.empty()) json.field("remark", outcome.remark);
           },
           one_line);
     });
@@ -100,7 +119,7 @@ std::string tuning_text(const Tuning& tuning, const std::string& topology, const
 }
 
 std::string tuning_json(const Tuning& tuning, const std::string& topology, const std::vector<std::string>& others) {
-  return json_report(tuning.results, [&](JsonWriter& json, std::size_t index) {
+  return json_with(tuning.results, [&](JsonWriter& json, std::size_t index) {
     if (tuning.files.empty()) return;
     const TunedFile& file = tuning.files[index];
     json.field("min_bytes", file.min_bytes);

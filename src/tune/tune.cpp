@@ -18,8 +18,8 @@ namespace {
 
 /// A runtime uses a file only for calls that its chunks divide, so a chunk must hold at least one 4-byte element.
 constexpr std::uint64_t smallest_chunk = 4;
-/// A change of file must gain this much, or near ties would cut the range into many.
-constexpr double worthwhile = 0.99;
+/// Costs this close count as equal, or near ties would take channels and cut the range into many for nothing.
+constexpr double near_tie = 1.01;
 
 struct Variant {
   Schedule schedule;
@@ -90,7 +90,8 @@ class Tuner {
   void add_protocols(const Schedule& schedule, std::int32_t instances) {
     variants_.push_back({schedule, instances});
     for (const Protocol protocol : {Protocol::simple, Protocol::ll128, Protocol::ll}) {
-      if (protocol != schedule.protocol) variants_.emplace_back(Variant{schedule, instances}).schedule.protocol = protocol;
+      if (protocol != schedule.protocol)
+        variants_.emplace_back(Variant{schedule, instances}).schedule.protocol = protocol;
     }
   }
 
@@ -108,20 +109,21 @@ class Tuner {
     variant.seconds.insert(variant.seconds.begin(), bands_.size() - sizes.size(), unlimited);
   }
 
-  /// The cheapest variant that is proved over the band. The input itself is one.
+  /// The cheapest variant that is proved over the band, of which the input is one. A near tie goes to the choice for
+  /// the band before, and else to the fewest instances.
   void choose(std::size_t index) {
-    const Variant* const incumbent = index == 0 ? variants_.data() : bands_[index - 1].choice;
-    const auto weighed = [&](const Variant* variant) {
-      const double seconds = variant->seconds[index];
-      return variant == incumbent && seconds <= variants_.front().seconds[index] ? seconds * worthwhile : seconds;
-    };
     std::vector<const Variant*> offers;
+    if (index > 0) offers.push_back(bands_[index - 1].choice);
     for (const Variant& variant : variants_) offers.push_back(&variant);
+    const auto seconds = [&](const Variant* variant) { return variant->seconds[index]; };
     while (bands_[index].choice == nullptr) {
-      ensure(!offers.empty(), "the input is proved over each part of its range");
-      const auto best = std::ranges::min_element(offers, is_less, weighed);
-      if (!judge_.objection(with_range(**best, index, index))) bands_[index].choice = *best;
-      offers.erase(best);
+      const double enough =
+          std::min(seconds(std::ranges::min(offers, {}, seconds)) * near_tie, seconds(variants_.data()));
+      const Variant* const best =
+          *std::ranges::find_if(offers, [&](const Variant* offer) { return seconds(offer) <= enough; });
+      if (!judge_.objection(with_range(*best, index, index))) bands_[index].choice = best;
+      ensure(bands_[index].choice != nullptr || best != variants_.data(), "the input is proved over each of its bands");
+      std::erase(offers, best);
     }
   }
 

@@ -4,6 +4,7 @@
 
 #include <doctest/doctest.h>
 
+#include "cost/presets.hpp"
 #include "equiv/equiv.hpp"
 #include "families/family_reader.hpp"
 #include "families/generate.hpp"
@@ -64,8 +65,9 @@ Schedule family_at(const std::string& name, std::int32_t ranks) {
 
 /// Rank 0 sends its input through rank 1, whose blocks are given, to rank 2's output.
 Schedule relay_through(std::vector<Block> middle) {
-  return schedule_of("custom", 1,
-                     {{block_of(1, no_peer, {sends(in(0))})}, std::move(middle), {block_of(no_peer, 1, {receives(out(0))})}});
+  return schedule_of(
+      "custom", 1,
+      {{block_of(1, no_peer, {sends(in(0))})}, std::move(middle), {block_of(no_peer, 1, {receives(out(0))})}});
 }
 
 /// Each of two ranks sends all its chunks at once, and then adds them one by one.
@@ -79,7 +81,8 @@ Schedule mixed_counts(std::int32_t chunks) {
 
 TEST_CASE("an unfused ring becomes the fused one") {
   for (const std::int32_t ranks : {2, 3, 8}) {
-    CHECK(types_of(output_of(family_at("ring_allreduce_unfused", ranks))) == types_of(family_at("ring_allreduce", ranks)));
+    CHECK(types_of(output_of(family_at("ring_allreduce_unfused", ranks))) ==
+          types_of(family_at("ring_allreduce", ranks)));
   }
 }
 
@@ -116,8 +119,8 @@ TEST_CASE("fusion that RCCL would refuse is dropped for that runtime, and report
 
 TEST_CASE("of edits that hang together, those that are safe are kept") {
   // A fused step needs a free slot before it frees one, and here both FIFOs are full.
-  const std::vector<Step> steps{sends(in(0)),  sends(in(1)),     receives(out(0)), sends(out(0)),
-                                receives(out(1)), receives(out(2))};
+  const std::vector<Step> steps{sends(in(0)),  sends(in(1)),     receives(out(0)),
+                                sends(out(0)), receives(out(1)), receives(out(2))};
   const Optimization done =
       optimized(schedule_of("custom", 3, {{block_of(1, 1, steps)}, {block_of(0, 0, steps)}}), only(Pass::fuse));
   CHECK(done.passes.at(0).kept == 1);
@@ -137,11 +140,19 @@ TEST_CASE("an edit that costs time is dropped") {
   CHECK(done.passes.at(0).reasons.at(0) == Holds{"at 1 TiB"});
 }
 
+TEST_CASE("a ring that sends and receives in different blocks is fused, on enough channels to be no slower") {
+  const Schedule ring = family_at("ring_allreduce_two_blocks", 8);
+  const Optimization done = optimized(ring, {.price = price_on(ideal_links()), .sizes = {128 * mib}});
+  CHECK(read_xml(done.xml).step_count() == family_at("ring_allreduce", 8).step_count());
+  CHECK(done.passes.at(1).remark == Holds{"spread over"});
+  CHECK(done.costs.at(0).seconds_after <= done.costs.at(0).seconds_before);
+}
+
 TEST_CASE("dead copies go, with the transfers that fed them") {
-  const Schedule schedule = schedule_of(
-      "custom", 2,
-      {{block_of(1, no_peer, {sends(in(0)), sends(in(1))})},
-       {block_of(no_peer, 0, {receives(scratch(0)), copies(scratch(0), out(0)), receives(out(0))})}});
+  const Schedule schedule =
+      schedule_of("custom", 2,
+                  {{block_of(1, no_peer, {sends(in(0)), sends(in(1))})},
+                   {block_of(no_peer, 0, {receives(scratch(0)), copies(scratch(0), out(0)), receives(out(0))})}});
   const Schedule output = output_of(schedule, only(Pass::dead_copies));
   CHECK(types_of(output, 0) == "s");
   CHECK(types_of(output, 1) == "r");
@@ -220,9 +231,9 @@ TEST_CASE("the header survives") {
 }
 
 TEST_CASE("optimize sends before it waits for an unrelated message, which halves an exchange") {
-  const Schedule schedule = schedule_of("custom", 1,
-                                        {{block_of(1, 1, {sends(in(0)), receives(out(0))})},
-                                         {block_of(0, 0, {receives(out(0)), sends(in(0))})}});
+  const Schedule schedule = schedule_of(
+      "custom", 1,
+      {{block_of(1, 1, {sends(in(0)), receives(out(0))})}, {block_of(0, 0, {receives(out(0)), sends(in(0))})}});
   const Outcome outcome = run_binary({"optimize", "-", "-o", "-", "--passes", "reorder"}, write_xml(schedule));
   REQUIRE(outcome.status == 0);
   CHECK(types_of(read_xml(outcome.out), 1) == "s r");
@@ -246,7 +257,8 @@ TEST_CASE("optimize writes nothing for a wrong file or call") {
   const Outcome racy = run_binary({"optimize", "mutants/race.xml", "-o", output});
   CHECK(racy.status == 1);
   CHECK(racy.out == Holds{"error[race]"});
-  const Outcome unknown = run_binary({"optimize", "schedules/ring_allreduce_4.xml", "-o", output, "--passes", "fuse,x"});
+  const Outcome unknown =
+      run_binary({"optimize", "schedules/ring_allreduce_4.xml", "-o", output, "--passes", "fuse,x"});
   CHECK(unknown.status == 2);
   CHECK(unknown.err == Holds{pass_names.choices()});
   CHECK(run_binary({"optimize", "schedules/ring_allreduce_4.xml", "-o", output, "--timeout", "1e-9"}).status == 3);
