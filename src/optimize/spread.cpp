@@ -30,6 +30,24 @@ std::vector<std::int32_t> parts_of(const Draft& draft, const Dataflow& flow, std
   return parts;
 }
 
+/// The steps of each new block. Where no fused step ties them, a part's receives get a block apart from its sends.
+std::vector<std::vector<NodeId>> cut_block(const Draft& draft, const Track& track,
+                                           const std::vector<std::int32_t>& parts) {
+  std::map<std::int32_t, std::vector<NodeId>> nodes_by_part;
+  for (const NodeId id : track.nodes) nodes_by_part[parts[id.index()]].push_back(id);
+  const auto receives = [&](NodeId id) { return static_cast<bool>(draft[id].sender); };
+  std::vector<std::vector<NodeId>> blocks;
+  for (auto& [part, nodes] : nodes_by_part) {
+    if (std::ranges::none_of(nodes, [&](NodeId id) { return receives(id) && draft[id].receiver; })) {
+      std::copy_if(nodes.begin(), nodes.end(), std::back_inserter(blocks.emplace_back()), receives);
+      std::erase_if(nodes, receives);
+    }
+    blocks.push_back(std::move(nodes));
+  }
+  std::erase(blocks, std::vector<NodeId>());
+  return blocks;
+}
+
 }  // namespace
 
 std::optional<Schedule> spread_relays(const Draft& draft, const Dataflow& flow, std::int32_t ways) {
@@ -39,14 +57,12 @@ std::optional<Schedule> spread_relays(const Draft& draft, const Dataflow& flow, 
 
   Draft spread{draft.frame, {}, draft.nodes};
   for (const Track& track : draft.tracks) {
-    std::map<std::int32_t, std::vector<NodeId>> nodes_by_part;
-    for (const NodeId id : track.nodes) nodes_by_part[parts[id.index()]].push_back(id);
-    for (const auto& [part, nodes] : nodes_by_part) {
+    for (const std::vector<NodeId>& nodes : cut_block(draft, track, parts)) {
       for (const NodeId id : nodes) {
         spread[id].track = TrackId(spread.tracks.size());
         spread[id].waits = flow[id].conflicts;
       }
-      const Channel channel(track.channel.value + part * channels);
+      const Channel channel(track.channel.value + parts[nodes.front().index()] * channels);
       spread.tracks.push_back({track.rank, track.send_peer, track.receive_peer, channel, nodes});
     }
   }
