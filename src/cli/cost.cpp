@@ -48,8 +48,10 @@ Command cost_command() {
   add_topology_arguments(command, call->topology);
   command.add({"--reference", "FILE", "Another schedule, whose figures and cost are put beside this one's",
                [call](Text path) { call->reference = path; }});
-  command.add({"--timeline", "OUT.json", "Write the simulated call as a trace that Perfetto opens",
-               [call](Text path) { call->timeline = path; }});
+  command.add({"--timeline", "OUT.json", "Write the simulated call as a trace that Perfetto opens", [call](Text path) {
+                 if (path == "-") throw InputError("standard output holds the report, so name a file");
+                 call->timeline = path;
+               }});
   add_format_argument(command, call->format);
   add_goal_arguments(command, call->options);
   return command;

@@ -44,7 +44,7 @@ struct Cost {
   std::uint64_t tiles = 1;
   /// If fewer than `tiles`, `seconds` is extrapolated, and the steps below are those of a call of this many tiles.
   std::uint32_t simulated_tiles = 1;
-  /// First to last. Each step is the one that the next waited for longest.
+  /// First to last. Each step is the last that the next had to wait for.
   std::vector<TimedStep> critical_path;
   /// Only where asked for: the earliest steps by start, and how many later ones are left out.
   std::vector<TimedStep> timeline;

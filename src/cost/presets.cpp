@@ -24,10 +24,10 @@ struct GpuModel {
 };
 constexpr GpuModel v100{"V100", 20, 6, 20, 39, 900};
 constexpr GpuModel a100{"A100", 20, 12, 20, 87.7, 1555};
-constexpr GpuModel h100{"H100", 20.6, 18, 36.7, 141, 3350};
+constexpr GpuModel h100{"H100", 20.6, 18, 36.7, 141, 3352};
 
 Topology machine_of(const GpuModel& gpu, Topology::Shape shape, int nvlinks_per_link) {
-  return {.source = fmt::format("NCCL's tuning.cc and topo.h, NVIDIA's {} data sheet", gpu.name),
+  return {.source = fmt::format("NCCL's tuning.cc and topo.h for the {}", gpu.name),
           .shape = shape,
           .link = {nvlink_alpha, nvlinks_per_link * gpu.nvlink * giga},
           .block_bandwidth = gpu.channel * giga,
@@ -56,7 +56,7 @@ Topology dgx1() {
   constexpr std::array<Wire, 6> in_each_half{{{0, 1, 2}, {0, 2, 1}, {0, 3, 1}, {1, 2, 1}, {1, 3, 2}, {2, 3, 2}}};
   constexpr std::array<Wire, 4> between_halves{{{0, 4, 2}, {1, 5, 1}, {2, 6, 2}, {3, 7, 1}}};
   Topology topology = machine_of(v100, Topology::Shape::listed, 1);
-  topology.source += ", msccl-tools' wiring";
+  topology.source += ", wired as in msccl-tools";
   topology.ranks = gpus_per_node;
   const auto add = [&](const Wire& wire, std::int32_t first) {
     const LinkFigures figures{nvlink_alpha, wire.nvlinks * topology.link.bandwidth};

@@ -27,7 +27,7 @@ struct Playback {
   struct Job {
     double start = 0;
     double end = 0;
-    /// What it waited for longest.
+    /// The last job that it had to wait for.
     Maybe<JobId> cause;
   };
 

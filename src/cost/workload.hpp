@@ -14,7 +14,7 @@
 
 namespace chunkproof {
 
-/// A link, a thread block, or a rank's memory or power to send.
+/// A link, a thread block, a rank's memory, or a protocol's cap on what a rank sends.
 using ResourceId = Id<struct ResourceTag>;
 
 struct Use {

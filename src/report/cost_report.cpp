@@ -44,7 +44,8 @@ std::string verdict_text(const FileCost& file) {
 }
 
 Row cost_row(const FileCost::AtSize& size) {
-  const std::string bytes = size.bytes % kib == 0 ? byte_size_text(size.bytes) : fmt::format("{} B", size.bytes);
+  const std::string in_words = byte_size_text(size.bytes);
+  const std::string bytes = in_words.substr(0, in_words.find(" (about"));
   if (!size.cost) return {bytes, "hangs", "-", "-", "-", "-", "-"};
   const Cost& cost = *size.cost;
   const std::optional<LinkUse>& link = cost.busiest_link;

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import inputs
 
+LARGEST_SHIPPED = "allreduce-allpairs-8n-ll-64tb-op.xml"
+
 
 class Cost(NamedTuple):
     seconds: float
@@ -36,6 +38,9 @@ class Bench:
 
     def check(self, engine, *arguments, status=0):
         return [self.build / "chunkproof", "check", "--engine", engine, *arguments], status
+
+    def cost(self, file):
+        return [self.build / "chunkproof", "cost", file, "--bytes", "1GiB", "--topology", "a100-ib"], 0
 
     def yardstick(self, name, *arguments):
         return [self.build / "tests" / name, *arguments], 0
@@ -65,7 +70,7 @@ def row(work, cost, yardstick, ratio, target, is_met):
 def measure_z3(bench, folder, production):
     if production:
         files = sorted(production.rglob("*.xml"))
-        for file in production.rglob("allreduce-allpairs-8n-ll-64tb-op.xml"):
+        for file in production.rglob(LARGEST_SHIPPED):
             bench.absolute("Z3, RCCL's 11,200-step AllReduce", bench.check("smt", file), 0.5)
         bench.ratio(f"Z3, {len(files)} shipped schedules in one call, against their bare load",
                     bench.check("smt", *files), bench.yardstick("bare_load", *files), 20)
@@ -93,20 +98,30 @@ def measure_graph(bench, folder):
         bench.ratio(f"Graph, {name} on {large} ranks, against {small}", *calls, 13, 13)
 
 
+def measure_cost(bench, folder, production):
+    for file in production.rglob(LARGEST_SHIPPED) if production else []:
+        bench.absolute("Cost, RCCL's 11,200-step AllReduce at 1 GiB", bench.cost(file), 2)
+    ring = inputs.ring(folder / "ring.xml", 80)
+    ring.write_text(ring.read_text().replace('proto="Simple"', 'proto="LL"'))
+    bench.absolute("Cost, 12,720-step ring under LL at 1 GiB", bench.cost(ring), 2)
+
+
 def main():
     cli = argparse.ArgumentParser(description=__doc__)
     cli.add_argument("--build", type=Path, default=Path("build"))
     cli.add_argument("--production", type=Path, help="a folder of the schedules that RCCL and Azure ship")
-    cli.add_argument("--engine", choices=["smt", "graph"], help="measure only this one")
+    cli.add_argument("--engine", choices=["smt", "graph", "cost"], help="measure only this one")
     cli.add_argument("--repeats", type=int, default=3, help="the fastest of this many runs counts")
     arguments = cli.parse_args()
     bench = Bench(arguments.build.resolve(), arguments.repeats)
     print("| Work | Measured | Yardstick | Ratio (time, memory) | Target | Met |\n|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        if arguments.engine != "graph":
+        if arguments.engine in (None, "smt"):
             measure_z3(bench, Path(folder), arguments.production)
-        if arguments.engine != "smt":
+        if arguments.engine in (None, "graph"):
             measure_graph(bench, Path(folder))
+        if arguments.engine in (None, "cost"):
+            measure_cost(bench, Path(folder), arguments.production)
 
 
 if __name__ == "__main__":
