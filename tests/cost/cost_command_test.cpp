@@ -121,10 +121,11 @@ TEST_CASE("cost gives seconds for each size, and claims no proof") {
 }
 
 TEST_CASE("--alpha and --bandwidth override a topology's links") {
-  const std::string file = topology_with(R"("ring": {)" + figures + R"(}, "protocols": {"Simple": {"launch": "5us"}})");
-  CHECK(microseconds(json_cost(ring, "400000", {"--topology", "-"}, file)) == doctest::Approx(5 + 6 * (2 + 1)));
-  CHECK(microseconds(json_cost(ring, "400000", {"--alpha", "7us", "--topology", "-", "--bandwidth", "50GB/s"}, file)) ==
-        doctest::Approx(5 + 6 * (7 + 2)));
+  const std::string input =
+      topology_with(R"("ring": {)" + figures + R"(}, "protocols": {"Simple": {"launch": "5us"}})");
+  CHECK(microseconds(json_cost(ring, "400000", {"--topology", "-"}, input)) == doctest::Approx(5 + 6 * (2 + 1)));
+  CHECK(microseconds(json_cost(ring, "400000", {"--alpha", "7us", "--topology", "-", "--bandwidth", "50GB/s"},
+                               input)) == doctest::Approx(5 + 6 * (7 + 2)));
 }
 
 TEST_CASE("a missing link is an error that names the link and the step") {
