@@ -42,6 +42,17 @@ struct Objection {
   Cause cause = Cause::unfit;
 };
 
+struct Replica {
+  Schedule schedule;
+  std::vector<double> seconds;
+  std::size_t runtimes = 0;
+
+  double total() const { return std::accumulate(seconds.begin(), seconds.end(), 0.0); }
+  bool beats(const Replica& other) const {
+    return runtimes == other.runtimes ? is_less(total(), other.total()) : runtimes > other.runtimes;
+  }
+};
+
 void note_reason(PassOutcome& outcome, const std::string& reason) {
   const auto cause = [](const std::string& text) { return text.substr(0, text.find_first_of(":0123456789")); };
   if (std::ranges::count(outcome.reasons, cause(reason), cause) == 0) outcome.reasons.push_back(reason);
@@ -189,29 +200,28 @@ class Optimizer {
     return std::nullopt;
   }
 
-  /// Keeps the cheapest way that is proved, whatever it costs.
+  /// Of the ways that are proved, keeps the one that the most runtimes load, and then the cheapest.
   PassOutcome replicate() {
     announce(pass_names[Pass::replicate]);
     PassOutcome outcome{Pass::replicate};
     const std::int32_t instances = options_.instances.value_or(default_instances);
     if (instances == 1) return outcome;
-    const auto total = [](const std::vector<double>& all) { return std::accumulate(all.begin(), all.end(), 0.0); };
     const Draft draft = draft_of(best_);
-    std::optional<Schedule> cheapest;
-    std::vector<double> least;
+    std::optional<Replica> best;
     for (Schedule& candidate : replications(draft, Dataflow(draft, layouts_), instances)) {
       std::optional<std::string> reason = judge_.objection(candidate);
       std::vector<double> seconds = reason ? std::vector<double>() : price(candidate);
       if (!reason) reason = hang_in(seconds);
       if (reason) {
         note_reason(outcome, *reason);
-      } else if (!cheapest || is_less(total(seconds), total(least))) {
-        cheapest = std::move(candidate);
-        least = std::move(seconds);
+        continue;
       }
+      const std::size_t runtimes = runtimes_that_load(candidate).size();
+      Replica replica{std::move(candidate), std::move(seconds), runtimes};
+      if (!best || replica.beats(*best)) best = std::move(replica);
     }
-    if (!cheapest) return {Pass::replicate, 0, 1, outcome.reasons};
-    keep(std::move(*cheapest), std::move(least));
+    if (!best) return {Pass::replicate, 0, 1, outcome.reasons};
+    keep(std::move(best->schedule), std::move(best->seconds));
     return {Pass::replicate, 1};
   }
 

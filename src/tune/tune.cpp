@@ -20,6 +20,8 @@ namespace {
 constexpr std::uint64_t smallest_chunk = 4;
 /// Costs this close count as equal, or near ties would take channels and cut the range into many for nothing.
 constexpr double near_tie = 1.01;
+/// Bounds the work where no runtime does, because none loads the input.
+constexpr std::size_t most_steps = 250'000;
 
 struct Variant {
   Schedule schedule;
@@ -77,10 +79,10 @@ class Tuner {
     const Draft draft = draft_of(input_);
     const Dataflow flow(draft, judge_.layouts());
     add_protocols(input_, 1);
-    for (std::int32_t instances = 2; instances <= most_channels; instances *= 2) {
+    for (std::int32_t instances = 2; instances * draft.channel_count() <= most_channels; instances *= 2) {
       const std::size_t count_before = variants_.size();
       for (const Schedule& schedule : replications(draft, flow, instances)) {
-        if (schedule.channels <= most_channels && !refusal_by(runtimes, schedule)) add_protocols(schedule, instances);
+        if (schedule.step_count() <= most_steps && !refusal_by(runtimes, schedule)) add_protocols(schedule, instances);
       }
       if (variants_.size() == count_before) break;
     }
