@@ -11,7 +11,9 @@ namespace chunkproof {
 Price price_on(Topology topology) {
   return [machine = std::move(topology)](const Schedule& schedule, const CheckOptions& options, const Sizes& sizes) {
     const Estimator estimator(schedule, machine, options);
-    if (!estimator.can_run()) throw InputError(estimator.findings().front().message);
+    for (const Finding& finding : estimator.findings()) {
+      if (finding.severity == Severity::error && !estimator.can_run()) throw InputError(finding.message);
+    }
     std::vector<double> seconds;
     for (const std::uint64_t bytes : sizes) seconds.push_back(estimator.seconds(bytes).value_or(unlimited));
     return seconds;

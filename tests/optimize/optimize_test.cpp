@@ -262,6 +262,10 @@ TEST_CASE("optimize writes nothing for a wrong file or call") {
   CHECK(unknown.status == 2);
   CHECK(unknown.err == Holds{pass_names.choices()});
   CHECK(run_binary({"optimize", "schedules/ring_allreduce_4.xml", "-o", output, "--timeout", "1e-9"}).status == 3);
+  const Outcome unlinked =
+      run_binary({"optimize", "schedules/direct_alltoall_4.xml", "-o", output, "--topology", "ring"});
+  CHECK(unlinked.status == 2);
+  CHECK(unlinked.out == Holds{"link"});
   CHECK(run_binary({"optimize", "missing.xml", "-o", output}).status == 2);
   CHECK(std::filesystem::is_empty(directory.path()));
 }
