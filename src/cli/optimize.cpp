@@ -70,7 +70,7 @@ Command optimize_command() {
   command.add({"--passes", "A,B,...", pass_names.choices() + " (default: all but replicate)",
                [call](Text names) { call->options.passes = parse_passes(names); }});
   command.add({"--instances", "N",
-               "Replicate over N times the channels, whatever that costs (default: 2 if replicating)",
+               "Replicate over N times the channels, whatever that costs, or fail (default: 2 if replicating)",
                [call](Text count) {
                  call->options.instances = static_cast<std::int32_t>(parse_integer(count, 1, most_instances));
                }});

@@ -5,6 +5,7 @@
 #include "cli/rewrite_arguments.hpp"
 #include "cli/topology_arguments.hpp"
 #include "report/optimize_report.hpp"
+#include "support/error.hpp"
 #include "tune/tuned_files.hpp"
 
 namespace chunkproof::cli {
@@ -44,8 +45,10 @@ Command tune_command() {
       .examples = {"chunkproof tune schedules/ring_allreduce_8.xml --topology a100 --runtime msccl -o tuned"},
       .run = [call] { return run(*call); }};
   add_schedule_argument(command, call->file);
-  command.add({"-o,--output", "DIR", "The directory for the files (default: tuned)",
-               [call](const std::string& path) { call->directory = path; }});
+  command.add({"-o,--output", "DIR", "The directory for the files (default: tuned)", [call](const std::string& path) {
+                 if (path == "-") throw InputError("there may be several files, so name a directory");
+                 call->directory = path;
+               }});
   add_topology_arguments(command, call->machine);
   add_format_argument(command, call->format);
   add_rewrite_arguments(command, call->options);

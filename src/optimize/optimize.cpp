@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <functional>
 #include <numeric>
 #include <span>
 
@@ -88,7 +89,8 @@ class Optimizer {
       done.costs.push_back({sizes_[index], seconds_before[index], seconds_[index]});
     }
     for (const Runtime runtime : runtimes_before) {
-      if (std::ranges::count(runtimes_, runtime) == 0) done.lost_runtimes.push_back(*refusal_by({runtime}, best_));
+      if (std::ranges::count(runtimes_, runtime) > 0) continue;
+      if (const std::optional<std::string> reason = refusal_by({runtime}, best_)) done.lost_runtimes.push_back(*reason);
     }
     return done;
   }
@@ -107,6 +109,15 @@ class Optimizer {
     const auto index = static_cast<std::size_t>(std::ranges::find(seconds, unlimited) - seconds.begin());
     if (index == seconds.size()) return std::nullopt;
     return fmt::format("it hangs at {}, which is outside its range", byte_size_text(sizes_[index]));
+  }
+
+  std::optional<std::string> slowdown_in(const std::vector<double>& seconds) const {
+    for (std::size_t index = 0; index < sizes_.size(); ++index) {
+      if (!is_less(seconds_[index], seconds[index])) continue;
+      return fmt::format("slower by {:.3g}% at {}", 100 * (seconds[index] / seconds_[index] - 1),
+                         byte_size_text(sizes_[index]));
+    }
+    return std::nullopt;
   }
 
   void keep(Schedule schedule, std::vector<double> seconds) {
@@ -156,10 +167,23 @@ class Optimizer {
     }
   }
 
+  /// If so, spreading would only take channels that the instances need.
+  bool instances_make_up_for(const Schedule& slower) const {
+    if (options_.instances.value_or(1) == 1) return false;
+    PassOutcome ignored;
+    const std::optional<Replica> replica = best_replica(slower, *options_.instances, ignored);
+    return replica && !slowdown_in(replica->seconds);
+  }
+
   /// Saves a fusion that is right but slower, with as few channels as make up for that.
   bool keep_on_more_channels(const Draft& edited, const Objection& objection, PassOutcome& outcome) {
     if (outcome.pass != Pass::fuse || objection.cause != Objection::Cause::slower) return false;
-    const Draft fused = draft_of(schedule_of(edited));
+    const Schedule schedule = schedule_of(edited);
+    if (instances_make_up_for(schedule)) {
+      keep(schedule, price(schedule));
+      return true;
+    }
+    const Draft fused = draft_of(schedule);
     const Dataflow flow(fused, layouts_);
     for (std::int32_t ways = 2; std::optional<Schedule> spread = spread_relays(fused, flow, ways); ways *= 2) {
       if (spread->step_count() >= best_.step_count() || attempt(std::move(*spread), Pass::fuse)) continue;
@@ -185,28 +209,18 @@ class Optimizer {
     if (std::optional<std::string> reason = judge_.objection(candidate)) return Objection{*reason};
     std::vector<double> seconds = price(candidate);
     if (const std::optional<std::string> reason = hang_in(seconds)) return Objection{*reason};
-    bool is_faster = false;
-    for (std::size_t index = 0; index < sizes_.size(); ++index) {
-      if (is_less(seconds_[index], seconds[index])) {
-        return Objection{fmt::format("slower by {:.3g}% at {}", 100 * (seconds[index] / seconds_[index] - 1),
-                                     byte_size_text(sizes_[index])),
-                         Objection::Cause::slower};
-      }
-      is_faster = is_faster || is_less(seconds[index], seconds_[index]);
-    }
+    if (const std::optional<std::string> reason = slowdown_in(seconds))
+      return Objection{*reason, Objection::Cause::slower};
+    const bool is_faster = !std::ranges::equal(seconds, seconds_, std::not_fn(is_less));
     if (!is_faster && bulk_of(candidate) >= bulk_of(best_))
       return Objection{"neither faster nor simpler", Objection::Cause::pointless};
     keep(std::move(candidate), std::move(seconds));
     return std::nullopt;
   }
 
-  /// Of the ways that are proved, keeps the one that the most runtimes load, and then the cheapest.
-  PassOutcome replicate() {
-    announce(pass_names[Pass::replicate]);
-    PassOutcome outcome{Pass::replicate};
-    const std::int32_t instances = options_.instances.value_or(default_instances);
-    if (instances == 1) return outcome;
-    const Draft draft = draft_of(best_);
+  /// Of the ways that are proved, the one that the most runtimes load, and then the cheapest.
+  std::optional<Replica> best_replica(const Schedule& schedule, std::int32_t instances, PassOutcome& outcome) const {
+    const Draft draft = draft_of(schedule);
     std::optional<Replica> best;
     for (Schedule& candidate : replications(draft, Dataflow(draft, layouts_), instances)) {
       std::optional<std::string> reason = judge_.objection(candidate);
@@ -220,9 +234,23 @@ class Optimizer {
       Replica replica{std::move(candidate), std::move(seconds), runtimes};
       if (!best || replica.beats(*best)) best = std::move(replica);
     }
-    if (!best) return {Pass::replicate, 0, 1, outcome.reasons};
-    keep(std::move(best->schedule), std::move(best->seconds));
-    return {Pass::replicate, 1};
+    return best;
+  }
+
+  /// Without the very count that was asked for, the output would be of no use to the caller.
+  PassOutcome replicate() {
+    announce(pass_names[Pass::replicate]);
+    PassOutcome outcome{Pass::replicate};
+    const std::int32_t instances = options_.instances.value_or(default_instances);
+    if (instances == 1) return outcome;
+    std::optional<Replica> replica = best_replica(best_, instances, outcome);
+    if (!replica && options_.instances) {
+      throw InputError(fmt::format("cannot make {} instances: {}", instances, join(outcome.reasons, "; ")));
+    }
+    if (!replica) return {Pass::replicate, 0, 1, outcome.reasons};
+    const std::optional<std::string> slowdown = slowdown_in(replica->seconds);
+    keep(std::move(replica->schedule), std::move(replica->seconds));
+    return {.pass = Pass::replicate, .kept = 1, .remark = slowdown ? "kept as asked, though " + *slowdown : ""};
   }
 
   const Judge& judge_;

@@ -21,7 +21,8 @@ struct OptimizeOptions {
   /// The call sizes at which no pass may cost time; if empty, both ends of the file's range.
   Sizes sizes;
   std::set<Pass> passes{Pass::dead_copies, Pass::fuse, Pass::merge, Pass::reorder, Pass::dependencies};
-  /// Asks for replication, whether `passes` has it or not. That is done even where it costs time.
+  /// Asks for replication, whether `passes` has it or not. That is done even where it costs time, and a count
+  /// that cannot be proved makes the result `invalid`.
   std::optional<std::int32_t> instances;
 };
 

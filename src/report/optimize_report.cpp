@@ -1,5 +1,7 @@
 #include "report/optimize_report.hpp"
 
+#include <algorithm>
+
 #include "report/json_report.hpp"
 #include "report/json_writer.hpp"
 #include "report/text_report.hpp"
@@ -19,6 +21,13 @@ std::string change_text(double before, double after) {
   const bool is_same = !is_less(before, after) && !is_less(after, before);
   return fmt::format("{} -> {} ({})", time_text(before), time_text(after),
                      is_same || before == 0 ? "the same" : fmt::format("{:+.1f}%", 100 * (after / before - 1)));
+}
+
+template <class Row>
+std::size_t size_width(const std::vector<Row>& rows) {
+  std::size_t width = 0;
+  for (const Row& row : rows) width = std::max(width, byte_size_text(row.bytes).size());
+  return width;
 }
 
 std::string cost_heading(const std::string& topology) {
@@ -66,9 +75,10 @@ std::string optimization_text(const Optimization& optimization, const std::strin
   if (optimization.result.verdict != Verdict::proved) return text + line("nothing was written");
   for (const PassOutcome& outcome : optimization.passes) text += pass_text(outcome);
   text += line(cost_heading(topology) + ":");
+  const std::size_t width = size_width(optimization.costs);
   for (const CostChange& cost : optimization.costs) {
-    text += line(
-        fmt::format("  {:<12}{}", byte_size_text(cost.bytes), change_text(cost.seconds_before, cost.seconds_after)));
+    text += line(fmt::format("  {:<{}}  {}", byte_size_text(cost.bytes), width,
+                             change_text(cost.seconds_before, cost.seconds_after)));
   }
   for (const std::string& refusal : optimization.lost_runtimes) {
     text += line(fmt::format("warning: {}, though it loads the input; see --runtime", refusal));
@@ -103,11 +113,13 @@ std::string tuning_text(const Tuning& tuning, const std::string& topology, const
   std::vector<Result> verdicts = tuning.results;
   for (Result& result : verdicts) result.stages.clear();
   std::string text = text_report(verdicts);
-  constexpr std::string_view row = "{:>11}  {:>11}  {:<8}  {:>9}  {:>8}  {:>9}  {}";
-  text += line(fmt::format(row, "minBytes", "maxBytes", "protocol", "instances", "channels", "at", "input -> tuned"));
+  constexpr std::string_view row = "{:>11}  {:>11}  {:<8}  {:>9}  {:>8}  {:>{}}  {}";
+  const std::size_t width = size_width(tuning.files);
+  text += line(
+      fmt::format(row, "minBytes", "maxBytes", "protocol", "instances", "channels", "at", width, "input -> tuned"));
   for (const TunedFile& file : tuning.files) {
     text += line(fmt::format(row, file.min_bytes, file.max_bytes, protocol_names[file.protocol], file.instances,
-                             file.channels, byte_size_text(file.bytes),
+                             file.channels, byte_size_text(file.bytes), width,
                              change_text(file.seconds_before, file.seconds_after)));
   }
   text += line(cost_heading(topology));

@@ -34,6 +34,8 @@ struct Variant {
 struct Band {
   std::uint64_t least = 0;
   std::uint64_t priced_at = 0;
+  /// The largest call, at which the choice must not be slower than the input either.
+  std::uint64_t most = 0;
   const Variant* choice = nullptr;
 };
 
@@ -41,9 +43,10 @@ struct Band {
 /// stays in the band below.
 std::vector<Band> bands_of(const SizeRange& range) {
   const std::vector<std::uint64_t> ends = ends_of(range);
-  std::vector<Band> bands{{range.least, ends.front()}};
+  std::vector<Band> bands{{range.least, ends.front(), ends.back()}};
   for (std::uint64_t size = std::bit_floor(ends.front()) * 2; size != 0 && size < ends.back(); size *= 2) {
-    bands.push_back({size, size});
+    bands.back().most = size - 1;
+    bands.push_back({size, size, ends.back()});
   }
   return bands;
 }
@@ -111,19 +114,25 @@ class Tuner {
     variant.seconds.insert(variant.seconds.begin(), bands_.size() - sizes.size(), unlimited);
   }
 
-  /// The cheapest variant that is proved over the band, of which the input is one. A near tie goes to the choice for
-  /// the band before, and else to the fewest instances.
+  double seconds_at(const Schedule& schedule, std::uint64_t bytes) const {
+    return options_.price(schedule, judge_.options_for(schedule), {bytes}).front();
+  }
+
+  /// The cheapest variant that is proved over the band and no slower than the input at its end; the input is one. A
+  /// near tie goes to the choice for the band before, and else to the fewest instances.
   void choose(std::size_t index) {
     std::vector<const Variant*> offers;
     if (index > 0) offers.push_back(bands_[index - 1].choice);
     for (const Variant& variant : variants_) offers.push_back(&variant);
     const auto seconds = [&](const Variant* variant) { return variant->seconds[index]; };
+    const double input_at_end = seconds_at(input_, bands_[index].most);
     while (bands_[index].choice == nullptr) {
       const double enough =
           std::min(seconds(std::ranges::min(offers, {}, seconds)) * near_tie, seconds(variants_.data()));
       const Variant* const best =
           *std::ranges::find_if(offers, [&](const Variant* offer) { return seconds(offer) <= enough; });
-      if (!judge_.objection(with_range(*best, index, index))) bands_[index].choice = best;
+      const bool is_slower_at_end = is_less(input_at_end, seconds_at(best->schedule, bands_[index].most));
+      if (!is_slower_at_end && !judge_.objection(with_range(*best, index, index))) bands_[index].choice = best;
       ensure(bands_[index].choice != nullptr || best != variants_.data(), "the input is proved over each of its bands");
       std::erase(offers, best);
     }
@@ -164,6 +173,10 @@ class Tuner {
 /// Moves the range to tune for into the schedule, so that each file is judged over the range that it states.
 void state_range(Schedule& schedule, CheckOptions& options) {
   const SizeRange range = size_range(schedule, options.max_bytes, options.runtime);
+  if (range.least < schedule.min_bytes.value_or(0)) {
+    throw InputError(fmt::format("no size is left to tune for: minBytes is {}, and the largest call is {}",
+                                 *schedule.min_bytes, byte_size_text(*range.most)));
+  }
   const bool leaves_out_end = options.runtime == Runtime::msccl;
   schedule.min_bytes = range.least;
   schedule.max_bytes = range.most ? *range.most + (leaves_out_end ? 1 : 0) : 0;

@@ -213,11 +213,39 @@ TEST_CASE("instances are right for steps of mixed cnt, also where cutting the st
   }
 }
 
-TEST_CASE("instances past the runtime's limits are dropped") {
-  const Optimization done = optimized(
-      mixed_counts(2), {.check = {.runtime = Runtime::azure}, .price = same_price, .passes = {}, .instances = 33});
-  CHECK(read_xml(done.xml).chunks_per_loop == 2);
-  CHECK(done.passes.at(0).reasons.at(0) == Holds{"azure refuses more than 32 channels"});
+TEST_CASE("replication past the runtime's limits is dropped, and is an error if its count was asked for") {
+  Schedule schedule = mixed_counts(2);
+  schedule.channels = 32;
+  for (Gpu& gpu : schedule.gpus) gpu.blocks.front().channel = Channel(31);
+  OptimizeOptions options = only(Pass::replicate);
+  options.check.runtime = Runtime::azure;
+  const Optimization dropped = optimized(schedule, options);
+  CHECK(dropped.xml == write_xml(schedule));
+  CHECK(dropped.passes.at(0).reasons.at(0) == Holds{"azure refuses more than 32 channels"});
+  options.instances = 2;
+  const Optimization refused = optimized(schedule, options);
+  CHECK(refused.result.verdict == Verdict::invalid);
+  CHECK(refused.result.reason == Holds{"cannot make 2 instances"});
+  CHECK(refused.xml.empty());
+}
+
+TEST_CASE("a replication that costs time says so") {
+  OptimizeOptions options = only(Pass::replicate);
+  options.price =
+      price_by([](const Schedule& schedule, std::uint64_t /*bytes*/) -> double { return *schedule.channels; });
+  CHECK(optimized(mixed_counts(2), options).passes.at(0).remark == Holds{"slower by 100% at 1 KiB"});
+}
+
+TEST_CASE("fusion leaves the channels to the instances if those make up for it") {
+  const Schedule output = output_of(family_at("ring_allreduce_two_blocks", 4),
+                                    {.price = price_on(ideal_links()), .sizes = {128 * mib}, .instances = 16});
+  CHECK(output.channels == 16);
+  CHECK(output.step_count() == 16 * family_at("ring_allreduce", 4).step_count());
+}
+
+TEST_CASE("a long size stays apart from its cost") {
+  const Outcome outcome = run_binary({"optimize", "schedules/ring_allreduce_2.xml", "-o", "-", "--runtime", "msccl"});
+  CHECK(outcome.err == Holds{"(about 128 MiB)  1."});
 }
 
 TEST_CASE("the header survives") {

@@ -55,6 +55,23 @@ TEST_CASE("tune leaves the cheapest protocol where its tiles would fill the FIFO
   CHECK(ranges_of(schedule, {{}, favours_ll}) == "0-131071 LL x1, 131072-1048576 Simple x1");
 }
 
+TEST_CASE("tune keeps the input where the cheapest variant at a power of two is slower before the next") {
+  const Price ll_until_3000 = price_by([](const Schedule& variant, std::uint64_t bytes) {
+    return *variant.channels * (variant.protocol == Protocol::ll ? static_cast<double>(bytes) : 3000);
+  });
+  CHECK(ranges_of(head_to_head(1), {{.max_bytes = mib}, ll_until_3000}) == "0-2047 LL x1, 2048-1048576 Simple x1");
+}
+
+TEST_CASE("tune refuses a range without a size, and standard output") {
+  Schedule schedule = head_to_head(1);
+  schedule.min_bytes = 4096;
+  const TemporaryDirectory directory;
+  const Outcome empty = run_binary({"tune", "-", "--max-bytes", "1KiB", "-o", directory.path()}, write_xml(schedule));
+  CHECK(empty.status == 2);
+  CHECK(empty.out == Holds{"minBytes is 4096"});
+  CHECK(run_binary({"tune", "-", "-o", "-"}, write_xml(schedule)).err == Holds{"name a directory"});
+}
+
 TEST_CASE("tuned files are written all or not at all, and never over the input") {
   const TemporaryDirectory directory;
   const std::string input = directory.write("in.xml", "the input");
