@@ -156,7 +156,7 @@ class Tuner {
             .max_bytes = *schedule.max_bytes,
             .protocol = schedule.protocol,
             .instances = band.choice->instances,
-            .channels = schedule.channels.value_or(1),
+            .channels = draft_of(schedule).channel_count(),
             .bytes = band.priced_at,
             .seconds_before = variants_.front().seconds[last],
             .seconds_after = band.choice->seconds[last]};

@@ -72,6 +72,15 @@ TEST_CASE("tune refuses a range without a size, and standard output") {
   CHECK(run_binary({"tune", "-", "-o", "-"}, write_xml(schedule)).err == Holds{"name a directory"});
 }
 
+TEST_CASE("tune reports the channels in use, whatever nchannels says") {
+  Schedule schedule = head_to_head(1);
+  schedule.channels = 24;
+  const TemporaryDirectory directory;
+  const Outcome outcome =
+      run_binary({"tune", "-", "--max-bytes", "1KiB", "-o", directory.path(), "--format", "json"}, write_xml(schedule));
+  CHECK(outcome.out == Holds{R"("channels": 1,)"});
+}
+
 TEST_CASE("tuned files are written all or not at all, and never over the input") {
   const TemporaryDirectory directory;
   const std::string input = directory.write("in.xml", "the input");
