@@ -22,6 +22,10 @@ Judge::Judge(NamedSchedule input, const CheckOptions& options)
   if (input_result_.verdict != Verdict::proved) return;
   if (!asked.root) asked.root = input_result_.subject->root;
   if (asked.placement || asked.max_bytes || asked.runtime == Runtime::msccl) add_claims_of_file(CheckOptions(asked));
+  // A schedule that defines no output is safe, but nothing can be proved equal to it.
+  Result itself = compare(input_, Engine::graph);
+  itself.stages.clear();
+  if (itself.verdict != Verdict::proved) input_result_ = std::move(itself);
 }
 
 // Options can narrow a check, but the output's header claims all that the input's does. So whichever of those claims

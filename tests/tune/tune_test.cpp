@@ -81,6 +81,15 @@ TEST_CASE("tune reports the channels in use, whatever nchannels says") {
   CHECK(outcome.out == Holds{R"("channels": 1,)"});
 }
 
+TEST_CASE("tune is undecided on a schedule that defines no output") {
+  const TemporaryDirectory directory;
+  const Schedule schedule = one_rank(1, {local_block({copies(in(0), scratch(0))})});
+  const Outcome outcome =
+      run_binary({"tune", "-", "--collective", "none", "-o", directory.path()}, write_xml(schedule));
+  CHECK(outcome.status == 3);
+  CHECK(outcome.out == Holds{"nothing to compare"});
+}
+
 TEST_CASE("tuned files are written all or not at all, and never over the input") {
   const TemporaryDirectory directory;
   const std::string input = directory.write("in.xml", "the input");
