@@ -23,7 +23,8 @@ namespace {
 
 /// With this, a candidate is kept exactly if it is proved and simpler.
 std::vector<double> same_price(const Schedule& /*schedule*/, const CheckOptions& /*options*/, const Sizes& sizes) {
-  return std::vector<double>(sizes.size(), 1);
+  std::vector<double> seconds(sizes.size(), 1);
+  return seconds;
 }
 
 OptimizeOptions only(Pass pass) {
