@@ -57,8 +57,13 @@ def headers_of(source: Path, include_directories: list[Path]) -> set[Path]:
     return headers
 
 
-def read_source(entry: dict[str, str]) -> Source:
-    path = Path(entry["file"]).resolve()
+def sources_compiled_by(entry: dict[str, str]) -> list[Path]:
+    file = Path(entry["file"])
+    names = INCLUDE.findall(file.read_text()) if file.parent.name == "Unity" else [file]
+    return [Path(name).resolve() for name in names]
+
+
+def read_source(path: Path, entry: dict[str, str]) -> Source:
     command = shlex.split(entry["command"])
     flags = command[:command.index("-o")]
     headers = headers_of(path, [Path(flag[2:]) for flag in flags if flag.startswith("-I")])
@@ -110,8 +115,8 @@ def main() -> int:
 
     files = {file.resolve() for file in arguments.files}
     database = json.loads((arguments.build / "compile_commands.json").read_text())
-    entries = {Path(entry["file"]).resolve(): entry for entry in database}
-    sources = [read_source(entries[file]) for file in sorted(files & entries.keys())]
+    entries = {source: entry for entry in database for source in sources_compiled_by(entry)}
+    sources = [read_source(file, entries[file]) for file in sorted(files & entries.keys())]
     covered = {file for source in sources for file in [source.path, *source.headers]}
     problems = {f"{file}: no target compiles or includes it, so it cannot be checked\n" for file in files - covered}
 

@@ -16,7 +16,7 @@ constexpr int most_attempts = 150;
 constexpr unsigned effort_for_factors = 20'000'000;
 /// A deadlock that first occurs later than this could not be confirmed anyway.
 constexpr std::int64_t largest_size_searched = 2048;
-const char* const statement = "a clock grows along program order, dependencies, messages and FIFO credits";
+const char* const clock_claim = "a clock grows along program order, dependencies, messages and FIFO credits";
 
 struct SymbolicWait {
   Instance earlier;
@@ -155,7 +155,7 @@ class ClockSearch {
     bool has_learnt = false;
     for (const StepSite& site : proof_.sites().steps()) {
       const Breach misses_a_wait = [&](Terms& terms) { return misses_a_wait_of(site, clocks, terms); };
-      const std::string about_site = fmt::format("{} into {}", statement, site.path);
+      const std::string about_site = fmt::format("{} into {}", clock_claim, site.path);
       if (!proof_.find_breach("clock", about_site, misses_a_wait, {}, to)) continue;
       has_learnt = true;
       proof_.find_breach("clock", about_site, misses_a_wait, std::max(large, proof_.least()), to);
@@ -190,7 +190,7 @@ std::vector<Expression> require_clocks(Proof& proof, const Guesses& guesses) {
       fails_at = next;
     }
   }
-  proof.give_up_at(found_below, statement);
+  proof.give_up_at(found_below, clock_claim);
   return best;
 }
 

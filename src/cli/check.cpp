@@ -6,7 +6,7 @@
 namespace chunkproof::cli {
 namespace {
 
-struct Call {
+struct CheckCall {
   FileList files;
   CheckOptions options;
   Output output;
@@ -20,7 +20,7 @@ Shard parse_shard(const std::string& text) {
   return {static_cast<std::size_t>(parse_integer(text.substr(0, slash), 1, count)), static_cast<std::size_t>(count)};
 }
 
-std::vector<Result> run(Call& call) {
+std::vector<Result> run(CheckCall& call) {
   if (call.files.query_directory) {
     if (call.options.engine == Engine::graph) throw InputError("--emit-smt needs the smt engine");
     call.options.engine = Engine::smt;
@@ -36,7 +36,7 @@ std::vector<Result> run(Call& call) {
 }  // namespace
 
 Command check_command() {
-  const auto call = std::make_shared<Call>();
+  const auto call = std::make_shared<CheckCall>();
   Command command{
       .name = "check",
       .summary = "Prove schedules for every interleaving, or show the run that breaks them",

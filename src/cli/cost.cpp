@@ -9,7 +9,7 @@
 namespace chunkproof::cli {
 namespace {
 
-struct Call {
+struct CostCall {
   std::string file;
   std::vector<std::uint64_t> sizes;
   TopologyChoice topology;
@@ -19,7 +19,7 @@ struct Call {
   Format format = Format::text;
 };
 
-int run(const Call& call) {
+int run(const CostCall& call) {
   if (call.timeline && call.sizes.size() > 1) throw InputError("--timeline shows one call, so give --bytes one size");
   const CostReport report = cost_files(
       call.file, call.reference,
@@ -35,7 +35,7 @@ int run(const Call& call) {
 
 Command cost_command() {
   using Text = const std::string&;
-  const auto call = std::make_shared<Call>();
+  const auto call = std::make_shared<CostCall>();
   Command command{.name = "cost",
                   .summary = "Estimate how long a schedule takes on a topology, to rank it against others",
                   .examples = {"chunkproof cost schedules/ring_allreduce_8.xml --bytes 32KiB,32MiB --topology a100",

@@ -7,13 +7,13 @@
 namespace chunkproof::cli {
 namespace {
 
-struct Call {
+struct EquivCall {
   std::vector<std::string> files;
   CheckOptions options;
   Output output;
 };
 
-Result run(Call& call) {
+Result run(EquivCall& call) {
   if (call.files.size() < 2) throw InputError("equiv needs two stages or more: BEFORE AFTER [MORE...]");
   Progress progress;
   call.options.on_stage = [&](std::string_view stage) { progress.set(std::string(stage)); };
@@ -23,7 +23,7 @@ Result run(Call& call) {
 }  // namespace
 
 Command equiv_command() {
-  const auto call = std::make_shared<Call>();
+  const auto call = std::make_shared<EquivCall>();
   Command command{.name = "equiv",
                   .summary = "Prove that each stage of a compilation is safe and computes what the one before it does",
                   .examples = {"chunkproof equiv schedules/exchange_allreduce_2.xml schedules/ring_allreduce_2.xml"},

@@ -10,14 +10,14 @@
 namespace chunkproof::cli {
 namespace {
 
-struct Call {
+struct GenerateCall {
   std::string file;
   std::string output = "-";
   std::int32_t ranks = 0;
   std::optional<std::int32_t> replicas;
 };
 
-int run(const Call& call) {
+int run(const GenerateCall& call) {
   const std::string xml = with_file_name(
       call.file, [&] { return generate_xml(read_family(read_file(call.file)), call.ranks, call.replicas); });
   call.output == "-" ? print(xml) : write_file(call.output, xml);
@@ -28,7 +28,7 @@ int run(const Call& call) {
 
 Command generate_command() {
   using Text = const std::string&;
-  const auto call = std::make_shared<Call>();
+  const auto call = std::make_shared<GenerateCall>();
   Command command{.name = "generate",
                   .summary = "Write a family's schedule for one rank count as MSCCL XML",
                   .examples = {"chunkproof generate schedules/families/ring_allreduce.json --ranks 8 -o ring_8.xml"},

@@ -10,14 +10,14 @@
 namespace chunkproof::cli {
 namespace {
 
-struct Call {
+struct MutateCall {
   std::string file;
   std::string output = "-";
   std::optional<std::uint64_t> seed;
   Format format = Format::text;
 };
 
-int run(const Call& call) {
+int run(const MutateCall& call) {
   Schedule schedule = with_file_name(call.file, [&] { return read_xml(read_file(call.file)); });
   Random random(call.seed.value_or(0));
   const Mutation mutation = with_file_name(call.file, [&] { return mutate(schedule, random); });
@@ -33,7 +33,7 @@ int run(const Call& call) {
 }  // namespace
 
 Command mutate_command() {
-  const auto call = std::make_shared<Call>();
+  const auto call = std::make_shared<MutateCall>();
   Command command{.name = "mutate",
                   .summary = "Make one random edit to a schedule, as a faulty compiler pass might",
                   .examples = {"chunkproof mutate schedules/ring_allreduce_4.xml --seed 7 -o mutant.xml"},

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::int64_t most_instances = 128;
 
-struct Call {
+struct OptimizeCall {
   std::string file;
   std::string output;
   OptimizeOptions options;
@@ -32,7 +32,7 @@ std::set<Pass> parse_passes(std::string_view text) {
   return passes;
 }
 
-Optimization optimize_with_progress(const Call& call, const Topology& topology) {
+Optimization optimize_with_progress(const OptimizeCall& call, const Topology& topology) {
   Progress progress;
   OptimizeOptions options = call.options;
   options.price = price_on(topology);
@@ -40,7 +40,7 @@ Optimization optimize_with_progress(const Call& call, const Topology& topology) 
   return optimize_file(call.file, call.output, options);
 }
 
-int run(const Call& call) {
+int run(const OptimizeCall& call) {
   const Topology topology = call.machine.topology();
   const Optimization done = optimize_with_progress(call, topology);
   const std::string report = (call.format == Format::json ? optimization_json : optimization_text)(done, topology.name);
@@ -58,7 +58,7 @@ int run(const Call& call) {
 
 Command optimize_command() {
   using Text = const std::string&;
-  const auto call = std::make_shared<Call>();
+  const auto call = std::make_shared<OptimizeCall>();
   Command command{.name = "optimize",
                   .summary = "Rewrite a schedule into one that is proved equivalent and costs no more",
                   .examples = {"chunkproof optimize schedules/exchange_allreduce_2.xml -o faster.xml",

@@ -7,7 +7,7 @@
 namespace chunkproof::cli {
 namespace {
 
-struct Call {
+struct ProveCall {
   ProofRequest request;
   CheckOptions options;
   Output output;
@@ -21,7 +21,7 @@ RankRange parse_sizes(const std::string& text) {
   return {static_cast<std::int32_t>(least), static_cast<std::int32_t>(most)};
 }
 
-std::vector<Result> run(Call& call) {
+std::vector<Result> run(ProveCall& call) {
   Progress progress;
   call.request.on_progress = [&](const std::string& file, std::string_view stage) {
     progress.set(fmt::format("{} in {}", stage, file));
@@ -33,7 +33,7 @@ std::vector<Result> run(Call& call) {
 
 Command prove_command() {
   using Text = const std::string&;
-  const auto call = std::make_shared<Call>();
+  const auto call = std::make_shared<ProveCall>();
   Command command{
       .name = "prove",
       .summary = "Prove families of schedules for every rank count, or show a size that breaks them",

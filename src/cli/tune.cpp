@@ -11,7 +11,7 @@
 namespace chunkproof::cli {
 namespace {
 
-struct Call {
+struct TuneCall {
   std::string file;
   std::string directory = "tuned";
   CheckOptions options;
@@ -19,14 +19,14 @@ struct Call {
   Format format = Format::text;
 };
 
-Tuning tune_with_progress(const Call& call, const Topology& topology) {
+Tuning tune_with_progress(const TuneCall& call, const Topology& topology) {
   Progress progress;
   TuneOptions options{call.options, price_on(topology)};
   options.check.on_stage = [&](std::string_view stage) { progress.set(std::string(stage)); };
   return tune_file(call.file, call.directory, options);
 }
 
-int run(const Call& call) {
+int run(const TuneCall& call) {
   const Topology topology = call.machine.topology();
   const Tuning tuning = tune_with_progress(call, topology);
   std::vector<std::string> others;
@@ -38,7 +38,7 @@ int run(const Call& call) {
 }  // namespace
 
 Command tune_command() {
-  const auto call = std::make_shared<Call>();
+  const auto call = std::make_shared<TuneCall>();
   Command command{
       .name = "tune",
       .summary = "Write a proved file for each range of sizes, with its best channel count and protocol",

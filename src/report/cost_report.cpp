@@ -12,7 +12,6 @@
 namespace chunkproof {
 namespace {
 
-constexpr auto one_line = JsonWriter::Lines::one;
 constexpr std::size_t most_path_steps_in_json = 1000;
 constexpr std::size_t path_steps_at_each_end = 4;
 constexpr std::string_view claim = "the model ranks schedules; it does not predict times on a GPU, and proves nothing";

@@ -81,4 +81,6 @@ class JsonWriter {
   bool follows_key_ = false;
 };
 
+constexpr auto one_line = JsonWriter::Lines::one;
+
 }  // namespace chunkproof

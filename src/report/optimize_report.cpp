@@ -11,8 +11,6 @@
 namespace chunkproof {
 namespace {
 
-constexpr auto one_line = JsonWriter::Lines::one;
-
 std::string line(const std::string& text) {
   return printable(text) + '\n';
 }

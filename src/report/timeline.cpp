@@ -8,8 +8,6 @@
 namespace chunkproof {
 namespace {
 
-constexpr auto one_line = JsonWriter::Lines::one;
-
 /// A block, or without one its whole rank.
 using Track = std::pair<Rank, std::optional<BlockId>>;
 

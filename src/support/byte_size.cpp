@@ -10,16 +10,16 @@
 namespace chunkproof {
 namespace {
 
-struct Unit {
+struct SizeUnit {
   char letter;
   std::uint64_t bytes;
 };
-constexpr std::array<Unit, 4> units{{{'T', 1024 * gib}, {'G', gib}, {'M', mib}, {'K', kib}}};
+constexpr std::array<SizeUnit, 4> size_units{{{'T', 1024 * gib}, {'G', gib}, {'M', mib}, {'K', kib}}};
 
 std::uint64_t unit_bytes(std::string_view suffix, std::string_view whole) {
   const std::string lower = lower_case(suffix);
   if (lower.empty() || lower == "b") return 1;
-  for (const Unit& unit : units) {
+  for (const SizeUnit& unit : size_units) {
     const std::string letter = lower_case({&unit.letter, 1});
     if (lower == letter || lower == letter + "ib") return unit.bytes;
     if (lower == letter + "b") {
@@ -45,7 +45,7 @@ std::uint64_t parse_byte_size(std::string_view text) {
 }
 
 std::string byte_size_text(std::uint64_t bytes) {
-  for (const Unit& unit : units) {
+  for (const SizeUnit& unit : size_units) {
     if (bytes < unit.bytes) continue;
     if (bytes % unit.bytes == 0) return fmt::format("{} {}iB", bytes / unit.bytes, unit.letter);
     return fmt::format("{} (about {:.4g} {}iB)", counted(bytes, "byte"),
