@@ -30,6 +30,10 @@ std::optional<std::size_t> find_unordered_pair(const RaceQuery& query, const Sol
 /// Whether some inputs make the value differ from the expected sum.
 bool sum_can_differ(const SumQuery& query, const SolverCall& call);
 
+/// The events of a run's beginning, in order. Both throw Undecided once `effort` is spent; see find_wrong_run.
+std::optional<std::vector<std::uint32_t>> find_hang(const HangQuery& query, unsigned effort, const SolverCall& call);
+std::optional<std::vector<std::uint32_t>> find_order(const OrderQuery& query, unsigned effort, const SolverCall& call);
+
 struct RunAnswer {
   enum class Outcome : std::uint8_t { no_run, always_right, wrong_output, too_hard };
   Outcome outcome = Outcome::too_hard;

@@ -1,8 +1,5 @@
 // The whole question at once, which is the definition of a right schedule: it assumes nothing about races.
-#include <algorithm>
-#include <numeric>
-
-#include "encodings/formula.hpp"
+#include "encodings/times.hpp"
 
 namespace chunkproof {
 namespace {
@@ -11,14 +8,9 @@ class Runs {
  public:
   Runs(const RunQuery& query, unsigned effort, const SolverCall& call)
       : query_(query), formula_(Formula::Logic::integers, call, effort) {
-    formula_.comment("The whole question. timeK: when event K happens.");
-    time_ = formula_.integers("time", query.graph.size());
-    formula_.comment("An event comes after its predecessors.");
-    for (std::uint32_t event = 0; event < query.graph.size(); ++event) {
-      for (std::uint32_t edge = query.graph.ends[event]; edge < query.graph.ends[event + 1]; ++edge) {
-        formula_.require(time_[query.graph.predecessors[edge]] < time_[event]);
-      }
-    }
+    formula_.comment("The whole question.");
+    time_ = times_along(formula_, query.graph);
+    for (const LocalCounter& counter : query.counters) require_counting(formula_, counter, time_, std::nullopt);
   }
 
   Formula& formula() { return formula_; }
@@ -45,15 +37,7 @@ class Runs {
     formula_.require(formula_.any_of(wrong));
   }
 
-  std::vector<std::uint32_t> order_in_model() {
-    const z3::model model = formula_.model();
-    std::vector<std::int64_t> times;
-    for (const z3::expr& time : time_) times.push_back(model.eval(time, true).get_numeral_int64());
-    std::vector<std::uint32_t> order(times.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](std::uint32_t event) { return times[event]; });
-    return order;
-  }
+  std::vector<std::uint32_t> order_in_model() { return order_of(formula_, time_, std::nullopt); }
 
  private:
   void require_value(std::uint32_t index) {

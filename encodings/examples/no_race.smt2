@@ -4,10 +4,8 @@
 ; doneK: event K has happened at some moment.
 (declare-const done0 Bool)
 (declare-const done1 Bool)
-(declare-const done2 Bool)
 ; An event is done only if its predecessors are.
-(assert (or (not done1) done2))
-(assert (or (not done2) done0))
+(assert (or (not done1) done0))
 ; Some pair has the later access done and the earlier one not.
 (assert (and done1 (not done0)))
 (check-sat)

@@ -1,6 +1,7 @@
 (set-logic QF_LIA)
 (set-info :status unsat)
-; The whole question. timeK: when event K happens.
+; The whole question.
+; timeK: when event K happens. An event comes after its predecessors.
 (declare-const time0 Int)
 (declare-const time1 Int)
 (declare-const time2 Int)
@@ -8,7 +9,6 @@
 (declare-const time4 Int)
 (declare-const time5 Int)
 (declare-const time6 Int)
-; An event comes after its predecessors.
 (assert (< time0 time1))
 (assert (< time4 time1))
 (assert (< time1 time2))

@@ -2,15 +2,15 @@
 
 #include "cli/output.hpp"
 #include "cli/shared_arguments.hpp"
+#include "formats/program_reader.hpp"
 #include "formats/trace_reader.hpp"
-#include "formats/xml_reader.hpp"
 #include "support/files.hpp"
 #include "verify/verdict.hpp"
 
 namespace chunkproof::cli {
 namespace {
 
-struct Call {
+struct SimulateCall {
   std::string file;
   std::optional<std::uint64_t> seed;
   std::optional<std::string> result_file;
@@ -18,12 +18,12 @@ struct Call {
   Output output;
 };
 
-Result run(const Call& call) {
+Result run(const SimulateCall& call) {
   if (call.seed && call.result_file) throw InputError("give --seed or --trace, not both");
   return guarded(call.file, [&] {
-    const Schedule schedule = read_xml(read_file(call.file));
-    if (!call.result_file) return simulate(schedule, call.options, call.seed.value_or(0));
-    return replay(schedule, call.options, with_file_name(*call.result_file, [&] {
+    const Program program = read_program(read_file(call.file));
+    if (!call.result_file) return simulate(program, call.options, call.seed.value_or(0));
+    return replay(program, call.options, with_file_name(*call.result_file, [&] {
                     return read_traces(read_file(*call.result_file), call.file);
                   }));
   });
@@ -32,10 +32,10 @@ Result run(const Call& call) {
 }  // namespace
 
 Command simulate_command() {
-  const auto call = std::make_shared<Call>();
+  const auto call = std::make_shared<SimulateCall>();
   Command command{
       .name = "simulate",
-      .summary = "Run a schedule once in the reference interpreter, or replay a counterexample",
+      .summary = "Run a schedule or plan once in the reference interpreter, or replay a counterexample",
       .examples = {"chunkproof simulate schedules/ring_allreduce_4.xml --seed 7",
                    "chunkproof check --format json mutants/race.xml | chunkproof simulate mutants/race.xml --trace -"},
       .run = [call] { return report({run(*call)}, call->output); }};

@@ -40,7 +40,7 @@ Estimator::Estimator(const Schedule& schedule, const Topology& topology, CheckOp
 void Estimator::report_missing_links(Findings& findings) const {
   for (const MissingLink& missing : workload_->missing_links()) {
     const StepRef step = graph_.step(missing.event);
-    findings.add(Kind::runtime_limit, "missing link", Occurrence::at(step), [&] {
+    findings.add(Kind::missing_link, "", Occurrence::at(step), [&] {
       return Finding{.message = fmt::format("the topology {} has no link from rank {} to rank {}",
                                             in_quotes(topology_.name), missing.from, missing.to),
                      .advice = "send by way of ranks that are linked, or choose a topology that has this link",

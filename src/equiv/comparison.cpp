@@ -4,7 +4,6 @@
 
 #include "reference/replay.hpp"
 #include "verify/contributions.hpp"
-#include "verify/decoding.hpp"
 
 namespace chunkproof {
 namespace {
@@ -80,23 +79,21 @@ class Comparer {
   }
 
   void report_misalignment(const Specification::Output& output, const Sum& found) {
-    findings_.add(Kind::foreign, "misaligned", Occurrence::at(output.location()), [&] {
+    findings_.add(Kind::foreign, "misaligned", Occurrence::at(model_.layout.in_chunks(output.location())), [&] {
       const CellId cell = output.cell(model_.layout);
-      Finding finding{
-          .message = fmt::format("rank {}, output chunk {} takes the wrong part of its input chunks", output.rank,
-                                 output.chunk),
-          .advice = "split the buffers as finely as the first stage does",
-          .details = {"the first stage moves this data by a fraction of a chunk of this one"},
-          .placement = model_.layout.placement(),
-          .location = output.location(),
-          .found = sum_text(found, model_.layout),
-          .counterexample = Counterexample{.trace = trace_of(model_.schedule, model_.graph, model_.witness.order())}};
-      ensure(
-          reference::replay_output({model_.schedule, model_.layout, {}}, finding.counterexample->trace, cell) == found,
-          "the interpreter computes the output that the graph does");
+      Finding finding{.message = fmt::format("rank {}, output chunk {} takes the wrong part of its input chunks",
+                                             output.rank, model_.layout.offset_text(output.location())),
+                      .advice = "split the buffers as finely as the first stage does",
+                      .details = {"the first stage moves this data by a fraction of a chunk of this one"},
+                      .placement = model_.layout.placement(),
+                      .location = model_.layout.in_chunks(output.location()),
+                      .found = sum_text(found, model_.layout),
+                      .counterexample = model_.narrator.run_of(model_.graph, model_.witness.order())};
+      ensure(reference::replay_output(*model_.narrator.interpreter(*finding.counterexample),
+                                      finding.counterexample->trace, cell) == found,
+             "the interpreter computes the output that the graph does");
       if (const Maybe<EventId> store = model_.values.final_writer(cell)) {
-        const StepRef step = model_.graph.step(*store);
-        finding.steps = {shown(model_.schedule, step, lane_text(model_.schedule, step, model_.graph[*store].lane))};
+        finding.steps = {model_.narrator.show_lane(model_.action_of(*store))};
       }
       return finding;
     });
@@ -118,9 +115,10 @@ std::size_t compare_outputs(const Outputs& wanted, const Model& model, const Out
                             Findings& findings) {
   refuse_other_proportions(wanted, own);
   const Specification specification = Comparer(wanted, model, own.chunks, findings).specify();
-  report_wrong_sums({model.schedule, model.layout, specification, model.graph, model.witness, model.values}, {}, false,
+  report_wrong_sums({model.narrator, model.layout, specification, model.graph, model.witness, model.values}, {}, false,
                     prover, findings);
-  return specification.outputs().size();
+  const auto scale = static_cast<std::size_t>(model.layout.cutting().cells_per_chunk());
+  return (specification.outputs().size() + scale - 1) / scale;
 }
 
 void note_changed_trees(const Outputs& before, const Outputs& own, const std::string& names, Findings& findings) {
@@ -133,12 +131,12 @@ void note_changed_trees(const Outputs& before, const Outputs& own, const std::st
             is_changed || (content && before.contents[earlier.index()].tree != own.contents[content->index()].tree);
       });
       if (!is_changed) continue;
-      const Location output{rank, {Buffer::output, chunk}};
+      const Location output = own.layout.in_chunks({rank, {Buffer::output, chunk}});
       findings.add(Kind::changed_tree, names, Occurrence::at(output), [&] {
         return Finding{.severity = Severity::note,
                        .message = fmt::format("{} add up output chunk {} of rank {} in different reduction trees, so "
                                               "floating-point results change",
-                                              names, chunk, rank),
+                                              names, output.chunk.offset, rank),
                        .location = output};
       });
     }

@@ -6,7 +6,7 @@
 #include "equiv/comparison.hpp"
 #include "equiv/figures.hpp"
 #include "findings/unchecked.hpp"
-#include "formats/xml_reader.hpp"
+#include "formats/program_reader.hpp"
 #include "schedule/limits.hpp"
 #include "support/files.hpp"
 #include "verify/check.hpp"
@@ -53,19 +53,19 @@ void give_up(Result& result, const char* reason) {
 
 class Chain {
  public:
-  Chain(const std::vector<NamedSchedule>& stages, CheckOptions options)
+  Chain(const std::vector<NamedProgram>& stages, CheckOptions options)
       : stages_(stages), options_(std::move(options)) {}
 
   Result run() && {
     std::vector<Stage> stages;
-    for (const NamedSchedule& stage : stages_) {
+    for (const NamedProgram& stage : stages_) {
       Stage& row = stages.emplace_back(Stage{stage.file});
       Result refusal = guarded(stage.file, [&] {
-        if (stage.schedule.ranks != stages_.front().schedule.ranks) {
-          throw InputError(fmt::format("it has {} ranks, and {} has {}", stage.schedule.ranks, stages_.front().file,
-                                       stages_.front().schedule.ranks));
+        if (ranks_of(stage.program) != ranks_of(stages_.front().program)) {
+          throw InputError(fmt::format("it has {} ranks, and {} has {}", ranks_of(stage.program), stages_.front().file,
+                                       ranks_of(stages_.front().program)));
         }
-        row.figures = figures_of(stage.schedule, options_for(stage));
+        row.figures = figures_of(stage.program, options_for(stage));
         return Result{};
       });
       if (!refusal.reason.empty()) return refusal;
@@ -89,14 +89,14 @@ class Chain {
 
  private:
   /// A specification counts in the first stage's chunks. It tells a later stage only how large its buffers are.
-  CheckOptions options_for(const NamedSchedule& stage) const {
+  CheckOptions options_for(const NamedProgram& stage) const {
     CheckOptions options = options_;
     if (!options.mapping || &stage == stages_.data()) return options;
     options.mapping->rules.clear();
     for (std::vector<std::int32_t>* sizes : {&options.mapping->input_chunks, &options.mapping->output_chunks}) {
       for (std::int32_t& size : *sizes) {
         const std::int64_t scaled =
-            std::int64_t{size} * stage.schedule.chunks_per_loop / std::max(1, stages_[0].schedule.chunks_per_loop);
+            std::int64_t{size} * chunks_of(stage.program) / std::max(1, chunks_of(stages_[0].program));
         size = static_cast<std::int32_t>(std::clamp<std::int64_t>(scaled, 0, limits::total_chunks + 1));
       }
     }
@@ -105,7 +105,7 @@ class Chain {
 
   Result check_stage() {
     before_ = std::exchange(own_, {});
-    return check(stages_[index_].schedule, options_for(stages_[index_]),
+    return check(stages_[index_].program, options_for(stages_[index_]),
                  [&](const Model& model, Prover& prover, Findings& findings) { judge(model, prover, findings); });
   }
 
@@ -113,11 +113,14 @@ class Chain {
   // is held to itself, which has the engine confirm the sums that were read off it.
   void judge(const Model& model, Prover& prover, Findings& findings) {
     const Placed* const before = index_ == 0 ? nullptr : &in_placement(before_, model.layout.placement());
-    own_.push_back({outputs_of(model, trees_), before != nullptr ? before->ancestor : first_.size()});
-    const Placed& own = own_.back();
-    if (before == nullptr) first_.push_back(own.outputs);
+    // A plan comes once for each size, and must do the same at all of them.
+    const bool is_another_size = !own_.empty() && own_.back().outputs.layout.placement() == model.layout.placement();
+    if (!is_another_size)
+      own_.push_back({outputs_of(model, trees_), before != nullptr ? before->ancestor : first_.size()});
+    const Placed own = is_another_size ? Placed{outputs_of(model, trees_), own_.back().ancestor} : own_.back();
+    if (before == nullptr && !is_another_size) first_.push_back(own.outputs);
     const std::size_t compared = compare_outputs(first_[own.ancestor], model, own.outputs, prover, findings);
-    compared_ = own_.size() == 1 ? compared : std::min(compared_, compared);
+    compared_ = own_.size() == 1 && !is_another_size ? compared : std::min(compared_, compared);
     if (before != nullptr && std::ranges::none_of(findings.all(), is_wrong_sum)) {
       note_changed_trees(before->outputs, own.outputs, listed({stages_[index_ - 1].file, stages_[index_].file}),
                          notes_);
@@ -147,6 +150,12 @@ class Chain {
     if (result.bounds.max_bytes)
       bounds_.max_bytes = std::min(*result.bounds.max_bytes, bounds_.max_bytes.value_or(*result.bounds.max_bytes));
     if (result.bounds.slots && bounds_.slots != 0) bounds_.slots = result.bounds.slots;
+    if (result.bounds.calls) bounds_.calls = result.bounds.calls;
+    if (result.bounds.rounds)
+      bounds_.rounds = std::min(*result.bounds.rounds, bounds_.rounds.value_or(*result.bounds.rounds));
+    for (const std::string& assumption : result.assumptions) {
+      if (std::ranges::count(assumptions_, assumption) == 0) assumptions_.push_back(assumption);
+    }
     for (const Finding& finding : result.findings) {
       if (finding.severity != Severity::warning) continue;
       if (is_wrong_sum(finding)) has_allowed_difference_ = true;
@@ -168,6 +177,7 @@ class Chain {
       give_up(result, "the stages differ, which --allow makes a warning and not a proof");
     } else if (result.verdict == Verdict::proved) {
       result.bounds = bounds_;
+      result.assumptions = assumptions_;
       result.outputs_compared = compared_;
       result.summary = fmt::format("equal to {} in {}", stages_.size() == 2 ? stages_[0].file : "each earlier stage",
                                    counted(compared_, "output chunk"));
@@ -181,7 +191,7 @@ class Chain {
            (status == Status::broken ? "it is broken" : "its outputs differ from those of " + stages_[index_ - 1].file);
   }
 
-  const std::vector<NamedSchedule>& stages_;
+  const std::vector<NamedProgram>& stages_;
   CheckOptions options_;
   std::size_t index_ = 0;
   Trees trees_;
@@ -192,20 +202,21 @@ class Chain {
   std::size_t compared_ = 0;
   bool has_allowed_difference_ = false;
   Bounds bounds_;
+  std::vector<std::string> assumptions_;
   Findings notes_;
 };
 
 }  // namespace
 
-Result check_equivalence(const std::vector<NamedSchedule>& stages, const CheckOptions& options) {
+Result check_equivalence(const std::vector<NamedProgram>& stages, const CheckOptions& options) {
   return Chain(stages, options).run();
 }
 
 Result check_equivalence_of_files(const std::vector<std::string>& files, const CheckOptions& options) {
-  std::vector<NamedSchedule> stages;
+  std::vector<NamedProgram> stages;
   for (const std::string& file : files) {
     Result refusal = guarded(file, [&] {
-      stages.push_back({file, read_xml(read_file(file))});
+      stages.push_back({file, read_program(read_file(file))});
       return Result{};
     });
     if (!refusal.reason.empty()) return refusal;

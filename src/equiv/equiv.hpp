@@ -4,17 +4,18 @@
 #include <string>
 #include <vector>
 
+#include "plan/program.hpp"
 #include "verify/options.hpp"
 
 namespace chunkproof {
 
-struct NamedSchedule {
+struct NamedProgram {
   std::string file;
-  Schedule schedule;
+  Program program;
 };
 
 /// The result is about the first bad stage, or else the last. Needs a stage. Throws nothing.
-Result check_equivalence(const std::vector<NamedSchedule>& stages, const CheckOptions& options);
+Result check_equivalence(const std::vector<NamedProgram>& stages, const CheckOptions& options);
 
 /// The same for files; "-" is standard input.
 Result check_equivalence_of_files(const std::vector<std::string>& files, const CheckOptions& options);

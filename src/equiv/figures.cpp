@@ -1,14 +1,30 @@
 #include "equiv/figures.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "events/lower_schedule.hpp"
-#include "events/witness.hpp"
+#include "events/matching.hpp"
+#include "verify/plans/plan_calls.hpp"
 #include "verify/task.hpp"
 
 namespace chunkproof {
 namespace {
+
+std::size_t longest_chain(const EventGraph& graph, const Witness& run) {
+  std::vector<std::size_t> steps_until(graph.events.size());
+  for (const EventId event : run.order()) {
+    const std::size_t own = graph.step(event).block == caller_block ? 0 : 1;
+    steps_until[event.index()] = own;
+    for (const Edge& edge : graph.edges.into(event)) {
+      const std::size_t through =
+          steps_until[edge.from.index()] + (graph[edge.from].origin == graph[event].origin ? 0 : own);
+      steps_until[event.index()] = std::max(steps_until[event.index()], through);
+    }
+  }
+  return steps_until.empty() ? 0 : std::ranges::max(steps_until);
+}
 
 std::optional<std::size_t> longest_chain(const Schedule& schedule, const CheckOptions& options) {
   Subject subject;
@@ -18,15 +34,30 @@ std::optional<std::size_t> longest_chain(const Schedule& schedule, const CheckOp
   const EventGraph graph = lower(schedule, task->wiring, task->layouts.front());
   const Witness run(graph, graph.edges);
   if (!run.is_complete()) return std::nullopt;
-  std::vector<std::size_t> steps_until(graph.events.size(), 1);
-  for (const EventId event : run.order()) {
-    for (const Edge& edge : graph.edges.into(event)) {
-      const std::size_t through =
-          steps_until[edge.from.index()] + (graph[edge.from].origin == graph[event].origin ? 0 : 1);
-      steps_until[event.index()] = std::max(steps_until[event.index()], through);
-    }
+  return longest_chain(graph, run);
+}
+
+template <class Type, std::size_t Count>
+void set_steps_by_type(const std::map<Type, std::size_t>& counts, const Names<Type, Count>& names, Figures& figures) {
+  for (const auto& [type, count] : counts) figures.steps_by_type.emplace_back(names[type], count);
+}
+
+/// For one call of the smallest size.
+void add_figures_of_a_run(const Plan& plan, const CheckOptions& options, Figures& figures) {
+  Subject subject;
+  Findings ignored;
+  const std::optional<PlanTask> task = prepare(plan, options, subject, ignored);
+  if (!task) return;
+  const PlanCalls call(plan, *task, sizes_of(plan, task->max_bytes).to_check.front(), 1,
+                       Deadline(options.timeout_seconds), ignored);
+  if (call.can_run()) figures.longest_chain = longest_chain(with_matching_of(call.graph(), call.run()), call.run());
+  const Execution& execution = call.execution();
+  for (const Move& move : execution.moves) {
+    if (!move.cell || move.operation == Operation::spoil ||
+        execution.layout.location(*move.cell).rank == execution.turns[move.turn.index()].step.rank)
+      continue;
+    figures.sent_per_byte += execution.shares[move.cell->index()] / figures.chunks_per_loop;
   }
-  return steps_until.empty() ? 0 : std::ranges::max(steps_until);
 }
 
 }  // namespace
@@ -45,13 +76,38 @@ Figures figures_of(const Schedule& schedule, const CheckOptions& options) {
   }
   figures.channels = channels.size();
   double sent = 0;
+  std::map<StepType, std::size_t> by_type;
   for_each_step(schedule, [&](StepRef /*ref*/, const Step& step) {
-    ++figures.steps_by_type[static_cast<std::size_t>(step.type)];
+    ++by_type[step.type];
     if (step.wait) ++figures.dependencies;
     if (step.effects().sends) sent += step.count;
   });
+  set_steps_by_type(by_type, step_type_names, figures);
   figures.sent_per_byte = sent / std::max(1, schedule.chunks_per_loop);
   return figures;
+}
+
+Figures figures_of(const Plan& plan, const CheckOptions& options) {
+  Figures figures{.steps = plan.op_count(), .chunks_per_loop = plan.larger_buffer()};
+  for (const PlanGpu& gpu : plan.gpus) {
+    figures.blocks += gpu.blocks.size();
+    figures.scratch_chunks += static_cast<std::size_t>(gpu.scratch_chunks);
+  }
+  std::map<OpType, std::size_t> by_type;
+  for_each_op(plan, [&](StepRef /*ref*/, const PlanOp& op) {
+    if (op.type != OpType::unknown) ++by_type[op.type];
+    for (const ChannelEnd& end : op.channels)
+      figures.channels = std::max(figures.channels, static_cast<std::size_t>(end.ordinal) + 1);
+  });
+  set_steps_by_type(by_type, op_type_names, figures);
+  for (const OpType type : {OpType::wait, OpType::rlxwait, OpType::sem_acquire, OpType::barrier})
+    figures.dependencies += by_type[type];
+  add_figures_of_a_run(plan, options, figures);
+  return figures;
+}
+
+Figures figures_of(const Program& program, const CheckOptions& options) {
+  return std::visit([&](const auto& held) { return figures_of(held, options); }, program);
 }
 
 }  // namespace chunkproof

@@ -2,11 +2,14 @@
 #pragma once
 
 #include "findings/stage.hpp"
+#include "plan/program.hpp"
 #include "verify/options.hpp"
 
 namespace chunkproof {
 
 /// Takes any schedule, however broken.
 Figures figures_of(const Schedule& schedule, const CheckOptions& options);
+Figures figures_of(const Plan& plan, const CheckOptions& options);
+Figures figures_of(const Program& program, const CheckOptions& options);
 
 }  // namespace chunkproof

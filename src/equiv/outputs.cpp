@@ -33,6 +33,20 @@ std::optional<Outputs::Content> content_of(const Model& model, ValueId value, st
   return content;
 }
 
+/// Stages are compared as if a chunk's cells were equally large, which does no harm while they all fare alike.
+void require_whole_chunks(const Outputs& outputs) {
+  const auto scale = static_cast<std::size_t>(outputs.layout.cutting().cells_per_chunk());
+  const auto tree_of = [&](Maybe<ContentId> content) {
+    return content ? outputs.contents[content->index()].tree : Maybe<TreeId>();
+  };
+  for (const std::vector<Maybe<ContentId>>& held : outputs.held) {
+    for (std::size_t cell = 0; cell < held.size(); ++cell) {
+      if (tree_of(held[cell]) == tree_of(held[cell - cell % scale])) continue;
+      throw Undecided("unequal parts of one output chunk come about differently, so the stages cannot be compared");
+    }
+  }
+}
+
 }  // namespace
 
 TreeId Trees::leaf(Rank rank, std::int64_t distance, std::int64_t chunks) {
@@ -65,6 +79,7 @@ Outputs outputs_of(const Model& model, Trees& trees) {
     }
     outputs.held[output.rank.index()][static_cast<std::size_t>(output.chunk.offset)] = known->second;
   }
+  if (!layout.cutting().is_even) require_whole_chunks(outputs);
   return outputs;
 }
 

@@ -2,6 +2,9 @@
 //
 // Along one run, each read is paired with the write before it, and each write with the write before it and every
 // read since. Any other conflicting pair is joined by a chain of these, so if these are ordered, all are.
+//
+// A write that changes nothing, such as a packet sent again, may come at any time while its value stands. It must
+// follow what the first such write follows, and counts as a read for the next.
 #pragma once
 
 #include <vector>

@@ -88,8 +88,9 @@ Finding explain_unmatched(const Schedule& schedule, const Connection& broken, co
                                   sending.channel, listening.to, listening.channel);
     finding.steps = {first_without_partner(schedule, sending), first_without_partner(schedule, listening)};
     finding.advice = "put both ends on one channel";
-    const auto is_fused = [](const ShownStep& step) {
-      return effects_of(step.type).sends && effects_of(step.type).receives;
+    const auto is_fused = [&](const ShownStep& step) {
+      const Effects effects = schedule.step(step.ref).effects();
+      return effects.sends && effects.receives;
     };
     if (std::ranges::any_of(finding.steps, is_fused)) {
       finding.advice += "; a fused step has one channel for both its hops, so unfuse it if they differ";

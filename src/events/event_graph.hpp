@@ -1,13 +1,14 @@
 // The format-neutral form of a schedule: events, the edges that order them, and the memory that they touch.
 //
-// A run is any order of the events that respects the edges. A load's value is what its cell holds; any other
-// event's value is the sum of the values on its incoming edges, and a store writes that.
+// A run is any order of the events that respects the edges and counters. A load's value is what its cell holds; any
+// other event's value is the sum of the values on its incoming edges, and a store writes that.
 #pragma once
 
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include "events/queries.hpp"
 #include "schedule/layout.hpp"
 #include "schedule/schedule.hpp"
 
@@ -25,19 +26,27 @@ enum class EventKind : std::uint8_t {
   /// Takes a chunk from a FIFO, puts one in, or does both at once.
   transfer,
   store,
+  /// Leaves its cell undefined.
+  spoil,
+  /// Stands for a caller's use of its buffer: it conflicts as a store does, and changes nothing.
+  claim,
 };
 
 struct Event {
   EventKind kind = EventKind::join;
   /// Tells the loads of one lane apart.
   std::uint8_t operand = 0;
+  /// A store that marks its cell with the number of the call, or a load that waits for that mark.
+  bool is_packet = false;
   std::int32_t lane = 0;
   /// Program edges lead from each event to every event of a higher phase in its strand. Events of one phase are
   /// ordered only by their own edges.
   std::int32_t phase = 0;
   OriginId origin;
-  /// Only in a load or a store.
+  /// In all but a join and a transfer. In a plan it may lie on another rank.
   Maybe<CellId> cell;
+
+  bool writes() const { return kind >= EventKind::store; }
 };
 
 /// The step that some events with consecutive ids come from.
@@ -45,6 +54,7 @@ struct Origin {
   StepRef step;
   StrandId strand;
   EventId first;
+  std::int32_t call = 0;
 };
 
 enum class EdgeKind : std::uint8_t { program, flag, message, credit };
@@ -100,6 +110,25 @@ struct Fifo {
   std::vector<Passage> chunks;
 };
 
+/// An order that edges cannot state, since runs may differ in which post lets which take go on.
+struct Counter {
+  struct Post {
+    EventId event;
+    Strength strength = Strength::visible;
+  };
+  /// Comes to the counter, and with the next event gets past it. A flag's take is one event, and a queue's many.
+  struct Take {
+    EventId arrive;
+    EventId pass;
+    Strength strength = Strength::visible;
+  };
+
+  CounterKind kind = CounterKind::count;
+  std::int32_t initial = 0;
+  std::vector<Post> posts;
+  std::vector<Take> takes;
+};
+
 struct EventGraph {
   std::vector<Event> events;
   std::vector<Origin> origins;
@@ -108,9 +137,14 @@ struct EventGraph {
   std::vector<Fifo> fifos;
   std::size_t strand_count = 0;
   std::size_t cell_count = 0;
-  /// Whether every run pairs the same sends with the same receives, so that edges say all there is to say.
-  bool matching_is_fixed = true;
+  std::vector<Counter> counters;
+  /// For each strand, an event that all of it follows, and from which program edges lead there. May be empty.
+  std::vector<Maybe<EventId>> roots;
 
+  /// Whether the edges say all there is to say.
+  bool matching_is_fixed() const { return counters.empty(); }
+  Maybe<EventId> root(EventId event) const { return roots.empty() ? Maybe<EventId>() : roots[strand(event).index()]; }
+  std::int32_t call(EventId event) const { return origin(event).call; }
   const Event& operator[](EventId event) const { return events[event.index()]; }
   const Origin& origin(EventId event) const { return origins[(*this)[event].origin.index()]; }
   StepRef step(EventId event) const { return origin(event).step; }

@@ -9,8 +9,8 @@ namespace chunkproof {
 /// A growing set of events that are known to lead to one of the seeds.
 class PathSearch::Past {
  public:
-  Past(const EventGraph& graph, const Witness& witness)
-      : graph_(graph), witness_(witness), marks_(graph.events.size()), latest_(graph.strand_count) {}
+  Past(const EventGraph& graph, const Witness& witness, Strength weakest)
+      : graph_(graph), witness_(witness), weakest_(weakest), marks_(graph.events.size()), latest_(graph.strand_count) {}
 
   void restart(Rank home) {
     ++epoch_;
@@ -76,7 +76,10 @@ class PathSearch::Past {
       std::ranges::pop_heap(heap);
       heap.pop_back();
       std::uint32_t index = 0;
-      for (const Edge& edge : graph_.edges.into(event)) visit(edge.from, {marks_[event.index()].seed, event, index++});
+      for (const Edge& edge : graph_.edges.into(event)) {
+        if (edge.strength >= weakest_) visit(edge.from, {marks_[event.index()].seed, event, index});
+        ++index;
+      }
       return true;
     }
     return false;
@@ -84,6 +87,7 @@ class PathSearch::Past {
 
   const EventGraph& graph_;
   const Witness& witness_;
+  Strength weakest_;
   std::vector<Mark> marks_;
   std::vector<Latest> latest_;
   /// Witness positions: those on the home rank, which nearly always suffice, and the rest.
@@ -93,10 +97,11 @@ class PathSearch::Past {
   std::size_t work_ = 0;
 };
 
-PathSearch::PathSearch(const EventGraph& graph, const Witness& witness)
+PathSearch::PathSearch(const EventGraph& graph, const Witness& witness, Strength weakest)
     : graph_(graph),
-      strand_past_(std::make_unique<Past>(graph, witness)),
-      event_past_(std::make_unique<Past>(graph, witness)) {}
+      strand_past_(std::make_unique<Past>(graph, witness, weakest)),
+      event_past_(std::make_unique<Past>(graph, witness, weakest)),
+      root_past_(graph.roots.empty() ? nullptr : std::make_unique<Past>(graph, witness, weakest)) {}
 
 PathSearch::~PathSearch() = default;
 
@@ -116,8 +121,19 @@ bool PathSearch::is_ordered(Conflict conflict, Paths* paths) {
   }
   for (; graph_[seeded_until_].phase < graph_[later].phase; ++seeded_until_.value) strand_past_->seed(seeded_until_);
 
-  Past* past = strand_past_.get();
-  Maybe<EventId> found = past->find(earlier);
+  const Maybe<EventId> root = graph_.root(later);
+  if (root && root != root_) {
+    root_ = root;
+    root_past_->restart(origin.step.rank);
+    root_past_->seed(*root);
+  }
+
+  Past* past = root_past_.get();
+  Maybe<EventId> found = root ? past->find(earlier) : Maybe<EventId>();
+  if (!found) {
+    past = strand_past_.get();
+    found = past->find(earlier);
+  }
   if (!found) {
     // What only this lane follows, such as its message, says nothing of the strand's other events.
     past = event_past_.get();
@@ -133,7 +149,7 @@ bool PathSearch::is_ordered(Conflict conflict, Paths* paths) {
 }
 
 std::size_t PathSearch::work() const {
-  return strand_past_->work() + event_past_->work();
+  return strand_past_->work() + event_past_->work() + (root_past_ ? root_past_->work() : 0);
 }
 
 }  // namespace chunkproof

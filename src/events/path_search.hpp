@@ -31,14 +31,14 @@ struct Paths {
 
 class PathSearch {
  public:
-  /// Needs a complete witness.
-  PathSearch(const EventGraph& graph, const Witness& witness);
+  /// Needs a complete witness. It takes no edge that is weaker than `weakest`.
+  PathSearch(const EventGraph& graph, const Witness& witness, Strength weakest = Strength::executes_before);
   ~PathSearch();
   PathSearch(const PathSearch&) = delete;
   PathSearch& operator=(const PathSearch&) = delete;
 
   /// Conflicts must come in order of their later event. `paths`, if given, is added to, and must be the same for
-  /// all conflicts that end in one strand.
+  /// all conflicts that end in one strand, or in strands with one root.
   bool is_ordered(Conflict conflict, Paths* paths);
 
   /// How many events have been visited in all.
@@ -51,6 +51,9 @@ class PathSearch {
   /// What lies before every event from `seeded_until_` on in the current strand.
   std::unique_ptr<Past> strand_past_;
   std::unique_ptr<Past> event_past_;
+  /// What lies before the current strand's root. Only in a graph that has roots.
+  std::unique_ptr<Past> root_past_;
+  Maybe<EventId> root_;
   Maybe<StrandId> strand_;
   EventId seeded_until_;
 };

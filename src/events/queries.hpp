@@ -48,6 +48,49 @@ struct SumQuery {
   auto operator<=>(const SumQuery&) const = default;
 };
 
+enum class CounterKind : std::uint8_t {
+  /// A take uses up a post, or one of the initial value.
+  count,
+  /// The same, but a blocked take wakes only if it sees the value that it found, and so can miss a post.
+  semaphore,
+  /// Any one post lets every take pass.
+  flag,
+  /// Post k asks for the work from take k's arrival to its pass, and requests are served in order.
+  queue,
+  /// Nothing lets its takes pass.
+  shut,
+};
+
+struct LocalCounter {
+  CounterKind kind = CounterKind::count;
+  std::int32_t initial = 0;
+  std::vector<std::uint32_t> posts;
+  std::vector<std::uint32_t> arrivals;
+  std::vector<std::uint32_t> passes;
+};
+
+/// Under some matching, can a run stop before its end?
+struct HangQuery {
+  LocalGraph graph;
+  /// What can keep an event waiting, which is more than what it is sure to follow.
+  LocalGraph holds;
+  std::vector<LocalCounter> counters;
+};
+
+/// Under some matching, can one of these orders occur?
+struct OrderQuery {
+  struct Order {
+    std::uint32_t event = 0;
+    /// It happens before all of these; or, if `is_together`, when the one of them can too.
+    std::vector<std::uint32_t> others;
+    bool is_together = false;
+  };
+
+  LocalGraph graph;
+  std::vector<LocalCounter> counters;
+  std::vector<Order> orders;
+};
+
 /// Is there a run, and can one leave a wrong output? Unknown k is what cell k holds at launch.
 struct RunQuery {
   struct Event {
@@ -66,6 +109,7 @@ struct RunQuery {
   std::vector<Event> events;
   std::uint32_t cells = 0;
   std::vector<Output> outputs;
+  std::vector<LocalCounter> counters;
 };
 
 }  // namespace chunkproof

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "events/skeleton.hpp"
 #include "support/error.hpp"
 
 namespace chunkproof {
@@ -44,8 +45,32 @@ class Numbering {
   std::unordered_map<std::int32_t, std::uint32_t> numbers_;
 };
 
-/// `arcs` holds (to, from).
-RaceQuery race_query(std::span<const Conflict> conflicts, const std::vector<std::pair<EventId, EventId>>& arcs) {
+/// (to, from).
+using Arcs = std::vector<std::pair<EventId, EventId>>;
+
+/// Skips the events that only lead on to one other, and drops those that lead nowhere. Every arc left is a path.
+Arcs without_waypoints(std::span<const Conflict> conflicts, Arcs arcs) {
+  std::ranges::sort(arcs);
+  arcs.erase(std::unique(arcs.begin(), arcs.end()), arcs.end());
+  // A waypoint's successor; any other event is its own.
+  std::unordered_map<std::int32_t, EventId> next;
+  for (const auto& [to, from] : arcs) {
+    if (const auto [entry, is_first] = next.try_emplace(from.value, to); !is_first) entry->second = from;
+  }
+  for (const Conflict& conflict : conflicts) {
+    for (const EventId access : {conflict.earlier, conflict.later}) next[access.value] = access;
+  }
+  Arcs kept;
+  for (const auto& [to, from] : arcs) {
+    if (next[from.value] != from) continue;
+    auto end = next.find(to.value);
+    while (end != next.end() && end->second.value != end->first) end = next.find(end->second.value);
+    if (end != next.end()) kept.emplace_back(end->second, from);
+  }
+  return kept;
+}
+
+RaceQuery race_query(std::span<const Conflict> conflicts, const Arcs& arcs) {
   Numbering<EventId> number;
   RaceQuery query;
   for (const Conflict& conflict : conflicts) {
@@ -68,6 +93,18 @@ RaceQuery race_query(std::span<const Conflict> conflicts, const std::vector<std:
 }
 
 }  // namespace
+
+Precedence within_calls(const EventGraph& graph, const Precedence& edges) {
+  Precedence kept;
+  for (EventId event(0); event.index() < edges.event_count(); ++event.value) {
+    for (const Edge& edge : edges.into(event)) {
+      ensure(graph.call(edge.from) <= graph.call(event), "no edge leads back to an earlier call");
+      if (graph.call(edge.from) == graph.call(event)) kept.add_edge(edge);
+    }
+    kept.add_event();
+  }
+  return kept;
+}
 
 std::vector<Slice<CycleQuery>> cycle_slices(const Precedence& edges) {
   Components components(edges);
@@ -102,7 +139,7 @@ std::vector<Slice<CycleQuery>> cycle_slices(const Precedence& edges) {
 }
 
 RaceQuery race_slice(const EventGraph& graph, std::span<const Conflict> conflicts, Paths paths) {
-  std::vector<std::pair<EventId, EventId>> arcs;
+  Arcs arcs;
   for (const Paths::Hop& hop : paths.hops) arcs.emplace_back(hop.to, graph.edges.into(hop.to)[hop.edge].from);
   std::ranges::sort(paths.stretches, {}, &Paths::Stretch::first);
   EventId next(0);
@@ -113,13 +150,13 @@ RaceQuery race_slice(const EventGraph& graph, std::span<const Conflict> conflict
       }
     }
   }
-  return race_query(conflicts, arcs);
+  return race_query(conflicts, without_waypoints(conflicts, std::move(arcs)));
 }
 
 RaceQuery race_slice(const EventGraph& graph, const Witness& witness, Conflict conflict) {
   std::vector<EventId> events = witness.past_of(conflict.later, graph.edges);
   events.push_back(conflict.later);
-  std::vector<std::pair<EventId, EventId>> arcs;
+  Arcs arcs;
   for (const EventId event : events) {
     for (const Edge& edge : graph.edges.into(event)) {
       if (witness.position(edge.from) >= witness.position(conflict.earlier)) arcs.emplace_back(event, edge.from);
@@ -156,9 +193,14 @@ std::vector<EventId> connected_to(const EventGraph& graph, std::span<const Event
     if (user[cell->index()]) components.join(*user[cell->index()], event);
     user[cell->index()] = event;
   }
+  if (seeds.empty()) return {};
   for (const EventId seed : seeds) components.join(seeds.front(), seed);
+  for (const Counter& counter : graph.counters) {
+    for (const Counter::Post& post : counter.posts) components.join(seeds.front(), post.event);
+    for (const Counter::Take& take : counter.takes) components.join(seeds.front(), take.pass);
+  }
   std::vector<EventId> events;
-  for (EventId event(0); !seeds.empty() && event.index() < graph.events.size(); ++event.value) {
+  for (EventId event(0); event.index() < graph.events.size(); ++event.value) {
     if (components.first_of(event) == components.first_of(seeds.front())) events.push_back(event);
   }
   return events;
@@ -172,7 +214,7 @@ RunQuery run_slice(const EventGraph& graph, const Precedence& edges, const std::
     const Event& event = graph[id];
     RunQuery::Event& local = query.events.emplace_back();
     local.loads = event.kind == EventKind::load;
-    local.stores = event.kind == EventKind::store;
+    local.stores = event.kind == EventKind::store || event.kind == EventKind::spoil;
     if (event.cell) local.cell = cell_number(*event.cell);
     for (const Edge& edge : edges.into(id)) {
       const auto from = std::ranges::lower_bound(events, edge.from);
@@ -188,6 +230,7 @@ RunQuery run_slice(const EventGraph& graph, const Precedence& edges, const std::
     for (const Term& term : demand.expected) output.expected.emplace_back(cell_number(term.source), term.times);
   }
   query.cells = cell_number.size();
+  query.counters = local_counters(graph, events);
   return query;
 }
 

@@ -17,6 +17,9 @@ struct Slice {
   Query query;
 };
 
+/// `edges` without those from one call to another. It checks that those all lead forward, and so lie on no cycle.
+Precedence within_calls(const EventGraph& graph, const Precedence& edges);
+
 /// One slice for each connected part, since a cycle lies within one. Checks that they hold every event and edge.
 std::vector<Slice<CycleQuery>> cycle_slices(const Precedence& edges);
 
@@ -34,10 +37,10 @@ struct Demand {
   Sum expected;
 };
 
-/// Every event that edges or shared cells connect to one of `seeds`, in ascending order.
+/// Every event that edges or shared cells connect to one of `seeds` or to a counter, in ascending order.
 std::vector<EventId> connected_to(const EventGraph& graph, std::span<const EventId> seeds);
 
-/// The whole question on `events`, which must be in ascending order and closed under edges and shared cells.
+/// The whole question on `events`, which must be in ascending order and closed under edges, shared cells and counters.
 RunQuery run_slice(const EventGraph& graph, const Precedence& edges, const std::vector<EventId>& events,
                    const std::vector<Demand>& demands);
 

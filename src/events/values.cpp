@@ -35,6 +35,7 @@ Values::Values(const EventGraph& graph, const Witness& witness)
       if (edge.carries_value) value = value ? add(*value, *of(edge.from)) : *of(edge.from);
     }
     if (event.kind == EventKind::store) final_writer_[event.cell->index()] = id;
+    if (event.kind == EventKind::spoil) final_writer_[event.cell->index()] = {};
   }
   known_ = {};
   tally_.resize(count());

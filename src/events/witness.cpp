@@ -6,28 +6,6 @@
 namespace chunkproof {
 namespace {
 
-class Successors {
- public:
-  explicit Successors(const Precedence& edges) : starts_(edges.event_count() + 1), targets_(edges.edge_count()) {
-    for (std::size_t event = 0; event < edges.event_count(); ++event) {
-      for (const Edge& edge : edges.into(EventId(event))) ++starts_[edge.from.index()];
-    }
-    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-    for (std::size_t event = 0; event < edges.event_count(); ++event) {
-      for (const Edge& edge : edges.into(EventId(event))) targets_[--starts_[edge.from.index()]] = EventId(event);
-    }
-  }
-
-  /// In descending order.
-  std::span<const EventId> of(EventId event) const {
-    return {targets_.data() + starts_[event.index()], targets_.data() + starts_[event.index() + 1]};
-  }
-
- private:
-  std::vector<std::uint32_t> starts_;
-  std::vector<EventId> targets_;
-};
-
 std::vector<EventId> run(const EventGraph& graph, const Precedence& edges) {
   const Successors successors(edges);
   std::vector<std::uint32_t> unmet(edges.event_count());
@@ -54,6 +32,16 @@ std::vector<EventId> run(const EventGraph& graph, const Precedence& edges) {
 }
 
 }  // namespace
+
+Successors::Successors(const Precedence& edges) : starts_(edges.event_count() + 1), targets_(edges.edge_count()) {
+  for (std::size_t event = 0; event < edges.event_count(); ++event) {
+    for (const Edge& edge : edges.into(EventId(event))) ++starts_[edge.from.index()];
+  }
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  for (std::size_t event = 0; event < edges.event_count(); ++event) {
+    for (const Edge& edge : edges.into(EventId(event))) targets_[--starts_[edge.from.index()]] = EventId(event);
+  }
+}
 
 Witness::Witness(const EventGraph& graph, const Precedence& edges) : Witness(run(graph, edges), edges.event_count()) {}
 

@@ -9,6 +9,21 @@
 
 namespace chunkproof {
 
+/// The edges the other way round.
+class Successors {
+ public:
+  explicit Successors(const Precedence& edges);
+
+  /// In descending order.
+  std::span<const EventId> of(EventId event) const {
+    return {targets_.data() + starts_[event.index()], targets_.data() + starts_[event.index() + 1]};
+  }
+
+ private:
+  std::vector<std::uint32_t> starts_;
+  std::vector<EventId> targets_;
+};
+
 class Witness {
  public:
   /// Runs each strand for as long as it can before it turns to the next, which keeps a step's events together.
@@ -17,7 +32,7 @@ class Witness {
   Witness(std::vector<EventId> order, std::size_t event_count);
 
   const std::vector<EventId>& order() const { return order_; }
-  /// Nothing ever disables an event, so an event that this run does not reach is reached by none.
+  /// Without counters nothing ever disables an event, so one that this run does not reach is reached by none.
   bool is_complete() const { return order_.size() == position_.size(); }
   bool reaches(EventId event) const { return position_[event.index()] >= 0; }
   std::int32_t position(EventId event) const { return position_[event.index()]; }

@@ -7,7 +7,8 @@ namespace chunkproof {
 
 ShownStep shown(const Schedule& schedule, StepRef ref, std::string text) {
   const Step& step = schedule.step(ref);
-  return {.ref = ref, .line = step.position.line, .type = step.type, .text = std::move(text)};
+  return {
+      .ref = ref, .line = step.position.line, .type = std::string(step_type_names[step.type]), .text = std::move(text)};
 }
 
 std::size_t Finding::ranks_of_others() const {

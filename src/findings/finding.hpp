@@ -31,31 +31,49 @@ enum class Kind : std::uint8_t {
   foreign,
   not_an_instance,
   runtime_limit,
+  missing_link,
   input_overwritten,
+  weak_ordering,
   rank_dependent_sum,
   changed_tree,
   ignored_text,
   runtimes,
   assumed,
 };
-constexpr Names<Kind, 21> kind_names{{"bad-structure",     "out-of-bounds",      "shared-connection",
-                                      "unmatched",         "size-mismatch",      "bad-dependency",
-                                      "loader-mismatch",   "deadlock",           "race",
-                                      "read-before-write", "duplicated",         "lost",
-                                      "foreign",           "not-an-instance",    "runtime-limit",
-                                      "input-overwritten", "rank-dependent-sum", "changed-tree",
-                                      "ignored-text",      "runtimes",           "assumed"}};
+constexpr Names<Kind, 23> kind_names{{"bad-structure",
+                                      "out-of-bounds",
+                                      "shared-connection",
+                                      "unmatched",
+                                      "size-mismatch",
+                                      "bad-dependency",
+                                      "loader-mismatch",
+                                      "deadlock",
+                                      "race",
+                                      "read-before-write",
+                                      "duplicated",
+                                      "lost",
+                                      "foreign",
+                                      "not-an-instance",
+                                      "runtime-limit",
+                                      "missing-link",
+                                      "input-overwritten",
+                                      "weak-ordering",
+                                      "rank-dependent-sum",
+                                      "changed-tree",
+                                      "ignored-text",
+                                      "runtimes",
+                                      "assumed"}};
 
 /// A step that a finding shows, with what it does there.
 struct ShownStep {
   StepRef ref;
   std::uint32_t line = 0;
-  StepType type = StepType::nop;
+  std::string type;
   std::string text;
   bool first_wrong = false;
   /// How many steps between this one and the one before it are left out.
   std::uint32_t skipped_before = 0;
-  /// For a step that a family made, which has no line: the JSON path of its entry.
+  /// The JSON path of a plan's operation, or of the entry from which a family made the step; that has no line.
   std::string path;
 };
 
@@ -82,6 +100,8 @@ struct Counterexample {
   Trace trace;
   /// For a race: `trace` ends with the two accesses, and this run has them the other way round.
   Trace other_trace;
+  /// Only for a plan, which has no FIFOs.
+  std::optional<std::int64_t> chunk_bytes;
 };
 
 /// Like faults make one finding, which explains the first of them.

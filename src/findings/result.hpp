@@ -39,14 +39,18 @@ struct RankRange {
 
 /// The limits of a verdict that does not hold without them.
 struct Bounds {
-  /// The schedule hangs at some larger size.
+  /// The schedule hangs at some larger size, or a plan outgrows its scratch.
   std::optional<std::uint64_t> max_bytes;
   /// FIFOs were taken to be deeper than the protocol's; 0 is unbounded.
   std::optional<std::int32_t> slots;
   /// A family was checked at these sizes only.
   std::optional<RankRange> ranks;
 
-  bool any() const { return max_bytes || slots || ranks; }
+  /// A plan was checked for so many calls back to back, and its pipelines for up to so many rounds.
+  std::optional<std::int32_t> calls;
+  std::optional<std::int64_t> rounds;
+
+  bool any() const { return max_bytes || slots || ranks || calls; }
 };
 
 struct Result {

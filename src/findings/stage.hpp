@@ -1,10 +1,11 @@
 // One of the schedules that `equiv` compares.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "schedule/schedule.hpp"
 
@@ -13,7 +14,8 @@ namespace chunkproof {
 /// What a reviewer wants to know of a schedule, over all its ranks.
 struct Figures {
   std::size_t steps = 0;
-  std::array<std::size_t, step_type_names.spellings.size()> steps_by_type{};
+  /// The types that occur, in the order in which their format lists them.
+  std::vector<std::pair<std::string, std::size_t>> steps_by_type;
   std::size_t blocks = 0;
   std::size_t channels = 0;
   std::size_t dependencies = 0;
@@ -23,6 +25,13 @@ struct Figures {
   double sent_per_byte = 0;
   /// The most steps that must run one after another; nothing if no run ends.
   std::optional<std::size_t> longest_chain;
+
+  std::size_t steps_of_type(std::string_view type) const {
+    for (const auto& [name, count] : steps_by_type) {
+      if (name == type) return count;
+    }
+    return 0;
+  }
 };
 
 struct Stage {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_map>
 
 #include <nlohmann/json.hpp>
 
@@ -12,10 +13,37 @@ namespace {
 
 using nlohmann::json;
 
+/// An object's members stay where they are when the object is moved, so their address names it.
+using ObjectLines = std::unordered_map<const json::object_t*, std::uint32_t>;
+
+/// Counts the lines that the parser has passed, which it does not tell.
+struct CountingIterator {
+  using iterator_category = std::input_iterator_tag;
+  using value_type = char;
+  using difference_type = std::ptrdiff_t;
+  using pointer = const char*;
+  using reference = const char&;
+
+  const char* at = nullptr;
+  std::uint32_t* line = nullptr;
+
+  reference operator*() const { return *at; }
+  CountingIterator& operator++() {
+    if (*at++ == '\n') ++*line;
+    return *this;
+  }
+  bool operator==(const CountingIterator&) const = default;
+};
+
 /// Builds the document as the library would, but stops at deep nesting and repeated keys.
 class StrictBuilder : public json::json_sax_t {
  public:
-  StrictBuilder(json& root, std::string_view text) : next_(&root), text_(text) {}
+  StrictBuilder(json& root, ObjectLines& lines, std::string_view text) : next_(&root), lines_(lines), text_(text) {}
+
+  void build() {
+    json::sax_parse(CountingIterator{text_.data(), &line_}, CountingIterator{text_.data() + text_.size(), &line_}, this,
+                    json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
+  }
 
   bool null() override { return add(nullptr) != nullptr; }
   bool boolean(bool value) override { return add(value) != nullptr; }
@@ -58,29 +86,40 @@ class StrictBuilder : public json::json_sax_t {
       throw InputError(fmt::format("the JSON nests deeper than the limit of {}", JsonInput::deepest_nesting));
     }
     open_.push_back(add(std::move(container)));
+    if (open_.back()->is_object()) lines_.emplace(open_.back()->get_ptr<const json::object_t*>(), line_);
     return true;
   }
 
   json* next_;
   std::vector<json*> open_;
+  ObjectLines& lines_;
+  std::uint32_t line_ = 1;
   std::string_view text_;
 };
 
 }  // namespace
 
-JsonInput::JsonInput(std::shared_ptr<const json> value, std::string path)
-    : value_(std::move(value)), path_(std::move(path)) {}
+struct JsonInput::Document {
+  json root = json::object();
+  ObjectLines lines;
+};
+
+JsonInput::JsonInput(std::shared_ptr<const Document> document, const json& value, std::string path,
+                     std::uint32_t outer_line)
+    : document_(std::move(document)),
+      value_(&value),
+      path_(std::move(path)),
+      line_(value.is_object() ? document_->lines.at(value.get_ptr<const json::object_t*>()) : outer_line) {}
 
 JsonInput JsonInput::parse(std::string_view text) {
   if (trimmed(text).empty()) throw InputError("the file is empty", 1);
-  auto root = std::make_shared<json>();
-  StrictBuilder builder(*root, text);
-  json::sax_parse(text, &builder, json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
-  return {std::move(root), "$"};
+  auto document = std::make_shared<Document>();
+  StrictBuilder(document->root, document->lines, text).build();
+  return {document, document->root, "$", 1};
 }
 
 JsonInput JsonInput::child(const json& value, std::string_view step) const {
-  return {std::shared_ptr<const json>(value_, &value), path_ + std::string(step)};
+  return {document_, value, path_ + std::string(step), line_};
 }
 
 std::optional<JsonInput> JsonInput::find(std::string_view key) const {

@@ -53,14 +53,21 @@ class JsonInput {
   void require_format(std::string_view key) const;
 
   const std::string& path() const { return path_; }
+  /// Where this object, or else the nearest one around it, opens.
+  std::uint32_t line() const { return line_; }
   [[noreturn]] void reject(std::string_view why) const;
 
  private:
-  JsonInput(std::shared_ptr<const nlohmann::json> value, std::string path);
+  struct Document;
+
+  JsonInput(std::shared_ptr<const Document> document, const nlohmann::json& value, std::string path,
+            std::uint32_t outer_line);
   JsonInput child(const nlohmann::json& value, std::string_view step) const;
 
-  std::shared_ptr<const nlohmann::json> value_;
+  std::shared_ptr<const Document> document_;
+  const nlohmann::json* value_;
   std::string path_;
+  std::uint32_t line_;
 };
 
 }  // namespace chunkproof

@@ -13,7 +13,11 @@ std::int32_t read_index(const JsonInput& value) {
 }
 
 Action read_action(const JsonInput& entry) {
-  Action action{{Rank(read_index(entry["rank"])), BlockId(read_index(entry["block"])), read_index(entry["step"])}};
+  Action action{{Rank(read_index(entry["rank"])),
+                 BlockId(entry["block"].integer(-1, std::numeric_limits<std::int32_t>::max())),
+                 read_index(entry["step"])}};
+  if (const auto call = entry.find("call")) action.call = read_index(*call);
+  if (const auto round = entry.find("round")) action.round = read_index(*round);
   if (const auto operation = entry.find("do"))
     action.part = {operation->choice(operation_names), read_index(entry["lane"])};
   return action;
@@ -26,8 +30,13 @@ Finding read_finding(const JsonInput& entry) {
                         {(*chunk)["buffer"].choice(buffer_names), read_index((*chunk)["index"])}};
   }
   Counterexample& run = finding.counterexample.emplace();
-  if (const auto slots = entry["fifos"].find("slots")) run.fifos.slots = slots->integer(1, limits::total_count);
-  run.fifos.split = entry["fifos"]["chunks_per_message"].integer(1, limits::count);
+  if (const auto bytes = entry.find("chunk_bytes")) {
+    if (bytes->unsigned_integer() - 1 >= limits::chunk_bytes) bytes->reject("is no size that a chunk can have");
+    run.chunk_bytes = bytes->unsigned_integer();
+  } else {
+    if (const auto slots = entry["fifos"].find("slots")) run.fifos.slots = slots->integer(1, limits::total_count);
+    run.fifos.split = entry["fifos"]["chunks_per_message"].integer(1, limits::count);
+  }
   for (const JsonInput& action : entry["trace"].items()) run.trace.push_back(read_action(action));
   return finding;
 }

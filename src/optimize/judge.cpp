@@ -78,7 +78,7 @@ CheckOptions Judge::with_time_left(CheckOptions options) const {
 }
 
 Result Judge::compare(const NamedSchedule& candidate, std::optional<Engine> engine) const {
-  const std::vector<NamedSchedule> stages{input_, candidate};
+  const std::vector<NamedProgram> stages{{input_.file, input_.schedule}, {candidate.file, candidate.schedule}};
   Result result;
   for (auto duty = duties_.rbegin(); duty != duties_.rend(); ++duty) {
     CheckOptions options = with_time_left(*duty);

@@ -10,6 +10,11 @@
 
 namespace chunkproof {
 
+struct NamedSchedule {
+  std::string file;
+  Schedule schedule;
+};
+
 /// `timeout_seconds` counts for the judge's whole life; its members throw Undecided once that is over.
 class Judge {
  public:

@@ -1,27 +1,17 @@
-// The reference interpreter. It runs a schedule one load, store, send or receive at a time, and shares nothing with
-// the event graph or the encodings but the schedule and its layout.
+// The reference interpreter for MSCCL XML. It runs a schedule one load, store, send or receive at a time, and shares
+// nothing with the event graph or the encodings but the schedule and its layout.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <vector>
 
-#include "reference/expressions.hpp"
-#include "schedule/layout.hpp"
-#include "schedule/run.hpp"
-#include "support/random.hpp"
+#include "reference/interpreter.hpp"
 
 namespace chunkproof::reference {
 
-struct Access {
-  CellId cell;
-  bool writes = false;
-
-  bool conflicts_with(const Access& other) const { return cell == other.cell && (writes || other.writes); }
-};
-
 /// Needs a schedule whose ids, peers and operands are in order, with one block on each end of a connection.
-class Machine {
+class Machine : public Interpreter {
  public:
   struct State {
     struct Lane {
@@ -53,20 +43,18 @@ class Machine {
 
   Machine(const Schedule& schedule, const Layout& layout, const Fifos& fifos);
 
-  /// False if the action, or some part of it, cannot happen now.
-  bool perform(const Action& action);
-  /// Whether a single operation, or a step that moves nothing, can happen now.
-  bool is_enabled(const Action& action) const;
+  bool perform(const Action& action) override;
+  bool is_enabled(const Action& action) const override;
   std::vector<Action> enabled_actions() const;
-  /// Runs until nothing can move; in a random order if `random` is given. Appends to `trace` if that is given.
-  void run(Random* random = nullptr, Trace* trace = nullptr);
+  void run(Random* random, Trace* trace) override;
 
-  /// The current step of each block that has not ended.
-  std::vector<StepRef> unfinished() const;
-  std::optional<Access> access_of(const Action& action) const;
-  bool is_undefined(CellId cell) const { return !state_.memory[cell.index()] && !layout_.initial_content(cell); }
-  Expression content(CellId cell) const;
-  Sum expand(Expression expression) const { return expressions_.expand(expression); }
+  std::vector<StepRef> unfinished() const override;
+  std::optional<Access> access_of(const Action& action) const override;
+  bool is_undefined(CellId cell) const override {
+    return !state_.memory[cell.index()] && !layout_.initial_content(cell);
+  }
+  Expression content(CellId cell) const override;
+  Sum expand(Expression expression) const override { return expressions_.expand(expression); }
 
   const State& state() const { return state_; }
   void restore(const State& state) { state_ = state; }

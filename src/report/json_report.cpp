@@ -6,7 +6,6 @@
 namespace chunkproof {
 namespace {
 
-constexpr auto one_line = JsonWriter::Lines::one;
 constexpr std::size_t most_occurrences = 100;
 
 void write_text_if_any(JsonWriter& json, std::string_view name, const std::string& text) {
@@ -24,7 +23,7 @@ void write_shown_step(JsonWriter& json, const ShownStep& step) {
         write_step_fields(json, step.ref);
         if (step.line != 0) json.field("line", step.line);
         write_text_if_any(json, "path", step.path);
-        json.field("type", step_type_names[step.type]);
+        json.field("type", step.type);
         json.field("text", step.text);
         if (step.first_wrong) json.field("first_wrong", true);
         if (step.skipped_before != 0) json.field("skipped_before", step.skipped_before);
@@ -37,6 +36,8 @@ void write_trace(JsonWriter& json, const Trace& trace) {
     json.object(
         [&] {
           write_step_fields(json, action.step);
+          if (action.call != 0) json.field("call", action.call);
+          if (action.round != 0) json.field("round", action.round);
           if (!action.part) return;
           json.field("do", operation_names[action.part->operation]);
           json.field("lane", action.part->lane);
@@ -46,12 +47,11 @@ void write_trace(JsonWriter& json, const Trace& trace) {
 }
 
 void write_counterexample(JsonWriter& json, const Counterexample& run) {
-  json.key("fifos").object(
-      [&] {
-        run.fifos.slots ? json.field("slots", *run.fifos.slots) : json.key("slots").null();
-        json.field("chunks_per_message", run.fifos.split);
-      },
-      one_line);
+  const auto write_fifos = [&] {
+    run.fifos.slots ? json.field("slots", *run.fifos.slots) : json.key("slots").null();
+    json.field("chunks_per_message", run.fifos.split);
+  };
+  run.chunk_bytes ? json.field("chunk_bytes", run.chunk_bytes) : json.key("fifos").object(write_fifos, one_line);
   write_trace(json.key("trace"), run.trace);
   if (!run.other_trace.empty()) write_trace(json.key("other_trace"), run.other_trace);
 }
@@ -121,6 +121,8 @@ void write_subject(JsonWriter& json, const Result& result) {
 void write_bounds(JsonWriter& json, const Bounds& bounds) {
   json.field("max_bytes", bounds.max_bytes);
   bounds.slots == 0 ? json.field("slots", "unbounded") : json.field("slots", bounds.slots);
+  json.field("rounds", bounds.rounds);
+  json.field("calls", bounds.calls);
   if (!bounds.ranks) return;
   json.field("min_ranks", bounds.ranks->least);
   json.field("max_ranks", bounds.ranks->most);
@@ -152,10 +154,7 @@ void write_figures(JsonWriter& json, const Figures& figures) {
   json.key("steps_by_type")
       .object(
           [&] {
-            for (std::size_t type = 0; type < figures.steps_by_type.size(); ++type) {
-              if (figures.steps_by_type[type] != 0)
-                json.field(step_type_names.spellings[type], figures.steps_by_type[type]);
-            }
+            for (const auto& [type, count] : figures.steps_by_type) json.field(type, count);
           },
           one_line);
   json.field("blocks", figures.blocks);

@@ -14,7 +14,6 @@
 namespace chunkproof {
 namespace {
 
-constexpr auto one_line = JsonWriter::Lines::one;
 using Fill = std::function<void()>;
 
 /// A colon is encoded too, or the text before it could pass for a scheme.
@@ -60,7 +59,7 @@ std::string text_of(const ShownStep& step) {
   return fmt::format(
       "{}{}{} {}: {}{}",
       step.skipped_before == 0 ? "" : fmt::format("after {}, ", counted(step.skipped_before, "more step")),
-      step.path.empty() ? "" : step.path + " ", step_text(step.ref), step_type_names[step.type], step.text,
+      step.path.empty() ? "" : step.path + " ", step_text(step.ref), step.type, step.text,
       step.first_wrong ? " (first wrong step)" : "");
 }
 

@@ -24,7 +24,9 @@ std::string_view description_of(std::string_view rule) {
       {"foreign", "An output has a contribution that belongs elsewhere."},
       {"not-an-instance", "The schedule is not an instance of the family."},
       {"runtime-limit", "The runtime would refuse the file."},
+      {"missing-link", "A step sends over a link that the topology lacks."},
       {"input-overwritten", "An out-of-place schedule writes its input."},
+      {"weak-ordering", "A plan announces data only by a relaxed signal or a packet."},
       {"rank-dependent-sum", "Ranks add the same chunk in different orders, so floating-point results differ."},
       {"changed-tree", "Two stages add the same inputs in different orders, so floating-point results change."},
       {"ignored-text", "A part of the file has no effect."},
@@ -50,7 +52,7 @@ void write_sarif_rules(JsonWriter& json) {
           json.field("id", rule);
           json.key("shortDescription").object([&] { json.field("text", description_of(rule)); });
         },
-        JsonWriter::Lines::one);
+        one_line);
   });
 }
 

@@ -4,6 +4,23 @@
 #include <functional>
 
 namespace chunkproof {
+namespace {
+
+/// Step types in the format's order, then a plan's operations.
+std::vector<std::string> types_in(const std::vector<Stage>& stages) {
+  std::vector<std::string> types;
+  for (const Stage& stage : stages) {
+    for (const auto& [type, count] : stage.figures.steps_by_type) {
+      if (std::ranges::count(types, type) == 0) types.push_back(type);
+    }
+  }
+  std::ranges::stable_sort(types, {}, [](const std::string& type) {
+    return std::ranges::find(step_type_names.spellings, type) - step_type_names.spellings.begin();
+  });
+  return types;
+}
+
+}  // namespace
 
 std::vector<std::string> stage_table(const std::vector<Stage>& stages) {
   std::vector<std::vector<std::string>> rows;
@@ -27,11 +44,8 @@ std::vector<std::string> stage_table(const std::vector<Stage>& stages) {
     add_row("status", [](const Stage& stage) { return std::string(stage_status_names[stage.status]); });
   }
   add_count("steps", &Figures::steps);
-  for (std::size_t type = 0; type < step_type_names.spellings.size(); ++type) {
-    if (std::ranges::all_of(stages, [&](const Stage& stage) { return stage.figures.steps_by_type[type] == 0; }))
-      continue;
-    add_row(fmt::format("  {}", step_type_names.spellings[type]),
-            [&](const Stage& stage) { return std::to_string(stage.figures.steps_by_type[type]); });
+  for (const std::string& type : types_in(stages)) {
+    add_row("  " + type, [&](const Stage& stage) { return std::to_string(stage.figures.steps_of_type(type)); });
   }
   add_count("blocks", &Figures::blocks);
   add_count("channels", &Figures::channels);

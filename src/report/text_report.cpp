@@ -44,6 +44,8 @@ std::string bounds_text(const Bounds& bounds) {
   if (bounds.max_bytes) text += " up to " + byte_size_text(*bounds.max_bytes);
   if (bounds.slots)
     text += *bounds.slots == 0 ? " with unbounded FIFOs" : fmt::format(" with {} FIFO slots", *bounds.slots);
+  if (bounds.calls) text += " for " + counted(static_cast<std::uint64_t>(*bounds.calls), "call");
+  if (bounds.rounds) text += " of up to " + counted(static_cast<std::uint64_t>(*bounds.rounds), "round");
   return text;
 }
 
@@ -76,7 +78,9 @@ std::string place_text(const std::string& file, const ShownStep& step) {
 void write_steps(Page& page, const std::string& file, const std::vector<ShownStep>& steps) {
   std::size_t place_width = 0;
   std::size_t step_width = 0;
+  std::size_t type_width = 4;
   for (const ShownStep& step : steps) {
+    type_width = std::max(type_width, step.type.size());
     place_width = std::max(place_width, place_text(file, step).size());
     step_width = std::max(step_width, step_text(step.ref).size());
   }
@@ -85,8 +89,9 @@ void write_steps(Page& page, const std::string& file, const std::vector<ShownSte
     if (steps.size() > most_steps_shown && index == most_steps_shown - 3) skipped = steps.size() - 2 - index;
     const ShownStep& step = steps[index += skipped];
     if (skipped += step.skipped_before; skipped != 0) page.line("  ... {}", counted(skipped, "more step"));
-    page.line("  {:<{}}  {:<{}}  {:<4}  {}{}", place_text(file, step), place_width, step_text(step.ref), step_width,
-              step_type_names[step.type], step.text, step.first_wrong ? "   <- first wrong step" : "");
+    page.line("  {:<{}}  {:<{}}  {:<{}}  {}{}{}", place_text(file, step), place_width, step_text(step.ref), step_width,
+              step.type, type_width, step.text, step.line != 0 && !step.path.empty() ? "  at " + step.path : "",
+              step.first_wrong ? "   <- first wrong step" : "");
   }
 }
 

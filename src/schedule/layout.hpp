@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "schedule/collective.hpp"
@@ -11,8 +12,10 @@
 
 namespace chunkproof {
 
-/// One chunk of real memory, numbered over all ranks.
+/// One chunk of real memory, or in a plan a part of one, numbered over all ranks.
 using CellId = Id<struct CellTag>;
+
+constexpr Names<Buffer, 3> buffer_words{{"input", "output", "scratch"}};
 
 /// A chunk under one of its names.
 struct Location {
@@ -40,10 +43,34 @@ struct BufferSizes {
 /// Empty if the ranks must share the chunks evenly and cannot.
 std::vector<BufferSizes> buffer_sizes(const Schedule& schedule, std::optional<Collective> collective, Rank root);
 
+/// The same, where the largest buffer has `whole` chunks.
+std::vector<BufferSizes> buffer_sizes(std::int32_t ranks, std::int32_t whole, std::optional<Collective> collective,
+                                      Rank root);
+
+/// How a plan's chunks are divided into cells. Each part of a chunk of input or output has a cell for each call, so
+/// a collective means the same in cells as in chunks.
+struct Subdivision {
+  std::int32_t parts = 1;
+  std::int32_t calls = 1;
+  /// Whether the parts are equally large.
+  bool is_even = true;
+  /// By rank, the chunk that each scratch cell lies in. Empty where cells are chunks.
+  std::vector<std::vector<std::int32_t>> scratch_chunks;
+
+  std::int32_t cells_per_chunk() const { return parts * calls; }
+  std::int32_t offset_of(std::int32_t chunk, std::int32_t part, std::int32_t call) const {
+    return (chunk * parts + part) * calls + call;
+  }
+  std::int32_t part_at(std::int32_t offset) const { return offset / calls % parts; }
+  std::int32_t call_at(std::int32_t offset) const { return offset % calls; }
+};
+
+/// Its sizes and offsets count cells.
 class Layout {
  public:
-  /// Throws InputError past the limit on memory.
+  /// Both throw InputError past the limit on memory. `sizes` count chunks.
   Layout(const Schedule& schedule, const std::vector<BufferSizes>& sizes, Placement placement);
+  Layout(const std::vector<BufferSizes>& sizes, Placement placement, Subdivision cutting);
 
   Placement placement() const { return placement_; }
   std::int32_t ranks() const { return static_cast<std::int32_t>(ranks_.size()); }
@@ -61,6 +88,14 @@ class Layout {
   /// What the cell holds at launch; nothing if that is undefined.
   std::optional<InputChunk> initial_content(CellId cell) const;
 
+  const Subdivision& cutting() const { return cutting_; }
+  /// The chunk of the file that a cell lies in.
+  Location in_chunks(Location cell) const;
+  /// "3", or for a part of a chunk and a later call "3.2@call2". Parts and calls count from 1.
+  std::string offset_text(Location cell) const;
+  /// "i[3]", with the offset as above.
+  std::string text_of(Location cell) const;
+
  private:
   struct Extent {
     std::int32_t first_cell = 0;
@@ -72,9 +107,11 @@ class Layout {
   const Extent& extent(Rank rank, Buffer buffer) const {
     return ranks_[rank.index()][static_cast<std::size_t>(buffer)];
   }
+  void add_rank(const BufferSizes& chunks, std::int64_t scratch_cells, std::uint32_t line);
   Rank owner(CellId cell) const;
 
   Placement placement_;
+  Subdivision cutting_;
   std::vector<std::array<Extent, 3>> ranks_;
   std::size_t cell_count_ = 0;
 };

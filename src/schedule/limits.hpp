@@ -14,5 +14,7 @@ constexpr std::int64_t total_chunks = 33'554'432;
 constexpr std::int64_t count = 65'536;
 /// The sum of `cnt` over all steps.
 constexpr std::int64_t total_count = 33'554'432;
+/// One chunk of a plan, which keeps every address within 64 bits.
+constexpr std::int64_t chunk_bytes = std::int64_t{1} << 36;
 
 }  // namespace chunkproof::limits

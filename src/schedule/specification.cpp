@@ -38,10 +38,13 @@ Origin origin_of(Collective collective, Rank root, const Layout& layout, Rank ra
   throw InternalError("every collective has a postcondition");
 }
 
-CellId existing_cell(const Layout& layout, Rank rank, Operand chunk) {
-  if (layout.contains(rank, chunk)) return layout.cell(rank, chunk);
+/// One of the cells of a chunk.
+CellId existing_cell(const Layout& layout, Rank rank, Operand chunk, std::int32_t cell) {
+  const std::int32_t scale = layout.cutting().cells_per_chunk();
+  const std::int32_t chunks = layout.size(rank, chunk.buffer) / scale;
+  if (chunk.offset >= 0 && chunk.offset < chunks) return layout.cell(rank, {chunk.buffer, chunk.offset * scale + cell});
   throw InputError(fmt::format("the specification names {} of rank {}, but that buffer has {}", operand_text(chunk),
-                               rank, counted(static_cast<std::uint64_t>(layout.size(rank, chunk.buffer)), "chunk")));
+                               rank, counted(static_cast<std::uint64_t>(chunks), "chunk")));
 }
 
 }  // namespace
@@ -70,21 +73,24 @@ Specification::Specification(Collective collective, Rank root, const Layout& lay
 
 Specification::Specification(const Mapping& mapping, const Layout& layout) {
   std::map<Sum, GoalId> goals;
+  const std::int32_t scale = layout.cutting().cells_per_chunk();
   for (const Mapping::Rule& rule : mapping.rules) {
-    for (std::int32_t step = 0; step < rule.count; ++step) {
-      existing_cell(layout, rule.rank, {Buffer::output, rule.chunk + step});
+    for (std::int64_t next = 0; next < std::int64_t{rule.count} * scale; ++next) {
+      const auto step = static_cast<std::int32_t>(next / scale);
+      const auto cell = static_cast<std::int32_t>(next % scale);
+      existing_cell(layout, rule.rank, {Buffer::output, rule.chunk + step}, cell);
       std::vector<Term> terms;
       for (const InputChunk& source : rule.sources) {
-        terms.push_back({existing_cell(layout, source.rank, {Buffer::input, source.chunk + step})});
+        terms.push_back({existing_cell(layout, source.rank, {Buffer::input, source.chunk + step}, cell)});
       }
       const auto [goal, is_new] = goals.try_emplace(normalized(std::move(terms)));
       if (is_new) goal->second = add_goal(goal->first);
-      outputs_.push_back({rule.rank, rule.chunk + step, goal->second});
+      outputs_.push_back({rule.rank, (rule.chunk + step) * scale + cell, goal->second});
     }
   }
   std::ranges::sort(outputs_, {}, &Output::location);
   if (const auto twice = std::ranges::adjacent_find(outputs_, {}, &Output::location); twice != outputs_.end()) {
-    throw InputError(fmt::format("the specification lists o[{}] of rank {} twice", twice->chunk, twice->rank));
+    throw InputError(fmt::format("the specification lists o[{}] of rank {} twice", twice->chunk / scale, twice->rank));
   }
 }
 

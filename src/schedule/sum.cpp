@@ -10,6 +10,10 @@ std::string factor_text(std::uint64_t times) {
   return times == 1 ? "" : fmt::format("{}*", times);
 }
 
+std::string offset_text(const InputChunk& input, const Layout& layout) {
+  return layout.offset_text({input.rank, {Buffer::input, input.chunk}});
+}
+
 /// How many terms from `first` on are the same chunk of consecutive ranks, each counted equally often.
 std::size_t run_length(const Sum& sum, std::size_t first, const Layout& layout) {
   const std::optional<InputChunk> start = layout.initial_content(sum[first].source);
@@ -55,9 +59,10 @@ SumDifference difference(const Sum& expected, const Sum& found) {
 }
 
 std::string source_text(CellId source, const Layout& layout) {
-  if (const auto input = layout.initial_content(source)) return fmt::format("in{}[{}]", input->rank, input->chunk);
+  if (const auto input = layout.initial_content(source))
+    return fmt::format("in{}[{}]", input->rank, offset_text(*input, layout));
   const Location location = layout.location(source);
-  return fmt::format("undefined({} of rank {})", operand_text(location.chunk), location.rank);
+  return fmt::format("undefined({} of rank {})", layout.text_of(location), location.rank);
 }
 
 std::string sum_text(const Sum& sum, const Layout& layout, std::size_t most_parts) {
@@ -68,7 +73,7 @@ std::string sum_text(const Sum& sum, const Layout& layout, std::size_t most_part
     std::string sources = source_text(sum[next].source, layout);
     if (run > 1) {
       const InputChunk first = *layout.initial_content(sum[next].source);
-      sources = fmt::format("in{}..{}[{}]", first.rank, first.rank.index() + run - 1, first.chunk);
+      sources = fmt::format("in{}..{}[{}]", first.rank, first.rank.index() + run - 1, offset_text(first, layout));
     }
     parts.push_back(factor_text(sum[next].times) + sources);
     next += run;

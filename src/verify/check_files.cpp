@@ -12,6 +12,25 @@
 namespace chunkproof {
 namespace {
 
+/// Specifications, families and baselines are JSON too, and lie beside the schedules that they go with.
+bool may_be_plan(const std::string& file) {
+  try {
+    return read_file(file).find(R"("threadblocks")") != std::string::npos;
+  } catch (const InputError&) {
+    // Its check will say why it cannot be read.
+    return true;
+  }
+}
+
+std::vector<std::string> programs_below(const std::string& directory) {
+  std::vector<std::string> files = files_below(directory, ".xml");
+  for (const std::string& file : files_below(directory, ".json")) {
+    if (may_be_plan(file)) files.push_back(file);
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
 /// A result for each file that is still to check, and an invalid one for each directory that yields none.
 std::vector<Result> expand(const std::vector<std::string>& paths) {
   std::vector<Result> results;
@@ -21,8 +40,8 @@ std::vector<Result> expand(const std::vector<std::string>& paths) {
       continue;
     }
     const Result listing = guarded(path, [&] {
-      const std::vector<std::string> files = files_below(path, ".xml");
-      if (files.empty()) throw InputError("the directory holds no schedule (*.xml)");
+      const std::vector<std::string> files = programs_below(path);
+      if (files.empty()) throw InputError("the directory holds no schedule (*.xml) and no plan (*.json)");
       for (const std::string& file : files) results.push_back({.file = file});
       return Result{};
     });

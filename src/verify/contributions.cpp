@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "reference/replay.hpp"
-#include "verify/decoding.hpp"
 #include "verify/sum_story.hpp"
 
 namespace chunkproof {
@@ -37,20 +36,20 @@ std::vector<Fault> faults_of(const Model& model, const Question& question) {
 /// Replays wrong outputs. Several findings often show the same one.
 class Replays {
  public:
-  Replays(const Model& model, bool has_races) : model_(model), has_races_(has_races) {}
+  Replays(const Model& model, bool is_one_of_several) : model_(model), is_one_of_several_(is_one_of_several) {}
 
   const Counterexample& of(CellId cell) {
     if (cell_ == cell) return run_;
     cell_ = cell;
     std::vector<EventId> events;
-    if (has_races_) {
+    if (is_one_of_several_) {
       events = model_.witness.order();
     } else if (const Maybe<EventId> store = model_.values.final_writer(cell)) {
       events = model_.witness.past_of(*store, model_.graph.edges);
       events.push_back(*store);
     }
-    run_ = {.trace = trace_of(model_.schedule, model_.graph, events)};
-    ensure(reference::replay_output({model_.schedule, model_.layout, run_.fifos}, run_.trace, cell) ==
+    run_ = model_.narrator.run_of(model_.graph, events);
+    ensure(reference::replay_output(*model_.narrator.interpreter(run_), run_.trace, cell) ==
                model_.values.flatten(model_.values.final_value(cell)),
            "the interpreter computes the wrong output that the graph does");
     return run_;
@@ -58,14 +57,14 @@ class Replays {
 
  private:
   const Model& model_;
-  bool has_races_;
+  bool is_one_of_several_;
   std::optional<CellId> cell_;
   Counterexample run_;
 };
 
 }  // namespace
 
-void report_wrong_sums(const Model& model, const std::vector<CellId>& skipped, bool has_races, Prover& prover,
+void report_wrong_sums(const Model& model, const std::vector<CellId>& skipped, bool is_one_of_several, Prover& prover,
                        Findings& findings) {
   std::vector<bool> is_skipped(model.graph.cell_count);
   for (const CellId cell : skipped) is_skipped[cell.index()] = true;
@@ -91,7 +90,7 @@ void report_wrong_sums(const Model& model, const std::vector<CellId>& skipped, b
     if (refuted[index]) faults[index] = faults_of(model, questions[index]);
   }
 
-  Replays replays(model, has_races);
+  Replays replays(model, is_one_of_several);
   std::vector<const Output*> first_right(model.specification.goal_count());
   for (const Output& output : model.specification.outputs()) {
     const CellId cell = output.cell(model.layout);
@@ -100,17 +99,18 @@ void report_wrong_sums(const Model& model, const std::vector<CellId>& skipped, b
         static_cast<std::size_t>(std::ranges::lower_bound(questions, question_of(output)) - questions.begin());
     for (const Fault& fault : faults[index]) {
       const bool is_unwritten = fault.kind == Kind::lost && !model.values.final_writer(cell);
-      findings.add(fault.kind, is_unwritten ? "unwritten" : "", Occurrence::at(output.location()), [&] {
-        Finding finding = explain_wrong_sum(model, output, fault.kind, fault.source);
-        finding.counterexample = replays.of(cell);
-        return finding;
-      });
+      findings.add(fault.kind, is_unwritten ? "unwritten" : "",
+                   Occurrence::at(model.layout.in_chunks(output.location())), [&] {
+                     Finding finding = explain_wrong_sum(model, output, fault.kind, fault.source);
+                     finding.counterexample = replays.of(cell);
+                     return finding;
+                   });
     }
     if (refuted[index]) continue;
     const Output*& first = first_right[output.goal.index()];
     if (first == nullptr) first = &output;
     if (first->rank == output.rank || question_of(*first) == question_of(output)) continue;
-    findings.add(Kind::rank_dependent_sum, "", Occurrence::at(output.location()),
+    findings.add(Kind::rank_dependent_sum, "", Occurrence::at(model.layout.in_chunks(output.location())),
                  [&] { return explain_different_trees(model, *first, output); });
   }
 }

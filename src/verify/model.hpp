@@ -1,4 +1,5 @@
-// A schedule under one placement, with one complete run of it: what races, undefined reads and sums are judged on.
+// A schedule under one placement, or a plan at one size, with one complete run of it: what races, undefined reads and
+// sums are judged on.
 #pragma once
 
 #include <functional>
@@ -6,17 +7,19 @@
 
 #include "events/values.hpp"
 #include "schedule/specification.hpp"
+#include "verify/narrator.hpp"
 
 namespace chunkproof {
 
 struct Model {
-  const Schedule& schedule;
+  const Narrator& narrator;
   const Layout& layout;
   const Specification& specification;
   const EventGraph& graph;
   const Witness& witness;
   const Values& values;
 
+  Action action_of(EventId event) const { return narrator.action_of(graph, event); }
   /// The specified outputs, or without a specification every output chunk.
   std::vector<Location> judged_outputs() const;
 };

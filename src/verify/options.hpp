@@ -43,6 +43,13 @@ struct CheckOptions {
   std::function<void(std::string_view stage)> on_stage;
 };
 
+class Findings;
+class Prover;
+struct Model;
+
+/// Judges the outputs of one placement, or of a plan at one size, which every run leaves alike.
+using OutputJudge = std::function<void(const Model&, Prover&, Findings&)>;
+
 /// Nothing means unbounded.
 inline std::optional<std::int32_t> slots_for(const Schedule& schedule, const CheckOptions& options) {
   const std::int32_t slots = options.slots.value_or(fifo_slots(schedule.protocol));

@@ -1,11 +1,9 @@
 #include "verify/races.hpp"
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "reference/replay.hpp"
-#include "verify/decoding.hpp"
 
 namespace chunkproof {
 namespace {
@@ -18,13 +16,10 @@ struct Group {
   std::vector<Conflict> races;
 };
 
-std::vector<Group> grouped_by_step_types(const Model& model, const std::vector<Conflict>& races) {
+std::vector<Group> grouped(const Model& model, const std::vector<Conflict>& races) {
   std::vector<Group> groups;
   for (const Conflict& race : races) {
-    const StepType one = model.schedule.step(model.graph.step(race.earlier)).type;
-    const StepType other = model.schedule.step(model.graph.step(race.later)).type;
-    const std::string name =
-        fmt::format("{} {}", step_type_names[std::min(one, other)], step_type_names[std::max(one, other)]);
+    const std::string name = model.narrator.group_of(model.graph, race);
     auto group = std::ranges::find(groups, name, &Group::name);
     if (group == groups.end() && groups.size() < most_groups) group = groups.insert(groups.end(), {name});
     (group == groups.end() ? groups.back() : *group).races.push_back(race);
@@ -59,17 +54,18 @@ class Explanation {
         trial.gain_of_later_first > 0 || (trial.gain_of_later_first == 0 && reads_undefined(race_.earlier));
     const EventId first = reversed ? race_.later : race_.earlier;
     const EventId second = reversed ? race_.earlier : race_.later;
-    Finding finding{.message = message(first, second),
-                    .advice = advice(first, second),
-                    .steps = {shown_access(first), shown_access(second)},
+    Narrator::RaceWords words = model_.narrator.word_race(model_, first, second);
+    Finding finding{.message = std::move(words.message),
+                    .advice = std::move(words.advice),
+                    .steps = shown_accesses(first, second),
                     .placement = model_.layout.placement(),
-                    .location = model_.layout.location(*graph_[first].cell),
+                    .location = model_.layout.in_chunks(model_.layout.location(*graph_[first].cell)),
                     .reaches_output = trial.changed ? Reach::yes : reach_in_any_run(runs),
                     .counterexample = counterexample(first, second)};
     if (trial.changed) {
       const Location output = model_.layout.location(*trial.changed);
       finding.details = {
-          fmt::format("in the order below, {} of rank {} ends as {}", operand_text(output.chunk), output.rank,
+          fmt::format("in the order below, {} of rank {} ends as {}", model_.layout.text_of(output), output.rank,
                       sum_text(reversed ? trial.if_later_first : trial.if_earlier_first, model_.layout, 4)),
           "in the other order it ends as " +
               sum_text(reversed ? trial.if_earlier_first : trial.if_later_first, model_.layout, 4)};
@@ -81,6 +77,14 @@ class Explanation {
   bool reads_undefined(EventId access) const {
     return graph_[access].kind == EventKind::load && !model_.values.writer(access) &&
            !model_.layout.initial_content(*graph_[access].cell);
+  }
+
+  /// What a caller does with its buffer is unknown, and a poll that misses its packet hangs.
+  bool shows_in_values() const {
+    const Event& one = graph_[race_.earlier];
+    const Event& other = graph_[race_.later];
+    if (std::max(one.kind, other.kind) > EventKind::store) return false;
+    return !(one.is_packet || other.is_packet) || graph_.call(race_.earlier) == graph_.call(race_.later);
   }
 
   Values values_with(EventId first, EventId second) const {
@@ -95,7 +99,7 @@ class Explanation {
 
   Trial try_both_orders() const {
     Trial trial;
-    if (influence_.outputs.empty()) return trial;
+    if (influence_.outputs.empty() || !shows_in_values()) return trial;
     const Values one = values_with(race_.earlier, race_.later);
     const Values other = values_with(race_.later, race_.earlier);
     std::set<std::pair<ValueId, ValueId>> compared;
@@ -113,6 +117,7 @@ class Explanation {
   }
 
   Reach reach_in_any_run(RacyRuns& runs) const {
+    if (!shows_in_values()) return Reach::undecided;
     if (influence_.outputs.empty() && !influence_.may_go_further) return Reach::no;
     const std::vector<CellId> outputs =
         influence_.may_go_further ? influence_of(model_, racy_, {}, racy_).outputs : influence_.outputs;
@@ -124,52 +129,22 @@ class Explanation {
     return outcome == RunAnswer::Outcome::wrong_output && cells_ == racy_ ? Reach::yes : Reach::undecided;
   }
 
-  const char* verb(EventId access) const { return graph_[access].kind == EventKind::store ? "writes" : "reads"; }
-  std::string chunk_text(EventId access) const { return operand_text(accessed_chunk(model_.schedule, graph_, access)); }
-
-  ShownStep shown_access(EventId access) const {
-    const StepRef ref = graph_.step(access);
-    return shown(model_.schedule, ref,
-                 fmt::format("{} {}: {}", verb(access), chunk_text(access),
-                             lane_text(model_.schedule, ref, graph_[access].lane)));
-  }
-
-  std::string message(EventId first, EventId second) const {
-    const StepRef one = graph_.step(first);
-    const StepRef other = graph_.step(second);
-    if (one == other)
-      return fmt::format("{} has src and dst ranges that overlap at {}", step_text(one), chunk_text(first));
-    std::string text =
-        fmt::format("on rank {}, block {} {} {} and block {} {} {} in no fixed order", one.rank, one.block, verb(first),
-                    chunk_text(first), other.block, verb(second), chunk_text(second));
-    return chunk_text(first) == chunk_text(second) ? text : text + "; in place, these are the same memory";
-  }
-
-  std::string advice(EventId first, EventId second) const {
-    const StepRef publisher = graph_.step(first);
-    const StepRef waiter = graph_.step(second);
-    if (publisher == waiter)
-      return "a step handles its chunks at once: split it into steps of cnt=\"1\", or go through scratch";
-    const std::vector<EventId> past = model_.witness.past_of(graph_.last_of_step(first), graph_.edges);
-    if (std::ranges::any_of(past, [&](EventId event) { return graph_.step(event) == waiter; })) {
-      return "a dependency in this order would close a wait cycle: use separate chunks, or unfuse the step";
+  /// The caller's use of a buffer is no step of the file.
+  std::vector<ShownStep> shown_accesses(EventId first, EventId second) const {
+    std::vector<ShownStep> steps;
+    for (const EventId access : {first, second}) {
+      if (graph_[access].kind != EventKind::claim) steps.push_back(show_access(model_, access));
     }
-    std::string text = fmt::format("give block {} step {} depid=\"{}\" deps=\"{}\"", waiter.block, waiter.step,
-                                   publisher.block, publisher.step);
-    const std::optional<Wait> wait = model_.schedule.step(waiter).wait;
-    if (wait && wait->block != publisher.block) text += ", on a nop before it since it already waits";
-    if (!model_.schedule.step(publisher).publishes) {
-      text += fmt::format(", and block {} step {} hasdep=\"1\"", publisher.block, publisher.step);
-    }
-    return text;
+    return steps;
   }
 
   Counterexample counterexample(EventId first, EventId second) const {
-    Counterexample runs{.trace = trace_of(model_.schedule, graph_, past_)};
+    const Narrator& narrator = model_.narrator;
+    Counterexample runs = narrator.run_of(graph_, past_);
     runs.other_trace = runs.trace;
-    runs.trace.insert(runs.trace.end(), {access_action(graph_, first), access_action(graph_, second)});
-    runs.other_trace.insert(runs.other_trace.end(), {access_action(graph_, second), access_action(graph_, first)});
-    ensure(reference::replay_race({model_.schedule, model_.layout, runs.fifos}, runs.trace) == *graph_[first].cell,
+    runs.trace.insert(runs.trace.end(), {model_.action_of(first), model_.action_of(second)});
+    runs.other_trace.insert(runs.other_trace.end(), {model_.action_of(second), model_.action_of(first)});
+    ensure(reference::replay_race(*narrator.interpreter(runs), runs.trace) == *graph_[first].cell,
            "the interpreter can run two racing accesses in either order");
     return runs;
   }
@@ -186,6 +161,24 @@ class Explanation {
 
 }  // namespace
 
+ShownStep show_access(const Model& model, EventId access) {
+  const Action action = model.action_of(access);
+  const Location chunk = model.narrator.accessed(action);
+  return model.narrator.show(
+      action.step,
+      fmt::format("{} {}{}: {}", model.graph[access].writes() ? "writes" : "reads", operand_text(chunk.chunk),
+                  chunk.rank == action.step.rank ? "" : fmt::format(" of rank {}", chunk.rank),
+                  model.narrator.lane_text(action)));
+}
+
+Occurrence occurrence_of(const EventGraph& graph, Conflict pair) {
+  const StepRef one = graph.step(pair.earlier);
+  const StepRef other = graph.step(pair.later);
+  if (graph[pair.earlier].kind == EventKind::claim) return Occurrence::at(other);
+  if (graph[pair.later].kind == EventKind::claim) return Occurrence::at(one);
+  return {std::min(one, other).rank, std::min(one, other), std::max(one, other)};
+}
+
 RacyCells racy_cells(const EventGraph& graph, const RaceScan& scan) {
   if (scan.races.empty()) return {};
   RacyCells racy(graph.cell_count, !scan.is_complete);
@@ -195,11 +188,9 @@ RacyCells racy_cells(const EventGraph& graph, const RaceScan& scan) {
 
 void report_races(const Model& model, const RaceScan& scan, const RacyCells& racy, Prover& prover, RacyRuns& runs,
                   Findings& findings) {
-  for (const Group& group : grouped_by_step_types(model, scan.races)) {
+  for (const Group& group : grouped(model, scan.races)) {
     for (const Conflict& race : group.races) {
-      const StepRef one = model.graph.step(race.earlier);
-      const StepRef other = model.graph.step(race.later);
-      findings.add(Kind::race, group.name, {one.rank, std::min(one, other), std::max(one, other)}, [&] {
+      findings.add(Kind::race, group.name, occurrence_of(model.graph, race), [&] {
         prover.confirm_race(model.graph, model.witness, race);
         Finding finding = Explanation(model, racy, group).finding(runs);
         if (!scan.is_complete) finding.details.emplace_back("there may be more races: the search stopped at these");

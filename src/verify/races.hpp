@@ -8,6 +8,10 @@
 
 namespace chunkproof {
 
+/// A load or store with what its lane does.
+ShownStep show_access(const Model& model, EventId access);
+Occurrence occurrence_of(const EventGraph& graph, Conflict pair);
+
 RacyCells racy_cells(const EventGraph& graph, const RaceScan& scan);
 
 void report_races(const Model& model, const RaceScan& scan, const RacyCells& racy, Prover& prover, RacyRuns& runs,

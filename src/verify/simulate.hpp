@@ -4,14 +4,15 @@
 #include <cstdint>
 #include <vector>
 
+#include "plan/program.hpp"
 #include "verify/options.hpp"
 
 namespace chunkproof {
 
-/// One random run for each placement, at the largest size of the range.
-Result simulate(const Schedule& schedule, const CheckOptions& options, std::uint64_t seed);
+/// One random run for each placement, at the largest size of the range; for a plan, the largest that is checked.
+Result simulate(const Program& program, const CheckOptions& options, std::uint64_t seed);
 
 /// Replays stored counterexamples. Throws InputError if one is no run of this schedule or does not end in its fault.
-Result replay(const Schedule& schedule, const CheckOptions& options, const std::vector<Finding>& stored);
+Result replay(const Program& program, const CheckOptions& options, const std::vector<Finding>& stored);
 
 }  // namespace chunkproof

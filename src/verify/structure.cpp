@@ -84,16 +84,16 @@ class StructureCheck {
 
 Finding explain_out_of_bounds(const Schedule& schedule, const Layout& layout, StepRef ref, Operand operand,
                               const char* verb) {
-  constexpr Names<Buffer, 3> words{{"input", "output", "scratch"}};
   const std::string chunks = operand_text(operand, schedule.step(ref).count);
-  return {.message = fmt::format("rank {} {} {}, but its {} has {}", ref.rank, verb, chunks, words[operand.buffer],
-                                 counted(static_cast<std::uint64_t>(layout.size(ref.rank, operand.buffer)), "chunk")),
-          .advice = operand.buffer == Buffer::scratch
-                        ? "correct the offset or cnt, or raise s_chunks"
-                        : fmt::format("correct the buffer, offset or cnt, or nchunksperloop (now {}), which alone sets "
-                                      "the sizes of input and output",
-                                      schedule.chunks_per_loop),
-          .steps = {shown(schedule, ref, fmt::format("{} {}", verb, chunks))}};
+  return {
+      .message = fmt::format("rank {} {} {}, but its {} has {}", ref.rank, verb, chunks, buffer_words[operand.buffer],
+                             counted(static_cast<std::uint64_t>(layout.size(ref.rank, operand.buffer)), "chunk")),
+      .advice = operand.buffer == Buffer::scratch
+                    ? "correct the offset or cnt, or raise s_chunks"
+                    : fmt::format("correct the buffer, offset or cnt, or nchunksperloop (now {}), which alone sets "
+                                  "the sizes of input and output",
+                                  schedule.chunks_per_loop),
+      .steps = {shown(schedule, ref, fmt::format("{} {}", verb, chunks))}};
 }
 
 }  // namespace

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "verify/decoding.hpp"
-
 namespace chunkproof {
 namespace {
 
@@ -39,7 +37,7 @@ class Story {
 
   Finding tell(Kind kind) {
     Finding finding{.placement = model_.layout.placement(),
-                    .location = output_.location(),
+                    .location = model_.layout.in_chunks(output_.location()),
                     .expected = sum_text(expected_, model_.layout),
                     .found = sum_text(found_, model_.layout)};
     if (kind == Kind::lost) {
@@ -49,15 +47,21 @@ class Story {
     } else {
       finding.message = "is never written, so it keeps " + source_name();
     }
-    finding.message = fmt::format("rank {}, output chunk {} {}", output_.rank, output_.chunk, finding.message);
+    finding.message = fmt::format("rank {}, output chunk {} {}", output_.rank,
+                                  model_.layout.offset_text(output_.location()), finding.message);
     finding.steps = steps();
-    if (const std::string cause = likely_cause(); !cause.empty()) finding.advice = cause;
+    const std::string cause =
+        model_.narrator.likely_cause(model_, {source_, expected_, found_, last_store_, wrong_, stray_, shown_});
+    if (!cause.empty()) finding.advice = cause;
     return finding;
   }
 
  private:
   std::string source_name() const { return source_text(source_, model_.layout); }
-  Rank rank_of(EventId event) const { return graph_.step(event).rank; }
+  /// Where the event's value is.
+  Rank rank_of(EventId event) const {
+    return graph_[event].cell ? model_.layout.location(*graph_[event].cell).rank : graph_.step(event).rank;
+  }
 
   void tell_excess(Finding& finding, Kind kind) {
     const std::uint64_t wanted = times_in(expected_, source_);
@@ -139,7 +143,7 @@ class Story {
     for (const EventId event : shown_) {
       const StepRef ref = graph_.step(event);
       const auto [place, is_new] = place_of_lane.try_emplace({graph_[event].origin, graph_[event].lane}, steps.size());
-      if (is_new) steps.push_back(shown(model_.schedule, ref, lane_text(model_.schedule, ref, graph_[event].lane)));
+      if (is_new) steps.push_back(model_.narrator.show_lane(model_.action_of(event)));
       steps[place->second].first_wrong = steps[place->second].first_wrong || wrong_ == event;
       results[{ref, steps[place->second].text}] = event;
     }
@@ -149,51 +153,6 @@ class Story {
       step.text += fmt::format("  = {}", sum_text(result, model_.layout, 3));
     }
     return steps;
-  }
-
-  /// Recognises the marks that known compiler faults leave.
-  std::string likely_cause() const {
-    const Schedule& schedule = model_.schedule;
-    if (!last_store_) {
-      const bool has_copies = std::ranges::count(schedule.oddities, Oddity::Effect::copy_element, &Oddity::effect) > 0;
-      return has_copies ? "<copy> elements do nothing in any runtime: write each as a cpy step" : "";
-    }
-    const Step& wrong = schedule.step(graph_.step(*wrong_));
-    const std::int32_t lane = graph_[*wrong_].lane;
-    if (stray_ && wrong.effects().receives && wrong.effects().reads_src && wrong.effects().writes_dst &&
-        graph_[*stray_].cell == model_.layout.cell(rank_of(*wrong_), wrong.dst + lane) && wrong.src != wrong.dst) {
-      return fmt::format(
-          "{} adds the chunk at src, not at dst, and so overwrites {}: point src at {} (MSCCLang puts "
-          "the sender's location there)",
-          step_type_names[wrong.type], source_name(), operand_text(wrong.dst, wrong.count));
-    }
-    if (wrong.effects().receives && !wrong.effects().reads_src && !stray_ &&
-        rank_of(*wrong_) == model_.layout.location(source_).rank && expected_.size() > 1 &&
-        times_in(found_, source_) == 0) {
-      return fmt::format("{} passes on what it receives without adding {}: it may have to be {}",
-                         step_type_names[wrong.type], source_name(), wrong.effects().sends ? "rrs or rrcs" : "rrc");
-    }
-    if (!is_displaced()) return "";
-    const auto forwards = [&](EventId event) { return schedule.step(graph_.step(event)).type == StepType::rcs; };
-    if (found_.size() == 1 && std::ranges::any_of(shown_, forwards)) {
-      return "check the offsets; an rcs forwards just what it receives, so if other chunks were to be sent on, unfuse "
-             "it (instr_fusion=False)";
-    }
-    const auto has_other_count = [&](EventId event) { return schedule.step(graph_.step(event)).count != wrong.count; };
-    if (std::ranges::any_of(shown_, has_other_count)) {
-      return "steps of different cnt disagree on which chunk is which, as interleaved replication makes them: use one "
-             "cnt, or instances=1";
-    }
-    return "the chunk index is off: check the offsets and the order of sends and receives; batched replication does "
-           "this to a buffer that is divided among ranks";
-  }
-
-  /// Whether the output holds another chunk of a rank in place of the one that it needs.
-  bool is_displaced() const {
-    const SumDifference wrong = difference(expected_, found_);
-    return !wrong.lost.empty() && std::ranges::any_of(wrong.foreign, [&](CellId cell) {
-      return model_.layout.initial_content(cell).has_value();
-    });
   }
 
   const Model& model_;
@@ -243,17 +202,16 @@ Finding explain_different_trees(const Model& model, const Output& one, const Out
   Finding finding{.severity = Severity::warning,
                   .message = fmt::format("ranks {} and {} add up output chunk {} in different orders, so their "
                                          "floating-point results can differ",
-                                         one.rank, other.rank, other.chunk),
+                                         one.rank, other.rank, model.layout.offset_text(other.location())),
                   .advice = "add in one order on every rank, or reduce each chunk on one rank and send out the result",
                   .placement = model.layout.placement(),
-                  .location = other.location()};
+                  .location = model.layout.in_chunks(other.location())};
   for (const Output& output : {one, other}) {
     const CellId cell = output.cell(model.layout);
     append_tree(model, model.values.final_value(cell), 0,
                 finding.details.emplace_back(fmt::format("rank {}: ", output.rank)));
     const EventId store = *model.values.final_writer(cell);
-    finding.steps.push_back(shown(model.schedule, model.graph.step(store),
-                                  lane_text(model.schedule, model.graph.step(store), model.graph[store].lane)));
+    finding.steps.push_back(model.narrator.show_lane(model.action_of(store)));
   }
   return finding;
 }

@@ -5,20 +5,14 @@
 #include <vector>
 
 #include "events/wiring.hpp"
-#include "verify/options.hpp"
+#include "verify/goal.hpp"
 
 namespace chunkproof {
 
-struct Task {
-  /// What the outputs must hold; with neither this nor a mapping, only safety can be checked.
-  std::optional<Collective> collective;
-  const Mapping* mapping = nullptr;
-  Rank root;
+struct Task : Goal {
   /// One for each placement.
   std::vector<Layout> layouts;
   Wiring wiring;
-
-  Specification specification(const Layout& layout) const;
 };
 
 /// Runs every check that needs no event graph, and fills `subject`. Nothing if their findings leave no schedule

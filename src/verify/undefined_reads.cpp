@@ -4,37 +4,50 @@
 
 #include "reference/replay.hpp"
 #include "support/error.hpp"
-#include "verify/decoding.hpp"
 
 namespace chunkproof {
 namespace {
 
+/// Shows what has spoiled the cell, or else what writes it too late.
+void add_other_access(const Model& model, EventId load, Finding& finding) {
+  const EventGraph& graph = model.graph;
+  Maybe<EventId> spoil;
+  Maybe<EventId> write;
+  for (const EventId event : model.witness.order()) {
+    if (graph[event].cell != graph[load].cell) continue;
+    if (graph[event].kind == EventKind::spoil && model.witness.position(event) < model.witness.position(load))
+      spoil = event;
+    if (graph[event].kind == EventKind::store && !write) write = event;
+  }
+  if (spoil) {
+    finding.steps.push_back(model.narrator.show(graph.step(*spoil), "writes over it before that"));
+    finding.advice = "keep packets and plain data apart: packet chunk k takes up plain scratch chunks 2k and 2k+1";
+  } else if (write && graph.step(*write) != graph.step(load)) {
+    finding.steps.push_back(model.narrator.show(graph.step(*write), "writes it, but not before that"));
+  }
+}
+
 Finding explain(const Model& model, const RacyCells& racy, const std::vector<bool>& is_undefined_read, EventId load) {
   const EventGraph& graph = model.graph;
   const StepRef ref = graph.step(load);
-  const Operand chunk = accessed_chunk(model.schedule, graph, load);
+  const Location chunk = model.narrator.accessed(model.action_of(load));
   const Influence influence =
       influence_of(model, racy, [&](EventId event) { return is_undefined_read[event.index()]; });
   Finding finding{
-      .message = fmt::format("rank {} reads {} before anything has written it", ref.rank, operand_text(chunk)),
+      .message = fmt::format("rank {} reads {}{} before anything has written it", ref.rank, operand_text(chunk.chunk),
+                             chunk.rank == ref.rank ? "" : fmt::format(" of rank {}", chunk.rank)),
       .advice = "correct the operand, or write the chunk first; scratch and an out-of-place output start undefined",
-      .steps = {shown(model.schedule, ref, lane_text(model.schedule, ref, graph[load].lane))},
+      .steps = {model.narrator.show_lane(model.action_of(load))},
       .placement = model.layout.placement(),
-      .location = Location{ref.rank, chunk},
+      .location = chunk,
       .reaches_output = influence.may_go_further ? Reach::undecided : Reach::no};
   if (!influence.outputs.empty()) finding.reaches_output = Reach::yes;
 
-  const auto writes_it = [&](EventId event) {
-    return graph[event].kind == EventKind::store && graph[event].cell == graph[load].cell;
-  };
-  const auto write = std::ranges::find_if(model.witness.order(), writes_it);
-  if (write != model.witness.order().end() && graph.step(*write) != ref) {
-    finding.steps.push_back(shown(model.schedule, graph.step(*write), "writes it, but not before that"));
-  }
+  add_other_access(model, load, finding);
 
-  Counterexample run{.trace = trace_of(model.schedule, graph, model.witness.past_of(load, graph.edges))};
-  run.trace.push_back(access_action(graph, load));
-  ensure(reference::replay_undefined_read({model.schedule, model.layout, run.fifos}, run.trace) == *graph[load].cell,
+  Counterexample run = model.narrator.run_of(graph, model.witness.past_of(load, graph.edges));
+  run.trace.push_back(model.action_of(load));
+  ensure(reference::replay_undefined_read(*model.narrator.interpreter(run), run.trace) == *graph[load].cell,
          "the interpreter reads undefined memory where the graph does");
   finding.counterexample = std::move(run);
   return finding;

@@ -5,7 +5,7 @@
 #include "reference/replay.hpp"
 #include "support/byte_size.hpp"
 #include "support/error.hpp"
-#include "verify/decoding.hpp"
+#include "verify/schedule_narrator.hpp"
 
 namespace chunkproof {
 namespace {
@@ -98,8 +98,11 @@ Finding explain_wait_cycle(const Schedule& schedule, const Layout& layout, const
     finding.steps.push_back(shown(schedule, graph.step(blocked.to), reason_text(schedule, graph, blocked, fifos)));
   }
 
-  finding.counterexample = {fifos, trace_of(schedule, graph, run.past_of(stuck, edges))};
-  const auto hanging = reference::replay_hang({schedule, layout, fifos}, finding.counterexample->trace);
+  const ScheduleNarrator narrator(schedule, layout);
+  finding.counterexample = narrator.run_of(graph, run.past_of(stuck, edges));
+  finding.counterexample->fifos = fifos;
+  const auto hanging =
+      reference::replay_hang(*narrator.interpreter(*finding.counterexample), finding.counterexample->trace);
   for (const ShownStep& step : finding.steps) {
     ensure(hanging && std::ranges::binary_search(*hanging, step.ref),
            "the interpreter hangs at each step of a wait cycle");

@@ -15,7 +15,7 @@ namespace chunkproof::harness {
 namespace {
 
 Result equiv_of(const std::vector<Schedule>& schedules, const CheckOptions& options = {}) {
-  std::vector<NamedSchedule> stages;
+  std::vector<NamedProgram> stages;
   stages.reserve(schedules.size());
   for (const Schedule& schedule : schedules) stages.push_back({fmt::format("stage{}", stages.size()), schedule});
   return check_equivalence(stages, options);

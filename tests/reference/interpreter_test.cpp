@@ -30,6 +30,8 @@ struct Rig {
                        found.undefined_read ? "undefined;" : "", found.wrong_output ? "wrong;" : "");
   }
 
+  std::unique_ptr<Machine> fresh(const Fifos& fifos = {}) const { return std::make_unique<Machine>(machine(fifos)); }
+
   Schedule schedule;
   Layout layout;
 };
@@ -57,7 +59,7 @@ TEST_CASE("each receiving step type stores and sends what it should") {
                                {block_of(2, 0, {step_of(row.type, in(0), out(0))})},
                                {block_of(no_peer, 1, {receives(out(0))})}}));
     Machine machine = rig.machine();
-    machine.run();
+    machine.run(nullptr, nullptr);
     CHECK(rig.value(machine, 1, out(0)) == row.stored);
     CHECK((machine.unfinished().empty() ? rig.value(machine, 2, out(0)) : "") == row.sent);
   }
@@ -66,7 +68,7 @@ TEST_CASE("each receiving step type stores and sends what it should") {
 TEST_CASE("cpy replaces and re adds, chunk by chunk") {
   const Rig rig(one_rank(2, {local_block({copies(in(0), out(0), 2), adds(in(1), out(0)), adds(out(0), out(0), 2)})}));
   Machine machine = rig.machine();
-  machine.run();
+  machine.run(nullptr, nullptr);
   CHECK(rig.value(machine, 0, out(0)) == "2*in0[0] + 2*in0[1]");
   CHECK(rig.value(machine, 0, out(1)) == "2*in0[1]");
   CHECK(rig.value(machine, 0, in(0)) == "in0[0]");
@@ -92,8 +94,8 @@ TEST_CASE("a full FIFO stops its sender") {
   CHECK(rig.possibilities({.slots = 2, .split = 1}) == "hang;");
   CHECK(rig.possibilities({.slots = 2, .split = 2}) == "");
   CHECK(rig.possibilities({.slots = 3, .split = 1}) == "");
-  CHECK(reference::replay_hang(rig.machine({.slots = 2}), {}) == std::vector{at(0, 0, 0), at(1, 0, 0)});
-  CHECK_FALSE(reference::replay_hang(rig.machine(), {}));
+  CHECK(reference::replay_hang(*rig.fresh({.slots = 2}), {}) == std::vector{at(0, 0, 0), at(1, 0, 0)});
+  CHECK_FALSE(reference::replay_hang(*rig.fresh(), {}));
 }
 
 TEST_CASE("random runs of a race reach both of its outcomes") {
@@ -102,7 +104,7 @@ TEST_CASE("random runs of a race reach both of its outcomes") {
   for (std::uint64_t seed = 0; seed < 500; ++seed) {
     Random random(seed);
     Machine machine = rig.machine();
-    machine.run(&random);
+    machine.run(&random, nullptr);
     outcomes.insert(rig.value(machine, 0, out(0)));
   }
   CHECK(join({outcomes.begin(), outcomes.end()}, " or ") == "2*in0[0] + in1[0] or in0[0] + in1[0]");
@@ -127,14 +129,14 @@ TEST_CASE("a replay accepts only a trace that ends in its fault") {
   const Action load = part(at(0, 0, 0), Operation::load_src);
   const Action store = part(at(0, 0, 0), Operation::store);
   const Action read = part(at(0, 1, 0), Operation::load_src);
-  CHECK(reference::replay_race(rig.machine(), {load, store, read}) == shared);
-  CHECK_FALSE(reference::replay_race(rig.machine(), {load, read}));
-  CHECK_FALSE(reference::replay_race(rig.machine(), {store, read}));
-  CHECK(reference::replay_undefined_read(rig.machine(), {read}) == shared);
-  CHECK_FALSE(reference::replay_undefined_read(rig.machine(), {load, store, read}));
+  CHECK(reference::replay_race(*rig.fresh(), {load, store, read}) == shared);
+  CHECK_FALSE(reference::replay_race(*rig.fresh(), {load, read}));
+  CHECK_FALSE(reference::replay_race(*rig.fresh(), {store, read}));
+  CHECK(reference::replay_undefined_read(*rig.fresh(), {read}) == shared);
+  CHECK_FALSE(reference::replay_undefined_read(*rig.fresh(), {load, store, read}));
   const CellId output = rig.layout.cell(Rank(0), out(0));
-  CHECK(sum_text(reference::replay_output(rig.machine(), {load, store}, output).value(), rig.layout) == "in0[0]");
-  CHECK(reference::replay_output(rig.machine(), {read}, output) == Sum{{shared}});
+  CHECK(sum_text(reference::replay_output(*rig.fresh(), {load, store}, output).value(), rig.layout) == "in0[0]");
+  CHECK(reference::replay_output(*rig.fresh(), {read}, output) == Sum{{shared}});
 }
 
 }  // namespace

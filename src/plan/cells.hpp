@@ -1,0 +1,59 @@
+// Cuts a plan's memory into cells, so that every transfer moves whole cells to whole cells.
+//
+// All chunks of input and output are cut alike, and each call has cells of its own there. Scratch outlives a call.
+// Its bytes have a cell as plain data and another as packets, and writing one spoils those that it overlaps.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <vector>
+
+#include "plan/transfers.hpp"
+#include "support/deadline.hpp"
+
+namespace chunkproof {
+
+class Cells {
+ public:
+  /// Throws Undecided if the cuts are too many.
+  Cells(const std::vector<const Transfer*>& transfers, const Addressing& addressing, std::int32_t ranks,
+        const Deadline& deadline);
+
+  Layout layout(const std::vector<BufferSizes>& sizes, Placement placement, std::int32_t calls) const;
+
+  /// Where a transfer's lanes begin, counted from its start, and then where it ends.
+  std::vector<std::int64_t> lanes_of(const Transfer& transfer) const;
+  /// The cell that begins `offset` bytes after `address`.
+  CellId cell_at(const Layout& layout, const Address& address, std::int64_t offset, std::int32_t call) const;
+  /// The cells of the other kind, plain or packets, that a write of the bytes from `begin` to `end` after `address`
+  /// hits.
+  std::vector<CellId> spoiled_by(const Layout& layout, const Address& address, std::int64_t begin,
+                                 std::int64_t end) const;
+  /// The share of a chunk that each cell holds.
+  std::vector<double> shares(const Layout& layout) const;
+
+ private:
+  /// One rank's scratch as plain data or as packets.
+  struct Scratch {
+    struct Piece {
+      std::int64_t end = 0;
+      std::int32_t index = 0;
+    };
+    std::set<std::int64_t> cuts;
+    /// Those that are used, by their first byte.
+    std::map<std::int64_t, Piece> pieces;
+  };
+
+  static std::size_t space_of(Rank rank, bool is_packets) { return 2 * rank.index() + (is_packets ? 1 : 0); }
+  void add_cuts_within(const Address& address, std::int64_t bytes, std::vector<std::int64_t>& offsets) const;
+  bool cut(const Address& address, std::int64_t offset);
+  void number_pieces(const std::vector<const Transfer*>& transfers);
+
+  const Addressing& addressing_;
+  /// Within a chunk of input or output, with the number of the part that begins there.
+  std::map<std::int64_t, std::int32_t> parts_{{0, 0}};
+  std::vector<Scratch> scratch_;
+};
+
+}  // namespace chunkproof

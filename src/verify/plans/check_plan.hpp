@@ -1,0 +1,13 @@
+// Proves a plan at the sizes that tell, or finds the smallest at which it fails.
+#pragma once
+
+#include "plan/plan.hpp"
+#include "support/deadline.hpp"
+#include "verify/options.hpp"
+
+namespace chunkproof {
+
+/// As `check` does for a schedule. The judge is called once for each size.
+Result check_plan(const Plan& plan, const CheckOptions& options, const Deadline& deadline, const OutputJudge& judge);
+
+}  // namespace chunkproof

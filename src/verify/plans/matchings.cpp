@@ -1,0 +1,133 @@
+#include "verify/plans/matchings.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "verify/races.hpp"
+
+namespace chunkproof {
+namespace {
+
+constexpr std::size_t most_events = 50'000;
+constexpr std::size_t most_accesses_to_a_cell = 500;
+constexpr unsigned effort = 100'000'000;
+
+[[noreturn]] void give_up(const char* why) {
+  throw Undecided(fmt::format("several blocks share a counter, and {}", why));
+}
+
+bool can_race(const Model& model, EventId one, EventId other) {
+  const Event& first = model.graph[one];
+  const Event& second = model.graph[other];
+  if ((!first.writes() && !second.writes()) || (first.kind == EventKind::spoil && second.kind == EventKind::spoil))
+    return false;
+  const bool is_one_packet = first.is_packet && second.is_packet && model.graph.call(one) == model.graph.call(other) &&
+                             model.values.of(one) == model.values.of(other);
+  return !is_one_packet;
+}
+
+}  // namespace
+
+std::optional<std::vector<EventId>> MatchingSearch::ask(const Skeleton& skeleton, const Ask& question) {
+  if (skeleton.size() > most_events) give_up("its matchings are too many to put to Z3");
+  inquiry_.result.engine = Engine::smt;
+  std::string script;
+  const auto order = question({inquiry_.deadline, inquiry_.options.on_query ? &script : nullptr});
+  if (!script.empty()) inquiry_.options.on_query(fmt::format("matching-{}", ++asked_), script);
+  return order ? std::optional(skeleton.filled_in(*order)) : std::nullopt;
+}
+
+std::optional<std::vector<EventId>> MatchingSearch::find_hang(const EventGraph& graph, const Precedence& held,
+                                                              const Witness& run) {
+  // A queue serves every request in the end, and a flag stays set, so only a count can turn one run's end into a hang.
+  if (std::ranges::all_of(graph.counters, [](const Counter& counter) { return counter.kind > CounterKind::semaphore; }))
+    return std::nullopt;
+  const Skeleton skeleton(graph, run, {});
+  return ask(skeleton, [&](const SolverCall& call) {
+    return chunkproof::find_hang({skeleton.order_along(graph.edges), skeleton.order_along(held), skeleton.counters()},
+                                 effort, call);
+  });
+}
+
+std::optional<std::vector<EventId>> MatchingSearch::find_any(const Model& model, const std::vector<Order>& orders) {
+  if (orders.empty()) return std::nullopt;
+  std::vector<EventId> named;
+  for (const Order& order : orders) {
+    named.push_back(order.event);
+    named.insert(named.end(), order.others.begin(), order.others.end());
+  }
+  const Skeleton skeleton(model.graph, model.witness, std::move(named));
+  return ask(skeleton, [&](const SolverCall& call) {
+    OrderQuery query{skeleton.order_along(model.graph.edges), skeleton.counters()};
+    for (const Order& order : orders) {
+      query.orders.push_back({.event = skeleton.number_of(order.event), .is_together = order.is_together});
+      for (const EventId other : order.others) query.orders.back().others.push_back(skeleton.number_of(other));
+    }
+    return find_order(query, effort, call);
+  });
+}
+
+/// For the accesses to one cell: two that conflict at once, or a load of undefined memory before every store.
+std::vector<MatchingSearch::Order> MatchingSearch::faults_among(const Model& model,
+                                                                const std::vector<EventId>& accesses) {
+  if (accesses.size() > most_accesses_to_a_cell) give_up("too many accesses depend on its matching");
+  std::vector<Order> orders;
+  std::vector<EventId> stores;
+  for (auto one = accesses.begin(); one != accesses.end(); ++one) {
+    if (model.graph[*one].kind == EventKind::store) stores.push_back(*one);
+    for (auto other = accesses.begin(); other != one; ++other) {
+      if (can_race(model, *one, *other)) orders.push_back({*one, {*other}, true});
+    }
+  }
+  for (const EventId access : accesses) {
+    const Event& event = model.graph[access];
+    if (event.kind == EventKind::load && !model.layout.initial_content(*event.cell)) orders.push_back({access, stores});
+  }
+  return orders;
+}
+
+std::optional<std::vector<EventId>> MatchingSearch::find_wrong_sum(const Model& model, const RacyCells& varying) {
+  const std::vector<CellId> outputs = influence_of(model, varying, {}, varying).outputs;
+  const bool is_specified = !model.specification.outputs().empty() && !inquiry_.has_judge();
+  if (outputs.empty() || (!is_specified && !inquiry_.has_judge())) return std::nullopt;
+  // A judge sees one run, so every other must end like it.
+  OtherRun run = inquiry_.racy_runs.find(model, outputs, [&](CellId cell) {
+    return is_specified ? *model.specification.sum_for(cell, model.layout)
+                        : model.values.flatten(model.values.final_value(cell));
+  });
+  if (run.outcome == RunAnswer::Outcome::always_right) return std::nullopt;
+  if (run.outcome != RunAnswer::Outcome::wrong_output) give_up("Z3 gave up on the sums under all its matchings");
+  if (!is_specified) give_up("the outputs depend on its matching, so the stages cannot be compared");
+  return std::move(run.order);
+}
+
+std::optional<std::vector<EventId>> MatchingSearch::find_wrong_data(const Model& model,
+                                                                    const std::vector<Conflict>& suspects) {
+  std::vector<Order> reversals;
+  reversals.reserve(suspects.size());
+  for (const Conflict& suspect : suspects) reversals.push_back({suspect.later, {suspect.earlier}});
+  // If every conflict keeps its order, every run computes what the model's does.
+  if (!find_any(model, reversals)) return std::nullopt;
+
+  const RacyCells varying = racy_cells(model.graph, {suspects});
+  std::map<CellId, std::vector<EventId>> accesses;
+  for (const EventId event : model.witness.order()) {
+    const Maybe<CellId> cell = model.graph[event].cell;
+    if (cell && varying[cell->index()]) accesses[*cell].push_back(event);
+  }
+  std::vector<Order> faults;
+  for (const auto& [cell, events] : accesses) {
+    for (Order& order : faults_among(model, events)) faults.push_back(std::move(order));
+  }
+  if (auto beginning = find_any(model, faults)) return beginning;
+
+  // Left are accesses that exclude one another in either order, as under a lock. Sums tell all only of plain ones.
+  const auto is_plain = [&](EventId event) {
+    return model.graph[event].kind <= EventKind::store && !model.graph[event].is_packet;
+  };
+  std::erase_if(reversals, [&](const Order& order) { return is_plain(order.event) && is_plain(order.others.front()); });
+  if (find_any(model, reversals)) give_up("the order of packets or of a caller's accesses depends on its matching");
+  return find_wrong_sum(model, varying);
+}
+
+}  // namespace chunkproof

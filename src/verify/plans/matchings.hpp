@@ -1,0 +1,41 @@
+// Where counters stay unsettled, Z3 looks over all matchings for one that goes wrong. The usual obligations then
+// find the fault in that matching's graph, and explain it.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "events/skeleton.hpp"
+#include "verify/inquiry.hpp"
+
+namespace chunkproof {
+
+/// Each search gives the beginning of a run, or nothing if there is none. It throws Undecided if Z3 gives up.
+class MatchingSearch {
+ public:
+  explicit MatchingSearch(Inquiry& inquiry) : inquiry_(inquiry) {}
+
+  /// `run` is a complete run of `held`, which are the graph's edges and its holds.
+  std::optional<std::vector<EventId>> find_hang(const EventGraph& graph, const Precedence& held, const Witness& run);
+
+  /// A race, an undefined read or a wrong sum. `suspects` are the model's conflicts that its edges do not order.
+  std::optional<std::vector<EventId>> find_wrong_data(const Model& model, const std::vector<Conflict>& suspects);
+
+ private:
+  using Ask = std::function<std::optional<std::vector<std::uint32_t>>(const SolverCall&)>;
+  struct Order {
+    EventId event;
+    std::vector<EventId> others;
+    bool is_together = false;
+  };
+
+  std::optional<std::vector<EventId>> ask(const Skeleton& skeleton, const Ask& question);
+  std::optional<std::vector<EventId>> find_any(const Model& model, const std::vector<Order>& orders);
+  static std::vector<Order> faults_among(const Model& model, const std::vector<EventId>& accesses);
+  std::optional<std::vector<EventId>> find_wrong_sum(const Model& model, const RacyCells& varying);
+
+  Inquiry& inquiry_;
+  std::size_t asked_ = 0;
+};
+
+}  // namespace chunkproof

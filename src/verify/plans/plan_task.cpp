@@ -1,0 +1,193 @@
+#include "verify/plans/plan_task.hpp"
+
+#include <algorithm>
+
+#include "verify/plans/plan_narrator.hpp"
+
+namespace chunkproof {
+namespace {
+
+void report_limit(std::size_t count, std::size_t most, const char* noun, const Occurrence& where, Finding finding,
+                  Findings& findings) {
+  if (count <= most) return;
+  findings.add(Kind::runtime_limit, noun, where, [&] {
+    finding.message += fmt::format(" has {}, and the executor has room for {}", counted(count, noun), most);
+    return finding;
+  });
+}
+
+void check_block_limits(const Plan& plan, Findings& findings) {
+  for (Rank rank(0); rank.value < plan.ranks(); ++rank.value) {
+    const std::vector<PlanBlock>& blocks = plan.gpus[rank.index()].blocks;
+    for (std::size_t id = 0; id < blocks.size(); ++id) {
+      const Finding finding{.message = fmt::format("$.gpus[{}].threadblocks[{}]", rank, id),
+                            .advice = "spread its work over more blocks",
+                            .line = blocks[id].line};
+      const Occurrence where = Occurrence::at(StepRef{rank, BlockId(id)});
+      report_limit(blocks[id].ops.size(), 64, "operation", where, finding, findings);
+      report_limit(blocks[id].channels_listed, 16, "listed channel", where, finding, findings);
+      report_limit(blocks[id].remote_buffers_listed, 16, "remote buffer", where, finding, findings);
+    }
+  }
+}
+
+void check_op_limits(const Plan& plan, StepRef ref, const PlanOp& op, Findings& findings) {
+  const Finding finding{.message = op.name,
+                        .advice =
+                            "split the operation, or turn off the compiler's fusion: nothing checks this, and the "
+                            "excess overwrites other fields",
+                        .steps = {shown(plan, ref, op_text(op))}};
+  const Occurrence where = Occurrence::at(ref);
+  // Thread j handles entry j.
+  const auto threads = static_cast<std::size_t>(plan.threads);
+  report_limit(op.sources.size(), 10, "source", where, finding, findings);
+  report_limit(op.destinations.size(), 10, "destination", where, finding, findings);
+  report_limit(op.channels.size(), std::min<std::size_t>(8, threads), "channel", where, finding, findings);
+  report_limit(op.semaphores.size(), std::min<std::size_t>(16, threads), "semaphore", where, finding, findings);
+  if (op.barrier.value < 16) return;
+  findings.add(Kind::runtime_limit, "barrier", where, [&] {
+    return Finding{.message = fmt::format("barrier_id is {}, and the executor has barriers 0 to 15", op.barrier),
+                   .advice = "use fewer instances, or fewer distinct groups of blocks",
+                   .steps = finding.steps};
+  });
+}
+
+void check_limits(const Plan& plan, Findings& findings) {
+  if (plan.threads > 1024) {
+    findings.add(
+        {.kind = Kind::runtime_limit,
+         .message = fmt::format("num_threads_per_block is {}, and the kernel takes at most 1024", plan.threads)});
+  }
+  check_block_limits(plan, findings);
+  for_each_op(plan, [&](StepRef ref, const PlanOp& op) { check_op_limits(plan, ref, op, findings); });
+}
+
+void refuse_unknown_ops(const Plan& plan, Findings& findings) {
+  for_each_op(plan, [&](StepRef ref, const PlanOp& op) {
+    if (op.type != OpType::unknown) return;
+    if (op.name == "glre") {
+      findings.add(
+          {.kind = Kind::runtime_limit,
+           .message =
+               "the executor does not load glre, which the compiler emits for a switch reduce that it could not fuse",
+           .advice = "follow the reduce directly with a broadcast of the same chunks, so that the two become glres",
+           .steps = {shown(plan, ref, "")},
+           .occurrences = {Occurrence::at(ref)}});
+    }
+    throw Undecided(fmt::format("{} is the operation {}, which chunkproof does not know", op.path, in_quotes(op.name)));
+  });
+}
+
+bool check_ports(const Plan& plan, Findings& findings) {
+  bool is_sound = true;
+  for_each_op(plan, [&](StepRef ref, const PlanOp& op) {
+    for (std::size_t entry = 0; op.is_queued() && entry < op.destinations.size(); ++entry) {
+      const Rank owner = op.destinations[entry].ranks.front();
+      if (op.channels[entry].peer == owner) continue;
+      is_sound = false;
+      findings.add(Kind::bad_structure, "port", Occurrence::at(ref), [&] {
+        return Finding{
+            .message = fmt::format("rank {} writes a buffer of rank {} through its port channel to rank {}", ref.rank,
+                                   owner, op.channels[entry].peer),
+            .advice = op.defaults_channel
+                          ? "give it channel_ids: without them the executor takes the block's first port channel"
+                          : "name the channel that leads to the buffer's rank",
+            .steps = {shown(plan, ref, op_text(op))}};
+      });
+    }
+  });
+  return is_sound;
+}
+
+/// The collective's sizes, if the plan declares them. A rank may declare a buffer that only the root needs.
+std::vector<BufferSizes> buffers_of(const Plan& plan, const Goal& goal, Findings& findings) {
+  const PlanGpu& first = plan.gpus[goal.root.index()];
+  std::vector<BufferSizes> sizes =
+      buffer_sizes(plan.ranks(), std::max(first.input_chunks, first.output_chunks), goal.shape, goal.root);
+  for (Rank rank(0); rank.value < plan.ranks(); ++rank.value) {
+    const PlanGpu& gpu = plan.gpus[rank.index()];
+    const auto refuse = [&](const std::string& why) {
+      findings.add({.kind = Kind::bad_structure,
+                    .message = fmt::format("$.gpus[{}] has input_chunks {} and output_chunks {}, {}", rank,
+                                           gpu.input_chunks, gpu.output_chunks, why),
+                    .line = gpu.line,
+                    .occurrences = {{.rank = rank}}});
+      return std::vector<BufferSizes>();
+    };
+    if (gpu.input_chunks == 0 || gpu.output_chunks == 0) return refuse("and the executor divides by both");
+    if (!goal.shape) sizes[rank.index()] = {gpu.input_chunks, gpu.output_chunks};
+    const auto fits = [](std::int32_t needed, std::int32_t declared) { return needed == 0 || needed == declared; };
+    if (sizes.empty() || !fits(sizes[rank.index()].input, gpu.input_chunks) ||
+        !fits(sizes[rank.index()].output, gpu.output_chunks)) {
+      return refuse(
+          fmt::format("which do not fit {} on {}", collective_names[*goal.shape], counted(plan.gpus.size(), "rank")));
+    }
+  }
+  if (goal.mapping != nullptr) take_sizes_from(*goal.mapping, sizes);
+  return sizes;
+}
+
+void warn_of_overwritten_input(const Plan& plan, Findings& findings) {
+  for_each_op(plan, [&](StepRef ref, const PlanOp& op) {
+    const auto is_input = [](const PlanOperand& operand) {
+      return operand.first.buffer == Buffer::input && operand.size > 0;
+    };
+    if (std::ranges::none_of(op.destinations, is_input)) return;
+    findings.add(Kind::input_overwritten, "", Occurrence::at(ref), [&] {
+      return Finding{
+          .severity = Severity::warning,
+          .message = fmt::format("rank {} writes to an input, which an out-of-place caller expects to keep", ref.rank),
+          .advice = "work in the output or in scratch",
+          .steps = {shown(plan, ref, op_text(op))}};
+    });
+  });
+}
+
+}  // namespace
+
+std::optional<PlanTask> prepare(const Plan& plan, const CheckOptions& options, Subject& subject, Findings& findings) {
+  PlanTask task{goal_of(plan.collective, plan.ranks(), options)};
+  task.placement = options.placement.value_or(plan.in_place ? Placement::in_place : Placement::out_of_place);
+  task.max_bytes = options.max_bytes == 0 ? Plan::unbounded : options.max_bytes.value_or(plan.max_bytes);
+  if (task.shape && has_root(*task.shape)) task.root = options.root.value_or(Rank(0));
+  subject = {.name = plan.name,
+             .collective = task.name(),
+             .ranks = plan.ranks(),
+             .steps = plan.op_count(),
+             .placements = {task.placement}};
+  if (task.collective && has_root(*task.collective)) subject.root = task.root;
+
+  check_limits(plan, findings);
+  task.buffers = buffers_of(plan, task, findings);
+  refuse_unknown_ops(plan, findings);
+  if (task.placement == Placement::out_of_place) warn_of_overwritten_input(plan, findings);
+  if (!check_ports(plan, findings) || task.buffers.empty()) return std::nullopt;
+  return task;
+}
+
+bool check_bounds(const Plan& plan, const PlanTask& task, const Execution& execution, Findings& findings) {
+  for (const Overrun& overrun : execution.overruns) {
+    findings.add(Kind::out_of_bounds, "", Occurrence::at(overrun.turn.step), [&] {
+      const auto [rank, chunk] = overrun.first;
+      const PlanOp& op = plan.op(overrun.turn.step);
+      const std::array sizes{task.buffers[rank.index()].input, task.buffers[rank.index()].output,
+                             plan.gpus[rank.index()].scratch_chunks};
+      Finding finding{
+          .message = fmt::format(
+              "rank {} reaches {}{} of rank {}, whose {} has {}", overrun.turn.step.rank,
+              overrun.is_packets ? "packets in " : "", operand_text(chunk), rank, buffer_words[chunk.buffer],
+              counted(static_cast<std::uint64_t>(sizes.at(static_cast<std::size_t>(chunk.buffer))), "chunk")),
+          .advice = "correct the index or size, or raise the chunk count",
+          .steps = {shown(plan, overrun.turn.step, op_text(op))},
+          .location = overrun.first};
+      if (overrun.is_packets && !plan.has_room_for_packets)
+        finding.advice = "set the protocol to LL, which doubles the scratch for packets";
+      if (overrun.turn.round > 0)
+        finding.details = {fmt::format("this is round {} of its pipeline", overrun.turn.round + 1)};
+      return finding;
+    });
+  }
+  return execution.overruns.empty();
+}
+
+}  // namespace chunkproof
