@@ -46,6 +46,7 @@ Command equiv_command();
 Command cost_command();
 Command optimize_command();
 Command tune_command();
+Command repair_command();
 
 std::int64_t parse_integer(const std::string& text, std::int64_t least, std::int64_t most);
 double parse_positive(const std::string& text);

@@ -33,9 +33,9 @@ void declare(CLI::App& app, const Argument& argument) {
 }
 
 int run(int argc, char** argv) {
-  const std::vector<Command> commands{check_command(),    equiv_command(),    prove_command(),
-                                      generate_command(), simulate_command(), mutate_command(),
-                                      cost_command(),     optimize_command(), tune_command()};
+  const std::vector<Command> commands{check_command(),    equiv_command(),  prove_command(), generate_command(),
+                                      simulate_command(), mutate_command(), cost_command(),  optimize_command(),
+                                      tune_command(),     repair_command()};
   CLI::App app("Proves GPU collective schedules right in every interleaving, or shows the run that breaks them.",
                "chunkproof");
   app.set_version_flag("--version", "chunkproof " CHUNKPROOF_VERSION);

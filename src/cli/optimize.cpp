@@ -1,13 +1,10 @@
 #include "optimize/optimize.hpp"
 
-#include <cstdio>
-
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/rewrite_arguments.hpp"
 #include "cli/topology_arguments.hpp"
 #include "report/optimize_report.hpp"
-#include "support/files.hpp"
 
 namespace chunkproof::cli {
 namespace {
@@ -44,13 +41,7 @@ int run(const OptimizeCall& call) {
   const Topology topology = call.machine.topology();
   const Optimization done = optimize_with_progress(call, topology);
   const std::string report = (call.format == Format::json ? optimization_json : optimization_text)(done, topology.name);
-  if (call.output == "-") {
-    print(done.xml);
-    (void)std::fputs(report.c_str(), stderr);
-  } else {
-    if (done.result.verdict == Verdict::proved) write_file(call.output, done.xml);
-    print(report);
-  }
+  deliver(call.output, done.result.verdict == Verdict::proved ? std::optional(done.xml) : std::nullopt, report);
   return exit_status({done.result});
 }
 

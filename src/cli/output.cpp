@@ -50,6 +50,16 @@ void print(std::string_view text) {
   }
 }
 
+void deliver(const std::string& path, const std::optional<std::string>& schedule, const std::string& report) {
+  if (path == "-") {
+    print(schedule.value_or(""));
+    (void)std::fputs(report.c_str(), stderr);
+  } else {
+    if (schedule) write_file(path, *schedule);
+    print(report);
+  }
+}
+
 int report(std::vector<Result> results, const Output& output) {
   Baseline baseline = output.baseline;
   if (output.updates_baseline) {

@@ -30,6 +30,9 @@ void add_format_argument(Command& command, Format& format);
 /// Throws InputError if the text cannot be written, so that a lost report is never a pass.
 void print(std::string_view text);
 
+/// Writes a schedule, if there is one, and then the report. With "-" the schedule has standard output to itself.
+void deliver(const std::string& path, const std::optional<std::string>& schedule, const std::string& report);
+
 /// Updates and applies the baseline, prints the report and gives the exit status.
 int report(std::vector<Result> results, const Output& output);
 

@@ -129,7 +129,6 @@ void write_bounds(JsonWriter& json, const Bounds& bounds) {
 }
 
 void write_stages(JsonWriter& json, const Result& result) {
-  write_text_if_any(json, "summary", result.summary);
   json.field("first_bad_stage", result.first_bad_stage);
   json.field("outputs_compared", result.outputs_compared);
   json.key("stages").array(result.stages, [&](const Stage& stage) {
@@ -179,17 +178,23 @@ void write_result(JsonWriter& json, const Result& result) {
   if (!result.invariant.empty()) {
     json.key("invariant").array(result.invariant, [&](const std::string& sentence) { json.value(sentence); });
   }
+  write_text_if_any(json, "summary", result.summary);
   if (!result.stages.empty()) write_stages(json, result);
   json.key("findings").array(result.findings, [&](const Finding& finding) {
     json.object([&] { write_finding(json, finding); });
   });
 }
 
-std::string json_report(const std::vector<Result>& results) {
+std::string json_report(const std::vector<Result>& results, const MoreFields& more_fields) {
   JsonWriter json;
   json.object([&] {
     json.field("schema", 1);
-    json.key("results").array(results, [&](const Result& result) { json.object([&] { write_result(json, result); }); });
+    json.key("results").array(results, [&](const Result& result) {
+      json.object([&] {
+        write_result(json, result);
+        if (more_fields) more_fields(json, static_cast<std::size_t>(&result - results.data()));
+      });
+    });
   });
   return std::move(json).take();
 }

@@ -1,6 +1,7 @@
 // Results for programs. Fields may be added to a schema; none is removed or changes its meaning.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -9,7 +10,10 @@
 
 namespace chunkproof {
 
-std::string json_report(const std::vector<Result>& results);
+/// Adds members to the result at an index.
+using MoreFields = std::function<void(JsonWriter&, std::size_t index)>;
+
+std::string json_report(const std::vector<Result>& results, const MoreFields& more_fields = {});
 
 /// For reports that say more. Each writes members of the object that is open.
 void write_result(JsonWriter& json, const Result& result);

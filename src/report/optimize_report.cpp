@@ -43,23 +43,6 @@ std::string pass_text(const PassOutcome& outcome) {
   return text;
 }
 
-/// The usual envelope, with what `more_fields` adds to the result at each index.
-template <class MoreFields>
-std::string json_with(const std::vector<Result>& results, MoreFields&& more_fields) {
-  JsonWriter json;
-  json.object([&] {
-    json.field("schema", 1);
-    std::size_t index = 0;
-    json.key("results").array(results, [&](const Result& result) {
-      json.object([&] {
-        write_result(json, result);
-        more_fields(json, index++);
-      });
-    });
-  });
-  return std::move(json).take();
-}
-
 void write_cost(JsonWriter& json, std::uint64_t bytes, double before, double after) {
   json.field("bytes", bytes);
   json.field("seconds_before", before);
@@ -85,7 +68,7 @@ std::string optimization_text(const Optimization& optimization, const std::strin
 }
 
 std::string optimization_json(const Optimization& optimization, const std::string& topology) {
-  return json_with({optimization.result}, [&](JsonWriter& json, std::size_t /*index*/) {
+  return json_report({optimization.result}, [&](JsonWriter& json, std::size_t /*index*/) {
     if (optimization.result.verdict != Verdict::proved) return;
     json.key("passes").array(optimization.passes, [&](const PassOutcome& outcome) {
       json.object(
@@ -129,7 +112,7 @@ std::string tuning_text(const Tuning& tuning, const std::string& topology, const
 }
 
 std::string tuning_json(const Tuning& tuning, const std::string& topology, const std::vector<std::string>& others) {
-  return json_with(tuning.results, [&](JsonWriter& json, std::size_t index) {
+  return json_report(tuning.results, [&](JsonWriter& json, std::size_t index) {
     if (tuning.files.empty()) return;
     const TunedFile& file = tuning.files[index];
     json.field("min_bytes", file.min_bytes);

@@ -1,0 +1,16 @@
+// Picks a smallest set of edits that mends every fault.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "support/deadline.hpp"
+
+namespace chunkproof {
+
+/// `menders` lists for each fault the edits, numbered below `edits`, that mend it; no list is empty. If proving a set
+/// smallest passes a fixed effort, the smallest found is returned.
+std::vector<std::uint32_t> fewest_edits(std::uint32_t edits, const std::vector<std::vector<std::uint32_t>>& menders,
+                                        const Deadline& deadline);
+
+}  // namespace chunkproof

@@ -1,0 +1,51 @@
+#include "repair/repair.hpp"
+
+#include "cli/output.hpp"
+#include "cli/progress.hpp"
+#include "cli/rewrite_arguments.hpp"
+#include "report/repair_report.hpp"
+
+namespace chunkproof::cli {
+namespace {
+
+struct RepairCall {
+  std::string file;
+  std::string output;
+  RepairOptions options;
+  Format format = Format::text;
+};
+
+Repair repair_with_progress(const RepairCall& call) {
+  Progress progress;
+  RepairOptions options = call.options;
+  options.check.on_stage = [&](std::string_view stage) { progress.set(std::string(stage)); };
+  return repair_file(call.file, call.output, options);
+}
+
+int run(const RepairCall& call) {
+  const Repair repair = repair_with_progress(call);
+  const std::string report = (call.format == Format::json ? repair_json : repair_text)(call.file, repair);
+  deliver(call.output, repair.result.verdict == Verdict::proved ? std::optional(repair.xml) : std::nullopt, report);
+  return exit_status({repair.result});
+}
+
+}  // namespace
+
+Command repair_command() {
+  using Text = const std::string&;
+  const auto call = std::make_shared<RepairCall>();
+  Command command{.name = "repair",
+                  .summary = "Mend a schedule with the fewest edits, and write it if it is then proved",
+                  .examples = {"chunkproof repair mutants/race.xml -o repaired.xml"},
+                  .run = [call] { return run(*call); }};
+  add_schedule_argument(command, call->file);
+  command.add({"-o,--output", "OUT", "Where to write the schedule; with -, the report goes to standard error",
+               [call](Text path) { call->output = path; }, Argument::Times::once});
+  command.add({"--allow-narrowing", "", "Lower maxBytes if nothing else mends a hang that depends on size",
+               [call](Text /*flag*/) { call->options.may_narrow = true; }});
+  add_format_argument(command, call->format);
+  add_rewrite_arguments(command, call->options.check);
+  return command;
+}
+
+}  // namespace chunkproof::cli

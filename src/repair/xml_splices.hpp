@@ -1,0 +1,12 @@
+// Carries edits over to the file that a schedule was read from, so that all else in it stays as it was.
+#pragma once
+
+#include "repair/splices.hpp"
+#include "schedule/schedule.hpp"
+
+namespace chunkproof {
+
+/// `before` was read from `text`. `after` keeps its source positions, and its new steps and blocks have line 0.
+std::vector<Splice> splices_between(std::string_view text, const Schedule& before, const Schedule& after);
+
+}  // namespace chunkproof
