@@ -1,16 +1,16 @@
-"""Proves GPU collective schedules, and the MSCCLang programs that they are compiled from."""
+"""Proves GPU collective schedules, and the MSCCLang and MSCCL++ programs that they are compiled from."""
 
 from . import tracing
 from .binary import find_binary
 from .commands import check, check_all, equiv
 from .errors import BinaryNotFound, ChunkproofError, PassError, VerificationError
 from .passes import verify_passes
-from .results import Figures, Finding, Result, SourceLine, Stage, Step
+from .results import Action, Figures, Finding, Result, SourceLine, Stage, Step
 from .verification import verify
 
 __all__ = [
-    "BinaryNotFound", "ChunkproofError", "Figures", "Finding", "PassError", "Result", "SourceLine", "Stage", "Step",
-    "VerificationError", "check", "check_all", "equiv", "find_binary", "verify", "verify_passes",
+    "Action", "BinaryNotFound", "ChunkproofError", "Figures", "Finding", "PassError", "Result", "SourceLine", "Stage",
+    "Step", "VerificationError", "check", "check_all", "equiv", "find_binary", "verify", "verify_passes",
 ]
 
 tracing.install()

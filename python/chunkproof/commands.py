@@ -1,5 +1,6 @@
 """`check` and `equiv`: turns arguments into a command line, and the answer into results."""
 
+import codecs
 import json
 import os
 import tempfile
@@ -11,7 +12,7 @@ from . import binary
 from .errors import ChunkproofError
 from .results import Result, parse
 
-Schedule = str | bytes | os.PathLike[str]
+Schedule = str | bytes | os.PathLike[str] | Mapping[str, Any]
 
 
 def _flags(options: Mapping[str, Any], folder: Path) -> list[str]:
@@ -31,6 +32,24 @@ def _flags(options: Mapping[str, Any], folder: Path) -> list[str]:
     return flags
 
 
+def _path_or_content(schedule: Schedule) -> str | bytes:
+    if isinstance(schedule, Mapping):
+        return json.dumps(dict(schedule), indent=2).encode()
+    if isinstance(schedule, str):
+        is_text = not schedule or "<" in schedule or _is_json(schedule.encode(errors="replace"))
+        return schedule.encode() if is_text and not os.path.exists(schedule) else schedule
+    if isinstance(schedule, bytes):
+        return schedule
+    if isinstance(schedule, os.PathLike):
+        return os.fsdecode(schedule)
+    raise TypeError(f"expected a path or XML, or a plan as JSON or a dictionary, not {type(schedule).__name__}; "
+                    "verify() takes programs")
+
+
+def _is_json(content: bytes) -> bool:
+    return content.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
+
+
 def _call(command: str, schedules: Sequence[Schedule], options: dict[str, Any]) -> list[Result]:
     program = options.pop("binary", None)
     with tempfile.TemporaryDirectory(prefix="chunkproof-") as name:
@@ -38,16 +57,15 @@ def _call(command: str, schedules: Sequence[Schedule], options: dict[str, Any]) 
         paths = []
         labels = {}
         for number, schedule in enumerate(schedules):
-            if isinstance(schedule, str) and (not schedule or "<" in schedule and not os.path.exists(schedule)):
-                schedule = schedule.encode()
-            if isinstance(schedule, bytes):
-                path = folder / f"{number}.xml"
-                path.write_bytes(schedule)
-                labels[str(path)] = f"<xml {number}>" if len(schedules) > 1 else "<xml>"
-                schedule = path
-            elif not isinstance(schedule, (str, os.PathLike)):
-                raise TypeError(f"expected a path or XML, not {type(schedule).__name__}; verify() takes programs")
-            paths.append(os.fspath(schedule))
+            given = _path_or_content(schedule)
+            if isinstance(given, str):
+                paths.append(given)
+                continue
+            kind = "plan" if _is_json(given) else "xml"
+            path = folder / f"{number}.{kind}"
+            path.write_bytes(given)
+            labels[str(path)] = f"<{kind} {number}>" if len(schedules) > 1 else f"<{kind}>"
+            paths.append(str(path))
         answers = binary.run([command, "--format=json", *_flags(options, folder), "--", *paths], program)
     # The temporary files are gone, so their names would only mislead.
     text = json.dumps(answers)
@@ -64,7 +82,7 @@ def _only(results: list[Result]) -> Result:
 
 
 def check(schedule: Schedule, **options: Any) -> Result:
-    """Proves one schedule, given as a path or as XML.
+    """Proves one schedule, given as a path, as XML, or as an MSCCL++ plan in JSON or in a dictionary.
 
     The options are those of `chunkproof check`, as in `max_bytes="1MiB"`, `strict=True` or `allow=["race"]`.
     `spec` may be a dictionary, and `binary` names the program to run.
@@ -74,7 +92,7 @@ def check(schedule: Schedule, **options: Any) -> Result:
 
 def check_all(schedules: Schedule | Iterable[Schedule], **options: Any) -> list[Result]:
     """Like `check`, for many schedules or directories in one process. The results keep their order."""
-    if isinstance(schedules, (str, bytes, os.PathLike)):
+    if isinstance(schedules, (str, bytes, os.PathLike, Mapping)):
         return _call("check", [schedules], options)
     listed = list(schedules)
     return _call("check", listed, options) if listed else []

@@ -1,6 +1,7 @@
 """Turns what the caller hands to `verify` or `verify_passes` into a traced program with its compiler options."""
 
 import contextlib
+import copy
 import inspect
 import io
 import os
@@ -43,12 +44,24 @@ def _call(build: Callable[..., Any], settings: dict[str, Any]) -> Any:
     return build(**given, instances=1)
 
 
+def is_mscclpp(program: Any) -> bool:
+    return hasattr(program, "to_json") and not hasattr(program, "instr_dag")
+
+
+def _is_program(candidate: Any) -> bool:
+    return hasattr(candidate, "instr_dag") or is_mscclpp(candidate)
+
+
+def _open_program(module: str) -> Any:
+    return getattr(sys.modules.get(module), "_current_program", None)
+
+
 def _trace(source: Any, settings: dict[str, Any]) -> Any:
-    if hasattr(source, "instr_dag"):
+    if _is_program(source):
         return source
     if source is None:
         # Also what `with MSCCLProgram(...) as program` binds.
-        current = getattr(sys.modules.get("msccl.language"), "_current_program", None)
+        current = _open_program("msccl.language") or _open_program("mscclpp.language.internal.globals")
         if current is None:
             raise TypeError("there is no program: pass one, or call this inside its `with` block. MSCCLang's "
                             "`with ... as name` binds None, so write `program = MSCCLProgram(...)` first")
@@ -59,7 +72,7 @@ def _trace(source: Any, settings: dict[str, Any]) -> Any:
             _run_script(os.fspath(source))
         elif not callable(source):
             raise TypeError(f"expected an MSCCLProgram, a function or a script's path, not {type(source).__name__}")
-        elif hasattr(returned := _call(source, settings), "instr_dag"):
+        elif _is_program(returned := _call(source, settings)):
             return returned
     programs = set(entered)
     if len(programs) != 1:
@@ -70,7 +83,15 @@ def _trace(source: Any, settings: dict[str, Any]) -> Any:
 def load(source: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     """A private copy of the program with the compiler's options set, and the options that remain for `check`."""
     settings = {name: value for name, value in options.items() if name in COMPILER_OPTIONS}
-    program = snapshot.take(_trace(source, settings))
-    vars(program).update(settings)
-    program.threadblock_policy = sys.modules["msccl.language"].ThreadblockPolicy(program.threadblock_policy)
+    traced = _trace(source, settings)
+    if is_mscclpp(traced):
+        if foreign := [name for name in settings if not hasattr(traced, name)]:
+            raise TypeError(f"this MSCCL++ program has no option {', '.join(foreign)}")
+        # Its `to_json` compiles in place.
+        program = copy.deepcopy(traced)
+        vars(program).update(settings)
+    else:
+        program = snapshot.take(traced)
+        vars(program).update(settings)
+        program.threadblock_policy = sys.modules["msccl.language"].ThreadblockPolicy(program.threadblock_policy)
     return program, {name: value for name, value in options.items() if name not in settings}

@@ -8,7 +8,7 @@ from typing import Any
 from . import snapshot
 from .compiling import Compiled, compile_copy
 from .errors import PassError
-from .loading import load
+from .loading import is_mscclpp, load
 from .results import Result
 from .verification import judge, own_check
 
@@ -97,6 +97,8 @@ def verify_passes(build: Any = None, **options: Any) -> Result:
     """
     __tracebackhide__ = True
     program, options = load(build, options)
+    if is_mscclpp(program):
+        raise TypeError("verify_passes() knows only MSCCLang's passes; verify() takes MSCCL++ programs")
     if (wrong := own_check(program)) is not None:
         raise PassError(wrong.report, wrong, "program")
     stages = compile_stages(program)

@@ -26,7 +26,10 @@ def _step(step: Step) -> Iterator[str]:
         yield f"  ... {step.skipped_before} more"
     place = f"line {step.line}  " if step.line else ""
     mark = "  <- first wrong" if step.first_wrong else ""
-    yield f"  {place}rank {step.rank} block {step.block} step {step.step}  {step.type:<4}  {step.text}{mark}"
+    who = "caller" if step.block < 0 else f"block {step.block} step {step.step}"
+    yield f"  {place}rank {step.rank} {who}  {step.type:<4}  {step.text}{mark}"
+    if step.path:
+        yield f"      {step.path}"
     for source in step.sources:
         yield f"      {source.file}:{source.line}: {source.text}".rstrip(": ")
 

@@ -27,6 +27,20 @@ class Step:
     first_wrong: bool = False
     skipped_before: int = 0
     sources: tuple[SourceLine, ...] = ()  # Two for a fused step: the receive's and the send's.
+    path: str | None = None  # The JSON path of a plan's operation.
+
+
+@dataclass(frozen=True)
+class Action:
+    """One entry of a trace. Block -1 is the caller of a plan, whose calls and rounds count from 0."""
+
+    rank: int
+    block: int
+    step: int
+    call: int = 0
+    round: int = 0
+    do: str | None = None
+    lane: int | None = None
 
 
 @dataclass(frozen=True)
@@ -42,6 +56,10 @@ class Finding:
     found: str | None = None
     count: int = 1
     steps: tuple[Step, ...] = ()
+    from_bytes: int | None = None
+    chunk_bytes: int | None = None
+    trace: tuple[Action, ...] = field(default=(), repr=False)
+    other_trace: tuple[Action, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)
@@ -85,7 +103,8 @@ class Result:
     first_bad_stage: int | None = None
     outputs_compared: int | None = None
     xml: str | None = None  # What `verify` and `verify_passes` compiled.
-    json: Mapping[str, Any] = field(default_factory=dict, compare=False)  # All that the binary said, traces included.
+    json: Mapping[str, Any] = field(default_factory=dict, compare=False)  # All that the binary said.
+    plan: str | None = None  # What `verify` compiled from an MSCCL++ program.
 
     def __bool__(self) -> bool:
         return self.verdict == "proved"
@@ -113,9 +132,14 @@ def _build(kind: Any, data: Mapping[str, Any], **parts: Any) -> Any:
     return kind(**{name: tuple(value) if isinstance(value, list) else value for name, value in known.items()} | parts)
 
 
+def _finding(data: Mapping[str, Any]) -> Any:
+    lists = {"steps": Step, "trace": Action, "other_trace": Action}
+    return _build(Finding, data, **{name: tuple(_build(kind, item) for item in data.get(name, ()))
+                                    for name, kind in lists.items()})
+
+
 def parse(data: Mapping[str, Any]) -> Result:
-    findings = tuple(_build(Finding, finding, steps=tuple(_build(Step, step) for step in finding.get("steps", ())))
-                     for finding in data["findings"])
+    findings = tuple(map(_finding, data["findings"]))
     stages = tuple(_build(Stage, stage, figures=_build(Figures, stage["figures"]) if stage.get("figures") else None)
                    for stage in data.get("stages", ()))
     result: Result = _build(Result, data, findings=findings, stages=stages, json=data)

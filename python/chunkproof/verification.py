@@ -1,4 +1,4 @@
-"""`verify`: proves what the compiler makes of an MSCCLang program."""
+"""`verify`: proves what the compiler makes of an MSCCLang or MSCCL++ program."""
 
 import contextlib
 import io
@@ -10,10 +10,10 @@ from dataclasses import replace
 from typing import Any
 
 from . import specification
-from .commands import check_all
+from .commands import check, check_all
 from .compiling import Compiled, compile_copy
 from .errors import VerificationError
-from .loading import load
+from .loading import is_mscclpp, load
 from .results import Finding, Result, SourceLine, Step
 
 
@@ -68,15 +68,23 @@ def judge(compilations: Sequence[Compiled], options: dict[str, Any]) -> list[Res
     return [results[number] for number in range(len(compilations))]
 
 
+def _judge_plan(program: Any, options: dict[str, Any]) -> Result:
+    plan = program.to_json()
+    result = check(plan, **options)
+    return replace(result, file=result.name or result.file, plan=plan if isinstance(plan, str) else json.dumps(plan))
+
+
 def verify(program: Any = None, **options: Any) -> Result:
     """Compiles a copy of an MSCCLang program and proves the XML, or raises VerificationError with the report.
 
     `program` is an MSCCLProgram, a function that traces one, the path of a script that does, or nothing inside a
     `with` block. The options are those of `check`, and those of MSCCLProgram such as `instances=4`.
+
+    An MSCCL++ program, or anything else with `to_json()`, is taken in the same forms except as a script.
     """
     __tracebackhide__ = True
     traced, options = load(program, options)
-    result = own_check(traced)
+    result = _judge_plan(traced, options) if is_mscclpp(traced) else own_check(traced)
     if result is None:
         [result] = judge([compile_copy(traced)], options)
     if not result:

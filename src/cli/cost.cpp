@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include "cli/output.hpp"
 #include "cli/shared_arguments.hpp"
 #include "cli/topology_arguments.hpp"
@@ -19,8 +21,16 @@ struct CostCall {
   Format format = Format::text;
 };
 
+void check_timeline(const CostCall& call) {
+  if (call.sizes.size() > 1) throw InputError("--timeline shows one call, so give --bytes one size");
+  for (const std::string& input : {call.file, call.reference.value_or(""), call.topology.word}) {
+    if (std::error_code is_missing; std::filesystem::equivalent(input, *call.timeline, is_missing))
+      throw InputError(fmt::format("--timeline would overwrite the input {}; name another file", in_quotes(input)));
+  }
+}
+
 int run(const CostCall& call) {
-  if (call.timeline && call.sizes.size() > 1) throw InputError("--timeline shows one call, so give --bytes one size");
+  if (call.timeline) check_timeline(call);
   const CostReport report = cost_files(
       call.file, call.reference,
       {call.sizes, call.topology.topology(), call.options, call.timeline ? Detail::timeline : Detail::summary});
@@ -37,13 +47,13 @@ Command cost_command() {
   using Text = const std::string&;
   const auto call = std::make_shared<CostCall>();
   Command command{.name = "cost",
-                  .summary = "Estimate how long a schedule takes on a topology, to rank it against others",
+                  .summary = "Estimate how long a schedule or plan takes on a topology, to rank it against others",
                   .examples = {"chunkproof cost schedules/ring_allreduce_8.xml --bytes 32KiB,32MiB --topology a100",
                                "chunkproof cost schedules/ring_allreduce_4.xml --bytes 1MiB --alpha 2us "
                                "--bandwidth 100GB/s --reference schedules/allpairs_allreduce_4.xml"},
                   .run = [call] { return run(*call); }};
   add_schedule_argument(command, call->file);
-  command.add({"--bytes", "SIZE[,SIZE...]", "The sizes of the call, as minBytes and maxBytes count them",
+  command.add({"--bytes", "SIZE[,SIZE...]", "The sizes of the call, as minBytes or min_message_size counts them",
                [call](Text sizes) { call->sizes = parse_size_list(sizes); }, Argument::Times::once});
   add_topology_arguments(command, call->topology);
   command.add({"--reference", "FILE", "Another schedule, whose figures and cost are put beside this one's",

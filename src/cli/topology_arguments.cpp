@@ -37,7 +37,10 @@ void add_topology_arguments(Command& command, TopologyChoice& choice) {
   using Text = const std::string&;
   command.add({"--topology", "T",
                "A JSON file, or " + preset_names.choices() + "; a100-ib:2x4 is 2 nodes of 4 (default: ideal)",
-               [&](Text word) { choice.given = load_topology(word); }});
+               [&](Text word) {
+                 choice.given = load_topology(word);
+                 choice.word = word;
+               }});
   command.add({"--alpha", "TIME",
                fmt::format("Every link's latency (default: the topology's; {} if ideal)", time_text(default_alpha)),
                [&](Text time) { choice.alpha = parse_time(time); }});

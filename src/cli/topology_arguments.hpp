@@ -11,6 +11,8 @@ namespace chunkproof::cli {
 
 struct TopologyChoice {
   std::optional<Topology> given;
+  /// The preset's name or the file's path, as typed.
+  std::string word;
   std::optional<double> alpha;
   std::optional<double> bandwidth;
 

@@ -16,7 +16,7 @@ struct StepLabel {
   std::uint32_t line = 0;
 };
 
-/// One step's work on one tile.
+/// One step's work on one tile, or in one round of a plan's pipeline.
 struct TimedStep {
   StepRef ref;
   std::uint32_t tile = 0;
@@ -25,10 +25,11 @@ struct TimedStep {
   StepLabel label;
 };
 
-struct LinkUse {
+/// What a link or a thread block does in a call.
+struct Occupancy {
   std::string name;
   double bytes = 0;
-  /// The share of the call's time in which the link is busy.
+  /// The share of the call's time in which it is busy.
   double utilisation = 0;
 };
 
@@ -39,8 +40,11 @@ struct Cost {
   std::optional<double> algorithm_bandwidth;
   std::optional<double> bus_bandwidth;
   std::optional<double> lower_bound;
-  std::optional<LinkUse> busiest_link;
+  std::optional<Occupancy> busiest_link;
+  /// Nothing where blocks have no cap.
+  std::optional<Occupancy> busiest_block;
 
+  /// In a plan, the rounds of its longest pipeline.
   std::uint64_t tiles = 1;
   /// If fewer than `tiles`, `seconds` is extrapolated, and the steps below are those of a call of this many tiles.
   std::uint32_t simulated_tiles = 1;

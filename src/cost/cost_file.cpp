@@ -3,8 +3,9 @@
 #include <algorithm>
 
 #include "cost/estimate.hpp"
+#include "cost/plan_estimate.hpp"
 #include "equiv/figures.hpp"
-#include "formats/xml_reader.hpp"
+#include "formats/program_reader.hpp"
 #include "support/byte_size.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -13,8 +14,7 @@
 namespace chunkproof {
 namespace {
 
-void note_sizes_out_of_range(const Schedule& schedule, const CostRequest& request, Findings& findings) {
-  const SizeRange range = size_range(schedule, request.options.max_bytes, request.options.runtime);
+void note_sizes_out_of_range(const SizeRange& range, const CostRequest& request, Findings& findings) {
   std::vector<std::string> outside;
   for (const std::uint64_t bytes : request.sizes) {
     if (bytes < range.least || bytes > range.most.value_or(bytes)) outside.push_back(byte_size_text(bytes));
@@ -43,7 +43,8 @@ Result add_costs(const Schedule& schedule, const CostRequest& request, FileCost&
       findings.add(estimator.explain_hang(hang->bytes));
       if (request.options.allowed.contains(Kind::deadlock)) result.reason = "a call that hangs has no cost";
     }
-    note_sizes_out_of_range(schedule, request, findings);
+    note_sizes_out_of_range(size_range(schedule, request.options.max_bytes, request.options.runtime), request,
+                            findings);
   }
   conclude(result, std::move(findings), request.options, Verdict::completed);
   if (!estimator.can_run() && result.verdict != Verdict::violated) {
@@ -53,12 +54,57 @@ Result add_costs(const Schedule& schedule, const CostRequest& request, FileCost&
   return result;
 }
 
+/// False if some size has no cost. Only the first of those is explained, since the others mostly repeat it.
+bool add_plan_sizes(const PlanEstimator& estimator, const CostRequest& request, FileCost& file, Findings& findings) {
+  bool has_all = true;
+  for (const std::uint64_t bytes : request.sizes) {
+    Findings obstacles;
+    file.sizes.push_back({bytes, estimator.cost(bytes, request.detail, obstacles)});
+    if (file.sizes.back().cost) continue;
+    const bool hangs = obstacles.all().front().kind == Kind::deadlock;
+    if (has_all || !hangs) {
+      for (Finding& finding : std::move(obstacles).take()) findings.add(std::move(finding));
+    }
+    has_all = false;
+    if (hangs) continue;
+    file.sizes.clear();
+    break;
+  }
+  return has_all;
+}
+
+Result add_costs(const Plan& plan, const CostRequest& request, FileCost& file) {
+  const Deadline deadline(request.options.timeout_seconds);
+  Result result;
+  Findings findings;
+  bool has_all = false;
+  file.protocol = protocol_of(plan);
+  try {
+    if (const std::optional<PlanTask> task = prepare(plan, request.options, result.subject.emplace(), findings)) {
+      has_all = add_plan_sizes(PlanEstimator(plan, *task, request.topology, deadline), request, file, findings);
+      SizeRange range{.least = plan.min_bytes};
+      if (task->max_bytes != Plan::unbounded) range.most = task->max_bytes;
+      if (!file.sizes.empty()) note_sizes_out_of_range(range, request, findings);
+    }
+  } catch (const Undecided& undecided) {
+    file.sizes.clear();
+    result.reason = undecided.what();
+  }
+  conclude(result, std::move(findings), request.options, Verdict::completed);
+  if (!has_all && result.verdict == Verdict::completed) {
+    result.verdict = Verdict::unknown;
+    result.reason = "an allowed finding leaves the plan without a cost";
+  }
+  return result;
+}
+
 FileCost cost_file(const std::string& path, const CostRequest& request, bool with_figures) {
   FileCost file;
   file.result = guarded(path, [&] {
-    const Schedule schedule = read_xml(read_file(path));
-    if (with_figures) file.figures = figures_of(schedule, request.options);
-    return add_costs(schedule, request, file);
+    const Program program = read_program(read_file(path));
+    if (with_figures) file.figures = figures_of(program, request.options);
+    file.is_plan = std::holds_alternative<Plan>(program);
+    return std::visit([&](const auto& content) { return add_costs(content, request, file); }, program);
   });
   return file;
 }

@@ -29,6 +29,7 @@ struct FileCost {
   /// At best `completed`, since a cost proves nothing.
   Result result;
   Protocol protocol = Protocol::simple;
+  bool is_plan = false;
   /// One for each size asked for; none if the schedule cannot run at all.
   std::vector<AtSize> sizes;
   /// Only where two files are compared.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cost/missing_links.hpp"
 #include "cost/yardsticks.hpp"
 #include "events/credits.hpp"
 #include "events/lower_schedule.hpp"
@@ -32,21 +33,10 @@ Estimator::Estimator(const Schedule& schedule, const Topology& topology, CheckOp
     layout_ = std::move(task->layouts.front());
     graph_ = lower(schedule, task->wiring, *layout_);
     workload_.emplace(graph_, topology_, schedule.protocol, [&](CellId cell) { return layout_->location(cell).rank; });
-    report_missing_links(findings);
+    report_missing_links(
+        graph_, *workload_, topology_, [&](StepRef step) { return shown(schedule, step, ""); }, findings);
   }
   findings_ = std::move(findings).take();
-}
-
-void Estimator::report_missing_links(Findings& findings) const {
-  for (const MissingLink& missing : workload_->missing_links()) {
-    const StepRef step = graph_.step(missing.event);
-    findings.add(Kind::missing_link, "", Occurrence::at(step), [&] {
-      return Finding{.message = fmt::format("the topology {} has no link from rank {} to rank {}",
-                                            in_quotes(topology_.name), missing.from, missing.to),
-                     .advice = "send by way of ranks that are linked, or choose a topology that has this link",
-                     .steps = {shown(schedule_, step, fmt::format("sends to rank {}", missing.to))}};
-    });
-  }
 }
 
 GraphCall Estimator::call_of(std::uint64_t bytes) const {

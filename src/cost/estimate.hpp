@@ -34,7 +34,6 @@ class Estimator {
 
  private:
   GraphCall call_of(std::uint64_t bytes) const;
-  void report_missing_links(Findings& findings) const;
 
   const Schedule& schedule_;
   Topology topology_;

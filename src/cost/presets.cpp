@@ -35,9 +35,18 @@ Topology machine_of(const GpuModel& gpu, Topology::Shape shape, int nvlinks_per_
           .protocols = {{{{8.4e-6, 1}, {6.6e-6, 0.5, gpu.most_under_ll * giga}, {14.0e-6, 0.92}}}}};
 }
 
+std::string preset_with(const GpuModel& gpu, std::int32_t ranks) {
+  std::string node = lower_case(gpu.name);
+  if (ranks <= gpus_per_node) return node;
+  std::int32_t each = gpus_per_node;
+  while (ranks % each != 0) --each;
+  return each == gpus_per_node ? node + "-ib" : fmt::format("{}-ib:{}x{}", node, ranks / each, each);
+}
+
 Topology switched_node(const GpuModel& gpu) {
   Topology topology = machine_of(gpu, Topology::Shape::switched, gpu.nvlinks);
   topology.ranks_per_node = gpus_per_node;
+  topology.preset_for = [gpu](std::int32_t ranks) { return preset_with(gpu, ranks); };
   return topology;
 }
 
@@ -57,7 +66,7 @@ Topology dgx1() {
   constexpr std::array<Wire, 4> between_halves{{{0, 4, 2}, {1, 5, 1}, {2, 6, 2}, {3, 7, 1}}};
   Topology topology = machine_of(v100, Topology::Shape::listed, 1);
   topology.source += ", wired as in msccl-tools";
-  topology.ranks = gpus_per_node;
+  topology.ranks_per_node = gpus_per_node;
   const auto add = [&](const Wire& wire, std::int32_t first) {
     const LinkFigures figures{nvlink_alpha, wire.nvlinks * topology.link.bandwidth};
     topology.listed_links[{first + wire.one, first + wire.other}] = figures;

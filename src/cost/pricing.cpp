@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "cost/simulation.hpp"
+#include "plan/execution.hpp"
 
 namespace chunkproof {
 namespace {
@@ -39,29 +40,32 @@ std::optional<Extrapolation> extrapolate(const EventGraph& graph, const Workload
   if (simulated < tiles) {
     double per_tile = (seconds - simulation.play({simulated - window, tile_bytes, last_tile_bytes})->seconds) / window;
     // A short run can end before its queues have filled, but no tile is faster than the busiest resource.
-    for (const Resource& resource : workload.resources()) {
-      per_tile = std::max(per_tile, resource.seconds_per_byte * tile_bytes);
-    }
+    per_tile = std::max(per_tile, workload.least_seconds_per_byte() * tile_bytes);
     seconds += per_tile * static_cast<double>(tiles - simulated);
   }
   return Extrapolation{std::move(*run), tiles, simulated, seconds};
 }
 
-std::optional<LinkUse> busiest_link(const Workload& workload, double cell_bytes, double seconds) {
+/// Among the resources that have `role`.
+template <class Role>
+const Resource* busiest_of(const Workload& workload, Role Resource::*role) {
   const Resource* busiest = nullptr;
   for (const Resource& resource : workload.resources()) {
-    if (resource.link && (busiest == nullptr || resource.seconds_per_byte > busiest->seconds_per_byte)) {
+    if (resource.*role && (busiest == nullptr || resource.seconds_per_byte > busiest->seconds_per_byte)) {
       busiest = &resource;
     }
   }
-  if (busiest == nullptr) return std::nullopt;
-  return LinkUse{busiest->link->name(), static_cast<double>(busiest->uses) * cell_bytes,
-                 busiest->seconds_per_byte * cell_bytes / seconds};
+  return busiest;
+}
+
+std::uint32_t tile_shown(const GraphCall& call, const Origin& origin, std::size_t tile) {
+  return call.round_of ? call.round_of(origin.first) : static_cast<std::uint32_t>(tile);
 }
 
 /// A step that receives may load long before its message comes, so a step with transfers starts with the first.
-TimedStep timed_step(const EventGraph& graph, const Playback& run, const Origin& origin, std::size_t tile) {
-  TimedStep step{.ref = origin.step, .tile = static_cast<std::uint32_t>(tile), .start = unlimited};
+TimedStep timed_step(const EventGraph& graph, const GraphCall& call, const Playback& run, const Origin& origin,
+                     std::size_t tile) {
+  TimedStep step{.ref = origin.step, .tile = tile_shown(call, origin, tile), .start = unlimited};
   double first_transfer = unlimited;
   for (EventId event = origin.first; event <= graph.last_of_step(origin.first); ++event.value) {
     const Playback::Job& job = run.jobs[tile * graph.events.size() + event.index()];
@@ -73,21 +77,26 @@ TimedStep timed_step(const EventGraph& graph, const Playback& run, const Origin&
   return step;
 }
 
-std::vector<TimedStep> critical_path(const EventGraph& graph, const Playback& run) {
+std::vector<TimedStep> critical_path(const EventGraph& graph, const GraphCall& call, const Playback& run) {
   std::vector<TimedStep> path;
   for (Maybe<JobId> job = run.last; job; job = run.jobs[job->index()].cause) {
     const Origin& origin = graph.origin(EventId(job->index() % graph.events.size()));
     const std::size_t tile = job->index() / graph.events.size();
-    if (!path.empty() && path.back().ref == origin.step && path.back().tile == tile) continue;
-    path.push_back(timed_step(graph, run, origin, tile));
+    if (origin.step.block == caller_block) continue;
+    if (path.empty() || path.back().ref != origin.step || path.back().tile != tile_shown(call, origin, tile))
+      path.push_back(timed_step(graph, call, run, origin, tile));
+    // An operation of a plan may have waited long before it joins the path.
+    if (call.round_of) path.back().start = run.jobs[job->index()].start;
   }
   std::ranges::reverse(path);
   return path;
 }
 
-void add_timeline(const EventGraph& graph, const Playback& run, Cost& cost) {
+void add_timeline(const EventGraph& graph, const GraphCall& call, const Playback& run, Cost& cost) {
   for (std::uint32_t tile = 0; tile < cost.simulated_tiles; ++tile) {
-    for (const Origin& origin : graph.origins) cost.timeline.push_back(timed_step(graph, run, origin, tile));
+    for (const Origin& origin : graph.origins) {
+      if (origin.step.block != caller_block) cost.timeline.push_back(timed_step(graph, call, run, origin, tile));
+    }
   }
   std::ranges::stable_sort(cost.timeline, {}, &TimedStep::start);
   cost.steps_left_out = cost.timeline.size() - std::min(cost.timeline.size(), most_timeline_steps);
@@ -95,6 +104,17 @@ void add_timeline(const EventGraph& graph, const Playback& run, Cost& cost) {
 }
 
 }  // namespace
+
+void add_occupancies(Cost& cost, const Workload& workload, double cell_bytes) {
+  const auto occupancy = [&](const Resource& resource, std::string name) {
+    return Occupancy{std::move(name), resource.shares * cell_bytes,
+                     resource.seconds_per_byte * cell_bytes / cost.seconds};
+  };
+  if (const Resource* link = busiest_of(workload, &Resource::link))
+    cost.busiest_link = occupancy(*link, link->link->name());
+  if (const Resource* block = busiest_of(workload, &Resource::block))
+    cost.busiest_block = occupancy(*block, fmt::format("rank {} block {}", block->block->rank, block->block->block));
+}
 
 std::optional<double> seconds_of(const EventGraph& graph, const Workload& workload, const GraphCall& call) {
   const std::optional<Extrapolation> result = extrapolate(graph, workload, call);
@@ -105,11 +125,11 @@ std::optional<Cost> cost_of(const EventGraph& graph, const Workload& workload, c
   const std::optional<Extrapolation> result = extrapolate(graph, workload, call);
   if (!result) return std::nullopt;
   Cost cost{.seconds = result->seconds,
-            .busiest_link = busiest_link(workload, call.cell_bytes, result->seconds),
             .tiles = result->tiles,
             .simulated_tiles = result->simulated_tiles,
-            .critical_path = critical_path(graph, result->longest_run)};
-  if (detail == Detail::timeline) add_timeline(graph, result->longest_run, cost);
+            .critical_path = critical_path(graph, call, result->longest_run)};
+  add_occupancies(cost, workload, call.cell_bytes);
+  if (detail == Detail::timeline) add_timeline(graph, call, result->longest_run, cost);
   for (TimedStep& step : cost.critical_path) step.label = call.label(step.ref);
   for (TimedStep& step : cost.timeline) step.label = call.label(step.ref);
   return cost;

@@ -23,11 +23,16 @@ struct GraphCall {
   std::function<StepLabel(StepRef)> label;
   /// By how many tiles the two runs differ. Nothing chooses by the size of the graph.
   std::optional<std::uint32_t> window;
+  /// Only for a plan, whose rounds are unrolled in the graph and stand for tiles in a cost.
+  std::function<std::uint32_t(EventId)> round_of;
 };
 
 /// Both give nothing if the call hangs, and need a workload without missing links.
 std::optional<double> seconds_of(const EventGraph& graph, const Workload& workload, const GraphCall& call);
 /// Leaves out what depends on the collective: the size, the bandwidths and the bound.
 std::optional<Cost> cost_of(const EventGraph& graph, const Workload& workload, const GraphCall& call, Detail detail);
+
+/// Sets the busiest link and block of `cost`, which has its time.
+void add_occupancies(Cost& cost, const Workload& workload, double cell_bytes);
 
 }  // namespace chunkproof

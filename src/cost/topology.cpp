@@ -26,8 +26,9 @@ std::string Link::name() const {
 
 Topology Topology::with_ranks(std::int32_t count) const {
   const auto refuse = [&](std::string_view what, std::int32_t number) {
-    throw InputError(fmt::format("the topology {} {} {}, and the schedule has {}", in_quotes(name), what,
-                                 counted(static_cast<std::uint64_t>(number), "rank"), count));
+    throw InputError(fmt::format("the topology {} {} {}, and the schedule has {}{}", in_quotes(name), what,
+                                 counted(static_cast<std::uint64_t>(number), "rank"), count,
+                                 preset_for ? "; use --topology " + preset_for(count) : ""));
   };
   const std::int32_t node = ranks_per_node.value_or(count);
   if (ranks && *ranks != count) refuse("has", *ranks);

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <map>
 #include <optional>
@@ -73,6 +74,8 @@ struct Topology {
   std::optional<std::int32_t> ranks;
   /// Nothing puts all ranks in one node.
   std::optional<std::int32_t> ranks_per_node;
+  /// Where a preset has kin: the name of the one that takes so many ranks.
+  std::function<std::string(std::int32_t)> preset_for;
 
   Shape shape = Shape::full;
   /// Each link inside a node, unless they are listed.

@@ -1,4 +1,4 @@
-// What each event of a graph asks of a machine, for each byte of a cell.
+// What each event of a graph asks of a machine, for each byte of a chunk.
 //
 // A send, and a load or store of another rank's cell, uses the links between the two ranks. A load or store uses the
 // memory that holds its cell. A value uses its thread block once, however many events it passes through there.
@@ -24,9 +24,22 @@ struct Use {
 
 struct Resource {
   std::optional<Link> link;
+  /// For a thread block, one of its steps.
+  std::optional<StepRef> block;
   /// Summed over all events.
   double seconds_per_byte = 0;
-  std::size_t uses = 0;
+  double shares = 0;
+};
+
+/// How one event moves its bytes.
+struct Handling {
+  Protocol protocol = Protocol::simple;
+  /// The part of a chunk that its cell holds.
+  double share = 1;
+  /// A copy engine does the work, and no thread block.
+  bool is_offloaded = false;
+  /// For a multicast access, all its ranks, the first of which has the first event.
+  std::span<const Rank> group;
 };
 
 /// An event that needs a link which the topology lacks.
@@ -39,9 +52,12 @@ struct MissingLink {
 class Workload {
  public:
   using CellOwner = std::function<Rank(CellId)>;
+  using HandlingOf = std::function<Handling(EventId)>;
 
-  /// `topology` has its rank counts set.
-  Workload(const EventGraph& graph, const Topology& topology, Protocol protocol, const CellOwner& owner);
+  /// `topology` has its rank counts set. Without `handling_of`, blocks move whole chunks under `protocol`; with it,
+  /// `protocol` only sets the launch cost.
+  Workload(const EventGraph& graph, const Topology& topology, Protocol protocol, const CellOwner& owner,
+           const HandlingOf& handling_of = {});
 
   /// The rest means nothing unless this is empty.
   const std::vector<MissingLink>& missing_links() const { return missing_links_; }
@@ -49,6 +65,8 @@ class Workload {
   std::span<const Use> uses(EventId event) const {
     return {uses_.data() + use_ends_[event.index()], uses_.data() + use_ends_[event.index() + 1]};
   }
+  /// What the busiest resource needs.
+  double least_seconds_per_byte() const;
   double launch() const { return launch_; }
   /// How long the bytes that `event` moved are still on their way when it ends.
   double flight(EventId event) const { return flights_[event.index()]; }

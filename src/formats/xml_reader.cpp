@@ -237,6 +237,10 @@ class Reader {
 }  // namespace
 
 Schedule read_xml(std::string text) {
+  if (is_json_instead(text) && text.find("\"threadblocks\"") != std::string::npos) {
+    throw InputError(
+        "this is an MSCCL++ plan, and this command takes only MSCCL XML; check, equiv, simulate and cost take plans");
+  }
   return Reader(std::move(text)).read();
 }
 

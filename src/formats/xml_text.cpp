@@ -162,4 +162,10 @@ TextRange scan_xml_text(std::string_view text, LineIndex& lines, std::vector<Odd
   return Scanner(text, lines, oddities).scan();
 }
 
+bool is_json_instead(std::string_view text) {
+  if (text.substr(0, text.find('<')).find('{') == std::string_view::npos) return false;
+  // A schedule may have a compiler's log before it, and that may hold braces.
+  return text.find("<algo") == std::string_view::npos || trimmed(text).ends_with('}');
+}
+
 }  // namespace chunkproof

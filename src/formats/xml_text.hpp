@@ -34,4 +34,7 @@ struct TextRange {
 /// Throws InputError on a second root.
 TextRange scan_xml_text(std::string_view text, LineIndex& lines, std::vector<Oddity>& oddities);
 
+/// Whether a file opens with a brace and holds no schedule.
+bool is_json_instead(std::string_view text);
+
 }  // namespace chunkproof

@@ -42,24 +42,33 @@ std::string verdict_text(const FileCost& file) {
   return text_report({result});
 }
 
+std::string occupancy_text(const std::optional<Occupancy>& busiest) {
+  return busiest ? fmt::format("{}, {:3.0f}%", busiest->name, 100 * busiest->utilisation) : "-";
+}
+
+std::string tile_noun(const FileCost& file) {
+  return file.is_plan ? "round" : "tile";
+}
+
 Row cost_row(const FileCost::AtSize& size) {
   const std::string in_words = byte_size_text(size.bytes);
   const std::string bytes = in_words.substr(0, in_words.find(" (about"));
-  if (!size.cost) return {bytes, "hangs", "-", "-", "-", "-", "-"};
+  if (!size.cost) return {bytes, "hangs", "-", "-", "-", "-", "-", "-"};
   const Cost& cost = *size.cost;
-  const std::optional<LinkUse>& link = cost.busiest_link;
   return {bytes,
           time_text(cost.seconds),
           cell_of(cost.algorithm_bandwidth, bandwidth_text),
           cell_of(cost.bus_bandwidth, bandwidth_text),
           cell_of(cost.ratio_to_bound(), ratio_text),
           std::to_string(cost.tiles),
-          link ? fmt::format("{}, {:3.0f}%", link->name, 100 * link->utilisation) : "-"};
+          occupancy_text(cost.busiest_link),
+          occupancy_text(cost.busiest_block)};
 }
 
 std::vector<std::string> cost_table(const CostReport& report) {
   const bool compares = report.reference && !report.reference->sizes.empty();
-  std::vector<Row> rows{{"size", "time", "algbw", "busbw", "of bound", "tiles", "busiest link"}};
+  std::vector<Row> rows{
+      {"size", "time", "algbw", "busbw", "of bound", tile_noun(report.file) + "s", "busiest link", "busiest block"}};
   if (compares) rows.back().insert(rows.back().end(), {"reference", "speedup"});
   for (std::size_t size = 0; size < report.file.sizes.size(); ++size) {
     rows.push_back(cost_row(report.file.sizes[size]));
@@ -71,13 +80,14 @@ std::vector<std::string> cost_table(const CostReport& report) {
   return aligned_rows(rows);
 }
 
-std::vector<std::string> path_lines(const std::string& path, const Cost& cost) {
+std::vector<std::string> path_lines(const FileCost& costed, const Cost& cost) {
+  const std::string& path = costed.result.file;
   const std::vector<TimedStep>& steps = cost.critical_path;
   const std::string file = path.substr(path.rfind('/') + 1);
   const bool is_extrapolated = cost.simulated_tiles < cost.tiles;
   std::vector<std::string> lines{
       fmt::format("critical path at {}{}: {}", byte_size_text(cost.bytes),
-                  is_extrapolated ? fmt::format(", over {} of its tiles", cost.simulated_tiles) : "",
+                  is_extrapolated ? fmt::format(", over {} of its {}s", cost.simulated_tiles, tile_noun(costed)) : "",
                   counted(steps.size(), "step"))};
   for (std::size_t index = 0; index < steps.size(); ++index) {
     if (index == path_steps_at_each_end && steps.size() > 2 * path_steps_at_each_end + 1) {
@@ -85,9 +95,9 @@ std::vector<std::string> path_lines(const std::string& path, const Cost& cost) {
       lines.push_back("  ... " + counted(index - path_steps_at_each_end, "more step"));
     }
     const TimedStep& step = steps[index];
-    lines.push_back(fmt::format("  {:>9}  {}:{}  {}{}  {}", time_text(step.start), file, step.label.line,
-                                step_text(step.ref), cost.tiles > 1 ? fmt::format(" tile {}", step.tile) : "",
-                                step.label.name));
+    lines.push_back(
+        fmt::format("  {:>9}  {}:{}  {}{}  {}", time_text(step.start), file, step.label.line, step_text(step.ref),
+                    cost.tiles > 1 ? fmt::format(" {} {}", tile_noun(costed), step.tile) : "", step.label.name));
   }
   return lines;
 }
@@ -112,6 +122,17 @@ void write_path_step(JsonWriter& json, const TimedStep& step) {
       one_line);
 }
 
+void write_occupancy(JsonWriter& json, std::string_view key, const std::optional<Occupancy>& busiest) {
+  if (!busiest) return;
+  json.key(key).object(
+      [&] {
+        json.field("name", busiest->name);
+        json.field("bytes", busiest->bytes);
+        json.field("utilisation", busiest->utilisation);
+      },
+      one_line);
+}
+
 void write_cost(JsonWriter& json, const FileCost::AtSize& size, std::optional<double> speedup) {
   json.field("bytes", size.bytes);
   if (!size.cost) return json.key("seconds").null();
@@ -124,16 +145,8 @@ void write_cost(JsonWriter& json, const FileCost::AtSize& size, std::optional<do
   json.field("ratio_to_lower_bound", cost.ratio_to_bound());
   json.field("tiles", cost.tiles);
   json.field("simulated_tiles", cost.simulated_tiles);
-  if (cost.busiest_link) {
-    json.key("busiest_link")
-        .object(
-            [&] {
-              json.field("name", cost.busiest_link->name);
-              json.field("bytes", cost.busiest_link->bytes);
-              json.field("utilisation", cost.busiest_link->utilisation);
-            },
-            one_line);
-  }
+  write_occupancy(json, "busiest_link", cost.busiest_link);
+  write_occupancy(json, "busiest_block", cost.busiest_block);
   json.field("critical_path_steps", cost.critical_path.size());
   json.key("critical_path")
       .array(std::span(cost.critical_path.data(), std::min(cost.critical_path.size(), most_path_steps_in_json)),
@@ -164,7 +177,7 @@ std::string cost_text(const CostReport& report) {
     add_lines(text, stage_table({{file.result.file, Stage::Status::base, *file.figures},
                                  {report.reference->result.file, Stage::Status::base, *report.reference->figures}}));
   }
-  if (const std::optional<Cost>& last = file.sizes.back().cost) add_lines(text, path_lines(file.result.file, *last));
+  if (const std::optional<Cost>& last = file.sizes.back().cost) add_lines(text, path_lines(file, *last));
   add_lines(text, {"topology: " + topology_text(report.topology), std::string(claim)});
   return text;
 }

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "baseline/baseline.hpp"
+#include "plan/execution.hpp"
 #include "report/json_writer.hpp"
 #include "report/sarif_rules.hpp"
 #include "support/utf8.hpp"
@@ -55,18 +56,30 @@ std::vector<std::string> lines_of(const Finding& finding) {
   return lines;
 }
 
+std::string place_of(StepRef step) {
+  return step.block == caller_block ? fmt::format("the caller of rank {}", step.rank) : step_text(step);
+}
+
+/// The JSON path of the step on the finding's line.
+std::string path_of(const Finding& finding) {
+  const auto step = std::ranges::find(finding.steps, finding.main_line(), &ShownStep::line);
+  return step == finding.steps.end() ? "" : step->path;
+}
+
 std::string text_of(const ShownStep& step) {
   return fmt::format(
       "{}{}{} {}: {}{}",
       step.skipped_before == 0 ? "" : fmt::format("after {}, ", counted(step.skipped_before, "more step")),
-      step.path.empty() ? "" : step.path + " ", step_text(step.ref), step.type, step.text,
+      step.path.empty() ? "" : step.path + " ", place_of(step.ref), step.type, step.text,
       step.first_wrong ? " (first wrong step)" : "");
 }
 
 std::string text_of(const Action& action) {
-  if (!action.part) return step_text(action.step);
-  return fmt::format("{}: {} of lane {}", step_text(action.step), operation_names[action.part->operation],
-                     action.part->lane);
+  std::string place = place_of(action.step);
+  if (action.call > 0) place += fmt::format(", call {}", action.call + 1);
+  if (action.round > 0) place += fmt::format(", round {}", action.round + 1);
+  if (!action.part) return place;
+  return fmt::format("{}: {} of lane {}", place, operation_names[action.part->operation], action.part->lane);
 }
 
 bool is_undecided(const Result& result) {
@@ -105,19 +118,21 @@ class ResultWriter {
     json_.key("message").object([&] { json_.field("text", join(lines, "\n")); }, one_line);
   }
 
-  void write_place(std::uint32_t line) {
+  void write_place(std::uint32_t line, const std::string& path) {
     json_.key("physicalLocation").object([&] {
       json_.key("artifactLocation").object([&] { json_.field("uri", uri_); });
       if (line != 0) json_.key("region").object([&] { json_.field("startLine", line); });
     });
+    if (!path.empty()) write_list_of_one(json_, "logicalLocations", [&] { json_.field("fullyQualifiedName", path); });
   }
 
-  void write_head(std::string_view rule, Severity level, std::vector<std::string> lines, std::uint32_t line) {
+  void write_head(std::string_view rule, Severity level, std::vector<std::string> lines, std::uint32_t line,
+                  const std::string& path = "") {
     json_.field("ruleId", rule);
     json_.field("level", severity_names[level]);
     write_message(std::move(lines));
     write_list_of_one(
-        json_, "locations", [&] { write_place(line); }, one_line);
+        json_, "locations", [&] { write_place(line, path); }, one_line);
   }
 
   /// SARIF wants this on all results or on none.
@@ -129,7 +144,7 @@ class ResultWriter {
   }
 
   void write_finding(const Finding& finding) {
-    write_head(kind_names[finding.kind], finding.severity, lines_of(finding), finding.main_line());
+    write_head(kind_names[finding.kind], finding.severity, lines_of(finding), finding.main_line(), path_of(finding));
     write_suppressions(is_baselined(finding));
     std::vector<Fill> flows;
     if (!finding.steps.empty()) flows.emplace_back([&] { write_shown_steps(finding); });
@@ -143,11 +158,11 @@ class ResultWriter {
     if (!flows.empty()) json_.key("codeFlows").array(flows, [&](const Fill& flow) { json_.object(flow); });
   }
 
-  void write_flow_step(std::uint32_t line, const std::string& text) {
+  void write_flow_step(const ShownStep& step, const std::string& text) {
     json_.object(
         [&] {
           json_.key("location").object([&] {
-            write_place(line);
+            write_place(step.line, step.path);
             write_message({text});
           });
         },
@@ -157,9 +172,7 @@ class ResultWriter {
   void write_shown_steps(const Finding& finding) {
     write_message({"The steps that matter"});
     write_list_of_one(json_, "threadFlows", [&] {
-      json_.key("locations").array(finding.steps, [&](const ShownStep& step) {
-        write_flow_step(step.line, text_of(step));
-      });
+      json_.key("locations").array(finding.steps, [&](const ShownStep& step) { write_flow_step(step, text_of(step)); });
     });
   }
 
@@ -172,7 +185,7 @@ class ResultWriter {
     write_list_of_one(json_, "threadFlows", [&] {
       json_.key("locations").array(last, [&](const Action& action) {
         const auto step = std::ranges::find(finding.steps, action.step, &ShownStep::ref);
-        write_flow_step(step == finding.steps.end() ? 0 : step->line, text_of(action));
+        write_flow_step(step == finding.steps.end() ? ShownStep() : *step, text_of(action));
       });
     });
   }

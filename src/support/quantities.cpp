@@ -64,14 +64,16 @@ struct Dimension {
   double least;
   double most;
   std::string_view range;
+  bool takes_zero = false;
 };
 
 double parse(std::string_view text, const Dimension& dimension) {
   text = trimmed(text);
   double number = 0;
   const char* const end = text.data() + text.size();
-  const char* const suffix = std::from_chars(text.data(), end, number).ptr;
+  const auto [suffix, error] = std::from_chars(text.data(), end, number);
   const std::optional<double> unit = dimension.unit(trimmed({suffix, end}));
+  if (dimension.takes_zero && error == std::errc() && number == 0 && (unit || suffix == end)) return 0;
   if (suffix == text.data() || !unit) {
     const bool is_bare = suffix == end && !text.empty();
     throw InputError(fmt::format("{} {}: write it like {}", in_quotes(text),
@@ -80,17 +82,18 @@ double parse(std::string_view text, const Dimension& dimension) {
   }
   const double value = number * *unit;
   if (value >= dimension.least && value <= dimension.most) return value;
-  throw InputError(fmt::format("{} is not a {} above 0, {}", in_quotes(text), dimension.name, dimension.range));
+  throw InputError(fmt::format("{} is not a {} {}", in_quotes(text), dimension.name, dimension.range));
 }
 
 }  // namespace
 
 double parse_time(std::string_view text) {
-  return parse(text, {"time", "2us, 700ns or 1.5ms", time_unit, 1e-18, 1e6, "from 1e-18 s to 1e6 s"});
+  return parse(text, {"time", "2us, 700ns or 1.5ms", time_unit, 1e-18, 1e6, "of 0, or from 1e-18 s to 1e6 s", true});
 }
 
 double parse_bandwidth(std::string_view text) {
-  return parse(text, {"bandwidth", "100GB/s, 93GiB/s or 400Gbit/s", bandwidth_unit, 1, 1e24, "from 1 B/s to 1e24 B/s"});
+  return parse(
+      text, {"bandwidth", "100GB/s, 93GiB/s or 400Gbit/s", bandwidth_unit, 1, 1e24, "above 0, from 1 B/s to 1e24 B/s"});
 }
 
 std::string time_text(double seconds) {

@@ -49,9 +49,9 @@ class Bench:
         rounds = [[run_once(*call) for call in calls] for _ in range(self.repeats * scale)]
         return [min(costs) for costs in zip(*rounds)]
 
-    def absolute(self, work, call, seconds):
+    def absolute(self, work, call, seconds, megabytes=500):
         cost, = self.best(call)
-        row(work, cost, "", "", f"{seconds} s, 500 MB", cost.seconds <= seconds and cost.megabytes <= 500)
+        row(work, cost, "", "", f"{seconds} s, {megabytes} MB", cost.seconds <= seconds and cost.megabytes <= megabytes)
 
     def ratio(self, work, call, base, most_time, most_memory=None, scale=1):
         cost, yardstick = self.best(call, base, scale=scale)
@@ -106,13 +106,22 @@ def measure_cost(bench, folder, production):
     bench.absolute("Cost, 12,720-step ring under LL at 1 GiB", bench.cost(ring), 2)
 
 
+def measure_plans(bench, plans):
+    for file in sorted(plans.glob("shipped_*.json")):
+        name = file.stem.removeprefix("shipped_")
+        bench.absolute(f"Z3, MSCCL++'s plan `{name}`", bench.check("smt", file), 5, 1000)
+
+
 def main():
     cli = argparse.ArgumentParser(description=__doc__)
     cli.add_argument("--build", type=Path, default=Path("build"))
     cli.add_argument("--production", type=Path, help="a folder of the schedules that RCCL and Azure ship")
-    cli.add_argument("--engine", choices=["smt", "graph", "cost"], help="measure only this one")
+    cli.add_argument("--plans", type=Path, help="a folder with the plans that MSCCL++ ships, as shipped_*.json")
+    cli.add_argument("--engine", choices=["smt", "graph", "cost", "plans"], help="measure only this one")
     cli.add_argument("--repeats", type=int, default=3, help="the fastest of this many runs counts")
     arguments = cli.parse_args()
+    if arguments.engine == "plans" and not arguments.plans:
+        cli.error("--engine plans needs --plans")
     bench = Bench(arguments.build.resolve(), arguments.repeats)
     print("| Work | Measured | Yardstick | Ratio (time, memory) | Target | Met |\n|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
@@ -122,6 +131,8 @@ def main():
             measure_graph(bench, Path(folder))
         if arguments.engine in (None, "cost"):
             measure_cost(bench, Path(folder), arguments.production)
+        if arguments.engine in (None, "plans") and arguments.plans:
+            measure_plans(bench, arguments.plans)
 
 
 if __name__ == "__main__":

@@ -42,11 +42,12 @@ TEST_CASE("times and bandwidths are read as people type them") {
                                  "50000MB/s", "0.05TB/s", "5e10B/s"}) {
     CHECK(parse_bandwidth(text) == doctest::Approx(50e9));
   }
+  for (const char* const text : {"0", "0us", "0.0 s"}) CHECK(parse_time(text) == 0);
   CHECK(parse_bandwidth("1GiB/s") == 0x1p30);
   CHECK(rejection([] { parse_time("2"); }) == Holds{"has no unit"});
   CHECK(rejection([] { parse_bandwidth("100"); }) == Holds{"has no unit"});
   CHECK(rejection([] { parse_bandwidth("100gb/s"); }) == Holds{"ambiguous"});
-  for (const char* const text : {"0us", "-1us", "nanus", "infs", "1e999s", "", "us", "2 GB/s"}) {
+  for (const char* const text : {"1e-999s", "-1us", "nanus", "infs", "1e999s", "", "us", "2 GB/s"}) {
     CHECK(rejection([&] { parse_time(text); }) == Holds{"is not a time"});
   }
   for (const char* const text : {"0GB/s", "-1GB/s", "NaN GB/s", "100GB", "100/s", "100XB/s"}) {
@@ -64,6 +65,11 @@ TEST_CASE("each GPU of a DGX-1 has six NVLinks, to four peers") {
     std::ranges::sort(links);
     CHECK(links == std::vector{20e9, 20e9, 40e9, 40e9});
   }
+}
+
+TEST_CASE("a preset that is too small names the one that fits") {
+  CHECK(rejection([] { preset_topology(Preset::a100).with_ranks(16); }).ends_with("use --topology a100-ib"));
+  CHECK(rejection([] { preset_topology(Preset::h100).with_ranks(12); }) == Holds{"use --topology h100-ib:2x6"});
 }
 
 TEST_CASE("a topology file gives each pair of ranks its route") {
@@ -128,6 +134,28 @@ TEST_CASE("--alpha and --bandwidth override a topology's links") {
                                input)) == doctest::Approx(5 + 6 * (7 + 2)));
 }
 
+TEST_CASE("links may have no latency") {
+  CHECK(microseconds(json_cost(ring, "400000", {"--alpha", "0"})) == doctest::Approx(6));
+}
+
+TEST_CASE("the busiest block stands beside the busiest link") {
+  const JsonInput result = json_cost(ring, "4000000", {"--topology", "a100"});
+  CHECK(result["busiest_block"]["name"].text() == "rank 0 block 0");
+  CHECK(result["busiest_block"]["bytes"].number() == 7e6);
+  CHECK(result["busiest_block"]["utilisation"].number() == doctest::Approx(7 * 50 / microseconds(result)));
+  CHECK_FALSE(json_cost(ring, "4000000").find("busiest_block"));
+}
+
+TEST_CASE("a timeline never replaces an input") {
+  const TemporaryDirectory directory;
+  const std::string copy = directory.write("ring.xml", sample_text(ring));
+  const std::string links = directory.write("links.json", topology_with(R"("full": {)" + figures + "}"));
+  CHECK(cost(copy, "1MiB", {"--timeline", directory.path() + "/./ring.xml"}).err == Holds{"would overwrite"});
+  CHECK(cost(ring, "1MiB", {"--reference", copy, "--timeline", copy}).status == 2);
+  CHECK(cost(ring, "1MiB", {"--topology", links, "--timeline", links}).status == 2);
+  CHECK(read_file(copy) == sample_text(ring));
+}
+
 TEST_CASE("a missing link is an error that names the link and the step") {
   const Outcome outcome = cost("schedules/ring_allreduce_8.xml", "1MiB", {"--topology", "dgx1"});
   CHECK(outcome.status == 1);
@@ -158,8 +186,10 @@ TEST_CASE("a wrong call of cost is refused with its cause") {
   CHECK(refusal("1,048,576", {}) == Holds{"commas separate sizes"});
   CHECK(refusal("1", {"--alpha", "2"}) == Holds{"--alpha: \"2\" has no unit"});
   CHECK(refusal("1", {"--topology", "torus"}) == Holds{"neither a file nor one of ideal, ring"});
-  CHECK(refusal("1", {"--topology", "dgx1"}) == Holds{"has 8 ranks, and the schedule has 4"});
-  CHECK(refusal("1", {"--topology", "a100-ib"}) == Holds{"whole nodes of 8 ranks"});
+  CHECK(refusal("1", {"--topology", "h100-ib:2x8"}) == Holds{"has 16 ranks, and the schedule has 4"});
+  CHECK(refusal("1", {"--topology", "dgx1"}) == "accepted");
+  CHECK(refusal("1", {"--topology", "a100-ib"}) ==
+        Holds{"whole nodes of 8 ranks, and the schedule has 4; use --topology a100"});
   CHECK(refusal("1", {"--topology", "a100-ib:0x4"}) == Holds{"NODESxRANKS"});
   CHECK(refusal("1,2", {"--timeline", "unwritten.json"}) == Holds{"one size"});
   CHECK(refusal("1", {"--reference", "schedules/ring_allreduce_3.xml"}) == Holds{"the reference is for 3 ranks"});

@@ -1,0 +1,14 @@
+// The finding for bytes or signals between ranks that the topology does not join.
+#pragma once
+
+#include <functional>
+
+#include "cost/workload.hpp"
+#include "findings/findings.hpp"
+
+namespace chunkproof {
+
+void report_missing_links(const EventGraph& graph, const Workload& workload, const Topology& topology,
+                          const std::function<ShownStep(StepRef)>& show, Findings& findings);
+
+}  // namespace chunkproof

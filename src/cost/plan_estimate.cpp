@@ -1,0 +1,122 @@
+#include "cost/plan_estimate.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "cost/missing_links.hpp"
+#include "cost/pricing.hpp"
+#include "cost/yardsticks.hpp"
+#include "events/lower_plan.hpp"
+#include "events/matching.hpp"
+#include "schedule/limits.hpp"
+#include "support/byte_size.hpp"
+#include "verify/plans/plan_calls.hpp"
+
+namespace chunkproof {
+namespace {
+
+constexpr std::int64_t most_rounds_in_window = 32;
+constexpr std::int64_t most_turns_in_window = 1 << 15;
+
+Handling handling_in(const Plan& plan, const Execution& execution, const EventGraph& graph, EventId id) {
+  const Event& event = graph[id];
+  if (event.kind != EventKind::load && event.kind != EventKind::store) return {};
+  const PlanOp& op = plan.op(graph.step(id));
+  const PlanOperand& operand = (event.kind == EventKind::load ? op.sources : op.destinations).front();
+  const Execution::Strand& strand = execution.strands[graph.strand(id).index()];
+  Handling handling{.protocol = event.is_packet ? Protocol::ll : Protocol::simple,
+                    .share = execution.shares[event.cell->index()],
+                    .is_offloaded = strand.role == Execution::Strand::Role::request};
+  if (operand.where == PlanOperand::Where::group) handling.group = operand.ranks;
+  return handling;
+}
+
+StepLabel op_label(const PlanOp& op) {
+  const std::string operands = op_text(op);
+  return {operands.empty() ? op.name : op.name + " " + operands, op.line};
+}
+
+}  // namespace
+
+Protocol protocol_of(const Plan& plan) {
+  bool has_packets = false;
+  for_each_op(plan, [&](StepRef /*ref*/, const PlanOp& op) { has_packets = has_packets || moves_packets(op.type); });
+  return has_packets ? Protocol::ll : Protocol::simple;
+}
+
+struct PlanEstimator::Sample {
+  Cost cost;
+  Workload workload;
+};
+
+PlanEstimator::PlanEstimator(const Plan& plan, const PlanTask& task, const Topology& topology, const Deadline& deadline)
+    : plan_(plan),
+      task_(task),
+      topology_(topology.with_ranks(plan.ranks())),
+      deadline_(deadline),
+      sizes_(sizes_of(plan, task.max_bytes)) {}
+
+std::optional<PlanEstimator::Sample> PlanEstimator::sample(std::int64_t unrolled, double chunk_bytes, Detail detail,
+                                                           Findings& findings) const {
+  const PlanCalls calls(plan_, task_, unrolled, 1, deadline_, findings);
+  if (!calls.can_run()) return std::nullopt;
+  const Execution& execution = calls.execution();
+  EventGraph graph = with_matching_of(calls.graph(), calls.run());
+  graph.edges = calls.with_holds(graph);
+
+  Workload workload(
+      graph, topology_, protocol_of(plan_), [&](CellId cell) { return execution.layout.location(cell).rank; },
+      [&](EventId event) { return handling_in(plan_, execution, graph, event); });
+  report_missing_links(
+      graph, workload, topology_, [&](StepRef step) { return shown(plan_, step, ""); }, findings);
+  if (!workload.missing_links().empty()) return std::nullopt;
+
+  const GraphCall call{
+      .cell_bytes = chunk_bytes,
+      .label = [&](StepRef ref) { return op_label(plan_.op(ref)); },
+      .round_of = [&](EventId event) { return static_cast<std::uint32_t>(execution.turn(move_of(event)).round); }};
+  std::optional<Cost> cost = cost_of(graph, workload, call, detail);
+  ensure(cost.has_value(), "the matching of a complete run has a complete run");
+  cost->simulated_tiles =
+      static_cast<std::uint32_t>(std::max<std::int64_t>(1, most_rounds(plan_, unrolled).value_or(1)));
+  return Sample{std::move(*cost), std::move(workload)};
+}
+
+std::int64_t PlanEstimator::window() const {
+  const std::int64_t rounds_per_step = most_rounds(plan_, sizes_.step).value_or(0);
+  if (rounds_per_step == 0) return limits::chunk_bytes;
+  const std::int64_t affordable = most_turns_in_window / static_cast<std::int64_t>(plan_.op_count());
+  return std::max<std::int64_t>(1, std::min(affordable, most_rounds_in_window) / rounds_per_step) * sizes_.step;
+}
+
+std::optional<Cost> PlanEstimator::cost(std::uint64_t bytes, Detail detail, Findings& findings) const {
+  const double chunk_bytes = static_cast<double>(bytes) / static_cast<double>(plan_.chunks_per_call());
+  if (chunk_bytes > static_cast<double>(limits::chunk_bytes))
+    throw InputError(fmt::format("a plan's chunks can have at most {}", byte_size_text(limits::chunk_bytes)));
+  // A size that does not divide evenly is played as the next that does, with each piece scaled down.
+  const std::int64_t even = std::llround(std::ceil(chunk_bytes / static_cast<double>(sizes_.grain))) * sizes_.grain;
+  const double scale = chunk_bytes / static_cast<double>(even);
+  const auto play = [&](std::int64_t size, Detail wanted) {
+    return sample(size, scale * static_cast<double>(size), wanted, findings);
+  };
+
+  const std::int64_t gap = window();
+  const std::int64_t simulated = std::min(even, 2 * gap + even % gap);
+  std::optional<Sample> longer = play(simulated, detail);
+  if (!longer) return std::nullopt;
+  Cost cost = std::move(longer->cost);
+  if (simulated < even) {
+    const std::optional<Sample> shorter = play(simulated - gap, Detail::summary);
+    if (!shorter) return std::nullopt;
+    const double per_byte = std::max((cost.seconds - shorter->cost.seconds) / static_cast<double>(gap),
+                                     scale * longer->workload.least_seconds_per_byte());
+    cost.seconds += per_byte * static_cast<double>(even - simulated);
+    add_occupancies(cost, longer->workload, chunk_bytes);
+  }
+  cost.bytes = bytes;
+  cost.tiles = static_cast<std::uint64_t>(std::max<std::int64_t>(1, most_rounds(plan_, even).value_or(1)));
+  add_yardsticks(cost, {task_.collective, task_.root, plan_.larger_buffer() * chunk_bytes}, topology_);
+  return cost;
+}
+
+}  // namespace chunkproof

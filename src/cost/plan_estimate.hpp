@@ -1,0 +1,41 @@
+// What an MSCCL++ plan costs on a topology. A size is the one that min_message_size is compared with.
+//
+// A pipeline can have thousands of rounds. Two short calls that differ by some rounds give the time that one more byte
+// adds, and the rest is extrapolated from that.
+#pragma once
+
+#include <optional>
+
+#include "cost/cost.hpp"
+#include "cost/topology.hpp"
+#include "verify/plans/plan_task.hpp"
+
+namespace chunkproof {
+
+/// LL if it moves any packets, whatever its file says.
+Protocol protocol_of(const Plan& plan);
+
+class PlanEstimator {
+ public:
+  /// Keeps references to all but `topology`. Throws InputError if that does not fit the plan, and Undecided.
+  PlanEstimator(const Plan& plan, const PlanTask& task, const Topology& topology, const Deadline& deadline);
+
+  /// Nothing if the call cannot run to its end, and then `findings` has the cause. Throws Undecided.
+  std::optional<Cost> cost(std::uint64_t bytes, Detail detail, Findings& findings) const;
+
+ private:
+  struct Sample;
+
+  /// Unrolls one call with chunks of `unrolled` bytes, and plays it as if they had `chunk_bytes`.
+  std::optional<Sample> sample(std::int64_t unrolled, double chunk_bytes, Detail detail, Findings& findings) const;
+  /// By how many bytes the chunks of the two short calls differ.
+  std::int64_t window() const;
+
+  const Plan& plan_;
+  const PlanTask& task_;
+  Topology topology_;
+  const Deadline& deadline_;
+  PlanSizes sizes_;
+};
+
+}  // namespace chunkproof
