@@ -81,10 +81,9 @@ Result add_costs(const Plan& plan, const CostRequest& request, FileCost& file) {
   file.protocol = protocol_of(plan);
   try {
     if (const std::optional<PlanTask> task = prepare(plan, request.options, result.subject.emplace(), findings)) {
-      has_all = add_plan_sizes(PlanEstimator(plan, *task, request.topology, deadline), request, file, findings);
-      SizeRange range{.least = plan.min_bytes};
-      if (task->max_bytes != Plan::unbounded) range.most = task->max_bytes;
-      if (!file.sizes.empty()) note_sizes_out_of_range(range, request, findings);
+      const PlanEstimator estimator(plan, *task, request.topology, deadline);
+      has_all = add_plan_sizes(estimator, request, file, findings);
+      if (!file.sizes.empty()) note_sizes_out_of_range(estimator.range(), request, findings);
     }
   } catch (const Undecided& undecided) {
     file.sizes.clear();

@@ -82,6 +82,13 @@ std::optional<PlanEstimator::Sample> PlanEstimator::sample(std::int64_t unrolled
   return Sample{std::move(*cost), std::move(workload)};
 }
 
+SizeRange PlanEstimator::range() const {
+  SizeRange range{.least = plan_.min_bytes};
+  if (task_.max_bytes != Plan::unbounded) range.most = task_.max_bytes;
+  if (sizes_.scratch_limit) range.most = static_cast<std::uint64_t>(*sizes_.scratch_limit * plan_.chunks_per_call());
+  return range;
+}
+
 std::int64_t PlanEstimator::window() const {
   const std::int64_t rounds_per_step = most_rounds(plan_, sizes_.step).value_or(0);
   if (rounds_per_step == 0) return limits::chunk_bytes;
@@ -94,7 +101,9 @@ std::optional<Cost> PlanEstimator::cost(std::uint64_t bytes, Detail detail, Find
   if (chunk_bytes > static_cast<double>(limits::chunk_bytes))
     throw InputError(fmt::format("a plan's chunks can have at most {}", byte_size_text(limits::chunk_bytes)));
   // A size that does not divide evenly is played as the next that does, with each piece scaled down.
-  const std::int64_t even = std::llround(std::ceil(chunk_bytes / static_cast<double>(sizes_.grain))) * sizes_.grain;
+  // Without pipelines, one size stands for all.
+  const std::int64_t grains = std::llround(std::ceil(chunk_bytes / static_cast<double>(sizes_.grain)));
+  const std::int64_t even = (most_rounds(plan_, sizes_.step) ? grains : 1) * sizes_.grain;
   const double scale = chunk_bytes / static_cast<double>(even);
   const auto play = [&](std::int64_t size, Detail wanted) {
     return sample(size, scale * static_cast<double>(size), wanted, findings);

@@ -20,6 +20,8 @@ class PlanEstimator {
   /// Keeps references to all but `topology`. Throws InputError if that does not fit the plan, and Undecided.
   PlanEstimator(const Plan& plan, const PlanTask& task, const Topology& topology, const Deadline& deadline);
 
+  /// The sizes that the plan states, as far as its scratch fits.
+  SizeRange range() const;
   /// Nothing if the call cannot run to its end, and then `findings` has the cause. Throws Undecided.
   std::optional<Cost> cost(std::uint64_t bytes, Detail detail, Findings& findings) const;
 

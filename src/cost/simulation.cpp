@@ -7,7 +7,6 @@
 #include "events/credits.hpp"
 
 namespace chunkproof {
-namespace {
 
 template <class Item>
 struct Due {
@@ -48,6 +47,8 @@ class SharedResource {
   double served_ = 0;
   double now_ = 0;
 };
+
+namespace {
 
 /// The first messages of a tile wait for slots that earlier tiles still hold.
 template <class Visitor>

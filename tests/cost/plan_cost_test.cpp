@@ -35,23 +35,23 @@ double micros_on(const std::string& shape, const std::string& members, const std
 }
 
 TEST_CASE("a plan's ring costs a latency and a chunk for each hop, at any size") {
-  CHECK(micros_on("full", "", ring_all_gather(4), "4MB") == doctest::Approx(3 * (2 + 10)));
+  CHECK(micros_on("full", "", ring_all_gather(4), "4000000") == doctest::Approx(3 * (2 + 10)));
   CHECK(micros_on("full", "", ring_all_gather(4), "10") == doctest::Approx(3 * (2 + 2.5e-5)).epsilon(1e-9));
-  const JsonInput pair = cost_on("full", "", ring_all_gather(2), "2MB");
+  const JsonInput pair = cost_on("full", "", ring_all_gather(2), "2000000");
   CHECK(pair["ratio_to_lower_bound"].number() == doctest::Approx(1));
   CHECK(pair["busiest_link"]["bytes"].number() == 1e6);
 }
 
 TEST_CASE("a port request is not held to its block's bandwidth") {
   const std::string slow_blocks = R"(, "block_bandwidth": "10GB/s")";
-  CHECK(micros_on("full", slow_blocks, ring_all_gather(4), "4MB") == doctest::Approx(3 * (2 + 100)));
-  CHECK(micros_on("full", slow_blocks, ring_all_gather(4, "port"), "4MB") == doctest::Approx(3 * (2 + 10)));
+  CHECK(micros_on("full", slow_blocks, ring_all_gather(4), "4000000") == doctest::Approx(3 * (2 + 100)));
+  CHECK(micros_on("full", slow_blocks, ring_all_gather(4, "port"), "4000000") == doctest::Approx(3 * (2 + 10)));
 }
 
 TEST_CASE("a slice of an operand costs its share") {
   const std::string plan = replaced_everywhere(ring_all_gather(2), R"("name": "put")",
                                                R"("name": "put", "tbg_info": {"tb_id": 0, "tbg_size": 4})");
-  CHECK(micros_on("full", "", plan, "2MB") == doctest::Approx(2 + 2.5));
+  CHECK(micros_on("full", "", plan, "2000000") == doctest::Approx(2 + 2.5));
 }
 
 TEST_CASE("packets cross a link with the figures of LL") {
@@ -60,8 +60,8 @@ TEST_CASE("packets cross a link with the figures of LL") {
                transfer("upkt", "none", R"("type": "s")", 0, output, 1 - rank)};
   });
   const std::string halved = R"(, "protocols": {"LL": {"launch": "5us", "efficiency": 0.5}})";
-  CHECK(micros_on("full", halved, plan, "2MB") == doctest::Approx(5 + 2 + 20));
-  CHECK(micros_on("full", halved, ring_all_gather(2), "2MB") == doctest::Approx(2 + 10));
+  CHECK(micros_on("full", halved, plan, "2000000") == doctest::Approx(5 + 2 + 20));
+  CHECK(micros_on("full", halved, ring_all_gather(2), "2000000") == doctest::Approx(2 + 10));
 }
 
 TEST_CASE("a switch copies a multicast store and adds up a multicast load") {
@@ -69,10 +69,10 @@ TEST_CASE("a switch copies a multicast store and adds up a multicast load") {
     return all_gather(4, [&](int rank) { return rank == 0 ? Ops{op} : Ops{}; });
   };
   const std::string store = from_rank_0(transfer("gstore", "switch", output, 0, group, 0));
-  CHECK(micros_on("switch", "", store, "4MB") == doctest::Approx(10 + 2));
-  CHECK(micros_on("full", "", store, "4MB") == doctest::Approx(3 * 10 + 2));
+  CHECK(micros_on("switch", "", store, "4000000") == doctest::Approx(10 + 2));
+  CHECK(micros_on("full", "", store, "4000000") == doctest::Approx(3 * 10 + 2));
   const std::string sum = from_rank_0(transfer("glres", "switch", group, 0, group, 0));
-  CHECK(micros_on("switch", "", sum, "4MB") == doctest::Approx(2 * (10 + 2)));
+  CHECK(micros_on("switch", "", sum, "4000000") == doctest::Approx(2 * (10 + 2)));
 }
 
 TEST_CASE("a long pipeline is extrapolated to what its rounds add up to") {
@@ -91,20 +91,20 @@ TEST_CASE("a long pipeline is extrapolated to what its rounds add up to") {
 
 TEST_CASE("a plan that cannot run has no cost, and says why") {
   const std::string hang = all_gather(2, [](int /*rank*/) { return Ops{wait_for_previous(), signal_next()}; });
-  CHECK(plan_cost(hang, "1MB,2MB").status == 1);
-  CHECK(plan_cost(hang, "1MB").out == Holds{"error[deadlock]"});
-  CHECK(plan_cost(hang, "1MB", {"--allow", "deadlock"}).status == 3);
-  CHECK(plan_cost(all_gather(2, [](int /*rank*/) { return Ops{signal_next()}; }), "1MB").out ==
+  CHECK(plan_cost(hang, "1000000,2000000").status == 1);
+  CHECK(plan_cost(hang, "1000000").out == Holds{"error[deadlock]"});
+  CHECK(plan_cost(hang, "1000000", {"--allow", "deadlock"}).status == 3);
+  CHECK(plan_cost(all_gather(2, [](int /*rank*/) { return Ops{signal_next()}; }), "1000000").out ==
         Holds{"error[unmatched]"});
-  CHECK(plan_cost(ring_all_gather(8), "1MB", {"--topology", "dgx1"}).out == Holds{"no link from rank 3 to rank 4"});
-  const Outcome unknown = plan_cost(replaced(ring_all_gather(2), "nop", "teleport"), "1MB");
+  CHECK(plan_cost(ring_all_gather(8), "1000000", {"--topology", "dgx1"}).out == Holds{"no link from rank 7 to rank 0"});
+  const Outcome unknown = plan_cost(replaced(ring_all_gather(2), "nop", "teleport"), "1000000");
   CHECK(unknown.status == 3);
   CHECK(unknown.out == Holds{"teleport"});
 }
 
 TEST_CASE("a plan's reference may be XML") {
   const JsonInput result =
-      plan_cost(ring_all_gather(4), "400000", {"--reference", "schedules/ring_allgather_4.xml", "--format", "json"})
+      plan_cost(ring_all_gather(3), "300000", {"--reference", "schedules/ring_allgather_3.xml", "--format", "json"})
           .results()
           .at(0);
   CHECK(result["speedup"].number() == doctest::Approx(1));
@@ -113,7 +113,7 @@ TEST_CASE("a plan's reference may be XML") {
 TEST_CASE("a plan's timeline puts operations that overlap on tracks of their own") {
   const TemporaryDirectory directory;
   const std::string path = directory.path() + "/timeline.json";
-  REQUIRE(plan_cost(ring_all_gather(3, "port"), "3MB", {"--timeline", path}).status == 0);
+  REQUIRE(plan_cost(ring_all_gather(3, "port"), "3000000", {"--timeline", path}).status == 0);
   std::map<std::pair<double, double>, double> ends;
   for (const JsonInput& event : JsonInput::parse(read_file(path))["traceEvents"].items()) {
     if (event["ph"].text() != "X") continue;

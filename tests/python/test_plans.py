@@ -62,12 +62,14 @@ def test_a_finding_has_paths_and_a_trace():
     assert "caller" in result.report and any(action.block == -1 for action in finding.trace)
 
 
-def test_a_trace_has_calls_and_rounds():
-    result = check(exchange(opening=()) | {"min_message_size": 8192})
-    for finding, raw in zip(result.findings, result.json["findings"], strict=True):
-        assert [(action.call, action.round) for action in finding.trace] == [
-            (entry.get("call", 0), entry.get("round", 0)) for entry in raw.get("trace", ())]
-    assert any(action.round for finding in result.findings for action in finding.trace)
+def test_a_trace_has_rounds():
+    plan = exchange() | {"min_message_size": 8192}
+    for gpu in plan["gpus"]:
+        # Each waits for the closing signal before it sends its own, and so hangs after its four rounds.
+        gpu["threadblocks"][0]["ops"][-2:] = MEET[::-1]
+    [hang] = check(plan).errors
+    assert hang.kind == "deadlock" and hang.chunk_bytes == 4096
+    assert {action.round for action in hang.trace} == {0, 1, 2, 3} and {action.call for action in hang.trace} == {0}
 
 
 def test_verify_compiles_a_copy_of_anything_with_to_json():
