@@ -8,7 +8,7 @@ namespace {
 class Beginning {
  public:
   Beginning(const char* question, const LocalGraph& graph, unsigned effort, const SolverCall& call)
-      : formula_(Formula::Logic::integers, call, effort), now_(formula_.integer("now")) {
+      : formula_(Formula::Logic::integers, call, effort, Formula::Context::fresh), now_(formula_.integer("now")) {
     formula_.comment(question);
     time_ = times_along(formula_, graph);
   }

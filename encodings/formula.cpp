@@ -40,8 +40,8 @@ class SpareContexts {
 
 }  // namespace
 
-Formula::Formula(Logic logic, const SolverCall& call, unsigned effort)
-    : context_(SpareContexts::shared().take()), logic_(logic), call_(call), effort_(effort) {
+Formula::Formula(Logic logic, const SolverCall& call, unsigned effort, Context context)
+    : context_(context == Context::used ? SpareContexts::shared().take() : std::make_unique<z3::context>()), kind_of_context_(context), logic_(logic), call_(call), effort_(effort) {
   if (logic == Logic::booleans) {
     solver_.emplace(*context_, "QF_FD");
   } else if (logic == Logic::quantified) {
@@ -60,7 +60,7 @@ Formula::Formula(Logic logic, const SolverCall& call, unsigned effort)
 
 Formula::~Formula() {
   solver_.reset();
-  SpareContexts::shared().give_back(std::move(context_));
+  if (kind_of_context_ == Context::used) SpareContexts::shared().give_back(std::move(context_));
 }
 
 std::vector<z3::expr> Formula::booleans(std::string_view prefix, std::size_t count) {

@@ -18,8 +18,11 @@ class Formula {
  public:
   enum class Logic : std::uint8_t { booleans, integers, quantified };
 
+  /// A used context is quicker, but which model Z3 picks then depends on the queries before.
+  enum class Context : std::uint8_t { used, fresh };
+
   /// For `effort`, see find_wrong_run.
-  Formula(Logic logic, const SolverCall& call, unsigned effort = 0);
+  Formula(Logic logic, const SolverCall& call, unsigned effort = 0, Context context = Context::used);
   ~Formula();
   Formula(const Formula&) = delete;
   Formula& operator=(const Formula&) = delete;
@@ -51,6 +54,7 @@ class Formula {
 
   std::unique_ptr<z3::context> context_;
   std::optional<z3::solver> solver_;
+  Context kind_of_context_;
   Logic logic_;
   const SolverCall& call_;
   unsigned effort_;

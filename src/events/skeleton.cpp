@@ -14,12 +14,6 @@ void make_set(std::vector<Item>& items) {
   items.erase(std::unique(items.begin(), items.end()), items.end());
 }
 
-std::uint32_t position_in(const std::vector<EventId>& events, EventId event) {
-  const auto found = std::ranges::lower_bound(events, event);
-  ensure(found != events.end() && *found == event, "a query holds every event that it names");
-  return static_cast<std::uint32_t>(found - events.begin());
-}
-
 }  // namespace
 
 Skeleton::Skeleton(const EventGraph& graph, const Witness& run, std::vector<EventId> named)
@@ -32,11 +26,22 @@ Skeleton::Skeleton(const EventGraph& graph, const Witness& run, std::vector<Even
 }
 
 std::uint32_t Skeleton::number_of(EventId event) const {
-  return position_in(events_, event);
+  const auto found = std::ranges::lower_bound(events_, event);
+  ensure(found != events_.end() && *found == event, "a query holds every event that it names");
+  return static_cast<std::uint32_t>(found - events_.begin());
 }
 
 std::vector<LocalCounter> Skeleton::counters() const {
-  return local_counters(graph_, events_);
+  std::vector<LocalCounter> counters;
+  for (const Counter& counter : graph_.counters) {
+    LocalCounter& local = counters.emplace_back(LocalCounter{counter.kind, counter.initial});
+    for (const Counter::Post& post : counter.posts) local.posts.push_back(number_of(post.event));
+    for (const Counter::Take& take : counter.takes) {
+      local.arrivals.push_back(number_of(take.arrive));
+      local.passes.push_back(number_of(take.pass));
+    }
+  }
+  return counters;
 }
 
 LocalGraph Skeleton::order_along(const Precedence& edges) const {
@@ -88,19 +93,6 @@ std::vector<EventId> Skeleton::filled_in(std::span<const std::uint32_t> order) c
                       [&](EventId event) { return run_.position(event); });
   }
   return filled;
-}
-
-std::vector<LocalCounter> local_counters(const EventGraph& graph, const std::vector<EventId>& events) {
-  std::vector<LocalCounter> counters;
-  for (const Counter& counter : graph.counters) {
-    LocalCounter& local = counters.emplace_back(LocalCounter{counter.kind, counter.initial});
-    for (const Counter::Post& post : counter.posts) local.posts.push_back(position_in(events, post.event));
-    for (const Counter::Take& take : counter.takes) {
-      local.arrivals.push_back(position_in(events, take.arrive));
-      local.passes.push_back(position_in(events, take.pass));
-    }
-  }
-  return counters;
 }
 
 }  // namespace chunkproof

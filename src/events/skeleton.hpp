@@ -28,7 +28,4 @@ class Skeleton {
   std::vector<EventId> events_;
 };
 
-/// The graph's counters, by position in `events`, which must be in ascending order and hold theirs.
-std::vector<LocalCounter> local_counters(const EventGraph& graph, const std::vector<EventId>& events);
-
 }  // namespace chunkproof

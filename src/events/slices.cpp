@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "events/skeleton.hpp"
 #include "support/error.hpp"
 
 namespace chunkproof {
@@ -195,10 +194,6 @@ std::vector<EventId> connected_to(const EventGraph& graph, std::span<const Event
   }
   if (seeds.empty()) return {};
   for (const EventId seed : seeds) components.join(seeds.front(), seed);
-  for (const Counter& counter : graph.counters) {
-    for (const Counter::Post& post : counter.posts) components.join(seeds.front(), post.event);
-    for (const Counter::Take& take : counter.takes) components.join(seeds.front(), take.pass);
-  }
   std::vector<EventId> events;
   for (EventId event(0); event.index() < graph.events.size(); ++event.value) {
     if (components.first_of(event) == components.first_of(seeds.front())) events.push_back(event);
@@ -208,6 +203,7 @@ std::vector<EventId> connected_to(const EventGraph& graph, std::span<const Event
 
 RunQuery run_slice(const EventGraph& graph, const Precedence& edges, const std::vector<EventId>& events,
                    const std::vector<Demand>& demands) {
+  ensure(graph.matching_is_fixed(), "edges alone order a slice's events");
   Numbering<CellId> cell_number;
   RunQuery query;
   for (const EventId id : events) {
@@ -230,7 +226,6 @@ RunQuery run_slice(const EventGraph& graph, const Precedence& edges, const std::
     for (const Term& term : demand.expected) output.expected.emplace_back(cell_number(term.source), term.times);
   }
   query.cells = cell_number.size();
-  query.counters = local_counters(graph, events);
   return query;
 }
 

@@ -5,18 +5,13 @@
 namespace chunkproof {
 namespace {
 
-struct Budget {
-  std::size_t events = 0;
-  unsigned effort = 0;
-};
-/// Around a race the answer only adds to a finding; where counters are shared, the proof hangs on it.
-constexpr Budget for_a_race{1500, 3'000'000};
-constexpr Budget for_a_proof{20'000, 100'000'000};
+constexpr std::size_t most_events = 1500;
+constexpr unsigned effort = 3'000'000;
 /// The encoding is cubic in the accesses to one cell.
 constexpr std::size_t most_accesses_to_a_cell = 64;
 
-bool is_small(const EventGraph& graph, const std::vector<EventId>& events, Budget budget) {
-  if (events.size() > budget.events) return false;
+bool is_small(const EventGraph& graph, const std::vector<EventId>& events) {
+  if (events.size() > most_events) return false;
   std::vector<std::size_t> accesses(graph.cell_count);
   return std::ranges::none_of(events, [&](EventId event) {
     return graph[event].cell && ++accesses[graph[event].cell->index()] > most_accesses_to_a_cell;
@@ -32,14 +27,13 @@ OtherRun RacyRuns::find(const Model& model, const std::vector<CellId>& outputs,
     if (const Maybe<EventId> store = model.values.final_writer(cell)) seeds.push_back(*store);
   }
   const std::vector<EventId> events = connected_to(model.graph, seeds);
-  const Budget budget = model.graph.matching_is_fixed() ? for_a_race : for_a_proof;
-  if (!is_small(model.graph, events, budget)) return {};
+  if (!is_small(model.graph, events)) return {};
 
   std::vector<Demand> demands;
   demands.reserve(outputs.size());
   for (const CellId cell : outputs) demands.push_back({cell, expected(cell)});
   std::string script;
-  const RunAnswer answer = find_wrong_run(run_slice(model.graph, model.graph.edges, events, demands), budget.effort,
+  const RunAnswer answer = find_wrong_run(run_slice(model.graph, model.graph.edges, events, demands), effort,
                                           {deadline_, options_.on_query ? &script : nullptr});
   ensure(answer.outcome != RunAnswer::Outcome::no_run, "a graph without cycles has a run");
   if (!script.empty()) options_.on_query(fmt::format("whole-{}", ++asked_), script);

@@ -21,16 +21,6 @@ constexpr std::size_t most_states = 2'000;
 constexpr int most_stores_to_a_cell = 24;
 constexpr unsigned effort = 20'000'000;
 
-bool reports(const Result& result, std::initializer_list<Kind> kinds) {
-  return std::ranges::any_of(result.findings, [&](const Finding& finding) {
-    return finding.severity != Severity::note && std::ranges::count(kinds, finding.kind) > 0;
-  });
-}
-
-bool reports_wrong_sum(const Result& result) {
-  return reports(result, {Kind::lost, Kind::duplicated, Kind::foreign});
-}
-
 class Panel {
  public:
   Panel(const Case& subject, Judgement& judgement)
@@ -64,11 +54,7 @@ class Panel {
     Result graph = check_with(Engine::graph);
     graph.engine = smt.engine;
     agree(json_report({smt}) == json_report({graph}), true, "the two engines, on their reports");
-    std::set<std::string_view> labels{verdict_names[smt.verdict]};
-    for (const Finding& finding : smt.findings) {
-      if (finding.severity == Severity::error) labels.insert(kind_names[finding.kind]);
-      if (finding.from_bytes) labels.insert("deadlock that depends on size");
-    }
+    const std::vector<std::string> labels = labels_of(smt);
     judgement_.labels.insert(judgement_.labels.end(), labels.begin(), labels.end());
     return smt;
   }
@@ -156,6 +142,25 @@ class Panel {
 };
 
 }  // namespace
+
+bool reports(const Result& result, std::initializer_list<Kind> kinds) {
+  return std::ranges::any_of(result.findings, [&](const Finding& finding) {
+    return finding.severity != Severity::note && std::ranges::count(kinds, finding.kind) > 0;
+  });
+}
+
+bool reports_wrong_sum(const Result& result) {
+  return reports(result, {Kind::lost, Kind::duplicated, Kind::foreign});
+}
+
+std::vector<std::string> labels_of(const Result& result) {
+    std::set<std::string_view> labels{verdict_names[result.verdict]};
+    for (const Finding& finding : result.findings) {
+      if (finding.severity == Severity::error) labels.insert(kind_names[finding.kind]);
+      if (finding.from_bytes) labels.insert("fault that depends on size");
+    }
+  return {labels.begin(), labels.end()};
+}
 
 Judgement judge(const Case& subject) {
   Judgement judgement;

@@ -15,6 +15,10 @@ struct Judgement {
   std::vector<std::string> labels;
 };
 
+bool reports(const Result& result, std::initializer_list<Kind> kinds);
+bool reports_wrong_sum(const Result& result);
+std::vector<std::string> labels_of(const Result& result);
+
 Judgement judge(const Case& subject);
 
 }  // namespace chunkproof::property

@@ -1,8 +1,11 @@
 // chunkproof_property CASES [FIRST_SEED]  judges random cases; a disagreement is shrunk into ./disagreement-SEED.xml.
-// chunkproof_property DIRECTORY...        judges the schedules there.
+// chunkproof_property plans CASES [FIRST_SEED]  does the same with plans.
+// chunkproof_property DIRECTORY...  judges the schedules and plans there.
 #include <map>
 
 #include "property/judges.hpp"
+#include "property/plan_judges.hpp"
+#include "property/random_plan.hpp"
 #include "property/regressions.hpp"
 #include "support/files.hpp"
 
@@ -12,29 +15,61 @@ namespace {
 class Tally {
  public:
   bool add(const std::string& name, const Judgement& judgement) {
+    if (getenv("GO")) { static auto t = clock(); fmt::print("T {} {}ms {}\n", name, (clock() - t) / 1000, fmt::join(judgement.labels, "|")); t = clock(); fflush(stdout); } // TEMP
     for (const std::string& label : judgement.labels) ++labels_[label];
     ++(judgement.disagreement.empty() ? agreed_ : disagreed_);
     if (!judgement.disagreement.empty()) fmt::print("{}: disagreement: {}\n", name, judgement.disagreement);
     return judgement.disagreement.empty();
   }
 
+  /// A generator that drifts away from the hard cases would pass without testing them.
+  void require_share(const std::string& label, std::size_t percent) {
+    if (labels_[label] * 100 >= agreed_ * percent) return;
+    fmt::print("fewer than {}% of the cases are {}\n", percent, label);
+    is_lopsided_ = true;
+  }
+
   int finish() const {
     for (const auto& [label, count] : labels_) fmt::print("{:>8} {}\n", count, label);
     fmt::print("{} passed, {} failed\n", agreed_, disagreed_);
-    return disagreed_ == 0 && agreed_ > 0 ? 0 : 1;
+    return disagreed_ == 0 && agreed_ > 0 && !is_lopsided_ ? 0 : 1;
   }
 
  private:
   std::map<std::string, std::size_t> labels_;
   std::size_t agreed_ = 0;
   std::size_t disagreed_ = 0;
+  bool is_lopsided_ = false;
 };
 
+int run_plans(std::uint64_t first, std::uint64_t count) {
+  Tally tally;
+  for (std::uint64_t seed = first; seed < first + count; ++seed) {
+    const PlanSketch sketch = random_plan(seed);
+    if (getenv("DUMP")) { write_file(fmt::format("seed-{}.json", seed), plan_json(sketch)); continue; } // TEMP
+    if (tally.add(fmt::format("seed {}", seed), judge_plan(plan_json(sketch)))) continue;
+    if (getenv("GO")) continue; // TEMP
+    write_file(fmt::format("disagreement-{}.json", seed), plan_json(shrink(sketch)));
+    fmt::print("shrunk into disagreement-{}.json; keep it in tests/property/regressions/\n", seed);
+    return tally.finish();
+  }
+  tally.require_share("proved", 25);
+  tally.require_share(fmt::format("proved{}", over_matchings), 10);
+  tally.require_share(fmt::format("violated{}", over_matchings), 10);
+  return tally.finish();
+}
+
 int run(const std::vector<std::string>& arguments) {
+  if (arguments.at(0) == "plans")
+    return run_plans(arguments.size() > 2 ? std::stoull(arguments[2]) : 0, std::stoull(arguments.at(1)));
   Tally tally;
   if (is_directory(arguments.at(0))) {
     for (const std::string& directory : arguments) {
       for (const std::string& file : files_below(directory, ".xml")) tally.add(file, judge(load_case(file)));
+      for (const std::string& file : files_below(directory, ".json")) {
+        const std::string text = read_file(file);
+        if (text.find("\"threadblocks\"") != std::string::npos) tally.add(file, judge_plan(text));
+      }
     }
     return tally.finish();
   }
@@ -58,7 +93,7 @@ int main(int argc, char** argv) {
   try {
     return chunkproof::property::run({argv + 1, argv + argc});
   } catch (const std::exception& error) {
-    (void)std::fprintf(stderr, "%s\nusage: chunkproof_property CASES [FIRST_SEED] | DIRECTORY...\n", error.what());
+    (void)std::fprintf(stderr, "%s\nusage: chunkproof_property [plans] CASES [FIRST_SEED] | DIRECTORY...\n", error.what());
     return 2;
   }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "events/lineage.hpp"
 #include "verify/races.hpp"
 
 namespace chunkproof {
@@ -10,6 +11,8 @@ namespace {
 
 constexpr std::size_t most_events = 50'000;
 constexpr std::size_t most_accesses_to_a_cell = 500;
+/// The question on sums is cubic in the accesses to one cell.
+constexpr std::size_t most_events_in_a_sum = 2'000;
 constexpr unsigned effort = 100'000'000;
 
 [[noreturn]] void give_up(const char* why) {
@@ -28,12 +31,25 @@ bool can_race(const Model& model, EventId one, EventId other) {
 
 }  // namespace
 
-std::optional<std::vector<EventId>> MatchingSearch::ask(const Skeleton& skeleton, const Ask& question) {
+MatchingSearch::Numbers MatchingSearch::ask(const Skeleton& skeleton, const Counters& counters, const Ask& question) {
   if (skeleton.size() > most_events) give_up("its matchings are too many to put to Z3");
   inquiry_.result.engine = Engine::smt;
   std::string script;
-  const auto order = question({inquiry_.deadline, inquiry_.options.on_query ? &script : nullptr});
+  Numbers order = question(counters, {inquiry_.deadline, inquiry_.options.on_query ? &script : nullptr});
   if (!script.empty()) inquiry_.options.on_query(fmt::format("matching-{}", ++asked_), script);
+  return order;
+}
+
+std::optional<std::vector<EventId>> MatchingSearch::ask_by_call(const EventGraph& graph, const Skeleton& skeleton,
+                                                                std::int32_t call, const Ask& question) {
+  const Counters all = skeleton.counters();
+  Counters of_call;
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    const Counter& counter = graph.counters[index];
+    if (counter.kind == CounterKind::queue || graph.call(counter.takes.front().pass) == call) of_call.push_back(all[index]);
+  }
+  if (of_call.size() < all.size() && !ask(skeleton, of_call, question)) return std::nullopt;
+  const Numbers order = ask(skeleton, all, question);
   return order ? std::optional(skeleton.filled_in(*order)) : std::nullopt;
 }
 
@@ -43,28 +59,37 @@ std::optional<std::vector<EventId>> MatchingSearch::find_hang(const EventGraph& 
   if (std::ranges::all_of(graph.counters, [](const Counter& counter) { return counter.kind > CounterKind::semaphore; }))
     return std::nullopt;
   const Skeleton skeleton(graph, run, {});
-  return ask(skeleton, [&](const SolverCall& call) {
-    return chunkproof::find_hang({skeleton.order_along(graph.edges), skeleton.order_along(held), skeleton.counters()},
-                                 effort, call);
+  const Numbers order = ask(skeleton, skeleton.counters(), [&](const Counters& counters, const SolverCall& call) {
+    return chunkproof::find_hang({skeleton.order_along(graph.edges), skeleton.order_along(held), counters}, effort, call);
   });
+  return order ? std::optional(skeleton.filled_in(*order)) : std::nullopt;
 }
 
-std::optional<std::vector<EventId>> MatchingSearch::find_any(const Model& model, const std::vector<Order>& orders) {
-  if (orders.empty()) return std::nullopt;
+std::optional<std::vector<EventId>> MatchingSearch::find_in_call(const Model& model, std::int32_t call, const std::vector<Order>& orders) {
   std::vector<EventId> named;
   for (const Order& order : orders) {
     named.push_back(order.event);
     named.insert(named.end(), order.others.begin(), order.others.end());
   }
   const Skeleton skeleton(model.graph, model.witness, std::move(named));
-  return ask(skeleton, [&](const SolverCall& call) {
-    OrderQuery query{skeleton.order_along(model.graph.edges), skeleton.counters()};
-    for (const Order& order : orders) {
-      query.orders.push_back({.event = skeleton.number_of(order.event), .is_together = order.is_together});
-      for (const EventId other : order.others) query.orders.back().others.push_back(skeleton.number_of(other));
-    }
-    return find_order(query, effort, call);
+  OrderQuery query{skeleton.order_along(model.graph.edges)};
+  for (const Order& order : orders) {
+    query.orders.push_back({.event = skeleton.number_of(order.event), .is_together = order.is_together});
+    for (const EventId other : order.others) query.orders.back().others.push_back(skeleton.number_of(other));
+  }
+  return ask_by_call(model.graph, skeleton, call, [&](const Counters& counters, const SolverCall& solver) {
+    query.counters = counters;
+    return find_order(query, effort, solver);
   });
+}
+
+std::optional<std::vector<EventId>> MatchingSearch::find_any(const Model& model, const std::vector<Order>& orders) {
+  std::map<std::int32_t, std::vector<Order>> by_call;
+  for (const Order& order : orders) by_call[model.graph.call(order.event)].push_back(order);
+  for (const auto& [call, its_orders] : by_call) {
+    if (auto beginning = find_in_call(model, call, its_orders)) return beginning;
+  }
+  return std::nullopt;
 }
 
 /// For the accesses to one cell: two that conflict at once, or a load of undefined memory before every store.
@@ -87,18 +112,29 @@ std::vector<MatchingSearch::Order> MatchingSearch::faults_among(const Model& mod
 }
 
 std::optional<std::vector<EventId>> MatchingSearch::find_wrong_sum(const Model& model, const RacyCells& varying) {
-  const std::vector<CellId> outputs = influence_of(model, varying, {}, varying).outputs;
   const bool is_specified = !model.specification.outputs().empty() && !inquiry_.has_judge();
-  if (outputs.empty() || (!is_specified && !inquiry_.has_judge())) return std::nullopt;
-  // A judge sees one run, so every other must end like it.
-  OtherRun run = inquiry_.racy_runs.find(model, outputs, [&](CellId cell) {
-    return is_specified ? *model.specification.sum_for(cell, model.layout)
-                        : model.values.flatten(model.values.final_value(cell));
-  });
-  if (run.outcome == RunAnswer::Outcome::always_right) return std::nullopt;
-  if (run.outcome != RunAnswer::Outcome::wrong_output) give_up("Z3 gave up on the sums under all its matchings");
-  if (!is_specified) give_up("the outputs depend on its matching, so the stages cannot be compared");
-  return std::move(run.order);
+  if (!is_specified && !inquiry_.has_judge()) return std::nullopt;
+  const Lineage lineage(model.graph);
+  for (const CellId output : influence_of(model, varying, {}, varying).outputs) {
+    const std::vector<EventId> events = lineage.of(output);
+    if (events.size() > most_events_in_a_sum) give_up("too many accesses depend on its matching");
+    // A judge sees one run, so every other must end like it.
+    const Demand demand{output, is_specified ? *model.specification.sum_for(output, model.layout)
+                                             : model.values.flatten(model.values.final_value(output))};
+    const Maybe<EventId> writer = model.values.final_writer(output);
+    const Skeleton skeleton(model.graph, model.witness, events);
+    RunQuery query = lineage.query(skeleton, events, demand);
+    auto beginning = ask_by_call(model.graph, skeleton, writer ? model.graph.call(*writer) : 0, [&](const Counters& counters, const SolverCall& call) {
+      query.counters = counters;
+      RunAnswer answer = find_wrong_run(query, effort, call);
+      ensure(answer.outcome != RunAnswer::Outcome::no_run, "a plan with a complete run has a run");
+      if (answer.outcome == RunAnswer::Outcome::too_hard) give_up("Z3 gave up on the sums under all its matchings");
+      return answer.outcome == RunAnswer::Outcome::wrong_output ? std::optional(std::move(answer.order)) : std::nullopt;
+    });
+    if (beginning && !is_specified) give_up("the outputs depend on its matching, so the stages cannot be compared");
+    if (beginning) return beginning;
+  }
+  return std::nullopt;
 }
 
 std::optional<std::vector<EventId>> MatchingSearch::find_wrong_data(const Model& model,

@@ -1,0 +1,120 @@
+#include "property/plan_judges.hpp"
+
+#include <algorithm>
+
+#include "formats/plan_reader.hpp"
+#include "reference/explore_plan.hpp"
+#include "report/json_report.hpp"
+#include "support/error.hpp"
+#include "verify/check.hpp"
+#include "verify/plans/plan_task.hpp"
+
+namespace chunkproof::property {
+namespace {
+
+constexpr std::size_t most_states = 3'000;
+constexpr std::size_t most_moves = 5'000;
+constexpr std::int64_t most_rounds_explored = 8;
+
+/// What the interpreter finds at the smallest size at which it finds anything.
+std::optional<reference::PlanPossibilities> explore(const Plan& plan, const PlanTask& task) {
+  for (const std::int64_t size : sizes_of(plan, task.max_bytes).to_check) {
+    if (most_rounds(plan, size).value_or(0) > most_rounds_explored) return std::nullopt;
+    const Execution execution = task.unroll(plan, size, calls_checked, {});
+    if (execution.moves.size() > most_moves) return std::nullopt;
+    const auto runs = reference::explore(plan, execution, task.specification(execution.layout), most_states);
+    if (!runs || runs->race || runs->hang || runs->undefined_read || runs->wrong_output || runs->imbalance) return runs;
+  }
+  return reference::PlanPossibilities();
+}
+
+/// The check stops at a hang or at the first matching that goes wrong, so it need not name every fault.
+const char* disagreement(const Result& result, const reference::PlanPossibilities& runs) {
+  const bool has_race = reports(result, {Kind::race});
+  const bool has_hang = reports(result, {Kind::deadlock, Kind::unmatched});
+  const bool has_undefined_read = reports(result, {Kind::read_before_write});
+  if (runs.race) return has_race || has_hang || has_undefined_read || reports_wrong_sum(result) ? "" : "a missed race";
+  if (has_race && !runs.hang) return "a race that no run has";
+  if (runs.hang || runs.imbalance) return has_hang ? "" : "a missed hang or imbalance";
+  if (has_hang) return "a hang or imbalance that no run has";
+  if (has_undefined_read && !runs.undefined_read) return "an undefined read that no run has";
+  if (reports_wrong_sum(result) && !runs.wrong_output) return "a wrong sum that no run has";
+  if (has_undefined_read || reports_wrong_sum(result)) return "";
+  return runs.undefined_read || runs.wrong_output ? "a missed undefined read or wrong sum" : "";
+}
+
+void judge_into(const Plan& plan, Judgement& judgement) {
+  CheckOptions options{.safety_only = !collective_named(plan.collective), .engine = Engine::graph};
+  Result graph = check(plan, options);
+  const bool has_matchings = graph.engine == Engine::smt;
+  options.engine = graph.engine = Engine::smt;
+  const Result smt = check(plan, options);
+  judgement.labels = labels_of(smt);
+  if (json_report({smt}) != json_report({graph})) {
+    judgement.disagreement = "the two engines, on their reports";
+    return;
+  }
+  if (smt.verdict == Verdict::unknown) return judgement.labels.push_back("unknown: " + smt.reason);
+  if (reports(smt, {Kind::bad_structure, Kind::out_of_bounds, Kind::runtime_limit})) return;
+
+  Subject subject;
+  Findings findings;
+  options.root = smt.subject->root;
+  const auto runs = explore(plan, prepare(plan, options, subject, findings).value());
+  if (!runs) return judgement.labels.push_back("too large for the interpreter");
+  judgement.disagreement = disagreement(smt, *runs);
+  if (has_matchings) judgement.labels.push_back(fmt::format("{}{}", verdict_names[smt.verdict], over_matchings));
+}
+
+/// Each without one operation or, to keep counters balanced, two; on one rank or on all.
+std::vector<PlanSketch> smaller_sketches(const PlanSketch& sketch) {
+  using Position = std::pair<std::size_t, std::size_t>;
+  std::vector<PlanSketch> smaller;
+  const auto add = [&](std::size_t rank, std::size_t end, const std::set<Position, std::greater<>>& positions) {
+    for (smaller.push_back(sketch); rank < end; ++rank) {
+      for (const auto& [block, op] : positions) {
+        SketchBlock& ops = smaller.back().ranks[rank][block];
+        if (op < ops.size()) ops.erase(ops.begin() + static_cast<std::ptrdiff_t>(op));
+      }
+    }
+  };
+  for (std::size_t rank = 0; rank < sketch.ranks.size(); ++rank) {
+    std::vector<Position> controls;
+    for (std::size_t block = 0; block < sketch.ranks[rank].size(); ++block) {
+      for (std::size_t op = 0; op < sketch.ranks[rank][block].size(); ++op) {
+        add(rank, rank + 1, {{block, op}});
+        if (sketch.ranks[rank][block][op].ids.empty()) continue;
+        for (const Position& other : controls) add(rank, sketch.ranks.size(), {{block, op}, other});
+        controls.emplace_back(block, op);
+      }
+    }
+  }
+  return smaller;
+}
+
+}  // namespace
+
+Judgement judge_plan(std::string_view json) {
+  Judgement judgement;
+  try {
+    judge_into(read_plan(json), judgement);
+  } catch (const InternalError& error) {
+    judgement.disagreement = fmt::format("a guard: \"{}\" does not hold", error.what());
+  }
+  return judgement;
+}
+
+PlanSketch shrink(PlanSketch sketch) {
+  const std::string disagreement = judge_plan(plan_json(sketch)).disagreement;
+  for (bool shrank = true; shrank;) {
+    const std::vector<PlanSketch> sketches = smaller_sketches(sketch);
+    const auto kept = std::ranges::find_if(sketches, [&](const PlanSketch& smaller) {
+      return judge_plan(plan_json(smaller)).disagreement == disagreement;
+    });
+    shrank = kept != sketches.end();
+    if (shrank) sketch = *kept;
+  }
+  return sketch;
+}
+
+}  // namespace chunkproof::property
