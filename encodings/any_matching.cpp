@@ -8,7 +8,7 @@ namespace {
 class Beginning {
  public:
   Beginning(const char* question, const LocalGraph& graph, unsigned effort, const SolverCall& call)
-      : formula_(Formula::Logic::integers, call, effort, Formula::Context::fresh), now_(formula_.integer("now")) {
+      : formula_(Formula::Logic::differences, call, effort, Formula::Context::fresh), now_(formula_.integer("now")) {
     formula_.comment(question);
     time_ = times_along(formula_, graph);
   }
@@ -55,17 +55,21 @@ class Beginning {
 
  private:
   z3::expr is_done(std::uint32_t event) const { return time_[event] < now_; }
-  z3::expr before(const std::vector<std::uint32_t>& events, const z3::expr& moment) {
-    return count_before(formula_, events, time_, moment);
+  Facts before(const std::vector<std::uint32_t>& events, const z3::expr& moment) const {
+    return each_before(events, time_, moment);
+  }
+  Facts between(const std::vector<std::uint32_t>& events, std::uint32_t first, const z3::expr& moment) const {
+    Facts facts = before(events, moment);
+    for (std::size_t index = 0; index < events.size(); ++index) facts[index] = facts[index] && time_[first] <= time_[events[index]];
+    return facts;
   }
 
   /// A queue needs no excuse: its requests never block, so it is empty in the end.
   void add_counter(const LocalCounter& counter) {
     count(counter);
     if (counter.kind == CounterKind::queue) return;
-    const z3::expr taken =
-        counter.kind == CounterKind::flag ? formula_.context().int_val(0) : before(counter.passes, now_);
-    const z3::expr is_empty = before(counter.posts, now_) + counter.initial <= taken;
+    const Facts taken = counter.kind == CounterKind::flag ? Facts() : before(counter.passes, now_);
+    const z3::expr is_empty = !covers(formula_, before(counter.posts, now_), counter.initial - 1, taken);
     for (const std::uint32_t pass : counter.passes) excuses_[pass].push_back(is_empty);
   }
 
@@ -73,18 +77,18 @@ class Beginning {
     formula_.comment("An acquire subtracts 1. Unless the value was positive, it waits to see that value again.");
     std::vector<std::uint32_t> changes = semaphore.posts;
     changes.insert(changes.end(), semaphore.arrivals.begin(), semaphore.arrivals.end());
-    const auto value_at = [&](const z3::expr& moment) {
-      return before(semaphore.posts, moment) + semaphore.initial - before(semaphore.arrivals, moment);
-    };
     for (std::size_t take = 0; take < semaphore.passes.size(); ++take) {
       const std::uint32_t arrival = semaphore.arrivals[take];
       const std::uint32_t pass = semaphore.passes[take];
       for (const std::uint32_t change : changes) {
         if (change != arrival) formula_.require(!(time_[change] == time_[arrival]) && !(time_[change] == time_[pass]));
       }
-      const z3::expr found = value_at(time_[arrival]);
-      formula_.require(z3::implies(is_done(pass), found > 0 || value_at(time_[pass]) >= found));
-      excuses_[pass].push_back(found <= 0 && value_at(now_) < found);
+      const z3::expr was_positive = covers(formula_, before(semaphore.posts, time_[arrival]), semaphore.initial - 1, before(semaphore.arrivals, time_[arrival]));
+      const auto is_open_at = [&](const z3::expr& moment) {
+        return was_positive || covers(formula_, between(semaphore.posts, arrival, moment), 0, between(semaphore.arrivals, arrival, moment));
+      };
+      formula_.require(z3::implies(is_done(pass), is_open_at(time_[pass])));
+      excuses_[pass].push_back(!is_open_at(now_));
     }
   }
 

@@ -9,7 +9,7 @@
 namespace chunkproof {
 namespace {
 
-constexpr Names<Formula::Logic, 3> logic_names{{"QF_UF", "QF_LIA", "LIA"}};
+constexpr Names<Formula::Logic, 4> logic_names{{"QF_UF", "QF_LIA", "LIA", "QF_IDL"}};
 
 /// A context costs more to make than most queries cost to solve, so used ones are kept. They are never destroyed:
 /// that would take as long again, just before the process ends.
@@ -55,6 +55,11 @@ Formula::Formula(Logic logic, const SolverCall& call, unsigned effort, Context c
   // Set now, since a solver that holds facts validates its parameters, which takes longer than a small query.
   // With ctrl_c, Z3 would catch Ctrl-C and end one query instead of the process.
   solver_->set("ctrl_c", false);
+  // Z3's difference-logic solver, in place of simplex.
+  if (logic == Logic::differences) {
+    solver_->set("auto_config", false);
+    solver_->set("arith.solver", 1U);
+  }
   if (effort != 0) solver_->set("rlimit", effort);
 }
 

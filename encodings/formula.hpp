@@ -16,7 +16,8 @@ namespace chunkproof {
 
 class Formula {
  public:
-  enum class Logic : std::uint8_t { booleans, integers, quantified };
+  /// `differences` are integers that are only compared with one another.
+  enum class Logic : std::uint8_t { booleans, integers, quantified, differences };
 
   /// A used context is quicker, but which model Z3 picks then depends on the queries before.
   enum class Context : std::uint8_t { used, fresh };

@@ -28,14 +28,27 @@ Times times_along(Formula& formula, const LocalGraph& graph) {
   return time;
 }
 
-z3::expr count_before(Formula& formula, const std::vector<std::uint32_t>& events, const Times& time,
-                      const z3::expr& moment) {
-  z3::context& context = formula.context();
-  z3::expr_vector terms(context);
-  for (const std::uint32_t event : events)
-    terms.push_back(z3::ite(time[event] < moment, context.int_val(1), context.int_val(0)));
-  if (terms.size() > 1) return z3::sum(terms);
-  return terms.empty() ? context.int_val(0) : terms[0];
+Facts each_before(const std::vector<std::uint32_t>& events, const Times& time, const z3::expr& moment) {
+  Facts facts;
+  facts.reserve(events.size());
+  for (const std::uint32_t event : events) facts.push_back(time[event] < moment);
+  return facts;
+}
+
+// Counts in Booleans, which leaves arithmetic nothing but comparisons of two times.
+z3::expr covers(Formula& formula, Facts supply, std::int64_t bonus, const Facts& demand) {
+  for (const z3::expr& fact : demand) supply.push_back(!fact);
+  const std::int64_t needed = std::ssize(demand) - bonus;
+  if (needed <= 0 || needed > std::ssize(supply)) return formula.context().bool_val(needed <= 0);
+  // Entry k: more than k of the facts so far hold.
+  Facts more_than;
+  for (const z3::expr& fact : supply) {
+    Facts next{fact};
+    for (std::size_t k = 0; k < more_than.size() && std::ssize(next) < needed; ++k) next.push_back(more_than[k] && fact);
+    for (std::size_t k = 0; k < more_than.size(); ++k) next[k] = more_than[k] || next[k];
+    more_than = std::move(next);
+  }
+  return more_than.back();
 }
 
 void require_counting(Formula& formula, const LocalCounter& counter, const Times& time,
@@ -45,9 +58,11 @@ void require_counting(Formula& formula, const LocalCounter& counter, const Times
   formula.comment(is_flag ? "A poll follows some packet."
                           : "Up to each take, there are no more takes than earlier posts and the initial value.");
   for (const std::uint32_t pass : counter.passes) {
-    const z3::expr needed =
-        is_flag ? formula.context().int_val(1) : count_before(formula, counter.passes, time, time[pass] + 1);
-    const z3::expr is_covered = count_before(formula, counter.posts, time, time[pass]) + counter.initial >= needed;
+    Facts rivals;
+    for (const std::uint32_t other : counter.passes) {
+      if (!is_flag && other != pass) rivals.push_back(time[other] <= time[pass]);
+    }
+    const z3::expr is_covered = covers(formula, each_before(counter.posts, time, time[pass]), std::int64_t{counter.initial} - 1, rivals);
     formula.require(now ? z3::implies(time[pass] < *now, is_covered) : is_covered);
   }
 }

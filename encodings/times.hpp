@@ -13,9 +13,13 @@ using Times = std::vector<z3::expr>;
 /// Times that respect the graph's edges.
 Times times_along(Formula& formula, const LocalGraph& graph);
 
-/// How many of `events` come before `moment`.
-z3::expr count_before(Formula& formula, const std::vector<std::uint32_t>& events, const Times& time,
-                      const z3::expr& moment);
+using Facts = std::vector<z3::expr>;
+
+/// For each of `events`, that it comes before `moment`.
+Facts each_before(const std::vector<std::uint32_t>& events, const Times& time, const z3::expr& moment);
+
+/// That at least as many of `supply` hold, with `bonus` added, as of `demand`.
+z3::expr covers(Formula& formula, Facts supply, std::int64_t bonus, const Facts& demand);
 
 /// Holds the takes before `now`, or without it all, to the counter. A semaphore is taken as a plain count here,
 /// which allows the same passes.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "events/lineage.hpp"
 #include "verify/races.hpp"
@@ -27,6 +28,20 @@ bool can_race(const Model& model, EventId one, EventId other) {
   const bool is_one_packet = first.is_packet && second.is_packet && model.graph.call(one) == model.graph.call(other) &&
                              model.values.of(one) == model.values.of(other);
   return !is_one_packet;
+}
+
+/// Packets that are sent twice are harmless only if they agree in every run, and the model shows one.
+bool repeats_varying_data(const EventGraph& graph, const RacyCells& varying) {
+  const Lineage lineage(graph);
+  const auto reads_varying = [&](EventId event) {
+    return graph[event].kind == EventKind::load && varying[graph[event].cell->index()];
+  };
+  std::set<std::pair<CellId, std::int32_t>> stamped;
+  for (EventId event(0); event.index() < graph.events.size(); ++event.value) {
+    if (!graph[event].is_packet || !graph[event].writes() || stamped.emplace(*graph[event].cell, graph.call(event)).second) continue;
+    if (std::ranges::any_of(lineage.of(*graph[event].cell), reads_varying)) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -163,6 +178,7 @@ std::optional<std::vector<EventId>> MatchingSearch::find_wrong_data(const Model&
   };
   std::erase_if(reversals, [&](const Order& order) { return is_plain(order.event) && is_plain(order.others.front()); });
   if (find_any(model, reversals)) give_up("the order of packets or of a caller's accesses depends on its matching");
+  if (repeats_varying_data(model.graph, varying)) give_up("whether two packets agree depends on its matching");
   return find_wrong_sum(model, varying);
 }
 
