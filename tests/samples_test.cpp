@@ -11,8 +11,14 @@
 namespace chunkproof::harness {
 namespace {
 
+Words list_in_plan(const std::string& text, const std::string& key) {
+  Words words;
+  for (const JsonInput& word : JsonInput::parse(text).items_of(key)) words.push_back(word.text());
+  return words;
+}
+
 /// The words of the comment `<!-- KEY: ... -->`.
-Words annotation(const std::string& text, const std::string& key) {
+Words list_in_comment(const std::string& text, const std::string& key) {
   const std::string opening = "<!-- " + key + ":";
   const std::size_t begin = text.find(opening);
   if (begin == std::string::npos) return {};
@@ -31,10 +37,15 @@ struct Sample {
   std::string path;
   std::string text;
 
+  bool is_plan() const { return path.ends_with(".json"); }
+  Words annotation(const std::string& key) const {
+    return is_plan() ? list_in_plan(text, key) : list_in_comment(text, key);
+  }
+
   /// Runs in the file's own folder, to which the paths in its options are relative.
   Outcome run(Words arguments, const std::string& input = "") const {
     // An XML comment cannot hold the dashes.
-    for (const std::string& option : annotation(text, "options")) arguments.push_back("--" + option);
+    for (const std::string& option : annotation("options")) arguments.push_back(is_plan() ? option : "--" + option);
     arguments.insert(arguments.end(), {"--format", "json", path.substr(path.rfind('/') + 1)});
     return run_binary(arguments, input, path.substr(0, path.rfind('/')));
   }
@@ -42,10 +53,11 @@ struct Sample {
 
 std::vector<Sample> samples_in(const std::string& folder) {
   std::vector<Sample> samples;
-  for (const std::string& file : files_below(source_path(folder), ".xml")) {
-    samples.push_back({file.substr(source_path("").size()), read_file(file)});
+  for (const Words& files :
+       {files_below(source_path(folder), ".xml"), files_below(source_path(folder + "/plans"), ".json")}) {
+    REQUIRE_FALSE(files.empty());
+    for (const std::string& file : files) samples.push_back({file.substr(source_path("").size()), read_file(file)});
   }
-  REQUIRE_FALSE(samples.empty());
   return samples;
 }
 
@@ -63,7 +75,12 @@ std::string kinds_in(const std::vector<JsonInput>& findings) {
 
 void check_engines_agree(const Outcome& smt, const Outcome& graph) {
   CHECK(smt.status == graph.status);
-  CHECK(replaced(smt.out, R"("engine": "smt")", R"("engine": "graph")") == graph.out);
+  // Where blocks share a counter, the graph engine asks Z3 too and says so.
+  const auto as_graph = [](const std::string& out) {
+    return replaced_everywhere(out, R"("engine": "smt")", R"("engine": "graph")");
+  };
+  CHECK(smt.results().at(0)["engine"].text() == "smt");
+  CHECK(as_graph(smt.out) == as_graph(graph.out));
 }
 
 TEST_CASE("both engines prove every schedule without a warning") {
@@ -98,6 +115,7 @@ TEST_CASE("a random run of every schedule completes") {
 
 TEST_CASE("every schedule survives writing and reading") {
   for (const Sample& file : samples_in("schedules")) {
+    if (file.is_plan()) continue;
     CAPTURE(file.path);
     CHECK(replaced_everywhere(write_xml(read_xml(file.text)), " />", "/>") ==
           file.text.substr(file.text.find("<algo")));
@@ -105,11 +123,11 @@ TEST_CASE("every schedule survives writing and reading") {
 }
 
 TEST_CASE("both engines find just what each mutant expects, and its counterexamples replay") {
-  const std::set<std::string> warnings{"input-overwritten", "rank-dependent-sum"};
+  const std::set<std::string> warnings{"input-overwritten", "rank-dependent-sum", "weak-ordering"};
   const std::set<std::string> shown_by_a_run{"deadlock", "race", "read-before-write", "lost", "duplicated", "foreign"};
   for (const Sample& file : samples_in("mutants")) {
     CAPTURE(file.path);
-    Words expected = annotation(file.text, "expect");
+    Words expected = file.annotation("expect");
     REQUIRE_FALSE(expected.empty());
     const bool only_warns = std::ranges::all_of(expected, [&](const auto& kind) { return warnings.contains(kind); });
     const Outcome smt = file.run({"check", "--engine", "smt"});
@@ -129,10 +147,10 @@ TEST_CASE("both engines find just what each mutant expects, and its counterexamp
 }
 
 TEST_CASE("every kind of error and warning has a mutant") {
-  // The first four are only ever notes, and no XML file alone can have the last two.
-  Words covered{"changed-tree", "ignored-text", "runtimes", "assumed", "weak-ordering", "not-an-instance"};
+  // The first four are only ever notes, and the last two need a topology and a family.
+  Words covered{"changed-tree", "ignored-text", "runtimes", "assumed", "missing-link", "not-an-instance"};
   for (const Sample& file : samples_in("mutants")) {
-    for (const std::string& kind : annotation(file.text, "expect")) covered.push_back(kind);
+    for (const std::string& kind : file.annotation("expect")) covered.push_back(kind);
   }
   for (const std::string_view kind : kind_names.spellings) CHECK(in_order(covered) == Holds{std::string(kind)});
 }

@@ -39,10 +39,11 @@ Command check_command() {
   const auto call = std::make_shared<CheckCall>();
   Command command{
       .name = "check",
-      .summary = "Prove schedules for every interleaving, or show the run that breaks them",
-      .examples = {"chunkproof check schedules/ring_allreduce_4.xml", "chunkproof check --format json schedules/*.xml"},
+      .summary = "Prove schedules and plans for every interleaving, or show the run that breaks them",
+      .examples = {"chunkproof check schedules/ring_allreduce_4.xml", "chunkproof check --format json schedules/*.xml",
+                   "chunkproof check schedules/plans/put_allgather_2.json"},
       .run = [call] { return report(run(*call), call->output); }};
-  command.add({"FILE", "PATH", "Schedules, directories of them, or - for standard input",
+  command.add({"FILE", "PATH", "MSCCL XML schedules, MSCCL++ JSON plans, directories of them, or - for standard input",
                [call](const std::string& path) { call->files.paths.push_back(path); }, Argument::Times::at_least_once});
   add_output_arguments(command, call->output);
   add_goal_arguments(command, call->options);

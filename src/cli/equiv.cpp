@@ -28,7 +28,7 @@ Command equiv_command() {
                   .summary = "Prove that each stage of a compilation is safe and computes what the one before it does",
                   .examples = {"chunkproof equiv schedules/exchange_allreduce_2.xml schedules/ring_allreduce_2.xml"},
                   .run = [call] { return report({run(*call)}, call->output); }};
-  command.add({"STAGE", "PATH", "Two or more schedules, in the order of the passes that made them",
+  command.add({"STAGE", "PATH", "Two or more schedules or plans, in the order of the passes that made them",
                [call](const std::string& path) { call->files.push_back(path); }, Argument::Times::at_least_once});
   add_output_arguments(command, call->output);
   add_goal_arguments(command, call->options);

@@ -36,8 +36,9 @@ int run(int argc, char** argv) {
   const std::vector<Command> commands{check_command(),    equiv_command(),    prove_command(),
                                       generate_command(), simulate_command(), mutate_command(),
                                       cost_command(),     optimize_command(), tune_command()};
-  CLI::App app("Proves GPU collective schedules right in every interleaving, or shows the run that breaks them.",
-               "chunkproof");
+  CLI::App app(
+      "Proves GPU collective schedules and plans right in every interleaving, or shows the run that breaks them.",
+      "chunkproof");
   app.set_version_flag("--version", "chunkproof " CHUNKPROOF_VERSION);
   app.footer("Exit status: 0 proved, 1 violated, 2 invalid file or call, 3 unknown, 70 internal error.");
   app.require_subcommand(0, 1);

@@ -45,13 +45,15 @@ void add_goal_arguments(Command& command, CheckOptions& options) {
                [&](Text rank) { options.root = Rank(parse_integer(rank, 0, limits::ranks - 1)); }});
   command.add({"--placement", "P", placement_names.choices() + " (default: each that the file allows)",
                [&](Text name) { options.placement = parse_choice(name, placement_names); }});
-  command.add({"--max-bytes", "SIZE", "The largest call, such as 1MiB; 0 is unbounded (default: the file's maxBytes)",
+  command.add({"--max-bytes", "SIZE",
+               "The largest call, such as 1MiB; 0 is unbounded (default: the file's maxBytes or max_message_size)",
                [&](Text size) { options.max_bytes = parse_byte_size(size); }});
-  command.add({"--slots", "N", "Messages that a FIFO holds, or unbounded (default: the protocol's)", [&](Text slots) {
-                 options.slots =
-                     slots == "unbounded" ? 0 : static_cast<std::int32_t>(parse_integer(slots, 1, limits::count));
-               }});
-  command.add({"--runtime", "NAME", runtime_names.choices() + ": apply its loader's rules, limits and tile sizes",
+  command.add(
+      {"--slots", "N", "For XML: messages that a FIFO holds, or unbounded (default: the protocol's)", [&](Text slots) {
+         options.slots = slots == "unbounded" ? 0 : static_cast<std::int32_t>(parse_integer(slots, 1, limits::count));
+       }});
+  command.add({"--runtime", "NAME",
+               "For XML: " + runtime_names.choices() + "; apply its loader's rules, limits and tile sizes",
                [&](Text name) { options.runtime = parse_choice(name, runtime_names); }});
   command.add({"--allow", "KIND", "Make one kind of finding a warning; repeatable",
                [&](Text kind) { options.allowed.insert(parse_choice(kind, kind_names)); }, Argument::Times::any});

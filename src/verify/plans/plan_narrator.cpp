@@ -1,6 +1,7 @@
 #include "verify/plans/plan_narrator.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "events/lower_plan.hpp"
 #include "reference/plan_machine.hpp"
@@ -32,6 +33,20 @@ std::string operands_text(const std::vector<PlanOperand>& operands, std::string_
 
 bool is_launch(const EventGraph& graph, EventId claim) {
   return graph.step(claim).step == 0;
+}
+
+/// Whether several blocks signal, or several wait, on one channel between the two ranks.
+bool share_a_channel(const Execution& execution, Rank one, Rank other) {
+  std::map<std::pair<CounterId, Operation>, BlockId> first_user;
+  return std::ranges::any_of(execution.moves, [&](const Move& move) {
+    if (!move.counter) return false;
+    const PlanCounter& counter = execution.counters[move.counter->index()];
+    if (counter.kind != PlanCounter::Kind::channel ||
+        std::minmax(counter.rank, counter.peer) != std::minmax(one, other))
+      return false;
+    const BlockId block = execution.turns[move.turn.index()].step.block;
+    return first_user.try_emplace({*move.counter, move.operation}, block).first->second != block;
+  });
 }
 
 }  // namespace
@@ -187,7 +202,8 @@ Narrator::RaceWords PlanNarrator::word_race(const Model& model, EventId first, E
     words.advice = "keep packets and plain data apart: packet chunk k takes up plain scratch chunks 2k and 2k+1";
   } else if (graph[first].is_packet && graph[second].is_packet) {
     words.advice = "a packet slot carries one value in a call: give each value a slot of its own";
-  } else if (plan_.reuses_scratch && model.action_of(first).round != model.action_of(second).round) {
+  } else if (plan_.reuses_scratch && model.action_of(first).round != model.action_of(second).round &&
+             accessed(model.action_of(first)).chunk.buffer == Buffer::scratch) {
     words.advice =
         "scratch wraps around here: hold the writer back with a semaphore that the reader releases, or lower "
         "max_message_size";
@@ -197,6 +213,8 @@ Narrator::RaceWords PlanNarrator::word_race(const Model& model, EventId first, E
     words.advice = "its operands overlap, and its threads work on all of them at once: go through scratch";
   } else if (one.rank != other.rank) {
     words.advice = "follow the first with a nop and a signal, and put a wait and a nop before the second";
+    if (share_a_channel(execution_, one.rank, other.rank))
+      words.advice += "; give each block its own channel, since on a shared one any signal can end any wait";
   } else if (one.block != other.block) {
     words.advice = "put a barrier between them, or a semaphore with a nop on each side";
   } else {

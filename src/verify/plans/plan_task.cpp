@@ -71,10 +71,21 @@ void refuse_unknown_ops(const Plan& plan, Findings& findings) {
            .message =
                "the executor does not load glre, which the compiler emits for a switch reduce that it could not fuse",
            .advice = "follow the reduce directly with a broadcast of the same chunks, so that the two become glres",
-           .steps = {shown(plan, ref, "")},
+           .steps = {shown(plan, ref, "reduces over a switch")},
            .occurrences = {Occurrence::at(ref)}});
+      throw Undecided("a plan with glre cannot run");
     }
     throw Undecided(fmt::format("{} is the operation {}, which chunkproof does not know", op.path, in_quotes(op.name)));
+  });
+}
+
+void refuse_split_words(const Plan& plan) {
+  std::int64_t unit_bytes = 0;
+  for_each_op(plan, [&](StepRef /*ref*/, const PlanOp& op) {
+    if (op.type == OpType::pipeline) unit_bytes = op.loop.unit_bytes;
+    if (!op.is_in_loop || !adds_plain_data(op.type) || unit_bytes % sum_word_bytes == 0) return;
+    throw Undecided(fmt::format("{} adds in words of {} bytes, and its pipeline's unit_size, {}, splits them", op.path,
+                                sum_word_bytes, unit_bytes));
   });
 }
 
@@ -160,6 +171,7 @@ std::optional<PlanTask> prepare(const Plan& plan, const CheckOptions& options, S
   check_limits(plan, findings);
   task.buffers = buffers_of(plan, task, findings);
   refuse_unknown_ops(plan, findings);
+  refuse_split_words(plan);
   if (task.placement == Placement::out_of_place) warn_of_overwritten_input(plan, findings);
   if (!check_ports(plan, findings) || task.buffers.empty()) return std::nullopt;
   return task;
@@ -182,8 +194,10 @@ bool check_bounds(const Plan& plan, const PlanTask& task, const Execution& execu
           .location = overrun.first};
       if (overrun.is_packets && !plan.has_room_for_packets)
         finding.advice = "set the protocol to LL, which doubles the scratch for packets";
-      if (overrun.turn.round > 0)
+      if (overrun.turn.round > 0) {
         finding.details = {fmt::format("this is round {} of its pipeline", overrun.turn.round + 1)};
+        finding.advice += "; an operand or slice that is shorter than the pipeline's num_chunks runs past its end";
+      }
       return finding;
     });
   }

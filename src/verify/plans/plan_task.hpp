@@ -10,6 +10,12 @@
 
 namespace chunkproof {
 
+/// These operations round their offsets down to whole words.
+constexpr bool adds_plain_data(OpType type) {
+  return type >= OpType::re && type <= OpType::rres;
+}
+constexpr std::int64_t sum_word_bytes = 16;
+
 /// Enough for a rank to come back to the half of a double scratch that a slow peer still reads.
 constexpr std::int32_t calls_checked = 3;
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "verify/plans/plan_task.hpp"
+
 namespace chunkproof {
 namespace {
 
@@ -39,15 +41,20 @@ std::vector<std::string_view> quirks_of(const Plan& plan, const PlanOp& op) {
     return source.first.buffer != op.sources.front().first.buffer;
   };
   const bool is_put = op.type == put || op.type == pws || op.type == pwsf || op.type == ppkt;
+  const bool may_wrap = op.is_in_loop && plan.reuses_scratch;
   add_if(op.type == get && !std::ranges::equal(op.sources, op.destinations, {}, offset_of, offset_of),
          "swaps the offsets of a get: it reads the peer at the destination's index and writes at the source's");
-  add_if(op.type == flush && op.destinations.empty(), "does nothing for a flush without dst_buff; pwsf does flush");
+  add_if(op.type == get && may_wrap && !std::ranges::equal(op.sources, op.destinations, {}, is_scratch, is_scratch),
+         "swaps the offsets of a get, so that the side which is not in scratch wraps around");
+  add_if(op.type == flush && op.destinations.empty(), "does nothing for a flush without dst_buff; use pwsf");
+  add_if(adds_plain_data(op.type) && plan.alignment % sum_word_bytes != 0,
+         "adds in 16-byte words, so the verdict holds only where chunks and slices are multiples of that");
   add_if(is_put && !op.is_queued() && std::ranges::any_of(op.sources, lies_elsewhere),
          "reads every source of a memory put from the first source's buffer");
   add_if((op.type == pws || op.type == pwsf) && !op.is_queued(),
          "sends no signal for a pws or pwsf on a memory channel");
   add_if(
-      (op.type == re || op.type == res) && op.is_in_loop && plan.reuses_scratch &&
+      (op.type == re || op.type == res) && may_wrap &&
           std::any_of(op.sources.begin() + 1, op.sources.end(), is_scratch),
       "decides by the destinations, not the sources, whether the later sources of a re or res wrap around in scratch");
   add_if(plan.alternates_scratch && moves_data(op.type) && ignores_half(op),
@@ -66,7 +73,7 @@ void mention_quirks(const Plan& plan, Findings& findings) {
     for (const std::string_view quirk : quirks_of(plan, op)) first_with.try_emplace(quirk, &op);
   });
   for (const auto& [quirk, op] : first_with) {
-    const std::string text = fmt::format("the executor {}, as at {}", quirk, op->path);
+    const std::string text = fmt::format("at {}, the executor {}", op->path, quirk);
     bool is_mentioned = false;
     for (Finding& finding : findings.all()) {
       if (finding.severity != Severity::error || finding.kind == Kind::runtime_limit ||
