@@ -1,6 +1,7 @@
 #include "plan/sizes.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <set>
 
@@ -21,13 +22,31 @@ std::int64_t as_chunk_size(std::uint64_t bytes) {
   return static_cast<std::int64_t>(std::min<std::uint64_t>(bytes, limits::chunk_bytes));
 }
 
+/// How many rounds a rank's semaphores can buffer. Those that one block uses may form a chain, so their values add up.
+std::int64_t semaphore_depth(const PlanGpu& gpu) {
+  std::map<SemaphoreId, const PlanBlock*> chain_of;
+  for (const PlanBlock& block : gpu.blocks) {
+    std::set<const PlanBlock*> joined;
+    for (const PlanOp& op : block.ops) {
+      for (const SemaphoreId id : op.semaphores) joined.insert(chain_of.try_emplace(id, &block).first->second);
+    }
+    for (auto& [id, chain] : chain_of) {
+      if (joined.contains(chain)) chain = &block;
+    }
+  }
+  std::map<const PlanBlock*, std::int64_t> depths;
+  std::int64_t deepest = 0;
+  for (const auto& [id, chain] : chain_of) deepest = std::max(deepest, depths[chain] += gpu.semaphores[id.index()]);
+  return deepest;
+}
+
 /// What in a plan depends on the size.
 struct Survey {
   explicit Survey(const Plan& plan) : grain(plan.alignment) {
+    for (const PlanGpu& gpu : plan.gpus) depth = std::max(depth, semaphore_depth(gpu));
     for_each_op(plan, [&](StepRef ref, const PlanOp& op) {
       const PlanGpu& gpu = plan.gpus[ref.rank.index()];
       if (op.type == OpType::pipeline && op.loop.chunks > 0) loops.push_back(op.loop);
-      for (const SemaphoreId id : op.semaphores) depth = std::max<std::int64_t>(depth, gpu.semaphores[id.index()]);
       for (const PlanOperand& operand : op.sources) add(plan, gpu, op, operand);
       for (const PlanOperand& operand : op.destinations) add(plan, gpu, op, operand);
     });

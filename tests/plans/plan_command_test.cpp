@@ -57,6 +57,10 @@ TEST_CASE("back pressure that is deeper than the ring does not protect it") {
   CHECK(finding["from_bytes"].unsigned_integer() == ring_size + 16);
 }
 
+TEST_CASE("the depths of chained semaphores add up") {
+  CHECK(first_finding_in("deadlock_by_size")["from_bytes"].unsigned_integer() == 12 * mib + 16);
+}
+
 TEST_CASE("a step of a plan counts a pipeline's body, and has its path and line") {
   const JsonInput put = first_finding_in("race_by_size")["steps"].items().at(0);
   CHECK(put["step"].number() == 4);
