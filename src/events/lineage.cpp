@@ -42,6 +42,7 @@ RunQuery Lineage::query(const Skeleton& skeleton, const std::vector<EventId>& ev
   query.outputs.push_back({number_of(demand.cell)});
   for (const Term& term : demand.expected) query.outputs.back().expected.emplace_back(number_of(term.source), term.times);
   query.cells = static_cast<std::uint32_t>(cells.size());
+  query.counters = skeleton.counters();
   return query;
 }
 

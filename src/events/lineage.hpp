@@ -12,7 +12,7 @@ class Lineage {
 
   /// The stores to `cell`, the loads that they add up, the stores to the cells of those, and so on.
   std::vector<EventId> of(CellId cell) const;
-  /// The whole question for one cell, without counters. `skeleton` must keep `events`, which are that cell's lineage.
+  /// The whole question for one cell. `skeleton` must keep `events`, which are that cell's lineage.
   RunQuery query(const Skeleton& skeleton, const std::vector<EventId>& events, const Demand& demand) const;
 
  private:

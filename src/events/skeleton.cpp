@@ -16,9 +16,11 @@ void make_set(std::vector<Item>& items) {
 
 }  // namespace
 
-Skeleton::Skeleton(const EventGraph& graph, const Witness& run, std::vector<EventId> named)
+Skeleton::Skeleton(const EventGraph& graph, const Witness& run, std::vector<EventId> named, std::optional<std::int32_t> call)
     : graph_(graph), run_(run), events_(std::move(named)) {
   for (const Counter& counter : graph.counters) {
+    if (call && counter.kind != CounterKind::queue && graph.call(counter.takes.front().pass) != *call) continue;
+    counters_.push_back(&counter);
     for (const Counter::Post& post : counter.posts) events_.push_back(post.event);
     for (const Counter::Take& take : counter.takes) events_.insert(events_.end(), {take.arrive, take.pass});
   }
@@ -33,10 +35,10 @@ std::uint32_t Skeleton::number_of(EventId event) const {
 
 std::vector<LocalCounter> Skeleton::counters() const {
   std::vector<LocalCounter> counters;
-  for (const Counter& counter : graph_.counters) {
-    LocalCounter& local = counters.emplace_back(LocalCounter{counter.kind, counter.initial});
-    for (const Counter::Post& post : counter.posts) local.posts.push_back(number_of(post.event));
-    for (const Counter::Take& take : counter.takes) {
+  for (const Counter* counter : counters_) {
+    LocalCounter& local = counters.emplace_back(LocalCounter{counter->kind, counter->initial});
+    for (const Counter::Post& post : counter->posts) local.posts.push_back(number_of(post.event));
+    for (const Counter::Take& take : counter->takes) {
       local.arrivals.push_back(number_of(take.arrive));
       local.passes.push_back(number_of(take.pass));
     }

@@ -2,6 +2,7 @@
 // happen just before whatever needs them.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -11,8 +12,8 @@ namespace chunkproof {
 
 class Skeleton {
  public:
-  /// Keeps `named` and the events of the graph's counters. Needs a complete run.
-  Skeleton(const EventGraph& graph, const Witness& run, std::vector<EventId> named);
+  /// Keeps `named` and the events of the graph's counters; with `call`, of the queues and that call's counters. Needs a complete run.
+  Skeleton(const EventGraph& graph, const Witness& run, std::vector<EventId> named, std::optional<std::int32_t> call = {});
 
   std::size_t size() const { return events_.size(); }
   std::uint32_t number_of(EventId event) const;
@@ -26,6 +27,7 @@ class Skeleton {
   const EventGraph& graph_;
   const Witness& run_;
   std::vector<EventId> events_;
+  std::vector<const Counter*> counters_;
 };
 
 }  // namespace chunkproof

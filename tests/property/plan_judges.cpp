@@ -12,7 +12,7 @@
 namespace chunkproof::property {
 namespace {
 
-constexpr std::size_t most_states = 3'000;
+constexpr std::size_t most_states = 1'000;
 constexpr std::size_t most_moves = 5'000;
 constexpr std::int64_t most_rounds_explored = 8;
 

@@ -46,26 +46,19 @@ bool repeats_varying_data(const EventGraph& graph, const RacyCells& varying) {
 
 }  // namespace
 
-MatchingSearch::Numbers MatchingSearch::ask(const Skeleton& skeleton, const Counters& counters, const Ask& question) {
+std::optional<std::vector<EventId>> MatchingSearch::ask(const Skeleton& skeleton, const Ask& question) {
   if (skeleton.size() > most_events) give_up("its matchings are too many to put to Z3");
   inquiry_.result.engine = Engine::smt;
   std::string script;
-  Numbers order = question(counters, {inquiry_.deadline, inquiry_.options.on_query ? &script : nullptr});
+  const auto order = question(skeleton, {inquiry_.deadline, inquiry_.options.on_query ? &script : nullptr});
   if (!script.empty()) inquiry_.options.on_query(fmt::format("matching-{}", ++asked_), script);
-  return order;
+  return order ? std::optional(skeleton.filled_in(*order)) : std::nullopt;
 }
 
-std::optional<std::vector<EventId>> MatchingSearch::ask_by_call(const EventGraph& graph, const Skeleton& skeleton,
+std::optional<std::vector<EventId>> MatchingSearch::ask_by_call(const Model& model, const std::vector<EventId>& named,
                                                                 std::int32_t call, const Ask& question) {
-  const Counters all = skeleton.counters();
-  Counters of_call;
-  for (std::size_t index = 0; index < all.size(); ++index) {
-    const Counter& counter = graph.counters[index];
-    if (counter.kind == CounterKind::queue || graph.call(counter.takes.front().pass) == call) of_call.push_back(all[index]);
-  }
-  if (of_call.size() < all.size() && !ask(skeleton, of_call, question)) return std::nullopt;
-  const Numbers order = ask(skeleton, all, question);
-  return order ? std::optional(skeleton.filled_in(*order)) : std::nullopt;
+  if (!ask(Skeleton(model.graph, model.witness, named, call), question)) return std::nullopt;
+  return ask(Skeleton(model.graph, model.witness, named), question);
 }
 
 std::optional<std::vector<EventId>> MatchingSearch::find_hang(const EventGraph& graph, const Precedence& held,
@@ -73,11 +66,9 @@ std::optional<std::vector<EventId>> MatchingSearch::find_hang(const EventGraph& 
   // A queue serves every request in the end, and a flag stays set, so only a count can turn one run's end into a hang.
   if (std::ranges::all_of(graph.counters, [](const Counter& counter) { return counter.kind > CounterKind::semaphore; }))
     return std::nullopt;
-  const Skeleton skeleton(graph, run, {});
-  const Numbers order = ask(skeleton, skeleton.counters(), [&](const Counters& counters, const SolverCall& call) {
-    return chunkproof::find_hang({skeleton.order_along(graph.edges), skeleton.order_along(held), counters}, effort, call);
+  return ask(Skeleton(graph, run, {}), [&](const Skeleton& skeleton, const SolverCall& call) {
+    return chunkproof::find_hang({skeleton.order_along(graph.edges), skeleton.order_along(held), skeleton.counters()}, effort, call);
   });
-  return order ? std::optional(skeleton.filled_in(*order)) : std::nullopt;
 }
 
 std::optional<std::vector<EventId>> MatchingSearch::find_in_call(const Model& model, std::int32_t call, const std::vector<Order>& orders) {
@@ -86,14 +77,12 @@ std::optional<std::vector<EventId>> MatchingSearch::find_in_call(const Model& mo
     named.push_back(order.event);
     named.insert(named.end(), order.others.begin(), order.others.end());
   }
-  const Skeleton skeleton(model.graph, model.witness, std::move(named));
-  OrderQuery query{skeleton.order_along(model.graph.edges)};
+  return ask_by_call(model, named, call, [&](const Skeleton& skeleton, const SolverCall& solver) {
+  OrderQuery query{skeleton.order_along(model.graph.edges), skeleton.counters()};
   for (const Order& order : orders) {
     query.orders.push_back({.event = skeleton.number_of(order.event), .is_together = order.is_together});
     for (const EventId other : order.others) query.orders.back().others.push_back(skeleton.number_of(other));
   }
-  return ask_by_call(model.graph, skeleton, call, [&](const Counters& counters, const SolverCall& solver) {
-    query.counters = counters;
     return find_order(query, effort, solver);
   });
 }
@@ -137,11 +126,8 @@ std::optional<std::vector<EventId>> MatchingSearch::find_wrong_sum(const Model& 
     const Demand demand{output, is_specified ? *model.specification.sum_for(output, model.layout)
                                              : model.values.flatten(model.values.final_value(output))};
     const Maybe<EventId> writer = model.values.final_writer(output);
-    const Skeleton skeleton(model.graph, model.witness, events);
-    RunQuery query = lineage.query(skeleton, events, demand);
-    auto beginning = ask_by_call(model.graph, skeleton, writer ? model.graph.call(*writer) : 0, [&](const Counters& counters, const SolverCall& call) {
-      query.counters = counters;
-      RunAnswer answer = find_wrong_run(query, effort, call);
+    auto beginning = ask_by_call(model, events, writer ? model.graph.call(*writer) : 0, [&](const Skeleton& skeleton, const SolverCall& call) {
+      RunAnswer answer = find_wrong_run(lineage.query(skeleton, events, demand), effort, call);
       ensure(answer.outcome != RunAnswer::Outcome::no_run, "a plan with a complete run has a run");
       if (answer.outcome == RunAnswer::Outcome::too_hard) give_up("Z3 gave up on the sums under all its matchings");
       return answer.outcome == RunAnswer::Outcome::wrong_output ? std::optional(std::move(answer.order)) : std::nullopt;

@@ -22,19 +22,17 @@ class MatchingSearch {
   std::optional<std::vector<EventId>> find_wrong_data(const Model& model, const std::vector<Conflict>& suspects);
 
  private:
-  /// A run's beginning in a skeleton's numbers, if there is one.
-  using Numbers = std::optional<std::vector<std::uint32_t>>;
-  using Counters = std::vector<LocalCounter>;
-  using Ask = std::function<Numbers(const Counters&, const SolverCall&)>;
+  /// Gives a run's beginning in the skeleton's numbers, if there is one.
+  using Ask = std::function<std::optional<std::vector<std::uint32_t>>(const Skeleton&, const SolverCall&)>;
   struct Order {
     EventId event;
     std::vector<EventId> others;
     bool is_together = false;
   };
 
-  Numbers ask(const Skeleton& skeleton, const Counters& counters, const Ask& question);
+  std::optional<std::vector<EventId>> ask(const Skeleton& skeleton, const Ask& question);
   /// Asks first without the counters of other calls. That only allows more runs, and most often still finds none.
-  std::optional<std::vector<EventId>> ask_by_call(const EventGraph& graph, const Skeleton& skeleton, std::int32_t call, const Ask& question);
+  std::optional<std::vector<EventId>> ask_by_call(const Model& model, const std::vector<EventId>& named, std::int32_t call, const Ask& question);
   std::optional<std::vector<EventId>> find_in_call(const Model& model, std::int32_t call, const std::vector<Order>& orders);
   std::optional<std::vector<EventId>> find_any(const Model& model, const std::vector<Order>& orders);
   static std::vector<Order> faults_among(const Model& model, const std::vector<EventId>& accesses);
