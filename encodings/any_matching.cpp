@@ -60,7 +60,8 @@ class Beginning {
   }
   Facts between(const std::vector<std::uint32_t>& events, std::uint32_t first, const z3::expr& moment) const {
     Facts facts = before(events, moment);
-    for (std::size_t index = 0; index < events.size(); ++index) facts[index] = facts[index] && time_[first] <= time_[events[index]];
+    for (std::size_t index = 0; index < events.size(); ++index)
+      facts[index] = facts[index] && time_[first] <= time_[events[index]];
     return facts;
   }
 
@@ -83,9 +84,11 @@ class Beginning {
       for (const std::uint32_t change : changes) {
         if (change != arrival) formula_.require(!(time_[change] == time_[arrival]) && !(time_[change] == time_[pass]));
       }
-      const z3::expr was_positive = covers(formula_, before(semaphore.posts, time_[arrival]), semaphore.initial - 1, before(semaphore.arrivals, time_[arrival]));
+      const z3::expr was_positive = covers(formula_, before(semaphore.posts, time_[arrival]), semaphore.initial - 1,
+                                           before(semaphore.arrivals, time_[arrival]));
       const auto is_open_at = [&](const z3::expr& moment) {
-        return was_positive || covers(formula_, between(semaphore.posts, arrival, moment), 0, between(semaphore.arrivals, arrival, moment));
+        return was_positive || covers(formula_, between(semaphore.posts, arrival, moment), 0,
+                                      between(semaphore.arrivals, arrival, moment));
       };
       formula_.require(z3::implies(is_done(pass), is_open_at(time_[pass])));
       excuses_[pass].push_back(!is_open_at(now_));

@@ -41,7 +41,11 @@ class SpareContexts {
 }  // namespace
 
 Formula::Formula(Logic logic, const SolverCall& call, unsigned effort, Context context)
-    : context_(context == Context::used ? SpareContexts::shared().take() : std::make_unique<z3::context>()), kind_of_context_(context), logic_(logic), call_(call), effort_(effort) {
+    : context_(context == Context::used ? SpareContexts::shared().take() : std::make_unique<z3::context>()),
+      kind_of_context_(context),
+      logic_(logic),
+      call_(call),
+      effort_(effort) {
   if (logic == Logic::booleans) {
     solver_.emplace(*context_, "QF_FD");
   } else if (logic == Logic::quantified) {

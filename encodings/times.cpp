@@ -44,7 +44,8 @@ z3::expr covers(Formula& formula, Facts supply, std::int64_t bonus, const Facts&
   Facts more_than;
   for (const z3::expr& fact : supply) {
     Facts next{fact};
-    for (std::size_t k = 0; k < more_than.size() && std::ssize(next) < needed; ++k) next.push_back(more_than[k] && fact);
+    for (std::size_t k = 0; k < more_than.size() && std::ssize(next) < needed; ++k)
+      next.push_back(more_than[k] && fact);
     for (std::size_t k = 0; k < more_than.size(); ++k) next[k] = more_than[k] || next[k];
     more_than = std::move(next);
   }
@@ -62,7 +63,8 @@ void require_counting(Formula& formula, const LocalCounter& counter, const Times
     for (const std::uint32_t other : counter.passes) {
       if (!is_flag && other != pass) rivals.push_back(time[other] <= time[pass]);
     }
-    const z3::expr is_covered = covers(formula, each_before(counter.posts, time, time[pass]), std::int64_t{counter.initial} - 1, rivals);
+    const z3::expr is_covered =
+        covers(formula, each_before(counter.posts, time, time[pass]), std::int64_t{counter.initial} - 1, rivals);
     formula.require(now ? z3::implies(time[pass] < *now, is_covered) : is_covered);
   }
 }

@@ -7,7 +7,9 @@ namespace {
 class Runs {
  public:
   Runs(const RunQuery& query, unsigned effort, const SolverCall& call)
-      : query_(query), formula_(Formula::Logic::integers, call, effort, query.counters.empty() ? Formula::Context::used : Formula::Context::fresh) {
+      : query_(query),
+        formula_(Formula::Logic::integers, call, effort,
+                 query.counters.empty() ? Formula::Context::used : Formula::Context::fresh) {
     formula_.comment("The whole question.");
     time_ = times_along(formula_, query.graph);
     for (const LocalCounter& counter : query.counters) require_counting(formula_, counter, time_, std::nullopt);

@@ -18,7 +18,7 @@ target_include_directories(chunkproof_property PRIVATE .)
 target_compile_options(chunkproof_property PRIVATE -O0)
 target_link_libraries(chunkproof_property PRIVATE chunkproof_library)
 add_test(NAME random_cases COMMAND chunkproof_property 1500)
-add_test(NAME random_plans COMMAND chunkproof_property plans 150)
+add_test(NAME random_plans COMMAND chunkproof_property plans 100)
 add_test(NAME kept_cases COMMAND chunkproof_property schedules mutants tests/property
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 

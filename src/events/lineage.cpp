@@ -8,7 +8,8 @@ namespace chunkproof {
 
 Lineage::Lineage(const EventGraph& graph) : graph_(graph), stores_(graph.cell_count) {
   for (EventId event(0); event.index() < graph.events.size(); ++event.value) {
-    if (graph[event].writes() && graph[event].kind != EventKind::claim) stores_[graph[event].cell->index()].push_back(event);
+    if (graph[event].writes() && graph[event].kind != EventKind::claim)
+      stores_[graph[event].cell->index()].push_back(event);
   }
 }
 
@@ -40,7 +41,8 @@ RunQuery Lineage::query(const Skeleton& skeleton, const std::vector<EventId>& ev
     }
   }
   query.outputs.push_back({number_of(demand.cell)});
-  for (const Term& term : demand.expected) query.outputs.back().expected.emplace_back(number_of(term.source), term.times);
+  for (const Term& term : demand.expected)
+    query.outputs.back().expected.emplace_back(number_of(term.source), term.times);
   query.cells = static_cast<std::uint32_t>(cells.size());
   query.counters = skeleton.counters();
   return query;

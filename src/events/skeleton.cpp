@@ -16,7 +16,8 @@ void make_set(std::vector<Item>& items) {
 
 }  // namespace
 
-Skeleton::Skeleton(const EventGraph& graph, const Witness& run, std::vector<EventId> named, std::optional<std::int32_t> call)
+Skeleton::Skeleton(const EventGraph& graph, const Witness& run, std::vector<EventId> named,
+                   std::optional<std::int32_t> call)
     : graph_(graph), run_(run), events_(std::move(named)) {
   for (const Counter& counter : graph.counters) {
     if (call && counter.kind != CounterKind::queue && graph.call(counter.takes.front().pass) != *call) continue;

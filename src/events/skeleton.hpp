@@ -12,8 +12,10 @@ namespace chunkproof {
 
 class Skeleton {
  public:
-  /// Keeps `named` and the events of the graph's counters; with `call`, of the queues and that call's counters. Needs a complete run.
-  Skeleton(const EventGraph& graph, const Witness& run, std::vector<EventId> named, std::optional<std::int32_t> call = {});
+  /// Keeps `named` and the events of the graph's counters; with `call`, of the queues and that call's counters. Needs a
+  /// complete run.
+  Skeleton(const EventGraph& graph, const Witness& run, std::vector<EventId> named,
+           std::optional<std::int32_t> call = {});
 
   std::size_t size() const { return events_.size(); }
   std::uint32_t number_of(EventId event) const;

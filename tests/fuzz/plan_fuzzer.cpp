@@ -8,7 +8,8 @@
 void chunkproof::fuzz::try_input(std::string_view text) {
   const Plan plan = read_plan(text);
   std::int64_t chunks = 0;
-  for (const PlanGpu& gpu : plan.gpus) chunks += std::int64_t{gpu.input_chunks} + gpu.output_chunks + gpu.scratch_chunks;
+  for (const PlanGpu& gpu : plan.gpus)
+    chunks += std::int64_t{gpu.input_chunks} + gpu.output_chunks + gpu.scratch_chunks;
   // Larger plans and calls are legal, and would only slow the search.
   if (chunks > 1000) return;
   const Result result = check(plan, {.max_bytes = 1 << 16, .engine = Engine::graph, .timeout_seconds = 2});

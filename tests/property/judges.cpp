@@ -154,11 +154,11 @@ bool reports_wrong_sum(const Result& result) {
 }
 
 std::vector<std::string> labels_of(const Result& result) {
-    std::set<std::string_view> labels{verdict_names[result.verdict]};
-    for (const Finding& finding : result.findings) {
-      if (finding.severity == Severity::error) labels.insert(kind_names[finding.kind]);
-      if (finding.from_bytes) labels.insert("fault that depends on size");
-    }
+  std::set<std::string_view> labels{verdict_names[result.verdict]};
+  for (const Finding& finding : result.findings) {
+    if (finding.severity == Severity::error) labels.insert(kind_names[finding.kind]);
+    if (finding.from_bytes) labels.insert("fault that depends on size");
+  }
   return {labels.begin(), labels.end()};
 }
 

@@ -15,7 +15,6 @@ namespace {
 class Tally {
  public:
   bool add(const std::string& name, const Judgement& judgement) {
-    if (getenv("GO")) { static auto t = clock(); fmt::print("T {} {}ms {}\n", name, (clock() - t) / 1000, fmt::join(judgement.labels, "|")); t = clock(); fflush(stdout); } // TEMP
     for (const std::string& label : judgement.labels) ++labels_[label];
     ++(judgement.disagreement.empty() ? agreed_ : disagreed_);
     if (!judgement.disagreement.empty()) fmt::print("{}: disagreement: {}\n", name, judgement.disagreement);
@@ -46,9 +45,7 @@ int run_plans(std::uint64_t first, std::uint64_t count) {
   Tally tally;
   for (std::uint64_t seed = first; seed < first + count; ++seed) {
     const PlanSketch sketch = random_plan(seed);
-    if (getenv("DUMP")) { write_file(fmt::format("seed-{}.json", seed), plan_json(sketch)); continue; } // TEMP
     if (tally.add(fmt::format("seed {}", seed), judge_plan(plan_json(sketch)))) continue;
-    if (getenv("GO")) continue; // TEMP
     write_file(fmt::format("disagreement-{}.json", seed), plan_json(shrink(sketch)));
     fmt::print("shrunk into disagreement-{}.json; keep it in tests/property/regressions/\n", seed);
     return tally.finish();
@@ -93,7 +90,8 @@ int main(int argc, char** argv) {
   try {
     return chunkproof::property::run({argv + 1, argv + argc});
   } catch (const std::exception& error) {
-    (void)std::fprintf(stderr, "%s\nusage: chunkproof_property [plans] CASES [FIRST_SEED] | DIRECTORY...\n", error.what());
+    (void)std::fprintf(stderr, "%s\nusage: chunkproof_property [plans] CASES [FIRST_SEED] | DIRECTORY...\n",
+                       error.what());
     return 2;
   }
 }

@@ -7,7 +7,6 @@
 namespace chunkproof::property {
 namespace {
 
-
 constexpr std::array peer_channels{ChannelType::memory, ChannelType::port};
 constexpr int buffer_count = 3;
 constexpr int round_bytes = 16;
@@ -31,7 +30,8 @@ class SketchWriter {
       json_.field("inplace", sketch_.in_place);
       json_.field("use_double_scratch_buffer", sketch_.alternates_scratch);
       json_.field("max_message_size", sketch_.most_rounds * round_bytes * sketch_.chunks);
-      objects("gpus", below(ranks_), [&](int rank) { write_rank(rank); }, JsonWriter::Lines::many);
+      objects(
+          "gpus", below(ranks_), [&](int rank) { write_rank(rank); }, JsonWriter::Lines::many);
     });
     return std::move(json_).take();
   }
@@ -39,7 +39,8 @@ class SketchWriter {
  private:
   template <class Items, class Fill>
   void objects(std::string_view key, const Items& items, Fill fill, JsonWriter::Lines lines = one_line) {
-    json_.key(key).array(items, [&](const auto& item) { json_.object([&] { fill(item); }, lines); }, lines);
+    json_.key(key).array(
+        items, [&](const auto& item) { json_.object([&] { fill(item); }, lines); }, lines);
   }
 
   int channel_count() const { return (ranks_ - 1) * PlanSketch::channels_per_peer; }
@@ -57,8 +58,9 @@ class SketchWriter {
     });
     objects("semaphores", sketch_.semaphores, [&](int initial) { json_.field("init_value", initial); });
     int id = 0;
-    objects("threadblocks", sketch_.ranks[static_cast<std::size_t>(rank)],
-            [&](const SketchBlock& block) { write_block(id++, block); }, JsonWriter::Lines::many);
+    objects(
+        "threadblocks", sketch_.ranks[static_cast<std::size_t>(rank)],
+        [&](const SketchBlock& block) { write_block(id++, block); }, JsonWriter::Lines::many);
   }
 
   void write_channels(int rank) {
@@ -78,10 +80,11 @@ class SketchWriter {
 
   void write_block(int id, const SketchBlock& block) {
     json_.field("id", id);
-    objects("channels", std::array{ChannelType::memory, ChannelType::port, ChannelType::multicast}, [&](ChannelType type) {
-      json_.field("channel_type", channel_type_names[type]);
-      json_.field("channel_ids", below(type == ChannelType::multicast ? buffer_count : channel_count()));
-    });
+    objects("channels", std::array{ChannelType::memory, ChannelType::port, ChannelType::multicast},
+            [&](ChannelType type) {
+              json_.field("channel_type", channel_type_names[type]);
+              json_.field("channel_ids", below(type == ChannelType::multicast ? buffer_count : channel_count()));
+            });
     objects("remote_buffer_refs", peer_channels, [&](ChannelType type) {
       json_.field("access_channel_type", channel_type_names[type]);
       json_.field("remote_buffer_ids", below((ranks_ - 1) * buffer_count));
@@ -91,36 +94,40 @@ class SketchWriter {
       if (entries.empty() || !op.is_in_loop || !entries.back().back().is_in_loop) entries.emplace_back();
       entries.back().push_back(op);
     }
-    json_.key("ops").array(entries, [&](const SketchBlock& ops) {
-      ops.front().is_in_loop ? write_loop(ops) : write_op(ops.front());
-    });
+    json_.key("ops").array(
+        entries, [&](const SketchBlock& ops) { ops.front().is_in_loop ? write_loop(ops) : write_op(ops.front()); });
   }
 
   void write_loop(const SketchBlock& body) {
     json_.object([&] {
       json_.field("name", "pipeline");
-      json_.key("iter_context").object([&] {
-        json_.field("unit_size", round_bytes);
-        json_.field("num_chunks", 1);
-      }, one_line);
+      json_.key("iter_context")
+          .object(
+              [&] {
+                json_.field("unit_size", round_bytes);
+                json_.field("num_chunks", 1);
+              },
+              one_line);
       json_.key("ops").array(body, [&](const SketchOp& op) { write_op(op); });
     });
   }
 
   void write_op(const SketchOp& op) {
-    json_.object([&] {
-      json_.field("name", op_type_names[op.type]);
-      if (op.type == OpType::barrier) {
-        json_.field("barrier_id", op.ids.front());
-        json_.field("num_threadblocks", op.count);
-      } else if (op.type == OpType::sem_acquire || op.type == OpType::sem_release) {
-        json_.field("semaphore_ids", op.ids);
-      } else if (op.type != OpType::nop) {
-        json_.field("channel_type", channel_type_names[op.channel_type]);
-        if (!op.ids.empty()) json_.field("channel_ids", op.ids);
-        if (moves_data(op.type)) write_operands(op);
-      }
-    }, one_line);
+    json_.object(
+        [&] {
+          json_.field("name", op_type_names[op.type]);
+          if (op.type == OpType::barrier) {
+            json_.field("barrier_id", op.ids.front());
+            json_.field("num_threadblocks", op.count);
+          } else if (op.type == OpType::sem_acquire || op.type == OpType::sem_release) {
+            json_.field("semaphore_ids", op.ids);
+          } else if (op.type != OpType::nop) {
+            json_.field("channel_type", channel_type_names[op.channel_type]);
+            if (!op.ids.empty()) json_.field("channel_ids", op.ids);
+            if (moves_data(op.type)) write_operands(op);
+          }
+        },
+        one_line);
   }
 
   void write_operands(const SketchOp& op) {
@@ -135,10 +142,13 @@ class SketchWriter {
     objects("src_buff", op.from, write_chunks);
     objects("dst_buff", op.to, write_chunks);
     if (op.slice.count == 1) return;
-    json_.key("tbg_info").object([&] {
-      json_.field("tb_id", op.slice.index);
-      json_.field("tbg_size", op.slice.count);
-    }, one_line);
+    json_.key("tbg_info")
+        .object(
+            [&] {
+              json_.field("tb_id", op.slice.index);
+              json_.field("tbg_size", op.slice.count);
+            },
+            one_line);
   }
 
   const PlanSketch& sketch_;

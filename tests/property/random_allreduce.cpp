@@ -96,7 +96,8 @@ class AllReduce {
     if (is_port) op.ids = to_all_peers(ordinal);
     if (is_port && !random_.one_in(3)) op.type = random_.one_in(2) ? pws : pwsf;
     add(worker, op);
-    if (op.type == put) add_fenced(worker, {.type = signal, .channel_type = op.channel_type, .ids = to_all_peers(ordinal)});
+    if (op.type == put)
+      add_fenced(worker, {.type = signal, .channel_type = op.channel_type, .ids = to_all_peers(ordinal)});
   }
 
   /// Workers that share a channel cannot tell whose data has come, so they wait for all of it.

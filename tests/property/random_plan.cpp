@@ -49,7 +49,8 @@ class Editor {
       case 3:
         return signal_a_peer();
       case 4:
-        for (int holder = 0; holder < 2; ++holder) insert(random_.pick(blocks_), {acquire, {}, local_work(), {}, release});
+        for (int holder = 0; holder < 2; ++holder)
+          insert(random_.pick(blocks_), {acquire, {}, local_work(), {}, release});
         return;
       case 5:
         return add_barrier();
@@ -96,7 +97,8 @@ class Editor {
 
   void add_barrier() {
     const bool is_for_all = !random_.one_in(4);
-    const SketchOp op{.type = barrier, .ids = {random_.between(0, 1)}, .count = is_for_all ? static_cast<int>(blocks_.size()) : 2};
+    const SketchOp op{
+        .type = barrier, .ids = {random_.between(0, 1)}, .count = is_for_all ? static_cast<int>(blocks_.size()) : 2};
     for (std::size_t user = 0; user < static_cast<std::size_t>(op.count); ++user)
       insert(is_for_all ? blocks_[user] : random_.pick(blocks_), {op});
   }

@@ -38,7 +38,9 @@ bool repeats_varying_data(const EventGraph& graph, const RacyCells& varying) {
   };
   std::set<std::pair<CellId, std::int32_t>> stamped;
   for (EventId event(0); event.index() < graph.events.size(); ++event.value) {
-    if (!graph[event].is_packet || !graph[event].writes() || stamped.emplace(*graph[event].cell, graph.call(event)).second) continue;
+    if (!graph[event].is_packet || !graph[event].writes() ||
+        stamped.emplace(*graph[event].cell, graph.call(event)).second)
+      continue;
     if (std::ranges::any_of(lineage.of(*graph[event].cell), reads_varying)) return true;
   }
   return false;
@@ -67,22 +69,24 @@ std::optional<std::vector<EventId>> MatchingSearch::find_hang(const EventGraph& 
   if (std::ranges::all_of(graph.counters, [](const Counter& counter) { return counter.kind > CounterKind::semaphore; }))
     return std::nullopt;
   return ask(Skeleton(graph, run, {}), [&](const Skeleton& skeleton, const SolverCall& call) {
-    return chunkproof::find_hang({skeleton.order_along(graph.edges), skeleton.order_along(held), skeleton.counters()}, effort, call);
+    return chunkproof::find_hang({skeleton.order_along(graph.edges), skeleton.order_along(held), skeleton.counters()},
+                                 effort, call);
   });
 }
 
-std::optional<std::vector<EventId>> MatchingSearch::find_in_call(const Model& model, std::int32_t call, const std::vector<Order>& orders) {
+std::optional<std::vector<EventId>> MatchingSearch::find_in_call(const Model& model, std::int32_t call,
+                                                                 const std::vector<Order>& orders) {
   std::vector<EventId> named;
   for (const Order& order : orders) {
     named.push_back(order.event);
     named.insert(named.end(), order.others.begin(), order.others.end());
   }
   return ask_by_call(model, named, call, [&](const Skeleton& skeleton, const SolverCall& solver) {
-  OrderQuery query{skeleton.order_along(model.graph.edges), skeleton.counters()};
-  for (const Order& order : orders) {
-    query.orders.push_back({.event = skeleton.number_of(order.event), .is_together = order.is_together});
-    for (const EventId other : order.others) query.orders.back().others.push_back(skeleton.number_of(other));
-  }
+    OrderQuery query{skeleton.order_along(model.graph.edges), skeleton.counters()};
+    for (const Order& order : orders) {
+      query.orders.push_back({.event = skeleton.number_of(order.event), .is_together = order.is_together});
+      for (const EventId other : order.others) query.orders.back().others.push_back(skeleton.number_of(other));
+    }
     return find_order(query, effort, solver);
   });
 }
@@ -126,12 +130,14 @@ std::optional<std::vector<EventId>> MatchingSearch::find_wrong_sum(const Model& 
     const Demand demand{output, is_specified ? *model.specification.sum_for(output, model.layout)
                                              : model.values.flatten(model.values.final_value(output))};
     const Maybe<EventId> writer = model.values.final_writer(output);
-    auto beginning = ask_by_call(model, events, writer ? model.graph.call(*writer) : 0, [&](const Skeleton& skeleton, const SolverCall& call) {
-      RunAnswer answer = find_wrong_run(lineage.query(skeleton, events, demand), effort, call);
-      ensure(answer.outcome != RunAnswer::Outcome::no_run, "a plan with a complete run has a run");
-      if (answer.outcome == RunAnswer::Outcome::too_hard) give_up("Z3 gave up on the sums under all its matchings");
-      return answer.outcome == RunAnswer::Outcome::wrong_output ? std::optional(std::move(answer.order)) : std::nullopt;
-    });
+    auto beginning = ask_by_call(
+        model, events, writer ? model.graph.call(*writer) : 0, [&](const Skeleton& skeleton, const SolverCall& call) {
+          RunAnswer answer = find_wrong_run(lineage.query(skeleton, events, demand), effort, call);
+          ensure(answer.outcome != RunAnswer::Outcome::no_run, "a plan with a complete run has a run");
+          if (answer.outcome == RunAnswer::Outcome::too_hard) give_up("Z3 gave up on the sums under all its matchings");
+          return answer.outcome == RunAnswer::Outcome::wrong_output ? std::optional(std::move(answer.order))
+                                                                    : std::nullopt;
+        });
     if (beginning && !is_specified) give_up("the outputs depend on its matching, so the stages cannot be compared");
     if (beginning) return beginning;
   }

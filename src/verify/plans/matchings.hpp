@@ -32,8 +32,10 @@ class MatchingSearch {
 
   std::optional<std::vector<EventId>> ask(const Skeleton& skeleton, const Ask& question);
   /// Asks first without the counters of other calls. That only allows more runs, and most often still finds none.
-  std::optional<std::vector<EventId>> ask_by_call(const Model& model, const std::vector<EventId>& named, std::int32_t call, const Ask& question);
-  std::optional<std::vector<EventId>> find_in_call(const Model& model, std::int32_t call, const std::vector<Order>& orders);
+  std::optional<std::vector<EventId>> ask_by_call(const Model& model, const std::vector<EventId>& named,
+                                                  std::int32_t call, const Ask& question);
+  std::optional<std::vector<EventId>> find_in_call(const Model& model, std::int32_t call,
+                                                   const std::vector<Order>& orders);
   std::optional<std::vector<EventId>> find_any(const Model& model, const std::vector<Order>& orders);
   static std::vector<Order> faults_among(const Model& model, const std::vector<EventId>& accesses);
   std::optional<std::vector<EventId>> find_wrong_sum(const Model& model, const RacyCells& varying);
