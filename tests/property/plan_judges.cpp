@@ -61,7 +61,7 @@ void judge_into(const Plan& plan, Judgement& judgement) {
   Findings findings;
   options.root = smt.subject->root;
   const auto runs = explore(plan, prepare(plan, options, subject, findings).value());
-  if (!runs) return judgement.labels.push_back("too large for the interpreter");
+  if (!runs) return static_cast<void>(judgement.labels.emplace_back("too large for the interpreter"));
   judgement.disagreement = disagreement(smt, *runs);
   if (has_matchings) judgement.labels.push_back(fmt::format("{}{}", verdict_names[smt.verdict], over_matchings));
 }
