@@ -79,14 +79,6 @@ class Explanation {
            !model_.layout.initial_content(*graph_[access].cell);
   }
 
-  /// What a caller does with its buffer is unknown, and a poll that misses its packet hangs.
-  bool shows_in_values() const {
-    const Event& one = graph_[race_.earlier];
-    const Event& other = graph_[race_.later];
-    if (std::max(one.kind, other.kind) > EventKind::store) return false;
-    return !(one.is_packet || other.is_packet) || graph_.call(race_.earlier) == graph_.call(race_.later);
-  }
-
   Values values_with(EventId first, EventId second) const {
     std::vector<EventId> order = past_;
     order.insert(order.end(), {first, second});
@@ -99,7 +91,7 @@ class Explanation {
 
   Trial try_both_orders() const {
     Trial trial;
-    if (influence_.outputs.empty() || !shows_in_values()) return trial;
+    if (influence_.outputs.empty() || !shows_in_values(graph_, race_)) return trial;
     const Values one = values_with(race_.earlier, race_.later);
     const Values other = values_with(race_.later, race_.earlier);
     std::set<std::pair<ValueId, ValueId>> compared;
@@ -117,7 +109,7 @@ class Explanation {
   }
 
   Reach reach_in_any_run(RacyRuns& runs) const {
-    if (!shows_in_values()) return Reach::undecided;
+    if (!shows_in_values(graph_, race_)) return Reach::undecided;
     if (influence_.outputs.empty() && !influence_.may_go_further) return Reach::no;
     const std::vector<CellId> outputs =
         influence_.may_go_further ? influence_of(model_, racy_, {}, racy_).outputs : influence_.outputs;
@@ -160,6 +152,13 @@ class Explanation {
 };
 
 }  // namespace
+
+bool shows_in_values(const EventGraph& graph, Conflict race) {
+  const Event& one = graph[race.earlier];
+  const Event& other = graph[race.later];
+  if (std::max(one.kind, other.kind) > EventKind::store) return false;
+  return !(one.is_packet || other.is_packet) || graph.call(race.earlier) == graph.call(race.later);
+}
 
 ShownStep show_access(const Model& model, EventId access) {
   const Action action = model.action_of(access);

@@ -8,6 +8,10 @@
 
 namespace chunkproof {
 
+/// Whether the values of a run tell all that the race can do. What a caller does with its buffer is unknown, and a
+/// poll that misses its packet hangs.
+bool shows_in_values(const EventGraph& graph, Conflict race);
+
 /// A load or store with what its lane does.
 ShownStep show_access(const Model& model, EventId access);
 Occurrence occurrence_of(const EventGraph& graph, Conflict pair);

@@ -104,6 +104,20 @@ TEST_CASE("a plan is proved for the root that fits") {
   CHECK(run_binary({"check", reduce, "--root", "3"}).status == 2);
 }
 
+TEST_CASE("a wrong plan, and a simulated one, are judged for the root that fits best") {
+  CHECK(result_of({"check", "mutants/plans/lost_by_matching.json"})["root"].number() == 2);
+  CHECK(result_of({"simulate", "schedules/plans/lock_reduce_3.json"})["verdict"].text() == "completed");
+}
+
+TEST_CASE("an allowed race with the caller is no proof") {
+  CHECK(run_binary({"check", "--allow", "race", "mutants/plans/race_launch.json"}).status == 3);
+}
+
+TEST_CASE("a proof that --max-bytes keeps within the shared scratch says so") {
+  const JsonInput result = result_of({"check", "--max-bytes", "1MiB", "mutants/plans/runtime_limit_scratch.json"});
+  CHECK(result["bounds"]["max_bytes"].unsigned_integer() == 1'048'576);
+}
+
 TEST_CASE("a plan may gather to a root, or scatter from it") {
   const std::string leaf = R"("input_chunks": 2, "output_chunks": 2)";
   const std::string gather = PlanText{ops_json("rlxwait; nop; put i0 -> peer.o0; nop; signal"),

@@ -9,6 +9,7 @@
 #include "verify/plans/plan_hangs.hpp"
 #include "verify/plans/quirks.hpp"
 #include "verify/plans/weak_ordering.hpp"
+#include "verify/races.hpp"
 
 namespace chunkproof {
 namespace {
@@ -76,6 +77,11 @@ class SizeChecker {
     inquiry_.begin("comparing sums");
     inquiry_.check_data(model, scan, found, is_one_of_several);
     if (scan.races.empty()) warn_of_weak_ordering(model, inquiry_.deadline, found);
+    const auto is_harmless_if_sums_are_right = [&](Conflict race) { return shows_in_values(model.graph, race); };
+    if (inquiry_.options.allowed.contains(Kind::race) &&
+        !std::ranges::all_of(scan.races, is_harmless_if_sums_are_right)) {
+      throw Undecided("an allowed race with a caller or over packets can hang or change an output");
+    }
   }
 
   const Plan& plan_;
@@ -101,6 +107,8 @@ class RangeChecker {
       const bool is_bad = fails(found);
       if (is_bad && good) narrow_down(*good, size, found);
       keep(std::move(found));
+      if (is_bad && sizes_.to_check.size() > 1 && inquiry_.result.reason.empty())
+        inquiry_.result.reason = "larger calls were not checked";
       if (is_bad) return;
       good = size;
     }
@@ -152,7 +160,8 @@ class RangeChecker {
     Bounds& bounds = inquiry_.result.bounds;
     bounds.calls = calls_checked;
     bounds.rounds = most_rounds(plan_, sizes_.to_check.back());
-    if (bounds.rounds && task_.max_bytes < plan_.max_bytes) bounds.max_bytes = task_.max_bytes;
+    if ((bounds.rounds || plan_.reuses_scratch) && task_.max_bytes < plan_.max_bytes)
+      bounds.max_bytes = task_.max_bytes;
     if (!sizes_.scratch_limit) return;
     const bool is_open_ended = task_.max_bytes == Plan::unbounded;
     bounds.max_bytes = call_bytes(*sizes_.scratch_limit);
@@ -172,8 +181,9 @@ class RangeChecker {
   SizeChecker at_size_;
 };
 
-Result check_with_root(const Plan& plan, const CheckOptions& options, const Deadline& deadline,
-                       const OutputJudge& judge) {
+}  // namespace
+
+Result check_plan(const Plan& plan, const CheckOptions& options, const Deadline& deadline, const OutputJudge& judge) {
   Inquiry inquiry(plan.op_count(), options, deadline, judge);
   inquiry.result.assumptions = {"signals, semaphores and barriers order memory",
                                 "all blocks are resident",
@@ -188,20 +198,6 @@ Result check_with_root(const Plan& plan, const CheckOptions& options, const Dead
     mention_quirks(plan, inquiry.findings);
     inquiry.require_specification(*task, "the collective " + in_quotes(plan.collective));
   });
-}
-
-}  // namespace
-
-Result check_plan(const Plan& plan, const CheckOptions& options, const Deadline& deadline, const OutputJudge& judge) {
-  Result first = check_with_root(plan, options, deadline, judge);
-  if (options.root || !first.subject->root || first.verdict != Verdict::violated || judge) return first;
-  // A plan does not name its root, so it is proved for the one that fits.
-  CheckOptions rooted = options;
-  for (rooted.root = Rank(1); rooted.root->value < plan.ranks(); ++rooted.root->value) {
-    Result other = check_with_root(plan, rooted, deadline, judge);
-    if (other.verdict != Verdict::violated) return other;
-  }
-  return first;
 }
 
 }  // namespace chunkproof

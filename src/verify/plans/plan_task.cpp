@@ -2,65 +2,12 @@
 
 #include <algorithm>
 
+#include "reference/plan_machine.hpp"
+#include "verify/plans/plan_limits.hpp"
 #include "verify/plans/plan_narrator.hpp"
 
 namespace chunkproof {
 namespace {
-
-void report_limit(std::size_t count, std::size_t most, const char* noun, const Occurrence& where, Finding finding,
-                  Findings& findings) {
-  if (count <= most) return;
-  findings.add(Kind::runtime_limit, noun, where, [&] {
-    finding.message += fmt::format(" has {}, and the executor has room for {}", counted(count, noun), most);
-    return finding;
-  });
-}
-
-void check_block_limits(const Plan& plan, Findings& findings) {
-  for (Rank rank(0); rank.value < plan.ranks(); ++rank.value) {
-    const std::vector<PlanBlock>& blocks = plan.gpus[rank.index()].blocks;
-    for (std::size_t id = 0; id < blocks.size(); ++id) {
-      const Finding finding{.message = fmt::format("$.gpus[{}].threadblocks[{}]", rank, id),
-                            .advice = "spread its work over more blocks",
-                            .line = blocks[id].line};
-      const Occurrence where = Occurrence::at(StepRef{rank, BlockId(id)});
-      report_limit(blocks[id].ops.size(), 64, "operation", where, finding, findings);
-      report_limit(blocks[id].channels_listed, 16, "listed channel", where, finding, findings);
-      report_limit(blocks[id].remote_buffers_listed, 16, "remote buffer", where, finding, findings);
-    }
-  }
-}
-
-void check_op_limits(const Plan& plan, StepRef ref, const PlanOp& op, Findings& findings) {
-  const Finding finding{.message = op.name,
-                        .advice =
-                            "split the operation, or turn off the compiler's fusion: nothing checks this, and the "
-                            "excess overwrites other fields",
-                        .steps = {shown(plan, ref, op_text(op))}};
-  const Occurrence where = Occurrence::at(ref);
-  // Thread j handles entry j.
-  const auto threads = static_cast<std::size_t>(plan.threads);
-  report_limit(op.sources.size(), 10, "source", where, finding, findings);
-  report_limit(op.destinations.size(), 10, "destination", where, finding, findings);
-  report_limit(op.channels.size(), std::min<std::size_t>(8, threads), "channel", where, finding, findings);
-  report_limit(op.semaphores.size(), std::min<std::size_t>(16, threads), "semaphore", where, finding, findings);
-  if (op.barrier.value < 16) return;
-  findings.add(Kind::runtime_limit, "barrier", where, [&] {
-    return Finding{.message = fmt::format("barrier_id is {}, and the executor has barriers 0 to 15", op.barrier),
-                   .advice = "use fewer instances, or fewer distinct groups of blocks",
-                   .steps = finding.steps};
-  });
-}
-
-void check_limits(const Plan& plan, Findings& findings) {
-  if (plan.threads > 1024) {
-    findings.add(
-        {.kind = Kind::runtime_limit,
-         .message = fmt::format("num_threads_per_block is {}, and the kernel takes at most 1024", plan.threads)});
-  }
-  check_block_limits(plan, findings);
-  for_each_op(plan, [&](StepRef ref, const PlanOp& op) { check_op_limits(plan, ref, op, findings); });
-}
 
 void refuse_unknown_ops(const Plan& plan, Findings& findings) {
   for_each_op(plan, [&](StepRef ref, const PlanOp& op) {
@@ -138,6 +85,39 @@ std::vector<BufferSizes> buffers_of(const Plan& plan, const Goal& goal, Findings
   return sizes;
 }
 
+/// Operands out of bounds count first.
+using Misfit = std::pair<std::size_t, std::size_t>;
+
+Misfit misfit_of(const Plan& plan, const PlanTask& task) {
+  const Execution execution = task.unroll(plan, sizes_of(plan, task.max_bytes).to_check.front(), 1, {});
+  reference::PlanMachine machine(plan, execution);
+  machine.run(nullptr, nullptr);
+  const Specification specification(*task.shape, task.root, execution.layout);
+  std::size_t wrong = 0;
+  for (const Specification::Output& output : specification.outputs()) {
+    const SumDifference found =
+        difference(specification.sum(output.goal), machine.expand(machine.content(output.cell(execution.layout))));
+    wrong += found.lost.size() + found.duplicated.size() + found.foreign.size();
+  }
+  return {execution.overruns.size(), wrong};
+}
+
+/// No plan names its root, so the one that fits one run best is chosen. A poor choice can only fail the proof.
+Rank best_root(const Plan& plan, PlanTask task) {
+  Rank best;
+  std::optional<Misfit> least;
+  for (task.root = Rank(0); task.root.value < plan.ranks() && least != Misfit(); ++task.root.value) {
+    Findings ignored;
+    task.buffers = buffers_of(plan, task, ignored);
+    if (task.buffers.empty()) continue;
+    if (const Misfit misfit = misfit_of(plan, task); !least || misfit < *least) {
+      least = misfit;
+      best = task.root;
+    }
+  }
+  return best;
+}
+
 void warn_of_overwritten_input(const Plan& plan, Findings& findings) {
   for_each_op(plan, [&](StepRef ref, const PlanOp& op) {
     const auto is_input = [](const PlanOperand& operand) {
@@ -160,18 +140,18 @@ std::optional<PlanTask> prepare(const Plan& plan, const CheckOptions& options, S
   PlanTask task{goal_of(plan.collective, plan.ranks(), options)};
   task.placement = options.placement.value_or(plan.in_place ? Placement::in_place : Placement::out_of_place);
   task.max_bytes = options.max_bytes == 0 ? Plan::unbounded : options.max_bytes.value_or(plan.max_bytes);
-  if (task.shape && has_root(*task.shape)) task.root = options.root.value_or(Rank(0));
   subject = {.name = plan.name,
              .collective = task.name(),
              .ranks = plan.ranks(),
              .steps = plan.op_count(),
              .placements = {task.placement}};
-  if (task.collective && has_root(*task.collective)) subject.root = task.root;
 
   check_limits(plan, findings);
-  task.buffers = buffers_of(plan, task, findings);
   refuse_unknown_ops(plan, findings);
   refuse_split_words(plan);
+  if (task.shape && has_root(*task.shape)) task.root = options.root ? *options.root : best_root(plan, task);
+  if (task.collective && has_root(*task.collective)) subject.root = task.root;
+  task.buffers = buffers_of(plan, task, findings);
   if (task.placement == Placement::out_of_place) warn_of_overwritten_input(plan, findings);
   if (!check_ports(plan, findings) || task.buffers.empty()) return std::nullopt;
   return task;
