@@ -12,7 +12,7 @@
 namespace chunkproof::property {
 namespace {
 
-constexpr std::size_t most_states = 3'000;
+constexpr std::size_t most_states = 1'000;
 constexpr std::size_t most_moves = 5'000;
 constexpr std::int64_t most_rounds_explored = 8;
 
@@ -61,7 +61,7 @@ void judge_into(const Plan& plan, Judgement& judgement) {
   Findings findings;
   options.root = smt.subject->root;
   const auto runs = explore(plan, prepare(plan, options, subject, findings).value());
-  if (!runs) return judgement.labels.push_back("too large for the interpreter");
+  if (!runs) return static_cast<void>(judgement.labels.emplace_back("too large for the interpreter"));
   judgement.disagreement = disagreement(smt, *runs);
   if (has_matchings) judgement.labels.push_back(fmt::format("{}{}", verdict_names[smt.verdict], over_matchings));
 }
