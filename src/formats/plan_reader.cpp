@@ -55,6 +55,7 @@ Where where_of(OpType type, bool is_source, std::size_t position) {
   if (type == glres || type == gstore || type == gstorepkt) return Where::group;
   if (type == put || type == pws || type == pwsf || type == ppkt || type == rppkt || type == flush)
     return Where::remote;
+  if (type == get) return Where::local;
   return position < (type == recpkt || type == recspkt ? 2U : 1U) ? Where::local : Where::remote;
 }
 

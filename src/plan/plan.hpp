@@ -156,9 +156,9 @@ struct Plan {
   }
   /// The chunks in a call's size, which is the input's size except in an AllGather.
   std::int64_t chunks_per_call() const {
-    return collective == "allgather" ? gpus.front().output_chunks : gpus.front().input_chunks;
+    return std::max(1, collective == "allgather" ? gpus.front().output_chunks : gpus.front().input_chunks);
   }
-  std::int32_t larger_buffer() const { return std::max(gpus.front().input_chunks, gpus.front().output_chunks); }
+  std::int32_t larger_buffer() const { return std::max({1, gpus.front().input_chunks, gpus.front().output_chunks}); }
   std::size_t op_count() const;
 };
 

@@ -53,6 +53,7 @@ TEST_CASE("each operation of a plan reads and writes what the executor's does") 
       {"pwsf port i1 -> peer.o0*2", "3200: 0.i+1600 -> 1.o+0"},
       {"get peer.i1*2 -> o1", "3200: 1.i+1600 -> 0.o+1600"},
       {"get peer.i1 -> o2", "1600: 1.i+3200 -> 0.o+1600"},
+      {"get peer.i1 peer.s2 -> o1 s2", "1600: 1.i+1600 -> 0.o+1600; 1600: 1.s+3200 -> 0.s+3200"},
       {"re i0 s1 o2 -> o3", "1600: 0.i+0 0.s+1600 0.o+3200 -> 0.o+4800"},
       {"re i0 s1 -> o0 peer.o0", "1600: 0.i+0 0.s+1600 -> 0.o+0"},
       {"res i0 s1 -> o0 peer.o1", "1600: 0.i+0 0.s+1600 -> 0.o+0 1.o+1600"},

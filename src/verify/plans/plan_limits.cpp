@@ -16,6 +16,20 @@ void report_limit(std::size_t count, std::size_t most, const char* noun, const O
   });
 }
 
+void check_chunk_counts(const Plan& plan, Findings& findings) {
+  for (Rank rank(0); rank.value < plan.ranks(); ++rank.value) {
+    const PlanGpu& gpu = plan.gpus[rank.index()];
+    if (gpu.input_chunks > 0 && gpu.output_chunks > 0) continue;
+    findings.add(Kind::runtime_limit, "no chunks", {rank}, [&] {
+      return Finding{.message = fmt::format(
+                         "$.gpus[{}] has input_chunks {} and output_chunks {}, and the executor divides by both", rank,
+                         gpu.input_chunks, gpu.output_chunks),
+                     .advice = "declare both buffers, also in place",
+                     .line = gpu.line};
+    });
+  }
+}
+
 void check_block_limits(const Plan& plan, Findings& findings) {
   for (Rank rank(0); rank.value < plan.ranks(); ++rank.value) {
     const std::vector<PlanBlock>& blocks = plan.gpus[rank.index()].blocks;
@@ -60,6 +74,7 @@ void check_limits(const Plan& plan, Findings& findings) {
         {.kind = Kind::runtime_limit,
          .message = fmt::format("num_threads_per_block is {}, and the kernel takes at most 1024", plan.threads)});
   }
+  check_chunk_counts(plan, findings);
   check_block_limits(plan, findings);
   for_each_op(plan, [&](StepRef ref, const PlanOp& op) { check_op_limits(plan, ref, op, findings); });
 }

@@ -1,4 +1,4 @@
-// The executor's fixed arrays. It checks only the number of operations, and overruns the others.
+// What the executor cannot take. Of its fixed arrays it checks only that of operations, and overruns the others.
 #pragma once
 
 #include "findings/findings.hpp"

@@ -72,9 +72,10 @@ std::vector<BufferSizes> buffers_of(const Plan& plan, const Goal& goal, Findings
                     .occurrences = {{.rank = rank}}});
       return std::vector<BufferSizes>();
     };
-    if (gpu.input_chunks == 0 || gpu.output_chunks == 0) return refuse("and the executor divides by both");
     if (!goal.shape) sizes[rank.index()] = {gpu.input_chunks, gpu.output_chunks};
-    const auto fits = [](std::int32_t needed, std::int32_t declared) { return needed == 0 || needed == declared; };
+    const auto fits = [](std::int32_t needed, std::int32_t declared) {
+      return needed == 0 || declared == 0 || needed == declared;
+    };
     if (sizes.empty() || !fits(sizes[rank.index()].input, gpu.input_chunks) ||
         !fits(sizes[rank.index()].output, gpu.output_chunks)) {
       return refuse(
