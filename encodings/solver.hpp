@@ -44,4 +44,8 @@ struct RunAnswer {
 /// `effort` is in Z3's own resource units, so that giving up does not depend on the machine; 0 is no limit.
 RunAnswer find_wrong_run(const RunQuery& query, unsigned effort, const SolverCall& call);
 
+/// All events in an order that leaves every output right for one random choice of inputs, if one is found.
+std::optional<std::vector<std::uint32_t>> find_right_run(const RunQuery& query, unsigned effort,
+                                                         const SolverCall& call);
+
 }  // namespace chunkproof

@@ -1,15 +1,14 @@
 // The whole question at once, which is the definition of a right schedule: it assumes nothing about races.
 #include "encodings/times.hpp"
+#include "support/random.hpp"
 
 namespace chunkproof {
 namespace {
 
 class Runs {
  public:
-  Runs(const RunQuery& query, unsigned effort, const SolverCall& call)
-      : query_(query),
-        formula_(Formula::Logic::integers, call, effort,
-                 query.counters.empty() ? Formula::Context::used : Formula::Context::fresh) {
+  Runs(const RunQuery& query, unsigned effort, const SolverCall& call, Formula::Context context)
+      : query_(query), formula_(Formula::Logic::integers, call, effort, context) {
     formula_.comment("The whole question.");
     time_ = times_along(formula_, query.graph);
     for (const LocalCounter& counter : query.counters) require_counting(formula_, counter, time_, std::nullopt);
@@ -18,10 +17,29 @@ class Runs {
   Formula& formula() { return formula_; }
 
   void require_wrong_output() {
+    require_values();
+    formula_.comment("Some output differs from its specified sum.");
+    std::vector<z3::expr> wrong;
+    for (const RunQuery::Output& output : query_.outputs) wrong.push_back(!is_right(output));
+    formula_.require(formula_.any_of(wrong));
+  }
+
+  /// With unknown inputs, Z3 would choose those that make any run right.
+  void require_right_outputs() {
+    require_values();
+    Random random(0);
+    for (const z3::expr& input : initial_) formula_.require(input == random.between(1, 1 << 30));
+    for (const RunQuery::Output& output : query_.outputs) formula_.require(is_right(output));
+  }
+
+  std::vector<std::uint32_t> order_in_model() { return order_of(formula_, time_, std::nullopt); }
+
+ private:
+  void require_values() {
     formula_.comment("valueK: what event K reads or computes. initialK, finalK: cell K at launch and at the end.");
     value_ = formula_.integers("value", query_.events.size());
     initial_ = formula_.integers("initial", query_.cells);
-    const std::vector<z3::expr> final_value = formula_.integers("final", query_.cells);
+    final_ = formula_.integers("final", query_.cells);
     stores_.resize(query_.cells);
     for (std::uint32_t event = 0; event < query_.events.size(); ++event) {
       if (query_.events[event].stores) stores_[query_.events[event].cell].push_back(event);
@@ -29,19 +47,13 @@ class Runs {
 
     formula_.comment("Conflicting accesses differ in time, a load takes the latest earlier store, and a reduce adds.");
     for (std::uint32_t event = 0; event < query_.events.size(); ++event) require_value(event);
-
-    formula_.comment("Some output differs from its specified sum.");
-    std::vector<z3::expr> wrong;
-    for (const RunQuery::Output& output : query_.outputs) {
-      require_read(output.cell, final_value[output.cell], std::nullopt);
-      wrong.push_back(!(final_value[output.cell] == formula_.sum_of(output.expected, initial_)));
-    }
-    formula_.require(formula_.any_of(wrong));
   }
 
-  std::vector<std::uint32_t> order_in_model() { return order_of(formula_, time_, std::nullopt); }
+  z3::expr is_right(const RunQuery::Output& output) {
+    require_read(output.cell, final_[output.cell], std::nullopt);
+    return final_[output.cell] == formula_.sum_of(output.expected, initial_);
+  }
 
- private:
   void require_value(std::uint32_t index) {
     const RunQuery::Event& event = query_.events[index];
     if (event.loads || event.stores) {
@@ -78,13 +90,14 @@ class Runs {
   std::vector<z3::expr> time_;
   std::vector<z3::expr> value_;
   std::vector<z3::expr> initial_;
+  std::vector<z3::expr> final_;
   std::vector<std::vector<std::uint32_t>> stores_;
 };
 
 }  // namespace
 
 RunAnswer find_wrong_run(const RunQuery& query, unsigned effort, const SolverCall& call) {
-  Runs runs(query, effort, call);
+  Runs runs(query, effort, call, query.counters.empty() ? Formula::Context::used : Formula::Context::fresh);
   // Asked first, since without any run "no run goes wrong" would hold too.
   const std::optional<bool> can_run = runs.formula().try_to_satisfy();
   if (!can_run.has_value()) return {RunAnswer::Outcome::too_hard};
@@ -97,6 +110,13 @@ RunAnswer find_wrong_run(const RunQuery& query, unsigned effort, const SolverCal
   if (!can_go_wrong.has_value()) return {RunAnswer::Outcome::too_hard};
   if (!*can_go_wrong) return {RunAnswer::Outcome::always_right};
   return {RunAnswer::Outcome::wrong_output, runs.order_in_model()};
+}
+
+std::optional<std::vector<std::uint32_t>> find_right_run(const RunQuery& query, unsigned effort,
+                                                         const SolverCall& call) {
+  Runs runs(query, effort, call, Formula::Context::fresh);
+  runs.require_right_outputs();
+  return runs.formula().try_to_satisfy().value_or(false) ? std::optional(runs.order_in_model()) : std::nullopt;
 }
 
 }  // namespace chunkproof

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "encodings/fewest_edits.hpp"
 #include "repair/proposals.hpp"
+#include "repair/right_order.hpp"
 
 namespace chunkproof {
 namespace {
@@ -52,7 +54,14 @@ struct Terms {
   const Deadline& deadline;
   bool may_narrow = false;
   Budget budget;
+  /// That search is dear, and its cost is not counted.
+  bool has_sought_right_run = false;
 };
+
+bool is_right(const Schedule& schedule, const Edits& edits, const Terms& terms) {
+  const std::optional<Schedule> result = edited(schedule, edits);
+  return result && Diagnosis(*result, terms.options, terms.deadline).health().level == Health::Level::right;
+}
 
 class Round : public Audition {
  public:
@@ -93,13 +102,18 @@ class Round : public Audition {
   }
 
   /// What to go on with, the most promising first.
-  std::vector<Edits> choices() const {
+  std::vector<Edits> choices() {
     std::vector<Edits> choices;
     if (!helpful_.empty() && helpful_.front().health.level == before_.health().level) {
       if (Edits together = fewest_that_mend_all(); together.size() > 1) choices.push_back(std::move(together));
     }
     for (std::size_t index = 0; index < std::min(helpful_.size(), most_alternatives); ++index)
       choices.push_back({helpful_[index].edit});
+    const bool is_done = !choices.empty() && is_right(before_.schedule(), choices.front(), terms_);
+    if (!is_done && before_.races().size() > 1 && !std::exchange(terms_.has_sought_right_run, true)) {
+      Edits waits = waits_of_a_right_run(before_, terms_.deadline);
+      if (!waits.empty()) choices.insert(choices.begin(), std::move(waits));
+    }
     return choices;
   }
 
@@ -150,7 +164,7 @@ std::optional<Edits> descend(const Schedule& schedule, std::optional<Health> pre
   }
   for (Edits& choice : choices) {
     // The best single edit is no detour, since edits that were chosen together may get in each other's way.
-    const bool is_detour = &choice - choices.data() > (choices.front().size() > 1 ? 1 : 0);
+    const bool is_detour = &choice != choices.data() && (&choice - 1)->size() == 1;
     if (is_detour && detours == 0) break;
     const std::optional<Schedule> next = edited(schedule, choice);
     if (const std::optional<Edits> rest =
@@ -167,9 +181,7 @@ void drop_needless(const Schedule& schedule, Edits& edits, const Terms& terms) {
   for (std::size_t index = edits.size(); edits.size() > 1 && index-- > 0;) {
     Edits fewer = edits;
     fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(index));
-    const std::optional<Schedule> result = edited(schedule, fewer);
-    if (result && Diagnosis(*result, terms.options, terms.deadline).health().level == Health::Level::right)
-      edits = std::move(fewer);
+    if (is_right(schedule, fewer, terms)) edits = std::move(fewer);
   }
 }
 

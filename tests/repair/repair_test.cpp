@@ -73,6 +73,19 @@ TEST_CASE("a race is ordered the way that gives the right output") {
   }
 }
 
+TEST_CASE("a schedule that has lost all its waits gets them back") {
+  Schedule schedule = sample("schedules/allpairs_allreduce_3.xml");
+  for (Gpu& gpu : schedule.gpus) {
+    for (Block& block : gpu.blocks) {
+      std::erase_if(block.steps, [](const Step& step) { return step.type == StepType::nop; });
+      for (Step& step : block.steps) step.wait.reset();
+    }
+  }
+  const Repair repair = repaired(write_xml(schedule));
+  CHECK(edits_of(repair) == Holds{"waits for"});
+  CHECK(std::ranges::all_of(repair.edits, [](const std::string& edit) { return edit == Holds{"waits for"}; }));
+}
+
 TEST_CASE("the same fault on every rank takes one edit on each") {
   Schedule ring = sample("schedules/ring_allreduce_8.xml");
   for (int rank = 0; rank < ring.ranks; ++rank) ring.step(at(rank, 0, 7)).type = StepType::rcs;
