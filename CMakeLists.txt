@@ -51,6 +51,8 @@ target_include_directories(chunkproof_library PUBLIC src .)
 target_include_directories(chunkproof_library SYSTEM PRIVATE ${Z3_INCLUDE_DIR})
 target_link_libraries(chunkproof_library PUBLIC fmt::fmt pugixml::pugixml nlohmann_json::nlohmann_json Threads::Threads
                       PRIVATE ${Z3_LIBRARY})
+include(src/report/page/embed.cmake)
+embed_page(chunkproof_library)
 
 add_executable(chunkproof ${cli_sources})
 target_compile_definitions(chunkproof PRIVATE CHUNKPROOF_VERSION="${PROJECT_VERSION}")

@@ -30,6 +30,7 @@ std::vector<Result> run(CheckCall& call) {
                                std::string_view stage) {
     progress.set(fmt::format("{} of {} done; {} in {}", finished, total, stage, file));
   };
+  if (call.output.draws()) return view::check_and_keep(call.files, call.options, call.output.sources);
   return check_files(call.files, call.options);
 }
 
@@ -41,8 +42,9 @@ Command check_command() {
       .name = "check",
       .summary = "Prove schedules and plans for every interleaving, or show the run that breaks them",
       .examples = {"chunkproof check schedules/ring_allreduce_4.xml", "chunkproof check --format json schedules/*.xml",
-                   "chunkproof check schedules/plans/put_allgather_2.json"},
-      .run = [call] { return report(run(*call), call->output); }};
+                   "chunkproof check schedules/plans/put_allgather_2.json",
+                   "chunkproof check --format html mutants/deadlock.xml > deadlock.html"},
+      .run = [call] { return report(run(*call), call->output, call->options); }};
   command.add({"FILE", "PATH", "MSCCL XML schedules, MSCCL++ JSON plans, directories of them, or - for standard input",
                [call](const std::string& path) { call->files.paths.push_back(path); }, Argument::Times::at_least_once});
   add_output_arguments(command, call->output);

@@ -4,6 +4,8 @@
 
 #include "baseline/baseline_file.hpp"
 #include "cli/shared_arguments.hpp"
+#include "report/dot_report.hpp"
+#include "report/html_report.hpp"
 #include "report/json_report.hpp"
 #include "report/junit_report.hpp"
 #include "report/sarif_report.hpp"
@@ -19,7 +21,11 @@ void add_choice_of_format(Command& command, Format& format, const Names<Format, 
                [&format, names](const std::string& name) { format = parse_choice(name, names); }});
 }
 
-std::string formatted(const std::vector<Result>& results, Format format) {
+std::string formatted(const std::vector<Result>& results, const Output& output, const CheckOptions& options) {
+  const Format format = output.format;
+  if (output.draws())
+    return (format == Format::html ? html_report : dot_report)(results,
+                                                               view::views_of(results, output.sources, options));
   if (format == Format::json) return json_report(results);
   if (format == Format::junit) return junit_report(results);
   if (format == Format::sarif) return sarif_report(results, CHUNKPROOF_VERSION);
@@ -30,7 +36,7 @@ std::string formatted(const std::vector<Result>& results, Format format) {
 
 void add_output_arguments(Command& command, Output& output) {
   using Text = const std::string&;
-  add_choice_of_format(command, output.format, Names<Format, 4>{{"text", "json", "junit", "sarif"}});
+  add_choice_of_format(command, output.format, Names<Format, 6>{{"text", "json", "junit", "sarif", "html", "dot"}});
   // Arguments are taken in the order of their declaration, and reading the baseline depends on this flag.
   command.add({"--update-baseline", "", "Record this run's errors in the baseline",
                [&](Text /*flag*/) { output.updates_baseline = true; }});
@@ -60,7 +66,7 @@ void deliver(const std::string& path, const std::optional<std::string>& schedule
   }
 }
 
-int report(std::vector<Result> results, const Output& output) {
+int report(std::vector<Result> results, const Output& output, const CheckOptions& options) {
   Baseline baseline = output.baseline;
   if (output.updates_baseline) {
     if (!output.baseline_file) throw InputError("--update-baseline needs --baseline FILE");
@@ -68,7 +74,7 @@ int report(std::vector<Result> results, const Output& output) {
     write_file(*output.baseline_file, write_baseline(baseline));
   }
   apply_baseline(baseline, results);
-  print(formatted(results, output.format));
+  print(formatted(results, output, options));
   return exit_status_after_baseline(results);
 }
 

@@ -7,10 +7,11 @@
 #include "baseline/baseline.hpp"
 #include "cli/command.hpp"
 #include "findings/result.hpp"
+#include "view/sources.hpp"
 
 namespace chunkproof::cli {
 
-enum class Format : std::uint8_t { text, json, junit, sarif };
+enum class Format : std::uint8_t { text, json, junit, sarif, html, dot };
 
 /// How a subcommand's verdicts are reported.
 struct Output {
@@ -19,6 +20,10 @@ struct Output {
   /// Read before the work starts, so that a bad file costs no time.
   Baseline baseline;
   bool updates_baseline = false;
+  /// A picture shows the files too, so a subcommand that draws reads them through this.
+  view::Sources sources;
+
+  bool draws() const { return format == Format::html || format == Format::dot; }
 };
 
 /// For a subcommand that gives verdicts.
@@ -33,7 +38,7 @@ void print(std::string_view text);
 /// Writes a schedule, if there is one, and then the report. With "-" the schedule has standard output to itself.
 void deliver(const std::string& path, const std::optional<std::string>& schedule, const std::string& report);
 
-/// Updates and applies the baseline, prints the report and gives the exit status.
-int report(std::vector<Result> results, const Output& output);
+/// Updates and applies the baseline, prints the report and gives the exit status. `options` gave the results.
+int report(std::vector<Result> results, const Output& output, const CheckOptions& options = {});
 
 }  // namespace chunkproof::cli

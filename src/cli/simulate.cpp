@@ -2,7 +2,6 @@
 
 #include "cli/output.hpp"
 #include "cli/shared_arguments.hpp"
-#include "formats/program_reader.hpp"
 #include "formats/trace_reader.hpp"
 #include "support/files.hpp"
 #include "verify/verdict.hpp"
@@ -18,10 +17,10 @@ struct SimulateCall {
   Output output;
 };
 
-Result run(const SimulateCall& call) {
+Result run(SimulateCall& call) {
   if (call.seed && call.result_file) throw InputError("give --seed or --trace, not both");
   return guarded(call.file, [&] {
-    const Program program = read_program(read_file(call.file));
+    const Program program = call.output.sources.read(call.file);
     if (!call.result_file) return simulate(program, call.options, call.seed.value_or(0));
     return replay(program, call.options, with_file_name(*call.result_file, [&] {
                     return read_traces(read_file(*call.result_file), call.file);
@@ -38,7 +37,7 @@ Command simulate_command() {
       .summary = "Run a schedule or plan once in the reference interpreter, or replay a counterexample",
       .examples = {"chunkproof simulate schedules/ring_allreduce_4.xml --seed 7",
                    "chunkproof check --format json mutants/race.xml | chunkproof simulate mutants/race.xml --trace -"},
-      .run = [call] { return report({run(*call)}, call->output); }};
+      .run = [call] { return report({run(*call)}, call->output, call->options); }};
   command.add({"FILE", "PATH", "A schedule or plan, or - for standard input",
                [call](const std::string& path) { call->file = path; }, Argument::Times::once});
   add_seed_argument(command, call->seed);

@@ -1,0 +1,78 @@
+// Gives each step a row, which is its block's, and a column to the right of everything that it needs.
+
+const SIZE = { label: 136, column: 190, row: 50, box: 150, boxHeight: 37, margin: 44 };
+const STEPS_AROUND_A_FINDING = 3;
+
+/** The steps that a finding shows, and their neighbours in their blocks. */
+function stepsAround(finding, steps) {
+  const near = new Set();
+  for (const { step } of finding.steps) {
+    for (const other of steps.slice(Math.max(0, step.id - STEPS_AROUND_A_FINDING), step.id + STEPS_AROUND_A_FINDING + 1)) {
+      if (other.rank === step.rank && other.block === step.block) near.add(other);
+    }
+  }
+  return [...near].sort((one, other) => one.id - other.id);
+}
+
+function lanesOf(places) {
+  const lanes = [];
+  let rankCount = 0;
+  for (const place of places) {
+    const { rank, block } = place.step;
+    const opensRank = lanes.at(-1)?.rank !== rank;
+    if (opensRank) rankCount++;
+    if (opensRank || lanes.at(-1).block !== block) {
+      lanes.push({ rank, block, opensRank, isOdd: rankCount % 2 === 0, top: lanes.length * SIZE.row, places: [] });
+    }
+    lanes.at(-1).places.push(place);
+  }
+  return lanes;
+}
+
+/** Longest paths. A cycle is cut at the steps in `blamed`, or else at the leftmost step that is next in its block. */
+function assignColumns(lanes, arrows, blamed) {
+  const order = (from, to) => {
+    from.followers.push(to);
+    to.needs++;
+  };
+  for (const { places } of lanes) places.slice(1).forEach((place, index) => order(places[index], place));
+  for (const { from, to } of arrows) order(from, to);
+  let ready = lanes.flatMap((lane) => lane.places).filter((place) => place.needs === 0);
+  for (;;) {
+    for (const place of ready) place.isFixed = true;
+    while (ready.length > 0) {
+      const place = ready.pop();
+      for (const follower of place.followers) {
+        if (follower.isFixed) continue;
+        follower.column = Math.max(follower.column, place.column + 1);
+        follower.isFixed = --follower.needs === 0;
+        if (follower.isFixed) ready.push(follower);
+      }
+    }
+    const heads = lanes.map((lane) => lane.places.find((place) => !place.isFixed)).filter(Boolean);
+    if (heads.length === 0) return;
+    ready = heads.filter((place) => blamed.has(place.step));
+    if (ready.length > 0) continue;
+    const inBlocks = heads.filter((place) => place.step.block >= 0);
+    const least = inBlocks.reduce((column, place) => Math.min(column, place.column), Infinity);
+    ready = inBlocks.length > 0 ? inBlocks.filter((place) => place.column === least) : heads;
+  }
+}
+
+function layOut(steps, allArrows, blamed) {
+  const places = new Map(steps.map((step) => [step, { step, column: 0, needs: 0, followers: [] }]));
+  const lanes = lanesOf(places.values());
+  const arrows = allArrows
+    .filter(({ from, to }) => from !== to && places.has(from) && places.has(to))
+    .map(({ from, to, kind }) => ({ from: places.get(from), to: places.get(to), kind }));
+  assignColumns(lanes, arrows, blamed);
+  let width = 0;
+  for (const lane of lanes) {
+    for (const place of lane.places) {
+      place.x = SIZE.label + SIZE.margin + place.column * SIZE.column;
+      place.y = lane.top + SIZE.row / 2;
+      width = Math.max(width, place.x + SIZE.column + SIZE.margin);
+    }
+  }
+  return { places, lanes, arrows: arrows.filter(({ kind }) => kind !== "launch"), width, height: lanes.length * SIZE.row };
+}

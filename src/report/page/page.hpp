@@ -1,0 +1,11 @@
+// The files of this folder as one text, which the build puts together.
+#pragma once
+
+#include <string_view>
+
+namespace chunkproof {
+
+/// Has "{{data}}" where the data goes.
+std::string_view page_template();
+
+}  // namespace chunkproof

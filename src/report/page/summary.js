@@ -1,0 +1,64 @@
+// The top of the page: the verdict, the list of findings, the finding that is picked, and where the run stands.
+
+function drawVerdict(file) {
+  const [headline] = file.report.split("\n", 1);
+  document.title = `${file.verdict}: ${file.file}`;
+  fill(byId("verdict"), file.verdict).className = file.verdict;
+  fill(byId("headline"), headline, file.name && element("span", "faint", ` · ${file.name}`));
+}
+
+function drawFindingList(ui) {
+  const entry = (finding, classes, title, words) =>
+    button({ picked: ui.finding === finding }, () => ui.pickFinding(finding), element("b", classes, title), element("span", "faint", words));
+  fill(byId("findings"),
+    ui.file.findings.map((finding) => entry(finding, finding.severity, `${finding.severity}: ${finding.kind}`, finding.message)),
+    entry(undefined, "", "Report", "the whole result as text"));
+}
+
+function drawShownStep(ui, { step, text, isFirstWrong, skipped }, index) {
+  return [
+    skipped > 0 && element("p", "faint", `… ${withCommas(skipped)} more`),
+    button("shown", () => ui.pickStep(step), element("span", "badge", `${index + 1}`),
+      element("code", "", `${stepName(step)} ${step.type}`),
+      element("span", "", text, isFirstWrong ? element("b", "error", " ← first wrong step") : null)),
+  ];
+}
+
+function drawFinding(ui) {
+  const { finding, file } = ui;
+  const notes = file.notes.map((note) => element("p", "warning", note));
+  if (!finding) return fill(byId("finding"), notes, element("pre", "", file.report));
+  return fill(byId("finding"),
+    element("h2", "", element("span", finding.severity, `${finding.kind}: `), finding.message,
+      finding.count > 1 && element("span", "faint", ` (and ${withCommas(finding.count - 1)} more)`)),
+    finding.expected && element("pre", "", `expected  ${finding.expected}\nfound     ${finding.found}`),
+    finding.details.map((detail) => element("div", "", detail)),
+    finding.advice && element("p", "fix", element("b", "", "Fix: "), finding.advice),
+    finding.steps.flatMap((shown, index) => drawShownStep(ui, shown, index)), notes);
+}
+
+function momentText({ run, moment, finding }) {
+  const { frame, isEnd, position } = moment;
+  if (isEnd && run.hanging.size > 0) return `The run hangs, with ${withCommas(run.hanging.size)} stuck.`;
+  if (!frame) return "At launch. Press → to step.";
+  const when = [frame.call > 0 && `call ${frame.call + 1}`, frame.round > 0 && `round ${frame.round + 1}`, frame.part];
+  const aside = when.filter(Boolean).join(", ");
+  const prefix = isEnd ? "End. " : position === run.fault ? `The ${finding.kind}. ` : "";
+  return `${prefix}${stepName(frame.step)}: ${frame.step.type} ${frame.step.text}${aside && ` (${aside})`}`;
+}
+
+function drawPlayer(ui) {
+  const { run, moment } = ui;
+  byId("player").hidden = byId("state").hidden = !run;
+  document.querySelector("main").classList.toggle("still", !run);
+  fill(byId("now"), run ? momentText(ui) : "There is no run to step through.");
+  byId("scope").hidden = ui.blamed.size === 0;
+  fill(byId("scope"), ui.showsAll ? "Show only what matters" : `Show all ${withCommas(ui.file.steps.length)} steps`);
+  if (!run) return;
+  Object.assign(byId("slider"), { max: run.frames.length, value: moment.position });
+  fill(byId("position"), `${withCommas(moment.position)} / ${withCommas(run.frames.length)}`);
+  fill(byId("setting"), run.setting);
+  byId("fault").hidden = !ui.finding?.runs.length;
+  byId("order").hidden = !(ui.finding?.runs.length > 1);
+  byId("order").setAttribute("aria-pressed", ui.order === 1);
+}
