@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "reference/plan_machine.hpp"
 #include "support/byte_size.hpp"
 #include "support/error.hpp"
@@ -23,9 +25,30 @@ class PlanRecorder : public Recorder {
       const std::string prefix = counter.kind == PlanCounter::Kind::queue ? "queue of " : "";
       run_.gauges.push_back({counter.rank, prefix + counter_text(counter), reading_of(CounterId(run_.gauges.size()))});
     }
+    add_fixed_arrows();
   }
 
  private:
+  /// With one block on each end of a channel, even a wait that is never passed has its signal.
+  void add_fixed_arrows() {
+    std::vector<std::vector<StepRef>> signals(execution_.counters.size());
+    std::vector<std::vector<StepRef>> waits(execution_.counters.size());
+    for (const Move& move : execution_.moves) {
+      if (move.operation != Operation::post && move.operation != Operation::pass) continue;
+      (move.operation == Operation::post ? signals : waits)[move.counter->index()].push_back(
+          execution_.turns[move.turn.index()].step);
+    }
+    const auto is_one_block = [](const std::vector<StepRef>& steps) {
+      return std::ranges::all_of(steps, [&](StepRef step) { return step.block == steps.front().block; });
+    };
+    for (std::size_t id = 0; id < signals.size(); ++id) {
+      if (execution_.counters[id].kind != PlanCounter::Kind::channel) continue;
+      if (!is_one_block(signals[id]) || !is_one_block(waits[id])) continue;
+      for (std::size_t turn = 0; turn < std::min(signals[id].size(), waits[id].size()); ++turn)
+        run_.arrows.insert({signals[id][turn], waits[id][turn], Arrow::Kind::wait});
+    }
+  }
+
   const reference::Interpreter& machine() const override { return machine_; }
 
   std::string reading_of(CounterId id) const {

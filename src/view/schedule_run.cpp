@@ -9,6 +9,9 @@
 namespace chunkproof::view {
 namespace {
 
+constexpr std::array lane_operations{Operation::load_src, Operation::load_dst, Operation::receive, Operation::send,
+                                     Operation::store};
+
 class ScheduleRecorder : public Recorder {
  public:
   ScheduleRecorder(const Schedule& schedule, const Layout& layout, const Fifos& fifos, Budget& budget)
@@ -65,8 +68,7 @@ class ScheduleRecorder : public Recorder {
       play_single(action);
     } else {
       for (std::int32_t lane = 0; lane < step.lanes(); ++lane) {
-        for (const Operation operation :
-             {Operation::load_src, Operation::load_dst, Operation::receive, Operation::send, Operation::store}) {
+        for (const Operation operation : lane_operations) {
           const Action single{action.step, Action::Part{operation, lane}};
           if (machine_.is_enabled(single)) play_single(single);
         }
@@ -110,6 +112,29 @@ class ScheduleRecorder : public Recorder {
   std::set<StepRef> begun_;
 };
 
+/// A run in which the blocks take turns, a step each, which is easier to follow than the interpreter's own order.
+Trace in_turns(const Schedule& schedule, reference::Machine machine) {
+  Trace trace;
+  const auto attempt = [&](const Action& action) {
+    if (machine.is_enabled(action) && machine.perform(action)) trace.push_back(action);
+  };
+  for (bool has_moved = true; has_moved;) {
+    const std::size_t before = trace.size();
+    std::vector<StepRef> ready = machine.unfinished();
+    std::erase_if(ready, [&](StepRef ref) {
+      return schedule.step(ref).effects().receives && !machine.is_enabled({ref, Action::Part{Operation::receive, 0}});
+    });
+    for (const StepRef ref : ready) {
+      attempt({ref});
+      for (std::int32_t lane = 0; lane < schedule.step(ref).lanes(); ++lane) {
+        for (const Operation operation : lane_operations) attempt({ref, Action::Part{operation, lane}});
+      }
+    }
+    has_moved = trace.size() > before;
+  }
+  return trace;
+}
+
 Fifos fifos_of_largest_call(const Schedule& schedule, const CheckOptions& options) {
   const SizeRange range = size_range(schedule, options.max_bytes, options.runtime);
   return {slots_for(schedule, options), Splitting(schedule, options.runtime).split_at(range.most)};
@@ -129,7 +154,9 @@ Run record_run(const Schedule& schedule, const CheckOptions& options, const Scri
   const Fifos fifos =
       script.finding != nullptr ? script.finding->counterexample->fifos : fifos_of_largest_call(schedule, options);
   reference::Machine scout(schedule, layout, fifos);
-  return ScheduleRecorder(schedule, layout, fifos, budget).record(script, scout, task->specification(layout));
+  return ScheduleRecorder(schedule, layout, fifos, budget)
+      .record(script.finding != nullptr ? script : Script{.trace = in_turns(schedule, scout)}, scout,
+              task->specification(layout));
 }
 
 }  // namespace chunkproof::view

@@ -1,6 +1,7 @@
 #include "view/view.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "formats/program_reader.hpp"
 #include "verify/verdict.hpp"
@@ -10,27 +11,24 @@
 namespace chunkproof::view {
 namespace {
 
-class Filmer {
+class RunMaker {
  public:
-  Filmer(const Program& program, const Result& result, CheckOptions options, Budget& budget, View& view)
+  RunMaker(const Program& program, const Result& result, CheckOptions options, Budget& budget, View& view)
       : program_(program), result_(result), options_(std::move(options)), budget_(budget), view_(view) {
     if (result.subject && result.subject->root) options_.root = result.subject->root;
     if (result.bounds.max_bytes) options_.max_bytes = result.bounds.max_bytes;
   }
 
   void add_runs() {
-    bool has_run_for_first = false;
     for (std::size_t index = 0; index < result_.findings.size(); ++index) {
       const Finding& finding = result_.findings[index];
       if (!finding.counterexample) continue;
       std::vector<RunId>& runs = view_.runs_of_finding[index];
       if (const Maybe<RunId> run = add({&finding, finding.counterexample->trace})) runs.push_back(*run);
-      if (runs.empty()) continue;
-      has_run_for_first = has_run_for_first || index == 0;
-      if (finding.counterexample->other_trace.empty()) continue;
+      if (runs.empty() || finding.counterexample->other_trace.empty()) continue;
       if (const Maybe<RunId> run = add({&finding, finding.counterexample->other_trace})) runs.push_back(*run);
     }
-    if (!has_run_for_first || result_.verdict != Verdict::violated) view_.plain_run = add({});
+    view_.plain_run = add({});
   }
 
  private:
@@ -63,7 +61,7 @@ View view_of(const Result& result, const std::string* text, const CheckOptions& 
     const Result outcome = guarded(result.file, [&] {
       const Program program = read_program(*text);
       if (std::visit([&](const auto& held) { return outline(held, *text, result, budget, view); }, program))
-        Filmer(program, result, options, budget, view).add_runs();
+        RunMaker(program, result, options, budget, view).add_runs();
       return Result{};
     });
     if (!outcome.reason.empty()) view.notes.push_back(fmt::format("Steps are left out: {}.", outcome.reason));

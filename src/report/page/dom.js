@@ -10,7 +10,7 @@ function element(tag, classes, ...children) {
 }
 
 function fill(node, ...children) {
-  node.replaceChildren(...children.flat().filter(Boolean));
+  node.replaceChildren(...children.flat(Infinity).filter(Boolean));
   return node;
 }
 

@@ -18,7 +18,8 @@ function stepLink(ui, step, classes, words) {
 
 function relatedSteps(ui, step) {
   const words = { message: ["gets data from", "passes data to"], wait: ["waits for", "is awaited by"] };
-  return ui.arrows.filter(({ from, to, kind }) => kind in words && (from === step || to === step)).map(({ from, to, kind }) => {
+  const arrows = [...ui.arrows.filter(({ to }) => to === step), ...ui.arrows.filter(({ from }) => from === step)];
+  return arrows.filter(({ kind }) => kind in words).map(({ from, to, kind }) => {
     const [other, verb] = to === step ? [from, words[kind][0]] : [to, words[kind][1]];
     return stepLink(ui, other, { related: true }, `${verb} ${stepName(other)} (${other.type})`);
   });

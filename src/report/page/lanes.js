@@ -63,6 +63,9 @@ function drawArrows(ui, isInSight) {
   return shape("svg", { width: 1, height: 1 }, arrowHeads(), drawn, faultArrows(ui));
 }
 
+/** Short enough for a box. */
+const inBrief = (text) => text.replaceAll("rank ", "r").replace(/block (\d+) step /, "b$1 s");
+
 function drawStep(ui, { step, x, y }) {
   const shown = ui.blamed.get(step);
   const box = button({
@@ -72,7 +75,7 @@ function drawStep(ui, { step, x, y }) {
   }, () => ui.pickStep(step),
   element("span", "faint", `${step.index} `), element("b", "", step.type),
   shown?.isFirstWrong ? element("small", "error", " first wrong") : null,
-  element("code", "", step.text || "\u00a0"), shown && element("span", "badge", `${shown.number}`));
+  element("code", "", inBrief(step.text) || "\u00a0"), shown && element("span", "badge", `${shown.number}`));
   box.title = `${stepName(step)}: ${step.type} ${step.text}`;
   box.dataset.step = `${step.rank}:${step.block}:${step.index}`;
   return placed(box, { left: x, top: y - SIZE.boxHeight / 2, width: SIZE.box, height: SIZE.boxHeight });

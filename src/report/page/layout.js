@@ -1,6 +1,6 @@
 // Gives each step a row, which is its block's, and a column to the right of everything that it needs.
 
-const SIZE = { label: 136, column: 190, row: 50, box: 150, boxHeight: 37, margin: 44 };
+const SIZE = { label: 136, column: 206, row: 52, box: 158, boxHeight: 37, margin: 44 };
 const STEPS_AROUND_A_FINDING = 3;
 
 /** The steps that a finding shows, and their neighbours in their blocks. */

@@ -64,7 +64,7 @@ class Viewer {
   goToFault() {
     this.moveTo(this.run?.fault);
     this.draw(this.stepsAtFault());
-    scrollMemoryTo("marked");
+    scrollMemoryTo("marked", "changed", "blamed");
   }
 
   goTo(position) {

@@ -28,11 +28,11 @@ function drawCell(ui, cell) {
 }
 
 function drawGauge({ moment }, gauge) {
-  const queued = [...moment.queues[gauge.id]].map((node) => `[${node.sum}]`);
-  const more = queued.length > MOST_QUEUED ? ` and ${queued.length - MOST_QUEUED} more` : "";
+  const queued = [...moment.queues[gauge.id]];
+  const more = queued.length > MOST_QUEUED && `and ${queued.length - MOST_QUEUED} more`;
   return element("div", { gauge: true, changed: moment.position > 0 && moment.readAt[gauge.id] === moment.position },
     element("span", "faint", gauge.name), element("b", "", moment.readings[gauge.id]),
-    queued.length > 0 && element("code", "", queued.slice(0, MOST_QUEUED).join(" ") + more));
+    element("div", "queue", queued.slice(0, MOST_QUEUED).map((node) => element("code", "", node.sum)), more));
 }
 
 function drawRank(ui, { rank, cells, gauges }) {
@@ -41,7 +41,7 @@ function drawRank(ui, { rank, cells, gauges }) {
   const someCells = weightiest(cells, MOST_CELLS, cellWeight);
   const someGauges = weightiest(gauges, MOST_GAUGES, (gauge) => readAt[gauge.id]);
   const hidden = cells.length - someCells.length + gauges.length - someGauges.length;
-  return element("div", "rank", element("h3", "", `rank ${rank}`),
+  return element("div", "rank", element("h3", { blamed: ui.finding?.steps[0]?.step.rank === rank }, `rank ${rank}`),
     someCells.map((cell) => drawCell(ui, cell)), someGauges.map((gauge) => drawGauge(ui, gauge)),
     hidden > 0 && element("p", "faint", `${withCommas(hidden)} more, used less recently: find them by name`));
 }

@@ -39,7 +39,7 @@ function drawFinding(ui) {
 
 function momentText({ run, moment, finding }) {
   const { frame, isEnd, position } = moment;
-  if (isEnd && run.hanging.size > 0) return `The run hangs, with ${withCommas(run.hanging.size)} stuck.`;
+  if (isEnd && run.hanging.size > 0) return `The run hangs. Steps that cannot go on: ${withCommas(run.hanging.size)}.`;
   if (!frame) return "At launch. Press → to step.";
   const when = [frame.call > 0 && `call ${frame.call + 1}`, frame.round > 0 && `round ${frame.round + 1}`, frame.part];
   const aside = when.filter(Boolean).join(", ");
