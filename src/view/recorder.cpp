@@ -15,6 +15,13 @@ std::size_t faulty_actions(const Finding* finding) {
   return finding->kind == Kind::read_before_write ? 1 : 0;
 }
 
+/// Eight ranks' chunks as "in0..7[3]", which fits a row, unless that would leave something out.
+std::string brief_text(const Sum& sum, const Layout& layout) {
+  constexpr std::size_t parts_in_a_row = 4;
+  const std::string brief = sum_text(sum, layout, parts_in_a_row);
+  return brief.ends_with(" more") ? sum_text(sum, layout) : brief;
+}
+
 }  // namespace
 
 Recorder::Recorder(const Layout& layout, Budget& budget)
@@ -107,7 +114,7 @@ void Recorder::judge(const Specification& specification) {
   for (const Specification::Output& output : specification.outputs()) {
     const CellId id = output.cell(layout_);
     const Sum expected = specification.sum(output.goal);
-    run_.cells[id.index()].expected = sum_text(expected, layout_);
+    run_.cells[id.index()].expected = brief_text(expected, layout_);
     run_.cells[id.index()].ends_wrong = run_.hanging.empty() && machine().expand(machine().content(id)) != expected;
   }
 }
@@ -116,7 +123,7 @@ void Recorder::name_sums() {
   std::map<reference::Expression, std::string> texts;
   for (std::size_t node = 0; node < values_.size(); ++node) {
     std::string& text = texts[values_[node]];
-    if (text.empty()) text = sum_text(expressions_.expand(values_[node]), layout_);
+    if (text.empty()) text = brief_text(expressions_.expand(values_[node]), layout_);
     run_.nodes[node].sum = text;
   }
 }

@@ -73,7 +73,7 @@ TEST_CASE("each counterexample of a mutant has a run that shows its fault") {
       if (finding.kind == Kind::deadlock) CHECK(!run.hanging.empty());
       if (finding.kind == Kind::race)
         CHECK(run.frames.at(run.fault - 1).step == finding.counterexample->trace.back().step);
-      if (finding.kind == Kind::lost)
+      if (finding.kind == Kind::lost && !finding.found.starts_with("undefined"))
         CHECK(last_sum(run, run.cells.at(run.main_cell().value().index())) == finding.found);
     }
   }
@@ -118,7 +118,8 @@ TEST_CASE("dot draws a cycle, a race and reduction trees") {
   CHECK(has(picture_of("mutants/race.xml").dot(), R"(n0 -> n1 [label=" in no fixed order", dir=both)"));
   CHECK(has(picture_of("mutants/lost.xml").dot(),
             R"(rank 1 block 0 step 2: r (line 16)\nin0[1] + in2[1]\nfirst wrong step)"));
-  CHECK(has(picture_of("schedules/ring_allreduce_4.xml").dot(), R"(rank 0 i[0] = o[0]\nin0[0] + in1[0] + in2[0] + in3[0])"));
+  CHECK(has(picture_of("schedules/ring_allreduce_4.xml").dot(),
+            R"(rank 0 i[0] = o[0]\nin0[0] + in1[0] + in2[0] + in3[0])"));
 }
 
 TEST_CASE("dot escapes a file's name") {

@@ -1,6 +1,7 @@
 // Draws the lanes. Only what is in sight is in the document, so a key press costs the same in a file of any size.
 
 const MOST_ARROWS = 300;
+const MOST_LANES_WITH_ALL_ARROWS = 32;
 
 function arrowHeads() {
   const head = (kind) => shape("marker", {
@@ -55,8 +56,8 @@ function drawArrows(ui, isInSight) {
   const isNear = ({ from, to }) => inPlay.has(from.step) || inPlay.has(to.step);
   const carriesWrongSum = ({ from, to }) => ui.finding?.expected && ui.blamed.has(from.step) && ui.blamed.has(to.step);
   const touching = ui.layout.arrows.filter(({ from, to }) => isInSight(from) || isInSight(to));
-  // Among many, those that leave the screen only hide the rest.
-  const isCrowded = touching.length > 60 && ui.layout.lanes.length > 16;
+  // Among many lanes, arrows that leave the screen only hide the rest.
+  const isCrowded = ui.layout.lanes.length > MOST_LANES_WITH_ALL_ARROWS;
   const plain = touching.filter(({ from, to }) => !isCrowded || (isInSight(from) && isInSight(to))).slice(0, MOST_ARROWS);
   const arrows = new Set([...plain, ...touching.filter((arrow) => isNear(arrow) || carriesWrongSum(arrow))]);
   const drawn = [...arrows].map((arrow) => drawArrow(arrow, carriesWrongSum(arrow) ? "fault" : arrow.kind, isNear(arrow)));

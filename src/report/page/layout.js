@@ -1,6 +1,6 @@
 // Gives each step a row, which is its block's, and a column to the right of everything that it needs.
 
-const SIZE = { label: 136, column: 206, row: 52, box: 158, boxHeight: 37, margin: 44 };
+const SIZE = { label: 150, column: 206, row: 52, box: 158, boxHeight: 37, margin: 44 };
 const STEPS_AROUND_A_FINDING = 3;
 
 /** The steps that a finding shows, and their neighbours in their blocks. */
@@ -59,13 +59,22 @@ function assignColumns(lanes, arrows, blamed) {
   }
 }
 
-function layOut(steps, allArrows, blamed) {
+/** Among a few steps picked from many, moves each up to the first that needs it, so that arrows stay short. */
+function closeGaps(places) {
+  for (const place of places.sort((one, other) => other.column - one.column)) {
+    const columns = place.followers.map((follower) => follower.column - 1);
+    if (columns.length > 0) place.column = Math.max(place.column, Math.min(...columns));
+  }
+}
+
+function layOut(steps, allArrows, blamed, isExcerpt) {
   const places = new Map(steps.map((step) => [step, { step, column: 0, needs: 0, followers: [] }]));
   const lanes = lanesOf(places.values());
   const arrows = allArrows
     .filter(({ from, to }) => from !== to && places.has(from) && places.has(to))
     .map(({ from, to, kind }) => ({ from: places.get(from), to: places.get(to), kind }));
   assignColumns(lanes, arrows, blamed);
+  if (isExcerpt) closeGaps([...places.values()]);
   let width = 0;
   for (const lane of lanes) {
     for (const place of lane.places) {

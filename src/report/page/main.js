@@ -28,13 +28,19 @@ class Viewer {
     this.order = order;
     this.run = file.run(finding?.runs[order] ?? file.plainRun);
     this.arrows = [...file.arrows, ...(this.run?.arrows ?? [])];
-    this.picked = finding?.expected && finding.runs.length > 0 ? { cell: this.run.mainCell } : { step: finding?.steps[0]?.step };
+    this.picked = finding?.expected && finding.runs.length > 0 ? { cell: this.run.mainCell } : { step: this.stepsAtFault()[0] };
     this.layOut();
+    this.search();
     this.goToFault();
   }
 
+  search() {
+    this.ranks = this.run && ranksMatching(this.run, byId("search").value);
+  }
+
   layOut() {
-    this.layout = layOut(this.showsAll ? this.file.steps : stepsAround(this.finding, this.file.steps), this.arrows, this.blamed);
+    const steps = this.showsAll ? this.file.steps : stepsAround(this.finding, this.file.steps);
+    this.layout = layOut(steps, this.arrows, this.blamed, !this.showsAll);
     placed(byId("canvas"), { width: this.layout.width, height: this.layout.height });
     byId("lanes").scrollTo(0, 0);
   }
@@ -71,7 +77,7 @@ class Viewer {
     if (!this.run) return;
     this.moveTo(position);
     this.draw([this.moment.frame?.step ?? this.run.frames[0]?.step]);
-    scrollMemoryTo("changed", "read");
+    scrollMemoryTo("cell.changed", "changed", "read");
   }
 
   /** Passes over the frames of steps that are not drawn. */
@@ -126,7 +132,10 @@ function listen(viewer) {
     command();
   });
   byId("slider").addEventListener("input", (event) => viewer.goTo(event.target.valueAsNumber));
-  byId("search").addEventListener("input", () => drawMemory(viewer));
+  byId("search").addEventListener("input", () => {
+    viewer.search();
+    drawMemory(viewer);
+  });
   byId("lanes").addEventListener("scroll", () => drawLanes(viewer));
   window.addEventListener("resize", () => drawLanes(viewer));
 }

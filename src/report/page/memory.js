@@ -1,7 +1,7 @@
 // Draws each rank's chunks and its FIFOs or counters, as they are at the current frame.
 
 const MOST_RANKS = 16;
-const MOST_CELLS = 32;
+const MOST_CELLS = 24;
 const MOST_GAUGES = 6;
 const MOST_QUEUED = 8;
 
@@ -23,6 +23,7 @@ function drawCell(ui, cell) {
     read: frame?.reads.includes(cell), changed: frame?.writes.some((write) => write.cell === cell),
   }, () => ui.pickCell(cell),
   element("span", "name", cell.name), element("span", { value: true, faint: !node }, isWrong && "✗ ", node?.sum ?? "undefined"));
+  row.title = node?.sum ?? "";
   row.dataset.cell = `${cell.rank}:${cell.name}`;
   return row;
 }
@@ -61,7 +62,7 @@ function ranksMatching(run, search) {
 }
 
 function drawMemory(ui) {
-  const ranks = ranksMatching(ui.run, byId("search").value);
+  const { ranks } = ui;
   const inPlay = [...ui.blamed.keys(), ui.picked.cell, ui.moment.frame?.step].map((item) => item?.rank);
   const some = weightiest(ranks, MOST_RANKS, ({ rank }) => inPlay.lastIndexOf(rank));
   fill(byId("memory"), some.map((rank) => drawRank(ui, rank)),

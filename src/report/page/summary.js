@@ -31,10 +31,11 @@ function drawFinding(ui) {
   return fill(byId("finding"),
     element("h2", "", element("span", finding.severity, `${finding.kind}: `), finding.message,
       finding.count > 1 && element("span", "faint", ` (and ${withCommas(finding.count - 1)} more)`)),
+    notes,
     finding.expected && element("pre", "", `expected  ${finding.expected}\nfound     ${finding.found}`),
     finding.details.map((detail) => element("div", "", detail)),
     finding.advice && element("p", "fix", element("b", "", "Fix: "), finding.advice),
-    finding.steps.flatMap((shown, index) => drawShownStep(ui, shown, index)), notes);
+    finding.steps.flatMap((shown, index) => drawShownStep(ui, shown, index)));
 }
 
 function momentText({ run, moment, finding }) {
