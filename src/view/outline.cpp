@@ -96,11 +96,9 @@ void add_wiring(const Schedule& schedule, View& view) {
   }
 }
 
-void add_caller(const Plan& plan, StepRef ref, View& view) {
+void tie_to_caller(const Plan& plan, StepRef ref, View& view) {
   const StepRef launch{ref.rank, caller_block, 0};
   const StepRef exit{ref.rank, caller_block, 1};
-  view.steps.try_emplace(launch, Box{"launch"});
-  view.steps.try_emplace(exit, Box{"return"});
   if (ref.step == 0) view.arrows.insert({launch, ref, Arrow::Kind::launch});
   if (ref.step + 1 == std::ssize(plan.gpus[ref.rank.index()].blocks[ref.block.index()].ops))
     view.arrows.insert({ref, exit, Arrow::Kind::launch});
@@ -142,8 +140,12 @@ bool outline(const Plan& plan, std::string_view /*text*/, const Result& result, 
   for_each_op(plan, [&](StepRef ref, const PlanOp& op) {
     if (!excerpt.has(ref)) return;
     view.steps.try_emplace(ref, Box{op.name, op_text(op), op.line, op.path});
-    add_caller(plan, ref, view);
+    tie_to_caller(plan, ref, view);
   });
+  for (Rank rank(0); rank.value < plan.ranks(); ++rank.value) {
+    view.steps.try_emplace({rank, caller_block, 0}, Box{"launch"});
+    view.steps.try_emplace({rank, caller_block, 1}, Box{"return"});
+  }
   return excerpt.is_whole();
 }
 

@@ -16,7 +16,8 @@ class Browser:
         if os.geteuid() == 0:
             flags.append("--no-sandbox")
         # Chromium reads commands from descriptor 3 and answers on 4.
-        self.process = subprocess.Popen(["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null', "sh", CHROMIUM, *flags],
+        redirect = 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null'
+        self.process = subprocess.Popen(["sh", "-c", redirect, "sh", CHROMIUM, *flags],
                                         stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
         self.unread = b""
         self.events = []

@@ -1,4 +1,5 @@
 """The page of --format html, used with keys and clicks in headless Chromium; and --format dot, read by Graphviz."""
+import json
 import shutil
 import subprocess
 from xml.etree import ElementTree
@@ -101,6 +102,14 @@ def test_a_plan_shows_its_counters(show):
     assert "$.gpus[0].threadblocks[0].ops[0]" in page.text("#inspector")
     page.press("Home")
     assert page.each(".gauge b") == ["0 signals, 0 waits"] * 2
+
+
+def test_a_rank_without_operations_has_only_its_caller(show, root):
+    plan = json.loads((root / "schedules/plans/put_allgather_2.json").read_text())
+    for gpu in plan["gpus"]:
+        gpu["threadblocks"] = []
+    page = show("check", "-", stdin=json.dumps(plan))
+    assert page.each(".step b") == ["launch", "return"] * 2
 
 
 def test_a_large_file_opens_on_the_steps_that_matter(show, root):

@@ -1,7 +1,8 @@
 // Names the rows that html_report.cpp writes, and looks up what a run has done by some frame. Every value was worked
 // out by the reference interpreter; nothing here knows what a step does.
 
-const ARROW_KINDS = ["message", "wait", "launch"];
+/** The last kind only places its steps, and is not drawn. */
+const ARROW_KINDS = ["message", "wait", "order"];
 
 const blockName = ({ block }) => (block < 0 ? "caller" : `block ${block}`);
 const stepName = (step) => `rank ${step.rank} ${blockName(step)} step ${step.index}`;

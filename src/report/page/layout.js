@@ -3,15 +3,21 @@
 const SIZE = { label: 150, column: 206, row: 52, box: 158, boxHeight: 37, margin: 44 };
 const STEPS_AROUND_A_FINDING = 3;
 
-/** The steps that a finding shows, and their neighbours in their blocks. */
+/** The steps that a finding shows, and their neighbours in their blocks. A wrong sum's path reads best alone. */
 function stepsAround(finding, steps) {
   const near = new Set();
+  const reach = finding.expected ? 0 : STEPS_AROUND_A_FINDING;
   for (const { step } of finding.steps) {
-    for (const other of steps.slice(Math.max(0, step.id - STEPS_AROUND_A_FINDING), step.id + STEPS_AROUND_A_FINDING + 1)) {
+    for (const other of steps.slice(Math.max(0, step.id - reach), step.id + reach + 1)) {
       if (other.rank === step.rank && other.block === step.block) near.add(other);
     }
   }
   return [...near].sort((one, other) => one.id - other.id);
+}
+
+/** Keeps a wrong sum's path in order where steps of it are left out. */
+function arrowsAcrossGaps({ steps }) {
+  return steps.flatMap(({ step, skipped }, index) => (index > 0 && skipped > 0 ? [{ from: steps[index - 1].step, to: step, kind: "order" }] : []));
 }
 
 function lanesOf(places) {
@@ -83,5 +89,5 @@ function layOut(steps, allArrows, blamed, isExcerpt) {
       width = Math.max(width, place.x + SIZE.column + SIZE.margin);
     }
   }
-  return { places, lanes, arrows: arrows.filter(({ kind }) => kind !== "launch"), width, height: lanes.length * SIZE.row };
+  return { places, lanes, arrows: arrows.filter(({ kind }) => kind !== "order"), width, height: lanes.length * SIZE.row };
 }

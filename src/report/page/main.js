@@ -40,7 +40,8 @@ class Viewer {
 
   layOut() {
     const steps = this.showsAll ? this.file.steps : stepsAround(this.finding, this.file.steps);
-    this.layout = layOut(steps, this.arrows, this.blamed, !this.showsAll);
+    const arrows = this.showsAll ? this.arrows : [...this.arrows, ...arrowsAcrossGaps(this.finding)];
+    this.layout = layOut(steps, arrows, this.blamed, !this.showsAll);
     placed(byId("canvas"), { width: this.layout.width, height: this.layout.height });
     byId("lanes").scrollTo(0, 0);
   }
