@@ -19,11 +19,12 @@ class PlanRecorder : public Recorder {
         machine_(plan, execution),
         posts_(execution.counters.size()),
         made_(execution.turns.size()) {
-    run_.setting = fmt::format("{}, chunks of {}", placement_names[execution.layout.placement()],
-                               byte_size_text(execution.chunk_bytes));
+    run().setting = fmt::format("{}, chunks of {}", placement_names[execution.layout.placement()],
+                                byte_size_text(execution.chunk_bytes));
     for (const PlanCounter& counter : execution.counters) {
       const std::string prefix = counter.kind == PlanCounter::Kind::queue ? "queue of " : "";
-      run_.gauges.push_back({counter.rank, prefix + counter_text(counter), reading_of(CounterId(run_.gauges.size()))});
+      run().gauges.push_back(
+          {counter.rank, prefix + counter_text(counter), reading_of(CounterId(run().gauges.size()))});
     }
     add_fixed_arrows();
   }
@@ -45,7 +46,7 @@ class PlanRecorder : public Recorder {
       if (execution_.counters[id].kind != PlanCounter::Kind::channel) continue;
       if (!is_one_block(signals[id]) || !is_one_block(waits[id])) continue;
       for (std::size_t turn = 0; turn < std::min(signals[id].size(), waits[id].size()); ++turn)
-        run_.arrows.insert({signals[id][turn], waits[id][turn], Arrow::Kind::wait});
+        run().arrows.insert({signals[id][turn], waits[id][turn], Arrow::Kind::wait});
     }
   }
 
@@ -90,8 +91,8 @@ class PlanRecorder : public Recorder {
     if (move.operation != Operation::load_src && move.operation != Operation::poll)
       return store(*move.cell, sum_of(lane));
     const NodeId part = load(lane, *move.cell);
-    const std::optional<StepRef> writer = run_.nodes[part.index()].step;
-    if (writer && writer->rank != step.rank) run_.arrows.insert({*writer, step, Arrow::Kind::message});
+    const std::optional<StepRef> writer = run().nodes[part.index()].step;
+    if (writer && writer->rank != step.rank) run().arrows.insert({*writer, step, Arrow::Kind::message});
   }
 
   /// The k-th wait goes on with the k-th post that it needs.
@@ -102,7 +103,7 @@ class PlanRecorder : public Recorder {
     if (move.operation == Operation::post) posts.push_back(step);
     if (move.operation != Operation::pass) return;
     const std::int64_t post = std::int64_t{tickets_.at(id)} - execution_.counters[move.counter->index()].initial;
-    if (post >= 0 && post < std::ssize(posts)) run_.arrows.insert({posts[post], step, Arrow::Kind::wait});
+    if (post >= 0 && post < std::ssize(posts)) run().arrows.insert({posts[post], step, Arrow::Kind::wait});
   }
 
   /// A request leaves its queue with its last move, which does not name the queue.

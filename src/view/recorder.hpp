@@ -33,6 +33,7 @@ class Recorder {
   /// Performs an action, one operation at a time, and reports each to the members below.
   virtual void play(const Action& action) = 0;
 
+  Run& run() { return run_; }
   Frame& frame() { return run_.frames.back(); }
   NodeId load(LaneKey lane, CellId cell);
   void gather(LaneKey lane, NodeId part);
@@ -40,8 +41,6 @@ class Recorder {
   /// Follows the interpreter's own store.
   void store(CellId cell, Maybe<NodeId> node);
   void show_reading(GaugeId gauge, std::string text);
-
-  Run run_;
 
  private:
   void add_cells();
@@ -53,6 +52,7 @@ class Recorder {
   void judge(const Specification& specification);
   void name_sums();
 
+  Run run_;
   const Layout& layout_;
   Budget& budget_;
   /// Built by the same additions as the interpreter's, so that equal values have equal numbers.

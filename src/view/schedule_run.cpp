@@ -16,7 +16,7 @@ class ScheduleRecorder : public Recorder {
  public:
   ScheduleRecorder(const Schedule& schedule, const Layout& layout, const Fifos& fifos, Budget& budget)
       : Recorder(layout, budget), schedule_(schedule), fifos_(fifos), machine_(schedule, layout, fifos) {
-    run_.setting =
+    run().setting =
         fmt::format("{}, {} to a message", placement_names[layout.placement()], counted(fifos.split, "chunk"));
     std::size_t thread = 0;
     for (const Gpu& gpu : schedule.gpus) {
@@ -37,8 +37,8 @@ class ScheduleRecorder : public Recorder {
   };
 
   void add_pipe(Rank rank, const Block& block, std::size_t thread) {
-    const Pipe& pipe = pipes_[{rank, *block.send_peer, block.channel}] = {GaugeId(run_.gauges.size()), thread};
-    run_.gauges.push_back(
+    const Pipe& pipe = pipes_[{rank, *block.send_peer, block.channel}] = {GaugeId(run().gauges.size()), thread};
+    run().gauges.push_back(
         {rank, fmt::format("FIFO from rank {} to rank {}, channel {}", rank, *block.send_peer, block.channel),
          reading_of(pipe)});
   }
