@@ -30,7 +30,7 @@ std::vector<Result> run(CheckCall& call) {
                                std::string_view stage) {
     progress.set(fmt::format("{} of {} done; {} in {}", finished, total, stage, file));
   };
-  if (call.output.draws()) return view::check_and_keep(call.files, call.options, call.output.sources);
+  call.files.load = call.output.loader();
   return check_files(call.files, call.options);
 }
 

@@ -3,7 +3,6 @@
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/shared_arguments.hpp"
-#include "verify/verdict.hpp"
 
 namespace chunkproof::cli {
 namespace {
@@ -18,16 +17,7 @@ Result run(EquivCall& call) {
   if (call.files.size() < 2) throw InputError("equiv needs two stages or more: BEFORE AFTER [MORE...]");
   Progress progress;
   call.options.on_stage = [&](std::string_view stage) { progress.set(std::string(stage)); };
-  if (!call.output.draws()) return check_equivalence_of_files(call.files, call.options);
-  std::vector<NamedProgram> stages;
-  for (const std::string& file : call.files) {
-    Result reading = guarded(file, [&] {
-      stages.push_back({file, call.output.sources.read(file)});
-      return Result{};
-    });
-    if (!reading.reason.empty()) return reading;
-  }
-  return check_equivalence(stages, call.options);
+  return check_equivalence_of_files(call.files, call.options, call.output.loader());
 }
 
 }  // namespace

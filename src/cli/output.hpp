@@ -7,6 +7,7 @@
 #include "baseline/baseline.hpp"
 #include "cli/command.hpp"
 #include "findings/result.hpp"
+#include "formats/program_reader.hpp"
 #include "view/sources.hpp"
 
 namespace chunkproof::cli {
@@ -24,6 +25,11 @@ struct Output {
   view::Sources sources;
 
   bool draws() const { return format == Format::html || format == Format::dot; }
+  /// Keeps the files' text where the report will need it.
+  ProgramLoader loader() {
+    if (!draws()) return load_program;
+    return [this](const std::string& path) { return sources.read(path); };
+  }
 };
 
 /// For a subcommand that gives verdicts.

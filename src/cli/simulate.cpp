@@ -20,7 +20,7 @@ struct SimulateCall {
 Result run(SimulateCall& call) {
   if (call.seed && call.result_file) throw InputError("give --seed or --trace, not both");
   return guarded(call.file, [&] {
-    const Program program = call.output.sources.read(call.file);
+    const Program program = call.output.loader()(call.file);
     if (!call.result_file) return simulate(program, call.options, call.seed.value_or(0));
     return replay(program, call.options, with_file_name(*call.result_file, [&] {
                     return read_traces(read_file(*call.result_file), call.file);

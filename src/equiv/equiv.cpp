@@ -6,9 +6,7 @@
 #include "equiv/comparison.hpp"
 #include "equiv/figures.hpp"
 #include "findings/unchecked.hpp"
-#include "formats/program_reader.hpp"
 #include "schedule/limits.hpp"
-#include "support/files.hpp"
 #include "verify/check.hpp"
 #include "verify/verdict.hpp"
 
@@ -212,11 +210,12 @@ Result check_equivalence(const std::vector<NamedProgram>& stages, const CheckOpt
   return Chain(stages, options).run();
 }
 
-Result check_equivalence_of_files(const std::vector<std::string>& files, const CheckOptions& options) {
+Result check_equivalence_of_files(const std::vector<std::string>& files, const CheckOptions& options,
+                                  const ProgramLoader& load) {
   std::vector<NamedProgram> stages;
   for (const std::string& file : files) {
     Result refusal = guarded(file, [&] {
-      stages.push_back({file, read_program(read_file(file))});
+      stages.push_back({file, load(file)});
       return Result{};
     });
     if (!refusal.reason.empty()) return refusal;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "plan/program.hpp"
+#include "formats/program_reader.hpp"
 #include "verify/options.hpp"
 
 namespace chunkproof {
@@ -18,6 +18,7 @@ struct NamedProgram {
 Result check_equivalence(const std::vector<NamedProgram>& stages, const CheckOptions& options);
 
 /// The same for files; "-" is standard input.
-Result check_equivalence_of_files(const std::vector<std::string>& files, const CheckOptions& options);
+Result check_equivalence_of_files(const std::vector<std::string>& files, const CheckOptions& options,
+                                  const ProgramLoader& load = load_program);
 
 }  // namespace chunkproof

@@ -117,6 +117,8 @@ struct Finding {
   std::uint32_t line = 0;
   std::vector<ShownStep> steps;
   std::vector<Occurrence> occurrences;
+  /// Each of `steps` waits for the next, and the last for the first.
+  bool is_cycle = false;
 
   std::optional<Placement> placement;
   /// Both placements were checked, and the other does not have this fault.

@@ -3,12 +3,17 @@
 #include "formats/plan_reader.hpp"
 #include "formats/xml_reader.hpp"
 #include "formats/xml_text.hpp"
+#include "support/files.hpp"
 
 namespace chunkproof {
 
 Program read_program(std::string text) {
   if (is_json_instead(text)) return read_plan(text);
   return read_xml(std::move(text));
+}
+
+Program load_program(const std::string& path) {
+  return read_program(read_file(path));
 }
 
 }  // namespace chunkproof

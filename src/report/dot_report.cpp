@@ -89,7 +89,7 @@ class DotGraph {
     const std::size_t count = finding.steps.size();
     if (finding.kind == Kind::race && count >= 2)
       add_edge(nodes_ - 2, nodes_ - 1, R"(label=" in no fixed order", dir=both, style=dashed, color="#c62828")");
-    if (!view::shows_cycle(finding)) return;
+    if (!finding.is_cycle) return;
     for (std::size_t index = 0; index < count; ++index) {
       const std::size_t next = (index + 1) % count;
       add_edge(first + index, first + next,

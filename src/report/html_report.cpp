@@ -47,7 +47,7 @@ class ViewWriter {
     json_.field("expected", finding.expected);
     json_.field("found", finding.found);
     json_.field("line", finding.line);
-    json_.field("isCycle", view::shows_cycle(finding));
+    json_.field("isCycle", finding.is_cycle);
     json_.field("runs", runs);
     put_field("steps", finding.steps);
   }

@@ -1,8 +1,6 @@
 #include "verify/check.hpp"
 
 #include "events/lower_schedule.hpp"
-#include "formats/program_reader.hpp"
-#include "support/files.hpp"
 #include "verify/deadlocks.hpp"
 #include "verify/inquiry.hpp"
 #include "verify/plans/check_plan.hpp"
@@ -89,11 +87,11 @@ Result check(const Program& program, const CheckOptions& options, const OutputJu
   return check_program(program, options, Deadline(options.timeout_seconds), judge);
 }
 
-Result check_file(const std::string& path, const CheckOptions& options) {
+Result check_file(const std::string& path, const CheckOptions& options, const ProgramLoader& load) {
   return guarded(path, [&] {
     const Deadline deadline(options.timeout_seconds);
     if (options.on_stage) options.on_stage("reading");
-    const Program program = read_program(read_file(path));
+    const Program program = load(path);
     return check_program(program, options, deadline, {});
   });
 }

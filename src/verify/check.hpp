@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "plan/program.hpp"
+#include "formats/program_reader.hpp"
 #include "verify/options.hpp"
 
 namespace chunkproof {
@@ -14,6 +14,6 @@ Result check(const Schedule& schedule, const CheckOptions& options, const Output
 Result check(const Program& program, const CheckOptions& options, const OutputJudge& judge = {});
 
 /// Reads and checks one file; "-" is standard input. Throws nothing.
-Result check_file(const std::string& path, const CheckOptions& options);
+Result check_file(const std::string& path, const CheckOptions& options, const ProgramLoader& load = load_program);
 
 }  // namespace chunkproof

@@ -81,7 +81,7 @@ std::vector<Result> check_files(const FileList& files, const CheckOptions& optio
     if (files.query_directory) {
       own.on_query = query_writer(*files.query_directory, file, position_of(index), all.size() == 1);
     }
-    results[index] = check_file(file, own);
+    results[index] = check_file(file, own, files.load);
     ++finished;
   });
   return results;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/program_reader.hpp"
 #include "verify/options.hpp"
 
 namespace chunkproof {
@@ -25,6 +26,8 @@ struct FileList {
   /// May be called from any thread.
   std::function<void(std::size_t finished, std::size_t total, const std::string& file, std::string_view stage)>
       on_progress;
+  /// May be called from any thread too.
+  ProgramLoader load = load_program;
 };
 
 /// Writes each query about `file` into `directory`. Files in different folders can share a name, so with several the

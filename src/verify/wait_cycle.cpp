@@ -87,6 +87,7 @@ Finding explain_wait_cycle(const Schedule& schedule, const Layout& layout, const
   Finding finding{.kind = Kind::deadlock,
                   .message = counted(shortest.size(), "step") + " wait for each other in a cycle",
                   .advice = advice_for(schedule, graph, shortest, from_bytes.has_value()),
+                  .is_cycle = true,
                   .placement = layout.placement(),
                   .from_bytes = from_bytes};
   finding.message +=

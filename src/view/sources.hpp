@@ -4,10 +4,8 @@
 #include <map>
 #include <mutex>
 #include <string>
-#include <vector>
 
 #include "plan/program.hpp"
-#include "verify/check_files.hpp"
 
 namespace chunkproof::view {
 
@@ -22,8 +20,5 @@ class Sources {
   std::mutex mutex_;
   std::map<std::string, std::string> texts_;
 };
-
-/// The results of check_files, with each file read through `sources`.
-std::vector<Result> check_and_keep(const FileList& files, const CheckOptions& options, Sources& sources);
 
 }  // namespace chunkproof::view

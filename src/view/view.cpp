@@ -93,9 +93,4 @@ std::vector<View> views_of(const std::vector<Result>& results, const Sources& so
   return views;
 }
 
-bool shows_cycle(const Finding& finding) {
-  // The other deadlocks only list the steps that are stuck.
-  return finding.kind == Kind::deadlock && finding.message.find("in a cycle") != std::string::npos;
-}
-
 }  // namespace chunkproof::view

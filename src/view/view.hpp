@@ -142,7 +142,4 @@ struct Budget {
 std::vector<View> views_of(const std::vector<Result>& results, const Sources& sources, const CheckOptions& options,
                            Budget budget = {});
 
-/// Whether each of the finding's steps waits for the block of the next, and the last for that of the first.
-bool shows_cycle(const Finding& finding);
-
 }  // namespace chunkproof::view

@@ -7,7 +7,7 @@
 #include "harness/binary.hpp"
 #include "harness/samples.hpp"
 #include "report/dot_report.hpp"
-#include "report/json_report.hpp"
+#include "verify/check_files.hpp"
 
 namespace chunkproof {
 namespace {
@@ -26,7 +26,8 @@ struct Picture {
 Picture picture_of(const std::string& path, view::Budget budget = {}) {
   view::Sources sources;
   const CheckOptions options{.engine = Engine::graph};
-  Picture picture{view::check_and_keep({.paths = {harness::source_path(path)}}, options, sources)};
+  const auto load = [&](const std::string& file) { return sources.read(file); };
+  Picture picture{check_files({.paths = {harness::source_path(path)}, .load = load}, options)};
   picture.views = view::views_of(picture.results, sources, options, budget);
   return picture;
 }
@@ -78,14 +79,6 @@ TEST_CASE("each counterexample of a mutant has a run that shows its fault") {
     }
   }
   for (const Kind kind : {Kind::deadlock, Kind::race, Kind::lost}) CHECK(kinds.contains(kind));
-}
-
-TEST_CASE("keeping the files changes no result") {
-  const FileList files{.paths = {harness::source_path("mutants"), harness::source_path("docs"), "missing.xml"},
-                       .shard = {2, 3}};
-  const CheckOptions options{.engine = Engine::graph};
-  view::Sources sources;
-  CHECK(json_report(view::check_and_keep(files, options, sources)) == json_report(check_files(files, options)));
 }
 
 TEST_CASE("the two orders of a race end with different sums") {

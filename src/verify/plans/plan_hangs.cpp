@@ -146,8 +146,9 @@ bool check_partners(const PlanNarrator& narrator, const EventGraph& graph, Findi
 Finding explain_hang(const PlanNarrator& narrator, const EventGraph& graph, const Precedence& edges,
                      const Witness& run) {
   const std::vector<Hop> hops = blocked_chain(edges, run);
-  Finding finding{.advice =
-                      "reorder the operations of one of these blocks, so that it signals or sends before it waits"};
+  Finding finding{
+      .advice = "reorder the operations of one of these blocks, so that it signals or sends before it waits",
+      .is_cycle = true};
   for (const Hop& hop : hops) {
     if (hop.awaited) finding.steps.push_back(narrator.show(graph.step(hop.blocked), reason_text(narrator, graph, hop)));
   }
