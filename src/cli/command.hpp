@@ -47,6 +47,8 @@ Command cost_command();
 Command optimize_command();
 Command tune_command();
 Command repair_command();
+Command why_command();
+Command shrink_command();
 
 std::int64_t parse_integer(const std::string& text, std::int64_t least, std::int64_t most);
 double parse_positive(const std::string& text);

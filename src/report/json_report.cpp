@@ -17,35 +17,6 @@ void write_chunk_fields(JsonWriter& json, Operand chunk) {
   json.field("index", chunk.offset);
 }
 
-void write_shown_step(JsonWriter& json, const ShownStep& step) {
-  json.object(
-      [&] {
-        write_step_fields(json, step.ref);
-        if (step.line != 0) json.field("line", step.line);
-        write_text_if_any(json, "path", step.path);
-        json.field("type", step.type);
-        json.field("text", step.text);
-        if (step.first_wrong) json.field("first_wrong", true);
-        if (step.skipped_before != 0) json.field("skipped_before", step.skipped_before);
-      },
-      one_line);
-}
-
-void write_trace(JsonWriter& json, const Trace& trace) {
-  json.array(trace, [&](const Action& action) {
-    json.object(
-        [&] {
-          write_step_fields(json, action.step);
-          if (action.call != 0) json.field("call", action.call);
-          if (action.round != 0) json.field("round", action.round);
-          if (!action.part) return;
-          json.field("do", operation_names[action.part->operation]);
-          json.field("lane", action.part->lane);
-        },
-        one_line);
-  });
-}
-
 void write_counterexample(JsonWriter& json, const Counterexample& run) {
   const auto write_fifos = [&] {
     run.fifos.slots ? json.field("slots", *run.fifos.slots) : json.key("slots").null();
@@ -146,6 +117,35 @@ void write_step_fields(JsonWriter& json, StepRef ref) {
   json.field("rank", ref.rank);
   json.field("block", ref.block);
   json.field("step", ref.step);
+}
+
+void write_shown_step(JsonWriter& json, const ShownStep& step) {
+  json.object(
+      [&] {
+        write_step_fields(json, step.ref);
+        if (step.line != 0) json.field("line", step.line);
+        write_text_if_any(json, "path", step.path);
+        json.field("type", step.type);
+        json.field("text", step.text);
+        if (step.first_wrong) json.field("first_wrong", true);
+        if (step.skipped_before != 0) json.field("skipped_before", step.skipped_before);
+      },
+      one_line);
+}
+
+void write_trace(JsonWriter& json, const Trace& trace) {
+  json.array(trace, [&](const Action& action) {
+    json.object(
+        [&] {
+          write_step_fields(json, action.step);
+          if (action.call != 0) json.field("call", action.call);
+          if (action.round != 0) json.field("round", action.round);
+          if (!action.part) return;
+          json.field("do", operation_names[action.part->operation]);
+          json.field("lane", action.part->lane);
+        },
+        one_line);
+  });
 }
 
 void write_figures(JsonWriter& json, const Figures& figures) {

@@ -20,4 +20,8 @@ void write_result(JsonWriter& json, const Result& result);
 void write_figures(JsonWriter& json, const Figures& figures);
 void write_step_fields(JsonWriter& json, StepRef ref);
 
+/// Each writes a whole value.
+void write_shown_step(JsonWriter& json, const ShownStep& step);
+void write_trace(JsonWriter& json, const Trace& trace);
+
 }  // namespace chunkproof

@@ -1,0 +1,51 @@
+#include "shrink/shrink.hpp"
+
+#include "cli/output.hpp"
+#include "cli/progress.hpp"
+#include "cli/shared_arguments.hpp"
+#include "report/shrink_report.hpp"
+
+namespace chunkproof::cli {
+namespace {
+
+struct ShrinkCall {
+  std::string file;
+  std::string output;
+  ShrinkOptions options;
+  Format format = Format::text;
+};
+
+Shrunk shrink_with_progress(const ShrinkCall& call) {
+  Progress progress;
+  ShrinkOptions options = call.options;
+  options.check.on_stage = [&](std::string_view stage) { progress.set(std::string(stage)); };
+  return shrink_file(call.file, call.output, options);
+}
+
+int run(const ShrinkCall& call) {
+  const Shrunk shrunk = shrink_with_progress(call);
+  deliver(call.output, shrunk.xml, (call.format == Format::json ? shrink_json : shrink_text)(call.file, shrunk));
+  return shrunk.xml ? 0 : exit_status({shrunk.result});
+}
+
+}  // namespace
+
+Command shrink_command() {
+  using Text = const std::string&;
+  const auto call = std::make_shared<ShrinkCall>();
+  Command command{.name = "shrink",
+                  .summary = "Cut a violated schedule down to a few steps with the same finding",
+                  .examples = {"chunkproof shrink mutants/race.xml -o small.xml"},
+                  .run = [call] { return run(*call); }};
+  add_schedule_argument(command, call->file);
+  command.add({"-o,--output", "OUT", "Where to write the schedule; with -, the report goes to standard error",
+               [call](Text path) { call->output = path; }, Argument::Times::once});
+  command.add({"--kind", "KIND", "The kind of error to keep (default: the first that check reports)",
+               [call](Text kind) { call->options.kind = parse_choice(kind, kind_names); }});
+  add_format_argument(command, call->format);
+  add_goal_arguments(command, call->options.check);
+  add_engine_arguments(command, call->options.check);
+  return command;
+}
+
+}  // namespace chunkproof::cli
