@@ -119,6 +119,9 @@ class GpuCutter {
     if (!outline_[index].step->wait) return;
     StepIndex next(index.value + 1);
     const auto is_in_block = [&] { return next < end() && outline_[next].previous; };
+    // Where the file itself breaks that rule, the breach may be the finding.
+    const bool was_in_breach = !is_in_block() || (at(next).step && !outline_[next].step->wait);
+    if (nop.step->wait && was_in_breach) return;
     while (is_in_block() && !at(next).step) ++next.value;
     if (nop.step->wait && is_in_block()) {
       if (at(next).step->wait || !nop.awaited) return;
