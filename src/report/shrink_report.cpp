@@ -25,7 +25,7 @@ std::string other_errors_text(const Shrunk& shrunk) {
   const auto errors = std::ranges::count(shrunk.result.findings, Severity::error, &Finding::severity);
   if (errors == 1) return "";
   std::string text =
-      fmt::format("note: check lists this as error {} of {}, since the missing steps no longer compute their outputs",
+      fmt::format("note: check lists this as error {} of {}; outputs that are no longer computed count too",
                   shrunk.kept + 1, errors);
   if (!shrunk.quiet_options.empty()) text += fmt::format("; pass {} to set those aside", shrunk.quiet_options);
   return text + '\n';
