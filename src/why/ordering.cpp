@@ -134,8 +134,8 @@ ShownStep show_part(const Narrator& narrator, const EventGraph& graph, EventId e
 
 }  // namespace
 
-bool wholly_precedes(const EventGraph& graph, const Witness& run, const StepEvents& one, const StepEvents& other) {
-  const auto reach = reach_between(graph, run, in_first_call(graph, one.events), in_first_call(graph, other.events));
+bool wholly_precedes(const EventGraph& graph, const Witness& run, const StepEvents& from, const StepEvents& to) {
+  const auto reach = reach_between(graph, run, in_first_call(graph, from.events), in_first_call(graph, to.events));
   return std::ranges::all_of(reach,
                              [](const auto& row) { return std::find(row.begin(), row.end(), false) == row.end(); });
 }
@@ -172,10 +172,10 @@ Ordering order_of(const Narrator& narrator, const Layout& layout, const EventGra
     ordering.summary += fmt::format(", and they race on {} of rank {}", operand_text(chunk.chunk), chunk.rank);
   }
   ordering.unordered = {show_part(narrator, graph, pair->earlier), show_part(narrator, graph, pair->later)};
-  const Events first = is_partial ? Events{pair->earlier} : a;
-  const Events second = is_partial ? Events{pair->later} : b;
-  ordering.runs = replayed_run(narrator, graph, run, first, second);
-  ordering.runs->other_trace = replayed_run(narrator, graph, run, second, first).trace;
+  const Events of_one = is_partial ? Events{pair->earlier} : a;
+  const Events of_other = is_partial ? Events{pair->later} : b;
+  ordering.runs = replayed_run(narrator, graph, run, of_one, of_other);
+  ordering.runs->other_trace = replayed_run(narrator, graph, run, of_other, of_one).trace;
   return ordering;
 }
 

@@ -17,7 +17,7 @@ struct StepEvents {
 Ordering order_of(const Narrator& narrator, const Layout& layout, const EventGraph& graph, const Witness& run,
                   const StepEvents& one, const StepEvents& other);
 
-/// Whether the edges alone put all of `one` before all of `other`.
-bool wholly_precedes(const EventGraph& graph, const Witness& run, const StepEvents& one, const StepEvents& other);
+/// Whether the edges alone put all of `from` before all of `to`.
+bool wholly_precedes(const EventGraph& graph, const Witness& run, const StepEvents& from, const StepEvents& to);
 
 }  // namespace chunkproof
