@@ -22,7 +22,13 @@ std::set<Kind> kinds_of_error(const Result& result) {
 }
 
 const Finding& chosen_error(const Result& verdict, std::optional<Kind> kind) {
-  if (!kind) return verdict.findings.front();
+  if (!kind) {
+    // A lost wait upsets the loaders too, but its race is what a report is about.
+    const auto shown_by_run = std::ranges::find_if(verdict.findings, [](const Finding& finding) {
+      return finding.severity == Severity::error && finding.counterexample;
+    });
+    return shown_by_run == verdict.findings.end() ? verdict.findings.front() : *shown_by_run;
+  }
   const std::set<Kind> kinds = kinds_of_error(verdict);
   if (kinds.contains(*kind)) return *std::ranges::find(verdict.findings, *kind, &Finding::kind);
   std::vector<std::string> names;

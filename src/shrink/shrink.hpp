@@ -11,7 +11,7 @@ namespace chunkproof {
 
 struct ShrinkOptions {
   CheckOptions check;
-  /// Without it, the first error is kept.
+  /// Without it, the first error that a run shows is kept, or else the first.
   std::optional<Kind> kind;
 };
 
