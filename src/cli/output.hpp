@@ -8,6 +8,7 @@
 #include "cli/command.hpp"
 #include "findings/result.hpp"
 #include "formats/program_reader.hpp"
+#include "verify/options.hpp"
 #include "view/sources.hpp"
 
 namespace chunkproof::cli {
