@@ -7,8 +7,9 @@ namespace {
 
 void require_queue(Formula& formula, const LocalCounter& queue, const Times& time) {
   formula.comment("A queue serves its requests one by one, in the order in which they are made.");
-  const auto goes_first = [&](std::size_t one, std::size_t other) {
-    return time[queue.posts[one]] < time[queue.posts[other]] && time[queue.passes[one]] < time[queue.arrivals[other]];
+  const auto goes_first = [&](std::size_t first, std::size_t second) {
+    return time[queue.posts[first]] < time[queue.posts[second]] &&
+           time[queue.passes[first]] < time[queue.arrivals[second]];
   };
   for (std::size_t one = 0; one < queue.posts.size(); ++one) {
     for (std::size_t other = 0; other < one; ++other) formula.require(goes_first(one, other) || goes_first(other, one));

@@ -18,11 +18,13 @@ using ObjectLines = std::unordered_map<const json::object_t*, std::uint32_t>;
 
 /// Counts the lines that the parser has passed, which it does not tell.
 struct CountingIterator {
+  // NOLINTBEGIN(readability-identifier-naming): std::iterator_traits reads these
   using iterator_category = std::input_iterator_tag;
   using value_type = char;
   using difference_type = std::ptrdiff_t;
   using pointer = const char*;
   using reference = const char&;
+  // NOLINTEND(readability-identifier-naming)
 
   const char* at = nullptr;
   std::uint32_t* line = nullptr;

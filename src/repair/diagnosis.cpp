@@ -10,8 +10,6 @@
 
 namespace chunkproof {
 
-using Level = Health::Level;
-
 Diagnosis::Diagnosis(const Schedule& schedule, const CheckOptions& options, const Deadline& deadline)
     : schedule_(schedule), options_(options), deadline_(deadline) {
   deadline.check();
@@ -21,8 +19,8 @@ Diagnosis::Diagnosis(const Schedule& schedule, const CheckOptions& options, cons
   take_errors(std::move(findings));
   if (!task_) {
     const auto has = [&](Kind kind) { return std::ranges::count(errors_, kind, &Finding::kind) > 0; };
-    health_ = {has(Kind::shared_connection) ? Level::sharing : Level::wiring, symptoms_.size()};
-    if (has(Kind::bad_structure)) health_.level = Level::structure;
+    health_ = {has(Kind::shared_connection) ? Health::Level::sharing : Health::Level::wiring, symptoms_.size()};
+    if (has(Kind::bad_structure)) health_.level = Health::Level::structure;
     return;
   }
   graph_ = lower(schedule, task_->wiring, task_->layouts.front());
@@ -52,7 +50,8 @@ bool Diagnosis::judge_hangs() {
                   bounds);
   if (std::ranges::count(findings.all(), Severity::error, &Finding::severity) == 0) return true;
   const Witness run(graph_, with_credits(graph_, findings.all().front().counterexample->fifos));
-  health_ = {run_->is_complete() ? Level::full_fifos : Level::wait_cycle, graph_.events.size() - run.order().size()};
+  health_ = {run_->is_complete() ? Health::Level::full_fifos : Health::Level::wait_cycle,
+             graph_.events.size() - run.order().size()};
   // A hang that sets in later is a lesser one, though more may be stuck in it.
   if (const auto from_bytes = findings.all().front().from_bytes) {
     health_.distance +=
@@ -79,7 +78,7 @@ void Diagnosis::judge_data() {
 
   const Rehearsal::Outcome outcome = rehearsal_.emplace(schedule_, *task_, graph_, *run_).play();
   health_.distance = symptoms_.size() + outcome.distance;
-  health_.level = health_.distance == 0 ? Level::right : Level::data;
+  health_.level = health_.distance == 0 ? Health::Level::right : Health::Level::data;
   for (const StepRef reader : outcome.undefined_readers) symptoms_.insert({Kind::read_before_write, name_of(reader)});
   for (const std::size_t output : outcome.wrong_outputs) symptoms_.insert({Kind::lost, output});
 }

@@ -48,6 +48,7 @@ class Checker {
         *task, schedule_.collective.empty() ? "a file without coll" : "coll=" + in_quotes(schedule_.collective));
   }
 
+ private:
   void mark_faults_of_one_placement(const std::vector<std::size_t>& counts_in_first) {
     for (std::size_t index = 0; index < findings_.all().size(); ++index) {
       Finding& finding = findings_.all()[index];
