@@ -11,8 +11,9 @@ from pathlib import Path
 
 import pytest
 
+from chunkproof import find_binary
+
 ROOT = Path(__file__).resolve().parents[2]
-BINARY = Path(os.environ.get("CHUNKPROOF", ROOT / "build" / "chunkproof")).resolve()
 PAGES = ["README.md", "schedules/README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
 
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -30,13 +31,16 @@ class Checkout:
         for name in ("schedules", "mutants"):
             shutil.copytree(ROOT / name, folder / name)
         (folder / "build").mkdir()
-        (folder / "build" / "chunkproof").symlink_to(BINARY)
+        (folder / "build" / "chunkproof").symlink_to(Path(find_binary()).resolve())
         (folder / "dev").write_text('#!/bin/sh\nshift\nexec chunkproof "$@"\n')
         (folder / "dev").chmod(0o755)
         self.path = f"{folder / 'build'}{os.pathsep}{os.environ['PATH']}"
 
-    def run(self, command):
-        """Returns what a terminal would show, or None if the command pipes into a tool that is missing."""
+    def run(self, command, is_shown=False):
+        """Returns what a terminal would show, or None if the command pipes into a tool that is missing.
+
+        It must succeed, unless it is about a mutant or the page shows its output: those may be violated.
+        """
         missing = {tool for tool in re.findall(r"\| (\S+)", command) if not shutil.which(tool, path=self.path)}
         if missing:
             self.missing_tools |= missing
@@ -50,7 +54,7 @@ class Checkout:
             stderr=subprocess.STDOUT,
             encoding="utf-8",
         )
-        may_be_violated = "mutant" in command or ": violated" in done.stdout and "--matches" in command
+        may_be_violated = is_shown or "mutant" in command
         assert done.returncode in ((0, 1) if may_be_violated else (0,)), f"$ {command}\n{done.stdout}"
         return done.stdout
 
@@ -75,7 +79,7 @@ def with_real_output(text, checkout):
 
     def rerun_exchange(exchange):
         command, shown = exchange.groups()
-        printed = checkout.run(command)
+        printed = checkout.run(command, is_shown=True)
         return exchange[0] if printed is None or shows(shown, printed) else f"$ {command}\n{printed}"
 
     def rerun_block(block):
@@ -95,7 +99,7 @@ def read(path):
 
 
 def help_text(*subcommand):
-    return subprocess.check_output([BINARY, *subcommand, "--help"], encoding="utf-8")
+    return subprocess.check_output([find_binary(), *subcommand, "--help"], encoding="utf-8")
 
 
 def subcommands():
