@@ -52,7 +52,7 @@ Command cost_command() {
                                "chunkproof cost schedules/ring_allreduce_4.xml --bytes 1MiB --alpha 2us "
                                "--bandwidth 100GB/s --reference schedules/allpairs_allreduce_4.xml"},
                   .run = [call] { return run(*call); }};
-  add_schedule_argument(command, call->file);
+  add_program_argument(command, call->file);
   command.add({"--bytes", "SIZE[,SIZE...]", "The sizes of the call, as minBytes or min_message_size counts them",
                [call](Text sizes) { call->sizes = parse_size_list(sizes); }, Argument::Times::once});
   add_topology_arguments(command, call->topology);

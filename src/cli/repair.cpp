@@ -35,7 +35,7 @@ Command repair_command() {
   using Text = const std::string&;
   const auto call = std::make_shared<RepairCall>();
   Command command{.name = "repair",
-                  .summary = "Mend a schedule with the fewest edits, and write it if it is then proved",
+                  .summary = "Mend a schedule with a few edits, and write it if it is then proved",
                   .examples = {"chunkproof repair mutants/race.xml -o repaired.xml"},
                   .run = [call] { return run(*call); }};
   add_schedule_argument(command, call->file);

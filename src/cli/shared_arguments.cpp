@@ -82,6 +82,11 @@ void add_schedule_argument(Command& command, std::string& file) {
                Argument::Times::once});
 }
 
+void add_program_argument(Command& command, std::string& file) {
+  add_schedule_argument(command, file);
+  command.arguments.back().help = "A schedule or plan, or - for standard input";
+}
+
 void add_output_argument(Command& command, std::string& file) {
   command.add({"-o,--output", "OUT", "Where to write the schedule (default: standard output)",
                [&](const std::string& path) { file = path; }});

@@ -16,6 +16,8 @@ void add_engine_arguments(Command& command, CheckOptions& options);
 void add_effort_arguments(Command& command, CheckOptions& options);
 
 void add_schedule_argument(Command& command, std::string& file);
+/// The same, where a plan will do too.
+void add_program_argument(Command& command, std::string& file);
 void add_output_argument(Command& command, std::string& file);
 void add_seed_argument(Command& command, std::optional<std::uint64_t>& seed);
 

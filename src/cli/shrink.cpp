@@ -40,7 +40,7 @@ Command shrink_command() {
   add_schedule_argument(command, call->file);
   command.add({"-o,--output", "OUT", "Where to write the schedule; with -, the report goes to standard error",
                [call](Text path) { call->output = path; }, Argument::Times::once});
-  command.add({"--kind", "KIND", "The kind of error to keep (default: the first that check reports)",
+  command.add({"--kind", "KIND", "The kind of error to keep (default: the first that a run shows)",
                [call](Text kind) { call->options.kind = parse_choice(kind, kind_names); }});
   add_format_argument(command, call->format);
   add_goal_arguments(command, call->options.check);

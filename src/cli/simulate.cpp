@@ -38,8 +38,7 @@ Command simulate_command() {
       .examples = {"chunkproof simulate schedules/ring_allreduce_4.xml --seed 7",
                    "chunkproof check --format json mutants/race.xml | chunkproof simulate mutants/race.xml --trace -"},
       .run = [call] { return report({run(*call)}, call->output, call->options); }};
-  command.add({"FILE", "PATH", "A schedule or plan, or - for standard input",
-               [call](const std::string& path) { call->file = path; }, Argument::Times::once});
+  add_program_argument(command, call->file);
   add_seed_argument(command, call->seed);
   command.add({"--trace", "RESULT", "Replay the traces in this output of check --format json",
                [call](const std::string& path) { call->result_file = path; }});

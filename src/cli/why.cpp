@@ -30,7 +30,7 @@ Command why_command() {
                   .examples = {"chunkproof why schedules/ring_allreduce_4.xml 0:0:0 2:0:3",
                                "chunkproof why schedules/ring_allreduce_4.xml --chunk '2:o[3]'"},
                   .run = [call] { return run(*call); }};
-  add_schedule_argument(command, call->file);
+  add_program_argument(command, call->file);
   const auto take_step = [call](Text step) { call->question.steps.push_back(step); };
   command.add({"A", "STEP", "A step, as rank:block:step", take_step});
   command.add({"B", "STEP", "Another step", take_step});
