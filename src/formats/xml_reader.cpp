@@ -239,7 +239,8 @@ class Reader {
 Schedule read_xml(std::string text) {
   if (is_json_instead(text) && text.find("\"threadblocks\"") != std::string::npos) {
     throw InputError(
-        "this is an MSCCL++ plan, and this command takes only MSCCL XML; check, equiv, why, simulate and cost take plans");
+        "this is an MSCCL++ plan, and this command takes only MSCCL XML; check, equiv, why, simulate and cost take "
+        "plans");
   }
   return Reader(std::move(text)).read();
 }

@@ -4,6 +4,8 @@
 #include <map>
 #include <utility>
 
+#include "support/error.hpp"
+
 namespace chunkproof {
 namespace {
 
@@ -188,6 +190,13 @@ class Splicer {
 }  // namespace
 
 std::vector<Splice> splices_between(std::string_view text, const Schedule& before, const Schedule& after) {
+  // In another encoding, positions count in the parser's converted copy.
+  const auto require_tag = [&](SourcePosition position, std::string_view opening) {
+    if (position.byte < text.size() && text.substr(position.byte).starts_with(opening)) return;
+    throw InputError("only ASCII or UTF-8 can be edited in place, and the runtimes load nothing else: save it as that");
+  };
+  require_tag(before.position, "<algo");
+  for_each_step(before, [&](StepRef /*ref*/, const Step& step) { require_tag(step.position, "<step"); });
   return Splicer(text).run(before, after);
 }
 

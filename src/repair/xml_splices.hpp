@@ -7,6 +7,7 @@
 namespace chunkproof {
 
 /// `before` was read from `text`. `after` keeps its source positions, and its new steps and blocks have line 0.
+/// Throws InputError if the text is not UTF-8.
 std::vector<Splice> splices_between(std::string_view text, const Schedule& before, const Schedule& after);
 
 }  // namespace chunkproof

@@ -49,6 +49,12 @@ TEST_CASE("a repair changes only the attributes at fault, however the file is la
                                         R"(hasdep="0")", R"(hasdep="1")")));
 }
 
+TEST_CASE("a file in UTF-16 is not edited in place") {
+  std::string wide = "\xFF\xFE";
+  for (const char character : sample_text("mutants/race.xml")) wide += {character, '\0'};
+  CHECK(repaired(wide).result.reason == Holds{"UTF-8"});
+}
+
 TEST_CASE("a second wait goes on a nop, and later positions follow") {
   const Schedule schedule =
       one_rank(2, {local_block({publishing(copies(in(0), scratch(0)))}), local_block({copies(in(1), scratch(1))}),
