@@ -26,6 +26,8 @@ DECLARATION = re.compile(r"^(?![A-Z_]+\(|namespace|template)(?=\w)[^({=;\n]*?(?<
                          re.MULTILINE)
 # A macro may configure a header, which works only before its first inclusion.
 MACRO = re.compile(r"^#define ", re.MULTILINE)
+# Each program has one of its own.
+ENTRY_POINT = re.compile(r"^\w.*\b(main|try_input)\(.*\{$", re.MULTILINE)
 
 
 @dataclass
@@ -69,7 +71,9 @@ def read_source(path: Path, entry: dict[str, str]) -> Source:
     headers = headers_of(path, [Path(flag[2:]) for flag in flags if flag.startswith("-I")])
     text = path.read_text()
     local_names = {name for body in UNNAMED_NAMESPACE.findall(text) for name in DECLARATION.findall(body)}
+    local_names |= set(ENTRY_POINT.findall(text))
     visible_names = {name for file in [path, *headers] for name in DECLARATION.findall(file.read_text())}
+    visible_names |= local_names
     return Source(path, entry["directory"], flags, headers, local_names, visible_names, bool(MACRO.search(text)))
 
 

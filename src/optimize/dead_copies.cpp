@@ -16,8 +16,8 @@ void remove_with_senders(Draft& draft, NodeId id) {
 
 }  // namespace
 
-std::vector<Edit> remove_dead_copies(const Draft& draft, const Dataflow& flow) {
-  std::vector<Edit> edits;
+std::vector<DraftEdit> remove_dead_copies(const Draft& draft, const Dataflow& flow) {
+  std::vector<DraftEdit> edits;
   for (const Track& track : draft.tracks) {
     for (const NodeId id : track.nodes) {
       const Step& step = draft[id].step;

@@ -29,7 +29,7 @@ class Sweep {
   }
 
   /// Adds an edit for each implied wait on `rank`. Only paths through the steps of `run` count.
-  void find(Rank rank, const std::vector<NodeId>& run, std::vector<Edit>& edits) {
+  void find(Rank rank, const std::vector<NodeId>& run, std::vector<DraftEdit>& edits) {
     rank_ = rank;
     for (const NodeId id : run) {
       const Node& node = draft_[id];
@@ -51,7 +51,7 @@ class Sweep {
  private:
   using Clock = std::vector<std::int32_t>;
 
-  static Edit removal(NodeId id, NodeId awaited) {
+  static DraftEdit removal(NodeId id, NodeId awaited) {
     return [id, awaited](Draft& draft) { return std::erase(draft[id].waits, awaited) > 0; };
   }
 
@@ -88,12 +88,12 @@ class Sweep {
 
 }  // namespace
 
-std::vector<Edit> remove_implied_waits(const Draft& draft, const Dataflow& flow) {
+std::vector<DraftEdit> remove_implied_waits(const Draft& draft, const Dataflow& flow) {
   std::vector<std::vector<NodeId>> runs(draft.frame.gpus.size());
   for (const NodeId id : flow.order()) runs[draft.track_of(id).rank.index()].push_back(id);
   const bool follows_messages = draft.nodes.size() * draft.tracks.size() <= most_work_across_ranks;
   Sweep sweep(draft);
-  std::vector<Edit> edits;
+  std::vector<DraftEdit> edits;
   for (Rank rank(0); rank.index() < runs.size(); ++rank.value) {
     const std::vector<NodeId>& own = runs[rank.index()];
     if (std::ranges::all_of(own, [&](NodeId id) { return draft[id].waits.empty(); })) continue;
@@ -105,7 +105,7 @@ std::vector<Edit> remove_implied_waits(const Draft& draft, const Dataflow& flow)
 Schedule without_implied_waits(const Schedule& schedule) {
   Draft draft = draft_of(schedule);
   const Dataflow order_only(draft, {});
-  for (const Edit& edit : remove_implied_waits(draft, order_only)) edit(draft);
+  for (const DraftEdit& edit : remove_implied_waits(draft, order_only)) edit(draft);
   return schedule_of(draft);
 }
 

@@ -100,7 +100,7 @@ void join_blocks(Draft& draft, const Dataflow& flow, Track& receiving, Track& se
   sending.nodes.clear();
 }
 
-Edit join_and_fuse(const Dataflow& flow, const std::vector<Relay>& relays) {
+DraftEdit join_and_fuse(const Dataflow& flow, const std::vector<Relay>& relays) {
   return [&flow, relays](Draft& draft) {
     join_blocks(draft, flow, draft.track_of(relays.front().receive), draft.track_of(relays.front().send));
     for (const Relay& relay : relays) fuse(draft, flow, relay);
@@ -110,8 +110,8 @@ Edit join_and_fuse(const Dataflow& flow, const std::vector<Relay>& relays) {
 
 }  // namespace
 
-std::vector<Edit> fuse_steps(const Draft& draft, const Dataflow& flow) {
-  std::vector<Edit> edits;
+std::vector<DraftEdit> fuse_steps(const Draft& draft, const Dataflow& flow) {
+  std::vector<DraftEdit> edits;
   std::map<std::pair<TrackId, TrackId>, std::vector<Relay>> between_blocks;
   for (const Track& track : draft.tracks) {
     for (const NodeId id : track.nodes) {

@@ -35,8 +35,8 @@ bool merge_with_previous(Draft& draft, const Dataflow& flow, NodeId start) {
 
 }  // namespace
 
-std::vector<Edit> merge_steps(const Draft& draft, const Dataflow& flow) {
-  std::vector<Edit> edits;
+std::vector<DraftEdit> merge_steps(const Draft& draft, const Dataflow& flow) {
+  std::vector<DraftEdit> edits;
   for (const Track& track : draft.tracks) {
     for (const NodeId id : track.nodes) {
       if (draft[id].sender || !can_merge_with_previous(draft, flow, id)) continue;

@@ -135,7 +135,7 @@ class Optimizer {
       const std::size_t kept_before = outcome.kept;
       Draft draft = draft_of(best_);
       const Dataflow flow(draft, layouts_);
-      const std::vector<Edit> edits = proposers.at(static_cast<std::size_t>(pass))(draft, flow);
+      const std::vector<DraftEdit> edits = proposers.at(static_cast<std::size_t>(pass))(draft, flow);
       bisect(std::move(draft), edits, attempts, outcome);
       goes_on = outcome.kept > kept_before && outcome.dropped == 0;
     }
@@ -143,12 +143,12 @@ class Optimizer {
   }
 
   /// Tries all the edits, then the halves of each part that is refused, the largest parts first.
-  void bisect(Draft draft, std::span<const Edit> edits, std::size_t& attempts, PassOutcome& outcome) {
+  void bisect(Draft draft, std::span<const DraftEdit> edits, std::size_t& attempts, PassOutcome& outcome) {
     for (std::deque parts{edits}; !parts.empty(); parts.pop_front()) {
-      const std::span<const Edit> part = parts.front();
+      const std::span<const DraftEdit> part = parts.front();
       Draft edited = draft;
       std::size_t changes = 0;
-      for (const Edit& edit : part) changes += edit(edited) ? 1 : 0;
+      for (const DraftEdit& edit : part) changes += edit(edited) ? 1 : 0;
       if (changes == 0) continue;
       --attempts;
       const std::optional<Objection> objection = attempt(schedule_of(edited), outcome.pass);

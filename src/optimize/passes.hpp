@@ -10,22 +10,22 @@ namespace chunkproof {
 
 /// Any of a pass's edits may be left out, so each looks at the draft as it then is, and says whether it changed it.
 /// It refers to the pass's Dataflow.
-using Edit = std::function<bool(Draft&)>;
+using DraftEdit = std::function<bool(Draft&)>;
 
 /// Removes copies, reductions and transfers whose result nobody needs.
-std::vector<Edit> remove_dead_copies(const Draft& draft, const Dataflow& flow);
+std::vector<DraftEdit> remove_dead_copies(const Draft& draft, const Dataflow& flow);
 
 /// Makes one step of a receive and the send that passes its data on.
-std::vector<Edit> fuse_steps(const Draft& draft, const Dataflow& flow);
+std::vector<DraftEdit> fuse_steps(const Draft& draft, const Dataflow& flow);
 
 /// Makes one step of two neighbours that move neighbouring chunks.
-std::vector<Edit> merge_steps(const Draft& draft, const Dataflow& flow);
+std::vector<DraftEdit> merge_steps(const Draft& draft, const Dataflow& flow);
 
 /// Moves a step ahead of independent ones that have less work behind them.
-std::vector<Edit> reorder_steps(const Draft& draft, const Dataflow& flow);
+std::vector<DraftEdit> reorder_steps(const Draft& draft, const Dataflow& flow);
 
 /// Removes the waits that other waits, messages and the order of steps imply.
-std::vector<Edit> remove_implied_waits(const Draft& draft, const Dataflow& flow);
+std::vector<DraftEdit> remove_implied_waits(const Draft& draft, const Dataflow& flow);
 
 /// All those edits at once. Needs a schedule in which every send, receive and wait has its partner.
 Schedule without_implied_waits(const Schedule& schedule);

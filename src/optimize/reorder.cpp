@@ -58,9 +58,9 @@ class Hoister {
 
 }  // namespace
 
-std::vector<Edit> reorder_steps(const Draft& draft, const Dataflow& flow) {
+std::vector<DraftEdit> reorder_steps(const Draft& draft, const Dataflow& flow) {
   const auto hoister = std::make_shared<const Hoister>(draft, flow);
-  std::vector<Edit> edits;
+  std::vector<DraftEdit> edits;
   for (const Track& track : draft.tracks) {
     for (const NodeId id : track.nodes) {
       if (!hoister->should_pass(draft, id, draft.previous(id))) continue;

@@ -46,7 +46,7 @@ class Comparer {
   const std::optional<Finding>& first() const { return first_; }
   std::size_t differences() const { return differences_; }
 
-  void compare(Rank rank, const Outline& found, const Outline& expected) {
+  void compare(Rank rank, const RankOutline& found, const RankOutline& expected) {
     rank_ = rank;
     std::map<Peers, std::vector<const BlockOutline*>> unpaired;
     for (const BlockOutline& block : found) {
@@ -193,7 +193,7 @@ class Comparer {
 };
 
 /// 0, and each shift that takes the instance's first chunk outside scratch to its like in a block of the file.
-std::set<std::int32_t> likely_shifts(const std::vector<Outline>& found, const std::vector<Outline>& expected,
+std::set<std::int32_t> likely_shifts(const std::vector<RankOutline>& found, const std::vector<RankOutline>& expected,
                                      std::int32_t period) {
   const auto chunk_of = [](const Work& work) {
     const std::optional<Operand> chunk = work.src && work.src->buffer != Buffer::scratch ? work.src : work.dst;
@@ -228,8 +228,8 @@ std::int32_t period_of(Collective collective, const Schedule& schedule) {
 
 std::optional<Finding> first_difference(const Schedule& file, const Schedule& instance, Collective collective,
                                         const Layout& layout, const Deadline& deadline) {
-  const std::vector<Outline> found = outlines(file, layout);
-  const std::vector<Outline> expected = outlines(instance, layout);
+  const std::vector<RankOutline> found = outlines(file, layout);
+  const std::vector<RankOutline> expected = outlines(instance, layout);
   const std::int32_t period = period_of(collective, instance);
   const std::int32_t scratch = instance.gpus.front().scratch_chunks;
   std::vector<Rotation> rotations;

@@ -46,11 +46,11 @@ void resolve_waits(StepOutline& step, const Publishers& publishers) {
 
 }  // namespace
 
-std::vector<Outline> outlines(const Schedule& schedule, const Layout& layout) {
-  std::vector<Outline> all;
+std::vector<RankOutline> outlines(const Schedule& schedule, const Layout& layout) {
+  std::vector<RankOutline> all;
   for (const Gpu& gpu : schedule.gpus) {
     Publishers publishers;
-    Outline& outline = all.emplace_back();
+    RankOutline& outline = all.emplace_back();
     for (const Block& block : gpu.blocks) outline.push_back(outline_of(gpu.rank, block, layout, publishers));
     for (BlockOutline& block : outline) {
       for (StepOutline& step : block.steps) resolve_waits(step, publishers);

@@ -40,9 +40,9 @@ struct BlockOutline {
 };
 
 /// A rank's blocks, by id.
-using Outline = std::vector<BlockOutline>;
+using RankOutline = std::vector<BlockOutline>;
 
 /// One for each rank. Needs ids that count up from 0, and a publishing step to end each wait.
-std::vector<Outline> outlines(const Schedule& schedule, const Layout& layout);
+std::vector<RankOutline> outlines(const Schedule& schedule, const Layout& layout);
 
 }  // namespace chunkproof
