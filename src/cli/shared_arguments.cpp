@@ -23,6 +23,12 @@ void take_collective(const std::string& name, CheckOptions& options) {
   }
 }
 
+void take_promise(const std::string& name, CheckOptions& options) {
+  enum class Promise : std::uint8_t { same_size, even_sizes };
+  const Promise promise = parse_choice(name, Names<Promise, 2>{{"same-size", "even-sizes"}});
+  (promise == Promise::same_size ? options.assumes_same_size : options.assumes_even_sizes) = true;
+}
+
 std::optional<Engine> parse_engine(const std::string& name) {
   enum class Choice : std::uint8_t { automatic, smt, graph };
   const Choice choice = parse_choice(name, Names<Choice, 3>{{"auto", "smt", "graph"}});
@@ -48,6 +54,15 @@ void add_goal_arguments(Command& command, CheckOptions& options) {
   command.add({"--max-bytes", "SIZE",
                "The largest call, such as 1MiB; 0 is unbounded (default: the file's maxBytes or max_message_size)",
                [&](Text size) { options.max_bytes = parse_byte_size(size); }});
+  command.add({"--assume", "WHAT", "For plans: same-size or even-sizes, which narrow the claim; repeatable",
+               [&](Text promise) { take_promise(promise, options); }, Argument::Times::any});
+  command.add({"--resident-blocks", "N", "The most blocks that one GPU runs at once", [&](Text count) {
+                 options.resident_blocks = static_cast<std::int32_t>(parse_integer(count, 1, limits::count));
+               }});
+  command.add({"--ranks-per-node", "N", "For plans: memory and switch channels must stay within a node of N ranks",
+               [&](Text count) {
+                 options.ranks_per_node = static_cast<std::int32_t>(parse_integer(count, 1, limits::ranks));
+               }});
   command.add(
       {"--slots", "N", "For XML: messages that a FIFO holds, or unbounded (default: the protocol's)", [&](Text slots) {
          options.slots = slots == "unbounded" ? 0 : static_cast<std::int32_t>(parse_integer(slots, 1, limits::count));

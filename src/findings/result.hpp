@@ -46,11 +46,35 @@ struct Bounds {
   /// A family was checked at these sizes only.
   std::optional<RankRange> ranks;
 
-  /// A plan was checked for so many calls back to back, and its pipelines for up to so many rounds.
+  /// A plan was unrolled for so many calls back to back, and its pipelines for up to so many rounds.
   std::optional<std::int32_t> calls;
   std::optional<std::int64_t> rounds;
 
   bool any() const { return max_bytes || slots || ranks || calls; }
+};
+
+/// The calls for which a proof of a file holds. Sizes are those of a whole call, and both ends are included.
+struct Coverage {
+  /// For a plan. Nothing means any number.
+  struct Calls {
+    std::optional<std::int32_t> count;
+    bool has_pipelines = false;
+    std::optional<std::int64_t> rounds;
+    bool have_one_size = false;
+    bool divide_evenly = false;
+    /// No argument reached from the sizes that were checked to the others.
+    bool are_sampled = false;
+  };
+
+  std::uint64_t min_bytes = 0;
+  std::optional<std::uint64_t> max_bytes;
+  std::optional<Calls> calls;
+};
+
+/// The most on one rank.
+struct Needs {
+  std::size_t blocks = 0;
+  std::size_t channels = 0;
 };
 
 struct Result {
@@ -62,6 +86,9 @@ struct Result {
   std::uint32_t reason_line = 0;
   std::optional<Subject> subject;
   Bounds bounds;
+  /// Both only in a proof of a file.
+  std::optional<Coverage> covers;
+  std::optional<Needs> needs;
   std::vector<Finding> findings;
   /// What a proof takes for granted.
   std::vector<std::string> assumptions;

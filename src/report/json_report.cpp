@@ -99,6 +99,23 @@ void write_bounds(JsonWriter& json, const Bounds& bounds) {
   json.field("max_ranks", bounds.ranks->most);
 }
 
+void write_coverage(JsonWriter& json, const Coverage& covers) {
+  json.field("min_bytes", covers.min_bytes);
+  covers.max_bytes ? json.field("max_bytes", covers.max_bytes) : json.key("max_bytes").null();
+  if (!covers.calls) return;
+  const Coverage::Calls& calls = *covers.calls;
+  calls.count ? json.field("calls", calls.count) : json.field("calls", "any");
+  if (calls.has_pipelines) calls.rounds ? json.field("rounds", calls.rounds) : json.field("rounds", "any");
+  json.field("sizes", calls.have_one_size ? "same" : "any");
+  if (calls.divide_evenly) json.field("even_sizes", true);
+  if (calls.are_sampled) json.field("sampled", true);
+}
+
+void write_needs(JsonWriter& json, const Needs& needs) {
+  json.field("blocks", needs.blocks);
+  json.field("channels", needs.channels);
+}
+
 void write_stages(JsonWriter& json, const Result& result) {
   json.field("first_bad_stage", result.first_bad_stage);
   json.field("outputs_compared", result.outputs_compared);
@@ -174,6 +191,8 @@ void write_result(JsonWriter& json, const Result& result) {
   if (result.subject) write_subject(json, result);
   write_text_if_any(json, "instance_of", result.instance_of);
   if (result.bounds.any()) json.key("bounds").object([&] { write_bounds(json, result.bounds); }, one_line);
+  if (result.covers) json.key("covers").object([&] { write_coverage(json, *result.covers); }, one_line);
+  if (result.needs) json.key("needs").object([&] { write_needs(json, *result.needs); }, one_line);
   if (!result.assumptions.empty()) json.field("assumptions", result.assumptions);
   if (!result.invariant.empty()) {
     json.key("invariant").array(result.invariant, [&](const std::string& sentence) { json.value(sentence); });

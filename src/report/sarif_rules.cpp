@@ -26,6 +26,7 @@ std::string_view description_of(std::string_view rule) {
       {"runtime-limit", "The runtime would refuse the file."},
       {"missing-link", "A step sends over a link that the topology lacks."},
       {"input-overwritten", "An out-of-place schedule writes its input."},
+      {"caller-contract", "A plan is right only if its callers treat their buffers in a certain way."},
       {"weak-ordering", "A plan announces data only by a relaxed signal or a packet."},
       {"rank-dependent-sum", "Ranks add the same chunk in different orders, so floating-point results differ."},
       {"changed-tree", "Two stages add the same inputs in different orders, so floating-point results change."},

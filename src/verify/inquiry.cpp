@@ -75,6 +75,8 @@ Result Inquiry::conclude(const std::function<void()>& decide) {
   if (result.verdict != Verdict::proved) {
     result.assumptions.clear();
     result.bounds = {};
+    result.covers.reset();
+    result.needs.reset();
   }
   return std::move(result);
 }

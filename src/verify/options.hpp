@@ -29,6 +29,12 @@ struct CheckOptions {
   std::optional<std::uint64_t> max_bytes;
   std::optional<std::int32_t> slots;
   std::optional<Runtime> runtime;
+  /// What a plan's callers promise.
+  bool assumes_same_size = false;
+  bool assumes_even_sizes = false;
+  /// What the machine offers.
+  std::optional<std::int32_t> resident_blocks;
+  std::optional<std::int32_t> ranks_per_node;
 
   std::set<Kind> allowed;
   bool strict = false;
