@@ -25,7 +25,7 @@ Handling handling_in(const Plan& plan, const Execution& execution, const EventGr
   const PlanOperand& operand = (event.kind == EventKind::load ? op.sources : op.destinations).front();
   const Execution::Strand& strand = execution.strands[graph.strand(id).index()];
   Handling handling{.protocol = event.is_packet ? Protocol::ll : Protocol::simple,
-                    .share = execution.shares[event.cell->index()],
+                    .share = execution.share(*event.cell),
                     .is_offloaded = strand.role == Execution::Strand::Role::request};
   if (operand.where == PlanOperand::Where::group) handling.group = operand.ranks;
   return handling;
@@ -50,15 +50,11 @@ struct PlanEstimator::Sample {
 };
 
 PlanEstimator::PlanEstimator(const Plan& plan, const PlanTask& task, const Topology& topology, const Deadline& deadline)
-    : plan_(plan),
-      task_(task),
-      topology_(topology.with_ranks(plan.ranks())),
-      deadline_(deadline),
-      sizes_(sizes_of(plan, task.max_bytes)) {}
+    : plan_(plan), task_(task), topology_(topology.with_ranks(plan.ranks())), deadline_(deadline), sizes_(task.sizes) {}
 
 std::optional<PlanEstimator::Sample> PlanEstimator::sample(std::int64_t unrolled, double chunk_bytes, Detail detail,
                                                            Findings& findings) const {
-  const PlanCalls calls(plan_, task_, unrolled, 1, deadline_, findings);
+  const PlanCalls calls(plan_, task_, {unrolled}, deadline_, findings);
   if (!calls.can_run()) return std::nullopt;
   const Execution& execution = calls.execution();
   EventGraph graph = with_matching_of(calls.graph(), calls.run());
@@ -85,7 +81,7 @@ std::optional<PlanEstimator::Sample> PlanEstimator::sample(std::int64_t unrolled
 SizeRange PlanEstimator::range() const {
   SizeRange range{.least = plan_.min_bytes};
   if (task_.max_bytes != Plan::unbounded) range.most = task_.max_bytes;
-  if (sizes_.scratch_limit) range.most = static_cast<std::uint64_t>(*sizes_.scratch_limit * plan_.chunks_per_call());
+  if (sizes_.limit == PlanSizes::Limit::shared_scratch) range.most = plan_.call_bytes(sizes_.most);
   return range;
 }
 

@@ -37,7 +37,7 @@ class PlanEstimator {
   const PlanTask& task_;
   Topology topology_;
   const Deadline& deadline_;
-  PlanSizes sizes_;
+  const PlanSizes& sizes_;
 };
 
 }  // namespace chunkproof

@@ -48,15 +48,14 @@ void add_figures_of_a_run(const Plan& plan, const CheckOptions& options, Figures
   Findings ignored;
   const std::optional<PlanTask> task = prepare(plan, options, subject, ignored);
   if (!task) return;
-  const PlanCalls call(plan, *task, sizes_of(plan, task->max_bytes).to_check.front(), 1,
-                       Deadline(options.timeout_seconds), ignored);
+  const PlanCalls call(plan, *task, {task->sizes.first}, Deadline(options.timeout_seconds), ignored);
   if (call.can_run()) figures.longest_chain = longest_chain(with_matching_of(call.graph(), call.run()), call.run());
   const Execution& execution = call.execution();
   for (const Move& move : execution.moves) {
     if (!move.cell || move.operation == Operation::spoil ||
         execution.layout.location(*move.cell).rank == execution.turns[move.turn.index()].step.rank)
       continue;
-    figures.sent_per_byte += execution.shares[move.cell->index()] / figures.chunks_per_loop;
+    figures.sent_per_byte += execution.share(*move.cell) / figures.chunks_per_loop;
   }
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "support/byte_size.hpp"
+
 namespace chunkproof {
 
 ShownStep shown(const Schedule& schedule, StepRef ref, std::string text) {
@@ -23,6 +25,14 @@ std::uint32_t Finding::main_line() const {
   if (steps.empty()) return line;
   const auto wrong = std::ranges::find_if(steps, &ShownStep::first_wrong);
   return wrong == steps.end() ? steps.front().line : wrong->line;
+}
+
+std::string chunk_sizes_text(const std::vector<std::int64_t>& calls) {
+  std::vector<std::string> sizes;
+  sizes.reserve(calls.size());
+  for (const std::int64_t bytes : calls) sizes.push_back(byte_size_text(static_cast<std::uint64_t>(bytes)));
+  if (std::ranges::count(calls, calls.front()) == std::ssize(calls)) return "chunks of " + sizes.front();
+  return fmt::format("chunks of {} in calls 1 to {}", listed(sizes), calls.size());
 }
 
 }  // namespace chunkproof

@@ -41,30 +41,14 @@ enum class Kind : std::uint8_t {
   runtimes,
   assumed,
 };
-constexpr Names<Kind, 24> kind_names{{"bad-structure",
-                                      "out-of-bounds",
-                                      "shared-connection",
-                                      "unmatched",
-                                      "size-mismatch",
-                                      "bad-dependency",
-                                      "loader-mismatch",
-                                      "deadlock",
-                                      "race",
-                                      "read-before-write",
-                                      "duplicated",
-                                      "lost",
-                                      "foreign",
-                                      "not-an-instance",
-                                      "runtime-limit",
-                                      "missing-link",
-                                      "input-overwritten",
-                                      "caller-contract",
-                                      "weak-ordering",
-                                      "rank-dependent-sum",
-                                      "changed-tree",
-                                      "ignored-text",
-                                      "runtimes",
-                                      "assumed"}};
+constexpr Names<Kind, 24> kind_names{{"bad-structure",     "out-of-bounds",      "shared-connection",
+                                      "unmatched",         "size-mismatch",      "bad-dependency",
+                                      "loader-mismatch",   "deadlock",           "race",
+                                      "read-before-write", "duplicated",         "lost",
+                                      "foreign",           "not-an-instance",    "runtime-limit",
+                                      "missing-link",      "input-overwritten",  "caller-contract",
+                                      "weak-ordering",     "rank-dependent-sum", "changed-tree",
+                                      "ignored-text",      "runtimes",           "assumed"}};
 
 /// A step that a finding shows, with what it does there.
 struct ShownStep {
@@ -102,9 +86,12 @@ struct Counterexample {
   Trace trace;
   /// For a race: `trace` ends with the two accesses, and this run has them the other way round.
   Trace other_trace;
-  /// Only for a plan, which has no FIFOs.
-  std::optional<std::int64_t> chunk_bytes;
+  /// For each call of a plan, which has no FIFOs.
+  std::vector<std::int64_t> chunk_bytes;
 };
+
+/// "chunks of 16 bytes", or "chunks of 32 bytes, 16 bytes and 16 bytes in calls 1 to 3".
+std::string chunk_sizes_text(const std::vector<std::int64_t>& calls);
 
 /// Like faults make one finding, which explains the first of them.
 struct Finding {

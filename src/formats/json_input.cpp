@@ -136,6 +136,10 @@ JsonInput JsonInput::operator[](std::string_view key) const {
   reject(fmt::format("lacks the key \"{}\"", key));
 }
 
+bool JsonInput::contains(std::string_view key) const {
+  return value_->contains(key);
+}
+
 std::vector<JsonInput> JsonInput::items() const {
   if (!is_array()) reject("must be a list");
   std::vector<JsonInput> items;

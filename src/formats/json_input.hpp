@@ -27,6 +27,8 @@ class JsonInput {
   JsonInput operator[](std::string_view key) const;
   /// Nothing if the key is absent or null.
   std::optional<JsonInput> find(std::string_view key) const;
+  /// Also if the key is null.
+  bool contains(std::string_view key) const;
   std::vector<JsonInput> items() const;
   /// The items under `key`, or none if it is absent.
   std::vector<JsonInput> items_of(std::string_view key) const;

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "formats/json_input.hpp"
+#include "formats/plan_loader_needs.hpp"
 #include "schedule/limits.hpp"
 #include "support/error.hpp"
 
@@ -15,16 +16,11 @@ using Where = PlanOperand::Where;
 constexpr std::int64_t most_int = std::numeric_limits<std::int32_t>::max();
 constexpr Names<Where, 3> operand_keys{{"type", "buffer_id", "switch_channel_id"}};
 
-/// What ids can name, for a rank or for one of its blocks.
+/// What a block's ids can name.
 struct Tables {
-  struct Memory {
-    std::vector<Rank> ranks;
-    Buffer buffer = Buffer::input;
-  };
-
   std::map<ChannelType, std::vector<ChannelEnd>> channels;
   /// Remote buffers by the channel type that reaches them, and switch groups.
-  std::map<ChannelType, std::vector<Memory>> memories;
+  std::map<ChannelType, std::vector<RankBuffers>> memories;
 };
 
 template <class Item>
@@ -66,7 +62,8 @@ bool can_use_ports(OpType type) {
 
 class GpuReader {
  public:
-  GpuReader(const JsonInput& entry, Rank rank, std::int32_t ranks) : entry_(entry), rank_(rank), ranks_(ranks) {}
+  GpuReader(const JsonInput& entry, Rank rank, std::int32_t ranks, std::vector<PlanRefusal>& refusals)
+      : entry_(entry), rank_(rank), ranks_(ranks), loader_(refusals, rank) {}
 
   PlanGpu read() && {
     require_position(entry_, rank_.index());
@@ -74,11 +71,12 @@ class GpuReader {
             .output_chunks = entry_["output_chunks"].integer(0, limits::chunks),
             .scratch_chunks = entry_["scratch_chunks"].integer(0, limits::chunks),
             .line = entry_.line()};
-    for (const JsonInput& channel : entry_.items_of("channels")) read_channel(channel);
+    for (const JsonInput& channel : loader_.list(entry_, "channels")) read_channel(channel);
     for (const JsonInput& semaphore : entry_.items_of("semaphores")) {
       gpu_.semaphores.push_back(semaphore["init_value"].integer(0, most_int));
     }
-    remote_buffers_ = entry_.items_of("remote_buffers");
+    remote_buffers_ = loader_.list(entry_, "remote_buffers");
+    for (const JsonInput& buffer : remote_buffers_) list_remote_buffer(buffer);
     for (const JsonInput& block : entry_["threadblocks"].items()) read_block(block);
     return std::move(gpu_);
   }
@@ -92,22 +90,32 @@ class GpuReader {
       for (const JsonInput& entry : channel["connected_to"].items()) {
         const Rank peer = read_rank(entry);
         if (peer == rank_) entry.reject("connects the rank to itself");
-        of_rank_.channels[type].push_back({peer, channels_towards_[{type, peer}]++});
+        gpu_.channels[type].push_back({peer, channels_towards_[{type, peer}]++});
       }
       return;
     }
+    const Buffer buffer = channel["buffer_type"].choice(buffer_names);
     for (const JsonInput& entry : channel["rank_groups"].items()) {
-      Tables::Memory group{.buffer = channel["buffer_type"].choice(buffer_names)};
+      loader_.need_number(entry, "size");
+      RankBuffers group{.buffer = buffer};
       for (const JsonInput& member : entry["ranks"].items()) group.ranks.push_back(read_rank(member));
       std::ranges::sort(group.ranks);
       if (std::ranges::adjacent_find(group.ranks) != group.ranks.end()) entry["ranks"].reject("lists a rank twice");
       if (!std::ranges::binary_search(group.ranks, rank_))
         entry["ranks"].reject(fmt::format("lacks its own rank, {}", rank_));
-      of_rank_.memories[type].push_back(std::move(group));
+      gpu_.switch_groups.push_back(std::move(group));
     }
   }
 
-  Tables::Memory read_remote_buffer(const JsonInput& id, ChannelType type) const {
+  /// The loader reads it, and the executor registers it, even if no block names it.
+  void list_remote_buffer(const JsonInput& buffer) {
+    const Rank owner = read_rank(buffer["rank"]);
+    buffer["type"].choice(buffer_names);
+    for (const JsonInput& type : buffer["access_channel_types"].items())
+      gpu_.remote_buffers[type.choice(channel_type_names)].push_back(owner);
+  }
+
+  RankBuffers read_remote_buffer(const JsonInput& id, ChannelType type) const {
     const JsonInput& buffer = item_named(id, remote_buffers_, "rank", "remote buffer");
     const auto is_type = [&](const JsonInput& name) { return name.choice(channel_type_names) == type; };
     if (std::ranges::none_of(buffer["access_channel_types"].items(), is_type)) {
@@ -121,13 +129,13 @@ class GpuReader {
     PlanBlock& block = gpu_.blocks.emplace_back();
     block.line = entry.line();
     of_block_ = {};
-    for (const JsonInput& list : entry.items_of("channels")) {
+    for (const JsonInput& list : loader_.list(entry, "channels")) {
+      if (const auto buffer = loader_.optional(list, "buff")) buffer->choice(buffer_names);
       const ChannelType type = list["channel_type"].choice(channel_type_names);
       const bool is_switch = type == ChannelType::multicast;
       for (const JsonInput& id : list["channel_ids"].items()) {
-        is_switch
-            ? of_block_.memories[type].push_back(item_named(id, of_rank_.memories[type], "rank", channel_noun(type)))
-            : of_block_.channels[type].push_back(item_named(id, of_rank_.channels[type], "rank", channel_noun(type)));
+        is_switch ? of_block_.memories[type].push_back(item_named(id, gpu_.switch_groups, "rank", channel_noun(type)))
+                  : of_block_.channels[type].push_back(item_named(id, gpu_.channels[type], "rank", channel_noun(type)));
       }
       block.channels_listed = std::max(block.channels_listed,
                                        is_switch ? of_block_.memories[type].size() : of_block_.channels[type].size());
@@ -135,7 +143,7 @@ class GpuReader {
     for (const JsonInput& list : entry.items_of("remote_buffer_refs")) {
       const ChannelType type = list["access_channel_type"].choice(channel_type_names);
       if (type != ChannelType::memory && type != ChannelType::port) continue;
-      std::vector<Tables::Memory>& buffers = of_block_.memories[type];
+      std::vector<RankBuffers>& buffers = of_block_.memories[type];
       for (const JsonInput& id : list["remote_buffer_ids"].items()) buffers.push_back(read_remote_buffer(id, type));
       block.remote_buffers_listed = std::max(block.remote_buffers_listed, buffers.size());
     }
@@ -147,11 +155,13 @@ class GpuReader {
 
   void read_loop(const JsonInput& entry, PlanBlock& block) {
     const std::vector<JsonInput> body = entry["ops"].items();
-    block.ops.back().loop = {entry["iter_context"]["unit_size"].integer(1, most_int),
-                             entry["iter_context"]["num_chunks"].integer(0, limits::chunks),
-                             static_cast<std::int32_t>(body.size())};
+    const PlanOp::Loop loop{entry["iter_context"]["unit_size"].integer(1, most_int),
+                            entry["iter_context"]["num_chunks"].integer(0, limits::chunks),
+                            static_cast<std::int32_t>(body.size()), static_cast<std::int32_t>(block.ops.size() - 1)};
+    block.ops.back().loop = loop;
     for (const JsonInput& op : body) {
       block.ops.push_back(read_op(op));
+      block.ops.back().loop = loop;
       block.ops.back().is_in_loop = true;
       if (block.ops.back().type == OpType::pipeline) op.reject("is a pipeline inside a pipeline, and they do not nest");
     }
@@ -161,8 +171,10 @@ class GpuReader {
     PlanOp op{.name = entry["name"].text(), .line = entry.line(), .path = entry.path()};
     op.type = op_type_names.find(op.name).value_or(OpType::unknown);
     if (op.type == OpType::unknown) return op;
-    if (const auto type = entry.find("channel_type")) op.channel_type = type->choice(channel_type_names);
-    if (const auto group = entry.find("tbg_info")) {
+    if (const auto named = entry.find("reduce_op"); named && named->is_text() && named->text() != "sum")
+      op.other_operator = named->text();
+    if (const auto type = loader_.optional(entry, "channel_type")) op.channel_type = type->choice(channel_type_names);
+    if (const auto group = loader_.optional(entry, "tbg_info")) {
       op.slice.count = (*group)["tbg_size"].integer(1, limits::count);
       op.slice.index = (*group)["tb_id"].integer(0, op.slice.count - 1);
     }
@@ -178,6 +190,7 @@ class GpuReader {
       }
     }
     if (op.is_queued() || (op.type >= OpType::signal && op.type <= OpType::flush)) read_channels(entry, op);
+    loader_.check_shared_fields(entry, op);
     return op;
   }
 
@@ -208,6 +221,10 @@ class GpuReader {
     if (op.sources.empty() || op.destinations.size() < least) {
       entry.reject(fmt::format("{} needs a source and {}", op.name, counted(least, "destination")));
     }
+    for (const auto* operands : {&op.sources, &op.destinations}) {
+      if (operands->size() > 1 && operands->front().where == Where::group)
+        entry.reject("has several switch operands on one side, and the executor has room for one");
+    }
     const bool goes_in_pairs = op.type == OpType::get || (can_use_ports(op.type) && op.type != OpType::rppkt);
     if (goes_in_pairs && op.sources.size() != op.destinations.size()) {
       entry.reject(fmt::format("{} needs as many sources as destinations", op.name));
@@ -218,7 +235,10 @@ class GpuReader {
     const std::optional<JsonInput> id = entry.find(operand_keys[where]);
     if (!id) entry.reject(fmt::format("lacks the key \"{}\", which {} reads here", operand_keys[where], op.name));
     PlanOperand operand{.where = where, .size = entry["size"].integer(0, limits::chunks)};
-    Tables::Memory memory;
+    if (where != Where::group && entry.find("switch_channel_id"))
+      entry.reject(fmt::format("has a switch_channel_id, but {} needs a {} here", op.name, operand_keys[where]));
+    if (const auto type = loader_.optional(entry, "type")) type->choice(buffer_names);
+    RankBuffers memory;
     if (where == Where::local) {
       if (entry.find("buffer_id"))
         entry.reject(fmt::format("has a buffer_id, but {} needs a local buffer here", op.name));
@@ -241,8 +261,8 @@ class GpuReader {
   const JsonInput& entry_;
   Rank rank_;
   std::int32_t ranks_;
+  LoaderNeeds loader_;
   PlanGpu gpu_;
-  Tables of_rank_;
   Tables of_block_;
   std::vector<JsonInput> remote_buffers_;
   std::map<std::pair<ChannelType, Rank>, std::int32_t> channels_towards_;
@@ -253,17 +273,19 @@ class GpuReader {
 Plan read_plan(std::string_view text) {
   const JsonInput root = JsonInput::parse(text);
   if (!root.is_object() || !root.find("gpus")) root.reject("has no \"gpus\", so this is no MSCCL++ plan");
-  const auto flag = [&](std::string_view key) { return root.find(key) && root[key].boolean(); };
   Plan plan{.name = root["name"].text(),
             .collective = root["collective"].text(),
             .has_room_for_packets = root["protocol"].text() == "LL",
-            .in_place = root["inplace"].boolean(),
-            .reuses_scratch = flag("reuse_resources"),
-            .alternates_scratch = flag("use_double_scratch_buffer")};
-  if (const auto threads = root.find("num_threads_per_block")) plan.threads = threads->integer(1, most_int);
-  if (const auto alignment = root.find("buffer_alignment")) plan.alignment = alignment->integer(1, 1 << 24);
-  if (const auto least = root.find("min_message_size")) plan.min_bytes = least->unsigned_integer();
-  if (const auto most = root.find("max_message_size")) plan.max_bytes = most->unsigned_integer();
+            .in_place = root["inplace"].boolean()};
+  LoaderNeeds loader(plan.refusals);
+  loader.need_strict_json(text);
+  const auto setting = [&](std::string_view key) { return loader.optional(root, key); };
+  if (const auto reuses = setting("reuse_resources")) plan.reuses_scratch = reuses->boolean();
+  if (const auto alternates = setting("use_double_scratch_buffer")) plan.alternates_scratch = alternates->boolean();
+  if (const auto threads = setting("num_threads_per_block")) plan.threads = threads->integer(1, most_int);
+  if (const auto alignment = setting("buffer_alignment")) plan.alignment = alignment->integer(1, 1 << 24);
+  if (const auto least = setting("min_message_size")) plan.min_bytes = least->unsigned_integer();
+  if (const auto most = setting("max_message_size")) plan.max_bytes = most->unsigned_integer();
   if (plan.min_bytes > plan.max_bytes) root["min_message_size"].reject("is above max_message_size");
 
   const std::vector<JsonInput> gpus = root["gpus"].items();
@@ -271,7 +293,8 @@ Plan read_plan(std::string_view text) {
     root["gpus"].reject(fmt::format("must list from 1 to {}", counted(limits::ranks, "rank")));
   }
   for (const JsonInput& gpu : gpus) {
-    plan.gpus.push_back(GpuReader(gpu, Rank(plan.gpus.size()), static_cast<std::int32_t>(gpus.size())).read());
+    plan.gpus.push_back(
+        GpuReader(gpu, Rank(plan.gpus.size()), static_cast<std::int32_t>(gpus.size()), plan.refusals).read());
   }
   return plan;
 }

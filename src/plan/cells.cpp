@@ -1,6 +1,7 @@
 #include "plan/cells.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace chunkproof {
 namespace {
@@ -21,9 +22,8 @@ void for_each_address(const Transfer& transfer, Visitor&& visit) {
 
 }  // namespace
 
-Cells::Cells(const std::vector<const Transfer*>& transfers, const Addressing& addressing, std::int32_t ranks,
-             const Deadline& deadline)
-    : addressing_(addressing), scratch_(2 * static_cast<std::size_t>(ranks)) {
+Cells::Cells(const std::vector<const Transfer*>& transfers, const Addressing& addressing, const Deadline& deadline)
+    : addressing_(addressing), cuts_(addressing.calls().size(), {{0, 0}}), scratch_(2 * addressing.buffers().size()) {
   bool has_cut = true;
   for (int pass = 0; has_cut; ++pass) {
     if (pass == most_passes) give_up_cutting();
@@ -35,76 +35,97 @@ Cells::Cells(const std::vector<const Transfer*>& transfers, const Addressing& ad
       if ((lanes += offsets.size() * (transfer->sources.size() + transfer->destinations.size())) > most_lanes)
         give_up_cutting();
       for_each_address(*transfer, [&](const Address& address) {
-        for (const std::int64_t offset : offsets) has_cut = cut(address, offset) || has_cut;
+        for (const std::int64_t offset : offsets) has_cut = cut(address, offset, transfer->call) || has_cut;
       });
     }
   }
+  number_parts();
   number_pieces(transfers);
 }
 
-void Cells::add_cuts_within(const Address& address, std::int64_t bytes, std::vector<std::int64_t>& offsets) const {
-  const std::int64_t end = address.byte + bytes;
+void Cells::add_cuts_within(const Address& address, const Transfer& transfer,
+                            std::vector<std::int64_t>& offsets) const {
+  const std::int64_t end = address.byte + transfer.bytes;
   if (address.buffer == Buffer::scratch) {
     const std::set<std::int64_t>& cuts = scratch_[space_of(address.rank, address.is_packets)].cuts;
     for (auto cut = cuts.upper_bound(address.byte); cut != cuts.end() && *cut < end; ++cut)
       offsets.push_back(*cut - address.byte);
     return;
   }
-  const std::int64_t chunk = addressing_.chunk_bytes();
+  const std::int64_t chunk = addressing_.calls()[transfer.call];
+  const auto& cuts = cuts_[transfer.call];
   for (std::int64_t base = address.byte - address.byte % chunk; base < end; base += chunk) {
-    for (auto part = parts_.upper_bound(address.byte - base); part != parts_.end() && base + part->first < end;
-         ++part) {
-      offsets.push_back(base + part->first - address.byte);
-    }
+    for (auto cut = cuts.upper_bound(address.byte - base); cut != cuts.end() && base + cut->first < end; ++cut)
+      offsets.push_back(base + cut->first - address.byte);
     if (offsets.size() > most_lanes) give_up_cutting();
   }
 }
 
 std::vector<std::int64_t> Cells::lanes_of(const Transfer& transfer) const {
+  if (!transfer.distances.empty()) {
+    std::vector<std::int64_t> each_byte(transfer.distances.size() + 1);
+    std::iota(each_byte.begin(), each_byte.end(), 0);
+    return each_byte;
+  }
   std::vector<std::int64_t> offsets{0, transfer.bytes};
-  for_each_address(transfer, [&](const Address& address) { add_cuts_within(address, transfer.bytes, offsets); });
+  for_each_address(transfer, [&](const Address& address) { add_cuts_within(address, transfer, offsets); });
   std::ranges::sort(offsets);
   offsets.erase(std::unique(offsets.begin(), offsets.end()), offsets.end());
   return offsets;
 }
 
-bool Cells::cut(const Address& address, std::int64_t offset) {
+bool Cells::cut(const Address& address, std::int64_t offset, std::int32_t call) {
   const std::int64_t byte = address.byte + offset;
   if (address.buffer == Buffer::scratch)
     return scratch_[space_of(address.rank, address.is_packets)].cuts.insert(byte).second;
-  return parts_.try_emplace(byte % addressing_.chunk_bytes()).second;
+  return cuts_[call].try_emplace(byte % addressing_.calls()[call]).second;
+}
+
+void Cells::number_parts() {
+  for (std::int32_t call = 0; call < std::ssize(cuts_); ++call) {
+    for (std::int32_t number = 0; number < std::ssize(cuts_[call]); ++number) parts_.push_back({number, call});
+  }
+  std::ranges::sort(parts_);
+  std::vector<std::map<std::int64_t, std::int32_t>::iterator> next;
+  for (auto& cuts : cuts_) next.push_back(cuts.begin());
+  for (std::int32_t cell = 0; cell < std::ssize(parts_); ++cell) (next[parts_[cell].call]++)->second = cell;
 }
 
 void Cells::number_pieces(const std::vector<const Transfer*>& transfers) {
-  std::int32_t next = 0;
-  for (auto& [start, number] : parts_) number = next++;
   for (const Transfer* transfer : transfers) {
     const std::vector<std::int64_t> offsets = lanes_of(*transfer);
     for_each_address(*transfer, [&](const Address& address) {
       for (std::size_t lane = 1; address.buffer == Buffer::scratch && lane < offsets.size(); ++lane) {
-        scratch_[space_of(address.rank, address.is_packets)].pieces[address.byte + offsets[lane - 1]].end =
-            address.byte + offsets[lane];
+        scratch_[space_of(address.rank, address.is_packets)].pieces.try_emplace(
+            address.byte + offsets[lane - 1],
+            Scratch::Piece{.end = address.byte + offsets[lane], .first_call = transfer->call});
       }
     });
   }
+  std::int32_t next = 0;
   for (std::size_t space = 0; space < scratch_.size(); ++space) {
     if (space % 2 == 0) next = 0;
     for (auto& [start, piece] : scratch_[space].pieces) piece.index = next++;
   }
 }
 
-Layout Cells::layout(const std::vector<BufferSizes>& sizes, Placement placement, std::int32_t calls) const {
-  Subdivision cutting{.parts = static_cast<std::int32_t>(parts_.size()), .calls = calls};
-  cutting.is_even = std::ranges::all_of(
-      parts_, [&](const auto& part) { return part.first * cutting.parts == part.second * addressing_.chunk_bytes(); });
-  for (Rank rank(0); rank.index() < sizes.size(); ++rank.value) {
-    std::vector<std::int32_t>& chunks = cutting.scratch_chunks.emplace_back();
-    for (const auto& [start, piece] : scratch_[space_of(rank, false)].pieces)
-      chunks.push_back(addressing_.scratch_chunk_at(rank, start));
-    for (const auto& [start, piece] : scratch_[space_of(rank, true)].pieces)
-      chunks.push_back(addressing_.scratch_chunk_at(rank, 2 * start) / 2);
+Layout Cells::layout() const {
+  const CallSizes& calls = addressing_.calls();
+  Subdivision cutting{.parts = parts_};
+  for (std::size_t call = 0; call < calls.size(); ++call) {
+    for (const auto& [start, cell] : cuts_[call]) {
+      cutting.is_even = cutting.is_even && start * std::ssize(cuts_[call]) == parts_[cell].number * calls[call] &&
+                        calls[call] == calls.front();
+    }
   }
-  return {sizes, placement, std::move(cutting)};
+  for (Rank rank(0); rank.value < addressing_.plan().ranks(); ++rank.value) {
+    std::vector<std::int32_t>& chunks = cutting.scratch_chunks.emplace_back();
+    for (const std::int32_t scale : {1, 2}) {
+      for (const auto& [start, piece] : scratch_[space_of(rank, scale == 2)].pieces)
+        chunks.push_back(scratch_chunk_at(addressing_.plan(), rank, scale * start, calls, piece.first_call) / scale);
+    }
+  }
+  return {addressing_.buffers(), addressing_.placement(), std::move(cutting)};
 }
 
 CellId Cells::cell_at(const Layout& layout, const Address& address, std::int64_t offset, std::int32_t call) const {
@@ -113,9 +134,9 @@ CellId Cells::cell_at(const Layout& layout, const Address& address, std::int64_t
     return layout.cell(address.rank,
                        {Buffer::scratch, scratch_[space_of(address.rank, address.is_packets)].pieces.at(byte).index});
   }
-  const auto chunk = static_cast<std::int32_t>(byte / addressing_.chunk_bytes());
-  return layout.cell(address.rank, {address.buffer, layout.cutting().offset_of(
-                                                        chunk, parts_.at(byte % addressing_.chunk_bytes()), call)});
+  const std::int64_t chunk = addressing_.calls()[call];
+  const auto first_cell = static_cast<std::int32_t>(byte / chunk * std::ssize(parts_));
+  return layout.cell(address.rank, {address.buffer, first_cell + cuts_[call].at(byte % chunk)});
 }
 
 std::vector<CellId> Cells::spoiled_by(const Layout& layout, const Address& address, std::int64_t begin,
@@ -133,26 +154,29 @@ std::vector<CellId> Cells::spoiled_by(const Layout& layout, const Address& addre
   return cells;
 }
 
-std::vector<double> Cells::shares(const Layout& layout) const {
-  const auto share = [&](std::int64_t bytes) {
-    return static_cast<double>(bytes) / static_cast<double>(addressing_.chunk_bytes());
-  };
-  std::vector<double> of_part;
-  for (auto part = parts_.begin(); part != parts_.end();) {
-    const std::int64_t start = (part++)->first;
-    of_part.push_back(share((part == parts_.end() ? addressing_.chunk_bytes() : part->first) - start));
+std::vector<CellExtent> Cells::extents(const Layout& layout) const {
+  std::vector<CellExtent> in_chunk(parts_.size());
+  for (std::size_t call = 0; call < cuts_.size(); ++call) {
+    for (auto cut = cuts_[call].begin(); cut != cuts_[call].end();) {
+      const auto [start, cell] = *cut++;
+      in_chunk[cell] = {start, (cut == cuts_[call].end() ? addressing_.calls()[call] : cut->first) - start};
+    }
   }
-  std::vector<double> shares(layout.cell_count());
-  for (CellId cell(0); cell.index() < shares.size(); ++cell.value) {
-    shares[cell.index()] =
-        of_part[static_cast<std::size_t>(layout.cutting().part_at(layout.location(cell).chunk.offset))];
+  std::vector<CellExtent> extents(layout.cell_count());
+  for (CellId cell(0); cell.index() < extents.size(); ++cell.value) {
+    const std::size_t offset = layout.location(cell).chunk.offset;
+    const std::size_t part = offset % parts_.size();
+    const auto chunk = static_cast<std::int64_t>(offset / parts_.size());
+    extents[cell.index()] = {chunk * addressing_.calls()[parts_[part].call] + in_chunk[part].byte,
+                             in_chunk[part].bytes};
   }
   for (std::size_t space = 0; space < scratch_.size(); ++space) {
     for (const auto& [start, piece] : scratch_[space].pieces) {
-      shares[layout.cell(Rank(space / 2), {Buffer::scratch, piece.index}).index()] = share(piece.end - start);
+      extents[layout.cell(Rank(space / 2), {Buffer::scratch, piece.index}).index()] = {start, piece.end - start,
+                                                                                       space % 2 == 1};
     }
   }
-  return shares;
+  return extents;
 }
 
 }  // namespace chunkproof

@@ -5,8 +5,6 @@
 #include <tuple>
 #include <utility>
 
-#include "plan/cells.hpp"
-
 namespace chunkproof {
 namespace {
 
@@ -25,22 +23,21 @@ struct Work {
 };
 
 /// Every turn, by call, rank and block, in the order in which its block comes to it.
-std::vector<Work> work_of(const Plan& plan, Addressing& addressing, std::int32_t calls) {
+std::vector<Work> work_of(const Plan& plan, const Unrolling& unrolling, std::int32_t calls) {
   std::vector<Work> work;
-  const auto add = [&](const Turn& turn, std::optional<std::int64_t> unit_bytes) {
+  const auto add = [&](const Turn& turn) {
     if (work.size() == most_turns) give_up_unrolling();
     work.push_back({turn});
-    if (moves_data(plan.op(turn.step).type)) work.back().transfers = addressing.transfers_of(turn, unit_bytes);
+    if (moves_data(plan.op(turn.step).type)) work.back().transfers = unrolling.transfers(turn);
   };
   for (std::int32_t call = 0; call < calls; ++call) {
     for_each_op(plan, [&](StepRef ref, const PlanOp& op) {
       if (op.is_in_loop) return;
-      if (op.type != OpType::pipeline) return add({ref, call}, std::nullopt);
-      for (std::int32_t round = 0; op.loop.length > 0 && round < rounds_of(op.loop, addressing.chunk_bytes());
-           ++round) {
-        for (std::int32_t inner = 1; inner <= op.loop.length; ++inner) {
-          add({{ref.rank, ref.block, ref.step + inner}, call, round}, op.loop.unit_bytes);
-        }
+      if (op.type != OpType::pipeline) return add({ref, call});
+      const std::int64_t rounds = op.loop.length > 0 && op.loop.chunks > 0 ? unrolling.rounds(op.loop, call) : 0;
+      for (std::int32_t round = 0; round < rounds; ++round) {
+        for (std::int32_t inner = 1; inner <= op.loop.length; ++inner)
+          add({{ref.rank, ref.block, ref.step + inner}, call, round});
       }
     });
   }
@@ -123,11 +120,10 @@ class Unroller {
     if (role == Role::launch) add({Operation::launch});
   }
 
-  /// Thread j has the key (nothing, j, 0).
-  CrewId crew_of(std::optional<Transfer::Width> width, std::int64_t begin, std::int64_t end) {
-    return crews_.try_emplace({width, begin, end}, crews_.size()).first->second;
-  }
-  CrewId thread(std::size_t entry) { return crew_of(std::nullopt, static_cast<std::int64_t>(entry), 0); }
+  /// The width, the dealing, and where the stretch begins and ends. Thread j has the key (nothing, 0, j, 0).
+  using CrewKey = std::tuple<std::optional<Width>, std::int64_t, std::int64_t, std::int64_t>;
+  CrewId crew_of(const CrewKey& key) { return crews_.try_emplace(key, crews_.size()).first->second; }
+  CrewId thread(std::size_t entry) { return crew_of({std::nullopt, 0, static_cast<std::int64_t>(entry), 0}); }
 
   CounterId counter(const PlanCounter& which) {
     const auto [known, is_new] = counters_.try_emplace(which, made_.counters.size());
@@ -139,7 +135,9 @@ class Unroller {
     const std::int32_t call = made_.turns[turn_.index()].call;
     const std::vector<std::int64_t> lanes = cells_.lanes_of(transfer);
     for (std::size_t lane = 0; lane + 1 < lanes.size(); ++lane) {
-      Move move{.opens_lane = true, .crew = crew_of(transfer.width, lanes[lane], lanes[lane + 1])};
+      const std::int64_t begin = transfer.distances.empty() ? lanes[lane] : transfer.distances[lane];
+      const std::int64_t end = begin + lanes[lane + 1] - lanes[lane];
+      Move move{.opens_lane = true, .crew = crew_of({transfer.width, transfer.dealing, begin, end})};
       const auto add_access = [&](Operation operation, CellId cell) {
         move.operation = operation;
         move.cell = cell;
@@ -260,28 +258,36 @@ class Unroller {
   Execution& made_;
   TurnId turn_;
   std::map<std::pair<Rank, std::int32_t>, std::set<CellId>> exposed_;
-  std::map<std::tuple<std::optional<Transfer::Width>, std::int64_t, std::int64_t>, CrewId> crews_;
+  std::map<CrewKey, CrewId> crews_;
   std::map<PlanCounter, CounterId> counters_;
   std::vector<Request> requests_;
 };
 
 }  // namespace
 
-Execution unroll(const Plan& plan, const std::vector<BufferSizes>& sizes, Placement placement, std::int64_t chunk_bytes,
-                 std::int32_t calls, const Deadline& deadline) {
-  Addressing addressing(plan, sizes, placement, chunk_bytes);
-  const std::vector<Work> work = work_of(plan, addressing, calls);
+Execution unroll(Addressing addressing, const Deadline& deadline) {
+  const Unrolling as_sized{
+      [&](const PlanOp::Loop& loop, std::int32_t call) { return rounds_of(loop, addressing.calls()[call]).value; },
+      [&](const Turn& turn) { return addressing.transfers_of(turn); }};
+  return unroll(addressing, as_sized, deadline);
+}
+
+Execution unroll(const Addressing& addressing, const Unrolling& unrolling, const Deadline& deadline) {
+  const auto calls = static_cast<std::int32_t>(addressing.calls().size());
+  const std::vector<Work> work = work_of(addressing.plan(), unrolling, calls);
   std::vector<const Transfer*> transfers;
   for (const Work& one : work) {
     for (const Transfer& transfer : one.transfers) {
       if (transfer.bytes > 0) transfers.push_back(&transfer);
     }
   }
-  const Cells cells(transfers, addressing, plan.ranks(), deadline);
-  Execution execution{
-      .layout = cells.layout(sizes, placement, calls), .chunk_bytes = chunk_bytes, .overruns = addressing.overruns()};
-  execution.shares = cells.shares(execution.layout);
-  Unroller(plan, cells, execution).run(work, calls);
+  const Cells cells(transfers, addressing, deadline);
+  Execution execution{.layout = cells.layout(),
+                      .buffers = addressing.buffers(),
+                      .calls = addressing.calls(),
+                      .faults = addressing.faults()};
+  execution.extents = cells.extents(execution.layout);
+  Unroller(addressing.plan(), cells, execution).run(work, calls);
   return execution;
 }
 

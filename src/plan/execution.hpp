@@ -1,4 +1,4 @@
-// A plan unrolled for some calls of one size, down to the smallest things that its threads do.
+// A plan unrolled for some calls, down to the smallest things that its threads do.
 //
 // It says who does what to which cell or counter, and in which order each thread goes. What waits for what is left
 // to the event graph and to the interpreter, which work it out apart.
@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "plan/transfers.hpp"
+#include "plan/cells.hpp"
 #include "schedule/run.hpp"
 #include "support/deadline.hpp"
 
@@ -65,23 +65,36 @@ struct Execution {
   };
 
   Layout layout;
-  std::int64_t chunk_bytes = 0;
-  /// The share of a chunk that each cell holds.
-  std::vector<double> shares;
+  std::vector<BufferSizes> buffers;
+  CallSizes calls;
+  /// For each cell.
+  std::vector<CellExtent> extents;
   /// By call and rank; in each the launch, the blocks, their requests, and the return.
   std::vector<Strand> strands;
   std::vector<Move> moves;
   std::vector<Turn> turns;
   std::vector<PlanCounter> counters;
   /// An execution that has some lacks their moves, and must not be judged further.
-  std::vector<Overrun> overruns;
+  std::vector<AddressFault> faults;
 
   const Move& operator[](MoveId move) const { return moves[move.index()]; }
   const Turn& turn(MoveId move) const { return turns[(*this)[move].turn.index()]; }
+  /// How much of a chunk of the first call a cell holds.
+  double share(CellId cell) const {
+    return static_cast<double>(extents[cell.index()].bytes) / static_cast<double>(calls.front());
+  }
 };
 
-/// Needs a plan without unknown operations. Throws Undecided if the result would be too large.
-Execution unroll(const Plan& plan, const std::vector<BufferSizes>& sizes, Placement placement, std::int64_t chunk_bytes,
-                 std::int32_t calls, const Deadline& deadline);
+/// What happens in the calls.
+struct Unrolling {
+  std::function<std::int64_t(const PlanOp::Loop&, std::int32_t call)> rounds;
+  /// For a data operation.
+  std::function<std::vector<Transfer>(const Turn&)> transfers;
+};
+
+/// Both need a plan without unknown operations, and throw Undecided if the result would be too large.
+Execution unroll(Addressing addressing, const Deadline& deadline);
+/// With other rounds and transfers than the sizes give, as the arguments about all sizes need.
+Execution unroll(const Addressing& addressing, const Unrolling& unrolling, const Deadline& deadline);
 
 }  // namespace chunkproof

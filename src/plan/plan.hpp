@@ -4,6 +4,9 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <map>
+#include <numeric>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -60,6 +63,10 @@ constexpr bool moves_packets(OpType type) {
   return type >= OpType::cpkt && type <= OpType::gstorepkt;
 }
 
+constexpr bool adds_plain_data(OpType type) {
+  return type >= OpType::re && type <= OpType::rres;
+}
+
 enum class ChannelType : std::uint8_t { none, memory, port, multicast };
 constexpr Names<ChannelType, 4> channel_type_names{{"none", "memory", "port", "switch"}};
 
@@ -86,16 +93,29 @@ struct PlanOp {
   struct Slice {
     std::int32_t index = 0;
     std::int32_t count = 1;
+
+    auto operator<=>(const Slice&) const = default;
   };
   struct Loop {
     std::int64_t unit_bytes = 0;
     std::int32_t chunks = 0;
     /// How many of the operations after it are its body.
     std::int32_t length = 0;
+    /// The pipeline's own position in its block.
+    std::int32_t header = 0;
+
+    /// Rounds for each byte of a chunk, in lowest terms. Pipelines with one pace run equally often at every size.
+    using Pace = std::pair<std::int64_t, std::int64_t>;
+    Pace pace() const {
+      const std::int64_t common = std::gcd<std::int64_t>(chunks, unit_bytes);
+      return {chunks / common, unit_bytes / common};
+    }
   };
 
   OpType type = OpType::unknown;
   std::string name;
+  /// Empty unless it names another operator than a sum.
+  std::string other_operator;
   ChannelType channel_type = ChannelType::none;
   std::vector<PlanOperand> sources;
   std::vector<PlanOperand> destinations;
@@ -106,6 +126,7 @@ struct PlanOp {
   BarrierId barrier;
   std::int32_t barrier_size = 0;
   Slice slice;
+  /// Of a pipeline, and of each operation in it.
   Loop loop;
   bool is_in_loop = false;
   std::uint32_t line = 0;
@@ -113,6 +134,8 @@ struct PlanOp {
 
   /// Whether it only queues requests, which a host thread serves later.
   bool is_queued() const { return moves_data(type) && channel_type == ChannelType::port; }
+  /// Whether each round moves another part. Packet operations move everything in every round.
+  bool has_window() const { return is_in_loop && !moves_packets(type); }
 };
 
 struct PlanBlock {
@@ -124,6 +147,12 @@ struct PlanBlock {
   std::uint32_t line = 0;
 };
 
+/// One buffer of each of some ranks, in ascending order.
+struct RankBuffers {
+  std::vector<Rank> ranks;
+  Buffer buffer = Buffer::input;
+};
+
 struct PlanGpu {
   std::int32_t input_chunks = 0;
   std::int32_t output_chunks = 0;
@@ -131,7 +160,19 @@ struct PlanGpu {
   /// Their initial values.
   std::vector<std::int32_t> semaphores;
   std::vector<PlanBlock> blocks;
+  /// What the executor sets up, whether or not an operation uses it.
+  std::map<ChannelType, std::vector<ChannelEnd>> channels;
+  std::map<ChannelType, std::vector<Rank>> remote_buffers;
+  std::vector<RankBuffers> switch_groups;
   std::uint32_t line = 0;
+};
+
+/// Something that MSCCL++'s loader does not take, though its meaning is clear.
+struct PlanRefusal {
+  std::string message;
+  std::string advice;
+  std::uint32_t line = 0;
+  std::optional<Rank> rank;
 };
 
 struct Plan {
@@ -149,6 +190,7 @@ struct Plan {
   std::uint64_t min_bytes = 0;
   std::uint64_t max_bytes = unbounded;
   std::vector<PlanGpu> gpus;
+  std::vector<PlanRefusal> refusals;
 
   std::int32_t ranks() const { return static_cast<std::int32_t>(gpus.size()); }
   const PlanOp& op(StepRef ref) const {
@@ -157,6 +199,9 @@ struct Plan {
   /// The chunks in a call's size, which is the input's size except in an AllGather.
   std::int64_t chunks_per_call() const {
     return std::max(1, collective == "allgather" ? gpus.front().output_chunks : gpus.front().input_chunks);
+  }
+  std::uint64_t call_bytes(std::int64_t chunk_bytes) const {
+    return static_cast<std::uint64_t>(chunk_bytes * chunks_per_call());
   }
   std::int32_t larger_buffer() const { return std::max({1, gpus.front().input_chunks, gpus.front().output_chunks}); }
   std::size_t op_count() const;

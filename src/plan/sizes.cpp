@@ -5,7 +5,7 @@
 #include <numeric>
 #include <set>
 
-#include "plan/transfers.hpp"
+#include "plan/offsets.hpp"
 #include "schedule/limits.hpp"
 #include "support/error.hpp"
 
@@ -40,70 +40,148 @@ std::int64_t semaphore_depth(const PlanGpu& gpu) {
   return deepest;
 }
 
-/// What in a plan depends on the size.
-struct Survey {
-  explicit Survey(const Plan& plan) : grain(plan.alignment) {
-    for (const PlanGpu& gpu : plan.gpus) depth = std::max(depth, semaphore_depth(gpu));
-    for_each_op(plan, [&](StepRef ref, const PlanOp& op) {
-      const PlanGpu& gpu = plan.gpus[ref.rank.index()];
-      if (op.type == OpType::pipeline && op.loop.chunks > 0) loops.push_back(op.loop);
-      for (const PlanOperand& operand : op.sources) add(plan, gpu, op, operand);
-      for (const PlanOperand& operand : op.destinations) add(plan, gpu, op, operand);
+std::set<PlanOp::Loop::Pace> paces_of(const Plan& plan) {
+  std::set<PlanOp::Loop::Pace> paces;
+  for_each_op(plan, [&](StepRef /*ref*/, const PlanOp& op) {
+    if (op.type == OpType::pipeline && op.loop.chunks > 0) paces.insert(op.loop.pace());
+  });
+  return paces;
+}
+
+/// The smallest size whose slices are equal multiples of `unit`.
+std::int64_t grain_of(const Plan& plan, std::int64_t unit) {
+  std::int64_t grain = unit;
+  for_each_op(plan, [&](StepRef /*ref*/, const PlanOp& op) {
+    if (!moves_data(op.type)) return;
+    for (const auto* operands : {&op.sources, &op.destinations}) {
+      for (const PlanOperand& operand : *operands)
+        grain = common_multiple(grain, unit * (op.slice.count / std::gcd(op.slice.count, operand.size)));
+    }
+  });
+  return grain;
+}
+
+/// Lowers the largest size to what the executor's integers and its shared scratch can hold.
+class Ceiling {
+ public:
+  Ceiling(const Plan& plan, PlanSizes& sizes) : plan_(plan), sizes_(sizes) {}
+
+  void add(const Flows& flows) {
+    for_each_op(plan_, [&](StepRef /*ref*/, const PlanOp& op) {
+      if (op.type != OpType::pipeline || op.loop.chunks == 0) return;
+      lower(offset_range / op.loop.chunks, PlanSizes::Limit::offsets);
+      lower(most_rounds_counted * op.loop.unit_bytes / op.loop.chunks, PlanSizes::Limit::rounds);
     });
+    for_each_flow(plan_, flows, [&](StepRef step, const PlanOp& op, const Flow& flow) {
+      flow.for_each_end([&](const FlowEnd& end, bool /*is_written*/) {
+        if (flow.size == 0) return;
+        end.buffer == Buffer::scratch&& plan_.reuses_scratch ? add_shared(step.rank, op, flow, end)
+                                                             : add_offsets(step.rank, op, flow, end);
+      });
+    });
+    // Chunks stop growing with the call at the size of a ring, so one that is used whole runs into the next.
+    if (uses_later_chunks_) lower(smallest_fixed_ring_, PlanSizes::Limit::shared_scratch);
   }
 
-  void add(const Plan& plan, const PlanGpu& gpu, const PlanOp& op, const PlanOperand& operand) {
-    grain = common_multiple(grain, plan.alignment * (op.slice.count / std::gcd(op.slice.count, operand.size)));
-    if (!plan.reuses_scratch || operand.first.buffer != Buffer::scratch) return;
-    (op.is_in_loop && !moves_packets(op.type) ? wrapping_rings : fixed_rings).insert(ring_bytes(plan, gpu));
+ private:
+  static constexpr std::int64_t offset_range = std::int64_t{1} << 32;
+  static constexpr std::int64_t most_rounds_counted = 65'535;
+
+  void lower(std::int64_t chunk_bytes, PlanSizes::Limit limit) {
+    chunk_bytes -= chunk_bytes % plan_.alignment;
+    if (chunk_bytes >= sizes_.most) return;
+    sizes_.most = chunk_bytes;
+    sizes_.limit = limit;
   }
 
-  std::int64_t grain;
-  std::vector<PlanOp::Loop> loops;
-  std::int64_t depth = 0;
-  std::set<std::int64_t> wrapping_rings;
-  std::set<std::int64_t> fixed_rings;
+  void add_offsets(Rank rank, const PlanOp& op, const Flow& flow, const FlowEnd& end) {
+    const PlanGpu& gpu = plan_.gpus[rank.index()];
+    const std::int64_t scale = end.is_packets ? 2 : 1;
+    std::int64_t start = scale * end.first.offset;
+    if (end.buffer == Buffer::scratch && end.follows_half)
+      start += gpu.scratch_chunks * (plan_.has_room_for_packets ? 2 : 1);
+    const std::int32_t own = end.buffer == Buffer::input ? gpu.input_chunks : gpu.output_chunks;
+    if (end.buffer != Buffer::scratch && end.rank != rank && plan_.in_place)
+      start += std::max(gpu.input_chunks, gpu.output_chunks) - own;
+    lower((offset_range - 1) / std::max(start, scale * flow.size), PlanSizes::Limit::offsets);
+    if (op.slice.index > 0 || op.has_window())
+      lower(offset_range / (start + scale * flow.size), PlanSizes::Limit::offsets);
+  }
+
+  void add_shared(Rank rank, const PlanOp& op, const Flow& flow, const FlowEnd& end) {
+    const std::int64_t area = shared_scratch_bytes / (plan_.alternates_scratch ? 2 : 1) / (end.is_packets ? 2 : 1);
+    const std::int64_t ring = ring_bytes(plan_, rank);
+    const std::int64_t before = end.first.offset;
+    uses_later_chunks_ = uses_later_chunks_ || before > 0;
+    if (!op.has_window() && ring > 0) smallest_fixed_ring_ = std::min(smallest_fixed_ring_, ring);
+    if (area / (before + flow.size) < ring) return lower(area / (before + flow.size), PlanSizes::Limit::shared_scratch);
+    if (!op.has_window()) lower((area - before * ring) / flow.size, PlanSizes::Limit::shared_scratch);
+  }
+
+  const Plan& plan_;
+  PlanSizes& sizes_;
+  bool uses_later_chunks_ = false;
+  std::int64_t smallest_fixed_ring_ = limits::chunk_bytes;
 };
 
-/// In steps.
-std::vector<std::int64_t> telling_sizes(const Survey& survey, std::int64_t step) {
-  if (survey.loops.empty()) return {};
-  std::int64_t rounds_per_step = std::numeric_limits<std::int64_t>::max();
-  for (const PlanOp::Loop& loop : survey.loops) rounds_per_step = std::min(rounds_per_step, rounds_of(loop, step));
-  std::vector<std::int64_t> sizes{1, 2, 3, survey.depth / rounds_per_step + 1, 2 * survey.depth / rounds_per_step + 2};
-  for (const std::int64_t ring : survey.wrapping_rings) sizes.insert(sizes.end(), {ring / step, ring / step + 2});
-  return sizes;
+std::int64_t rounded_up(std::int64_t amount, std::int64_t unit) {
+  return (amount + unit - 1) / unit * unit;
 }
 
 }  // namespace
 
-PlanSizes sizes_of(const Plan& plan, std::uint64_t max_bytes) {
-  const Survey survey(plan);
-  PlanSizes sizes{survey.grain, survey.grain};
-  for (const PlanOp::Loop& loop : survey.loops) {
-    sizes.step = common_multiple(sizes.step, loop.unit_bytes / std::gcd<std::int64_t>(loop.unit_bytes, loop.chunks));
-  }
-
+PlanSizes sizes_of(const Plan& plan, const Flows& flows, std::uint64_t max_bytes) {
   const auto chunks = static_cast<std::uint64_t>(plan.chunks_per_call());
-  std::int64_t most = as_chunk_size(max_bytes / chunks);
-  if (!survey.fixed_rings.empty() && *survey.fixed_rings.begin() < most)
-    sizes.scratch_limit = most = *survey.fixed_rings.begin();
-  most = std::max(sizes.grain, most - most % sizes.grain);
-  std::int64_t least = std::max<std::int64_t>(1, as_chunk_size(plan.min_bytes / chunks));
-  least = std::min(most, (least + sizes.grain - 1) / sizes.grain * sizes.grain);
+  PlanSizes sizes{.most = as_chunk_size(max_bytes / chunks) / plan.alignment * plan.alignment};
+  Ceiling(plan, sizes).add(flows);
+  sizes.most = std::max(sizes.most, plan.alignment);
+  // An empty call moves nothing and polls for nothing, so it is no call of the collective.
+  const std::int64_t least = as_chunk_size((std::max<std::uint64_t>(plan.min_bytes, 1) - 1) / chunks + 1);
+  sizes.least = std::min(sizes.most, rounded_up(least, plan.alignment));
 
-  std::set<std::int64_t> chosen{least};
-  for (const std::int64_t steps : telling_sizes(survey, sizes.step)) {
-    chosen.insert(steps > most / sizes.step ? most : std::max(least, steps * sizes.step));
-  }
-  sizes.to_check.assign(chosen.begin(), chosen.end());
+  sizes.step = sizes.grain = grain_of(plan, std::lcm(plan.alignment, word_bytes));
+  for (const PlanOp::Loop::Pace& pace : paces_of(plan)) sizes.step = common_multiple(sizes.step, pace.second);
+  sizes.first = rounded_up(sizes.least, sizes.grain);
+  if (sizes.first > sizes.most) sizes.first = sizes.least;
   return sizes;
+}
+
+Condition divides_evenly(const Plan& plan, const Amount& chunk_bytes) {
+  Condition holds = is_multiple(chunk_bytes, grain_of(plan, plan.alignment));
+  for (const auto& [chunks, unit_bytes] : paces_of(plan))
+    holds = holds && (chunk_bytes * chunks <= unit_bytes || is_multiple(chunk_bytes, unit_bytes));
+  return holds;
+}
+
+std::vector<std::int64_t> telling_sizes(const Plan& plan, const PlanSizes& sizes, std::int64_t rounds) {
+  std::int64_t rounds_per_step = std::numeric_limits<std::int64_t>::max();
+  for (const auto& [chunks, unit_bytes] : paces_of(plan))
+    rounds_per_step = std::min(rounds_per_step, sizes.step / unit_bytes * chunks);
+  if (rounds_per_step == std::numeric_limits<std::int64_t>::max()) return {sizes.first};
+
+  std::int64_t depth = 0;
+  for (const PlanGpu& gpu : plan.gpus) depth = std::max(depth, semaphore_depth(gpu));
+  std::set<std::int64_t> steps{1, 2, 3, depth / rounds_per_step + 1, 2 * depth / rounds_per_step + 2};
+  steps.insert(rounds / rounds_per_step + 1);
+  for_each_op(plan, [&](StepRef ref, const PlanOp& op) {
+    const auto is_scratch = [](const PlanOperand& operand) { return operand.first.buffer == Buffer::scratch; };
+    const std::int64_t ring = ring_bytes(plan, ref.rank);
+    if (plan.reuses_scratch && op.has_window() &&
+        (std::ranges::any_of(op.sources, is_scratch) || std::ranges::any_of(op.destinations, is_scratch)))
+      steps.insert({ring / sizes.step, ring / sizes.step + 2});
+  });
+
+  const std::int64_t most = std::max(sizes.first, sizes.most - sizes.most % sizes.grain);
+  std::set<std::int64_t> chosen{sizes.first};
+  for (const std::int64_t count : steps)
+    chosen.insert(count > most / sizes.step ? most : std::max(sizes.first, count * sizes.step));
+  return {chosen.begin(), chosen.end()};
 }
 
 std::optional<std::int64_t> most_rounds(const Plan& plan, std::int64_t chunk_bytes) {
   std::optional<std::int64_t> most;
   for_each_op(plan, [&](StepRef /*ref*/, const PlanOp& op) {
-    if (op.type == OpType::pipeline) most = std::max(most.value_or(0), rounds_of(op.loop, chunk_bytes));
+    if (op.type == OpType::pipeline) most = std::max(most.value_or(0), rounds_of(op.loop, chunk_bytes).value);
   });
   return most;
 }

@@ -1,15 +1,16 @@
-// Which bytes each data operation reads and writes in a call of one size. This follows the executor's own address
-// arithmetic, also where that is not what the operation's name suggests.
+// Which bytes each data operation reads and writes in calls of given sizes.
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <functional>
 #include <vector>
 
-#include "plan/plan.hpp"
-#include "schedule/layout.hpp"
+#include "plan/offsets.hpp"
 
 namespace chunkproof {
+
+/// The size of a chunk in each call.
+using CallSizes = std::vector<std::int64_t>;
 
 /// Where some bytes begin. A packet is as large again as its payload, and packets are counted in payload bytes.
 struct Address {
@@ -19,15 +20,17 @@ struct Address {
   std::int64_t byte = 0;
 };
 
-/// Adds up its sources element by element, and writes that to each destination; both lists are in program order.
+/// A flow in one turn.
 struct Transfer {
-  /// Elements of different widths are dealt to the threads differently.
-  enum class Width : std::uint8_t { plain, packet, multicast };
-
   std::vector<Address> sources;
   std::vector<Address> destinations;
   std::int64_t bytes = 0;
   Width width = Width::plain;
+  std::int32_t call = 0;
+  /// 0 if it moves whole words. Others deal their bytes to the threads alike only if this is equal.
+  std::int64_t dealing = 0;
+  /// If given, each byte stands for one that lies so far from where the real transfer starts.
+  std::vector<std::int64_t> distances;
 };
 
 /// One run of an operation.
@@ -40,47 +43,49 @@ struct Turn {
   auto operator<=>(const Turn&) const = default;
 };
 
-/// A turn reaches past the end of a buffer.
-struct Overrun {
+/// A turn reaches past the end of a buffer, or splits words.
+struct AddressFault {
   Turn turn;
-  Location first;
+  /// The first chunk past the end; nothing for split words.
+  std::optional<Location> overrun;
   bool is_packets = false;
 };
 
-/// With reuse_resources, the most room that a chunk of `gpu`'s scratch gets. A pipeline goes round in it.
-std::int64_t ring_bytes(const Plan& plan, const PlanGpu& gpu);
-
-/// How often a pipeline's body runs.
-std::int64_t rounds_of(const PlanOp::Loop& loop, std::int64_t chunk_bytes);
+/// The chunk that a byte of `rank`'s scratch lies in during a call, whichever half is in use.
+std::int32_t scratch_chunk_at(const Plan& plan, Rank rank, std::int64_t byte, const CallSizes& calls,
+                              std::int32_t call);
 
 class Addressing {
  public:
-  Addressing(const Plan& plan, const std::vector<BufferSizes>& sizes, Placement placement, std::int64_t chunk_bytes)
-      : plan_(plan), sizes_(sizes), placement_(placement), chunk_bytes_(chunk_bytes) {}
+  Addressing(const Plan& plan, const Flows& flows, const std::vector<BufferSizes>& buffers, Placement placement,
+             CallSizes calls)
+      : plan_(plan), flows_(flows), buffers_(buffers), placement_(placement), calls_(std::move(calls)) {}
 
-  std::int64_t chunk_bytes() const { return chunk_bytes_; }
-  /// The chunk that a byte of `rank`'s scratch lies in, whichever half is in use.
-  std::int32_t scratch_chunk_at(Rank rank, std::int64_t byte) const;
+  const Plan& plan() const { return plan_; }
+  const Flows& flows() const { return flows_; }
+  const std::vector<BufferSizes>& buffers() const { return buffers_; }
+  Placement placement() const { return placement_; }
+  const CallSizes& calls() const { return calls_; }
 
-  /// A queued operation has one for each destination. `unit_bytes` is that of the enclosing pipeline, if any.
-  std::vector<Transfer> transfers_of(const Turn& turn, std::optional<std::int64_t> unit_bytes);
+  /// One for each flow, or none if the turn has a fault.
+  std::vector<Transfer> transfers_of(const Turn& turn);
+  /// `bytes` of a flow, from the given start in each of its buffers. Empty if that overruns one.
+  Transfer place(const Turn& turn, const Flow& flow, const std::function<std::int64_t(const FlowEnd&)>& start,
+                 std::int64_t bytes);
 
-  /// Those met so far. Their transfers are left out.
-  const std::vector<Overrun>& overruns() const { return overruns_; }
+  /// Those met so far.
+  const std::vector<AddressFault>& faults() const { return faults_; }
 
  private:
-  class Operation;
-
-  std::int64_t scratch_stride(Rank rank) const;
-  std::int64_t scratch_bytes(Rank rank) const;
-  /// Where the second half of a double scratch begins.
-  std::int64_t second_half(Rank rank) const;
+  Bases bases_in(const Turn& turn) const { return {buffers_, placement_, turn.step.rank, calls_[turn.call]}; }
+  std::int64_t room_for(const FlowEnd& end, std::int32_t call) const;
 
   const Plan& plan_;
-  const std::vector<BufferSizes>& sizes_;
+  const Flows& flows_;
+  const std::vector<BufferSizes>& buffers_;
   Placement placement_;
-  std::int64_t chunk_bytes_;
-  std::vector<Overrun> overruns_;
+  CallSizes calls_;
+  std::vector<AddressFault> faults_;
 };
 
 }  // namespace chunkproof

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <set>
 
+#include "reference/plan_addresses.hpp"
+
 namespace chunkproof::reference {
 namespace {
 
@@ -43,6 +45,7 @@ class Backlog {
 
 PlanMachine::PlanMachine(const Plan& plan, const Execution& execution)
     : plan_(plan), execution_(execution), index_(execution), expressions_(execution.layout.cell_count()) {
+  confirm_addresses(plan, execution);
   std::map<Rank, MoveId> last_return;
   for (const Execution::Strand& strand : execution.strands) {
     const Rank rank = execution.turn(strand.first).step.rank;
@@ -114,7 +117,8 @@ bool PlanMachine::is_unblocked(MoveId id, Freedom freedom) const {
     // A packet that has been overwritten since is a race, and the poll may be shown as its later access.
     const State::Cell& cell = state_.memory[move.cell->index()];
     const std::int32_t call = execution_.turn(id).call;
-    return freedom == Freedom::certain ? cell.flag == call : (cell.flags_seen >> static_cast<unsigned>(call) & 1U) != 0;
+    if (freedom == Freedom::certain) return cell.flag == call;
+    return cell.holds_plain_data || (cell.flags_seen >> static_cast<unsigned>(call) & 1U) != 0;
   }
   if (move.operation != Operation::pass) return true;
   const PlanCounter& counter = execution_.counters[move.counter->index()];
@@ -148,6 +152,7 @@ void PlanMachine::touch_memory(MoveId id) {
     state_.sums[lane] = id == lane ? content(*move.cell) : expressions_.plus(state_.sums.at(lane), content(*move.cell));
   } else {
     cell.value = move.operation == Operation::spoil ? Maybe<Expression>() : state_.sums.at(lane);
+    cell.holds_plain_data = move.operation == Operation::spoil && execution_.extents[move.cell->index()].is_packets;
   }
   if (move.operation == Operation::stamp) {
     cell.flag = execution_.turn(id).call;

@@ -1,5 +1,6 @@
 // The reference interpreter for plans. It makes one move at a time and keeps the executor's own state: counters and
-// tickets, packet flags and request queues. It shares nothing with the event graph but the unrolled plan.
+// tickets, packet flags and request queues. It takes the list of moves from the unrolled plan, but works out the
+// address of each access itself.
 #pragma once
 
 #include <cstdint>
@@ -20,6 +21,8 @@ class PlanMachine : public Interpreter {
       /// The call whose flag its packets carry, and a bit for each call whose flag they have carried.
       std::int32_t flag = -1;
       unsigned flags_seen = 0;
+      /// Since packets were last written here, so that any word may equal a flag.
+      bool holds_plain_data = false;
       auto operator<=>(const Cell&) const = default;
     };
     struct Tally {

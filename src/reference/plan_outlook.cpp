@@ -63,8 +63,9 @@ class PlanOutlook::Sweep {
     if (move.operation == Operation::serve) return may_be_served(id);
     if (move.operation == Operation::poll) {
       return std::ranges::any_of(outlook_.neighbours(id), [&](MoveId other) {
-        return execution_[other].operation == Operation::stamp && is_done(other) &&
-               execution_.turn(other).call == execution_.turn(id).call;
+        const Operation operation = execution_[other].operation;
+        const bool is_of_this_call = execution_.turn(other).call == execution_.turn(id).call;
+        return is_done(other) && (operation == Operation::spoil || (operation == Operation::stamp && is_of_this_call));
       });
     }
     if (move.operation != Operation::pass) return true;

@@ -22,7 +22,14 @@ void write_counterexample(JsonWriter& json, const Counterexample& run) {
     run.fifos.slots ? json.field("slots", *run.fifos.slots) : json.key("slots").null();
     json.field("chunks_per_message", run.fifos.split);
   };
-  run.chunk_bytes ? json.field("chunk_bytes", run.chunk_bytes) : json.key("fifos").object(write_fifos, one_line);
+  if (run.chunk_bytes.empty()) {
+    json.key("fifos").object(write_fifos, one_line);
+  } else {
+    json.field("chunk_bytes", run.chunk_bytes.front());
+    json.key("call_chunk_bytes")
+        .array(
+            run.chunk_bytes, [&](std::int64_t bytes) { json.value(bytes); }, one_line);
+  }
   write_trace(json.key("trace"), run.trace);
   if (!run.other_trace.empty()) write_trace(json.key("other_trace"), run.other_trace);
 }

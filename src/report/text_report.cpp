@@ -44,15 +44,23 @@ std::string bounds_text(const Bounds& bounds) {
   if (bounds.max_bytes) text += " up to " + byte_size_text(*bounds.max_bytes);
   if (bounds.slots)
     text += *bounds.slots == 0 ? " with unbounded FIFOs" : fmt::format(" with {} FIFO slots", *bounds.slots);
-  if (bounds.calls) text += " for " + counted(static_cast<std::uint64_t>(*bounds.calls), "call");
-  if (bounds.rounds) text += " of up to " + counted(static_cast<std::uint64_t>(*bounds.rounds), "round");
   return text;
+}
+
+std::string calls_text(const std::optional<Coverage>& covers) {
+  if (!covers || !covers->calls) return "";
+  const Coverage::Calls& calls = *covers->calls;
+  std::string text = " for " + (calls.count ? counted(*calls.count, "call") : "any number of calls");
+  if (calls.rounds) text += " of up to " + counted(*calls.rounds, "round");
+  const std::string even = calls.divide_evenly ? "even " : "";
+  if (calls.are_sampled) return text + fmt::format(" at sampled {}sizes only", even);
+  return text + (calls.have_one_size ? fmt::format(" of one {}size", even) : fmt::format(" of mixed {}sizes", even));
 }
 
 void write_verdict(Page& page, const Result& result) {
   std::string text = result.file;
   if (result.reason_line != 0) text += fmt::format(":{}", result.reason_line);
-  text += fmt::format(": {}{}", verdict_names[result.verdict], bounds_text(result.bounds));
+  text += fmt::format(": {}{}{}", verdict_names[result.verdict], bounds_text(result.bounds), calls_text(result.covers));
   if (const std::optional<std::int32_t> ranks = result.failing_ranks()) text += fmt::format(" at n = {}", *ranks);
   if (result.engine) text += fmt::format(" ({})", engine_words[*result.engine]);
   if (!result.reason.empty()) {
@@ -117,6 +125,8 @@ void write_body(Page& page, const Finding& finding, const std::string& file) {
   for (const std::string& detail : finding.details) page.line("  {}", detail);
   if (finding.reaches_output == Reach::no) page.line("  it cannot change an output");
   if (finding.reaches_output == Reach::yes && finding.details.empty()) page.line("  it can change an output");
+  if (finding.counterexample && !finding.counterexample->chunk_bytes.empty())
+    page.line("  shown with {}", chunk_sizes_text(finding.counterexample->chunk_bytes));
   write_steps(page, file, finding.steps);
   if (!finding.advice.empty()) page.line("  fix: {}", finding.advice);
 }

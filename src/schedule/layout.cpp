@@ -121,8 +121,9 @@ Location Layout::in_chunks(Location cell) const {
 std::string Layout::offset_text(Location cell) const {
   std::string text = std::to_string(in_chunks(cell).chunk.offset);
   if (cell.chunk.buffer == Buffer::scratch) return text;
-  if (cutting_.parts > 1) text += fmt::format(".{}", cutting_.part_at(cell.chunk.offset) + 1);
-  if (const std::int32_t call = cutting_.call_at(cell.chunk.offset); call > 0) text += fmt::format("@call{}", call + 1);
+  const auto [number, call] = cutting_.part_at(cell.chunk.offset);
+  if (std::ranges::binary_search(cutting_.parts, Subdivision::Part{1, call})) text += fmt::format(".{}", number + 1);
+  if (call > 0) text += fmt::format("@call{}", call + 1);
   return text;
 }
 

@@ -47,22 +47,26 @@ std::vector<BufferSizes> buffer_sizes(const Schedule& schedule, std::optional<Co
 std::vector<BufferSizes> buffer_sizes(std::int32_t ranks, std::int32_t whole, std::optional<Collective> collective,
                                       Rank root);
 
-/// How a plan's chunks are divided into cells. Each part of a chunk of input or output has a cell for each call, so
-/// a collective means the same in cells as in chunks.
+/// How a plan's chunks are divided into cells. In each call all chunks of input and output are cut alike and have
+/// cells of their own, so a collective means the same in cells as in chunks.
 struct Subdivision {
-  std::int32_t parts = 1;
-  std::int32_t calls = 1;
+  struct Part {
+    /// Counts within its call.
+    std::int32_t number = 0;
+    std::int32_t call = 0;
+
+    auto operator<=>(const Part&) const = default;
+  };
+
+  /// The cells of one chunk, in ascending order.
+  std::vector<Part> parts{Part()};
   /// Whether the parts are equally large.
   bool is_even = true;
-  /// By rank, the chunk that each scratch cell lies in. Empty where cells are chunks.
+  /// By rank, the chunk that each scratch cell lies in when it is first used. Empty where cells are chunks.
   std::vector<std::vector<std::int32_t>> scratch_chunks;
 
-  std::int32_t cells_per_chunk() const { return parts * calls; }
-  std::int32_t offset_of(std::int32_t chunk, std::int32_t part, std::int32_t call) const {
-    return (chunk * parts + part) * calls + call;
-  }
-  std::int32_t part_at(std::int32_t offset) const { return offset / calls % parts; }
-  std::int32_t call_at(std::int32_t offset) const { return offset % calls; }
+  std::int32_t cells_per_chunk() const { return static_cast<std::int32_t>(parts.size()); }
+  Part part_at(std::int32_t offset) const { return parts[static_cast<std::size_t>(offset) % parts.size()]; }
 };
 
 /// Its sizes and offsets count cells.

@@ -68,4 +68,8 @@ struct Action {
 
 using Trace = std::vector<Action>;
 
+/// The calls in a run of a plan: enough for a rank to come back to the half of a double scratch that a peer still
+/// reads.
+constexpr std::int32_t calls_checked = 3;
+
 }  // namespace chunkproof

@@ -151,23 +151,23 @@ void observe_random_runs(const Schedule& schedule, const Task& task, const Check
 
 void observe_random_runs(const Plan& plan, const PlanTask& task, const CheckOptions& /*options*/, Random& random,
                          Findings& findings) {
-  const Execution execution = task.unroll(plan, sizes_of(plan, task.max_bytes).to_check.back(), calls_checked, {});
+  const Execution execution = task.unroll(plan, CallSizes(calls_checked, telling_sizes(plan, task.sizes).back()), {});
   if (!check_bounds(plan, task, execution, findings))
     throw Undecided("an allowed finding leaves the plan without a meaning to run");
-  observe_random_run(PlanNarrator(plan, execution), task, execution.layout, {.chunk_bytes = execution.chunk_bytes},
-                     random, findings);
+  observe_random_run(PlanNarrator(plan, execution), task, execution.layout, {.chunk_bytes = execution.calls}, random,
+                     findings);
 }
 
 bool observe_stored(const Schedule& schedule, const Task& task, const Finding& stored, Findings& findings) {
   const auto layout = std::ranges::find(task.layouts, *stored.placement, &Layout::placement);
-  return layout != task.layouts.end() && !stored.counterexample->chunk_bytes &&
+  return layout != task.layouts.end() && stored.counterexample->chunk_bytes.empty() &&
          observe_stored_run(ScheduleNarrator(schedule, *layout), task, *layout, stored, findings);
 }
 
 bool observe_stored(const Plan& plan, const PlanTask& task, const Finding& stored, Findings& findings) {
-  if (stored.placement != task.placement || !stored.counterexample->chunk_bytes) return false;
-  const Execution execution = task.unroll(plan, *stored.counterexample->chunk_bytes, calls_checked, {});
-  return execution.overruns.empty() &&
+  if (stored.placement != task.placement || stored.counterexample->chunk_bytes.empty()) return false;
+  const Execution execution = task.unroll(plan, stored.counterexample->chunk_bytes, {});
+  return execution.faults.empty() &&
          observe_stored_run(PlanNarrator(plan, execution), task, execution.layout, stored, findings);
 }
 

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "reference/plan_machine.hpp"
-#include "support/byte_size.hpp"
 #include "support/error.hpp"
 #include "verify/plans/plan_narrator.hpp"
 #include "verify/plans/plan_task.hpp"
@@ -19,8 +18,8 @@ class PlanRecorder : public Recorder {
         machine_(plan, execution),
         posts_(execution.counters.size()),
         made_(execution.turns.size()) {
-    run().setting = fmt::format("{}, chunks of {}", placement_names[execution.layout.placement()],
-                                byte_size_text(execution.chunk_bytes));
+    run().setting =
+        fmt::format("{}, {}", placement_names[execution.layout.placement()], chunk_sizes_text(execution.calls));
     for (const PlanCounter& counter : execution.counters) {
       const std::string prefix = counter.kind == PlanCounter::Kind::queue ? "queue of " : "";
       run().gauges.push_back(
@@ -134,11 +133,10 @@ Run record_run(const Plan& plan, const CheckOptions& options, const Script& scri
   const std::optional<PlanTask> task = prepare(plan, options, subject, reported_already);
   if (!task) throw Undecided("the plan cannot run as it is");
   const Deadline deadline(options.timeout_seconds);
-  const Execution execution =
-      script.finding != nullptr
-          ? task->unroll(plan, script.finding->counterexample->chunk_bytes.value(), calls_checked, deadline)
-          : task->unroll(plan, sizes_of(plan, task->max_bytes).to_check.at(0), 1, deadline);
-  if (!execution.overruns.empty()) throw Undecided("the plan cannot run as it is");
+  const Execution execution = task->unroll(
+      plan, script.finding != nullptr ? script.finding->counterexample->chunk_bytes : CallSizes{task->sizes.first},
+      deadline);
+  if (!execution.faults.empty()) throw Undecided("the plan cannot run as it is");
   if (execution.moves.size() > budget.run_items) throw Undecided("it is too large for this page");
   reference::PlanMachine scout(plan, execution);
   return PlanRecorder(plan, execution, budget).record(script, scout, task->specification(execution.layout));

@@ -71,11 +71,11 @@ class Answerer {
     std::optional<PlanTask> task = prepare(plan, options_, subject_, findings_);
     if (!task) return false;
     if (question_.chunk && subject_.root) task->root = *check(program_, options_).subject->root;
-    const PlanSizes sizes = sizes_of(plan, task->max_bytes);
-    const std::int64_t size = question_.chunk ? sizes.to_check.front() : sizes.to_check.back();
-    const PlanCalls calls(plan, *task, size, question_.chunk ? 1 : calls_checked, deadline_, findings_);
+    const std::vector<std::int64_t> sizes = telling_sizes(plan, task->sizes);
+    const std::int64_t size = question_.chunk ? sizes.front() : sizes.back();
+    const PlanCalls calls(plan, *task, CallSizes(question_.chunk ? 1 : calls_checked, size), deadline_, findings_);
     if (!calls.can_run()) return false;
-    if (sizes.to_check.size() > 1) answer_.notes.push_back(fmt::format("this is for chunks of {} bytes", size));
+    if (sizes.size() > 1) answer_.notes.push_back(fmt::format("this is for chunks of {} bytes", size));
     const bool is_fixed = calls.graph().matching_is_fixed();
     if (!is_fixed) answer_.notes.emplace_back("runs differ in which signal ends which wait; this shows one matching");
     const EventGraph graph = with_matching_of(calls.graph(), calls.run());

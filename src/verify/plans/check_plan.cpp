@@ -1,122 +1,52 @@
 #include "verify/plans/check_plan.hpp"
 
 #include <algorithm>
+#include <set>
 
-#include "events/matching.hpp"
 #include "support/byte_size.hpp"
-#include "verify/plans/matchings.hpp"
-#include "verify/plans/plan_calls.hpp"
-#include "verify/plans/plan_hangs.hpp"
+#include "verify/plans/callers.hpp"
+#include "verify/plans/check_calls.hpp"
+#include "verify/plans/every_caller.hpp"
 #include "verify/plans/quirks.hpp"
-#include "verify/plans/weak_ordering.hpp"
-#include "verify/races.hpp"
 
 namespace chunkproof {
 namespace {
 
-/// The obligations at one size.
-class SizeChecker {
- public:
-  SizeChecker(const Plan& plan, const PlanTask& task, Inquiry& inquiry)
-      : plan_(plan), task_(task), inquiry_(inquiry), search_(inquiry) {}
-
-  /// If it gives up after it has found something, that still counts.
-  std::vector<Finding> check(std::int64_t chunk_bytes) {
-    Findings found;
-    try {
-      inquiry_.begin("building the event graph");
-      const PlanCalls calls(plan_, task_, chunk_bytes, calls_checked, inquiry_.deadline, found);
-      if (!calls.can_run() || !check_hangs(calls, found))
-        throw Undecided("an allowed finding leaves no run that ends, so races and sums are undecided");
-      check_data(calls, found);
-    } catch (const Undecided& undecided) {
-      if (found.all().empty()) throw;
-      inquiry_.result.reason = undecided.what();
-    }
-    return std::move(found).take();
-  }
-
- private:
-  bool check_hangs(const PlanCalls& calls, Findings& found) {
-    inquiry_.begin("looking for wait cycles");
-    const Precedence held = calls.with_holds(calls.graph());
-    ensure(!inquiry_.prover->has_cycle(within_calls(calls.graph(), held), calls.run()),
-           "a graph with a complete run has no cycle");
-    const std::optional<std::vector<EventId>> beginning = search_.find_hang(calls.graph(), held, calls.run());
-    if (!beginning) return true;
-    const Witness run = run_with_counters(calls.graph(), held, *beginning);
-    found.add(run.is_complete() ? explain_missed_release(calls.narrator(), calls.graph(), *beginning)
-                                : calls.explain_stop(run));
-    return false;
-  }
-
-  void check_data(const PlanCalls& calls, Findings& found) {
-    const Specification specification = task_.specification(calls.execution().layout);
-    const EventGraph& graph = calls.graph();
-    inquiry_.begin("looking for races");
-    const RaceScan scan = inquiry_.prover->find_races(graph, calls.run());
-    const Values values(graph, calls.run());
-    const Model model{calls.narrator(), calls.execution().layout, specification, graph, calls.run(), values};
-    if (graph.matching_is_fixed()) return check_matching(model, scan, false, found);
-
-    inquiry_.begin("trying all matchings");
-    const std::optional<std::vector<EventId>> wrong = search_.find_wrong_data(model, scan.races);
-    const Witness run = wrong ? run_with_counters(graph, graph.edges, *wrong) : calls.run();
-    ensure(run.is_complete(), "a plan in which Z3 finds no hang ends after any beginning");
-    const EventGraph matched = with_matching_of(graph, run);
-    const Values its_values(matched, run);
-    check_matching({model.narrator, model.layout, specification, matched, run, its_values},
-                   wrong ? inquiry_.prover->find_races(matched, run) : RaceScan(), true, found);
-    if (!wrong) return;
-    ensure(std::ranges::count(found.all(), Severity::error, &Finding::severity) > 0,
-           "the matching that Z3 picks goes wrong");
-    throw Undecided("the search over matchings stopped at the first that goes wrong");
-  }
-
-  void check_matching(const Model& model, const RaceScan& scan, bool is_one_of_several, Findings& found) {
-    inquiry_.begin("comparing sums");
-    inquiry_.check_data(model, scan, found, is_one_of_several);
-    if (scan.races.empty()) warn_of_weak_ordering(model, inquiry_.deadline, found);
-    const auto is_harmless_if_sums_are_right = [&](Conflict race) { return shows_in_values(model.graph, race); };
-    if (inquiry_.options.allowed.contains(Kind::race) &&
-        !std::ranges::all_of(scan.races, is_harmless_if_sums_are_right)) {
-      throw Undecided("an allowed race with a caller or over packets can hang or change an output");
-    }
-  }
-
-  const Plan& plan_;
-  const PlanTask& task_;
-  Inquiry& inquiry_;
-  MatchingSearch search_;
-};
+/// Where the argument does not go through, so many operations are unrolled in all for further samples.
+constexpr std::int64_t most_turns_in_samples = 300'000;
 
 class RangeChecker {
  public:
   RangeChecker(const Plan& plan, const PlanTask& task, Inquiry& inquiry)
-      : plan_(plan),
-        task_(task),
-        inquiry_(inquiry),
-        sizes_(sizes_of(plan, task.max_bytes)),
-        at_size_(plan, task, inquiry) {}
+      : plan_(plan), task_(task), sizes_(task.sizes), inquiry_(inquiry), matchings_(inquiry) {}
 
   void check() {
-    state_bounds();
-    std::optional<std::int64_t> good;
-    for (const std::int64_t size : sizes_.to_check) {
-      std::vector<Finding> found = at_size_.check(size);
-      const bool is_bad = fails(found);
-      if (is_bad && good) narrow_down(*good, size, found);
-      keep(std::move(found));
-      if (is_bad && sizes_.to_check.size() > 1 && inquiry_.result.reason.empty())
-        inquiry_.result.reason = "larger calls were not checked";
-      if (is_bad) return;
-      good = size;
+    state_range();
+    if (shows_fault(same_calls(sizes_.first))) {
+      if (most_rounds(plan_, sizes_.most) > most_rounds(plan_, sizes_.first))
+        leave_open("larger calls were not checked");
+      return;
     }
+    if (!inquiry_.result.reason.empty()) return;
+    std::optional<std::string> reason;
+    std::int64_t rounds = 0;
+    bool is_refuted = false;
+    argue_for_every_caller(plan_, task_, inquiry_, matchings_, [&](const Doubt& doubt) {
+      reason = reason.value_or(doubt.reason);
+      rounds = std::max(rounds, doubt.rounds);
+      return is_refuted = !doubt.calls.empty() && shows_fault(doubt.calls);
+    });
+    if (is_refuted || (reason && (fails_with_more_rounds(rounds) || fails_in_samples())))
+      return leave_open("other sizes were not checked");
+    if (reason) state_samples(*reason);
   }
 
  private:
-  std::uint64_t call_bytes(std::int64_t chunk_bytes) const {
-    return static_cast<std::uint64_t>(chunk_bytes * plan_.chunks_per_call());
+  static CallSizes same_calls(std::int64_t chunk_bytes) { return {chunk_bytes, chunk_bytes, chunk_bytes}; }
+  std::string call_text(std::int64_t chunk_bytes) const { return byte_size_text(plan_.call_bytes(chunk_bytes)); }
+
+  void leave_open(const char* what) {
+    if (inquiry_.result.reason.empty()) inquiry_.result.reason = what;
   }
 
   bool is_fault(const Finding& finding) const {
@@ -126,18 +56,61 @@ class RangeChecker {
     return std::ranges::any_of(found, [&](const Finding& finding) { return is_fault(finding); });
   }
 
-  /// Larger sizes repeat the warnings of smaller ones.
+  std::vector<Finding> findings_in(const CallSizes& calls) {
+    if (!tried_.insert(calls).second) return {};
+    Bounds& bounds = inquiry_.result.bounds;
+    bounds.rounds = std::max(bounds.rounds, most_rounds(plan_, std::ranges::max(calls)));
+    return check_calls(plan_, task_, calls, inquiry_, matchings_);
+  }
+
+  /// Other sizes repeat the warnings of the first.
   void keep(std::vector<Finding> found) {
-    std::erase_if(found, [&](const Finding& finding) {
-      return std::ranges::count(inquiry_.findings.all(), finding.kind, &Finding::kind) > 0;
-    });
-    for (Finding& finding : found) inquiry_.findings.add(std::move(finding));
+    std::erase_if(found,
+                  [&](const Finding& finding) { return !is_fault(finding) && kinds_kept_.contains(finding.kind); });
+    for (Finding& finding : found) {
+      kinds_kept_.insert(finding.kind);
+      inquiry_.findings.add(std::move(finding));
+    }
+  }
+
+  bool shows_fault(const CallSizes& calls) {
+    std::vector<Finding> found = findings_in(calls);
+    for (Finding& finding : found) {
+      if (!is_fault(finding) || calls == same_calls(sizes_.first)) continue;
+      if (calls == same_calls(calls.front())) {
+        finding.from_bytes = plan_.call_bytes(calls.front());
+        finding.message += ", in calls of " + call_text(calls.front());
+        continue;
+      }
+      finding.message += fmt::format(", in calls of {} one after another",
+                                     listed({call_text(calls[0]), call_text(calls[1]), call_text(calls[2])}));
+      finding.details.emplace_back(
+          "scratch chunks move with the size of the call; if your callers keep to one size, "
+          "check with --assume same-size");
+    }
+    const bool is_bad = fails(found);
+    keep(std::move(found));
+    return is_bad;
+  }
+
+  bool fails_with_more_rounds(std::int64_t rounds) {
+    std::int64_t good = sizes_.first;
+    for (const std::int64_t size : telling_sizes(plan_, sizes_, rounds)) {
+      if (!is_promised(size)) continue;
+      std::vector<Finding> found = findings_in(same_calls(size));
+      const bool is_bad = fails(found);
+      if (is_bad) narrow_down(good, size, found);
+      keep(std::move(found));
+      if (is_bad) return true;
+      good = size;
+    }
+    return false;
   }
 
   /// Bisects by whole rounds, and then tries the smallest size that begins the failing round.
   void narrow_down(std::int64_t good, std::int64_t bad, std::vector<Finding>& found) {
     const auto try_size = [&](std::int64_t size) {
-      std::vector<Finding> there = at_size_.check(size);
+      std::vector<Finding> there = findings_in(same_calls(size));
       if (!fails(there)) return static_cast<void>(good = size);
       bad = size;
       found = std::move(there);
@@ -145,55 +118,118 @@ class RangeChecker {
     try {
       while (good / sizes_.step < (bad - 1) / sizes_.step)
         try_size((good / sizes_.step + 1 + (bad - 1) / sizes_.step) / 2 * sizes_.step);
-      if (good + sizes_.grain < bad) try_size(good + sizes_.grain);
+      if (good + sizes_.grain < bad && is_promised(good + sizes_.grain)) try_size(good + sizes_.grain);
     } catch (const Undecided& undecided) {
       inquiry_.result.reason = fmt::format("smaller calls may fail too: {}", undecided.what());
     }
     for (Finding& finding : found) {
       if (!is_fault(finding)) continue;
-      finding.from_bytes = call_bytes(bad);
-      finding.message += fmt::format(", from calls of {} on", byte_size_text(call_bytes(bad)));
+      finding.from_bytes = plan_.call_bytes(bad);
+      finding.message += fmt::format(", from calls of {} on", call_text(bad));
     }
   }
 
-  void state_bounds() {
-    Bounds& bounds = inquiry_.result.bounds;
-    bounds.calls = calls_checked;
-    bounds.rounds = most_rounds(plan_, sizes_.to_check.back());
-    if ((bounds.rounds || plan_.reuses_scratch) && task_.max_bytes < plan_.max_bytes)
-      bounds.max_bytes = task_.max_bytes;
-    if (!sizes_.scratch_limit) return;
-    const bool is_open_ended = task_.max_bytes == Plan::unbounded;
-    bounds.max_bytes = call_bytes(*sizes_.scratch_limit);
+  bool is_promised(std::int64_t size) const {
+    return size >= sizes_.least && size <= sizes_.most &&
+           (!inquiry_.options.assumes_even_sizes || divides_evenly(plan_, size).holds());
+  }
+
+  /// Uneven sizes, partial rounds and mixed sizes, the smallest first.
+  std::vector<CallSizes> samples() const {
+    std::set<std::int64_t> sizes;
+    for (std::int64_t units = 0; units < 12; ++units) sizes.insert(sizes_.least + units * plan_.alignment);
+    for (const std::int64_t size : telling_sizes(plan_, sizes_))
+      sizes.insert(
+          {size - plan_.alignment, size + plan_.alignment, size + sizes_.step / sizes_.grain / 2 * sizes_.grain});
+    std::vector<CallSizes> samples;
+    for (const std::int64_t size : sizes) {
+      if (is_promised(size)) samples.push_back(same_calls(size));
+    }
+    for (std::int64_t factor = 4; factor > 1 && !inquiry_.options.assumes_same_size; --factor) {
+      const std::int64_t small = sizes_.first;
+      const std::int64_t large = factor * small;
+      if (is_promised(large))
+        samples.insert(samples.begin(), {{small, large, small}, {large, small, small}, {small, small, large}});
+    }
+    return samples;
+  }
+
+  bool fails_in_samples() {
+    std::int64_t turns = 0;
+    return std::ranges::any_of(samples(), [&](const CallSizes& calls) {
+      for (const std::int64_t size : calls)
+        turns += static_cast<std::int64_t>(plan_.op_count()) *
+                 std::max<std::int64_t>(1, most_rounds(plan_, size).value_or(1));
+      return turns <= most_turns_in_samples && shows_fault(calls);
+    });
+  }
+
+  void state_samples(const std::string& reason) {
+    Coverage::Calls& calls = *inquiry_.result.covers->calls;
+    calls.count = calls_checked;
+    calls.rounds = inquiry_.result.bounds.rounds;
+    calls.are_sampled = true;
     inquiry_.findings.add(
-        {.kind = Kind::runtime_limit,
-         .severity = is_open_ended ? Severity::note : Severity::error,
-         .message = fmt::format("above {} its scratch chunks outgrow the area that reuse_resources shares",
-                                byte_size_text(*bounds.max_bytes)),
-         .advice = fmt::format("set max_message_size to {} or less", *bounds.max_bytes),
-         .from_bytes = call_bytes(*sizes_.scratch_limit + plan_.alignment)});
+        {.kind = Kind::assumed,
+         .severity = Severity::note,
+         .message = fmt::format("there is no proof for all callers, since {}; {} of calls had no fault", reason,
+                                counted(tried_.size(), "sequence"))});
+  }
+
+  void state_range() {
+    const CheckOptions& options = inquiry_.options;
+    Result& result = inquiry_.result;
+    const bool has_pipelines = most_rounds(plan_, sizes_.first).has_value();
+    result.bounds.calls = calls_checked;
+    if ((has_pipelines || plan_.reuses_scratch) && task_.max_bytes < plan_.max_bytes)
+      result.bounds.max_bytes = task_.max_bytes;
+    result.covers = {plan_.call_bytes(sizes_.least), plan_.call_bytes(sizes_.most),
+                     Coverage::Calls{.has_pipelines = has_pipelines,
+                                     .have_one_size = options.assumes_same_size,
+                                     .divide_evenly = options.assumes_even_sizes}};
+    const bool is_open_ended = task_.max_bytes == Plan::unbounded;
+    // Every plan without a range meets the end of 32-bit offsets, and `covers` says where.
+    if (sizes_.limit == PlanSizes::Limit::none || (sizes_.limit == PlanSizes::Limit::offsets && is_open_ended)) return;
+    constexpr Names<PlanSizes::Limit, 4> causes{{"", "its offsets outgrow the executor's 32 bits",
+                                                 "a pipeline has more rounds than the executor's 16 bits count",
+                                                 "its scratch chunks outgrow the area that reuse_resources shares"}};
+    result.bounds.max_bytes = result.covers->max_bytes;
+    inquiry_.findings.add({.kind = Kind::runtime_limit,
+                           .severity = is_open_ended ? Severity::note : Severity::error,
+                           .message = fmt::format("above {} {}", call_text(sizes_.most), causes[sizes_.limit]),
+                           .advice = fmt::format("set max_message_size to {} or less", *result.bounds.max_bytes),
+                           .from_bytes = plan_.call_bytes(sizes_.most + plan_.alignment)});
   }
 
   const Plan& plan_;
   const PlanTask& task_;
+  const PlanSizes& sizes_;
   Inquiry& inquiry_;
-  PlanSizes sizes_;
-  SizeChecker at_size_;
+  MatchingSearch matchings_;
+  std::set<CallSizes> tried_;
+  std::set<Kind> kinds_kept_;
 };
+
+Needs needs_of(const Plan& plan) {
+  Needs needs;
+  for (const PlanGpu& gpu : plan.gpus) {
+    std::size_t channels = gpu.switch_groups.size();
+    for (const auto& [type, listed] : gpu.channels) channels += listed.size();
+    needs = {std::max(needs.blocks, gpu.blocks.size()), std::max(needs.channels, channels)};
+  }
+  return needs;
+}
 
 }  // namespace
 
 Result check_plan(const Plan& plan, const CheckOptions& options, const Deadline& deadline, const OutputJudge& judge) {
   Inquiry inquiry(plan.op_count(), options, deadline, judge);
-  inquiry.result.assumptions = {"signals, semaphores and barriers order memory",
-                                "all blocks are resident",
-                                "the operator is associative and commutative",
-                                "the runtime itself is right",
-                                "sizes divide evenly",
-                                "the plan runs alone, back to back"};
   return inquiry.conclude([&] {
+    inquiry.result.needs = needs_of(plan);
     const std::optional<PlanTask> task = prepare(plan, options, inquiry.result.subject.emplace(), inquiry.findings);
     if (!task) throw Undecided("an allowed finding leaves the plan without a meaning to check");
+    inquiry.result.assumptions = assumptions_of(plan, *task, options);
+    warn_of_caller_contracts(plan, *task, inquiry.findings);
     RangeChecker(plan, *task, inquiry).check();
     mention_quirks(plan, inquiry.findings);
     inquiry.require_specification(*task, "the collective " + in_quotes(plan.collective));

@@ -1,4 +1,4 @@
-// Proves a plan at the sizes that tell, or finds the smallest at which it fails.
+// Proves a plan for every caller, or finds calls in which it fails.
 #pragma once
 
 #include "plan/plan.hpp"
@@ -7,7 +7,7 @@
 
 namespace chunkproof {
 
-/// As `check` does for a schedule. The judge is called once for each size.
+/// As `check` does for a schedule. The judge is called once for each sequence of calls that is unrolled.
 Result check_plan(const Plan& plan, const CheckOptions& options, const Deadline& deadline, const OutputJudge& judge);
 
 }  // namespace chunkproof

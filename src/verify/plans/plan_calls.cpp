@@ -7,9 +7,9 @@
 
 namespace chunkproof {
 
-PlanCalls::PlanCalls(const Plan& plan, const PlanTask& task, std::int64_t chunk_bytes, std::int32_t calls,
-                     const Deadline& deadline, Findings& findings)
-    : execution_(task.unroll(plan, chunk_bytes, calls, deadline)), narrator_(plan, execution_) {
+PlanCalls::PlanCalls(const Plan& plan, const PlanTask& task, const CallSizes& calls, const Deadline& deadline,
+                     Findings& findings)
+    : execution_(task.unroll(plan, calls, deadline)), narrator_(plan, execution_) {
   if (!check_bounds(plan, task, execution_, findings)) return;
   deadline.check();
   graph_ = lower(plan, execution_);

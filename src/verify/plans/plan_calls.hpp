@@ -1,4 +1,4 @@
-// Back-to-back calls of a plan at one size, as a graph for the obligations.
+// Back-to-back calls of a plan, as a graph for the obligations.
 #pragma once
 
 #include <optional>
@@ -13,8 +13,8 @@ class PlanCalls {
  public:
   /// Reports what keeps the plan from running: operands out of bounds, missing partners, and a hang in the first run
   /// that it tries. Throws Undecided.
-  PlanCalls(const Plan& plan, const PlanTask& task, std::int64_t chunk_bytes, std::int32_t calls,
-            const Deadline& deadline, Findings& findings);
+  PlanCalls(const Plan& plan, const PlanTask& task, const CallSizes& calls, const Deadline& deadline,
+            Findings& findings);
   PlanCalls(const PlanCalls&) = delete;
   PlanCalls& operator=(const PlanCalls&) = delete;
 

@@ -85,9 +85,22 @@ ShownStep PlanNarrator::show(StepRef step, std::string text) const {
   return shown(plan_, step, std::move(text));
 }
 
-std::string PlanNarrator::cell_text(CellId cell, Rank seen_from) const {
-  const Location chunk = execution_.layout.in_chunks(execution_.layout.location(cell));
-  return operand_text(chunk.chunk) + (chunk.rank == seen_from ? "" : fmt::format(" of rank {}", chunk.rank));
+/// A byte of scratch lies in another chunk in a call of another size.
+Location PlanNarrator::chunk_of(MoveId access) const {
+  const CellId cell = *execution_[access].cell;
+  Location chunk = execution_.layout.in_chunks(execution_.layout.location(cell));
+  if (chunk.chunk.buffer != Buffer::scratch) return chunk;
+  const CellExtent& extent = execution_.extents[cell.index()];
+  const std::int32_t scale = extent.is_packets ? 2 : 1;
+  chunk.chunk.offset =
+      scratch_chunk_at(plan_, chunk.rank, scale * extent.byte, execution_.calls, execution_.turn(access).call) / scale;
+  return chunk;
+}
+
+std::string PlanNarrator::chunk_text(MoveId access) const {
+  const Location chunk = chunk_of(access);
+  const bool is_own = chunk.rank == execution_.turn(access).step.rank;
+  return operand_text(chunk.chunk) + (is_own ? "" : fmt::format(" of rank {}", chunk.rank));
 }
 
 std::string PlanNarrator::lane_text(const Action& action) const {
@@ -103,7 +116,7 @@ std::string PlanNarrator::lane_text(const Action& action) const {
       const Move& access = execution_[id];
       if (access.operation == Operation::spoil) continue;
       const bool reads = access.operation == Operation::load_src || access.operation == Operation::poll;
-      (reads ? sources : destinations).push_back(cell_text(*access.cell, action.step.rank));
+      (reads ? sources : destinations).push_back(chunk_text(id));
     } while (++id.value,
              execution_[id].cell && !execution_[id].opens_lane && execution_[id].operation != Operation::claim);
     text = destinations.empty() ? "polls " + sources.front()
@@ -116,7 +129,7 @@ std::string PlanNarrator::lane_text(const Action& action) const {
 }
 
 Location PlanNarrator::accessed(const Action& action) const {
-  return execution_.layout.in_chunks(execution_.layout.location(*execution_[index_.moves_of(action).front()].cell));
+  return chunk_of(index_.moves_of(action).front());
 }
 
 std::unique_ptr<reference::Interpreter> PlanNarrator::interpreter(const Counterexample& /*run*/) const {
@@ -128,7 +141,7 @@ Action PlanNarrator::action_of(const EventGraph& /*graph*/, EventId event) const
 }
 
 Counterexample PlanNarrator::run_of(const EventGraph& /*graph*/, std::span<const EventId> events) const {
-  Counterexample run{.chunk_bytes = execution_.chunk_bytes};
+  Counterexample run{.chunk_bytes = execution_.calls};
   std::vector<std::size_t> made(execution_.turns.size());
   std::size_t piece = 0;
   Maybe<EventId> previous;
@@ -158,7 +171,7 @@ std::string PlanNarrator::group_of(const EventGraph& graph, Conflict race) const
 std::string PlanNarrator::access_text(const EventGraph& graph, EventId access) const {
   const StepRef step = graph.step(access);
   return fmt::format("rank {} block {} {} {}", step.rank, step.block, graph[access].writes() ? "writes" : "reads",
-                     cell_text(*graph[access].cell, step.rank));
+                     chunk_text(move_of(access)));
 }
 
 Narrator::RaceWords PlanNarrator::word_race_with_caller(const EventGraph& graph, EventId claim, EventId access) const {

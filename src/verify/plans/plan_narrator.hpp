@@ -20,6 +20,7 @@ class PlanNarrator : public Narrator {
 
   const Plan& plan() const { return plan_; }
   const Execution& execution() const { return execution_; }
+  const MoveIndex& index() const { return index_; }
   const Move& move(EventId event) const { return execution_.moves[event.index()]; }
 
   ShownStep show(StepRef step, std::string text) const override;
@@ -33,7 +34,8 @@ class PlanNarrator : public Narrator {
   std::string likely_cause(const Model& model, const SumFault& fault) const override;
 
  private:
-  std::string cell_text(CellId cell, Rank seen_from) const;
+  Location chunk_of(MoveId access) const;
+  std::string chunk_text(MoveId access) const;
   std::string access_text(const EventGraph& graph, EventId access) const;
   RaceWords word_race_with_caller(const EventGraph& graph, EventId claim, EventId access) const;
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "plan/words.hpp"
 #include "reference/plan_machine.hpp"
 #include "verify/plans/plan_limits.hpp"
 #include "verify/plans/plan_narrator.hpp"
+#include "verify/plans/plan_setup.hpp"
 
 namespace chunkproof {
 namespace {
@@ -23,16 +25,6 @@ void refuse_unknown_ops(const Plan& plan, Findings& findings) {
       throw Undecided("a plan with glre cannot run");
     }
     throw Undecided(fmt::format("{} is the operation {}, which chunkproof does not know", op.path, in_quotes(op.name)));
-  });
-}
-
-void refuse_split_words(const Plan& plan) {
-  std::int64_t unit_bytes = 0;
-  for_each_op(plan, [&](StepRef /*ref*/, const PlanOp& op) {
-    if (op.type == OpType::pipeline) unit_bytes = op.loop.unit_bytes;
-    if (!op.is_in_loop || !adds_plain_data(op.type) || unit_bytes % sum_word_bytes == 0) return;
-    throw Undecided(fmt::format("{} adds in words of {} bytes, and its pipeline's unit_size, {}, splits them", op.path,
-                                sum_word_bytes, unit_bytes));
   });
 }
 
@@ -90,7 +82,7 @@ std::vector<BufferSizes> buffers_of(const Plan& plan, const Goal& goal, Findings
 using Misfit = std::pair<std::size_t, std::size_t>;
 
 Misfit misfit_of(const Plan& plan, const PlanTask& task) {
-  const Execution execution = task.unroll(plan, sizes_of(plan, task.max_bytes).to_check.front(), 1, {});
+  const Execution execution = task.unroll(plan, {task.sizes.first}, {});
   reference::PlanMachine machine(plan, execution);
   machine.run(nullptr, nullptr);
   const Specification specification(*task.shape, task.root, execution.layout);
@@ -100,7 +92,7 @@ Misfit misfit_of(const Plan& plan, const PlanTask& task) {
         difference(specification.sum(output.goal), machine.expand(machine.content(output.cell(execution.layout))));
     wrong += found.lost.size() + found.duplicated.size() + found.foreign.size();
   }
-  return {execution.overruns.size(), wrong};
+  return {execution.faults.size(), wrong};
 }
 
 /// No plan names its root, so the one that fits one run best is chosen. A poor choice can only fail the proof.
@@ -135,6 +127,31 @@ void warn_of_overwritten_input(const Plan& plan, Findings& findings) {
   });
 }
 
+Finding explain_overrun(const Plan& plan, const PlanTask& task, const AddressFault& fault) {
+  const auto [rank, chunk] = *fault.overrun;
+  const std::array sizes{task.buffers[rank.index()].input, task.buffers[rank.index()].output,
+                         plan.gpus[rank.index()].scratch_chunks};
+  Finding finding{.message = fmt::format(
+                      "rank {} reaches {}{} of rank {}, whose {} has {}", fault.turn.step.rank,
+                      fault.is_packets ? "packets in " : "", operand_text(chunk), rank, buffer_words[chunk.buffer],
+                      counted(static_cast<std::uint64_t>(sizes.at(static_cast<std::size_t>(chunk.buffer))), "chunk")),
+                  .advice = "correct the index or size, or raise the chunk count",
+                  .location = fault.overrun};
+  if (fault.is_packets && !plan.has_room_for_packets && !plan.reuses_scratch)
+    finding.advice = "set the protocol to LL, which doubles the scratch for packets";
+  if (fault.turn.round > 0)
+    finding.advice += "; an operand or slice that is shorter than the pipeline's num_chunks runs past its end";
+  return finding;
+}
+
+Finding explain_split_words(const Plan& plan, const AddressFault& fault) {
+  const PlanOp& op = plan.op(fault.turn.step);
+  return {.message = fmt::format("{} {}, and an offset or length on rank {} splits one", op.name, word_rule_text(op),
+                                 fault.turn.step.rank),
+          .advice = fmt::format("make {} a multiple of 16",
+                                plan.alignment % word_bytes != 0 ? "buffer_alignment" : "the pipeline's unit_size")};
+}
+
 }  // namespace
 
 std::optional<PlanTask> prepare(const Plan& plan, const CheckOptions& options, Subject& subject, Findings& findings) {
@@ -148,8 +165,10 @@ std::optional<PlanTask> prepare(const Plan& plan, const CheckOptions& options, S
              .placements = {task.placement}};
 
   check_limits(plan, findings);
+  check_setup(plan, options, findings);
   refuse_unknown_ops(plan, findings);
-  refuse_split_words(plan);
+  task.flows = Flows(plan);
+  task.sizes = sizes_of(plan, task.flows, task.max_bytes);
   if (task.shape && has_root(*task.shape)) task.root = options.root ? *options.root : best_root(plan, task);
   if (task.collective && has_root(*task.collective)) subject.root = task.root;
   task.buffers = buffers_of(plan, task, findings);
@@ -159,30 +178,19 @@ std::optional<PlanTask> prepare(const Plan& plan, const CheckOptions& options, S
 }
 
 bool check_bounds(const Plan& plan, const PlanTask& task, const Execution& execution, Findings& findings) {
-  for (const Overrun& overrun : execution.overruns) {
-    findings.add(Kind::out_of_bounds, "", Occurrence::at(overrun.turn.step), [&] {
-      const auto [rank, chunk] = overrun.first;
-      const PlanOp& op = plan.op(overrun.turn.step);
-      const std::array sizes{task.buffers[rank.index()].input, task.buffers[rank.index()].output,
-                             plan.gpus[rank.index()].scratch_chunks};
-      Finding finding{
-          .message = fmt::format(
-              "rank {} reaches {}{} of rank {}, whose {} has {}", overrun.turn.step.rank,
-              overrun.is_packets ? "packets in " : "", operand_text(chunk), rank, buffer_words[chunk.buffer],
-              counted(static_cast<std::uint64_t>(sizes.at(static_cast<std::size_t>(chunk.buffer))), "chunk")),
-          .advice = "correct the index or size, or raise the chunk count",
-          .steps = {shown(plan, overrun.turn.step, op_text(op))},
-          .location = overrun.first};
-      if (overrun.is_packets && !plan.has_room_for_packets)
-        finding.advice = "set the protocol to LL, which doubles the scratch for packets";
-      if (overrun.turn.round > 0) {
-        finding.details = {fmt::format("this is round {} of its pipeline", overrun.turn.round + 1)};
-        finding.advice += "; an operand or slice that is shorter than the pipeline's num_chunks runs past its end";
-      }
-      return finding;
-    });
+  for (const AddressFault& fault : execution.faults) {
+    findings.add(
+        fault.overrun ? Kind::out_of_bounds : Kind::runtime_limit, "address", Occurrence::at(fault.turn.step), [&] {
+          Finding finding = fault.overrun ? explain_overrun(plan, task, fault) : explain_split_words(plan, fault);
+          finding.steps = {shown(plan, fault.turn.step, op_text(plan.op(fault.turn.step)))};
+          if (fault.turn.round > 0)
+            finding.details = {fmt::format("this is round {} of its pipeline", fault.turn.round + 1)};
+          if (!fault.overrun)
+            finding.details.push_back("shown with " + chunk_sizes_text({execution.calls[fault.turn.call]}));
+          return finding;
+        });
   }
-  return execution.overruns.empty();
+  return execution.faults.empty();
 }
 
 }  // namespace chunkproof

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "verify/plans/plan_task.hpp"
-
 namespace chunkproof {
 namespace {
 
@@ -20,14 +18,17 @@ bool ignores_half(const PlanOp& op) {
          (std::ranges::any_of(op.sources, is_far_scratch) || std::ranges::any_of(op.destinations, is_far_scratch));
 }
 
-bool lands_on_own_share(const Plan& plan, const PlanOp& op) {
+bool is_overlaid(const Plan& plan, const PlanOperand& operand) {
   const PlanGpu& gpu = plan.gpus.front();
-  const Buffer smaller = gpu.input_chunks < gpu.output_chunks ? Buffer::input : Buffer::output;
-  const auto is_smaller = [&](const PlanOperand& operand) {
-    return operand.where != PlanOperand::Where::local && operand.first.buffer == smaller;
-  };
   return plan.in_place && gpu.input_chunks != gpu.output_chunks &&
-         (std::ranges::any_of(op.sources, is_smaller) || std::ranges::any_of(op.destinations, is_smaller));
+         operand.first.buffer == (gpu.input_chunks < gpu.output_chunks ? Buffer::input : Buffer::output);
+}
+
+bool lands_on_own_share(const Plan& plan, const PlanOp& op) {
+  const auto is_smaller = [&](const PlanOperand& operand) {
+    return operand.where != PlanOperand::Where::local && is_overlaid(plan, operand);
+  };
+  return std::ranges::any_of(op.sources, is_smaller) || std::ranges::any_of(op.destinations, is_smaller);
 }
 
 std::vector<std::string_view> quirks_of(const Plan& plan, const PlanOp& op) {
@@ -47,8 +48,9 @@ std::vector<std::string_view> quirks_of(const Plan& plan, const PlanOp& op) {
   add_if(op.type == get && may_wrap && !std::ranges::equal(op.sources, op.destinations, {}, is_scratch, is_scratch),
          "swaps the offsets of a get, so that the side which is not in scratch wraps around");
   add_if(op.type == flush && op.destinations.empty(), "does nothing for a flush without dst_buff; use pwsf");
-  add_if(adds_plain_data(op.type) && plan.alignment % sum_word_bytes != 0,
-         "adds in 16-byte words, so the verdict holds only where chunks and slices are multiples of that");
+  add_if(
+      op.is_queued() && std::ranges::any_of(op.sources, [&](const auto& source) { return is_overlaid(plan, source); }),
+      "reads a port request's source from the start of the larger in-place buffer, not from the rank's share");
   add_if(is_put && !op.is_queued() && std::ranges::any_of(op.sources, lies_elsewhere),
          "reads every source of a memory put from the first source's buffer");
   add_if((op.type == pws || op.type == pwsf) && !op.is_queued(),
@@ -77,7 +79,7 @@ void mention_quirks(const Plan& plan, Findings& findings) {
     bool is_mentioned = false;
     for (Finding& finding : findings.all()) {
       if (finding.severity != Severity::error || finding.kind == Kind::runtime_limit ||
-          finding.kind == Kind::bad_structure)
+          finding.kind == Kind::bad_structure || finding.kind == Kind::loader_mismatch)
         continue;
       finding.details.push_back(text);
       is_mentioned = true;

@@ -1,0 +1,36 @@
+// What MSCCL++'s loader needs of a plan's JSON beyond what gives it a meaning. The plan is read all the same, so that
+// one report shows these faults together with the others.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "formats/json_input.hpp"
+#include "plan/plan.hpp"
+
+namespace chunkproof {
+
+class LoaderNeeds {
+ public:
+  explicit LoaderNeeds(std::vector<PlanRefusal>& refusals, std::optional<Rank> rank = {})
+      : refusals_(refusals), rank_(rank) {}
+
+  /// Needs a text that is JSON apart from comments.
+  void need_strict_json(std::string_view text);
+  /// A list that the loader looks up without asking whether it is there.
+  std::vector<JsonInput> list(const JsonInput& object, std::string_view key);
+  void need_number(const JsonInput& object, std::string_view key);
+  /// A key that may be absent, but not null.
+  std::optional<JsonInput> optional(const JsonInput& object, std::string_view key);
+  /// An operation's fields are a union, so a key of another kind of operation can overwrite its own.
+  void check_shared_fields(const JsonInput& entry, const PlanOp& op);
+
+ private:
+  void refuse(const JsonInput& object, const std::string& what, std::string advice);
+
+  std::vector<PlanRefusal>& refusals_;
+  std::optional<Rank> rank_;
+};
+
+}  // namespace chunkproof

@@ -1,0 +1,33 @@
+// When a few rounds of a plan's pipelines stand for any number.
+//
+// Call a plan regular if, for each counter that a pipeline uses, one block makes all posts and one all takes, their
+// pipelines pair off with one pace and as many posts as takes in a round, and no pipeline begins with the takes
+// ahead of the posts. Barriers count as counters between their members. A take in round r then waits for a post of
+// round r or earlier in its partner, or for one before that pipeline.
+//
+// Now insert a round at one place into all pipelines of one pace. As many posts as takes are added, and none of the
+// added posts comes before a post that an earlier take waits for. Posts form a chain and so do takes, so whatever was
+// ordered stays ordered. Hence order that holds with only the rounds that matter holds with any others around them,
+// and a wait cycle stays one when rounds are added.
+#pragma once
+
+#include <cstdint>
+
+#include "plan/execution.hpp"
+
+namespace chunkproof {
+
+struct RoundSurvey {
+  /// Whether some pipeline signals, waits, queues a request or meets a barrier.
+  bool uses_counters = false;
+  bool is_regular = true;
+  /// The most rounds between a post and its take.
+  std::int64_t longest_lead = 0;
+  /// No chain of waits that meets each counter once spans more rounds.
+  std::int64_t longest_chain = 0;
+};
+
+/// `execution` is one call in which each pipeline has one round.
+RoundSurvey survey_rounds(const Plan& plan, const Execution& execution);
+
+}  // namespace chunkproof

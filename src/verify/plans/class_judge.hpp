@@ -1,0 +1,31 @@
+// Whether a class of positions is free of races and undefined reads, and leaves the right outputs.
+#pragma once
+
+#include <optional>
+
+#include "verify/plans/abstract_call.hpp"
+#include "verify/plans/matchings.hpp"
+#include "verify/plans/plan_task.hpp"
+
+namespace chunkproof {
+
+class ClassJudge {
+ public:
+  ClassJudge(const Plan& plan, const PlanTask& task, const Inquiry& inquiry, MatchingSearch& matchings)
+      : plan_(plan), task_(task), inquiry_(inquiry), matchings_(matchings) {}
+
+  /// Needs a call that has a run. Where stages are compared, right is what the first class leaves.
+  bool is_right(const AbstractCall& call);
+
+ private:
+  bool has_specified_outputs(const Model& model) const;
+  bool has_outputs_of_first(const Model& model);
+
+  const Plan& plan_;
+  const PlanTask& task_;
+  const Inquiry& inquiry_;
+  MatchingSearch& matchings_;
+  std::optional<std::vector<std::vector<std::pair<Location, std::uint64_t>>>> first_outputs_;
+};
+
+}  // namespace chunkproof
