@@ -6,6 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "formats/other_formats.hpp"
 #include "support/error.hpp"
 
 namespace chunkproof {
@@ -115,6 +116,7 @@ JsonInput::JsonInput(std::shared_ptr<const Document> document, const json& value
 
 JsonInput JsonInput::parse(std::string_view text) {
   if (trimmed(text).empty()) throw InputError("the file is empty", 1);
+  refuse_wide_json(text);
   auto document = std::make_shared<Document>();
   StrictBuilder(document->root, document->lines, text).build();
   return {document, document->root, "$", 1};

@@ -1,5 +1,6 @@
 #include "formats/program_reader.hpp"
 
+#include "formats/other_formats.hpp"
 #include "formats/plan_reader.hpp"
 #include "formats/xml_reader.hpp"
 #include "formats/xml_text.hpp"
@@ -8,8 +9,9 @@
 namespace chunkproof {
 
 Program read_program(std::string text) {
-  if (is_json_instead(text)) return read_plan(text);
-  return read_xml(std::move(text));
+  if (!is_json_instead(text)) return read_xml(std::move(text));
+  refuse_other_json(text);
+  return read_plan(text);
 }
 
 Program load_program(const std::string& path) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "formats/other_formats.hpp"
 #include "formats/xml_element.hpp"
 #include "formats/xml_text.hpp"
 #include "schedule/limits.hpp"
@@ -237,7 +238,9 @@ class Reader {
 }  // namespace
 
 Schedule read_xml(std::string text) {
-  if (is_json_instead(text) && text.find("\"threadblocks\"") != std::string::npos) {
+  const bool is_json = is_json_instead(text);
+  if (is_json) refuse_other_json(text);
+  if (is_json && text.find("\"threadblocks\"") != std::string::npos) {
     throw InputError(
         "this is an MSCCL++ plan, and this command takes only MSCCL XML; check, equiv, why, simulate and cost take "
         "plans");

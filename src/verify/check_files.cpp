@@ -15,7 +15,10 @@ namespace {
 /// Specifications, families and baselines are JSON too, and lie beside the schedules that they go with.
 bool may_be_plan(const std::string& file) {
   try {
-    return read_file(file).find(R"("threadblocks")") != std::string::npos;
+    std::string text = read_file(file);
+    // A plan in UTF-16 must be refused, not passed over.
+    std::erase(text, '\0');
+    return text.find(R"("threadblocks")") != std::string::npos;
   } catch (const InputError&) {
     // Its check will say why it cannot be read.
     return true;
