@@ -84,6 +84,7 @@ class Comparison {
       } else {
         compare_chain(chain);
         chain.assign(1, ref);
+        compare_wait_count(ref, waiting_nops);
         // After a nop that waits, a step that does not is refused, which is no mismatch.
         counter += static_cast<std::int32_t>(waiting_nops.size()) + 1;
         waiting_nops.clear();
@@ -99,6 +100,22 @@ class Comparison {
              "remove the nop, or move its wait to the step that needs it", "never waits");
     }
     return flags;
+  }
+
+  /// msccl gives an instruction's k-th wait to its k-th thread, and has no loop for waits that are left over.
+  void compare_wait_count(StepRef instruction, const std::vector<StepRef>& waiting_nops) {
+    const std::int32_t asked = schedule_.threads.value_or(0);
+    if (runtime_.value_or(Runtime::msccl) != Runtime::msccl || asked <= 0 || asked % warp_size != 0) return;
+    // Simple adds a warp of its own.
+    const std::size_t threads =
+        static_cast<std::size_t>(asked) + (schedule_.protocol == Protocol::simple ? warp_size : 0);
+    const std::size_t waits = waiting_nops.size() + (schedule_.step(instruction).wait ? 1 : 0);
+    if (waits <= threads) return;
+    report(threads < waiting_nops.size() ? waiting_nops[threads] : instruction,
+           "msccl gives each wait before a step to one thread, and skips those for which nthreads leaves none",
+           "raise nthreads, or remove it",
+           fmt::format("does not wait: it has wait {} of {} in a row, and the block has {} threads", threads + 1, waits,
+                       threads));
   }
 
   void compare_chain(const std::vector<StepRef>& chain) {

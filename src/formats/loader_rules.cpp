@@ -1,10 +1,10 @@
 #include "formats/loader_rules.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
 #include "schedule/layout.hpp"
-#include "support/byte_size.hpp"
 
 namespace chunkproof {
 namespace {
@@ -12,6 +12,8 @@ namespace {
 constexpr std::size_t most_elements = 4095;
 constexpr std::size_t most_children = 1024;
 constexpr int most_peers_per_channel = 32;
+/// msccl cuts a larger nthreads down to this.
+constexpr std::int32_t most_simple_threads = 512;
 
 bool knows_collective(Runtime runtime, std::string_view spelling) {
   const auto among = [&](std::initializer_list<std::string_view> names) {
@@ -51,10 +53,10 @@ class Loader {
       refuse("coll={}", in_quotes(schedule_.collective));
     }
     const std::uint64_t least = schedule_.min_bytes.value_or(0);
-    const std::uint64_t most = schedule_.max_bytes.value_or(128 * mib);
+    const std::uint64_t most = schedule_.max_bytes.value_or(default_max_bytes);
     if (runtime_ == Runtime::msccl) {
       if (!schedule_.name) refuse("<algo> without the attribute name");
-      if (schedule_.threads.value_or(0) % 32 != 0) refuse("an nthreads that is no multiple of 32");
+      load_thread_count(schedule_.threads.value_or(0));
       if (least > most) refuse("a minBytes above maxBytes");
     } else {
       std::vector<std::string> missing;
@@ -67,6 +69,16 @@ class Loader {
     if (schedule_.gpus.size() > most_children) refuse("more than {} <gpu> elements", most_children);
     if (static_cast<std::size_t>(schedule_.highest_step_label) >= limits_.steps_per_block) {
       refuse("more than {} steps in a block", limits_.steps_per_block);
+    }
+  }
+
+  /// Under Simple a call fails unless the threads share a message evenly, and its size is a power of two.
+  void load_thread_count(std::int32_t threads) {
+    if (threads % warp_size != 0) {
+      refuse("an nthreads that is no multiple of {}", warp_size);
+    } else if (schedule_.protocol == Protocol::simple && threads > 0 && threads < most_simple_threads &&
+               !std::has_single_bit(static_cast<std::uint32_t>(threads))) {
+      refuse("every call with nthreads=\"{}\", which under Simple must be a power of two", threads);
     }
   }
 

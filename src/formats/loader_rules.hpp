@@ -10,6 +10,9 @@
 
 namespace chunkproof {
 
+/// Of the GPUs that msccl runs on.
+constexpr std::int32_t warp_size = 32;
+
 struct RuntimeLimits {
   std::size_t steps_per_block = 0;
   std::size_t blocks_per_rank = 0;

@@ -6,6 +6,7 @@
 
 #include "schedule/collective.hpp"
 #include "schedule/schedule.hpp"
+#include "support/byte_size.hpp"
 
 namespace chunkproof {
 
@@ -14,6 +15,9 @@ constexpr Names<Runtime, 3> runtime_names{{"msccl", "rccl", "azure"}};
 
 /// The largest `cnt` that loads, which is also the most chunks in one message.
 constexpr std::int32_t largest_split = 71;
+
+/// What msccl takes for an absent `maxBytes`. The other two refuse such a file.
+constexpr std::uint64_t default_max_bytes = 128 * mib;
 
 constexpr std::int32_t fifo_slots(Protocol protocol) {
   return protocol == Protocol::simple ? 2 : 8;
@@ -42,11 +46,14 @@ class Splitting {
   std::uint64_t first_size_with(std::int32_t split) const;
 
  private:
-  std::uint64_t tile_;
+  std::uint64_t message_bytes_;
   std::uint64_t chunks_;
 };
 
-/// The placements in which the schedule can be called.
+/// False if neither the file nor the runtime settles the placement.
+bool has_placement(const Schedule& schedule, std::optional<Runtime> runtime);
+
+/// The placements in which the schedule can be called; out of place if it has none.
 std::vector<Placement> allowed_placements(const Schedule& schedule, std::optional<Runtime> runtime);
 
 }  // namespace chunkproof

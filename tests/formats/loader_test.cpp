@@ -210,5 +210,49 @@ TEST_CASE("two different misreadings are both reported") {
   CHECK(report == Holds{"as an octal number"});
 }
 
+/// The last block waits for each of the others, and then copies.
+Schedule waiting_for_blocks(int count, Protocol protocol, std::optional<std::int32_t> threads) {
+  std::vector<Block> blocks;
+  std::vector<Step> waits;
+  for (int block = 0; block < count; ++block) {
+    blocks.push_back(local_block({publishing(copies(in(block), scratch(block)))}));
+    waits.push_back(after(block, 0, step_of(StepType::nop, {}, {}, 0)));
+  }
+  waits.back() = after(count - 1, 0, copies(scratch(0), out(0), count));
+  blocks.push_back(local_block(waits));
+  Schedule schedule = one_rank(count, blocks);
+  schedule.protocol = protocol;
+  schedule.threads = threads;
+  return schedule;
+}
+
+TEST_CASE("msccl skips the waits of a step that outnumber its threads") {
+  for (const auto& [protocol, threads] : {std::pair{Protocol::ll, 32}, {Protocol::ll128, 32}, {Protocol::simple, 64}}) {
+    CHECK(summary(check(waiting_for_blocks(threads, protocol, 32), {})) == "proved");
+    for (const int surplus : {1, 2}) {
+      const Result result = check(waiting_for_blocks(threads + surplus, protocol, 32), {});
+      CHECK(summary(result) == "violated: loader-mismatch");
+      CHECK(first_of(result, Kind::loader_mismatch).steps.at(0).ref == at(0, threads + surplus, threads));
+    }
+  }
+  CHECK(summary(check(waiting_for_blocks(33, Protocol::ll, 32), {.runtime = Runtime::azure})) == "proved");
+  for (const std::optional<std::int32_t> threads : {std::optional<std::int32_t>(), {0}, {64}})
+    CHECK(summary(check(waiting_for_blocks(33, Protocol::ll, threads), {})) == "proved");
+}
+
+TEST_CASE("under Simple, msccl fails every call unless its threads divide a message") {
+  Schedule schedule = with_steps(1);
+  for (const int threads : {-32, 0, 32, 64, 256, 512, 544}) {
+    schedule.threads = threads;
+    CHECK(refusers(schedule) == "");
+  }
+  for (const int threads : {96, 160, 480}) {
+    schedule.threads = threads;
+    CHECK(refusers(schedule, "power of two") == "msccl");
+  }
+  schedule.protocol = Protocol::ll;
+  CHECK(refusers(schedule) == "");
+}
+
 }  // namespace
 }  // namespace chunkproof::harness

@@ -115,5 +115,18 @@ TEST_CASE("a fused step needs a free slot before it takes its message") {
         "violated: deadlock");
 }
 
+TEST_CASE("a Broadcast or Reduce packs messages by 512 KiB, but only under Simple") {
+  for (const char* collective : {"broadcast", "reduce"}) {
+    Schedule simple = head_to_head(3);
+    Schedule ll = head_to_head_under(Protocol::ll, 9);
+    simple.collective = ll.collective = collective;
+    for (const Runtime runtime : {Runtime::msccl, Runtime::rccl, Runtime::azure})
+      CHECK(hangs_from(simple, {.safety_only = true, .runtime = runtime}) == 3 * 262'145);
+    CHECK(hangs_from(ll, {.safety_only = true}) == 9 * 8'193);
+  }
+  // The runtime goes by the file.
+  CHECK(hangs_from(head_to_head(3), {.collective = Collective::reduce}) == 3 * 1'048'577);
+}
+
 }  // namespace
 }  // namespace chunkproof::harness
