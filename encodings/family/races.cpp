@@ -1,5 +1,6 @@
 // No race: two steps that use one cell, one of them writing, lie in one block or are ordered by dependencies. An
-// order that only messages give is not seen, which can cost a proof and never gives a wrong one.
+// order that only messages give is not seen, which can cost a proof and never gives a wrong one. A copy of a cell
+// onto itself only reads: it is still ordered with every real write, so it stores what the cell holds already.
 #include "encodings/family/obligations.hpp"
 
 namespace chunkproof::family {
@@ -33,6 +34,13 @@ std::vector<const ChunkExpression*> rivals_in(const Terms& terms, const StepSite
   return operands;
 }
 
+z3::expr changes_its_dst(Terms& terms, const Instance& writer) {
+  const FamilyStep& step = writer.step();
+  if (step.type != StepType::cpy || terms.storage_of(step.src.buffer) != terms.storage_of(step.dst.buffer))
+    return terms.exists(writer);
+  return terms.exists(writer) && !(terms.cell(writer, step.src).index == terms.cell(writer, step.dst).index);
+}
+
 z3::expr races_with_a_step(Terms& terms, const StepSite& site) {
   const Instance writer = terms.any(site);
   const z3::expr written = terms.cell(writer, writer.step().dst).index;
@@ -49,7 +57,7 @@ z3::expr races_with_a_step(Terms& terms, const StepSite& site) {
     races.push_back(terms.exists(other) && terms.formula().any_of(overlaps) &&
                     Terms::none(bound, forwards || backwards));
   }
-  return terms.exists(writer) && terms.formula().any_of(races);
+  return changes_its_dst(terms, writer) && terms.formula().any_of(races);
 }
 
 }  // namespace

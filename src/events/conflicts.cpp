@@ -28,7 +28,7 @@ class History {
       access_before_[id.index()] = last_access[cell];
       write_before_[id.index()] = last_write[cell];
       last_access[cell] = id;
-      if (!event.writes()) continue;
+      if (!event.changes_cell()) continue;
       is_repeat_[id.index()] = last_write[cell] && repeats(*last_write[cell], id);
       if (!is_repeat_[id.index()]) last_write[cell] = id;
       if (!event.is_packet) continue;
@@ -41,7 +41,7 @@ class History {
     const EventId leader = is_repeat_[later.index()] ? *write_before_[later.index()] : later;
     const Maybe<EventId> write = write_before_[leader.index()];
     if (write && !is_awaited(*write, later)) conflicts.push_back({*write, later});
-    if (!graph_[later].writes()) return;
+    if (!graph_[later].changes_cell()) return;
     for (Maybe<EventId> read = access_before_[leader.index()]; read != write; read = access_before_[read->index()]) {
       conflicts.push_back({*read, later});
     }

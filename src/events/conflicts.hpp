@@ -5,6 +5,10 @@
 //
 // A write that changes nothing, such as a packet sent again, may come at any time while its value stands. It must
 // follow what the first such write follows, and counts as a read for the next.
+//
+// A copy of a cell onto itself counts as two reads. Nothing but its store follows its load, so a write that is ordered
+// with both cannot fall between them, and the store leaves the cell as it is in every run. A write that is not ordered
+// with them races, since the store could undo it.
 #pragma once
 
 #include <vector>

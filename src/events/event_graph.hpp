@@ -38,6 +38,8 @@ struct Event {
   std::uint8_t operand = 0;
   /// A store that marks its cell with the number of the call, or a load that waits for that mark.
   bool is_packet = false;
+  /// A store of just what its lane has loaded from the same cell.
+  bool writes_back = false;
   std::int32_t lane = 0;
   /// Program edges lead from each event to every event of a higher phase in its strand. Events of one phase are
   /// ordered only by their own edges.
@@ -47,6 +49,8 @@ struct Event {
   Maybe<CellId> cell;
 
   bool writes() const { return kind >= EventKind::store; }
+  /// Whether it conflicts with a read.
+  bool changes_cell() const { return writes() && !writes_back; }
 };
 
 /// The step that some events with consecutive ids come from.

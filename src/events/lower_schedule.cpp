@@ -84,6 +84,8 @@ class Lowering {
     const auto add_in_lane = [&](EventKind kind, std::optional<Operand> operand, std::uint8_t which = 0) {
       Event event{.kind = kind, .operand = which, .lane = lane, .phase = step.lanes() == 1 ? phase_++ : phase_};
       if (operand) event.cell = layout_.cell(rank, *operand + lane);
+      event.writes_back =
+          kind == EventKind::store && step.type == StepType::cpy && event.cell == layout_.cell(rank, step.src + lane);
       return add(event);
     };
 

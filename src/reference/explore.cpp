@@ -73,7 +73,7 @@ class Explorer {
   void look_for_race(const std::vector<Action>& accesses) {
     for (std::size_t one = 0; one < accesses.size(); ++one) {
       for (std::size_t other = 0; other < one; ++other) {
-        if (machine_.access_of(accesses[one])->conflicts_with(*machine_.access_of(accesses[other]))) found_.race = true;
+        if (machine_.access_of(accesses[one])->races_with(*machine_.access_of(accesses[other]))) found_.race = true;
       }
     }
   }

@@ -13,8 +13,13 @@ namespace chunkproof::reference {
 struct Access {
   CellId cell;
   bool writes = false;
+  /// The store of a copy onto itself.
+  bool writes_back = false;
 
+  /// Whether the order of the two can show. That of a read and a write-back does only after some other race.
   bool conflicts_with(const Access& other) const { return cell == other.cell && (writes || other.writes); }
+  bool races_with(const Access& other) const { return cell == other.cell && (changes_cell() || other.changes_cell()); }
+  bool changes_cell() const { return writes && !writes_back; }
 };
 
 class Interpreter {

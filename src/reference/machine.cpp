@@ -134,8 +134,10 @@ std::optional<Access> Machine::access_of(const Action& action) const {
   if (!action.part || (bit(action.part->operation) & communication) != 0) return std::nullopt;
   const Step& step = schedule_.step(action.step);
   const Operand operand = action.part->operation == Operation::load_src ? step.src : step.dst;
-  return Access{layout_.cell(action.step.rank, operand + action.part->lane),
-                action.part->operation == Operation::store};
+  const auto cell_of = [&](Operand first) { return layout_.cell(action.step.rank, first + action.part->lane); };
+  const bool writes = action.part->operation == Operation::store;
+  return Access{cell_of(operand), writes,
+                writes && step.type == StepType::cpy && cell_of(step.src) == cell_of(step.dst)};
 }
 
 Expression Machine::content(CellId cell) const {

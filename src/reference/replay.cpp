@@ -27,7 +27,7 @@ std::optional<CellId> replay_race(Interpreter& machine, const Trace& trace) {
   if (!run_all_but(machine, trace, 2) || trace.back() == *(trace.end() - 2)) return std::nullopt;
   const std::optional<Access> first = enabled_access(machine, *(trace.end() - 2));
   const std::optional<Access> second = enabled_access(machine, trace.back());
-  if (!first || !second || !first->conflicts_with(*second)) return std::nullopt;
+  if (!first || !second || !first->races_with(*second)) return std::nullopt;
   return first->cell;
 }
 

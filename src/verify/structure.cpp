@@ -120,6 +120,7 @@ bool check_bounds(const Schedule& schedule, const Layout& layout, Findings& find
 void warn_of_overwritten_input(const Schedule& schedule, Findings& findings) {
   for_each_step(schedule, [&](StepRef ref, const Step& step) {
     if (!step.effects().writes_dst || step.dst.buffer != Buffer::input) return;
+    if (step.type == StepType::cpy && step.src == step.dst) return;
     findings.add(Kind::input_overwritten, "", Occurrence::at(ref), [&] {
       return Finding{.severity = Severity::warning,
                      .message = fmt::format("rank {} writes its input, which the caller of an out-of-place "

@@ -38,7 +38,7 @@ std::vector<std::vector<bool>> reach_between(const EventGraph& graph, const Witn
 }
 
 bool conflict(const Event& one, const Event& other) {
-  return one.cell && one.cell == other.cell && (one.writes() || other.writes());
+  return one.cell && one.cell == other.cell && (one.changes_cell() || other.changes_cell());
 }
 
 /// An event of each step such that neither precedes the other, and if possible two that conflict.

@@ -100,5 +100,15 @@ TEST_CASE("compiled and generated rings match their family") {
   CHECK(outcome.results().back()["steps"].number() == 135);
 }
 
+TEST_CASE("a family may copy a chunk onto itself while another block reads it") {
+  std::string family = sample_text("schedules/families/ring_allgather.json");
+  const std::string copy = R"({"type": "cpy", "src": "i[0]", "dst": "o[r]"})";
+  family = replaced(replaced(family, copy + ",", ""), R"("blocks": [)", R"("blocks": [{"steps": [)" + copy + "]},");
+  family = replaced(family, R"("inplace": false)", R"("inplace": true)");
+  CHECK(run_binary({"prove", "-"}, family).out == Holds{"proved (Z3): allgather, for every n >= 2, in-place"});
+  CHECK(run_binary({"prove", "-"}, replaced(family, R"("o[r]")", R"("o[min(r, 30)]")")).out ==
+        Holds{"violated at n = 32"});
+}
+
 }  // namespace
 }  // namespace chunkproof::harness
