@@ -49,7 +49,8 @@ void add_goal_arguments(Command& command, CheckOptions& options) {
                }});
   command.add({"--root", "R", "The root of a rooted collective (default: the one that fits)",
                [&](Text rank) { options.root = Rank(parse_integer(rank, 0, limits::ranks - 1)); }});
-  command.add({"--placement", "P", placement_names.choices() + " (default: each that the file allows)",
+  command.add({"--placement", "P",
+               placement_names.choices() + " (default: each that the file allows, else the one that fits)",
                [&](Text name) { options.placement = parse_choice(name, placement_names); }});
   command.add({"--max-bytes", "SIZE",
                "The largest call, such as 1MiB; 0 is unbounded (default: the file's maxBytes or max_message_size)",

@@ -8,12 +8,15 @@
 #include "findings/unchecked.hpp"
 #include "schedule/limits.hpp"
 #include "verify/check.hpp"
+#include "verify/coverage.hpp"
 #include "verify/verdict.hpp"
 
 namespace chunkproof {
 namespace {
 
 using Status = Stage::Status;
+
+constexpr std::string_view ends_with_earlier_stage = "an earlier stage is proved no further";
 
 /// A stage in one placement.
 struct Placed {
@@ -47,6 +50,28 @@ void give_up(Result& result, const char* reason) {
   result.reason = reason;
   result.assumptions.clear();
   result.bounds = {};
+  result.covers.reset();
+  result.needs.reset();
+}
+
+template <class Number>
+std::optional<Number> tighter_limit(std::optional<Number> one, std::optional<Number> other) {
+  if (!one || !other) return one ? one : other;
+  return std::min(*one, *other);
+}
+
+/// A schedule computes the same outside its range, but of a plan nothing is known beyond what its own proof covers.
+void keep_within_plan(const Coverage& plan, Coverage& covers) {
+  covers.min_bytes = std::max(covers.min_bytes, plan.min_bytes);
+  cut_off(covers, plan.max_bytes, ends_with_earlier_stage);
+  const Coverage::Calls& earlier = *plan.calls;
+  const Coverage::Calls own = covers.calls.value_or(earlier);
+  covers.calls = Coverage::Calls{.count = tighter_limit(own.count, earlier.count),
+                                 .has_pipelines = own.has_pipelines || earlier.has_pipelines,
+                                 .rounds = tighter_limit(own.rounds, earlier.rounds),
+                                 .have_one_size = own.have_one_size || earlier.have_one_size,
+                                 .divide_evenly = own.divide_evenly || earlier.divide_evenly,
+                                 .are_sampled = own.are_sampled || earlier.are_sampled};
 }
 
 class Chain {
@@ -86,9 +111,15 @@ class Chain {
   }
 
  private:
+  bool lacks_placement(const NamedProgram& stage) const {
+    const Schedule* const schedule = std::get_if<Schedule>(&stage.program);
+    return schedule != nullptr && !has_placement(*schedule, options_.runtime);
+  }
+
   /// A specification counts in the first stage's chunks. It tells a later stage only how large its buffers are.
   CheckOptions options_for(const NamedProgram& stage) const {
     CheckOptions options = options_;
+    if (chosen_placement_ && lacks_placement(stage)) options.placement = chosen_placement_;
     if (!options.mapping || &stage == stages_.data()) return options;
     options.mapping->rules.clear();
     for (std::vector<std::int32_t>* sizes : {&options.mapping->input_chunks, &options.mapping->output_chunks}) {
@@ -145,6 +176,8 @@ class Chain {
   /// Keeps what a proved stage means for the later ones and for the verdict.
   void carry_over(const Result& result) {
     if (!options_.root) options_.root = result.subject->root;
+    if (lacks_placement(stages_[index_])) chosen_placement_ = result.subject->placements.front();
+    if (result.covers && result.covers->calls) covered_by_plans_.push_back(*result.covers);
     if (result.bounds.max_bytes)
       bounds_.max_bytes = std::min(*result.bounds.max_bytes, bounds_.max_bytes.value_or(*result.bounds.max_bytes));
     if (result.bounds.slots && bounds_.slots != 0) bounds_.slots = result.bounds.slots;
@@ -175,6 +208,10 @@ class Chain {
       give_up(result, "the stages differ, which --allow makes a warning and not a proof");
     } else if (result.verdict == Verdict::proved) {
       result.bounds = bounds_;
+      if (result.covers) {
+        cut_off(*result.covers, bounds_.max_bytes, ends_with_earlier_stage);
+        for (const Coverage& plan : covered_by_plans_) keep_within_plan(plan, *result.covers);
+      }
       result.assumptions = assumptions_;
       result.outputs_compared = compared_;
       result.summary = fmt::format("equal to {} in {}", stages_.size() == 2 ? stages_[0].file : "each earlier stage",
@@ -199,7 +236,10 @@ class Chain {
   std::vector<Placed> own_;
   std::size_t compared_ = 0;
   bool has_allowed_difference_ = false;
+  /// Like the root it is chosen once, or a stage could pass by needing the other one.
+  std::optional<Placement> chosen_placement_;
   Bounds bounds_;
+  std::vector<Coverage> covered_by_plans_;
   std::vector<std::string> assumptions_;
   Findings notes_;
 };

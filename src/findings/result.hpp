@@ -69,6 +69,8 @@ struct Coverage {
   std::uint64_t min_bytes = 0;
   std::optional<std::uint64_t> max_bytes;
   std::optional<Calls> calls;
+  /// For the text report: what a runtime does at other sizes, or where its own range differs from this one.
+  std::string remark;
 };
 
 /// The most on one rank.

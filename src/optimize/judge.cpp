@@ -6,6 +6,7 @@
 #include "formats/xml_reader.hpp"
 #include "formats/xml_writer.hpp"
 #include "verify/check.hpp"
+#include "verify/placement.hpp"
 #include "verify/task.hpp"
 
 namespace chunkproof {
@@ -21,6 +22,7 @@ Judge::Judge(NamedSchedule input, const CheckOptions& options)
   input_result_.file = input_.file;
   if (input_result_.verdict != Verdict::proved) return;
   if (!asked.root) asked.root = input_result_.subject->root;
+  keep_chosen_placement(input_.schedule, *input_result_.subject, asked);
   if (asked.placement || asked.max_bytes || asked.runtime == Runtime::msccl) add_claims_of_file(CheckOptions(asked));
   // A schedule that defines no output is safe, but nothing can be proved equal to it.
   Result itself = compare(input_, Engine::graph);

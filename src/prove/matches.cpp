@@ -26,7 +26,7 @@ std::string header_difference(const Family& family, const Schedule& file) {
     return fmt::format("ngpus is {}, and the family starts at {} ranks", file.ranks, family.min_ranks);
   }
   for (const Placement placement : allowed_placements(file, std::nullopt)) {
-    if (placement == family.placement) continue;
+    if (placement == family.placement || !has_placement(file, std::nullopt)) continue;
     return fmt::format("the file can be called {}, and the family only {}", placement_names[placement],
                        placement_names[family.placement]);
   }
@@ -67,11 +67,14 @@ std::optional<Finding> difference(const Family& family, const Schedule& file, co
 }
 
 /// The comparison and the proof are both trusted code, and the graph engine can check both at little cost.
-void confirm(const Schedule& file, std::optional<Rank> root, const Deadline& deadline) {
-  const Result second =
-      check(file, {.root = root, .engine = Engine::graph, .timeout_seconds = deadline.seconds_left()});
+Result confirm(const Schedule& file, const CheckOptions& native, const Deadline& deadline) {
+  Result second = check(file, {.root = native.root,
+                               .placement = native.placement,
+                               .engine = Engine::graph,
+                               .timeout_seconds = deadline.seconds_left()});
   if (second.verdict == Verdict::unknown) throw Undecided(second.reason);
   ensure(second.verdict == Verdict::proved, "an instance of a proved family passes check");
+  return second;
 }
 
 }  // namespace
@@ -81,6 +84,7 @@ Result match(const Family& family, const Result& proof, const Schedule& file, co
   CheckOptions native{.strict = options.strict};
   const std::int32_t root = value_at(family.root, file.ranks);
   if (root >= 0 && root < file.ranks) native.root = Rank(root);
+  if (!has_placement(file, std::nullopt)) native.placement = family.placement;
 
   Result result;
   Findings findings;
@@ -95,7 +99,9 @@ Result match(const Family& family, const Result& proof, const Schedule& file, co
   conclude(result, std::move(findings), native);
   if (result.verdict != Verdict::proved) return result;
 
-  confirm(file, native.root, deadline);
+  const Result confirmed = confirm(file, native, deadline);
+  result.covers = confirmed.covers;
+  result.needs = confirmed.needs;
   result.engine = proof.engine;
   result.assumptions = proof.assumptions;
   result.instance_of = family.name;

@@ -66,6 +66,9 @@ Result check_size(const Family& family, std::int32_t ranks, const CheckOptions& 
   CheckOptions own = options;
   own.root = root;
   Result result = root.value >= 0 && root.value < ranks ? check(schedule, own) : wrong_root(family, schedule, root);
+  // A family is no file that a runtime could select.
+  result.covers.reset();
+  result.needs.reset();
   for (Finding& finding : result.findings) finding.ranks = ranks;
   add_paths(family, schedule, result.findings);
   return result;

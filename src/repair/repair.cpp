@@ -7,6 +7,7 @@
 #include "repair/xml_splices.hpp"
 #include "support/files.hpp"
 #include "verify/check.hpp"
+#include "verify/placement.hpp"
 #include "verify/verdict.hpp"
 
 namespace chunkproof {
@@ -29,6 +30,7 @@ class Repairer {
     if (verdict.verdict != Verdict::violated) return {std::move(verdict)};
     // Otherwise an edit could pass by moving the root.
     if (!options_.root) options_.root = verdict.subject->root;
+    keep_chosen_placement(schedule_, *verdict.subject, options_);
     try {
       return mend(verdict);
     } catch (const Undecided& undecided) {

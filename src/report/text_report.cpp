@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "report/coverage_text.hpp"
 #include "report/stage_table.hpp"
 #include "support/byte_size.hpp"
 
@@ -123,6 +124,8 @@ void write_body(Page& page, const Finding& finding, const std::string& file) {
 
 void write_result(Page& page, const Result& result, bool is_alone) {
   write_verdict(page, result);
+  if (const std::string coverage = coverage_text(result); !coverage.empty())
+    page.line("{}{}", is_alone ? "" : "  ", coverage);
   // The verdict line has the whole path, and steps need the width.
   const std::string file = result.file.substr(result.file.rfind('/') + 1);
   std::vector<Location> outputs_told;

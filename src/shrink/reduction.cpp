@@ -33,6 +33,9 @@ class Reducer {
         best_(target.whole()) {
     options_.engine = Engine::graph;
     options_.on_stage = {};
+    // The buffers stay those of the file's collective, even where its outputs are set aside.
+    if (!options_.collective && !options_.mapping && !options_.safety_only)
+      options_.collective = collective_named(outline.schedule().collective);
     options_.safety_only = target.finding().kind < Kind::duplicated;
   }
 

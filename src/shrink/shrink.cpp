@@ -48,11 +48,14 @@ std::string quiet_options_for(Kind kept, const Result& result, const CheckOption
 
 Shrunk shrink_schedule(const std::string& text, const ShrinkOptions& options) {
   const Deadline deadline(options.check.timeout_seconds);
-  const Program program = read_program(text);
-  const Schedule* const schedule = std::get_if<Schedule>(&program);
+  Program program = read_program(text);
+  Schedule* const schedule = std::get_if<Schedule>(&program);
   if (schedule == nullptr) throw InputError("shrink takes MSCCL XML, and this is an MSCCL++ plan");
   Result verdict = check(*schedule, options.check);
   if (verdict.verdict != Verdict::violated) return {std::move(verdict)};
+  // A few of the steps may fit the other placement better, so the excerpt names the one that was chosen.
+  if (!has_placement(*schedule, options.check.runtime))
+    schedule->in_place = verdict.subject->placements.front() == Placement::in_place;
 
   if (options.check.on_stage) options.check.on_stage("taking out steps");
   const Outline outline(*schedule);

@@ -1,8 +1,10 @@
 #include "verify/check.hpp"
 
 #include "events/lower_schedule.hpp"
+#include "verify/coverage.hpp"
 #include "verify/deadlocks.hpp"
 #include "verify/inquiry.hpp"
+#include "verify/needs.hpp"
 #include "verify/plans/check_plan.hpp"
 #include "verify/schedule_narrator.hpp"
 #include "verify/task.hpp"
@@ -46,6 +48,8 @@ class Checker {
     }
     inquiry_.require_specification(
         *task, schedule_.collective.empty() ? "a file without coll" : "coll=" + in_quotes(schedule_.collective));
+    inquiry_.result.covers = coverage_of(schedule_, options_, inquiry_.result.bounds);
+    inquiry_.result.needs = needs_of(schedule_);
   }
 
  private:

@@ -47,10 +47,6 @@ void note_what_was_skipped(const Schedule& schedule, const CheckOptions& options
     note(Kind::assumed, "gpu", {gpu.rank}, fmt::format("rank {} has no <gpu> element, so it does nothing", gpu.rank),
          schedule.position.line);
   }
-  if (!schedule.in_place.has_value() && !options.placement) {
-    note(Kind::assumed, "placement", {},
-         "the file has no inplace attribute, so it is checked out of place; see --placement", schedule.position.line);
-  }
   if (!options.runtime && !options.placement && schedule.collective == "alltoall" &&
       allowed_placements(schedule, std::nullopt).back() == Placement::in_place) {
     findings.add({.kind = Kind::assumed,

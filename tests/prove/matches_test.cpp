@@ -136,5 +136,15 @@ TEST_CASE("no wrong mutant of an instance matches") {
   }
 }
 
+TEST_CASE("a file that names no placement takes the family's") {
+  const Family family = family_named("ring_allreduce");
+  Schedule file = instantiate(family, 4);
+  file.in_place.reset();
+  file.out_of_place.reset();
+  const Result result = matched(family, file);
+  CHECK(summary(result) == "proved");
+  CHECK(result.subject.value().placements == std::vector{Placement::in_place});
+}
+
 }  // namespace
 }  // namespace chunkproof::harness

@@ -197,5 +197,68 @@ TEST_CASE("time that has run out gives unknown") {
   CHECK(judged(schedule, {.timeout_seconds = 1e9}) == "proved");
 }
 
+Schedule in_place(Schedule schedule) {
+  schedule.in_place = true;
+  schedule.out_of_place = false;
+  return schedule;
+}
+
+TEST_CASE("a copy of a chunk onto itself disturbs no reader") {
+  const Block onto_itself = local_block({copies(in(0), out(0), 2)});
+  const Schedule schedule = one_rank(2, {onto_itself, local_block({copies(out(0), scratch(0), 2)}), onto_itself});
+  CHECK(judged(in_place(schedule)) == "proved");
+  CHECK(judged(schedule) == "violated: race");
+  CHECK(judged(one_rank(1, {local_block({copies(in(0), in(0))}), local_block({copies(in(0), out(0))})})) == "proved");
+  const Schedule doubling =
+      one_rank(1, {local_block({adds(in(0), out(0))}), local_block({copies(out(0), scratch(0))})});
+  CHECK(judged(in_place(doubling), {.safety_only = true}) == "violated: race");
+}
+
+TEST_CASE("a copy of a chunk onto itself races with a write, which it can undo") {
+  const Block onto_itself = local_block({copies(out(0), out(0))});
+  const Block sender = block_of(1, no_peer, {sends(in(0))});
+  const Block receiver = block_of(no_peer, 0, {receives(out(0))});
+  for (const std::vector<Block>& blocks : {std::vector{onto_itself, receiver}, std::vector{receiver, onto_itself}}) {
+    const Schedule schedule = in_place(schedule_of("broadcast", 1, {{sender}, blocks}));
+    CHECK(judged(schedule, {.root = Rank(0)}) == "violated: race");
+    CHECK(first_of(check(schedule, {.root = Rank(0)}), Kind::race).reaches_output == Reach::yes);
+    CHECK(judged(schedule, {.root = Rank(0), .allowed = {Kind::race}}) == "violated: lost, foreign, warning race");
+  }
+}
+
+TEST_CASE("a copy of a chunk onto itself neither defines it nor stands in for the write before it") {
+  CHECK(judged(one_rank(1, {local_block({copies(out(0), out(0))})}), {.safety_only = true}) ==
+        "violated: read-before-write");
+  const Block writer = local_block({copies(in(0), out(0)), copies(out(0), out(0))});
+  CHECK(judged(one_rank(1, {writer, local_block({copies(out(0), scratch(0))})})) == "violated: race");
+}
+
+TEST_CASE("with the collective set aside, a file that only borrows its name gets plain buffers") {
+  const std::vector<Block> sender{block_of(1, no_peer, {sends(in(1))})};
+  const std::vector<Block> receiver{block_of(no_peer, 0, {receives(out(1))})};
+  const CheckOptions none{.safety_only = true};
+  SUBCASE("the ranks cannot share its chunks") {
+    const Schedule schedule = schedule_of("allgather", 2, {sender, receiver, {}});
+    CHECK(judged(schedule) == "violated: bad-structure");
+    CHECK(judged(schedule, none) == "proved");
+    const Mapping mapping{.name = "pair", .ranks = 3, .rules = {{Rank(1), 1, 1, {{Rank(0), 1}}}}};
+    CHECK(judged(schedule, {.mapping = mapping}) == "proved");
+  }
+  SUBCASE("it declares and uses more input than a share") {
+    Schedule schedule = schedule_of("allgather", 2, {sender, receiver});
+    CHECK(judged(schedule) == "violated: out-of-bounds");
+    CHECK(judged(schedule, none) == "proved");
+    schedule.gpus[0].input_chunks = 1;
+    CHECK(judged(schedule, none) == "violated: out-of-bounds");
+  }
+}
+
+TEST_CASE("with the collective set aside, a file that fits it keeps the memory that a runtime gives it") {
+  // In place, rank 1 has its input in o[1].
+  const Schedule schedule = schedule_of(
+      "allgather", 2, {{}, {local_block({copies(in(0), scratch(0))}), local_block({adds(out(1), out(1))})}});
+  CHECK(judged(in_place(schedule), {.safety_only = true}) == "violated: race");
+}
+
 }  // namespace
 }  // namespace chunkproof::harness

@@ -1,0 +1,13 @@
+// What a proof of a file covers and needs, in one line.
+#pragma once
+
+#include <string>
+
+#include "findings/result.hpp"
+
+namespace chunkproof {
+
+/// "covers: calls up to 1 MiB; needs: 8 resident blocks and 2 channels on a rank". Empty if the result has neither.
+std::string coverage_text(const Result& result);
+
+}  // namespace chunkproof
