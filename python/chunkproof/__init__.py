@@ -5,12 +5,13 @@ from .binary import find_binary
 from .commands import check, check_all, equiv
 from .errors import BinaryNotFound, ChunkproofError, PassError, VerificationError
 from .passes import verify_passes
-from .results import Action, Figures, Finding, Result, SourceLine, Stage, Step
+from .results import Action, Coverage, Figures, Finding, Needs, Result, SourceLine, Stage, Step
 from .verification import verify
 
 __all__ = [
-    "Action", "BinaryNotFound", "ChunkproofError", "Figures", "Finding", "PassError", "Result", "SourceLine", "Stage",
-    "Step", "VerificationError", "check", "check_all", "equiv", "find_binary", "verify", "verify_passes",
+    "Action", "BinaryNotFound", "ChunkproofError", "Coverage", "Figures", "Finding", "Needs", "PassError", "Result",
+    "SourceLine", "Stage", "Step", "VerificationError", "check", "check_all", "equiv", "find_binary", "verify",
+    "verify_passes",
 ]
 
 tracing.install()

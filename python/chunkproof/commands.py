@@ -84,8 +84,9 @@ def _only(results: list[Result]) -> Result:
 def check(schedule: Schedule, **options: Any) -> Result:
     """Proves one schedule, given as a path, as XML, or as an MSCCL++ plan in JSON or in a dictionary.
 
-    The options are those of `chunkproof check`, as in `max_bytes="1MiB"`, `strict=True` or `allow=["race"]`.
-    `spec` may be a dictionary, and `binary` names the program to run.
+    The options are those of `chunkproof check`, as in `max_bytes="1MiB"`, `strict=True` or `resident_blocks=108`.
+    A list repeats an option, as in `allow=["race"]` or `assume=["same-size", "even-sizes"]`. `spec` may be a
+    dictionary, and `binary` names the program to run.
     """
     return _only(_call("check", [schedule], options))
 

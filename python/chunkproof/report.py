@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .results import Finding, Result, Stage, Step
+    from .results import Coverage, Finding, Result, Stage, Step
 
 
 def _headline(result: Result) -> str:
@@ -19,6 +19,21 @@ def _headline(result: Result) -> str:
     facts = [result.collective, result.ranks and f"{result.ranks} ranks", result.steps and f"{result.steps} steps",
              *result.placements, result.outputs_compared and f"{result.outputs_compared} outputs compared"]
     return ": ".join(filter(None, [result.file, verdict, ", ".join(str(fact) for fact in facts if fact)]))
+
+
+def _sizes(covers: Coverage) -> str:
+    if covers.max_bytes is None:
+        return f"calls from {covers.min_bytes:,} bytes on" if covers.min_bytes else "calls of any size"
+    if covers.max_bytes < max(covers.min_bytes, 1):
+        return "no call"
+    return f"calls of {covers.min_bytes:,} to {covers.max_bytes:,} bytes"
+
+
+def _coverage(result: Result) -> Iterator[str]:
+    if result.covers:
+        yield f"covers: {_sizes(result.covers)}"
+    if result.needs:
+        yield f"needs on a rank: resident blocks {result.needs.blocks}, channels {result.needs.channels}"
 
 
 def _step(step: Step) -> Iterator[str]:
@@ -63,7 +78,7 @@ def _stage(stage: Stage) -> str:
 
 
 def render(result: Result) -> str:
-    lines = [_headline(result)]
+    lines = [_headline(result), *_coverage(result)]
     told = set()
     for finding in result.findings:
         # A lost and a foreign contribution in one output are one story, and their messages begin by naming it.

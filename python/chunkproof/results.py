@@ -60,6 +60,29 @@ class Finding:
     chunk_bytes: int | None = None
     trace: tuple[Action, ...] = field(default=(), repr=False)
     other_trace: tuple[Action, ...] = field(default=(), repr=False)
+    call_chunk_bytes: tuple[int, ...] = ()  # For a plan, the size of a chunk in each call of the trace.
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """The calls that a proof covers. Both sizes are included, and a `max_bytes` of None is no end."""
+
+    min_bytes: int = 0
+    max_bytes: int | None = None
+    # Only for a plan. `calls` and `rounds` are a number or "any", and `sizes` is "same" or "any".
+    calls: int | str | None = None
+    rounds: int | str | None = None
+    sizes: str | None = None
+    even_sizes: bool = False
+    sampled: bool = False
+
+
+@dataclass(frozen=True)
+class Needs:
+    """The most on one rank. All its blocks must be resident at once."""
+
+    blocks: int = 0
+    channels: int = 0
 
 
 @dataclass(frozen=True)
@@ -105,6 +128,8 @@ class Result:
     xml: str | None = None  # What `verify` and `verify_passes` compiled.
     json: Mapping[str, Any] = field(default_factory=dict, compare=False)  # All that the binary said.
     plan: str | None = None  # What `verify` compiled from an MSCCL++ program.
+    covers: Coverage | None = None
+    needs: Needs | None = None
 
     def __bool__(self) -> bool:
         return self.verdict == "proved"
@@ -142,5 +167,6 @@ def parse(data: Mapping[str, Any]) -> Result:
     findings = tuple(map(_finding, data["findings"]))
     stages = tuple(_build(Stage, stage, figures=_build(Figures, stage["figures"]) if stage.get("figures") else None)
                    for stage in data.get("stages", ()))
-    result: Result = _build(Result, data, findings=findings, stages=stages, json=data)
+    parts = {name: _build(kind, data[name]) for name, kind in (("covers", Coverage), ("needs", Needs)) if name in data}
+    result: Result = _build(Result, data, findings=findings, stages=stages, json=data, **parts)
     return result

@@ -9,7 +9,8 @@ import sys
 import pytest
 
 import chunkproof
-from chunkproof import BinaryNotFound, ChunkproofError, check, check_all, equiv
+from chunkproof import BinaryNotFound, ChunkproofError, Coverage, Needs, check, check_all, equiv
+from chunkproof.results import parse
 
 
 @pytest.fixture
@@ -63,6 +64,34 @@ def test_options_reach_the_binary(root, ring):
     assert not check(root / "mutants/input_overwritten.xml", strict=True)
     with pytest.raises(ChunkproofError, match="--no-such-option"):
         check(ring, no_such_option=1)
+
+
+def test_a_proof_says_what_it_covers_and_needs(root):
+    schedule = root / "schedules/multiring_allreduce_4_c2.xml"
+    result = check(schedule, resident_blocks=2)
+    assert (result.covers, result.needs) == (Coverage(0, 2**27 - 1), Needs(blocks=2, channels=2))
+    assert "calls of 0 to 134,217,727 bytes" in result.report and "resident blocks 2" in result.report
+    assert check(schedule, max_bytes=0).covers == Coverage(0, None)
+    crowded = check(schedule, resident_blocks=1)
+    assert [error.kind for error in crowded.errors] == ["runtime-limit"]
+    assert (crowded.covers, crowded.needs) == (None, None)
+
+
+def test_each_assumption_and_the_node_size_reach_the_binary(ring):
+    assert check(ring, assume=["same-size", "even-sizes"], ranks_per_node=4)
+    for assume in (["same-size", "odd-sizes"], ["odd-sizes", "same-size"], "odd-sizes"):
+        with pytest.raises(ChunkproofError, match="odd-sizes"):
+            check(ring, assume=assume)
+    with pytest.raises(ChunkproofError, match="--ranks-per-node"):
+        check(ring, ranks_per_node=0)
+
+
+def test_the_fields_that_only_plans_have_are_read():
+    covers = {"min_bytes": 8, "max_bytes": None, "calls": "any", "rounds": 4, "sizes": "same"}
+    finding = {"kind": "caller-contract", "severity": "warning", "message": "", "call_chunk_bytes": [16, 32]}
+    result = parse({"file": "plan", "verdict": "proved", "covers": covers, "findings": [finding]})
+    assert result.covers == Coverage(8, None, calls="any", rounds=4, sizes="same")
+    assert result.findings[0].call_chunk_bytes == (16, 32)
 
 
 def test_check_all_keeps_the_order(root, ring):
