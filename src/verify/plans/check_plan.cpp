@@ -4,6 +4,7 @@
 #include <set>
 
 #include "support/byte_size.hpp"
+#include "verify/needs.hpp"
 #include "verify/plans/callers.hpp"
 #include "verify/plans/check_calls.hpp"
 #include "verify/plans/every_caller.hpp"
@@ -183,10 +184,11 @@ class RangeChecker {
     result.bounds.calls = calls_checked;
     if ((has_pipelines || plan_.reuses_scratch) && task_.max_bytes < plan_.max_bytes)
       result.bounds.max_bytes = task_.max_bytes;
-    result.covers = {plan_.call_bytes(sizes_.least), plan_.call_bytes(sizes_.most),
-                     Coverage::Calls{.has_pipelines = has_pipelines,
-                                     .have_one_size = options.assumes_same_size,
-                                     .divide_evenly = options.assumes_even_sizes}};
+    result.covers = Coverage{.min_bytes = plan_.call_bytes(sizes_.least),
+                             .max_bytes = plan_.call_bytes(sizes_.most),
+                             .calls = Coverage::Calls{.has_pipelines = has_pipelines,
+                                                      .have_one_size = options.assumes_same_size,
+                                                      .divide_evenly = options.assumes_even_sizes}};
     const bool is_open_ended = task_.max_bytes == Plan::unbounded;
     // Every plan without a range meets the end of 32-bit offsets, and `covers` says where.
     if (sizes_.limit == PlanSizes::Limit::none || (sizes_.limit == PlanSizes::Limit::offsets && is_open_ended)) return;
@@ -210,7 +212,7 @@ class RangeChecker {
   std::set<Kind> kinds_kept_;
 };
 
-Needs needs_of(const Plan& plan) {
+Needs needs_of_plan(const Plan& plan) {
   Needs needs;
   for (const PlanGpu& gpu : plan.gpus) {
     std::size_t channels = gpu.switch_groups.size();
@@ -225,7 +227,7 @@ Needs needs_of(const Plan& plan) {
 Result check_plan(const Plan& plan, const CheckOptions& options, const Deadline& deadline, const OutputJudge& judge) {
   Inquiry inquiry(plan.op_count(), options, deadline, judge);
   return inquiry.conclude([&] {
-    inquiry.result.needs = needs_of(plan);
+    state_needs(needs_of_plan(plan), options, inquiry.result, inquiry.findings);
     const std::optional<PlanTask> task = prepare(plan, options, inquiry.result.subject.emplace(), inquiry.findings);
     if (!task) throw Undecided("an allowed finding leaves the plan without a meaning to check");
     inquiry.result.assumptions = assumptions_of(plan, *task, options);
