@@ -13,12 +13,13 @@ add_test(NAME unit COMMAND chunkproof_tests)
 
 add_executable(chunkproof_property property/main.cpp property/judges.cpp property/random_case.cpp
                                    property/regressions.cpp property/plan_judges.cpp property/plan_sketch.cpp
-                                   property/random_allreduce.cpp property/random_plan.cpp)
+                                   property/random_allreduce.cpp property/random_plan.cpp property/random_sized_plan.cpp)
 target_include_directories(chunkproof_property PRIVATE .)
 target_compile_options(chunkproof_property PRIVATE -O0)
 target_link_libraries(chunkproof_property PRIVATE chunkproof_library)
 add_test(NAME random_cases COMMAND chunkproof_property 1500)
 add_test(NAME random_plans COMMAND chunkproof_property plans 100)
+add_test(NAME random_sizes COMMAND chunkproof_property sizes 150)
 add_test(NAME kept_cases COMMAND chunkproof_property schedules mutants tests/property
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 

@@ -83,14 +83,15 @@ void check_engines_agree(const Outcome& smt, const Outcome& graph) {
   CHECK(as_graph(smt.out) == as_graph(graph.out));
 }
 
-TEST_CASE("both engines prove every schedule without a warning") {
+TEST_CASE("both engines prove every schedule, with no warning but what it expects of callers") {
   for (const Sample& file : samples_in("schedules")) {
     CAPTURE(file.path);
     const Outcome smt = file.run({"check", "--engine", "smt"});
     CHECK(smt.status == 0);
     CHECK(smt.err == "");
     CHECK(smt.results().at(0)["verdict"].text() == "proved");
-    CHECK(kinds_in(faults_in(smt)) == "");
+    CHECK(kinds_in(faults_in(smt)) == in_order(file.annotation("expect")));
+    CHECK_FALSE(smt.results().at(0)["covers"].find("sampled"));
     check_engines_agree(smt, file.run({"check", "--engine", "graph"}));
   }
 }
@@ -123,7 +124,7 @@ TEST_CASE("every schedule survives writing and reading") {
 }
 
 TEST_CASE("both engines find just what each mutant expects, and its counterexamples replay") {
-  const std::set<std::string> warnings{"input-overwritten", "rank-dependent-sum", "weak-ordering"};
+  const std::set<std::string> warnings{"caller-contract", "input-overwritten", "rank-dependent-sum", "weak-ordering"};
   const std::set<std::string> shown_by_a_run{"deadlock", "race", "read-before-write", "lost", "duplicated", "foreign"};
   for (const Sample& file : samples_in("mutants")) {
     CAPTURE(file.path);

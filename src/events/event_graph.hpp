@@ -59,6 +59,7 @@ struct Origin {
   StrandId strand;
   EventId first;
   std::int32_t call = 0;
+  std::int32_t round = 0;
 };
 
 enum class EdgeKind : std::uint8_t { program, flag, message, credit };
@@ -131,6 +132,9 @@ struct Counter {
   std::int32_t initial = 0;
   std::vector<Post> posts;
   std::vector<Take> takes;
+  /// Its takes have one order, and so do its posts apart from those that one operation makes together. Then a run
+  /// that gets past a take shows that all do.
+  bool is_layered = false;
 };
 
 struct EventGraph {

@@ -51,8 +51,8 @@ class ProgramOrder {
 
     for (MoveId id = strand.first; id < strand.end; ++id.value) {
       if (id == strand.first || execution_[id].turn != execution_[MoveId(id.value - 1)].turn) {
-        graph_.origins.push_back(
-            {execution_.turn(id).step, StrandId(graph_.strand_count), event_of(id), execution_.turn(id).call});
+        graph_.origins.push_back({execution_.turn(id).step, StrandId(graph_.strand_count), event_of(id),
+                                  execution_.turn(id).call, execution_.turn(id).round});
         lane_ = -1;
       }
       add_move(id);
@@ -107,6 +107,7 @@ class ProgramOrder {
     }
     graph_.events.push_back({.kind = kind,
                              .is_packet = move.operation == Operation::poll || move.operation == Operation::stamp,
+                             .writes_back = move.writes_back,
                              .lane = std::max(lane_, 0),
                              .phase = move.crew ? phase_ : phase_++,
                              .origin = OriginId(graph_.origins.size() - 1),

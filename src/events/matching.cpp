@@ -172,6 +172,8 @@ struct Guess {
   std::vector<Conflict> conditions;
   /// Unless it holds, this counter is not settled.
   std::optional<std::size_t> settles;
+  /// If it holds, this counter is layered.
+  std::optional<std::size_t> layers;
   bool holds = true;
 };
 
@@ -200,12 +202,60 @@ Guess matching_of(const Counter& counter) {
   return guess;
 }
 
-/// Where several blocks share a queue, each block's own requests may still keep their order.
+/// The posts that one operation makes together come in any order, but the take that needs the last of them follows
+/// them all. Needs a counter as some run orders it.
+Guess layers_of(const EventGraph& graph, const Counter& counter) {
+  Guess guess;
+  for (std::size_t take = 1; take < counter.takes.size(); ++take)
+    guess.conditions.push_back({counter.takes[take - 1].pass, counter.takes[take].arrive});
+  const auto turn_of = [&](std::size_t post) {
+    const Origin& origin = graph.origin(counter.posts[post].event);
+    return std::pair(origin.step, origin.round);
+  };
+  for (std::size_t before = 0, first = 0, end = 0; end < counter.posts.size(); before = std::exchange(first, end)) {
+    while (end < counter.posts.size() && turn_of(end) == turn_of(first)) ++end;
+    const std::size_t take = end - 1 + static_cast<std::size_t>(counter.initial);
+    for (std::size_t post = first; post < end; ++post) {
+      const auto [event, strength] = counter.posts[post];
+      for (std::size_t earlier = before; earlier < first; ++earlier)
+        guess.conditions.push_back({counter.posts[earlier].event, event});
+      if (take >= counter.takes.size()) continue;
+      guess.arcs.push_back(
+          {counter.takes[take].pass, {event, EdgeKind::flag, std::min(strength, counter.takes[take].strength)}});
+    }
+  }
+  return guess;
+}
+
+bool has_joint_posts(const EventGraph& graph, const Counter& counter) {
+  return std::ranges::adjacent_find(counter.posts, [&](const Counter::Post& one, const Counter::Post& other) {
+           return graph.step(one.event) == graph.step(other.event) &&
+                  graph.origin(one.event).round == graph.origin(other.event).round;
+         }) != counter.posts.end();
+}
+
+/// Where the order of a queue's requests varies, each may still follow those that its own block made just before it:
+/// the last ones since the block's latest sync, and the last ones before that.
 void add_orders_within_blocks(const EventGraph& graph, const Counter& queue, std::vector<Guess>& guesses) {
-  std::map<BlockId, std::size_t> last_of_block;
+  constexpr std::size_t most_in_an_operation = 8;
+  struct Latest {
+    std::pair<StrandId, std::int32_t> phase;
+    std::deque<std::size_t> in_phase;
+    std::deque<std::size_t> before;
+  };
+  std::map<BlockId, Latest> by_block;
   for (std::size_t request = 0; request < queue.posts.size(); ++request) {
-    const auto [last, is_first] = last_of_block.try_emplace(graph.step(queue.posts[request].event).block, request);
-    if (!is_first) guesses.push_back(request_order(queue, std::exchange(last->second, request), request));
+    const EventId issue = queue.posts[request].event;
+    Latest& latest = by_block[graph.step(issue).block];
+    if (const std::pair phase(graph.strand(issue), graph[issue].phase); latest.phase != phase)
+      latest = {phase, {}, std::move(latest.in_phase)};
+    for (const auto* earlier : {&latest.before, &latest.in_phase}) {
+      for (const std::size_t other : *earlier) guesses.push_back(request_order(queue, other, request));
+    }
+    latest.in_phase.push_back(request);
+    if (latest.in_phase.size() <= most_in_an_operation) continue;
+    latest.in_phase.pop_front();
+    latest.before.clear();
   }
 }
 
@@ -239,6 +289,8 @@ void settle_counters(EventGraph& graph, const Witness& run) {
     guesses.push_back(matching_of(counter));
     guesses.back().settles = index;
     if (counter.kind == CounterKind::queue) add_orders_within_blocks(graph, counter, guesses);
+    if (is_counting(counter) && has_joint_posts(graph, counter))
+      guesses.emplace_back(layers_of(graph, counter)).layers = index;
   }
   const Precedence given = graph.edges;
   do {
@@ -249,6 +301,9 @@ void settle_counters(EventGraph& graph, const Witness& run) {
     graph.edges = with_arcs(given, arcs);
   } while (!confirm(graph, run, guesses));
 
+  for (const Guess& guess : guesses) {
+    if (guess.layers) graph.counters[*guess.layers].is_layered = guess.holds;
+  }
   std::vector<Counter> unsettled;
   for (const Guess& guess : guesses) {
     if (guess.settles && !guess.holds) unsettled.push_back(std::move(graph.counters[*guess.settles]));

@@ -37,7 +37,8 @@ Finding read_finding(const JsonInput& entry) {
   Counterexample& run = finding.counterexample.emplace();
   if (const auto sizes = entry.find("call_chunk_bytes")) {
     for (const JsonInput& bytes : sizes->items()) run.chunk_bytes.push_back(read_chunk_bytes(bytes));
-    if (std::ssize(run.chunk_bytes) != calls_checked) sizes->reject(fmt::format("must list {} sizes", calls_checked));
+    if (run.chunk_bytes.empty() || std::ssize(run.chunk_bytes) > calls_checked)
+      sizes->reject(fmt::format("must list from 1 to {} sizes", calls_checked));
   } else if (const auto bytes = entry.find("chunk_bytes")) {
     run.chunk_bytes.assign(calls_checked, read_chunk_bytes(*bytes));
   } else {

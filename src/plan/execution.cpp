@@ -133,13 +133,16 @@ class Unroller {
 
   void add_lanes(const Transfer& transfer, bool polls, bool stores) {
     const std::int32_t call = made_.turns[turn_.index()].call;
+    const bool is_copy = plan_.op(made_.turns[turn_.index()].step).type == OpType::copy && !transfer.sources.empty();
     const std::vector<std::int64_t> lanes = cells_.lanes_of(transfer);
     for (std::size_t lane = 0; lane + 1 < lanes.size(); ++lane) {
       const std::int64_t begin = transfer.distances.empty() ? lanes[lane] : transfer.distances[lane];
       const std::int64_t end = begin + lanes[lane + 1] - lanes[lane];
       Move move{.opens_lane = true, .crew = crew_of({transfer.width, transfer.dealing, begin, end})};
+      const std::size_t first = made_.moves.size();
       const auto add_access = [&](Operation operation, CellId cell) {
         move.operation = operation;
+        move.writes_back = is_copy && operation == Operation::store && made_.moves[first].cell == Maybe(cell);
         move.cell = cell;
         add(move);
         move.opens_lane = false;

@@ -27,6 +27,8 @@ struct Move {
   bool is_relaxed = false;
   /// The first of a lane, which adds up its loads and polls and then stores that.
   bool opens_lane = false;
+  /// The store of a copy onto itself.
+  bool writes_back = false;
   /// Nothing for a move that follows all before it in its strand and precedes all after it.
   Maybe<CrewId> crew;
   TurnId turn;

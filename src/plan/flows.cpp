@@ -1,5 +1,7 @@
 #include "plan/flows.hpp"
 
+#include <utility>
+
 #include "support/error.hpp"
 
 namespace chunkproof {
@@ -7,7 +9,8 @@ namespace {
 
 class FlowMaker {
  public:
-  FlowMaker(const Plan& plan, const PlanOp& op) : plan_(plan), op_(op), from_(op.sources), to_(op.destinations) {}
+  FlowMaker(const Plan& plan, const Bases& bases, Rank rank, const PlanOp& op)
+      : plan_(plan), bases_(bases), rank_(rank), op_(op), from_(op.sources), to_(op.destinations) {}
 
   std::vector<Flow> flows() && {
     using enum OpType;
@@ -24,6 +27,8 @@ class FlowMaker {
       Flow& flow = open(from_[0]);
       add_terms(flow.sources);
       add_results(flow.destinations);
+      flow.leads_from_input_to_output = bases_.are_one(rank_, from_[0].first.buffer, Buffer::input) &&
+                                        bases_.are_one(rank_, to_[0].first.buffer, Buffer::output);
     }
     return std::move(made_);
   }
@@ -37,7 +42,8 @@ class FlowMaker {
 
   bool wraps_in(Buffer buffer) const { return plan_.reuses_scratch && op_.has_window() && buffer == Buffer::scratch; }
 
-  /// The memory that `operand` names, at the offset of `offset`.
+  /// The memory that `operand` names, at the offset of `offset`. A port request counts its source from the start of
+  /// the allocation.
   void add_plain(std::vector<FlowEnd>& ends, const PlanOperand& operand, const PlanOperand& offset) const {
     const bool is_local = operand.where == PlanOperand::Where::local;
     for (const Rank rank : operand.ranks) {
@@ -47,7 +53,7 @@ class FlowMaker {
                       .size = offset.size,
                       .wraps = wraps_in(offset.first.buffer),
                       .follows_half = plan_.alternates_scratch && is_local && !op_.is_queued(),
-                      .starts_at_allocation = is_local && op_.is_queued()});
+                      .base = is_local && op_.is_queued() ? 0 : bases_.of(rank_, rank, operand.first.buffer)});
     }
   }
 
@@ -69,11 +75,12 @@ class FlowMaker {
     writes_packets ? add_packets(flow.destinations, destination) : add_plain(flow.destinations, destination);
   }
 
-  /// Each side gets the other's offset.
+  /// Each side gets the other's offset, and the remote one's includes its base.
   void add_get(const PlanOperand& remote, const PlanOperand& local) {
     Flow& flow = open(remote);
     add_plain(flow.sources, remote, local);
     add_plain(flow.destinations, local, remote);
+    flow.destinations.back().first.offset += std::exchange(flow.sources.back().base, 0);
   }
 
   void add_terms(std::vector<FlowEnd>& ends) const {
@@ -102,6 +109,8 @@ class FlowMaker {
   }
 
   const Plan& plan_;
+  const Bases& bases_;
+  Rank rank_;
   const PlanOp& op_;
   const std::vector<PlanOperand>& from_;
   const std::vector<PlanOperand>& to_;
@@ -110,10 +119,21 @@ class FlowMaker {
 
 }  // namespace
 
-Flows::Flows(const Plan& plan) {
+bool Bases::is_overlaid(Rank owner, Buffer buffer) const {
+  const BufferSizes& sizes = buffers[owner.index()];
+  return placement == Placement::in_place && buffer != Buffer::scratch &&
+         (buffer == Buffer::input ? sizes.input < sizes.output : sizes.output < sizes.input);
+}
+
+bool Bases::are_one(Rank rank, Buffer one, Buffer other) const {
+  return one == other || (placement == Placement::in_place && one != Buffer::scratch && other != Buffer::scratch &&
+                          buffers[rank.index()].overlay_offset == 0);
+}
+
+Flows::Flows(const Plan& plan, const Bases& bases) {
   for (const PlanGpu& gpu : plan.gpus) flows_.emplace_back(gpu.blocks.size());
   for_each_op(plan, [&](StepRef step, const PlanOp& op) {
-    flows_[step.rank.index()][step.block.index()].push_back(FlowMaker(plan, op).flows());
+    flows_[step.rank.index()][step.block.index()].push_back(FlowMaker(plan, bases, step.rank, op).flows());
   });
 }
 

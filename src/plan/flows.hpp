@@ -6,8 +6,23 @@
 #include <vector>
 
 #include "plan/plan.hpp"
+#include "schedule/layout.hpp"
 
 namespace chunkproof {
+
+/// Where input and output begin in their allocations.
+struct Bases {
+  const std::vector<BufferSizes>& buffers;
+  Placement placement = Placement::in_place;
+
+  /// Whether it is the smaller of two buffers in place, which lies within the larger.
+  bool is_overlaid(Rank owner, Buffer buffer) const;
+  /// In chunks. The executor takes its own rank's share for a peer's too.
+  std::int32_t of(Rank accessor, Rank owner, Buffer buffer) const {
+    return is_overlaid(owner, buffer) ? buffers[accessor.index()].overlay_offset : 0;
+  }
+  bool are_one(Rank rank, Buffer one, Buffer other) const;
+};
 
 struct FlowEnd {
   Rank rank;
@@ -20,8 +35,8 @@ struct FlowEnd {
   bool wraps = false;
   /// It moves to the second half of a double scratch in every other call.
   bool follows_half = false;
-  /// It is counted from the start of the buffer's allocation, and not from the caller's pointer.
-  bool starts_at_allocation = false;
+  /// The chunks between the start of the allocation and what `first` counts from.
+  std::int32_t base = 0;
 };
 
 /// Elements of different widths are dealt to the threads differently.
@@ -34,6 +49,8 @@ struct Flow {
   /// The chunks of the operand that gives the length.
   std::int32_t size = 0;
   Width width = Width::plain;
+  /// Its first source is the input and its first destination the output, under whichever names.
+  bool leads_from_input_to_output = false;
 
   /// Calls `visit(const FlowEnd&, bool is_written)`.
   template <class Visitor>
@@ -47,7 +64,7 @@ class Flows {
  public:
   Flows() = default;
   /// Throws Undecided for packets outside scratch.
-  explicit Flows(const Plan& plan);
+  Flows(const Plan& plan, const Bases& bases);
 
   /// A queued operation has one for each destination.
   const std::vector<Flow>& of(StepRef step) const {

@@ -34,21 +34,6 @@ Amount slice_start(const Plan& plan, std::int32_t chunks, PlanOp::Slice slice, c
   return (units / slice.count * slice.index + smaller(slice.index, units % slice.count)) * plan.alignment;
 }
 
-bool Bases::is_overlaid(const FlowEnd& end) const {
-  const BufferSizes& sizes = buffers[end.rank.index()];
-  return placement == Placement::in_place && end.buffer != Buffer::scratch &&
-         (end.buffer == Buffer::input ? sizes.input < sizes.output : sizes.output < sizes.input);
-}
-
-Amount Bases::of(const FlowEnd& end) const {
-  return is_overlaid(end) && !end.starts_at_allocation ? chunk_bytes * buffers[rank.index()].overlay_offset : 0;
-}
-
-bool Bases::are_one(Buffer one, Buffer other) const {
-  return one == other || (placement == Placement::in_place && one != Buffer::scratch && other != Buffer::scratch &&
-                          buffers[rank.index()].overlay_offset == 0);
-}
-
 Amount Offsets::start(const FlowEnd& end) const {
   const Amount stride = end.first.buffer == Buffer::scratch ? scratch_stride(plan_, rank_, chunk_bytes_) : chunk_bytes_;
   return stride * end.first.offset + slice_start(plan_, end.size, op_.slice, chunk_bytes_) +

@@ -4,7 +4,6 @@
 #include <cstdint>
 
 #include "plan/flows.hpp"
-#include "schedule/layout.hpp"
 #include "support/arithmetic.hpp"
 #include "support/byte_size.hpp"
 
@@ -27,20 +26,6 @@ Amount rounds_of(const PlanOp::Loop& loop, const Amount& chunk_bytes);
 /// Where a slice of an operand of `chunks` begins. The first slices take one unit more than the others.
 Amount slice_start(const Plan& plan, std::int32_t chunks, PlanOp::Slice slice, const Amount& chunk_bytes);
 
-/// Where one rank takes input and output to begin in their allocations, its own and those of its peers.
-struct Bases {
-  const std::vector<BufferSizes>& buffers;
-  Placement placement = Placement::in_place;
-  Rank rank;
-  Amount chunk_bytes;
-
-  /// Whether the end names the smaller of two buffers in place, which lies within the larger.
-  bool is_overlaid(const FlowEnd& end) const;
-  /// The executor adds its own rank's share also to a peer's address, and none to a port request's source.
-  Amount of(const FlowEnd& end) const;
-  bool are_one(Buffer one, Buffer other) const;
-};
-
 /// One round of an operation in a call of one size.
 class Offsets {
  public:
@@ -49,6 +34,7 @@ class Offsets {
 
   /// From the start of its buffer or half. Packets count their payload only.
   Amount start(const FlowEnd& end) const;
+  Amount base(const FlowEnd& end) const { return chunk_bytes_ * end.base; }
   Amount length(const Flow& flow) const;
   /// The length over all rounds.
   Amount slice_length(const Flow& flow) const;

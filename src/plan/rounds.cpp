@@ -7,54 +7,42 @@
 namespace chunkproof {
 namespace {
 
-/// The posts or the takes of a counter, or one block's arrivals at a barrier.
-class Uses {
- public:
+/// The posts or the takes of a counter, or one block's arrivals at a barrier, in the order of a run.
+struct Uses {
   struct Loop {
+    StepRef header;
     PlanOp::Loop::Pace pace;
-    std::int64_t per_round = 0;
-    /// Outside pipelines.
+    /// The uses outside pipelines that come before it.
     std::int64_t before = 0;
+    std::int64_t per_round = 0;
   };
 
-  void add(StepRef step, const PlanOp& op) {
-    blocks_.insert(step.block);
-    Entry& entry = by_position_[op.is_in_loop ? op.loop.header : step.step];
-    if (op.is_in_loop) entry.pace = op.loop.pace();
-    ++entry.count;
-  }
-
-  bool has_one_block() const { return blocks_.size() == 1; }
-
-  std::vector<Loop> loops() const {
-    std::vector<Loop> loops;
-    std::int64_t outside = 0;
-    for (const auto& [position, entry] : by_position_) {
-      entry.pace ? loops.push_back({*entry.pace, entry.count, outside}) : static_cast<void>(outside += entry.count);
+  void add(const Turn& turn, const PlanOp& op, bool repeats) {
+    if (!repeats) return static_cast<void>(++outside);
+    const StepRef header{turn.step.rank, turn.step.block, op.loop.header};
+    if (loops.empty() || loops.back().header != header || loops.back().before != outside) {
+      is_interleaved = is_interleaved || std::ranges::count(loops, header, &Loop::header) > 0;
+      loops.push_back({header, op.loop.pace(), outside});
     }
-    return loops;
+    if (turn.round == 0) ++loops.back().per_round;
   }
 
- private:
-  struct Entry {
-    std::optional<PlanOp::Loop::Pace> pace;
-    std::int64_t count = 0;
-  };
-
-  std::set<BlockId> blocks_;
-  std::map<std::int32_t, Entry> by_position_;
+  std::vector<Loop> loops;
+  std::int64_t outside = 0;
+  /// Some other use comes between those of one pipeline.
+  bool is_interleaved = false;
 };
 
 void pair_off(const Uses& posts, const Uses& takes, std::int64_t initial, RoundSurvey& survey) {
-  const std::vector<Uses::Loop> posting = posts.loops();
-  const std::vector<Uses::Loop> taking = takes.loops();
-  if (!posts.has_one_block() || !takes.has_one_block() || posting.size() != taking.size()) survey.is_regular = false;
+  const std::vector<Uses::Loop>& posting = posts.loops;
+  const std::vector<Uses::Loop>& taking = takes.loops;
+  if (posts.is_interleaved || takes.is_interleaved || posting.size() != taking.size()) survey.is_regular = false;
   for (std::size_t index = 0; index < std::min(posting.size(), taking.size()); ++index) {
     const Uses::Loop& post = posting[index];
     const Uses::Loop& take = taking[index];
     const std::int64_t lead = initial + post.before - take.before;
     if (post.pace != take.pace || post.per_round != take.per_round || lead < 0) survey.is_regular = false;
-    const std::int64_t rounds = (std::abs(lead) + take.per_round - 1) / take.per_round;
+    const std::int64_t rounds = (std::abs(lead) + take.per_round - 1) / std::max<std::int64_t>(1, take.per_round);
     survey.longest_lead = std::max(survey.longest_lead, rounds);
     survey.longest_chain += rounds + 1;
   }
@@ -62,7 +50,7 @@ void pair_off(const Uses& posts, const Uses& takes, std::int64_t initial, RoundS
 
 }  // namespace
 
-RoundSurvey survey_rounds(const Plan& plan, const Execution& execution) {
+RoundSurvey survey_rounds(const Plan& plan, const Execution& execution, const std::vector<MoveId>& run) {
   struct Users {
     bool is_in_loop = false;
     Uses posts;
@@ -71,16 +59,22 @@ RoundSurvey survey_rounds(const Plan& plan, const Execution& execution) {
   };
   RoundSurvey survey;
   std::vector<Users> counters(execution.counters.size());
-  for (const Move& move : execution.moves) {
+  std::set<StepRef> repeated;
+  for (const Turn& turn : execution.turns) {
+    if (turn.round > 0) repeated.insert(turn.step);
+  }
+  for (const MoveId id : run) {
+    const Move& move = execution[id];
     if (!move.counter) continue;
-    const StepRef step = execution.turns[move.turn.index()].step;
-    const PlanOp& op = plan.op(step);
-    survey.uses_counters = survey.uses_counters || op.is_in_loop;
+    const Turn& turn = execution.turn(id);
+    const PlanOp& op = plan.op(turn.step);
+    const bool repeats = repeated.contains(turn.step);
+    survey.uses_counters = survey.uses_counters || repeats;
     Users& users = counters[move.counter->index()];
-    if (move.operation == Operation::post) users.posts.add(step, op);
+    if (move.operation == Operation::post) users.posts.add(turn, op, repeats);
     if (move.operation == Operation::pass)
-      users.takes[op.type == OpType::barrier ? step.block : BlockId()].add(step, op);
-    users.is_in_loop = users.is_in_loop || (op.is_in_loop && move.operation != Operation::request);
+      users.takes[op.type == OpType::barrier ? turn.step.block : BlockId()].add(turn, op, repeats);
+    users.is_in_loop = users.is_in_loop || (repeats && move.operation != Operation::request);
   }
   for (std::size_t index = 0; index < counters.size(); ++index) {
     const Users& users = counters[index];

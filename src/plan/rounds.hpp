@@ -1,9 +1,9 @@
 // When a few rounds of a plan's pipelines stand for any number.
 //
-// Call a plan regular if, for each counter that a pipeline uses, one block makes all posts and one all takes, their
-// pipelines pair off with one pace and as many posts as takes in a round, and no pipeline begins with the takes
-// ahead of the posts. Barriers count as counters between their members. A take in round r then waits for a post of
-// round r or earlier in its partner, or for one before that pipeline.
+// Call a plan regular if each counter's posts have one order and so do its takes, the pipelines that post and those
+// that take pair off in that order, with one pace and as many posts as takes in a round, and none begins with the
+// takes ahead of the posts. Barriers count as counters between their members. A take in round r then waits for a
+// post of round r or earlier in its partner, or for one before that pipeline.
 //
 // Now insert a round at one place into all pipelines of one pace. As many posts as takes are added, and none of the
 // added posts comes before a post that an earlier take waits for. Posts form a chain and so do takes, so whatever was
@@ -27,7 +27,8 @@ struct RoundSurvey {
   std::int64_t longest_chain = 0;
 };
 
-/// `execution` is one call in which each pipeline has one round.
-RoundSurvey survey_rounds(const Plan& plan, const Execution& execution);
+/// `execution` is one call in which each pipeline has two rounds if it ever can, and `run` has all its moves. The
+/// caller must make sure that all runs agree on the order of each counter's posts, and of its takes.
+RoundSurvey survey_rounds(const Plan& plan, const Execution& execution, const std::vector<MoveId>& run);
 
 }  // namespace chunkproof

@@ -100,9 +100,7 @@ class Ceiling {
     std::int64_t start = scale * end.first.offset;
     if (end.buffer == Buffer::scratch && end.follows_half)
       start += gpu.scratch_chunks * (plan_.has_room_for_packets ? 2 : 1);
-    const std::int32_t own = end.buffer == Buffer::input ? gpu.input_chunks : gpu.output_chunks;
-    if (end.buffer != Buffer::scratch && end.rank != rank && plan_.in_place)
-      start += std::max(gpu.input_chunks, gpu.output_chunks) - own;
+    if (end.rank != rank || op.type == OpType::glres) start += end.base;
     lower((offset_range - 1) / std::max(start, scale * flow.size), PlanSizes::Limit::offsets);
     if (op.slice.index > 0 || op.has_window())
       lower(offset_range / (start + scale * flow.size), PlanSizes::Limit::offsets);
@@ -166,7 +164,7 @@ std::vector<std::int64_t> telling_sizes(const Plan& plan, const PlanSizes& sizes
   for_each_op(plan, [&](StepRef ref, const PlanOp& op) {
     const auto is_scratch = [](const PlanOperand& operand) { return operand.first.buffer == Buffer::scratch; };
     const std::int64_t ring = ring_bytes(plan, ref.rank);
-    if (plan.reuses_scratch && op.has_window() &&
+    if (plan.reuses_scratch && op.has_window() && op.loop.chunks * sizes.most > ring &&
         (std::ranges::any_of(op.sources, is_scratch) || std::ranges::any_of(op.destinations, is_scratch)))
       steps.insert({ring / sizes.step, ring / sizes.step + 2});
   });

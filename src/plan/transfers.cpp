@@ -47,7 +47,7 @@ std::int64_t Addressing::room_for(const FlowEnd& end, std::int32_t call) const {
 Transfer Addressing::place(const Turn& turn, const Flow& flow, const std::function<std::int64_t(const FlowEnd&)>& start,
                            std::int64_t bytes) {
   Transfer transfer{.bytes = bytes, .width = flow.width, .call = turn.call};
-  const Bases bases = bases_in(turn);
+  const Bases bases{buffers_, placement_};
   flow.for_each_end([&](const FlowEnd& end, bool is_written) {
     Address address{end.rank, end.buffer, end.is_packets, start(end)};
     if (const std::int64_t room = room_for(end, turn.call); transfer.bytes > 0 && address.byte + bytes > room) {
@@ -58,8 +58,9 @@ Transfer Addressing::place(const Turn& turn, const Flow& flow, const std::functi
     }
     if (end.buffer == Buffer::scratch && end.follows_half && turn.call % 2 == 1)
       address.byte += second_half(plan_, turn.step.rank, calls_) / (end.is_packets ? 2 : 1);
-    if (bases.is_overlaid(end)) address.buffer = end.buffer == Buffer::input ? Buffer::output : Buffer::input;
-    address.byte += bases.of(end).value;
+    if (bases.is_overlaid(end.rank, end.buffer))
+      address.buffer = end.buffer == Buffer::input ? Buffer::output : Buffer::input;
+    address.byte += end.base * calls_[turn.call];
     (is_written ? transfer.destinations : transfer.sources).push_back(address);
   });
   return transfer;
@@ -75,7 +76,7 @@ std::vector<Transfer> Addressing::transfers_of(const Turn& turn) {
     const auto start = [&](const FlowEnd& end) { return offsets.start(end).value; };
     transfers.push_back(place(turn, flow, start, offsets.length(flow).value));
     transfers.back().dealing = dealing_of(op, transfers.back());
-    if (!has_whole_words && splits_words(op, flow, offsets, bases_in(turn)).holds()) faults_.push_back({turn});
+    if (!has_whole_words && splits_words(op, flow, offsets).holds()) faults_.push_back({turn});
     if (faults_.size() > faults_before) return {};
   }
   return transfers;

@@ -77,7 +77,6 @@ class Addressing {
   const std::vector<AddressFault>& faults() const { return faults_; }
 
  private:
-  Bases bases_in(const Turn& turn) const { return {buffers_, placement_, turn.step.rank, calls_[turn.call]}; }
   std::int64_t room_for(const FlowEnd& end, std::int32_t call) const;
 
   const Plan& plan_;

@@ -7,44 +7,43 @@ constexpr std::int64_t int_bytes = 4;
 /// Of LL16, the default, which any caller may choose.
 constexpr std::int64_t payload_bytes = 8;
 
-Condition starts_on_words(const Flow& flow, const Offsets& offsets, const Bases& bases, std::int64_t word) {
+Condition starts_on_words(const Flow& flow, const Offsets& offsets, std::int64_t word) {
   Condition holds = known(true);
   flow.for_each_end([&](const FlowEnd& end, bool /*is_written*/) {
-    holds = holds && is_multiple(offsets.start(end), word) && is_multiple(bases.of(end), word);
+    holds = holds && is_multiple(offsets.start(end), word) && is_multiple(offsets.base(end), word);
   });
   return holds;
 }
 
-Condition fills_words(const Flow& flow, const Offsets& offsets, const Bases& bases, std::int64_t word) {
+Condition fills_words(const Flow& flow, const Offsets& offsets, std::int64_t word) {
   const Amount length = offsets.length(flow);
-  return length <= 0 || (is_multiple(length, word) && starts_on_words(flow, offsets, bases, word));
+  return length <= 0 || (is_multiple(length, word) && starts_on_words(flow, offsets, word));
 }
 
 /// Integers up to the destination's next word, then words from the next word of each side, then integers. The count
 /// of words is unsigned, and only `copy` returns early when it has nothing to do.
-Condition copies_rightly(const PlanOp& op, const Flow& flow, const Offsets& offsets, const Bases& bases) {
+Condition copies_rightly(const PlanOp& op, const Flow& flow, const Offsets& offsets) {
   const auto lead = [&](const FlowEnd& end) {
-    return (Amount(word_bytes) - (bases.of(end) + offsets.start(end)) % word_bytes) % word_bytes;
+    return (Amount(word_bytes) - (offsets.base(end) + offsets.start(end)) % word_bytes) % word_bytes;
   };
   const Amount length = offsets.length(flow);
   const Amount head = lead(flow.destinations.front());
   const Condition is_skipped = known(op.type == OpType::copy) && length <= 0;
-  return is_skipped || (fills_words(flow, offsets, bases, int_bytes) && head <= length &&
+  return is_skipped || (fills_words(flow, offsets, int_bytes) && head <= length &&
                         (length < head + word_bytes || are_equal(head, lead(flow.sources.front()))));
 }
 
 /// Offsets are rounded down to words. The elements after the last word are indexed from the first source's offset in
 /// every operand, and rre and rres take them from the input to the output whatever the operands name.
-Condition adds_rightly(const PlanOp& op, const Flow& flow, const Offsets& offsets, const Bases& bases) {
+Condition adds_rightly(const PlanOp& op, const Flow& flow, const Offsets& offsets) {
   const FlowEnd& source = flow.sources.front();
   const FlowEnd& result = flow.destinations.front();
   const bool has_fixed_buffers = op.type == OpType::rre || op.type == OpType::rres;
-  const bool names_them = bases.are_one(source.buffer, Buffer::input) && bases.are_one(result.buffer, Buffer::output);
-  const Condition is_tail_right =
-      known(!has_fixed_buffers || names_them) && offsets.start(source) <= 0 && offsets.start(result) <= 0;
+  const Condition is_tail_right = known(!has_fixed_buffers || flow.leads_from_input_to_output) &&
+                                  offsets.start(source) <= 0 && offsets.start(result) <= 0;
   const Amount length = offsets.length(flow);
-  return fills_words(flow, offsets, bases, int_bytes) && (is_multiple(length, word_bytes) || is_tail_right) &&
-         (length < word_bytes || starts_on_words(flow, offsets, bases, word_bytes));
+  return fills_words(flow, offsets, int_bytes) && (is_multiple(length, word_bytes) || is_tail_right) &&
+         (length < word_bytes || starts_on_words(flow, offsets, word_bytes));
 }
 
 }  // namespace
@@ -55,13 +54,12 @@ bool may_split_words(const Plan& plan) {
   return may;
 }
 
-Condition splits_words(const PlanOp& op, const Flow& flow, const Offsets& offsets, const Bases& bases) {
-  if (moves_packets(op.type)) return !fills_words(flow, offsets, bases, payload_bytes);
+Condition splits_words(const PlanOp& op, const Flow& flow, const Offsets& offsets) {
+  if (moves_packets(op.type)) return !fills_words(flow, offsets, payload_bytes);
   if (op.is_queued()) return known(false);
-  if (op.type == OpType::glres) return !fills_words(flow, offsets, bases, word_bytes);
-  if (op.type == OpType::gstore) return !fills_words(flow, offsets, bases, int_bytes);
-  return !(adds_plain_data(op.type) ? adds_rightly(op, flow, offsets, bases)
-                                    : copies_rightly(op, flow, offsets, bases));
+  if (op.type == OpType::glres) return !fills_words(flow, offsets, word_bytes);
+  if (op.type == OpType::gstore) return !fills_words(flow, offsets, int_bytes);
+  return !(adds_plain_data(op.type) ? adds_rightly(op, flow, offsets) : copies_rightly(op, flow, offsets));
 }
 
 std::string_view word_rule_text(const PlanOp& op) {

@@ -10,7 +10,7 @@ namespace chunkproof {
 /// False if every offset and length, at every size, is a multiple of the largest word.
 bool may_split_words(const Plan& plan);
 
-Condition splits_words(const PlanOp& op, const Flow& flow, const Offsets& offsets, const Bases& bases);
+Condition splits_words(const PlanOp& op, const Flow& flow, const Offsets& offsets);
 
 /// What an operation needs, to follow its name.
 std::string_view word_rule_text(const PlanOp& op);

@@ -64,6 +64,7 @@ class PlanExplorer {
     for (const MoveId id : chosen) forks_.emplace_back(&*state, id);
   }
 
+  bool changes_cell(MoveId id) const { return writes(execution_[id]) && !execution_[id].writes_back; }
   bool is_stamp(MoveId id) const { return execution_[id].operation == Operation::stamp; }
 
   /// Whether `stamp` writes the packets that `other` reads or writes anyway.
@@ -79,7 +80,8 @@ class PlanExplorer {
   bool has_race(const std::vector<MoveId>& open) const {
     for (auto one = open.begin(); one != open.end(); ++one) {
       for (auto other = open.begin(); other != one; ++other) {
-        if (conflict(execution_[*one], execution_[*other]) && !repeats(*one, *other) && !repeats(*other, *one))
+        if (conflict(execution_[*one], execution_[*other]) && (changes_cell(*one) || changes_cell(*other)) &&
+            !repeats(*one, *other) && !repeats(*other, *one))
           return true;
       }
     }

@@ -84,18 +84,20 @@ class Handler {
     return {rank, is_shared ? Buffer::input : buffer, byte};
   }
 
-  /// From the caller's pointers, whose distance into their allocations the loader adds to a peer's address too.
+  /// How far into its allocation the caller's pointer lies. The loader adds that to a peer's offset too.
+  std::int64_t lead(Rank rank, Buffer buffer) const {
+    const BufferSizes& theirs = execution_.buffers[rank.index()];
+    const Buffer inner = theirs.input < theirs.output ? Buffer::input : Buffer::output;
+    const bool is_inner =
+        execution_.layout.placement() == Placement::in_place && theirs.input != theirs.output && buffer == inner;
+    return is_inner ? sizes_.overlay_offset * chunk_ : 0;
+  }
+
   void point(std::vector<Pointer>& pointers, const PlanOperand& operand, std::int64_t byte) const {
     const Buffer buffer = operand.first.buffer;
-    for (const Rank rank : operand.ranks) {
-      const BufferSizes& theirs = execution_.buffers[rank.index()];
-      const Buffer inner = theirs.input < theirs.output ? Buffer::input : Buffer::output;
-      Pointer pointer = in_allocation(rank, buffer, byte);
-      if (execution_.layout.placement() == Placement::in_place && theirs.input != theirs.output && buffer == inner)
-        pointer.byte += sizes_.overlay_offset * chunk_;
-      if (buffer == Buffer::scratch && operand.where == PlanOperand::Where::local) pointer.byte += half_;
-      pointers.push_back(pointer);
-    }
+    const std::int64_t half = buffer == Buffer::scratch && operand.where == PlanOperand::Where::local ? half_ : 0;
+    for (const Rank rank : operand.ranks)
+      pointers.push_back(in_allocation(rank, buffer, lead(rank, buffer) + half + byte));
   }
 
   void point_at_packets(std::vector<Pointer>& pointers, const PlanOperand& operand) const {
@@ -107,14 +109,16 @@ class Handler {
     const PlanOperand& source = op_.sources[entry];
     const PlanOperand& target = op_.destinations[entry];
     Stream stream{size_of(op_.type == OpType::get ? source : target)};
+    const Rank owner = source.ranks.front();
     if (op_.type == OpType::get) {
-      point(stream.reads, source, moved_on(target));
-    } else if (op_.channel_type == ChannelType::port) {
-      stream.reads.push_back(in_allocation(source.ranks.front(), source.first.buffer, moved_on(source)));
-    } else {
-      point(stream.reads, op_.sources.front(), moved_on(source));
+      stream.reads.push_back(in_allocation(owner, source.first.buffer, moved_on(target)));
+      point(stream.writes, target, lead(owner, source.first.buffer) + moved_on(source));
+      return stream;
     }
-    point(stream.writes, target, moved_on(op_.type == OpType::get ? source : target));
+    op_.channel_type == ChannelType::port
+        ? stream.reads.push_back(in_allocation(owner, source.first.buffer, moved_on(source)))
+        : point(stream.reads, op_.sources.front(), moved_on(source));
+    point(stream.writes, target, moved_on(target));
     return stream;
   }
 

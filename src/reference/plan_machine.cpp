@@ -252,7 +252,8 @@ std::optional<Access> PlanMachine::access_of(const Action& action) const {
   const std::optional<MoveId> id = single_move(action);
   if (!id || !execution_[*id].cell) return std::nullopt;
   const Move& move = execution_[*id];
-  return Access{*move.cell, move.operation != Operation::load_src && move.operation != Operation::poll};
+  return Access{*move.cell, move.operation != Operation::load_src && move.operation != Operation::poll,
+                move.writes_back};
 }
 
 bool PlanMachine::is_undefined(CellId cell) const {

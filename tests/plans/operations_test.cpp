@@ -11,7 +11,8 @@ struct Moment {
   std::int64_t chunk_bytes = 100 * 16;
   std::int32_t call = 0;
   std::int32_t round = 0;
-  std::optional<std::int64_t> unit_bytes;
+  /// Of a pipeline around the operation.
+  std::optional<int> unit_bytes;
   std::string settings;
 };
 
@@ -27,12 +28,15 @@ std::string addresses_text(const std::vector<Address>& addresses) {
 
 /// The transfers of one operation on rank 0.
 std::string moved_by(const std::string& op, const Moment& moment = {}) {
-  const Plan plan = read_plan(PlanText{.rank0 = op, .more = moment.settings}.json());
+  const Plan plan = read_plan(
+      PlanText{.rank0 = moment.unit_bytes ? pipeline_json(*moment.unit_bytes, op) : op, .more = moment.settings}
+          .json());
   const std::vector<BufferSizes> sizes(2, {4, 4});
-  Addressing addressing(plan, sizes, Placement::out_of_place, moment.chunk_bytes);
+  const Flows flows(plan, {sizes, Placement::out_of_place});
+  Addressing addressing(plan, flows, sizes, Placement::out_of_place, CallSizes(2, moment.chunk_bytes));
+  const StepRef step{Rank(0), BlockId(0), moment.unit_bytes ? 1 : 0};
   Words lines;
-  for (const Transfer& transfer :
-       addressing.transfers_of({{Rank(0), BlockId(0), 0}, moment.call, moment.round}, moment.unit_bytes)) {
+  for (const Transfer& transfer : addressing.transfers_of({step, moment.call, moment.round})) {
     lines.push_back(fmt::format("{}: {} -> {}", transfer.bytes, addresses_text(transfer.sources),
                                 addresses_text(transfer.destinations)));
   }

@@ -1,5 +1,6 @@
 // chunkproof_property CASES [FIRST_SEED]  judges random cases; a disagreement is shrunk into ./disagreement-SEED.xml.
 // chunkproof_property plans CASES [FIRST_SEED]  does the same with plans.
+// chunkproof_property sizes CASES [FIRST_SEED]  does it with plans that depend on the sizes of their calls.
 // chunkproof_property DIRECTORY...  judges the schedules and plans there.
 #include <map>
 
@@ -41,24 +42,30 @@ class Tally {
   bool is_lopsided_ = false;
 };
 
-int run_plans(std::uint64_t first, std::uint64_t count) {
+int run_plans(bool is_about_sizes, std::uint64_t first, std::uint64_t count) {
   Tally tally;
   for (std::uint64_t seed = first; seed < first + count; ++seed) {
-    const PlanSketch sketch = random_plan(seed);
+    const PlanSketch sketch = is_about_sizes ? random_sized_plan(seed) : random_plan(seed);
     if (tally.add(fmt::format("seed {}", seed), judge_plan(plan_json(sketch)))) continue;
     write_file(fmt::format("disagreement-{}.json", seed), plan_json(shrink(sketch)));
     fmt::print("shrunk into disagreement-{}.json; keep it in tests/property/regressions/\n", seed);
     return tally.finish();
   }
-  tally.require_share("proved", 25);
-  tally.require_share(fmt::format("proved{}", over_matchings), 10);
-  tally.require_share(fmt::format("violated{}", over_matchings), 10);
+  tally.require_share(proved_for_every_caller, 20);
+  if (is_about_sizes) {
+    tally.require_share(fails_at_other_size, 5);
+    tally.require_share(fails_in_mixed_sizes, 2);
+  } else {
+    tally.require_share(fmt::format("proved{}", over_matchings), 10);
+    tally.require_share(fmt::format("violated{}", over_matchings), 10);
+  }
   return tally.finish();
 }
 
 int run(const std::vector<std::string>& arguments) {
-  if (arguments.at(0) == "plans")
-    return run_plans(arguments.size() > 2 ? std::stoull(arguments[2]) : 0, std::stoull(arguments.at(1)));
+  if (arguments.at(0) == "plans" || arguments.at(0) == "sizes")
+    return run_plans(arguments[0] == "sizes", arguments.size() > 2 ? std::stoull(arguments[2]) : 0,
+                     std::stoull(arguments.at(1)));
   Tally tally;
   if (is_directory(arguments.at(0))) {
     for (const std::string& directory : arguments) {
@@ -90,7 +97,7 @@ int main(int argc, char** argv) {
   try {
     return chunkproof::property::run({argv + 1, argv + argc});
   } catch (const std::exception& error) {
-    (void)std::fprintf(stderr, "%s\nusage: chunkproof_property [plans] CASES [FIRST_SEED] | DIRECTORY...\n",
+    (void)std::fprintf(stderr, "%s\nusage: chunkproof_property [plans|sizes] CASES [FIRST_SEED] | DIRECTORY...\n",
                        error.what());
     return 2;
   }

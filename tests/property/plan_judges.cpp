@@ -7,7 +7,7 @@
 #include "report/json_report.hpp"
 #include "support/error.hpp"
 #include "verify/check.hpp"
-#include "verify/plans/plan_task.hpp"
+#include "verify/plans/check_calls.hpp"
 
 namespace chunkproof::property {
 namespace {
@@ -16,16 +16,51 @@ constexpr std::size_t most_states = 1'000;
 constexpr std::size_t most_moves = 5'000;
 constexpr std::int64_t most_rounds_explored = 8;
 
-/// What the interpreter finds at the smallest size at which it finds anything.
-std::optional<reference::PlanPossibilities> explore(const Plan& plan, const PlanTask& task) {
-  for (const std::int64_t size : sizes_of(plan, task.max_bytes).to_check) {
-    if (most_rounds(plan, size).value_or(0) > most_rounds_explored) return std::nullopt;
-    const Execution execution = task.unroll(plan, size, calls_checked, {});
-    if (execution.moves.size() > most_moves) return std::nullopt;
-    const auto runs = reference::explore(plan, execution, task.specification(execution.layout), most_states);
-    if (!runs || runs->race || runs->hang || runs->undefined_read || runs->wrong_output || runs->imbalance) return runs;
+constexpr std::int64_t most_units_swept = 24;
+
+/// The calls in which the check says that the plan fails. A fault without a run has them all of one size.
+CallSizes failing_calls(const Plan& plan, const PlanTask& task, const Result& result) {
+  const Finding& finding = result.findings.front();
+  if (finding.counterexample) return finding.counterexample->chunk_bytes;
+  const std::int64_t size =
+      finding.from_bytes ? static_cast<std::int64_t>(*finding.from_bytes) / plan.chunks_per_call() : task.sizes.first;
+  return {size, size, size};
+}
+
+/// Every small size on its own, and random sequences of them. They come from the range alone, not from the argument.
+std::vector<CallSizes> swept_calls(const Plan& plan, const PlanTask& task) {
+  const std::int64_t count = std::min(most_units_swept, (task.sizes.most - task.sizes.least) / plan.alignment + 1);
+  Random random(plan.op_count());
+  const auto any_size = [&] {
+    return task.sizes.least + static_cast<std::int64_t>(random.below(count)) * plan.alignment;
+  };
+  std::vector<CallSizes> sweep;
+  for (std::int64_t units = 0; units < count; ++units) {
+    sweep.emplace_back(2, task.sizes.least + units * plan.alignment);
+    sweep.push_back({any_size(), any_size(), any_size(), any_size()});
   }
-  return reference::PlanPossibilities();
+  return sweep;
+}
+
+std::optional<reference::PlanPossibilities> explore(const Plan& plan, const PlanTask& task, const CallSizes& calls) {
+  if (most_rounds(plan, std::ranges::max(calls)).value_or(0) > most_rounds_explored) return std::nullopt;
+  const Execution execution = task.unroll(plan, calls, {});
+  if (execution.moves.size() > most_moves) return std::nullopt;
+  return reference::explore(plan, execution, task.specification(execution.layout), most_states);
+}
+
+/// Unrolled calls use none of the argument about all sizes, so they can refute it.
+bool fails_in_sweep(const Plan& plan, const PlanTask& task, CheckOptions options) {
+  options.engine = Engine::graph;
+  Inquiry inquiry(0, options, {}, {});
+  MatchingSearch matchings(inquiry);
+  for (const CallSizes& calls : swept_calls(plan, task)) {
+    if (std::ranges::count(check_calls(plan, task, calls, inquiry, matchings), Severity::error, &Finding::severity) > 0)
+      return true;
+    // Four calls are enough work for a search over matchings.
+    if (matchings.has_searched() && calls.size() > 2) break;
+  }
+  return false;
 }
 
 /// The check stops at a hang or at the first matching that goes wrong, so it need not name every fault.
@@ -55,12 +90,24 @@ void judge_into(const Plan& plan, Judgement& judgement) {
     return;
   }
   if (smt.verdict == Verdict::unknown) return judgement.labels.push_back("unknown: " + smt.reason);
-  if (reports(smt, {Kind::bad_structure, Kind::out_of_bounds, Kind::runtime_limit})) return;
+  if (reports(smt, {Kind::bad_structure, Kind::out_of_bounds, Kind::runtime_limit, Kind::loader_mismatch})) return;
 
   Subject subject;
   Findings findings;
   options.root = smt.subject->root;
-  const auto runs = explore(plan, prepare(plan, options, subject, findings).value());
+  const PlanTask task = prepare(plan, options, subject, findings).value();
+  const bool is_proved = smt.verdict == Verdict::proved;
+  if (is_proved && !smt.covers->calls->are_sampled) {
+    judgement.labels.emplace_back(proved_for_every_caller);
+    if (fails_in_sweep(plan, task, options))
+      return static_cast<void>(judgement.disagreement = "a fault at sizes that were proved");
+  }
+  const std::int64_t second = std::min(task.sizes.most, task.sizes.least + plan.alignment);
+  const CallSizes calls = is_proved ? CallSizes{second, task.sizes.least, second} : failing_calls(plan, task, smt);
+  if (!is_proved && calls != CallSizes(calls.size(), task.sizes.first))
+    judgement.labels.emplace_back(calls == CallSizes(calls.size(), calls.front()) ? fails_at_other_size
+                                                                                  : fails_in_mixed_sizes);
+  const auto runs = explore(plan, task, calls);
   if (!runs) return static_cast<void>(judgement.labels.emplace_back("too large for the interpreter"));
   judgement.disagreement = disagreement(smt, *runs);
   if (has_matchings) judgement.labels.push_back(fmt::format("{}{}", verdict_names[smt.verdict], over_matchings));

@@ -8,6 +8,10 @@
 
 namespace chunkproof::property {
 
+constexpr const char* proved_for_every_caller = "proved for every caller";
+constexpr const char* fails_at_other_size = "right at the first size, and wrong at another";
+constexpr const char* fails_in_mixed_sizes = "wrong in calls of mixed sizes";
+
 /// Added to the label of a verdict for which Z3 had to search matchings, if the interpreter confirms it.
 constexpr std::string_view over_matchings = " over all matchings, and explored";
 

@@ -9,7 +9,6 @@ namespace {
 
 constexpr std::array peer_channels{ChannelType::memory, ChannelType::port};
 constexpr int buffer_count = 3;
-constexpr int round_bytes = 16;
 
 std::vector<int> below(int count) {
   std::vector<int> numbers(static_cast<std::size_t>(count));
@@ -29,7 +28,8 @@ class SketchWriter {
       json_.field("protocol", "LL");
       json_.field("inplace", sketch_.in_place);
       json_.field("use_double_scratch_buffer", sketch_.alternates_scratch);
-      json_.field("max_message_size", sketch_.most_rounds * round_bytes * sketch_.chunks);
+      json_.field("reuse_resources", sketch_.reuses_scratch);
+      json_.field("max_message_size", sketch_.most_rounds * sketch_.round_bytes * sketch_.chunks);
       objects(
           "gpus", below(ranks_), [&](int rank) { write_rank(rank); }, JsonWriter::Lines::many);
     });
@@ -70,7 +70,10 @@ class SketchWriter {
       if (entry < buffer_count) {
         json_.field("channel_type", "switch");
         json_.field("buffer_type", buffer_names[static_cast<Buffer>(entry)]);
-        objects("rank_groups", std::array{ranks_}, [&](int size) { json_.field("ranks", below(size)); });
+        objects("rank_groups", std::array{ranks_}, [&](int size) {
+          json_.field("size", 1);
+          json_.field("ranks", below(size));
+        });
       } else {
         json_.field("channel_type", entry == buffer_count ? "memory" : "port");
         json_.field("connected_to", peers);
@@ -104,7 +107,7 @@ class SketchWriter {
       json_.key("iter_context")
           .object(
               [&] {
-                json_.field("unit_size", round_bytes);
+                json_.field("unit_size", sketch_.round_bytes);
                 json_.field("num_chunks", 1);
               },
               one_line);

@@ -26,7 +26,7 @@ struct SketchOp {
   /// The blocks at a barrier.
   int count = 0;
   PlanOp::Slice slice;
-  /// Neighbours with this mark form a pipeline of 16 bytes a round over one chunk.
+  /// Neighbours with this mark form a pipeline over one chunk.
   bool is_in_loop = false;
 };
 
@@ -42,9 +42,11 @@ struct PlanSketch {
   std::string collective;
   int chunks = 1;
   int scratch_chunks = 1;
+  int round_bytes = 16;
   int most_rounds = 2;
   bool in_place = false;
   bool alternates_scratch = false;
+  bool reuses_scratch = false;
   std::vector<int> semaphores;
   std::vector<std::vector<SketchBlock>> ranks;
 };

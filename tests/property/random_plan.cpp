@@ -153,7 +153,10 @@ PlanSketch random_contention(Random& random) {
 PlanSketch random_plan(std::uint64_t seed) {
   Random random(seed);
   const bool only_contends = random.one_in(2);
-  PlanSketch sketch = only_contends ? random_contention(random) : random_allreduce(random);
+  return edited(only_contends ? random_contention(random) : random_allreduce(random), random);
+}
+
+PlanSketch edited(PlanSketch sketch, Random& random) {
   if (sketch.semaphores.empty()) sketch.semaphores.push_back(1);
   for (int edits = random.one_in(2) ? 0 : random.between(1, 2); edits > 0; --edits) {
     const std::uint64_t edit = random.next();

@@ -23,4 +23,9 @@ AbstractCall::AbstractCall(const Plan& plan, Execution unrolled) : execution(std
   run = std::move(first);
 }
 
+bool AbstractCall::has_fixed_waits() const {
+  return std::ranges::all_of(
+      graph.counters, [](const Counter& counter) { return counter.kind == CounterKind::queue || counter.is_layered; });
+}
+
 }  // namespace chunkproof

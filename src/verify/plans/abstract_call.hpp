@@ -11,6 +11,9 @@ namespace chunkproof {
 struct AbstractCall {
   AbstractCall(const Plan& plan, Execution unrolled);
 
+  /// Whether each take waits for the same operation in every run. The order of a queue's requests may still vary.
+  bool has_fixed_waits() const;
+
   Execution execution;
   /// With only the counters whose matching is not fixed.
   EventGraph graph;

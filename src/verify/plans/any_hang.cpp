@@ -41,7 +41,7 @@ void HangSearch::add(const AbstractCall& call) {
   }
 }
 
-AbstractCall HangSearch::outline(const std::function<std::int64_t(const PlanOp::Loop&)>& rounds) const {
+AbstractCall HangSearch::outline(std::int64_t most_rounds) const {
   std::map<StepRef, std::vector<Transfer>> transfers;
   const auto transfers_of = [&](StepRef step) -> std::vector<Transfer>& {
     const PlanOp& op = plan_.op(step);
@@ -54,9 +54,22 @@ AbstractCall HangSearch::outline(const std::function<std::int64_t(const PlanOp::
     transfers_of(wait.sender)[wait.entry].destinations.push_back(own_packet);
     transfers_of(wait.poller).front().sources.push_back(own_packet);
   }
-  const Unrolling unrolling{[&](const PlanOp::Loop& loop, std::int32_t /*call*/) { return rounds(loop); },
+  const Unrolling unrolling{[&](const PlanOp::Loop& loop, std::int32_t /*call*/) {
+                              return std::min(most_rounds, rounds_of(loop, task_.sizes.most).value);
+                            },
                             [&](const Turn& turn) { return transfers_of(turn.step); }};
   return {plan_, unroll(task_.addressing(plan_, {1}), unrolling, inquiry_.deadline)};
+}
+
+RoundSurvey HangSearch::survey() const {
+  if (!most_rounds(plan_, task_.sizes.most)) return {};
+  const AbstractCall call = outline(2);
+  std::vector<MoveId> order;
+  for (MoveId move(0); move.index() < call.execution.moves.size(); ++move.value)
+    order.push_back(call.run ? move_of(call.run->order()[move.index()]) : move);
+  RoundSurvey survey = survey_rounds(plan_, call.execution, order);
+  survey.is_regular = survey.is_regular && call.run && (!survey.uses_counters || call.has_fixed_waits());
+  return survey;
 }
 
 bool HangSearch::ends(const AbstractCall& call) {
@@ -82,7 +95,7 @@ bool HangSearch::has_only_uniform_cycles(const AbstractCall& call) const {
   };
   std::set<std::tuple<std::size_t, std::size_t, bool>> seen;
   std::vector<std::tuple<std::size_t, std::size_t, bool>> folded;
-  const Precedence held = with_arcs(call.graph.edges, call.holds);
+  const Precedence held = with_arcs(with_matching_of(call.graph, *call.run).edges, call.holds);
   for (const EventId event : call.run->order()) {
     const Turn& to = execution.turn(move_of(event));
     for (const Edge& edge : held.into(event)) {
@@ -112,14 +125,13 @@ HangSearch::Outcome HangSearch::search(const RoundSurvey& survey) {
   const std::int64_t most_in_range = most_rounds(plan_, task_.sizes.most).value_or(0);
   const std::int64_t enough = survey.uses_counters ? 2 * survey.longest_lead + 3 : 1;
   if (enough < most_in_range || !survey.uses_counters) {
-    const AbstractCall call = outline([&](const PlanOp::Loop& /*loop*/) { return enough; });
-    if (call.run && survey.uses_counters && !call.graph.matching_is_fixed()) return Outcome::matching_varies;
+    const AbstractCall call = outline(enough);
+    if (call.run && survey.uses_counters && !call.has_fixed_waits()) return Outcome::matching_varies;
     if (ends(call) && (!survey.uses_counters || has_only_uniform_cycles(call))) return Outcome::never_hangs;
     if (most_in_range * static_cast<std::int64_t>(plan_.op_count()) > most_turns_unrolled) return Outcome::may_hang;
   }
-  const AbstractCall largest =
-      outline([&](const PlanOp::Loop& loop) { return rounds_of(loop, task_.sizes.most).value; });
-  if (largest.run && survey.uses_counters && !largest.graph.matching_is_fixed()) return Outcome::matching_varies;
+  const AbstractCall largest = outline(most_in_range);
+  if (largest.run && survey.uses_counters && !largest.has_fixed_waits()) return Outcome::matching_varies;
   return ends(largest) ? Outcome::never_hangs : Outcome::may_hang;
 }
 

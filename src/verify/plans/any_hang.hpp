@@ -26,8 +26,7 @@ class HangSearch {
   /// Takes in which operations wait for which in a class of positions.
   void add(const AbstractCall& call);
 
-  /// One call in which only those waits are left of the data operations.
-  AbstractCall outline(const std::function<std::int64_t(const PlanOp::Loop&)>& rounds) const;
+  RoundSurvey survey() const;
 
   enum class Outcome : std::uint8_t { never_hangs, may_hang, matching_varies };
   /// Needs every class, and a regular plan.
@@ -43,6 +42,9 @@ class HangSearch {
     auto operator<=>(const PacketWait&) const = default;
   };
 
+  /// One call in which only the waits for packets are left of the data operations. No pipeline has more rounds than
+  /// the range allows.
+  AbstractCall outline(std::int64_t most_rounds) const;
   bool ends(const AbstractCall& call);
   bool has_only_uniform_cycles(const AbstractCall& call) const;
 

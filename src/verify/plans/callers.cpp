@@ -36,6 +36,10 @@ void warn_of_caller_contracts(const Plan& plan, const PlanTask& task, Findings& 
       warn("callers must pass buffers that start their allocations, since a port request counts its source from there",
            "keep to that, or copy the source to scratch and send it from there");
     }
+    if (op.type == OpType::get && registered_operand(op, false) != nullptr) {
+      warn("callers must pass buffers that start their allocations, since a get adds the distance to the wrong side",
+           "keep to that, or let the peer put the data");
+    }
     if (plan.reuses_scratch && (port_source != nullptr || registered_operand(op, false) != nullptr)) {
       warn(
           "callers must pass buffers in the same allocations in every call, since with reuse_resources peers and "

@@ -25,6 +25,9 @@ class CallsChecker {
       inquiry_.begin("building the event graph");
       const PlanCalls calls(plan_, task_, sizes, inquiry_.deadline, found);
       reference::confirm_addresses(plan_, calls.execution());
+      const auto splits_words = [](const AddressFault& fault) { return !fault.overrun; };
+      if (std::ranges::any_of(calls.execution().faults, splits_words))
+        throw Undecided("split words move the wrong bytes, so hangs, races and sums were not checked");
       if (!calls.can_run() || !check_hangs(calls, found))
         throw Undecided("an allowed finding leaves no run that ends, so races and sums are undecided");
       check_data(calls, found);

@@ -16,6 +16,17 @@ namespace {
 /// Where the argument does not go through, so many operations are unrolled in all for further samples.
 constexpr std::int64_t most_turns_in_samples = 300'000;
 
+/// The argument needs one call. Three check it independently, where that is cheap.
+constexpr std::size_t most_ops_in_three_calls = 1'000;
+
+bool is_fault(const Finding& finding, const CheckOptions& options) {
+  return finding.severity == Severity::error && !options.allowed.contains(finding.kind);
+}
+
+bool has_fault(const std::vector<Finding>& found, const CheckOptions& options) {
+  return std::ranges::any_of(found, [&](const Finding& finding) { return is_fault(finding, options); });
+}
+
 class RangeChecker {
  public:
   RangeChecker(const Plan& plan, const PlanTask& task, Inquiry& inquiry)
@@ -23,7 +34,7 @@ class RangeChecker {
 
   void check() {
     state_range();
-    if (shows_fault(same_calls(sizes_.first))) {
+    if (shows_fault(CallSizes(plan_.op_count() > most_ops_in_three_calls ? 1 : calls_checked, sizes_.first))) {
       if (most_rounds(plan_, sizes_.most) > most_rounds(plan_, sizes_.first))
         leave_open("larger calls were not checked");
       return;
@@ -50,24 +61,19 @@ class RangeChecker {
     if (inquiry_.result.reason.empty()) inquiry_.result.reason = what;
   }
 
-  bool is_fault(const Finding& finding) const {
-    return finding.severity == Severity::error && !inquiry_.options.allowed.contains(finding.kind);
-  }
-  bool fails(const std::vector<Finding>& found) const {
-    return std::ranges::any_of(found, [&](const Finding& finding) { return is_fault(finding); });
-  }
-
   std::vector<Finding> findings_in(const CallSizes& calls) {
     if (!tried_.insert(calls).second) return {};
     Bounds& bounds = inquiry_.result.bounds;
+    bounds.calls = std::max(bounds.calls.value_or(0), static_cast<std::int32_t>(calls.size()));
     bounds.rounds = std::max(bounds.rounds, most_rounds(plan_, std::ranges::max(calls)));
     return check_calls(plan_, task_, calls, inquiry_, matchings_);
   }
 
   /// Other sizes repeat the warnings of the first.
   void keep(std::vector<Finding> found) {
-    std::erase_if(found,
-                  [&](const Finding& finding) { return !is_fault(finding) && kinds_kept_.contains(finding.kind); });
+    std::erase_if(found, [&](const Finding& finding) {
+      return !is_fault(finding, inquiry_.options) && kinds_kept_.contains(finding.kind);
+    });
     for (Finding& finding : found) {
       kinds_kept_.insert(finding.kind);
       inquiry_.findings.add(std::move(finding));
@@ -77,7 +83,7 @@ class RangeChecker {
   bool shows_fault(const CallSizes& calls) {
     std::vector<Finding> found = findings_in(calls);
     for (Finding& finding : found) {
-      if (!is_fault(finding) || calls == same_calls(sizes_.first)) continue;
+      if (!is_fault(finding, inquiry_.options) || calls.size() == 1 || calls == same_calls(sizes_.first)) continue;
       if (calls == same_calls(calls.front())) {
         finding.from_bytes = plan_.call_bytes(calls.front());
         finding.message += ", in calls of " + call_text(calls.front());
@@ -89,7 +95,7 @@ class RangeChecker {
           "scratch chunks move with the size of the call; if your callers keep to one size, "
           "check with --assume same-size");
     }
-    const bool is_bad = fails(found);
+    const bool is_bad = has_fault(found, inquiry_.options);
     keep(std::move(found));
     return is_bad;
   }
@@ -99,7 +105,7 @@ class RangeChecker {
     for (const std::int64_t size : telling_sizes(plan_, sizes_, rounds)) {
       if (!is_promised(size)) continue;
       std::vector<Finding> found = findings_in(same_calls(size));
-      const bool is_bad = fails(found);
+      const bool is_bad = has_fault(found, inquiry_.options);
       if (is_bad) narrow_down(good, size, found);
       keep(std::move(found));
       if (is_bad) return true;
@@ -112,7 +118,7 @@ class RangeChecker {
   void narrow_down(std::int64_t good, std::int64_t bad, std::vector<Finding>& found) {
     const auto try_size = [&](std::int64_t size) {
       std::vector<Finding> there = findings_in(same_calls(size));
-      if (!fails(there)) return static_cast<void>(good = size);
+      if (!has_fault(there, inquiry_.options)) return static_cast<void>(good = size);
       bad = size;
       found = std::move(there);
     };
@@ -124,7 +130,7 @@ class RangeChecker {
       inquiry_.result.reason = fmt::format("smaller calls may fail too: {}", undecided.what());
     }
     for (Finding& finding : found) {
-      if (!is_fault(finding)) continue;
+      if (!is_fault(finding, inquiry_.options)) continue;
       finding.from_bytes = plan_.call_bytes(bad);
       finding.message += fmt::format(", from calls of {} on", call_text(bad));
     }
@@ -161,13 +167,14 @@ class RangeChecker {
       for (const std::int64_t size : calls)
         turns += static_cast<std::int64_t>(plan_.op_count()) *
                  std::max<std::int64_t>(1, most_rounds(plan_, size).value_or(1));
-      return turns <= most_turns_in_samples && shows_fault(calls);
+      // A search over matchings can take a hundred times as long.
+      return turns * (matchings_.has_searched() ? 100 : 1) <= most_turns_in_samples && shows_fault(calls);
     });
   }
 
   void state_samples(const std::string& reason) {
     Coverage::Calls& calls = *inquiry_.result.covers->calls;
-    calls.count = calls_checked;
+    calls.count = inquiry_.result.bounds.calls;
     calls.rounds = inquiry_.result.bounds.rounds;
     calls.are_sampled = true;
     inquiry_.findings.add(
@@ -181,7 +188,6 @@ class RangeChecker {
     const CheckOptions& options = inquiry_.options;
     Result& result = inquiry_.result;
     const bool has_pipelines = most_rounds(plan_, sizes_.first).has_value();
-    result.bounds.calls = calls_checked;
     if ((has_pipelines || plan_.reuses_scratch) && task_.max_bytes < plan_.max_bytes)
       result.bounds.max_bytes = task_.max_bytes;
     result.covers = Coverage{.min_bytes = plan_.call_bytes(sizes_.least),
@@ -231,8 +237,9 @@ Result check_plan(const Plan& plan, const CheckOptions& options, const Deadline&
     const std::optional<PlanTask> task = prepare(plan, options, inquiry.result.subject.emplace(), inquiry.findings);
     if (!task) throw Undecided("an allowed finding leaves the plan without a meaning to check");
     inquiry.result.assumptions = assumptions_of(plan, *task, options);
-    warn_of_caller_contracts(plan, *task, inquiry.findings);
     RangeChecker(plan, *task, inquiry).check();
+    // They qualify a proof, and would only crowd a fault.
+    if (!has_fault(inquiry.findings.all(), options)) warn_of_caller_contracts(plan, *task, inquiry.findings);
     mention_quirks(plan, inquiry.findings);
     inquiry.require_specification(*task, "the collective " + in_quotes(plan.collective));
   });

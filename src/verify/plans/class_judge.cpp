@@ -17,14 +17,15 @@ bool reads_undefined_memory(const Model& model) {
 
 }  // namespace
 
-bool ClassJudge::is_right(const AbstractCall& call) {
+bool ClassJudge::is_right(const AbstractCall& call, bool by_edges_alone) {
   const Layout& layout = call.execution.layout;
   const Specification specification = task_.specification(layout);
   const PlanNarrator narrator(plan_, call.execution);
   const Values values(call.graph, *call.run);
   const Model model{narrator, layout, specification, call.graph, *call.run, values};
   const RaceScan scan = inquiry_.prover->find_races(call.graph, *call.run);
-  if (call.graph.matching_is_fixed() ? !scan.races.empty() : matchings_.find_wrong_data(model, scan.races).has_value())
+  if (by_edges_alone || call.graph.matching_is_fixed() ? !scan.races.empty()
+                                                       : matchings_.find_wrong_data(model, scan.races).has_value())
     return false;
   if (!inquiry_.options.allowed.contains(Kind::read_before_write) && reads_undefined_memory(model)) return false;
   return inquiry_.has_judge() ? has_outputs_of_first(model) : has_specified_outputs(model);

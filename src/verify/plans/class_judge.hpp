@@ -15,7 +15,8 @@ class ClassJudge {
       : plan_(plan), task_(task), inquiry_(inquiry), matchings_(matchings) {}
 
   /// Needs a call that has a run. Where stages are compared, right is what the first class leaves.
-  bool is_right(const AbstractCall& call);
+  /// A search over matchings says nothing of other numbers of rounds, so `by_edges_alone` does without one.
+  bool is_right(const AbstractCall& call, bool by_edges_alone);
 
  private:
   bool has_specified_outputs(const Model& model) const;

@@ -16,6 +16,7 @@ namespace {
 constexpr std::size_t most_classes = 5'000;
 constexpr std::size_t most_moves_in_classes = 30'000'000;
 constexpr std::size_t most_wrong_classes = 8;
+constexpr std::size_t most_suspects = 32;
 
 CallSizes calls_of(std::int64_t chunk_bytes) {
   CallSizes calls(calls_checked, chunk_bytes);
@@ -23,16 +24,17 @@ CallSizes calls_of(std::int64_t chunk_bytes) {
 }
 
 /// Like conditions are one term, and enter once.
-class AnyOf {
+class Suspects {
  public:
   void add(const Condition& condition) {
-    if (condition.is_constant() || terms_.insert(condition.truth.term).second) any_ = any_ || condition;
+    if (condition.is_constant() ? condition.holds() : terms_.insert(condition.truth.term).second)
+      each_.push_back(condition);
   }
-  const Condition& condition() const { return any_; }
+  const std::vector<Condition>& each() const { return each_; }
 
  private:
   std::set<TermId> terms_;
-  Condition any_ = known(false);
+  std::vector<Condition> each_;
 };
 
 /// Each step returns whether to go on, which it does until a fault is shown.
@@ -48,7 +50,7 @@ class Argument {
         judge_(plan, task, inquiry, matchings),
         hangs_(plan, task, inquiry, matchings),
         calls_(plan, task.flows),
-        rounds_(survey_rounds(plan, hangs_.outline([](const PlanOp::Loop& /*loop*/) { return 1; }).execution)) {}
+        rounds_(hangs_.survey()) {}
 
   void make() {
     if (check_shape() && check_windows() && check_packet_room() && check_classes() && check_hangs() && check_rings())
@@ -60,10 +62,22 @@ class Argument {
     return !shows_fault_({std::move(reason), std::move(calls), rounds});
   }
 
-  bool doubt_if_possible(const std::string& fault, const Condition& condition) {
-    const std::optional<std::int64_t> size =
-        questions_.smallest_size("Is there a size at which " + fault + "?", condition);
-    return !size || doubt("at some sizes " + fault, calls_of(*size));
+  /// One question for each, which Z3 answers far sooner than one for all; and one that is harmless hides no other.
+  bool try_each(const Suspects& suspects, const std::string& reason,
+                const std::function<std::optional<CallSizes>(const Condition&)>& calls_for) {
+    std::size_t tried = 0;
+    return std::ranges::all_of(suspects.each(), [&](const Condition& suspect) {
+      const std::optional<CallSizes> calls = tried < most_suspects ? calls_for(suspect) : std::nullopt;
+      return !calls || (++tried, doubt(reason, *calls));
+    });
+  }
+
+  bool doubt_if_possible(const std::string& fault, const Suspects& suspects) {
+    return try_each(suspects, "at some sizes " + fault, [&](const Condition& condition) {
+      const std::optional<std::int64_t> size =
+          questions_.smallest_size("Is there a size at which " + fault + "?", condition);
+      return size ? std::optional(calls_of(*size)) : std::nullopt;
+    });
   }
 
   bool check_shape() {
@@ -82,25 +96,28 @@ class Argument {
     return (keeps_positions(plan_, task_.flows) || doubt("an operation slices operands of unequal sizes")) &&
            (!repeats_packets || doubt("a pipeline sends or polls the same packets in every round")) &&
            (!has_unlike_halves || doubt("ranks disagree on where the second half of a double scratch begins")) &&
-           (rounds_.is_regular || doubt("its pipelines do not post and take in step", {}, rounds_.longest_chain + 2));
+           (rounds_.is_regular ||
+            doubt("its pipelines do not post and take in step, or runs differ in which post ends which wait", {},
+                  rounds_.longest_chain + 2));
   }
 
   bool check_windows() {
     inquiry_.begin("asking about all sizes");
     const bool may_split = may_split_words(plan_);
-    AnyOf splits;
-    AnyOf runs_past;
-    for_each_flow(plan_, task_.flows, [&](StepRef step, const PlanOp& op, const Flow& flow) {
-      if (!may_split && !op.has_window()) return;
-      const Amount size = questions_.chunk_bytes();
-      const Offsets offsets(plan_, step, size, questions_.round());
-      const Condition is_run = op.has_window() ? questions_.round() < rounds_of(op.loop, size) : known(true);
-      runs_past.add(is_run && offsets.is_past_slice(flow));
-      if (may_split)
-        splits.add(is_run && splits_words(op, flow, offsets, {task_.buffers, task_.placement, step.rank, size}));
-    });
-    return doubt_if_possible("an operation splits a word", splits.condition()) &&
-           doubt_if_possible("a pipeline runs past the end of a slice", runs_past.condition());
+    const Amount size = questions_.chunk_bytes();
+    Suspects splits;
+    Suspects runs_past;
+    // Most splits show in the first rounds, where the question is far easier.
+    for (const Amount& round : {Amount(0), Amount(1), Amount(2), Amount(3), questions_.round()}) {
+      for_each_flow(plan_, task_.flows, [&](StepRef step, const PlanOp& op, const Flow& flow) {
+        const Offsets offsets(plan_, step, size, round);
+        const auto is_run = [&] { return op.has_window() ? round < rounds_of(op.loop, size) : known(true); };
+        if (may_split) splits.add(is_run() && splits_words(op, flow, offsets));
+        if (op.has_window() && round.arithmetic != nullptr) runs_past.add(is_run() && offsets.is_past_slice(flow));
+      });
+    }
+    return doubt_if_possible("an operation splits a word", splits) &&
+           doubt_if_possible("a pipeline runs past the end of a slice", runs_past);
   }
 
   /// Packets take twice the room, so plain data in the same bytes would mix positions. And plain data that any
@@ -108,7 +125,6 @@ class Argument {
   bool check_packet_room() {
     struct Spans {
       ScratchSpans plain, packets, plain_written, packets_read;
-      auto operator<=>(const Spans&) const = default;
     };
     std::map<Rank, Spans> by_owner;
     for_each_flow(plan_, task_.flows, [&](StepRef step, const PlanOp& /*op*/, const Flow& flow) {
@@ -120,18 +136,19 @@ class Argument {
         if (is_written != end.is_packets) (is_written ? spans.plain_written : spans.packets_read).insert(span);
       });
     });
-    AnyOf in_one_call;
-    AnyOf in_two_calls;
+    Suspects in_one_call;
+    Suspects in_two_calls;
     for (const auto& [owner, spans] : by_owner) {
       if (spans.plain.empty() || spans.packets.empty()) continue;
       in_one_call.add(meet(spans.plain, spans.packets));
-      in_two_calls.add(meet(spans.plain_written, spans.packets_read));
+      for (const ScratchSpan& polled : spans.packets_read) in_two_calls.add(meet(spans.plain_written, {polled}));
     }
-    if (!doubt_if_possible("plain data and packets share bytes of scratch", in_one_call.condition())) return false;
-    const auto sizes =
-        questions_.small_sizes("Can a poll meet plain data of an earlier call?", in_two_calls.condition());
-    return !sizes || doubt("plain data may lie where a later call polls",
-                           {sizes->chunk_bytes, sizes->chunk_bytes, sizes->later_chunk_bytes});
+    if (!doubt_if_possible("plain data and packets share bytes of scratch", in_one_call)) return false;
+    return try_each(in_two_calls, "plain data may lie where a later call polls", [&](const Condition& condition) {
+      const auto sizes = questions_.small_sizes("Can a poll meet plain data of an earlier call?", condition);
+      return sizes ? std::optional(CallSizes{sizes->chunk_bytes, sizes->chunk_bytes, sizes->later_chunk_bytes})
+                   : std::nullopt;
+    });
   }
 
   Condition meet(const ScratchSpans& earlier, const ScratchSpans& later) {
@@ -154,9 +171,10 @@ class Argument {
       const PositionClass positions(plan_, task_.flows, chunk_bytes, byte);
       const AbstractCall call(plan_, positions.unroll(task_.addressing(plan_, one_byte_each), inquiry_.deadline));
       moves += call.execution.moves.size();
-      const bool is_unsettled = call.run && rounds_.uses_counters && !call.graph.matching_is_fixed();
+      const bool is_unsettled = call.run && rounds_.uses_counters && !call.has_fixed_waits();
       has_unsettled_rounds_ = has_unsettled_rounds_ || is_unsettled;
-      if (!call.run || !judge_.is_right(call)) wrong.push_back(positions.members());
+      if (!call.run || !judge_.is_right(call, rounds_.uses_counters && !is_unsettled))
+        wrong.push_back(positions.members());
       if (call.run) {
         hangs_.add(call);
         calls_.add(call.execution, call.graph, *call.run, chunk_bytes.value);

@@ -51,9 +51,10 @@ bool repeats_varying_data(const EventGraph& graph, const RacyCells& varying) {
 std::optional<std::vector<EventId>> MatchingSearch::ask(const Skeleton& skeleton, const Ask& question) {
   if (skeleton.size() > most_events) give_up("its matchings are too many to put to Z3");
   inquiry_.result.engine = Engine::smt;
+  ++asked_;
   std::string script;
   const auto order = question(skeleton, {inquiry_.deadline, inquiry_.options.on_query ? &script : nullptr});
-  if (!script.empty()) inquiry_.options.on_query(fmt::format("matching-{}", ++asked_), script);
+  if (!script.empty()) inquiry_.options.on_query(fmt::format("matching-{}", asked_), script);
   return order ? std::optional(skeleton.filled_in(*order)) : std::nullopt;
 }
 
@@ -66,7 +67,9 @@ std::optional<std::vector<EventId>> MatchingSearch::ask_by_call(const Model& mod
 std::optional<std::vector<EventId>> MatchingSearch::find_hang(const EventGraph& graph, const Precedence& held,
                                                               const Witness& run) {
   // A queue serves every request in the end, and a flag stays set, so only a count can turn one run's end into a hang.
-  if (std::ranges::all_of(graph.counters, [](const Counter& counter) { return counter.kind > CounterKind::semaphore; }))
+  if (std::ranges::all_of(graph.counters, [](const Counter& counter) {
+        return counter.kind > CounterKind::semaphore || counter.is_layered;
+      }))
     return std::nullopt;
   return ask(Skeleton(graph, run, {}), [&](const Skeleton& skeleton, const SolverCall& call) {
     return chunkproof::find_hang({skeleton.order_along(graph.edges), skeleton.order_along(held), skeleton.counters()},

@@ -21,6 +21,8 @@ class MatchingSearch {
   /// A race, an undefined read or a wrong sum. `suspects` are the model's conflicts that its edges do not order.
   std::optional<std::vector<EventId>> find_wrong_data(const Model& model, const std::vector<Conflict>& suspects);
 
+  bool has_searched() const { return asked_ > 0; }
+
  private:
   /// Gives a run's beginning in the skeleton's numbers, if there is one.
   using Ask = std::function<std::optional<std::vector<std::uint32_t>>(const Skeleton&, const SolverCall&)>;

@@ -78,6 +78,15 @@ std::vector<BufferSizes> buffers_of(const Plan& plan, const Goal& goal, Findings
   return sizes;
 }
 
+/// False if the plan's chunk counts do not fit the goal.
+bool lay_out(const Plan& plan, PlanTask& task, Findings& findings) {
+  task.buffers = buffers_of(plan, task, findings);
+  if (task.buffers.empty()) return false;
+  task.flows = Flows(plan, {task.buffers, task.placement});
+  task.sizes = sizes_of(plan, task.flows, task.max_bytes);
+  return true;
+}
+
 /// Operands out of bounds count first.
 using Misfit = std::pair<std::size_t, std::size_t>;
 
@@ -101,8 +110,7 @@ Rank best_root(const Plan& plan, PlanTask task) {
   std::optional<Misfit> least;
   for (task.root = Rank(0); task.root.value < plan.ranks() && least != Misfit(); ++task.root.value) {
     Findings ignored;
-    task.buffers = buffers_of(plan, task, ignored);
-    if (task.buffers.empty()) continue;
+    if (!lay_out(plan, task, ignored)) continue;
     if (const Misfit misfit = misfit_of(plan, task); !least || misfit < *least) {
       least = misfit;
       best = task.root;
@@ -116,7 +124,8 @@ void warn_of_overwritten_input(const Plan& plan, Findings& findings) {
     const auto is_input = [](const PlanOperand& operand) {
       return operand.first.buffer == Buffer::input && operand.size > 0;
     };
-    if (std::ranges::none_of(op.destinations, is_input)) return;
+    const bool is_onto_itself = op.type == OpType::copy && op.sources.front().first == op.destinations.front().first;
+    if (std::ranges::none_of(op.destinations, is_input) || is_onto_itself) return;
     findings.add(Kind::input_overwritten, "", Occurrence::at(ref), [&] {
       return Finding{
           .severity = Severity::warning,
@@ -167,13 +176,11 @@ std::optional<PlanTask> prepare(const Plan& plan, const CheckOptions& options, S
   check_limits(plan, findings);
   check_setup(plan, options, findings);
   refuse_unknown_ops(plan, findings);
-  task.flows = Flows(plan);
-  task.sizes = sizes_of(plan, task.flows, task.max_bytes);
   if (task.shape && has_root(*task.shape)) task.root = options.root ? *options.root : best_root(plan, task);
   if (task.collective && has_root(*task.collective)) subject.root = task.root;
-  task.buffers = buffers_of(plan, task, findings);
+  const bool fits = lay_out(plan, task, findings);
   if (task.placement == Placement::out_of_place) warn_of_overwritten_input(plan, findings);
-  if (!check_ports(plan, findings) || task.buffers.empty()) return std::nullopt;
+  if (!check_ports(plan, findings) || !fits) return std::nullopt;
   return task;
 }
 

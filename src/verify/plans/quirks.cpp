@@ -62,7 +62,9 @@ std::vector<std::string_view> quirks_of(const Plan& plan, const PlanOp& op) {
   add_if(plan.alternates_scratch && moves_data(op.type) && ignores_half(op),
          "uses the first half of a double scratch in every call for plain data that is remote, multicast or sent by a "
          "port");
-  add_if(lands_on_own_share(plan, op),
+  add_if(op.type == get && lands_on_own_share(plan, op),
+         "adds the rank's in-place share to where a get writes, and not to where it reads");
+  add_if(op.type != get && lands_on_own_share(plan, op),
          "takes a peer's smaller in-place buffer to lie at the accessing rank's own share");
   return quirks;
 }

@@ -40,10 +40,12 @@ class RingSurvey {
   }
 
   bool is_regular = true;
-  /// The fewest rounds after which a window is used again.
-  std::optional<std::int64_t> period;
+  /// For each pace, the fewest rounds after which a window is used again.
+  std::map<PlanOp::Loop::Pace, std::int64_t> periods;
 
-  bool goes_round(const FlowEnd& end) const { return wrapping_.contains({end.rank, end.first.offset}) && end.wraps; }
+  bool goes_round(const FlowEnd& end) const {
+    return end.buffer == Buffer::scratch && end.wraps && wrapping_.contains({end.rank, end.first.offset});
+  }
 
  private:
   void add(std::int64_t ring, const PlanOp& op, const Flow& flow, const FlowEnd& end) {
@@ -51,7 +53,7 @@ class RingSurvey {
     if (flow.size == 0 || (!is_in_scratch && end.first.buffer != Buffer::scratch && !end.wraps)) return;
     const bool has_short_stride = most_ > ring && end.first.offset > 0;
     const bool passes_ring = op.has_window() && std::min(flow.size, op.loop.chunks) * most_ > ring;
-    if (is_in_scratch != (end.first.buffer == Buffer::scratch) || !is_in_scratch) {
+    if (!is_in_scratch || end.first.buffer != Buffer::scratch) {
       is_regular = is_regular && !has_short_stride && !passes_ring;
       if (!is_in_scratch) return;
     }
@@ -61,7 +63,8 @@ class RingSurvey {
                             is_plain_ring, has_short_stride || (passes_ring && end.wraps)});
     if (!is_plain_ring || !passes_ring) return;
     wrapping_.emplace(end.rank, end.first.offset);
-    period = std::min(period.value_or(ring), ring / op.loop.unit_bytes);
+    std::int64_t& period = periods.try_emplace(op.loop.pace(), ring).first->second;
+    period = std::min(period, ring / op.loop.unit_bytes);
   }
 
   /// Once chunks are longer than a ring, they lie closer together than they are long, and all must go round.
@@ -80,9 +83,9 @@ class RingSurvey {
   std::set<std::pair<Rank, std::int32_t>> wrapping_;
 };
 
-/// One byte of each ring, used in the first round and again in the last.
-Execution first_and_last_round(const Plan& plan, const PlanTask& task, const RingSurvey& rings, std::int64_t distance,
-                               const Deadline& deadline) {
+/// One byte of each ring, used in the first round and again in the last. Pipelines of other paces may have one round.
+Execution first_and_last_round(const Plan& plan, const PlanTask& task, const RingSurvey& rings, PlanOp::Loop::Pace pace,
+                               std::int64_t distance, const Deadline& deadline) {
   const bool may_split = may_split_words(plan);
   const auto transfers = [&](const Turn& turn) {
     std::vector<Transfer> made;
@@ -90,14 +93,16 @@ Execution first_and_last_round(const Plan& plan, const PlanTask& task, const Rin
       Transfer& transfer = made.emplace_back(
           Transfer{.bytes = 1, .width = flow.width, .dealing = may_split ? turn.step.step + 1 : 0, .distances = {0}});
       flow.for_each_end([&](const FlowEnd& end, bool is_written) {
-        if (end.buffer == Buffer::scratch && rings.goes_round(end) && turn.round % distance == 0)
+        if (rings.goes_round(end) && plan.op(turn.step).loop.pace() == pace && turn.round % distance == 0)
           (is_written ? transfer.destinations : transfer.sources)
               .push_back({end.rank, end.buffer, false, end.first.offset});
       });
     }
     return made;
   };
-  const auto rounds = [&](const PlanOp::Loop& /*loop*/, std::int32_t /*call*/) { return distance + 1; };
+  const auto rounds = [&](const PlanOp::Loop& loop, std::int32_t /*call*/) {
+    return loop.pace() == pace ? distance + 1 : 1;
+  };
   return unroll(task.addressing(plan, {1}), {rounds, transfers}, deadline);
 }
 
@@ -119,13 +124,15 @@ Rings judge_rings(const Plan& plan, const PlanTask& task, const RoundSurvey& sur
   if (!plan.reuses_scratch) return Rings::are_safe;
   const RingSurvey rings(plan, task);
   if (!rings.is_regular) return Rings::are_irregular;
-  if (!rings.period) return Rings::are_safe;
-  const std::int64_t farthest = std::min(*rings.period, survey.longest_chain + 1);
-  for (std::int64_t distance = 1;; distance = std::min(2 * distance, farthest)) {
-    const AbstractCall call(plan, first_and_last_round(plan, task, rings, distance, inquiry.deadline));
-    if (keeps_rounds_apart(call, *inquiry.prover)) return Rings::are_safe;
-    if (distance == farthest) return Rings::may_be_overtaken;
+  for (const auto& [pace, period] : rings.periods) {
+    const std::int64_t farthest = std::min(period, survey.longest_chain + 1);
+    for (std::int64_t distance = 1;; distance = std::min(2 * distance, farthest)) {
+      const AbstractCall call(plan, first_and_last_round(plan, task, rings, pace, distance, inquiry.deadline));
+      if (keeps_rounds_apart(call, *inquiry.prover)) break;
+      if (distance == farthest) return Rings::may_be_overtaken;
+    }
   }
+  return Rings::are_safe;
 }
 
 }  // namespace chunkproof
