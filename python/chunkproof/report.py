@@ -9,11 +9,22 @@ if TYPE_CHECKING:
     from .results import Coverage, Finding, Result, Stage, Step
 
 
+def _calls(covers: Coverage) -> str:
+    even = "even " if covers.even_sizes else ""
+    if covers.sampled:
+        return f" for {covers.calls} calls at sampled {even}sizes only"
+    return " for any number of calls of " + (f"one {even}size" if covers.sizes == "same" else f"mixed {even}sizes")
+
+
 def _headline(result: Result) -> str:
     verdict = result.verdict
-    if result.bounds:
-        bounds = (f"{name} = {'unbounded' if value is None else value}" for name, value in result.bounds.items())
+    # A plan's bounds also say what was unrolled, which does not limit its proof.
+    limits = {name: value for name, value in result.bounds.items() if name not in ("calls", "rounds")}
+    if limits:
+        bounds = (f"{name} = {'unbounded' if value is None else value}" for name, value in limits.items())
         verdict += f" within {', '.join(bounds)}"
+    if result.covers and result.covers.calls:
+        verdict += _calls(result.covers)
     if result.reason:
         return f"{result.file}{f':{result.line}' if result.line else ''}: {verdict}: {result.reason}"
     facts = [result.collective, result.ranks and f"{result.ranks} ranks", result.steps and f"{result.steps} steps",

@@ -35,9 +35,10 @@ Amount slice_start(const Plan& plan, std::int32_t chunks, PlanOp::Slice slice, c
 }
 
 Amount Offsets::start(const FlowEnd& end) const {
+  const std::int64_t ring = end.wraps ? ring_bytes(plan_, rank_) : 0;
   const Amount stride = end.first.buffer == Buffer::scratch ? scratch_stride(plan_, rank_, chunk_bytes_) : chunk_bytes_;
   return stride * end.first.offset + slice_start(plan_, end.size, op_.slice, chunk_bytes_) +
-         (end.wraps ? window() % std::max<std::int64_t>(1, ring_bytes(plan_, rank_)) : window());
+         (ring > 0 ? window() % ring : window());
 }
 
 Amount Offsets::slice_length(const Flow& flow) const {

@@ -159,8 +159,6 @@ TEST_CASE("what is not modelled gives no proof") {
   CHECK(summary(unknown) == "unknown");
   CHECK(unknown.reason == Holds{R"($.gpus[0].threadblocks[0].ops[1] is the operation "teleport")"});
   CHECK(safety_of({ops_json("cpkt i0 -> o0")}).reason == Holds{"packets outside scratch"});
-  CHECK(summary(safety_of({pipeline_json(32, op_json("re i0 i1 -> o0"))})) == "proved");
-  CHECK(safety_of({pipeline_json(24, op_json("re i0 i1 -> o0"))}).reason == Holds{"unit_size, 24, splits them"});
 }
 
 TEST_CASE("the executor's arrays hold 64 operations and 10 sources") {

@@ -25,12 +25,52 @@ std::string exchange_of(int from) {
   return PlanText{ops, ops, "sendrecv", 2}.json();
 }
 
-TEST_CASE("a plan's proof states its calls, and a pipeline's its rounds") {
-  const JsonInput plain = result_of({"check", "schedules/plans/put_allgather_2.json"})["bounds"];
-  CHECK(plain["calls"].number() == 3);
-  CHECK_FALSE(plain.find("rounds"));
-  // Its semaphore and its ring both hold four rounds.
-  CHECK(result_of({"check", "schedules/plans/pipeline_broadcast_2.json"})["bounds"]["rounds"].number() > 4);
+TEST_CASE("a plan's proof states the calls that it covers, and those that it unrolled") {
+  const JsonInput plain = result_of({"check", "schedules/plans/put_allgather_2.json"});
+  CHECK(plain["covers"]["calls"].text() == "any");
+  CHECK(plain["covers"]["sizes"].text() == "any");
+  CHECK(plain["covers"]["min_bytes"].number() == 32);
+  CHECK_FALSE(plain["covers"].find("rounds"));
+  CHECK(plain["bounds"]["calls"].number() == 3);
+  CHECK_FALSE(plain["bounds"].find("rounds"));
+  const JsonInput pipeline = result_of({"check", "schedules/plans/pipeline_broadcast_2.json", "--assume", "same-size"});
+  CHECK(pipeline["covers"]["rounds"].text() == "any");
+  CHECK(pipeline["covers"]["sizes"].text() == "same");
+  CHECK(pipeline["bounds"]["rounds"].number() == 1);
+  CHECK(pipeline["needs"]["blocks"].number() == 2);
+}
+
+TEST_CASE("each promise of the callers ends the faults that need it broken, and no others") {
+  const auto status = [](const std::string& mutant, const char* promise) {
+    return run_binary({"check", "mutants/plans/" + mutant + ".json", "--assume", promise}).status;
+  };
+  for (const char* mutant : {"race_two_sizes", "read_before_write_stale_flag"}) {
+    CHECK(status(mutant, "same-size") == 0);
+    CHECK(status(mutant, "even-sizes") == 1);
+  }
+  for (const char* mutant : {"race_uneven_slices", "out_of_bounds_partial_round"}) {
+    CHECK(status(mutant, "same-size") == 1);
+    CHECK(status(mutant, "even-sizes") == 0);
+  }
+}
+
+TEST_CASE("a counterexample names the size of each call, and replays only at those") {
+  const Words check{"check", "mutants/plans/race_two_sizes.json", "--format", "json"};
+  const Words replay{"simulate", "mutants/plans/race_two_sizes.json", "--trace", "-"};
+  const std::string stored = run_binary(check).out;
+  CHECK(stored == Holds{R"("call_chunk_bytes": [16, 32, 32])"});
+  CHECK(run_binary(replay, stored).status == 1);
+  CHECK(run_binary(replay, replaced(stored, "[16, 32, 32]", "[16, 16, 16]")).status == 2);
+  CHECK(run_binary(replay, replaced(stored, "[16, 32, 32]", "[]")).status == 2);
+}
+
+TEST_CASE("the machine's blocks and nodes limit a plan") {
+  constexpr const char* plan = "schedules/plans/sliced_packet_allreduce_2.json";
+  CHECK(run_binary({"check", plan, "--resident-blocks", "3", "--ranks-per-node", "2"}).status == 0);
+  CHECK(run_binary({"check", plan, "--resident-blocks", "2"}).out ==
+        Holds{"error[runtime-limit]: a rank has 3 blocks"});
+  CHECK(run_binary({"check", plan, "--ranks-per-node", "1"}).out == Holds{"lies in another node"});
+  CHECK(run_binary({"check", "schedules/plans/port_alltoall_2.json", "--ranks-per-node", "1"}).status == 0);
 }
 
 TEST_CASE("a ring without back pressure fails from the first size that wraps") {
@@ -38,7 +78,7 @@ TEST_CASE("a ring without back pressure fails from the first size that wraps") {
   const JsonInput within = result_of({"check", unbraked_pipeline, "--max-bytes", "64MiB"});
   CHECK(within["verdict"].text() == "proved");
   CHECK(within["bounds"]["max_bytes"].unsigned_integer() == ring_size);
-  CHECK(within["bounds"]["rounds"].number() == 4);
+  CHECK(within["covers"]["max_bytes"].unsigned_integer() == ring_size);
   CHECK(run_binary({"check", unbraked_pipeline, "--max-bytes", "65MiB"}).status == 1);
 }
 

@@ -195,7 +195,7 @@ class RangeChecker {
                              .calls = Coverage::Calls{.has_pipelines = has_pipelines,
                                                       .have_one_size = options.assumes_same_size,
                                                       .divide_evenly = options.assumes_even_sizes}};
-    const bool is_open_ended = task_.max_bytes == Plan::unbounded;
+    const bool is_open_ended = task_.max_bytes == Plan::unbounded && plan_.min_bytes <= plan_.call_bytes(sizes_.most);
     // Every plan without a range meets the end of 32-bit offsets, and `covers` says where.
     if (sizes_.limit == PlanSizes::Limit::none || (sizes_.limit == PlanSizes::Limit::offsets && is_open_ended)) return;
     constexpr Names<PlanSizes::Limit, 4> causes{{"", "its offsets outgrow the executor's 32 bits",
