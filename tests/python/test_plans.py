@@ -43,7 +43,7 @@ def test_a_path_text_and_a_dictionary_are_all_plans(tmp_path):
     path.write_text(text)
     for plan in (path, str(path), text, "\ufeff\n" + text, text.encode(), exchange()):
         result = check(plan)
-        assert result and result.bounds == {"rounds": 3, "calls": 3}
+        assert result and (result.covers.calls, result.covers.rounds, result.bounds["calls"]) == ("any", "any", 3)
     assert result.file == "<plan>"
 
 
