@@ -59,14 +59,25 @@ target_compile_definitions(chunkproof PRIVATE CHUNKPROOF_VERSION="${PROJECT_VERS
 target_link_libraries(chunkproof PRIVATE chunkproof_library CLI11::CLI11)
 set_target_properties(chunkproof PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
-# A folder's sources are compiled as one, which is four times as fast. So their file-local names must differ.
-set_target_properties(chunkproof chunkproof_library PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+# Sources that are compiled as one parse their headers once, which is four times as fast. So their file-local names
+# must differ.
+function(compile_as_one)
+  set_target_properties(${ARGN} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
+                        UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+endfunction()
+
+# Here each folder is one.
+compile_as_one(chunkproof chunkproof_library)
+set_target_properties(chunkproof chunkproof_library PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(source ${library_sources} ${cli_sources})
   file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${source})
   get_filename_component(folder ${path} DIRECTORY)
   string(MAKE_C_IDENTIFIER ${folder} group)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
 endforeach()
+
+target_precompile_headers(chunkproof_library PRIVATE <algorithm> <chrono> <functional> <map> <memory> <optional> <set>
+                          <span> <string> <variant> <vector> <fmt/format.h>)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -18,6 +18,7 @@ std::optional<std::size_t> find_unordered_pair(const RaceQuery& query, const Sol
   }
   formula.comment("Some pair has the later access done and the earlier one not.");
   std::vector<z3::expr> reversed;
+  reversed.reserve(query.pairs.size());
   for (const auto& [earlier, later] : query.pairs) reversed.push_back(done[later] && !done[earlier]);
   formula.require(formula.any_of(reversed));
   if (!formula.is_satisfiable()) return std::nullopt;

@@ -27,7 +27,7 @@ class SizeSolver::Encoding {
     using enum Arithmetic::Operator;
     const Arithmetic::Node& node = arithmetic_[term];
     const auto operand = [&](std::size_t index) { return of(*node.operands.at(index)); };
-    const z3::expr constant = formula.context().int_val(node.constant);
+    z3::expr constant = formula.context().int_val(node.constant);
     switch (node.what) {
       case number:
         return constant;

@@ -20,6 +20,7 @@ class Runs {
     require_values();
     formula_.comment("Some output differs from its specified sum.");
     std::vector<z3::expr> wrong;
+    wrong.reserve(query_.outputs.size());
     for (const RunQuery::Output& output : query_.outputs) wrong.push_back(!is_right(output));
     formula_.require(formula_.any_of(wrong));
   }

@@ -9,6 +9,9 @@ target_compile_definitions(chunkproof_tests PRIVATE CHUNKPROOF_SOURCE_DIR="${PRO
                                                     CHUNKPROOF_BINARY="$<TARGET_FILE:chunkproof>")
 target_link_libraries(chunkproof_tests PRIVATE chunkproof_library doctest::doctest)
 add_dependencies(chunkproof_tests chunkproof)
+compile_as_one(chunkproof_tests)
+# Its macro configures doctest's header, which works only before the first inclusion.
+set_source_files_properties(harness/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_test(NAME unit COMMAND chunkproof_tests)
 
 add_executable(chunkproof_property property/main.cpp property/judges.cpp property/random_case.cpp
@@ -17,6 +20,7 @@ add_executable(chunkproof_property property/main.cpp property/judges.cpp propert
 target_include_directories(chunkproof_property PRIVATE .)
 target_compile_options(chunkproof_property PRIVATE -O0)
 target_link_libraries(chunkproof_property PRIVATE chunkproof_library)
+compile_as_one(chunkproof_property)
 add_test(NAME random_cases COMMAND chunkproof_property 1500)
 add_test(NAME random_plans COMMAND chunkproof_property plans 100)
 add_test(NAME random_sizes COMMAND chunkproof_property sizes 150)
@@ -27,6 +31,7 @@ add_executable(chunkproof_family_property property/family_main.cpp property/fami
 target_include_directories(chunkproof_family_property PRIVATE .)
 target_compile_options(chunkproof_family_property PRIVATE -O0)
 target_link_libraries(chunkproof_family_property PRIVATE chunkproof_library)
+compile_as_one(chunkproof_family_property)
 add_test(NAME family_mutants COMMAND chunkproof_family_property 45 0 schedules/families
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
@@ -38,20 +43,27 @@ target_link_libraries(trivial_query PRIVATE ${Z3_LIBRARY})
 
 # Without libFuzzer the fuzzers are only compiled, so that they do not rot.
 file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*_fuzzer.cpp)
-foreach(source ${fuzzers})
-  get_filename_component(fuzzer ${source} NAME_WE)
-  if(CHUNKPROOF_SANITIZE MATCHES fuzzer-no-link)
-    add_executable(${fuzzer} ${source} fuzz/entry.cpp)
+add_library(fuzz_targets OBJECT ${fuzzers})
+compile_as_one(fuzz_targets)
+target_include_directories(fuzz_targets PUBLIC .)
+target_compile_options(fuzz_targets PRIVATE -O0)
+target_compile_definitions(fuzz_targets PRIVATE CHUNKPROOF_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(fuzz_targets PUBLIC chunkproof_library)
+if(CHUNKPROOF_SANITIZE MATCHES fuzzer-no-link)
+  foreach(source ${fuzzers})
+    get_filename_component(fuzzer ${source} NAME_WE)
+    add_executable(${fuzzer} fuzz/entry.cpp)
+    target_compile_definitions(${fuzzer} PRIVATE FUZZ_TARGET=${fuzzer})
     target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
-  else()
-    add_library(${fuzzer} OBJECT ${source} fuzz/entry.cpp)
-  endif()
-  target_include_directories(${fuzzer} PRIVATE .)
-  target_compile_options(${fuzzer} PRIVATE -O0)
-  target_compile_definitions(${fuzzer} PRIVATE CHUNKPROOF_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  target_link_libraries(${fuzzer} PRIVATE chunkproof_library)
-endforeach()
+    target_link_libraries(${fuzzer} PRIVATE fuzz_targets)
+  endforeach()
+else()
+  target_sources(fuzz_targets PRIVATE fuzz/entry.cpp)
+  target_compile_definitions(fuzz_targets PRIVATE FUZZ_TARGET=xml_fuzzer)
+endif()
 
+add_test(NAME planted_faults_apply COMMAND bash tests/property/break_on_purpose.sh --patterns
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 add_test(NAME second_solver COMMAND bash tests/encodings/second_solver.sh $<TARGET_FILE:chunkproof>
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(second_solver PROPERTIES SKIP_RETURN_CODE 77)

@@ -38,6 +38,7 @@ class Comparison {
 
   void compare(const Gpu& gpu) {
     std::vector<Flags> flags;
+    flags.reserve(gpu.blocks.size());
     for (const Block& block : gpu.blocks) flags.push_back(load_block(gpu.rank, block));
     for (const Block& block : gpu.blocks) {
       StepRef ref{gpu.rank, block.id};

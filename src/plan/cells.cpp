@@ -87,6 +87,7 @@ void Cells::number_parts() {
   }
   std::ranges::sort(parts_);
   std::vector<std::map<std::int64_t, std::int32_t>::iterator> next;
+  next.reserve(cuts_.size());
   for (auto& cuts : cuts_) next.push_back(cuts.begin());
   for (std::int32_t cell = 0; cell < std::ssize(parts_); ++cell) (next[parts_[cell].call]++)->second = cell;
 }

@@ -52,6 +52,7 @@ std::vector<Result> prove_files(const ProofRequest& request, const CheckOptions&
 
   std::vector<Result> results;
   std::optional<Family> family;
+  results.reserve(request.families.size());
   for (std::size_t index = 0; index < request.families.size(); ++index) {
     results.push_back(guarded(request.families[index], [&] {
       family = read_family(read_file(request.families[index]));

@@ -55,7 +55,7 @@ bool Diagnosis::judge_hangs() {
   // A hang that sets in later is a lesser one, though more may be stuck in it.
   if (const auto from_bytes = findings.all().front().from_bytes) {
     health_.distance +=
-        graph_.events.size() * static_cast<std::uint64_t>(Splitting(schedule_, options_.runtime).split_at(*from_bytes));
+        graph_.events.size() * static_cast<std::uint64_t>(Splitting(schedule_, options_.runtime).split_at(from_bytes));
   } else {
     health_.distance += graph_.events.size() * (largest_split + 1);
   }

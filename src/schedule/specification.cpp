@@ -80,6 +80,7 @@ Specification::Specification(const Mapping& mapping, const Layout& layout) {
       const auto cell = static_cast<std::int32_t>(next % scale);
       existing_cell(layout, rule.rank, {Buffer::output, rule.chunk + step}, cell);
       std::vector<Term> terms;
+      terms.reserve(rule.sources.size());
       for (const InputChunk& source : rule.sources) {
         terms.push_back({existing_cell(layout, source.rank, {Buffer::input, source.chunk + step}, cell)});
       }

@@ -20,8 +20,8 @@ Outcome plan_cost(const std::string& plan, const std::string& sizes, const Words
 }
 
 /// `members` are further ones of the topology file.
-JsonInput cost_on(const std::string& shape, const std::string& members, const std::string& plan,
-                  const std::string& size) {
+JsonInput plan_cost_on(const std::string& shape, const std::string& members, const std::string& plan,
+                       const std::string& size) {
   const TemporaryDirectory directory;
   const std::string topology = directory.write(
       "links.json",
@@ -31,13 +31,13 @@ JsonInput cost_on(const std::string& shape, const std::string& members, const st
 
 double micros_on(const std::string& shape, const std::string& members, const std::string& plan,
                  const std::string& size) {
-  return cost_on(shape, members, plan, size)["seconds"].number() * 1e6;
+  return plan_cost_on(shape, members, plan, size)["seconds"].number() * 1e6;
 }
 
 TEST_CASE("a plan's ring costs a latency and a chunk for each hop, at any size") {
   CHECK(micros_on("full", "", ring_all_gather(4), "4000000") == doctest::Approx(3 * (2 + 10)));
   CHECK(micros_on("full", "", ring_all_gather(4), "10") == doctest::Approx(3 * (2 + 2.5e-5)).epsilon(1e-9));
-  const JsonInput pair = cost_on("full", "", ring_all_gather(2), "2000000");
+  const JsonInput pair = plan_cost_on("full", "", ring_all_gather(2), "2000000");
   CHECK(pair["ratio_to_lower_bound"].number() == doctest::Approx(1));
   CHECK(pair["busiest_link"]["bytes"].number() == 1e6);
 }
@@ -82,7 +82,7 @@ TEST_CASE("a long pipeline is extrapolated to what its rounds add up to") {
                     join(Ops{put_next(rank), nop(), signal_next(), wait_for_previous(), nop()}, ","))};
   });
   CHECK(micros_on("full", "", plan, "20000") == doctest::Approx(3 * 2 + 0.1));
-  const JsonInput large = cost_on("full", "", plan, "2000002000");
+  const JsonInput large = plan_cost_on("full", "", plan, "2000002000");
   CHECK(large["tiles"].number() == 250'001);
   CHECK(large["simulated_tiles"].number() < 100);
   CHECK(large["seconds"].number() * 1e6 == doctest::Approx(250'001 * 2 + 10'000.01).epsilon(1e-9));

@@ -11,7 +11,7 @@
 namespace chunkproof::harness {
 namespace {
 
-std::int64_t value_of(const std::string& text) {
+std::int64_t value_of_expression(const std::string& text) {
   const std::vector<std::string> names{"n", "r"};
   const std::vector<std::int64_t> values{5, 2};
   const Expression expression = parse_expression(text, names);
@@ -25,17 +25,17 @@ bool guard_holds(const std::string& text) {
                              [&](const Comparison& comparison) { return comparison.holds(values); });
 }
 
-std::string with_blocks(const std::string& blocks, const std::string& keys = "") {
+std::string family_with_blocks(const std::string& blocks, const std::string& keys = "") {
   return R"({"family": 1, "collective": "allreduce", "inplace": true, "chunks": "n", )" + keys + R"("blocks": [)" +
          blocks + "]}";
 }
 
-std::string with_steps(const std::string& steps) {
-  return with_blocks(R"({"steps": [)" + steps + "]}");
+std::string family_with_steps(const std::string& steps) {
+  return family_with_blocks(R"({"steps": [)" + steps + "]}");
 }
 
 std::string with_index(const std::string& index) {
-  return with_steps(R"({"type": "cpy", "src": "i[0]", "dst": "i[)" + index + R"(]"})");
+  return family_with_steps(R"({"type": "cpy", "src": "i[0]", "dst": "i[)" + index + R"(]"})");
 }
 
 std::string refusal(const std::string& text, std::int32_t ranks = 4) {
@@ -43,13 +43,13 @@ std::string refusal(const std::string& text, std::int32_t ranks = 4) {
 }
 
 TEST_CASE("expressions bind as in Python, and a remainder is never negative") {
-  CHECK(value_of("n - r - 1") == 2);
-  CHECK(value_of(" 1+2 * r ") == 5);
-  CHECK(value_of("-r%n") == 3);
-  CHECK(value_of("n+(r-13)%n") == 9);
-  CHECK(value_of("r*4%n*2") == 6);
-  CHECK(value_of("(1+2)*-r") == -6);
-  CHECK(value_of("min(n-2, 40) + max(r, -3)") == 5);
+  CHECK(value_of_expression("n - r - 1") == 2);
+  CHECK(value_of_expression(" 1+2 * r ") == 5);
+  CHECK(value_of_expression("-r%n") == 3);
+  CHECK(value_of_expression("n+(r-13)%n") == 9);
+  CHECK(value_of_expression("r*4%n*2") == 6);
+  CHECK(value_of_expression("(1+2)*-r") == -6);
+  CHECK(value_of_expression("min(n-2, 40) + max(r, -3)") == 5);
 }
 
 TEST_CASE("a guard holds if all its comparisons do") {
@@ -73,49 +73,50 @@ TEST_CASE("a wrong expression is refused with its path and cause") {
   CHECK(refusal(with_index(std::string(16, '(') + "r" + std::string(16, ')'))) == "accepted");
   CHECK(refusal(with_index(std::string(17, '(') + "r" + std::string(17, ')'))) == Holds{"limit of 16"});
   CHECK(refusal(with_index(std::string(300, '-') + "r")) == Holds{"limit of 256 characters"});
-  CHECK(refusal(with_blocks("", R"("scratch": "r", )")) == Holds{R"($.scratch: "r" has the unknown variable)"});
-  CHECK(refusal(with_steps(R"({"if": "0 < r < n", "steps": []})")) == Holds{"$.blocks[0].steps[0].if:"});
+  CHECK(refusal(family_with_blocks("", R"("scratch": "r", )")) == Holds{R"($.scratch: "r" has the unknown variable)"});
+  CHECK(refusal(family_with_steps(R"({"if": "0 < r < n", "steps": []})")) == Holds{"$.blocks[0].steps[0].if:"});
 }
 
 TEST_CASE("a wrong entry is refused with its path and cause") {
   const std::string copy = R"("type": "cpy", "src": "i[0]", "dst": "i[1]")";
-  CHECK(refusal(with_steps("{" + copy + R"(, "cnt": 2})")) == Holds{R"(steps[0]: has the unknown key "cnt")"});
-  CHECK(refusal(with_steps(R"({"type": "s", "src": "i[0]"})")) == Holds{R"(block lacks the key "send")"});
-  CHECK(refusal(with_steps(R"({"type": "cpy", "src": "i[0]"})")) == Holds{R"(lacks the key "dst")"});
-  CHECK(refusal(with_steps(R"({"type": "cpy", "src": "x[0]"})")) == Holds{"is not of the form"});
-  CHECK(refusal(with_steps(R"({"type": "nop"})")) == Holds{"is not one of"});
-  CHECK(refusal(with_steps(R"({"for": "r", "from": 0, "to": 1, "steps": []})")) == Holds{"shadows"});
-  CHECK(refusal(with_steps(R"({"for": "k", "from": 0, "to": "k", "steps": []})")) == Holds{"unknown variable"});
-  CHECK(refusal(with_steps(R"({"from": 0, "to": 1, "steps": []})")) == Holds{R"(lacks the key "for")"});
-  CHECK(refusal(with_blocks("", R"("root": 0, )")) == Holds{"allreduce has no root"});
+  CHECK(refusal(family_with_steps("{" + copy + R"(, "cnt": 2})")) == Holds{R"(steps[0]: has the unknown key "cnt")"});
+  CHECK(refusal(family_with_steps(R"({"type": "s", "src": "i[0]"})")) == Holds{R"(block lacks the key "send")"});
+  CHECK(refusal(family_with_steps(R"({"type": "cpy", "src": "i[0]"})")) == Holds{R"(lacks the key "dst")"});
+  CHECK(refusal(family_with_steps(R"({"type": "cpy", "src": "x[0]"})")) == Holds{"is not of the form"});
+  CHECK(refusal(family_with_steps(R"({"type": "nop"})")) == Holds{"is not one of"});
+  CHECK(refusal(family_with_steps(R"({"for": "r", "from": 0, "to": 1, "steps": []})")) == Holds{"shadows"});
+  CHECK(refusal(family_with_steps(R"({"for": "k", "from": 0, "to": "k", "steps": []})")) == Holds{"unknown variable"});
+  CHECK(refusal(family_with_steps(R"({"from": 0, "to": 1, "steps": []})")) == Holds{R"(lacks the key "for")"});
+  CHECK(refusal(family_with_blocks("", R"("root": 0, )")) == Holds{"allreduce has no root"});
 
   const std::string named = "{" + copy + R"(, "name": "a", "for": "k", "from": 0, "to": 1})";
   const auto waiting = [&](const std::string& after) {
-    return refusal(with_steps(named + ", {" + copy + R"(, "after": )" + after + "}"));
+    return refusal(family_with_steps(named + ", {" + copy + R"(, "after": )" + after + "}"));
   };
-  CHECK(refusal(with_steps(named + ", " + named)) == Holds{"already names $.blocks[0].steps[0]"});
+  CHECK(refusal(family_with_steps(named + ", " + named)) == Holds{"already names $.blocks[0].steps[0]"});
   CHECK(waiting(R"({"step": "b"})") == Holds{R"(after.step: no step has the name "b")"});
   CHECK(waiting(R"({"step": "a"})") == Holds{R"(lacks the key "k")"});
   CHECK(waiting(R"([{"step": "a", "k": 0, "j": 0}])") == Holds{R"(after[0]: has the unknown key "j")"});
 
   std::string nested;
   for (int level = 0; level < 7; ++level) nested = fmt::format(R"({{"steps": [{}]}})", nested);
-  CHECK(refusal(with_steps(nested)) == Holds{"nests deeper than the limit of 8"});
+  CHECK(refusal(family_with_steps(nested)) == Holds{"nests deeper than the limit of 8"});
 }
 
 TEST_CASE("huge loops and sizes are refused") {
-  CHECK(refusal(with_steps(R"({"for": "k", "from": 0, "to": 1000000000, "steps": []})")) == Holds{"67,108,864 turns"});
-  CHECK(refusal(with_blocks("", R"("scratch": "100000000*n", )")) == Holds{"$.scratch: at n = 4"});
-  CHECK(refusal(with_blocks(R"({"channel": 1000000000, "steps": []})")) == Holds{"channels"});
-  CHECK(refusal(with_blocks(""), 65'537) == Holds{"65,536 ranks"});
+  CHECK(refusal(family_with_steps(R"({"for": "k", "from": 0, "to": 1000000000, "steps": []})")) ==
+        Holds{"67,108,864 turns"});
+  CHECK(refusal(family_with_blocks("", R"("scratch": "100000000*n", )")) == Holds{"$.scratch: at n = 4"});
+  CHECK(refusal(family_with_blocks(R"({"channel": 1000000000, "steps": []})")) == Holds{"channels"});
+  CHECK(refusal(family_with_blocks(""), 65'537) == Holds{"65,536 ranks"});
 }
 
 TEST_CASE("all waits but the last become nops, and a wait for no step is none") {
-  const std::string text = with_blocks(R"(
+  const std::string text = family_with_blocks(R"(
       {"steps": [{"type": "cpy", "src": "i[0]", "dst": "s[0]",
                   "after": [{"step": "a", "k": 0}, {"step": "a", "k": 2}, {"step": "a", "k": 3}]}]},
       {"steps": [{"for": "k", "from": 0, "to": 2, "type": "cpy", "src": "i[0]", "dst": "s[k+1]", "name": "a"}]})",
-                                       R"("scratch": 4, "replicas": 2, )");
+                                              R"("scratch": 4, "replicas": 2, )");
   std::vector<std::int32_t> told;
   const Schedule schedule = instantiate(read_family(text), 2, [&](StepRef ref, const FamilyStep&, auto) {
     if (ref.rank == Rank(0)) told.push_back(ref.step);
@@ -135,8 +136,8 @@ TEST_CASE("all waits but the last become nops, and a wait for no step is none") 
 }
 
 TEST_CASE("the loaders merge no generated reductions") {
-  const Family family =
-      read_family(with_steps(R"({"for": "k", "from": 1, "to": "n-1", "type": "re", "src": "i[k]", "dst": "i[0]"})"));
+  const Family family = read_family(
+      family_with_steps(R"({"for": "k", "from": 1, "to": "n-1", "type": "re", "src": "i[k]", "dst": "i[0]"})"));
   CHECK(summary(check(instantiate(family, 40), {.safety_only = true, .engine = Engine::graph})) == "proved");
 }
 

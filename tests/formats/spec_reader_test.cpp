@@ -8,7 +8,7 @@
 namespace chunkproof::harness {
 namespace {
 
-constexpr const char* clean = R"({
+constexpr const char* clean_spec = R"({
   "spec": 1,
   "ranks": 3,
   "outputs": [{"rank": 1, "chunk": 0, "count": 2, "from": [{"rank": 0, "chunk": 0}]}]
@@ -16,7 +16,7 @@ constexpr const char* clean = R"({
 
 std::string refusal_after(std::string_view from, std::string_view to) {
   return rejection(
-      [&] { check(sample("schedules/custom/alltonext.xml"), {.mapping = read_spec(replaced(clean, from, to))}); });
+      [&] { check(sample("schedules/custom/alltonext.xml"), {.mapping = read_spec(replaced(clean_spec, from, to))}); });
 }
 
 TEST_CASE("a spec file gives its sizes and rules") {
@@ -36,7 +36,7 @@ TEST_CASE("a spec file gives its sizes and rules") {
 TEST_CASE("a spec file may have comments, a byte order mark, one size for all ranks and no count") {
   const Mapping mapping =
       read_spec("\xEF\xBB\xBF// why\r\n" +
-                replaced(replaced(clean, R"("count": 2)", R"("comment": "")"), "3,", R"(3, "input_chunks": 5,)"));
+                replaced(replaced(clean_spec, R"("count": 2)", R"("comment": "")"), "3,", R"(3, "input_chunks": 5,)"));
   CHECK(mapping.input_chunks == std::vector{5, 5, 5});
   CHECK(mapping.output_chunks.empty());
   CHECK(mapping.rules.at(0).count == 1);
@@ -77,7 +77,7 @@ TEST_CASE("a spec that does not fit the schedule is refused") {
 }
 
 TEST_CASE("a proof against a spec with an empty name is not reported as safety only") {
-  const CheckOptions options{.mapping = read_spec(replaced(clean, "3,", R"(3, "name": "",)"))};
+  const CheckOptions options{.mapping = read_spec(replaced(clean_spec, "3,", R"(3, "name": "",)"))};
   CHECK(check(sample("schedules/custom/alltonext.xml"), options).subject.value().collective == "specification");
 }
 

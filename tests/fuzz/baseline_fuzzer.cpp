@@ -2,7 +2,7 @@
 #include "baseline/baseline_file.hpp"
 #include "fuzz/target.hpp"
 
-void chunkproof::fuzz::try_input(std::string_view text) {
+void chunkproof::fuzz::baseline_fuzzer(std::string_view text) {
   const Baseline baseline = read_baseline(text);
   std::vector<Result> results;
   for (const auto& file : baseline) {

@@ -9,7 +9,7 @@
 #include "report/json_report.hpp"
 #include "report/text_report.hpp"
 
-void chunkproof::fuzz::try_input(std::string_view text) {
+void chunkproof::fuzz::family_fuzzer(std::string_view text) {
   const Family family = read_family(text);
   for (std::int32_t ranks = family.min_ranks; ranks <= 4; ++ranks) {
     const Schedule schedule = instantiate(family, ranks);

@@ -5,7 +5,7 @@
 #include "report/text_report.hpp"
 #include "verify/check.hpp"
 
-void chunkproof::fuzz::try_input(std::string_view text) {
+void chunkproof::fuzz::plan_fuzzer(std::string_view text) {
   const Plan plan = read_plan(text);
   std::int64_t chunks = 0;
   for (const PlanGpu& gpu : plan.gpus)

@@ -3,7 +3,7 @@
 #include "fuzz/target.hpp"
 #include "verify/check.hpp"
 
-void chunkproof::fuzz::try_input(std::string_view text) {
+void chunkproof::fuzz::spec_fuzzer(std::string_view text) {
   const CheckOptions options{.mapping = read_spec(text), .engine = Engine::graph};
   const auto is_large = [](std::int32_t chunks) { return chunks > 1000; };
   if (options.mapping->ranks > 64 || std::ranges::any_of(options.mapping->input_chunks, is_large) ||

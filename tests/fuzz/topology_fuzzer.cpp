@@ -6,7 +6,7 @@
 #include "fuzz/target.hpp"
 #include "harness/samples.hpp"
 
-void chunkproof::fuzz::try_input(std::string_view text) {
+void chunkproof::fuzz::topology_fuzzer(std::string_view text) {
   static const Schedule ring = harness::sample("schedules/ring_allreduce_4.xml");
   const Estimator estimator(ring, read_topology(text));
   if (!estimator.can_run()) return;

@@ -5,7 +5,7 @@
 #include "support/files.hpp"
 #include "verify/simulate.hpp"
 
-void chunkproof::fuzz::try_input(std::string_view text) {
+void chunkproof::fuzz::trace_fuzzer(std::string_view text) {
   static const Schedule ring = read_xml(read_file(CHUNKPROOF_SOURCE_DIR "/schedules/ring_allreduce_4.xml"));
   const std::vector<Finding> stored = read_traces(text, "ring.xml");
   // With one slot this ring does hang.

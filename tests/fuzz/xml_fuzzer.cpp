@@ -6,7 +6,7 @@
 #include "report/text_report.hpp"
 #include "verify/check.hpp"
 
-void chunkproof::fuzz::try_input(std::string_view text) {
+void chunkproof::fuzz::xml_fuzzer(std::string_view text) {
   const Schedule schedule = read_xml(std::string(text));
   std::int64_t size = std::int64_t{schedule.ranks} * (std::abs(schedule.chunks_per_loop) + 50);
   for (const Gpu& gpu : schedule.gpus) size += gpu.scratch_chunks;

@@ -51,6 +51,7 @@ std::string types_of(const Schedule& schedule, std::size_t rank = 0) {
   std::vector<std::string> blocks;
   for (const Block& block : schedule.gpus[rank].blocks) {
     std::vector<std::string> steps;
+    steps.reserve(block.steps.size());
     for (const Step& step : block.steps) {
       steps.push_back(fmt::format("{}{}{}", step.wait ? "wait:" : "", step_type_names[step.type],
                                   step.count > 1 ? std::to_string(step.count) : ""));
@@ -60,7 +61,7 @@ std::string types_of(const Schedule& schedule, std::size_t rank = 0) {
   return join(blocks, " | ");
 }
 
-Schedule family_at(const std::string& name, std::int32_t ranks) {
+Schedule generated_at(const std::string& name, std::int32_t ranks) {
   return read_xml(generate_xml(read_family(sample_text("schedules/families/" + name + ".json")), ranks, std::nullopt));
 }
 
@@ -82,8 +83,8 @@ Schedule mixed_counts(std::int32_t chunks) {
 
 TEST_CASE("an unfused ring becomes the fused one") {
   for (const std::int32_t ranks : {2, 3, 8}) {
-    CHECK(types_of(output_of(family_at("ring_allreduce_unfused", ranks))) ==
-          types_of(family_at("ring_allreduce", ranks)));
+    CHECK(types_of(output_of(generated_at("ring_allreduce_unfused", ranks))) ==
+          types_of(generated_at("ring_allreduce", ranks)));
   }
 }
 
@@ -135,16 +136,16 @@ TEST_CASE("an edit that costs time is dropped") {
   options.price = price_by([](const Schedule& schedule, std::uint64_t bytes) {
     return bytes == kib ? 1 : 1 / static_cast<double>(schedule.step_count());
   });
-  const Schedule ring = family_at("ring_allreduce_unfused", 3);
+  const Schedule ring = generated_at("ring_allreduce_unfused", 3);
   const Optimization done = optimized(ring, options);
   CHECK(done.xml == write_xml(ring));
   CHECK(done.passes.at(0).reasons.at(0) == Holds{"at 1 TiB"});
 }
 
 TEST_CASE("a ring that sends and receives in different blocks is fused, on enough channels to be no slower") {
-  const Schedule ring = family_at("ring_allreduce_two_blocks", 8);
+  const Schedule ring = generated_at("ring_allreduce_two_blocks", 8);
   const Optimization done = optimized(ring, {.price = price_on(ideal_links()), .sizes = {128 * mib}});
-  CHECK(read_xml(done.xml).step_count() == family_at("ring_allreduce", 8).step_count());
+  CHECK(read_xml(done.xml).step_count() == generated_at("ring_allreduce", 8).step_count());
   CHECK(done.passes.at(1).remark == Holds{"spread over"});
   CHECK(done.costs.at(0).seconds_after <= done.costs.at(0).seconds_before);
 }
@@ -238,10 +239,10 @@ TEST_CASE("a replication that costs time says so") {
 }
 
 TEST_CASE("fusion leaves the channels to the instances if those make up for it") {
-  const Schedule output = output_of(family_at("ring_allreduce_two_blocks", 4),
+  const Schedule output = output_of(generated_at("ring_allreduce_two_blocks", 4),
                                     {.price = price_on(ideal_links()), .sizes = {128 * mib}, .instances = 16});
   CHECK(output.channels == 16);
-  CHECK(output.step_count() == 16 * family_at("ring_allreduce", 4).step_count());
+  CHECK(output.step_count() == 16 * generated_at("ring_allreduce", 4).step_count());
 }
 
 TEST_CASE("a long size stays apart from its cost") {
@@ -250,7 +251,7 @@ TEST_CASE("a long size stays apart from its cost") {
 }
 
 TEST_CASE("the header survives") {
-  Schedule ring = family_at("ring_allreduce_unfused", 3);
+  Schedule ring = generated_at("ring_allreduce_unfused", 3);
   ring.name = "mine";
   ring.min_bytes = 7;
   ring.max_bytes = 0;

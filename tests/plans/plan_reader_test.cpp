@@ -6,7 +6,7 @@
 namespace chunkproof::harness {
 namespace {
 
-std::string refusal_of(const std::string& text) {
+std::string plan_refusal_of(const std::string& text) {
   return rejection([&] { read_plan(text); });
 }
 
@@ -58,7 +58,7 @@ TEST_CASE("a plan with a wrong table is refused with the path") {
       {R"("channel_ids": [0])", R"("channel_ids": [1])", "channels[0].channel_ids[0]: is 1, but the rank lists 1"},
       {R"(["memory", "port"])", R"(["memory"])", "names $.gpus[0].remote_buffers[0], which no port channel may"}};
   for (const Edit& edit : edits) {
-    CHECK(refusal_of(replaced(PlanText().json(), edit.from, edit.to)) == Holds{edit.refusal});
+    CHECK(plan_refusal_of(replaced(PlanText().json(), edit.from, edit.to)) == Holds{edit.refusal});
   }
 }
 
@@ -79,7 +79,8 @@ TEST_CASE("a plan with a wrong operation is refused with the path") {
       {pipeline_json(0, ""), ".iter_context.unit_size"},
       {pipeline_json(16, pipeline_json(16, "")), ".ops[0]: is a pipeline inside a pipeline"}};
   for (const auto& one : cases) {
-    CHECK(refusal_of(PlanText{.rank1 = one.first}.json()) == Holds{"$.gpus[1].threadblocks[0].ops[0]" + one.second});
+    CHECK(plan_refusal_of(PlanText{.rank1 = one.first}.json()) ==
+          Holds{"$.gpus[1].threadblocks[0].ops[0]" + one.second});
   }
 }
 

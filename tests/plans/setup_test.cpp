@@ -8,34 +8,35 @@ namespace chunkproof::harness {
 namespace {
 
 /// The first error once `from` is replaced in a right sample.
-std::string refusal_after(const std::string& sample, const std::string& from, const std::string& to) {
+std::string first_error_after(const std::string& sample, const std::string& from, const std::string& to) {
   const Result result = check(read_program(replaced(sample_text("schedules/plans/" + sample + ".json"), from, to)), {});
   return result.verdict == Verdict::proved ? "proved" : first_of(result, Kind::runtime_limit).message;
 }
 
 TEST_CASE("the keys that the loader needs are needed even where they hold nothing") {
   const std::string sample = "sliced_packet_allreduce_2";
-  CHECK(refusal_after(sample, R"("channels": [],)", "") == Holds{R"($.gpus[0] lacks the key "channels")"});
-  CHECK(refusal_after(sample, R"("channels": [],)", R"("channels": null,)") == "proved");
-  CHECK(refusal_after(sample, R"({"id": 2, "channels": [],)", R"({"id": 2,)") ==
+  CHECK(first_error_after(sample, R"("channels": [],)", "") == Holds{R"($.gpus[0] lacks the key "channels")"});
+  CHECK(first_error_after(sample, R"("channels": [],)", R"("channels": null,)") == "proved");
+  CHECK(first_error_after(sample, R"({"id": 2, "channels": [],)", R"({"id": 2,)") ==
         Holds{"$.gpus[0].threadblocks[2] lacks"});
-  CHECK(refusal_after("credit_broadcast_2", R"("remote_buffers": [],)", "") ==
+  CHECK(first_error_after("credit_broadcast_2", R"("remote_buffers": [],)", "") ==
         Holds{R"(lacks the key "remote_buffers")"});
-  CHECK(refusal_after("switch_allreduce_2", R"("size": 2, "ranks")", R"("ranks")") == Holds{R"(lacks the key "size")"});
+  CHECK(first_error_after("switch_allreduce_2", R"("size": 2, "ranks")", R"("ranks")") ==
+        Holds{R"(lacks the key "size")"});
 }
 
 TEST_CASE("JSON that only chunkproof would take is no proof") {
   const std::string sample = "put_allgather_2";
-  CHECK(refusal_after(sample, R"("gpus")", "/* two ranks */ \"gpus\"") == Holds{"has comments"});
-  CHECK(refusal_after(sample, R"("gpus")", R"("note": "a/b // c", "gpus")") == "proved");
-  CHECK(refusal_after(sample, R"("gpus")", R"("buffer_alignment": null, "gpus")") == Holds{"has null"});
-  CHECK(refusal_after(sample, R"("name": "copy",)", R"("name": "copy", "semaphore_ids": [],)") ==
+  CHECK(first_error_after(sample, R"("gpus")", "/* two ranks */ \"gpus\"") == Holds{"has comments"});
+  CHECK(first_error_after(sample, R"("gpus")", R"("note": "a/b // c", "gpus")") == "proved");
+  CHECK(first_error_after(sample, R"("gpus")", R"("buffer_alignment": null, "gpus")") == Holds{"has null"});
+  CHECK(first_error_after(sample, R"("name": "copy",)", R"("name": "copy", "semaphore_ids": [],)") ==
         Holds{"stores over the fields"});
 }
 
 TEST_CASE("a range must hold a size that the executor takes") {
   const auto with = [](const std::string& range) {
-    return refusal_after("put_allgather_2", R"("gpus")", range + R"(, "gpus")");
+    return first_error_after("put_allgather_2", R"("gpus")", range + R"(, "gpus")");
   };
   CHECK(with(R"("min_message_size": 33, "max_message_size": 64)") == "proved");
   CHECK(with(R"("min_message_size": 33, "max_message_size": 63)") == Holds{"only multiples of 32 bytes"});
@@ -45,7 +46,7 @@ TEST_CASE("a range must hold a size that the executor takes") {
 }
 
 TEST_CASE("a rank without scratch cannot place the chunks of a peer's reused one") {
-  CHECK(refusal_after("credit_broadcast_2", R"("scratch_chunks": 1)", R"("scratch_chunks": 0)") ==
+  CHECK(first_error_after("credit_broadcast_2", R"("scratch_chunks": 1)", R"("scratch_chunks": 0)") ==
         Holds{"divides by that"});
 }
 

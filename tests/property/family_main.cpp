@@ -24,6 +24,7 @@ int run(std::uint64_t cases, std::uint64_t first_seed, const std::string& direct
   const std::vector<std::string> files = files_below(directory, ".json");
   std::map<std::string, std::size_t> tally;
   std::size_t failed = 0;
+  std::size_t unknown = 0;
   for (std::uint64_t seed = first_seed; seed < first_seed + cases; ++seed) {
     Random random(seed);
     const std::string& file = files.at(seed % files.size());
@@ -37,13 +38,16 @@ int run(std::uint64_t cases, std::uint64_t first_seed, const std::string& direct
     if (is_unknown || fails_at != refuted_at) {
       fmt::print("seed {}, {}, {}: {} {}\n", seed, file, edit, verdict_names[result.verdict], result.reason);
     }
+    if (is_unknown) ++unknown;
     if (!is_unknown && fails_at != refuted_at) ++failed;
     ++tally[is_unknown ? (fails_at ? "unknown, and wrong" : "unknown, and right to 24")
                        : std::string(verdict_names[result.verdict])];
   }
   for (const auto& [label, count] : tally) fmt::print("{:>6} {}\n", count, label);
-  fmt::print("{} passed, {} failed\n", cases - failed, failed);
-  return failed == 0 && tally.contains("proved") && tally.contains("violated") ? 0 : 1;
+  fmt::print("{} passed, {} failed, {} unknown\n", cases - failed - unknown, failed, unknown);
+  // An unknown is no pass. The method leaves a few right families open, but none that a sweep refutes.
+  const bool has_decided_enough = unknown * 20 <= cases && !tally.contains("unknown, and wrong");
+  return failed == 0 && has_decided_enough && tally.contains("proved") && tally.contains("violated") ? 0 : 1;
 }
 
 }  // namespace

@@ -119,6 +119,8 @@ class Panel {
 
     const auto runs = explore(layout, {});
     if (!runs) return;
+    if (whole != Outcome::too_hard && std::ranges::count(judgement_.labels, before_all_judges) == 0)
+      judgement_.labels.emplace_back(before_all_judges);
     agree(runs->hang, false, "the interpreter and the whole question, on a hang with unbounded FIFOs");
     agree(runs->race, has_race, "the engines and the interpreter, on a race");
     agree(runs->wrong_output, reports_wrong_sum(behind_races), "the engines and the interpreter, on a wrong output");

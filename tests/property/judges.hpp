@@ -15,6 +15,8 @@ struct Judgement {
   std::vector<std::string> labels;
 };
 
+constexpr const char* before_all_judges = "seen by all four judges";
+
 bool reports(const Result& result, std::initializer_list<Kind> kinds);
 bool reports_wrong_sum(const Result& result);
 std::vector<std::string> labels_of(const Result& result);

@@ -85,8 +85,11 @@ int run(const std::vector<std::string>& arguments) {
     save_case(small, fmt::format("disagreement-{}", seed));
     fmt::print("shrunk to {} in disagreement-{}.xml; keep it in tests/property/regressions/\n",
                counted(small.schedule.step_count(), "step"), seed);
-    break;
+    return tally.finish();
   }
+  tally.require_share(before_all_judges, 40);
+  tally.require_share("proved", 25);
+  tally.require_share("race", 10);
   return tally.finish();
 }
 

@@ -12,7 +12,7 @@
 namespace chunkproof::property {
 namespace {
 
-constexpr std::size_t most_states = 1'000;
+constexpr std::size_t most_plan_states = 1'000;
 constexpr std::size_t most_moves = 5'000;
 constexpr std::int64_t most_rounds_explored = 8;
 
@@ -46,7 +46,7 @@ std::optional<reference::PlanPossibilities> explore(const Plan& plan, const Plan
   if (most_rounds(plan, std::ranges::max(calls)).value_or(0) > most_rounds_explored) return std::nullopt;
   const Execution execution = task.unroll(plan, calls, {});
   if (execution.moves.size() > most_moves) return std::nullopt;
-  return reference::explore(plan, execution, task.specification(execution.layout), most_states);
+  return reference::explore(plan, execution, task.specification(execution.layout), most_plan_states);
 }
 
 /// Unrolled calls use none of the argument about all sizes, so they can refute it.

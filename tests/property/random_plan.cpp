@@ -16,6 +16,7 @@ class Editor {
     SketchBlock& block = random_.pick(blocks_);
     if (block.empty() || random_.one_in(4)) return add_something();
     const auto op = block.begin() + static_cast<std::ptrdiff_t>(random_.below(block.size()));
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the edits move or erase the original
     const SketchOp chosen = *op;
     switch (random_.below(5)) {
       case 0:

@@ -9,7 +9,7 @@
 namespace chunkproof::harness {
 namespace {
 
-constexpr const char* ring = "schedules/families/ring_allreduce.json";
+constexpr const char* ring_family = "schedules/families/ring_allreduce.json";
 
 TEST_CASE("every family is proved for all sizes") {
   for (const std::string& file : files_below(source_path("schedules/families"), ".json")) {
@@ -22,7 +22,7 @@ TEST_CASE("every family is proved for all sizes") {
     CHECK_FALSE(result.find("ranks"));
     CHECK_FALSE(result.find("bounds"));
   }
-  CHECK(run_binary({"prove", ring}).out == Holds{"allreduce, for every n >= 2, in-place\ninvariant:\n"});
+  CHECK(run_binary({"prove", ring_family}).out == Holds{"allreduce, for every n >= 2, in-place\ninvariant:\n"});
 }
 
 TEST_CASE("every wrong family is refuted at the size that it names") {
@@ -50,7 +50,7 @@ TEST_CASE("a sweep says that it is one") {
   CHECK(text.out == Holds{"proved for n = 2..6 only"});
   CHECK(text.out == Holds{"this is a sweep, and no proof for other sizes"});
 
-  const JsonInput result = run_binary({"prove", ring, "--sizes", "3..4", "--format", "json"}).results().at(0);
+  const JsonInput result = run_binary({"prove", ring_family, "--sizes", "3..4", "--format", "json"}).results().at(0);
   CHECK(result["bounds"]["min_ranks"].number() == 3);
   CHECK(result["bounds"]["max_ranks"].number() == 4);
   CHECK_FALSE(result.find("min_ranks"));
@@ -65,34 +65,35 @@ TEST_CASE("a sweep stops at the smallest size that fails, and points into the fa
 }
 
 TEST_CASE("a sweep that runs out of time is unknown") {
-  CHECK(run_binary({"prove", ring, "--sizes", "2..5000", "--timeout", "0.05"}).status == 3);
+  CHECK(run_binary({"prove", ring_family, "--sizes", "2..5000", "--timeout", "0.05"}).status == 3);
 }
 
 TEST_CASE("a sweep names each query after its size") {
   const TemporaryDirectory directory;
-  CHECK(run_binary({"prove", ring, "--sizes", "3", "--emit-smt", directory.path()}).status == 0);
+  CHECK(run_binary({"prove", ring_family, "--sizes", "3", "--emit-smt", directory.path()}).status == 0);
   CHECK(files_below(directory.path(), ".smt2").at(0) == Holds{"/ring_allreduce.n3."});
 }
 
 TEST_CASE("a wrong call or family gives status 2") {
   const std::string file = "schedules/ring_allreduce_2.xml";
   for (const Words& call :
-       {Words{"prove", ring, "--sizes", "5..3"}, Words{"prove", ring, "--sizes", "1..1"},
-        Words{"prove", ring, "--sizes", "2..3", "--matches", file}, Words{"prove", ring, ring, "--matches", file},
-        Words{"prove", file, "--matches", file}, Words{"generate", ring}, Words{"generate", ring, "--ranks", "1"}}) {
+       {Words{"prove", ring_family, "--sizes", "5..3"}, Words{"prove", ring_family, "--sizes", "1..1"},
+        Words{"prove", ring_family, "--sizes", "2..3", "--matches", file},
+        Words{"prove", ring_family, ring_family, "--matches", file}, Words{"prove", file, "--matches", file},
+        Words{"generate", ring_family}, Words{"generate", ring_family, "--ranks", "1"}}) {
     CAPTURE(join(call, " "));
     CHECK(run_binary(call).status == 2);
   }
-  const Outcome outcome = run_binary({"prove", "-"}, replaced(sample_text(ring), "i[r]", "i[r*r]"));
+  const Outcome outcome = run_binary({"prove", "-"}, replaced(sample_text(ring_family), "i[r]", "i[r*r]"));
   CHECK(outcome.out == Holds{"invalid: $.blocks[0].steps[2].src:"});
 }
 
 TEST_CASE("compiled and generated rings match their family") {
   const TemporaryDirectory directory;
   const std::string generated = directory.path() + "/ring.xml";
-  CHECK(run_binary({"generate", ring, "--ranks", "5", "--replicas", "3", "-o", generated}).status == 0);
+  CHECK(run_binary({"generate", ring_family, "--ranks", "5", "--replicas", "3", "-o", generated}).status == 0);
   const Outcome outcome =
-      run_binary({"prove", ring, "--matches", "schedules/ring_allreduce_2.xml", "schedules/ring_allreduce_3.xml",
+      run_binary({"prove", ring_family, "--matches", "schedules/ring_allreduce_2.xml", "schedules/ring_allreduce_3.xml",
                   "schedules/ring_allreduce_4.xml", "schedules/ring_allreduce_8.xml", generated, "--format", "json"});
   CHECK(outcome.status == 0);
   REQUIRE(outcome.results().size() == 6);
