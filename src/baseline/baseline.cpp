@@ -86,6 +86,8 @@ void apply_to(Result& result, const std::vector<KnownFault>& faults) {
     finding.severity = Severity::warning;
     finding.message.insert(0, baselined_prefix);
     if (const std::optional<std::string> what = unchecked_behind(finding)) unchecked.insert(*what);
+    if (finding.counterexample && !finding.counterexample->chunk_bytes.empty())
+      unchecked.insert("calls of other sizes were not checked");
     if (finding.ranks) unchecked.insert(fmt::format("the family is not proved for any n above {}", *finding.ranks));
   }
   for (const std::string& what : unchecked) {

@@ -35,8 +35,27 @@ std::optional<JsonInput> LoaderNeeds::optional(const JsonInput& object, std::str
   return value;
 }
 
-void LoaderNeeds::check_shared_fields(const JsonInput& entry, const PlanOp& op) {
+void LoaderNeeds::check_operand(const JsonInput& operand, const PlanOp& op) {
+  for (const char* key : {"index", "size"}) operand[key].number();
+  if (const std::optional<JsonInput> type = optional(operand, "type")) type->choice(buffer_names);
+  for (const char* key : {"buffer_id", "switch_channel_id"}) {
+    if (const std::optional<JsonInput> id = optional(operand, key)) id->number();
+  }
+  if (!moves_data(op.type) && operand.contains("buffer_id") && op.channel_type == ChannelType::none)
+    refuse(operand, "is remote, and MSCCL++'s loader then needs the operation's channel_type", "leave the operand out");
+}
+
+void LoaderNeeds::check_unused_keys(const JsonInput& entry, const PlanOp& op) {
   using enum OpType;
+  for (const char* key : {"barrier_id", "num_threadblocks"}) {
+    if (const std::optional<JsonInput> value = optional(entry, key)) value->number();
+  }
+  for (const char* key : {"channel_ids", "semaphore_ids"}) {
+    for (const JsonInput& id : entry.items_of(key)) id.number();
+  }
+  for (const char* key : {"src_buff", "dst_buff"}) {
+    for (const JsonInput& operand : entry.items_of(key)) check_operand(operand, op);
+  }
   const bool names_channels = op.is_queued() || (op.type >= signal && op.type <= flush);
   const bool is_semaphore = op.type == sem_acquire || op.type == sem_release;
   // The loader writes them in this order.
@@ -44,7 +63,7 @@ void LoaderNeeds::check_shared_fields(const JsonInput& entry, const PlanOp& op) 
       {{"barrier_id", names_channels},
        {"num_threadblocks", names_channels && entry.items_of("channel_ids").size() > 4},
        {"semaphore_ids", !is_semaphore && op.type != nop && op.type != pipeline},
-       {"iter_context", op.type != nop && op.type != pipeline}}};
+       {"iter_context", op.type != pipeline}}};
   for (const auto& [key, does_harm] : overwrites) {
     if (does_harm && entry.contains(key)) {
       refuse(entry, fmt::format("has \"{}\", which MSCCL++'s loader stores over the fields of a {}", key, op.name),

@@ -23,10 +23,11 @@ class LoaderNeeds {
   void need_number(const JsonInput& object, std::string_view key);
   /// A key that may be absent, but not null.
   std::optional<JsonInput> optional(const JsonInput& object, std::string_view key);
-  /// An operation's fields are a union, so a key of another kind of operation can overwrite its own.
-  void check_shared_fields(const JsonInput& entry, const PlanOp& op);
+  /// The loader reads every key that it knows, whatever the operation, and stores them in one union.
+  void check_unused_keys(const JsonInput& entry, const PlanOp& op);
 
  private:
+  void check_operand(const JsonInput& operand, const PlanOp& op);
   void refuse(const JsonInput& object, const std::string& what, std::string advice);
 
   std::vector<PlanRefusal>& refusals_;

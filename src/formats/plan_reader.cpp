@@ -110,7 +110,7 @@ class GpuReader {
   /// The loader reads it, and the executor registers it, even if no block names it.
   void list_remote_buffer(const JsonInput& buffer) {
     const Rank owner = read_rank(buffer["rank"]);
-    buffer["type"].choice(buffer_names);
+    if (buffer["type"].choice(buffer_names) == Buffer::scratch) gpu_.remote_scratches.push_back(owner);
     for (const JsonInput& type : buffer["access_channel_types"].items())
       gpu_.remote_buffers[type.choice(channel_type_names)].push_back(owner);
   }
@@ -190,7 +190,7 @@ class GpuReader {
       }
     }
     if (op.is_queued() || (op.type >= OpType::signal && op.type <= OpType::flush)) read_channels(entry, op);
-    loader_.check_shared_fields(entry, op);
+    loader_.check_unused_keys(entry, op);
     return op;
   }
 
@@ -237,7 +237,6 @@ class GpuReader {
     PlanOperand operand{.where = where, .size = entry["size"].integer(0, limits::chunks)};
     if (where != Where::group && entry.find("switch_channel_id"))
       entry.reject(fmt::format("has a switch_channel_id, but {} needs a {} here", op.name, operand_keys[where]));
-    if (const auto type = loader_.optional(entry, "type")) type->choice(buffer_names);
     RankBuffers memory;
     if (where == Where::local) {
       if (entry.find("buffer_id"))

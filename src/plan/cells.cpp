@@ -123,7 +123,9 @@ Layout Cells::layout() const {
     std::vector<std::int32_t>& chunks = cutting.scratch_chunks.emplace_back();
     for (const std::int32_t scale : {1, 2}) {
       for (const auto& [start, piece] : scratch_[space_of(rank, scale == 2)].pieces)
-        chunks.push_back(scratch_chunk_at(addressing_.plan(), rank, scale * start, calls, piece.first_call) / scale);
+        chunks.push_back(scratch_chunk_at(addressing_.plan(), rank, scale * start, addressing_.placement(), calls,
+                                          piece.first_call) /
+                         scale);
     }
   }
   return {addressing_.buffers(), addressing_.placement(), std::move(cutting)};

@@ -23,6 +23,14 @@ Amount scratch_stride(const Plan& plan, Rank rank, const Amount& chunk_bytes) {
   return plan.reuses_scratch ? smaller(chunk_bytes, ring_bytes(plan, rank)) : chunk_bytes;
 }
 
+std::int64_t chunks_in_half(const Plan& plan, Rank rank, Placement placement) {
+  const PlanGpu& gpu = plan.gpus[rank.index()];
+  const std::int64_t chunks = gpu.scratch_chunks * (plan.has_room_for_packets ? 2 : 1);
+  if (placement == Placement::out_of_place || gpu.output_chunks <= gpu.input_chunks || gpu.input_chunks == 0)
+    return chunks;
+  return chunks * divided_up(gpu.output_chunks, gpu.input_chunks).value;
+}
+
 Amount rounds_of(const PlanOp::Loop& loop, const Amount& chunk_bytes) {
   return divided_up(chunk_bytes * loop.chunks, loop.unit_bytes);
 }

@@ -20,6 +20,10 @@ std::int64_t ring_bytes(const Plan& plan, Rank rank);
 /// How far apart `rank` takes the chunks of any scratch to lie.
 Amount scratch_stride(const Plan& plan, Rank rank, const Amount& chunk_bytes);
 
+/// Without reuse_resources, the chunks before the second half of a double scratch. The executor takes a chunk to be
+/// the input's allocation divided by its chunks, and in place that allocation may be the larger output's.
+std::int64_t chunks_in_half(const Plan& plan, Rank rank, Placement placement);
+
 /// How often a pipeline's body runs.
 Amount rounds_of(const PlanOp::Loop& loop, const Amount& chunk_bytes);
 

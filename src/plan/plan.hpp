@@ -163,6 +163,7 @@ struct PlanGpu {
   /// What the executor sets up, whether or not an operation uses it.
   std::map<ChannelType, std::vector<ChannelEnd>> channels;
   std::map<ChannelType, std::vector<Rank>> remote_buffers;
+  std::vector<Rank> remote_scratches;
   std::vector<RankBuffers> switch_groups;
   std::uint32_t line = 0;
 };
@@ -196,10 +197,17 @@ struct Plan {
   const PlanOp& op(StepRef ref) const {
     return gpus[ref.rank.index()].blocks[ref.block.index()].ops[static_cast<std::size_t>(ref.step)];
   }
-  /// The chunks in a call's size, which is the input's size except in an AllGather.
-  std::int64_t chunks_per_call() const {
-    return std::max(1, collective == "allgather" ? gpus.front().output_chunks : gpus.front().input_chunks);
+  /// The chunks in the size that a rank compares with the range: that of its input, except in an AllGather.
+  std::int64_t chunks_per_call(const PlanGpu& gpu) const {
+    return std::max(1, collective == "allgather" ? gpu.output_chunks : gpu.input_chunks);
   }
+  /// The fewest and the most on any rank. The most give a call its size.
+  std::pair<std::int64_t, std::int64_t> chunk_range() const {
+    const auto [fewest, most] =
+        std::ranges::minmax_element(gpus, {}, [&](const PlanGpu& gpu) { return chunks_per_call(gpu); });
+    return {chunks_per_call(*fewest), chunks_per_call(*most)};
+  }
+  std::int64_t chunks_per_call() const { return chunk_range().second; }
   std::uint64_t call_bytes(std::int64_t chunk_bytes) const {
     return static_cast<std::uint64_t>(chunk_bytes * chunks_per_call());
   }

@@ -64,7 +64,8 @@ std::int64_t grain_of(const Plan& plan, std::int64_t unit) {
 /// Lowers the largest size to what the executor's integers and its shared scratch can hold.
 class Ceiling {
  public:
-  Ceiling(const Plan& plan, PlanSizes& sizes) : plan_(plan), sizes_(sizes) {}
+  Ceiling(const Plan& plan, Placement placement, PlanSizes& sizes)
+      : plan_(plan), placement_(placement), sizes_(sizes) {}
 
   void add(const Flows& flows) {
     for_each_op(plan_, [&](StepRef /*ref*/, const PlanOp& op) {
@@ -80,7 +81,7 @@ class Ceiling {
       });
     });
     // Chunks stop growing with the call at the size of a ring, so one that is used whole runs into the next.
-    if (uses_later_chunks_) lower(smallest_fixed_ring_, PlanSizes::Limit::shared_scratch);
+    if (ring_starts_.size() > 1) lower(smallest_fixed_ring_, PlanSizes::Limit::shared_scratch);
   }
 
  private:
@@ -95,11 +96,9 @@ class Ceiling {
   }
 
   void add_offsets(Rank rank, const PlanOp& op, const Flow& flow, const FlowEnd& end) {
-    const PlanGpu& gpu = plan_.gpus[rank.index()];
     const std::int64_t scale = end.is_packets ? 2 : 1;
     std::int64_t start = scale * end.first.offset;
-    if (end.buffer == Buffer::scratch && end.follows_half)
-      start += gpu.scratch_chunks * (plan_.has_room_for_packets ? 2 : 1);
+    if (end.buffer == Buffer::scratch && end.follows_half) start += chunks_in_half(plan_, rank, placement_);
     if (end.rank != rank || op.type == OpType::glres) start += end.base;
     lower((offset_range - 1) / std::max(start, scale * flow.size), PlanSizes::Limit::offsets);
     if (op.slice.index > 0 || op.has_window())
@@ -110,15 +109,17 @@ class Ceiling {
     const std::int64_t area = shared_scratch_bytes / (plan_.alternates_scratch ? 2 : 1) / (end.is_packets ? 2 : 1);
     const std::int64_t ring = ring_bytes(plan_, rank);
     const std::int64_t before = end.first.offset;
-    uses_later_chunks_ = uses_later_chunks_ || before > 0;
+    ring_starts_.insert(before * ring * (end.is_packets ? 2 : 1));
     if (!op.has_window() && ring > 0) smallest_fixed_ring_ = std::min(smallest_fixed_ring_, ring);
     if (area / (before + flow.size) < ring) return lower(area / (before + flow.size), PlanSizes::Limit::shared_scratch);
     if (!op.has_window()) lower((area - before * ring) / flow.size, PlanSizes::Limit::shared_scratch);
   }
 
   const Plan& plan_;
+  Placement placement_;
   PlanSizes& sizes_;
-  bool uses_later_chunks_ = false;
+  /// Where operands begin in a reused scratch once chunks outgrow their rings.
+  std::set<std::int64_t> ring_starts_;
   std::int64_t smallest_fixed_ring_ = limits::chunk_bytes;
 };
 
@@ -128,14 +129,20 @@ std::int64_t rounded_up(std::int64_t amount, std::int64_t unit) {
 
 }  // namespace
 
-PlanSizes sizes_of(const Plan& plan, const Flows& flows, std::uint64_t max_bytes) {
+// An empty call moves nothing and polls for nothing, so it is no call of the collective.
+std::int64_t least_chunk_bytes(const Plan& plan) {
+  const auto fewest = static_cast<std::uint64_t>(plan.chunk_range().first);
+  return rounded_up(as_chunk_size((std::max<std::uint64_t>(plan.min_bytes, 1) - 1) / fewest + 1), plan.alignment);
+}
+
+PlanSizes sizes_of(const Plan& plan, const Flows& flows, Placement placement, std::uint64_t max_bytes) {
   const auto chunks = static_cast<std::uint64_t>(plan.chunks_per_call());
-  PlanSizes sizes{.most = as_chunk_size(max_bytes / chunks) / plan.alignment * plan.alignment};
-  Ceiling(plan, sizes).add(flows);
+  PlanSizes sizes{.least = least_chunk_bytes(plan),
+                  .most = as_chunk_size(max_bytes / chunks) / plan.alignment * plan.alignment};
+  Ceiling(plan, placement, sizes).add(flows);
+  sizes.fits_nothing = sizes.limit != PlanSizes::Limit::none && sizes.most < sizes.least;
   sizes.most = std::max(sizes.most, plan.alignment);
-  // An empty call moves nothing and polls for nothing, so it is no call of the collective.
-  const std::int64_t least = as_chunk_size((std::max<std::uint64_t>(plan.min_bytes, 1) - 1) / chunks + 1);
-  sizes.least = std::min(sizes.most, rounded_up(least, plan.alignment));
+  sizes.least = std::min(sizes.least, sizes.most);
 
   sizes.step = sizes.grain = grain_of(plan, std::lcm(plan.alignment, word_bytes));
   for (const PlanOp::Loop::Pace& pace : paces_of(plan)) sizes.step = common_multiple(sizes.step, pace.second);

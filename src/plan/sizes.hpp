@@ -19,6 +19,8 @@ struct PlanSizes {
   std::int64_t most = 0;
   /// Set if the range that was asked for goes on past `most`.
   Limit limit = Limit::none;
+  /// The limit lies below every size of the range, so `most` is only a size to look at.
+  bool fits_nothing = false;
 
   /// A multiple of `grain` divides evenly into slices of whole words, and one of `step` also into rounds.
   std::int64_t grain = 0;
@@ -28,7 +30,10 @@ struct PlanSizes {
 };
 
 /// `max_bytes` is the largest call. Throws Undecided if no size within the limits divides evenly.
-PlanSizes sizes_of(const Plan& plan, const Flows& flows, std::uint64_t max_bytes);
+PlanSizes sizes_of(const Plan& plan, const Flows& flows, Placement placement, std::uint64_t max_bytes);
+
+/// The smallest that every rank takes.
+std::int64_t least_chunk_bytes(const Plan& plan);
 
 /// Whether all slices of an operand are equal, and each pipeline has one round or only whole ones.
 Condition divides_evenly(const Plan& plan, const Amount& chunk_bytes);

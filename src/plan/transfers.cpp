@@ -14,8 +14,9 @@ std::int64_t scratch_bytes(const Plan& plan, Rank rank, std::int64_t chunk_bytes
 }
 
 /// The allocations, and with them the scratch, hold the largest call.
-std::int64_t second_half(const Plan& plan, Rank rank, const CallSizes& calls) {
-  return scratch_bytes(plan, rank, std::ranges::max(calls));
+std::int64_t second_half(const Plan& plan, Rank rank, Placement placement, const CallSizes& calls) {
+  return plan.reuses_scratch ? shared_scratch_bytes / 2
+                             : chunks_in_half(plan, rank, placement) * std::ranges::max(calls);
 }
 
 /// Bytes outside whole words go to other threads, depending on the alignment, the length and the kind of operation.
@@ -30,9 +31,10 @@ std::int64_t dealing_of(const PlanOp& op, const Transfer& transfer) {
 
 }  // namespace
 
-std::int32_t scratch_chunk_at(const Plan& plan, Rank rank, std::int64_t byte, const CallSizes& calls,
-                              std::int32_t call) {
-  if (plan.alternates_scratch && byte >= second_half(plan, rank, calls)) byte -= second_half(plan, rank, calls);
+std::int32_t scratch_chunk_at(const Plan& plan, Rank rank, std::int64_t byte, Placement placement,
+                              const CallSizes& calls, std::int32_t call) {
+  const std::int64_t half = second_half(plan, rank, placement, calls);
+  if (plan.alternates_scratch && byte >= half) byte -= half;
   const std::int64_t stride = scratch_stride(plan, rank, calls[call]).value;
   return static_cast<std::int32_t>(
       std::min<std::int64_t>(byte / (stride > 0 ? stride : calls[call]), std::numeric_limits<std::int32_t>::max()));
@@ -57,7 +59,7 @@ Transfer Addressing::place(const Turn& turn, const Flow& flow, const std::functi
       transfer.bytes = 0;
     }
     if (end.buffer == Buffer::scratch && end.follows_half && turn.call % 2 == 1)
-      address.byte += second_half(plan_, turn.step.rank, calls_) / (end.is_packets ? 2 : 1);
+      address.byte += second_half(plan_, turn.step.rank, placement_, calls_) / (end.is_packets ? 2 : 1);
     if (bases.is_overlaid(end.rank, end.buffer))
       address.buffer = end.buffer == Buffer::input ? Buffer::output : Buffer::input;
     address.byte += end.base * calls_[turn.call];

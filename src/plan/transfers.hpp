@@ -52,8 +52,8 @@ struct AddressFault {
 };
 
 /// The chunk that a byte of `rank`'s scratch lies in during a call, whichever half is in use.
-std::int32_t scratch_chunk_at(const Plan& plan, Rank rank, std::int64_t byte, const CallSizes& calls,
-                              std::int32_t call);
+std::int32_t scratch_chunk_at(const Plan& plan, Rank rank, std::int64_t byte, Placement placement,
+                              const CallSizes& calls, std::int32_t call);
 
 class Addressing {
  public:

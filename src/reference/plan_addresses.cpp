@@ -37,8 +37,11 @@ class Handler {
         offset_(is_windowed_ ? turn.round * op_.loop.unit_bytes : 0) {
     const std::int64_t rings = plan.alternates_scratch ? 1 << 25 : 1 << 26;
     if (gpu_.scratch_chunks > 0) ring_ = ((rings - 1) / gpu_.scratch_chunks / plan.alignment + 1) * plan.alignment;
-    const std::int64_t own =
-        gpu_.scratch_chunks * std::ranges::max(execution.calls) * (plan.has_room_for_packets ? 4 : 2);
+    const std::int64_t inputs = std::max(1, gpu_.input_chunks);
+    const bool is_in_place = execution.layout.placement() == Placement::in_place;
+    const std::int64_t allocated = is_in_place ? std::max<std::int64_t>(inputs, gpu_.output_chunks) : inputs;
+    const std::int64_t room = (allocated + inputs - 1) / inputs * std::ranges::max(execution.calls);
+    const std::int64_t own = gpu_.scratch_chunks * room * (plan.has_room_for_packets ? 4 : 2);
     if (plan.alternates_scratch && turn.call % 2 == 1) half_ = (plan.reuses_scratch ? 1 << 27 : own) / 2;
   }
 

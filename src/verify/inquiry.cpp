@@ -44,6 +44,8 @@ void Inquiry::check_data(const Model& model, const RaceScan& scan, Findings& fou
     report_wrong_sums(model, unsettled, is_one_of_several || !racy.empty(), *prover, found);
     return;
   }
+  // The whole question knows nothing of which post ends which wait, so its runs need not be runs of such a plan.
+  if (is_one_of_several) throw Undecided("an allowed race can change an output, so the sums are not proved");
   OtherRun other =
       racy_runs.find(model, unsettled, [&](CellId cell) { return *model.specification.sum_for(cell, model.layout); });
   if (other.outcome != RunAnswer::Outcome::always_right) {

@@ -61,7 +61,8 @@ void mark_unguarded_loads(const Model& model, CellId cell, std::vector<bool>& is
     const auto comes_from_store = [&](const Edge& edge) { return follows_store[edge.from.index()]; };
     follows_store[id.index()] = (event.cell == cell && event.kind == EventKind::store) ||
                                 std::ranges::any_of(model.graph.edges.into(id), comes_from_store);
-    if (event.cell == cell && !follows_store[id.index()]) is_undefined_read[id.index()] = true;
+    if (event.cell == cell && event.kind == EventKind::load && !follows_store[id.index()])
+      is_undefined_read[id.index()] = true;
   }
 }
 

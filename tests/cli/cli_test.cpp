@@ -7,10 +7,10 @@
 namespace chunkproof::harness {
 namespace {
 
-constexpr const char* proved = "schedules/ring_allreduce_2.xml";
-constexpr const char* violated = "mutants/race.xml";
-constexpr const char* unknown = "schedules/custom/alltonext.xml";
-constexpr const char* invalid = "LICENSE";
+constexpr const char* proved_file = "schedules/ring_allreduce_2.xml";
+constexpr const char* violated_file = "mutants/race.xml";
+constexpr const char* unknown_file = "schedules/custom/alltonext.xml";
+constexpr const char* invalid_file = "LICENSE";
 
 /// One text field of every result.
 std::string each(const Outcome& outcome, std::string_view field) {
@@ -20,16 +20,17 @@ std::string each(const Outcome& outcome, std::string_view field) {
 }
 
 TEST_CASE("the exit status is the first of 2, 1, 3 and 0 that occurs") {
-  CHECK(run_binary({"check", proved, proved}).status == 0);
-  CHECK(run_binary({"check", proved, unknown}).status == 3);
-  CHECK(run_binary({"check", unknown, violated, proved}).status == 1);
-  const Outcome all = run_binary({"check", "--format", "json", violated, invalid, "missing.xml", unknown, proved});
+  CHECK(run_binary({"check", proved_file, proved_file}).status == 0);
+  CHECK(run_binary({"check", proved_file, unknown_file}).status == 3);
+  CHECK(run_binary({"check", unknown_file, violated_file, proved_file}).status == 1);
+  const Outcome all =
+      run_binary({"check", "--format", "json", violated_file, invalid_file, "missing.xml", unknown_file, proved_file});
   CHECK(all.status == 2);
   CHECK(each(all, "verdict") == "violated invalid invalid unknown proved");
 }
 
 TEST_CASE("a schedule can come from standard input") {
-  const Outcome outcome = run_binary({"check", "-"}, sample_text(proved));
+  const Outcome outcome = run_binary({"check", "-"}, sample_text(proved_file));
   CHECK(outcome.status == 0);
   CHECK(outcome.out == Holds{"-: proved (Z3): allreduce, 2 ranks"});
   CHECK(run_binary({"check", "-"}, "").out == "-:1: invalid: the file is empty\n");
@@ -37,7 +38,8 @@ TEST_CASE("a schedule can come from standard input") {
 
 TEST_CASE("an invalid file is named with its line and cause") {
   const TemporaryDirectory folder;
-  const std::string file = folder.write("bad.xml", replaced(sample_text(proved), R"(srcoff="0")", R"(srcoff="2.25")"));
+  const std::string file =
+      folder.write("bad.xml", replaced(sample_text(proved_file), R"(srcoff="0")", R"(srcoff="2.25")"));
   const Outcome outcome = run_binary({"check", file});
   CHECK(outcome.status == 2);
   CHECK(outcome.out == file + ":4: invalid: srcoff=\"2.25\" is not a whole number\n");
@@ -51,8 +53,8 @@ TEST_CASE("a directory stands for the schedules below it, in order and without h
   CHECK(empty.status == 2);
   CHECK(empty.out == Holds{"the directory holds no schedule"});
 
-  const std::string second = folder.write("b c/deep.XML", sample_text(violated));
-  const std::string first = folder.write("a.xml", sample_text(proved));
+  const std::string second = folder.write("b c/deep.XML", sample_text(violated_file));
+  const std::string first = folder.write("a.xml", sample_text(proved_file));
   const Outcome outcome = run_binary({"check", "--format", "json", folder.path()});
   CHECK(each(outcome, "file") == first + " " + second);
   CHECK(each(outcome, "verdict") == "proved violated");
@@ -60,7 +62,7 @@ TEST_CASE("a directory stands for the schedules below it, in order and without h
 
 TEST_CASE("shards take turns, and one without files passes") {
   const auto shard = [](const char* part) {
-    return run_binary({"check", "--format", "json", "--shard", part, proved, violated, unknown});
+    return run_binary({"check", "--format", "json", "--shard", part, proved_file, violated_file, unknown_file});
   };
   CHECK(each(shard("1/2"), "verdict") == "proved unknown");
   CHECK(each(shard("2/2"), "verdict") == "violated");
@@ -82,13 +84,13 @@ TEST_CASE("options reach the check") {
   CHECK(run_binary({"check", "--max-bytes", "1MiB", hangs}).out == Holds{"proved up to 1 MiB (Z3)"});
   CHECK(run_binary({"check", "--slots", "3", hangs}).out == Holds{"proved with 3 FIFO slots"});
   CHECK(run_binary({"check", "--slots", "unbounded", hangs}).out == Holds{"proved with unbounded FIFOs"});
-  CHECK(run_binary({"check", "--engine", "graph", proved}).out == Holds{"proved (graph engine)"});
-  CHECK(run_binary({"check", "--collective", "none", unknown}).out == Holds{"proved (Z3): safety only"});
-  CHECK(run_binary({"check", "--runtime", "rccl", proved}).out == Holds{"error[runtime-limit]"});
-  CHECK(run_binary({"check", "--placement", "out-of-place", proved}).out == Holds{"error[lost]"});
+  CHECK(run_binary({"check", "--engine", "graph", proved_file}).out == Holds{"proved (graph engine)"});
+  CHECK(run_binary({"check", "--collective", "none", unknown_file}).out == Holds{"proved (Z3): safety only"});
+  CHECK(run_binary({"check", "--runtime", "rccl", proved_file}).out == Holds{"error[runtime-limit]"});
+  CHECK(run_binary({"check", "--placement", "out-of-place", proved_file}).out == Holds{"error[lost]"});
   CHECK(run_binary({"check", "--root", "0", "schedules/chain_reduce_3.xml"}).status == 1);
   CHECK(run_binary({"check", "--allow", "lost", "--allow", "foreign", "mutants/foreign.xml"}).status == 0);
-  CHECK(run_binary({"check", "--timeout", "0.000000001", proved}).status == 3);
+  CHECK(run_binary({"check", "--timeout", "0.000000001", proved_file}).status == 3);
 }
 
 TEST_CASE("a wrong call exits 2 and names the option") {
@@ -100,13 +102,13 @@ TEST_CASE("a wrong call exits 2 and names the option") {
       {"--allow", "races"},       {"--timeout", "0"},
       {"--timeout", "nan"},       {"--jobs", "0"},
       {"--shard", "3/2"},         {"--shard", "2"},
-      {"--spec", "missing.json"}, {"--spec", invalid},
+      {"--spec", "missing.json"}, {"--spec", invalid_file},
       {"--no-such-option"},       {"--spec", "schedules/custom/alltonext.spec.json", "--collective", "none"}};
   for (Words call : calls) {
     const std::string words = join(call, " ");
     CAPTURE(words);
     const std::string option = call.front();
-    call.insert(call.begin(), {"check", proved});
+    call.insert(call.begin(), {"check", proved_file});
     const Outcome outcome = run_binary(call);
     CHECK(outcome.status == 2);
     CHECK(outcome.out == "");
@@ -125,7 +127,7 @@ TEST_CASE("help lists the subcommands and their options") {
 
 TEST_CASE("control characters in names stay text") {
   const TemporaryDirectory folder;
-  const std::string text = replaced(replaced(sample_text(proved), "ring_", "&#27;[2J"), R"(coll="allreduce")",
+  const std::string text = replaced(replaced(sample_text(proved_file), "ring_", "&#27;[2J"), R"(coll="allreduce")",
                                     R"(coll="&#27;[2J&#10;x: proved")");
   const std::string file = folder.write("a\x1b[2J\nb.xml", text);
   const Outcome report = run_binary({"check", file});
@@ -136,18 +138,18 @@ TEST_CASE("control characters in names stay text") {
   const Outcome json = run_binary({"check", "--format", "json", file});
   CHECK(each(json, "file") == file);
   CHECK(each(json, "name") == "\x1b[2Jallreduce_2");
-  CHECK(run_binary({"check", "--engine", "\x1b[2J", proved}).err.find('\x1b') == std::string::npos);
-  CHECK(run_binary({"check", "--\x1b[2J", proved}).err.find('\x1b') == std::string::npos);
+  CHECK(run_binary({"check", "--engine", "\x1b[2J", proved_file}).err.find('\x1b') == std::string::npos);
+  CHECK(run_binary({"check", "--\x1b[2J", proved_file}).err.find('\x1b') == std::string::npos);
 }
 
 TEST_CASE("JSON stays valid where a name is not UTF-8") {
   const Outcome outcome =
-      run_binary({"check", "--format", "json", "-"}, replaced(sample_text(proved), "ring_", "caf\xE9 "));
+      run_binary({"check", "--format", "json", "-"}, replaced(sample_text(proved_file), "ring_", "caf\xE9 "));
   CHECK(each(outcome, "verdict") == "proved");
 }
 
 TEST_CASE("JSON has the documented fields") {
-  const Outcome outcome = run_binary({"check", "--format", "json", violated, "mutants/deadlock_by_size.xml"});
+  const Outcome outcome = run_binary({"check", "--format", "json", violated_file, "mutants/deadlock_by_size.xml"});
   CHECK(JsonInput::parse(outcome.out)["schema"].number() == 1);
   CHECK(each(outcome, "engine") == "smt smt");
   const JsonInput race = outcome.results().at(0)["findings"].items().at(0);
@@ -175,17 +177,17 @@ TEST_CASE("a seed fixes the simulated run") {
 }
 
 TEST_CASE("a trace is refused where it does not lead to its fault") {
-  const std::string stored = run_binary({"check", "--format", "json", violated}).out;
+  const std::string stored = run_binary({"check", "--format", "json", violated_file}).out;
   const Outcome repaired = run_binary({"simulate", "schedules/exchange_allreduce_2.xml", "--trace", "-"}, stored);
   CHECK(repaired.status == 2);
   CHECK(repaired.out == Holds{"the stored race trace does not lead to that fault"});
   for (const std::string field : {"rank", "block", "step", "lane"}) {
     CAPTURE(field);
     const std::string edited = replaced_everywhere(stored, '"' + field + "\": 0", '"' + field + "\": 999");
-    CHECK(run_binary({"simulate", violated, "--trace", "-"}, edited).status == 2);
+    CHECK(run_binary({"simulate", violated_file, "--trace", "-"}, edited).status == 2);
   }
-  const std::string proof = run_binary({"check", "--format", "json", proved}).out;
-  CHECK(run_binary({"simulate", proved, "--trace", "-"}, proof).out == Holds{"has no finding with a trace"});
+  const std::string proof = run_binary({"check", "--format", "json", proved_file}).out;
+  CHECK(run_binary({"simulate", proved_file, "--trace", "-"}, proof).out == Holds{"has no finding with a trace"});
 }
 
 }  // namespace

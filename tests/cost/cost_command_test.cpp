@@ -12,8 +12,8 @@
 namespace chunkproof::harness {
 namespace {
 
-const std::string ring = "schedules/ring_allreduce_4.xml";
-const std::string figures = R"("alpha": "2us", "bandwidth": "100GB/s")";
+const std::string costed_ring = "schedules/ring_allreduce_4.xml";
+const std::string link_figures = R"("alpha": "2us", "bandwidth": "100GB/s")";
 
 Outcome cost(const std::string& file, const std::string& sizes, const Words& more = {}, const std::string& input = "") {
   Words words{"cost", file, "--bytes", sizes};
@@ -75,7 +75,7 @@ TEST_CASE("a preset that is too small names the one that fits") {
 TEST_CASE("a topology file gives each pair of ranks its route") {
   const Topology topology =
       read_topology(topology_with(R"("ranks_per_node": 3, "links": [{"from": 0, "to": 1, "both_ways": true, )" +
-                                  figures + R"(}, {"from": 1, "to": 2, )" + figures + R"(}],
+                                  link_figures + R"(}, {"from": 1, "to": 2, )" + link_figures + R"(}],
       "network": {"alpha": {"Simple": "9us", "LL": "3us", "LL128": "4us"}, "bandwidth": "200Gbps"},
       "block_bandwidth": "20GB/s", "protocols": {"LL": {"launch": "1s", "efficiency": 0.5}})"))
           .with_ranks(6);
@@ -90,8 +90,10 @@ TEST_CASE("a topology file gives each pair of ranks its route") {
 }
 
 TEST_CASE("a wrong topology file is refused with the place and the cause") {
-  const std::string full = R"("full": {)" + figures + "}";
-  const auto link = [](int from, int to) { return fmt::format(R"({{"from": {}, "to": {}, {}}})", from, to, figures); };
+  const std::string full = R"("full": {)" + link_figures + "}";
+  const auto link = [](int from, int to) {
+    return fmt::format(R"({{"from": {}, "to": {}, {}}})", from, to, link_figures);
+  };
   const auto why = [](const std::string& members) { return rejection([&] { read_topology(topology_with(members)); }); };
   CHECK(why(full) == "accepted");
   CHECK(rejection([&] { read_topology(R"({"topology": 2, )" + full + "}"); }) == Holds{"topology"});
@@ -109,17 +111,17 @@ TEST_CASE("a wrong topology file is refused with the place and the cause") {
 }
 
 TEST_CASE("cost gives seconds for each size, and claims no proof") {
-  const JsonInput one = json_cost(ring, "4000000", {"--alpha", "1 us", "--bandwidth", "50 GB/s"});
+  const JsonInput one = json_cost(costed_ring, "4000000", {"--alpha", "1 us", "--bandwidth", "50 GB/s"});
   CHECK(one["verdict"].text() == "completed");
   CHECK(microseconds(one) == doctest::Approx(6 * (1 + 20)));
   CHECK(microseconds(one["sizes"].items().at(0)) == microseconds(one));
 
-  const JsonInput several = json_cost(ring, "400000, 4000000");
+  const JsonInput several = json_cost(costed_ring, "400000, 4000000");
   CHECK_FALSE(several.find("seconds"));
   CHECK(microseconds(several["sizes"].items().at(0)) == doctest::Approx(6 * (2 + 1)));
   CHECK(microseconds(several["sizes"].items().at(1)) == doctest::Approx(6 * (2 + 10)));
 
-  const Outcome text = cost(ring, "1GiB");
+  const Outcome text = cost(costed_ring, "1GiB");
   CHECK(text.status == 0);
   CHECK(text.out == Holds{"no runtime would choose this file at 1 GiB"});
   CHECK(text.out == Holds{"ideal; a link of 2 us and 100 GB/s"});
@@ -128,32 +130,32 @@ TEST_CASE("cost gives seconds for each size, and claims no proof") {
 
 TEST_CASE("--alpha and --bandwidth override a topology's links") {
   const std::string input =
-      topology_with(R"("ring": {)" + figures + R"(}, "protocols": {"Simple": {"launch": "5us"}})");
-  CHECK(microseconds(json_cost(ring, "400000", {"--topology", "-"}, input)) == doctest::Approx(5 + 6 * (2 + 1)));
-  CHECK(microseconds(json_cost(ring, "400000", {"--alpha", "7us", "--topology", "-", "--bandwidth", "50GB/s"},
+      topology_with(R"("ring": {)" + link_figures + R"(}, "protocols": {"Simple": {"launch": "5us"}})");
+  CHECK(microseconds(json_cost(costed_ring, "400000", {"--topology", "-"}, input)) == doctest::Approx(5 + 6 * (2 + 1)));
+  CHECK(microseconds(json_cost(costed_ring, "400000", {"--alpha", "7us", "--topology", "-", "--bandwidth", "50GB/s"},
                                input)) == doctest::Approx(5 + 6 * (7 + 2)));
 }
 
 TEST_CASE("links may have no latency") {
-  CHECK(microseconds(json_cost(ring, "400000", {"--alpha", "0"})) == doctest::Approx(6));
+  CHECK(microseconds(json_cost(costed_ring, "400000", {"--alpha", "0"})) == doctest::Approx(6));
 }
 
 TEST_CASE("the busiest block stands beside the busiest link") {
-  const JsonInput result = json_cost(ring, "4000000", {"--topology", "a100"});
+  const JsonInput result = json_cost(costed_ring, "4000000", {"--topology", "a100"});
   CHECK(result["busiest_block"]["name"].text() == "rank 0 block 0");
   CHECK(result["busiest_block"]["bytes"].number() == 7e6);
   CHECK(result["busiest_block"]["utilisation"].number() == doctest::Approx(7 * 50 / microseconds(result)));
-  CHECK_FALSE(json_cost(ring, "4000000").find("busiest_block"));
+  CHECK_FALSE(json_cost(costed_ring, "4000000").find("busiest_block"));
 }
 
 TEST_CASE("a timeline never replaces an input") {
   const TemporaryDirectory directory;
-  const std::string copy = directory.write("ring.xml", sample_text(ring));
-  const std::string links = directory.write("links.json", topology_with(R"("full": {)" + figures + "}"));
+  const std::string copy = directory.write("ring.xml", sample_text(costed_ring));
+  const std::string links = directory.write("links.json", topology_with(R"("full": {)" + link_figures + "}"));
   CHECK(cost(copy, "1MiB", {"--timeline", directory.path() + "/./ring.xml"}).err == Holds{"would overwrite"});
-  CHECK(cost(ring, "1MiB", {"--reference", copy, "--timeline", copy}).status == 2);
-  CHECK(cost(ring, "1MiB", {"--topology", links, "--timeline", links}).status == 2);
-  CHECK(read_file(copy) == sample_text(ring));
+  CHECK(cost(costed_ring, "1MiB", {"--reference", copy, "--timeline", copy}).status == 2);
+  CHECK(cost(costed_ring, "1MiB", {"--topology", links, "--timeline", links}).status == 2);
+  CHECK(read_file(copy) == sample_text(costed_ring));
 }
 
 TEST_CASE("a missing link is an error that names the link and the step") {
@@ -178,7 +180,7 @@ TEST_CASE("a schedule has no cost at a size at which it hangs") {
 
 TEST_CASE("a wrong call of cost is refused with its cause") {
   const auto refusal = [](const std::string& sizes, const Words& more) {
-    const Outcome outcome = cost(ring, sizes, more);
+    const Outcome outcome = cost(costed_ring, sizes, more);
     return outcome.status == 2 ? outcome.out + outcome.err : "accepted";
   };
   CHECK(refusal("0", {}) == Holds{"at least 1 byte"});
@@ -198,12 +200,12 @@ TEST_CASE("a wrong call of cost is refused with its cause") {
 
 TEST_CASE("a reference has its figures and cost beside the file's") {
   const Words reference{"--reference", "schedules/allpairs_allreduce_4.xml"};
-  const JsonInput result = json_cost(ring, "400000", reference);
+  const JsonInput result = json_cost(costed_ring, "400000", reference);
   CHECK(microseconds(result["reference"]) == doctest::Approx(2 * (2 + 1)));
   CHECK(result["speedup"].number() == doctest::Approx(1.0 / 3));
   CHECK(result["figures"]["steps"].number() == 28);
   CHECK(result["reference"]["figures"]["steps"].number() == 68);
-  CHECK(cost(ring, "400000", reference).out == Holds{"6 us    0.33x\n"});
+  CHECK(cost(costed_ring, "400000", reference).out == Holds{"6 us    0.33x\n"});
 }
 
 TEST_CASE("a timeline has each step once, and none overlaps the next of its block") {
@@ -212,7 +214,7 @@ TEST_CASE("a timeline has each step once, and none overlaps the next of its bloc
   CHECK(cost("mutants/deadlock.xml", "1MiB", {"--timeline", path}).status == 1);
   CHECK_FALSE(std::filesystem::exists(path));
 
-  const JsonInput result = json_cost(ring, "1MiB", {"--topology", "a100", "--timeline", path});
+  const JsonInput result = json_cost(costed_ring, "1MiB", {"--topology", "a100", "--timeline", path});
   std::vector<double> ends(4);
   int steps = 0;
   for (const JsonInput& event : JsonInput::parse(read_file(path))["traceEvents"].items()) {

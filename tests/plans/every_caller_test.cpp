@@ -127,12 +127,44 @@ TEST_CASE("a proof ends where the executor's integers or its shared scratch do")
   CHECK(largest_call({op_json("copy i0 -> o2")}) == 4 * (2 * gib - 16));
   CHECK(largest_call({pipeline_json(64, op_json("copy i0 -> o0"))}) == 4 * 64 * 65'535);
   const std::string reuses = R"("reuse_resources": true)";
-  CHECK(largest_call({.rank0 = op_json("copy i0 -> s1"), .more = reuses}) == 64 * mib);
+  CHECK(largest_call({.rank0 = ops_json("copy i0 -> s0; copy i1 -> s1"), .more = reuses}) == 4 * (16 * mib));
+  CHECK(largest_call({.rank0 = op_json("copy i0 -> s1"), .more = reuses}) == 4 * (112 * mib));
   CHECK(largest_call({.rank0 = op_json("copy i0 -> s0"), .more = reuses}) == 4 * (128 * mib));
   CHECK(claim_of({.rank0 = op_json("copy i0 -> o2"), .more = R"("max_message_size": 8589934592)"}) ==
         "violated: runtime-limit");
-  CHECK(claim_of({.rank0 = pipeline_json(16, op_json("nop")), .more = R"("min_message_size": 2147483648)"}) !=
-        "proved");
+  CHECK(claim_of({.rank0 = pipeline_json(16, op_json("nop")), .more = R"("min_message_size": 8388608)"}) ==
+        "violated: runtime-limit");
+}
+
+TEST_CASE("in place, a double scratch is sized from the larger buffer") {
+  const auto largest_gather = [](const std::string& placement) {
+    const std::string packets = ops_json("cpkt i0 -> s0; upkt s0 -> o1");
+    std::string text = PlanText{packets, "", "allgather", 4, R"("use_double_scratch_buffer": true)"}.json();
+    text = replaced_everywhere(text, R"("input_chunks": 4, "output_chunks": 4)",
+                               R"("input_chunks": 1, "output_chunks": 2)");
+    const Result result =
+        check(read_program(replaced(text, R"("inplace": false)", R"("inplace": )" + placement)), {.safety_only = true});
+    return result.covers.value().max_bytes.value();
+  };
+  // The second half begins after 8 chunks, or after twice as many.
+  CHECK(largest_gather("false") == 2 * (512 * mib - 16));
+  CHECK(largest_gather("true") == 2 * (256 * mib - 16));
+}
+
+TEST_CASE("a max_message_size that would misalign the second half binds the callers") {
+  const auto up_to = [](int bytes) {
+    return claim_of({ops_json("cpkt i0 -> s0; upkt s0 -> o0"), "", "custom", 3,
+                     fmt::format(R"("use_double_scratch_buffer": true, "max_message_size": {})", bytes)});
+  };
+  CHECK(up_to(3 << 20) == "proved");
+  CHECK(up_to(1 << 20) == "proved: warning caller-contract");
+}
+
+TEST_CASE("an allowed race with a caller or over tickets is no proof and no crash") {
+  for (const char* mutant : {"mutants/plans/quirk_port_source.json", "mutants/plans/race_by_ticket.json"}) {
+    const int status = run_binary({"check", mutant, "--allow", "race"}).status;
+    CHECK((status == 1 || status == 3));
+  }
 }
 
 TEST_CASE("a copy of a chunk onto itself disturbs no reader, and still races with a writer") {

@@ -45,6 +45,26 @@ TEST_CASE("a range must hold a size that the executor takes") {
   CHECK(with(R"("min_message_size": 4294967296)") == Holds{"32-bit int"});
 }
 
+TEST_CASE("each rank holds its own size against the range") {
+  const auto covers = [](const std::string& range) {
+    const std::string text = replaced(PlanText{.more = range}.json(), R"("input_chunks": 4)", R"("input_chunks": 1)");
+    return check(read_program(text), {.safety_only = true}).covers;
+  };
+  CHECK(covers(R"("min_message_size": 64, "max_message_size": 1024)").value().min_bytes == 4 * 64);
+  CHECK_FALSE(covers(R"("min_message_size": 1024, "max_message_size": 1024)"));
+}
+
+TEST_CASE("the loader reads an operation's keys even where they mean nothing") {
+  const auto with = [](const std::string& keys) {
+    return first_error_after("put_allgather_2", R"({"name": "nop")", R"({"name": "nop", )" + keys);
+  };
+  CHECK(with(R"("barrier_id": 0)") == "proved");
+  CHECK(with(R"("barrier_id": null)") == Holds{"has null"});
+  CHECK(with(R"("iter_context": {})") == Holds{"iter_context"});
+  CHECK(rejection([&] { with(R"("channel_ids": ["a"])"); }) == Holds{"must be a number"});
+  CHECK(rejection([&] { with(R"("src_buff": [{"type": "i"}])"); }) == Holds{R"(lacks the key "index")"});
+}
+
 TEST_CASE("a rank without scratch cannot place the chunks of a peer's reused one") {
   CHECK(first_error_after("credit_broadcast_2", R"("scratch_chunks": 1)", R"("scratch_chunks": 0)") ==
         Holds{"divides by that"});

@@ -7,17 +7,17 @@
 namespace chunkproof::harness {
 namespace {
 
-constexpr Rank root(1);
+constexpr Rank chosen_root(1);
 
 Layout two_ranks(const std::string& collective, std::int32_t chunks, Placement placement) {
   const Schedule schedule = schedule_of(collective, chunks, std::vector<std::vector<Block>>(2));
-  return {schedule, buffer_sizes(schedule, collective_named(collective), root), placement};
+  return {schedule, buffer_sizes(schedule, collective_named(collective), chosen_root), placement};
 }
 
 /// The outputs of rank 0, a bar, and those of rank 1.
 std::string demands(const std::string& collective, std::int32_t chunks) {
   const Layout layout = two_ranks(collective, chunks, Placement::out_of_place);
-  const Specification specification(collective_named(collective).value(), root, layout);
+  const Specification specification(collective_named(collective).value(), chosen_root, layout);
   std::array<std::vector<std::string>, 2> sums;
   for (const Specification::Output& output : specification.outputs()) {
     sums.at(output.rank.index()).push_back(sum_text(specification.sum(output.goal), layout));
@@ -39,7 +39,7 @@ TEST_CASE("each collective demands its own sums") {
 TEST_CASE("in place, the smaller buffer is the rank's share of the larger") {
   const auto same_cell = [](const char* collective, std::int32_t chunks, Operand one, Operand other) {
     const Layout layout = two_ranks(collective, chunks, Placement::in_place);
-    return layout.cell(root, one) == layout.cell(root, other);
+    return layout.cell(chosen_root, one) == layout.cell(chosen_root, other);
   };
   CHECK(same_cell("allreduce", 4, in(1), out(1)));
   CHECK(same_cell("allgather", 4, in(1), out(3)));

@@ -19,9 +19,38 @@ const PlanOperand* registered_operand(const PlanOp& op, bool is_local) {
   return nullptr;
 }
 
+/// The executor sizes a double scratch from the input's allocation, or from max_message_size if that is less.
+void warn_of_halves(const Plan& plan, const PlanTask& task, Findings& findings) {
+  for_each_flow(plan, task.flows, [&](StepRef step, const PlanOp& op, const Flow& flow) {
+    const PlanGpu& gpu = plan.gpus[step.rank.index()];
+    const std::uint64_t chunk = (plan.max_bytes - 1) / std::max(1, gpu.input_chunks) + 1;
+    const std::uint64_t unit = std::lcm(plan.alignment, word_bytes);
+    const bool is_clamp_odd = plan.max_bytes != Plan::unbounded &&
+                              chunk % unit * gpu.scratch_chunks * (plan.has_room_for_packets ? 2 : 1) % unit != 0;
+    flow.for_each_end([&](const FlowEnd& end, bool /*is_written*/) {
+      if (end.buffer != Buffer::scratch || !end.follows_half) return;
+      const bool are_unlike = gpu.input_chunks != plan.gpus[end.rank.index()].input_chunks;
+      if (!is_clamp_odd && !are_unlike) return;
+      findings.add(Kind::caller_contract, "halves", Occurrence::at(step), [&] {
+        return Finding{
+            .severity = Severity::warning,
+            .message = are_unlike ? "callers must pass inputs that fill their allocations, or ranks with different "
+                                    "input_chunks disagree on where the second half of the scratch begins"
+                                  : "callers must pass allocations below max_message_size, since that does not divide "
+                                    "into aligned chunks and would misalign the second half of the scratch",
+            .advice = are_unlike ? "keep to that, or give all ranks the same input_chunks"
+                                 : fmt::format("keep to that, or set max_message_size to {}",
+                                               plan.call_bytes(task.sizes.most)),
+            .steps = {shown(plan, step, op_text(op))}};
+      });
+    });
+  });
+}
+
 }  // namespace
 
 void warn_of_caller_contracts(const Plan& plan, const PlanTask& task, Findings& findings) {
+  if (!plan.reuses_scratch) warn_of_halves(plan, task, findings);
   for_each_flow(plan, task.flows, [&](StepRef step, const PlanOp& op, const Flow& /*flow*/) {
     const auto warn = [&](const char* message, const char* advice) {
       findings.add(Kind::caller_contract, message, Occurrence::at(step), [&] {
@@ -80,9 +109,10 @@ std::vector<std::string> assumptions_of(const Plan& plan, const PlanTask& task, 
   };
   add_if(options.assumes_same_size, "all calls have one size");
   add_if(options.assumes_even_sizes, "sizes divide evenly");
-  add_if(reaches_callers_buffers, "all ranks' buffers lie at one offset in their allocations");
-  add_if(uses_halves && !plan.reuses_scratch,
-         "all ranks' allocations have one size, which divides into aligned chunks");
+  add_if(reaches_callers_buffers,
+         "all ranks' buffers lie at one offset in their allocations, which keeps addresses in 32 bits");
+  add_if(uses_halves && !plan.reuses_scratch, "all ranks' allocations are those of one covered call");
+  add_if(!plan.reuses_scratch && plan.ranks() > 1, "ranks change allocations together");
   add_if(has_ports && !plan.reuses_scratch, "ports have ids left for each new allocation");
   add_if(has_packets, "the 32-bit packet flag does not wrap");
   return assumptions;

@@ -16,8 +16,8 @@ namespace {
 /// Where the argument does not go through, so many operations are unrolled in all for further samples.
 constexpr std::int64_t most_turns_in_samples = 300'000;
 
-/// The argument needs one call. Three check it independently, where that is cheap.
-constexpr std::size_t most_ops_in_three_calls = 1'000;
+/// Calls of one size need only be unrolled once. Three check it independently, where that is cheap.
+constexpr std::int64_t most_turns_in_three_calls = 1'000;
 
 bool is_fault(const Finding& finding, const CheckOptions& options) {
   return finding.severity == Severity::error && !options.allowed.contains(finding.kind);
@@ -34,7 +34,7 @@ class RangeChecker {
 
   void check() {
     state_range();
-    if (shows_fault(CallSizes(plan_.op_count() > most_ops_in_three_calls ? 1 : calls_checked, sizes_.first))) {
+    if (shows_fault(same_calls(sizes_.first))) {
       if (most_rounds(plan_, sizes_.most) > most_rounds(plan_, sizes_.first))
         leave_open("larger calls were not checked");
       return;
@@ -48,13 +48,21 @@ class RangeChecker {
       rounds = std::max(rounds, doubt.rounds);
       return is_refuted = !doubt.calls.empty() && shows_fault(doubt.calls);
     });
-    if (is_refuted || (reason && (fails_with_more_rounds(rounds) || fails_in_samples())))
-      return leave_open("other sizes were not checked");
-    if (reason) state_samples(*reason);
+    if (is_refuted || !reason) return;
+    if (fails_with_more_rounds(rounds)) return leave_open("larger calls were not checked");
+    if (!fails_in_samples()) state_samples(*reason);
   }
 
  private:
-  static CallSizes same_calls(std::int64_t chunk_bytes) { return {chunk_bytes, chunk_bytes, chunk_bytes}; }
+  /// At most.
+  std::int64_t turns_at(std::int64_t chunk_bytes) const {
+    return static_cast<std::int64_t>(plan_.op_count()) *
+           std::max<std::int64_t>(1, most_rounds(plan_, chunk_bytes).value_or(1));
+  }
+  CallSizes same_calls(std::int64_t chunk_bytes) const {
+    CallSizes calls(turns_at(chunk_bytes) > most_turns_in_three_calls ? 1 : calls_checked, chunk_bytes);
+    return calls;
+  }
   std::string call_text(std::int64_t chunk_bytes) const { return byte_size_text(plan_.call_bytes(chunk_bytes)); }
 
   void leave_open(const char* what) {
@@ -82,9 +90,10 @@ class RangeChecker {
 
   bool shows_fault(const CallSizes& calls) {
     std::vector<Finding> found = findings_in(calls);
+    const bool have_one_size = std::ranges::count(calls, calls.front()) == std::ssize(calls);
     for (Finding& finding : found) {
-      if (!is_fault(finding, inquiry_.options) || calls.size() == 1 || calls == same_calls(sizes_.first)) continue;
-      if (calls == same_calls(calls.front())) {
+      if (!is_fault(finding, inquiry_.options) || (have_one_size && calls.front() == sizes_.first)) continue;
+      if (have_one_size) {
         finding.from_bytes = plan_.call_bytes(calls.front());
         finding.message += ", in calls of " + call_text(calls.front());
         continue;
@@ -164,9 +173,7 @@ class RangeChecker {
   bool fails_in_samples() {
     std::int64_t turns = 0;
     return std::ranges::any_of(samples(), [&](const CallSizes& calls) {
-      for (const std::int64_t size : calls)
-        turns += static_cast<std::int64_t>(plan_.op_count()) *
-                 std::max<std::int64_t>(1, most_rounds(plan_, size).value_or(1));
+      for (const std::int64_t size : calls) turns += turns_at(size);
       // A search over matchings can take a hundred times as long.
       return turns * (matchings_.has_searched() ? 100 : 1) <= most_turns_in_samples && shows_fault(calls);
     });
@@ -195,18 +202,22 @@ class RangeChecker {
                              .calls = Coverage::Calls{.has_pipelines = has_pipelines,
                                                       .have_one_size = options.assumes_same_size,
                                                       .divide_evenly = options.assumes_even_sizes}};
-    const bool is_open_ended = task_.max_bytes == Plan::unbounded && plan_.min_bytes <= plan_.call_bytes(sizes_.most);
+    const bool is_open_ended = task_.max_bytes == Plan::unbounded && !sizes_.fits_nothing;
     // Every plan without a range meets the end of 32-bit offsets, and `covers` says where.
     if (sizes_.limit == PlanSizes::Limit::none || (sizes_.limit == PlanSizes::Limit::offsets && is_open_ended)) return;
     constexpr Names<PlanSizes::Limit, 4> causes{{"", "its offsets outgrow the executor's 32 bits",
                                                  "a pipeline has more rounds than the executor's 16 bits count",
                                                  "its scratch chunks outgrow the area that reuse_resources shares"}};
     result.bounds.max_bytes = result.covers->max_bytes;
-    inquiry_.findings.add({.kind = Kind::runtime_limit,
-                           .severity = is_open_ended ? Severity::note : Severity::error,
-                           .message = fmt::format("above {} {}", call_text(sizes_.most), causes[sizes_.limit]),
-                           .advice = fmt::format("set max_message_size to {} or less", *result.bounds.max_bytes),
-                           .from_bytes = plan_.call_bytes(sizes_.most + plan_.alignment)});
+    Finding finding{.kind = Kind::runtime_limit, .severity = is_open_ended ? Severity::note : Severity::error};
+    if (sizes_.fits_nothing) {
+      finding.message = fmt::format("at every size of its range, {}", causes[sizes_.limit]);
+    } else {
+      finding.message = fmt::format("above {} {}", call_text(sizes_.most), causes[sizes_.limit]);
+      finding.advice = fmt::format("set max_message_size to {} or less", *result.bounds.max_bytes);
+      finding.from_bytes = plan_.call_bytes(sizes_.most + plan_.alignment);
+    }
+    inquiry_.findings.add(std::move(finding));
   }
 
   const Plan& plan_;

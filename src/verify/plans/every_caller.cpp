@@ -88,7 +88,7 @@ class Argument {
       flow.for_each_end([&](const FlowEnd& end, bool /*is_written*/) {
         if (end.buffer != Buffer::scratch || !plan_.alternates_scratch) return;
         halves_followed_.insert(end.follows_half);
-        const auto chunks = [&](Rank rank) { return plan_.gpus[rank.index()].scratch_chunks; };
+        const auto chunks = [&](Rank rank) { return chunks_in_half(plan_, rank, task_.placement); };
         if (end.follows_half && !plan_.reuses_scratch && chunks(step.rank) != chunks(end.rank))
           has_unlike_halves = true;
       });

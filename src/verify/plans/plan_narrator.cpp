@@ -92,8 +92,9 @@ Location PlanNarrator::chunk_of(MoveId access) const {
   if (chunk.chunk.buffer != Buffer::scratch) return chunk;
   const CellExtent& extent = execution_.extents[cell.index()];
   const std::int32_t scale = extent.is_packets ? 2 : 1;
-  chunk.chunk.offset =
-      scratch_chunk_at(plan_, chunk.rank, scale * extent.byte, execution_.calls, execution_.turn(access).call) / scale;
+  chunk.chunk.offset = scratch_chunk_at(plan_, chunk.rank, scale * extent.byte, execution_.layout.placement(),
+                                        execution_.calls, execution_.turn(access).call) /
+                       scale;
   return chunk;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "plan/sizes.hpp"
 #include "support/byte_size.hpp"
 #include "verify/plans/plan_narrator.hpp"
 
@@ -27,9 +28,9 @@ void check_size_range(const Plan& plan, Findings& findings) {
         {.kind = Kind::runtime_limit,
          .message = fmt::format("min_message_size is {}, and the loader reads it as a 32-bit int", plan.min_bytes),
          .advice = "keep it below 2 GiB"});
-  } else if (plan.max_bytes / unit * unit < std::max<std::uint64_t>(plan.min_bytes, 1)) {
+  } else if (plan.max_bytes < plan.call_bytes(least_chunk_bytes(plan))) {
     findings.add({.kind = Kind::runtime_limit,
-                  .message = fmt::format("the executor takes only multiples of {}, and none lies between "
+                  .message = fmt::format("the executor takes only multiples of {}, and for all ranks none lies between "
                                          "min_message_size and max_message_size",
                                          byte_size_text(unit)),
                   .advice = "widen the range; max_message_size 0 is no size, and leaving it out is no limit"});
@@ -99,6 +100,12 @@ void check_rank(const Plan& plan, Rank rank, const CheckOptions& options, Findin
   if (const std::size_t count = count_of(gpu.remote_buffers, ChannelType::port); count + own_memory_ids > memory_ids) {
     refuse(fmt::format("reaches {} buffers by port, and a request can name {}", count, memory_ids - own_memory_ids),
            "use fewer remote buffers");
+  }
+  const auto has_no_scratch = [&](Rank owner) { return plan.gpus[owner.index()].scratch_chunks == 0; };
+  if (const auto owner = std::ranges::find_if(gpu.remote_scratches, has_no_scratch);
+      owner != gpu.remote_scratches.end() && !plan.reuses_scratch) {
+    refuse(fmt::format("lists the scratch of rank {}, which has none to register", *owner),
+           "drop that entry of remote_buffers, or raise scratch_chunks");
   }
   if (!options.ranks_per_node) return;
   if (const std::optional<Rank> peer = mapped_stranger(gpu, rank, *options.ranks_per_node)) {

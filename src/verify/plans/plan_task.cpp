@@ -83,7 +83,7 @@ bool lay_out(const Plan& plan, PlanTask& task, Findings& findings) {
   task.buffers = buffers_of(plan, task, findings);
   if (task.buffers.empty()) return false;
   task.flows = Flows(plan, {task.buffers, task.placement});
-  task.sizes = sizes_of(plan, task.flows, task.max_bytes);
+  task.sizes = sizes_of(plan, task.flows, task.placement, task.max_bytes);
   return true;
 }
 
@@ -91,7 +91,7 @@ bool lay_out(const Plan& plan, PlanTask& task, Findings& findings) {
 using Misfit = std::pair<std::size_t, std::size_t>;
 
 Misfit misfit_of(const Plan& plan, const PlanTask& task) {
-  const Execution execution = task.unroll(plan, {task.sizes.first}, {});
+  const Execution execution = task.unroll(plan, {std::min(task.sizes.first, task.sizes.grain)}, {});
   reference::PlanMachine machine(plan, execution);
   machine.run(nullptr, nullptr);
   const Specification specification(*task.shape, task.root, execution.layout);
@@ -150,6 +150,8 @@ Finding explain_overrun(const Plan& plan, const PlanTask& task, const AddressFau
     finding.advice = "set the protocol to LL, which doubles the scratch for packets";
   if (fault.turn.round > 0)
     finding.advice += "; an operand or slice that is shorter than the pipeline's num_chunks runs past its end";
+  if (plan.reuses_scratch && chunk.buffer == Buffer::scratch && plan.op(fault.turn.step).has_window())
+    finding.advice = "lower unit_size, or do not slice this operand: a round must fit the ring of a reused scratch";
   return finding;
 }
 

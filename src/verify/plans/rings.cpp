@@ -17,10 +17,10 @@ struct RingUse {
   std::int64_t ring = 0;
   std::int64_t unit_bytes = 0;
   std::int32_t loop_chunks = 0;
-  /// It goes round, whole and in whole windows.
+  /// It can go round, unsliced and in whole windows.
   bool is_plain_ring = false;
-  /// Within the range, it goes round or is longer than a ring.
-  bool outgrows_ring = false;
+  /// Within the range.
+  bool goes_round = false;
 
   auto operator<=>(const RingUse&) const = default;
 };
@@ -34,7 +34,11 @@ class RingSurvey {
     });
     for (const auto& [owner, uses] : uses_) {
       for (const RingUse& use : uses) {
-        if (use.outgrows_ring) require_room(use, uses);
+        const auto starts_elsewhere = [&](const RingUse& other) {
+          return other.first_chunk * other.ring != use.first_chunk * use.ring;
+        };
+        const bool is_crowded = most_ > use.ring && use.first_chunk > 0 && std::ranges::any_of(uses, starts_elsewhere);
+        if (use.goes_round || is_crowded) require_room(use, uses);
       }
     }
   }
@@ -60,7 +64,7 @@ class RingSurvey {
     const bool is_plain_ring = end.wraps && op.slice.count == 1 && ring > 0 && ring % op.loop.unit_bytes == 0;
     const std::int32_t scale = end.is_packets ? 2 : 1;
     uses_[end.rank].insert({scale * end.first.offset, scale * flow.size, ring, op.loop.unit_bytes, op.loop.chunks,
-                            is_plain_ring, has_short_stride || (passes_ring && end.wraps)});
+                            is_plain_ring, passes_ring && end.wraps});
     if (!is_plain_ring || !passes_ring) return;
     wrapping_.emplace(end.rank, end.first.offset);
     std::int64_t& period = periods.try_emplace(op.loop.pace(), ring).first->second;
