@@ -23,7 +23,7 @@ target_link_libraries(chunkproof_property PRIVATE chunkproof_library)
 compile_as_one(chunkproof_property)
 add_test(NAME random_cases COMMAND chunkproof_property 1500)
 add_test(NAME random_plans COMMAND chunkproof_property plans 100)
-add_test(NAME random_sizes COMMAND chunkproof_property sizes 150)
+add_test(NAME random_sizes COMMAND chunkproof_property sizes 300)
 add_test(NAME kept_cases COMMAND chunkproof_property schedules mutants tests/property
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
