@@ -51,7 +51,7 @@ target_include_directories(chunkproof_library PUBLIC src .)
 target_include_directories(chunkproof_library SYSTEM PRIVATE ${Z3_INCLUDE_DIR})
 target_link_libraries(chunkproof_library PUBLIC fmt::fmt pugixml::pugixml nlohmann_json::nlohmann_json Threads::Threads
                       PRIVATE ${Z3_LIBRARY})
-include(src/report/page/embed.cmake)
+include(src/tools/view/page/embed.cmake)
 embed_page(chunkproof_library)
 
 add_executable(chunkproof ${cli_sources})

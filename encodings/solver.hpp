@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "events/queries.hpp"
+#include "ir/queries.hpp"
 #include "support/deadline.hpp"
 
 namespace chunkproof {

@@ -1,5 +1,12 @@
 find_package(doctest REQUIRED)
 
+# The exhaustive searches, in which the property tests spend their time.
+file(GLOB oracle_sources CONFIGURE_DEPENDS oracle/*.cpp)
+add_library(chunkproof_oracle STATIC ${oracle_sources})
+target_include_directories(chunkproof_oracle PUBLIC .)
+target_link_libraries(chunkproof_oracle PUBLIC chunkproof_library)
+compile_as_one(chunkproof_oracle)
+
 # Test code spends its time in the library, so it is built for a quick compile.
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp harness/*.cpp)
 add_executable(chunkproof_tests ${test_sources})
@@ -7,7 +14,7 @@ target_include_directories(chunkproof_tests PRIVATE .)
 target_compile_options(chunkproof_tests PRIVATE -O0)
 target_compile_definitions(chunkproof_tests PRIVATE CHUNKPROOF_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                     CHUNKPROOF_BINARY="$<TARGET_FILE:chunkproof>")
-target_link_libraries(chunkproof_tests PRIVATE chunkproof_library doctest::doctest)
+target_link_libraries(chunkproof_tests PRIVATE chunkproof_oracle doctest::doctest)
 add_dependencies(chunkproof_tests chunkproof)
 compile_as_one(chunkproof_tests)
 # Its macro configures doctest's header, which works only before the first inclusion.
@@ -19,7 +26,7 @@ add_executable(chunkproof_property property/main.cpp property/judges.cpp propert
                                    property/random_allreduce.cpp property/random_plan.cpp property/random_sized_plan.cpp)
 target_include_directories(chunkproof_property PRIVATE .)
 target_compile_options(chunkproof_property PRIVATE -O0)
-target_link_libraries(chunkproof_property PRIVATE chunkproof_library)
+target_link_libraries(chunkproof_property PRIVATE chunkproof_oracle)
 compile_as_one(chunkproof_property)
 add_test(NAME random_cases COMMAND chunkproof_property 1500)
 add_test(NAME random_plans COMMAND chunkproof_property plans 100)

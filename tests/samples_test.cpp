@@ -4,7 +4,7 @@
 #include <set>
 #include <sstream>
 
-#include "formats/xml_writer.hpp"
+#include "formats/msccl/writer.hpp"
 #include "harness/assertions.hpp"
 #include "harness/binary.hpp"
 

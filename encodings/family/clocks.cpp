@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "encodings/family/obligations.hpp"
-#include "formats/runtime.hpp"
+#include "formats/msccl/runtime.hpp"
 
 namespace chunkproof::family {
 namespace {

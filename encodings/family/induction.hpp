@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "families/guesses.hpp"
-#include "families/sites.hpp"
+#include "ir/family/guesses.hpp"
+#include "ir/family/sites.hpp"
 #include "support/deadline.hpp"
 
 namespace chunkproof {

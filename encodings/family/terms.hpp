@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "encodings/formula.hpp"
-#include "families/sites.hpp"
+#include "ir/family/sites.hpp"
 
 namespace chunkproof::family {
 

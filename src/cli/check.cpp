@@ -1,7 +1,7 @@
+#include "check/check_files.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/shared_arguments.hpp"
-#include "verify/check_files.hpp"
 
 namespace chunkproof::cli {
 namespace {

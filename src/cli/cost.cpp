@@ -3,10 +3,10 @@
 #include "cli/output.hpp"
 #include "cli/shared_arguments.hpp"
 #include "cli/topology_arguments.hpp"
-#include "cost/cost_file.hpp"
-#include "report/cost_report.hpp"
-#include "report/timeline.hpp"
 #include "support/files.hpp"
+#include "tools/cost/cost_file.hpp"
+#include "tools/cost/report.hpp"
+#include "tools/cost/timeline.hpp"
 
 namespace chunkproof::cli {
 namespace {

@@ -1,10 +1,10 @@
-#include "families/generate.hpp"
+#include "family/generate.hpp"
 
 #include "cli/output.hpp"
 #include "cli/shared_arguments.hpp"
-#include "families/family_reader.hpp"
-#include "families/limits.hpp"
-#include "schedule/limits.hpp"
+#include "core/limits.hpp"
+#include "family/limits.hpp"
+#include "family/reader.hpp"
 #include "support/files.hpp"
 
 namespace chunkproof::cli {

@@ -4,7 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/command.hpp"
-#include "findings/result.hpp"
+#include "core/result.hpp"
 
 namespace chunkproof::cli {
 namespace {

@@ -1,11 +1,11 @@
-#include "mutate/mutate.hpp"
+#include "tools/mutate/mutate.hpp"
 
 #include "cli/output.hpp"
 #include "cli/shared_arguments.hpp"
-#include "formats/xml_reader.hpp"
-#include "formats/xml_writer.hpp"
-#include "report/mutation_report.hpp"
+#include "formats/msccl/reader.hpp"
+#include "formats/msccl/writer.hpp"
 #include "support/files.hpp"
+#include "tools/mutate/report.hpp"
 
 namespace chunkproof::cli {
 namespace {

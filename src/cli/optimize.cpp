@@ -1,10 +1,10 @@
-#include "optimize/optimize.hpp"
+#include "tools/optimize/optimize.hpp"
 
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/rewrite_arguments.hpp"
 #include "cli/topology_arguments.hpp"
-#include "report/optimize_report.hpp"
+#include "tools/optimize/report.hpp"
 
 namespace chunkproof::cli {
 namespace {

@@ -2,15 +2,15 @@
 
 #include <cstdio>
 
-#include "baseline/baseline_file.hpp"
 #include "cli/shared_arguments.hpp"
-#include "report/dot_report.hpp"
-#include "report/html_report.hpp"
+#include "report/baseline_file.hpp"
 #include "report/json_report.hpp"
 #include "report/junit_report.hpp"
 #include "report/sarif_report.hpp"
 #include "report/text_report.hpp"
 #include "support/files.hpp"
+#include "tools/view/dot_report.hpp"
+#include "tools/view/html_report.hpp"
 
 namespace chunkproof::cli {
 namespace {

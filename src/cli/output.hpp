@@ -4,12 +4,12 @@
 #include <string_view>
 #include <vector>
 
-#include "baseline/baseline.hpp"
 #include "cli/command.hpp"
-#include "findings/result.hpp"
+#include "core/options.hpp"
+#include "core/result.hpp"
 #include "formats/program_reader.hpp"
-#include "verify/options.hpp"
-#include "view/sources.hpp"
+#include "report/baseline.hpp"
+#include "tools/view/sources.hpp"
 
 namespace chunkproof::cli {
 

@@ -1,8 +1,8 @@
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/shared_arguments.hpp"
-#include "prove/prove_files.hpp"
-#include "schedule/limits.hpp"
+#include "core/limits.hpp"
+#include "family/prove_files.hpp"
 
 namespace chunkproof::cli {
 namespace {

@@ -1,9 +1,9 @@
-#include "repair/repair.hpp"
+#include "tools/repair/repair.hpp"
 
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/rewrite_arguments.hpp"
-#include "report/repair_report.hpp"
+#include "tools/repair/report.hpp"
 
 namespace chunkproof::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include "cli/shared_arguments.hpp"
 
-#include "formats/spec_reader.hpp"
-#include "schedule/limits.hpp"
+#include "core/limits.hpp"
+#include "core/spec_reader.hpp"
 #include "support/byte_size.hpp"
 #include "support/files.hpp"
 #include "support/parallel.hpp"

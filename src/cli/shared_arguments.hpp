@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "verify/options.hpp"
+#include "core/options.hpp"
 
 namespace chunkproof::cli {
 

@@ -1,9 +1,9 @@
-#include "shrink/shrink.hpp"
+#include "tools/shrink/shrink.hpp"
 
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/shared_arguments.hpp"
-#include "report/shrink_report.hpp"
+#include "tools/shrink/report.hpp"
 
 namespace chunkproof::cli {
 namespace {

@@ -1,10 +1,10 @@
-#include "verify/simulate.hpp"
+#include "tools/simulate/simulate.hpp"
 
 #include "cli/output.hpp"
 #include "cli/shared_arguments.hpp"
-#include "formats/trace_reader.hpp"
+#include "core/trace_reader.hpp"
+#include "core/verdict.hpp"
 #include "support/files.hpp"
-#include "verify/verdict.hpp"
 
 namespace chunkproof::cli {
 namespace {

@@ -1,12 +1,12 @@
-#include "tune/tune.hpp"
+#include "tools/optimize/tune.hpp"
 
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/rewrite_arguments.hpp"
 #include "cli/topology_arguments.hpp"
-#include "report/optimize_report.hpp"
 #include "support/error.hpp"
-#include "tune/tuned_files.hpp"
+#include "tools/optimize/report.hpp"
+#include "tools/optimize/tuned_files.hpp"
 
 namespace chunkproof::cli {
 namespace {

@@ -1,8 +1,8 @@
-#include "why/why.hpp"
+#include "tools/why/why.hpp"
 
 #include "cli/output.hpp"
 #include "cli/shared_arguments.hpp"
-#include "report/why_report.hpp"
+#include "tools/why/report.hpp"
 
 namespace chunkproof::cli {
 namespace {

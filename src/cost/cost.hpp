@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "schedule/schedule.hpp"
+#include "formats/msccl/schedule.hpp"
 
 namespace chunkproof {
 

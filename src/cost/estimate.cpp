@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "analysis/credits.hpp"
 #include "cost/missing_links.hpp"
 #include "cost/yardsticks.hpp"
-#include "events/credits.hpp"
-#include "events/lower_schedule.hpp"
-#include "verify/wait_cycle.hpp"
+#include "formats/msccl/lowering.hpp"
+#include "formats/msccl/wait_cycle.hpp"
 
 namespace chunkproof {
 namespace {

@@ -7,7 +7,7 @@
 #include "cost/cost.hpp"
 #include "cost/pricing.hpp"
 #include "cost/topology.hpp"
-#include "verify/task.hpp"
+#include "formats/msccl/task.hpp"
 
 namespace chunkproof {
 

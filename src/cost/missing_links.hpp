@@ -3,8 +3,8 @@
 
 #include <functional>
 
+#include "core/findings.hpp"
 #include "cost/workload.hpp"
-#include "findings/findings.hpp"
 
 namespace chunkproof {
 

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/counters.hpp"
+#include "core/limits.hpp"
 #include "cost/missing_links.hpp"
 #include "cost/pricing.hpp"
 #include "cost/yardsticks.hpp"
-#include "events/lower_plan.hpp"
-#include "events/matching.hpp"
-#include "schedule/limits.hpp"
+#include "formats/mscclpp/calls.hpp"
+#include "formats/mscclpp/lowering.hpp"
 #include "support/byte_size.hpp"
-#include "verify/plans/plan_calls.hpp"
 
 namespace chunkproof {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "cost/cost.hpp"
 #include "cost/topology.hpp"
-#include "verify/plans/plan_task.hpp"
+#include "formats/mscclpp/task.hpp"
 
 namespace chunkproof {
 

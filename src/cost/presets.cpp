@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "schedule/limits.hpp"
+#include "core/limits.hpp"
 #include "support/error.hpp"
 #include "support/quantities.hpp"
 

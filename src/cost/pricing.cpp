@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "cost/simulation.hpp"
-#include "plan/execution.hpp"
+#include "formats/mscclpp/unrolling/execution.hpp"
 
 namespace chunkproof {
 namespace {

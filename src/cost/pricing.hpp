@@ -7,9 +7,9 @@
 #include <functional>
 #include <optional>
 
+#include "core/trace.hpp"
 #include "cost/cost.hpp"
 #include "cost/workload.hpp"
-#include "schedule/run.hpp"
 
 namespace chunkproof {
 

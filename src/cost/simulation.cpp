@@ -4,7 +4,7 @@
 #include <numeric>
 #include <queue>
 
-#include "events/credits.hpp"
+#include "analysis/credits.hpp"
 
 namespace chunkproof {
 

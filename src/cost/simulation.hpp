@@ -8,8 +8,8 @@
 #include <span>
 #include <vector>
 
+#include "core/trace.hpp"
 #include "cost/workload.hpp"
-#include "schedule/run.hpp"
 
 namespace chunkproof {
 

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "schedule/schedule.hpp"
+#include "formats/msccl/schedule.hpp"
 
 namespace chunkproof {
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "cost/topology.hpp"
-#include "events/event_graph.hpp"
+#include "ir/event_graph.hpp"
 
 namespace chunkproof {
 

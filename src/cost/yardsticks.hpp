@@ -6,9 +6,9 @@
 
 #include <optional>
 
+#include "core/collective.hpp"
 #include "cost/cost.hpp"
 #include "cost/topology.hpp"
-#include "schedule/collective.hpp"
 
 namespace chunkproof {
 

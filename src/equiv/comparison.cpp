@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "reference/replay.hpp"
-#include "verify/contributions.hpp"
+#include "check/contributions.hpp"
+#include "ir/counterexamples.hpp"
 
 namespace chunkproof {
 namespace {

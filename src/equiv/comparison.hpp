@@ -5,9 +5,9 @@
 // same distances.
 #pragma once
 
+#include "check/prover.hpp"
+#include "core/findings.hpp"
 #include "equiv/outputs.hpp"
-#include "findings/findings.hpp"
-#include "verify/prover.hpp"
 
 namespace chunkproof {
 

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "check/check.hpp"
+#include "core/limits.hpp"
+#include "core/unchecked.hpp"
+#include "core/verdict.hpp"
 #include "equiv/comparison.hpp"
 #include "equiv/figures.hpp"
-#include "findings/unchecked.hpp"
-#include "schedule/limits.hpp"
-#include "verify/check.hpp"
-#include "verify/coverage.hpp"
-#include "verify/verdict.hpp"
+#include "formats/msccl/coverage.hpp"
 
 namespace chunkproof {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "core/options.hpp"
 #include "formats/program_reader.hpp"
-#include "verify/options.hpp"
 
 namespace chunkproof {
 

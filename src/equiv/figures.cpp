@@ -4,10 +4,10 @@
 #include <map>
 #include <set>
 
-#include "events/lower_schedule.hpp"
-#include "events/matching.hpp"
-#include "verify/plans/plan_calls.hpp"
-#include "verify/task.hpp"
+#include "analysis/counters.hpp"
+#include "formats/msccl/lowering.hpp"
+#include "formats/msccl/task.hpp"
+#include "formats/mscclpp/calls.hpp"
 
 namespace chunkproof {
 namespace {

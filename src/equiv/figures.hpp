@@ -1,9 +1,9 @@
 // Counts what a pass may have changed.
 #pragma once
 
-#include "findings/stage.hpp"
-#include "plan/program.hpp"
-#include "verify/options.hpp"
+#include "core/options.hpp"
+#include "core/stage.hpp"
+#include "formats/program.hpp"
 
 namespace chunkproof {
 

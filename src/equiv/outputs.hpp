@@ -6,7 +6,7 @@
 #include <map>
 #include <vector>
 
-#include "verify/model.hpp"
+#include "check/model.hpp"
 
 namespace chunkproof {
 

@@ -1,9 +1,9 @@
 #include "formats/program_reader.hpp"
 
-#include "formats/other_formats.hpp"
-#include "formats/plan_reader.hpp"
-#include "formats/xml_reader.hpp"
-#include "formats/xml_text.hpp"
+#include "formats/msccl/reader.hpp"
+#include "formats/msccl/xml_text.hpp"
+#include "formats/mscclpp/other_formats.hpp"
+#include "formats/mscclpp/reader.hpp"
 #include "support/files.hpp"
 
 namespace chunkproof {

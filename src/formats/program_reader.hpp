@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "plan/program.hpp"
+#include "formats/program.hpp"
 
 namespace chunkproof {
 

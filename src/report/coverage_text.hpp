@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "findings/result.hpp"
+#include "core/result.hpp"
 
 namespace chunkproof {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "findings/result.hpp"
-#include "report/json_writer.hpp"
+#include "core/result.hpp"
+#include "support/json_writer.hpp"
 
 namespace chunkproof {
 

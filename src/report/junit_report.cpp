@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "baseline/baseline.hpp"
+#include "report/baseline.hpp"
 #include "report/text_report.hpp"
 #include "support/utf8.hpp"
 

@@ -6,10 +6,10 @@
 #include <functional>
 #include <span>
 
-#include "baseline/baseline.hpp"
-#include "plan/execution.hpp"
-#include "report/json_writer.hpp"
+#include "formats/mscclpp/unrolling/execution.hpp"
+#include "report/baseline.hpp"
 #include "report/sarif_rules.hpp"
+#include "support/json_writer.hpp"
 #include "support/utf8.hpp"
 
 namespace chunkproof {

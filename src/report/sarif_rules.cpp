@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "findings/result.hpp"
+#include "core/result.hpp"
 
 namespace chunkproof {
 namespace {

@@ -1,7 +1,7 @@
 // The rules of a SARIF report: one for each kind of finding, and one for each verdict that decides nothing.
 #pragma once
 
-#include "report/json_writer.hpp"
+#include "support/json_writer.hpp"
 
 namespace chunkproof {
 

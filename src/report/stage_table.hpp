@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "findings/stage.hpp"
+#include "core/stage.hpp"
 
 namespace chunkproof {
 

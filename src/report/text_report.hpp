@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "findings/result.hpp"
+#include "core/result.hpp"
 
 namespace chunkproof {
 

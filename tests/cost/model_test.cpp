@@ -1,9 +1,9 @@
 // The simulation against closed forms.
 #include "cost/estimate.hpp"
 #include "cost/presets.hpp"
-#include "events/lower_schedule.hpp"
-#include "families/family_reader.hpp"
-#include "families/instantiate.hpp"
+#include "family/instantiate.hpp"
+#include "family/reader.hpp"
+#include "formats/msccl/lowering.hpp"
 #include "harness/assertions.hpp"
 #include "harness/builder.hpp"
 #include "harness/samples.hpp"

@@ -1,6 +1,6 @@
 // Any bytes are refused or read as a baseline, and no baseline turns a fault into a proof.
-#include "baseline/baseline_file.hpp"
 #include "fuzz/target.hpp"
+#include "report/baseline_file.hpp"
 
 void chunkproof::fuzz::baseline_fuzzer(std::string_view text) {
   const Baseline baseline = read_baseline(text);

@@ -1,11 +1,11 @@
 // Any bytes are refused or read as a family. Its small sizes trip no guard, and each right one is its own instance.
-#include "families/family_reader.hpp"
-#include "families/generate.hpp"
-#include "families/instantiate.hpp"
-#include "formats/xml_reader.hpp"
+#include "family/generate.hpp"
+#include "family/instantiate.hpp"
+#include "family/matches.hpp"
+#include "family/reader.hpp"
+#include "family/sizes.hpp"
+#include "formats/msccl/reader.hpp"
 #include "fuzz/target.hpp"
-#include "prove/matches.hpp"
-#include "prove/sizes.hpp"
 #include "report/json_report.hpp"
 #include "report/text_report.hpp"
 

@@ -1,9 +1,9 @@
 // Any bytes are refused or read as a plan, and checking what is read trips no guard.
-#include "formats/plan_reader.hpp"
+#include "check/check.hpp"
+#include "formats/mscclpp/reader.hpp"
 #include "fuzz/target.hpp"
 #include "report/json_report.hpp"
 #include "report/text_report.hpp"
-#include "verify/check.hpp"
 
 void chunkproof::fuzz::plan_fuzzer(std::string_view text) {
   const Plan plan = read_plan(text);

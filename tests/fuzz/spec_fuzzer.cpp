@@ -1,7 +1,7 @@
 // Any bytes are refused or read as a specification, which can then be applied.
-#include "formats/spec_reader.hpp"
+#include "check/check.hpp"
+#include "core/spec_reader.hpp"
 #include "fuzz/target.hpp"
-#include "verify/check.hpp"
 
 void chunkproof::fuzz::spec_fuzzer(std::string_view text) {
   const CheckOptions options{.mapping = read_spec(text), .engine = Engine::graph};

@@ -1,9 +1,9 @@
 // Any bytes are refused or read as traces, and no trace shows a fault in a right schedule.
-#include "formats/trace_reader.hpp"
-#include "formats/xml_reader.hpp"
+#include "core/trace_reader.hpp"
+#include "formats/msccl/reader.hpp"
 #include "fuzz/target.hpp"
 #include "support/files.hpp"
-#include "verify/simulate.hpp"
+#include "tools/simulate/simulate.hpp"
 
 void chunkproof::fuzz::trace_fuzzer(std::string_view text) {
   static const Schedule ring = read_xml(read_file(CHUNKPROOF_SOURCE_DIR "/schedules/ring_allreduce_4.xml"));

@@ -1,10 +1,10 @@
 // Any bytes are refused or read. What is read survives writing, and checking it trips no guard.
-#include "formats/xml_reader.hpp"
-#include "formats/xml_writer.hpp"
+#include "check/check.hpp"
+#include "formats/msccl/reader.hpp"
+#include "formats/msccl/writer.hpp"
 #include "fuzz/target.hpp"
 #include "report/json_report.hpp"
 #include "report/text_report.hpp"
-#include "verify/check.hpp"
 
 void chunkproof::fuzz::xml_fuzzer(std::string_view text) {
   const Schedule schedule = read_xml(std::string(text));

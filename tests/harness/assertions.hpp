@@ -8,7 +8,7 @@
 
 #include <doctest/doctest.h>
 
-#include "findings/result.hpp"
+#include "core/result.hpp"
 #include "support/error.hpp"
 
 namespace chunkproof::harness {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/json_input.hpp"
+#include "support/json_input.hpp"
 
 namespace chunkproof::harness {
 

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "schedule/schedule.hpp"
+#include "formats/msccl/schedule.hpp"
 
 namespace chunkproof::harness {
 

@@ -2,10 +2,10 @@
 // sizes must pass `check` at every size to 24, and a refutation must name the smallest size that fails it.
 #include <map>
 
-#include "families/family_reader.hpp"
+#include "family/all_sizes.hpp"
+#include "family/reader.hpp"
+#include "family/sizes.hpp"
 #include "property/family_mutants.hpp"
-#include "prove/all_sizes.hpp"
-#include "prove/sizes.hpp"
 #include "support/files.hpp"
 
 namespace chunkproof::property {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "families/family.hpp"
+#include "ir/family/family.hpp"
 #include "support/random.hpp"
 
 namespace chunkproof::property {

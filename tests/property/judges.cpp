@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <numeric>
 
+#include "analysis/credits.hpp"
+#include "analysis/slices.hpp"
+#include "check/check.hpp"
 #include "encodings/solver.hpp"
-#include "events/credits.hpp"
-#include "events/lower_schedule.hpp"
-#include "events/slices.hpp"
-#include "reference/explore.hpp"
+#include "formats/msccl/lowering.hpp"
+#include "formats/msccl/task.hpp"
+#include "oracle/explore.hpp"
 #include "report/json_report.hpp"
-#include "verify/check.hpp"
-#include "verify/task.hpp"
 
 namespace chunkproof::property {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "formats/plan_reader.hpp"
-#include "reference/explore_plan.hpp"
+#include "check/check.hpp"
+#include "formats/mscclpp/check_calls.hpp"
+#include "formats/mscclpp/reader.hpp"
+#include "oracle/explore_plan.hpp"
 #include "report/json_report.hpp"
 #include "support/error.hpp"
-#include "verify/check.hpp"
-#include "verify/plans/check_calls.hpp"
 
 namespace chunkproof::property {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "report/json_writer.hpp"
+#include "support/json_writer.hpp"
 
 namespace chunkproof::property {
 namespace {

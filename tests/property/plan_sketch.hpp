@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "plan/plan.hpp"
+#include "formats/mscclpp/plan.hpp"
 
 namespace chunkproof::property {
 

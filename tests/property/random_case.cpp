@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "mutate/mutate.hpp"
+#include "tools/mutate/mutate.hpp"
 
 namespace chunkproof::property {
 namespace {

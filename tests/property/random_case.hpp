@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "verify/options.hpp"
+#include "core/options.hpp"
 
 namespace chunkproof::property {
 

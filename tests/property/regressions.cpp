@@ -2,13 +2,13 @@
 
 #include <filesystem>
 
-#include "formats/spec_reader.hpp"
-#include "formats/xml_reader.hpp"
-#include "formats/xml_writer.hpp"
+#include "core/spec_reader.hpp"
+#include "formats/msccl/edit.hpp"
+#include "formats/msccl/reader.hpp"
+#include "formats/msccl/writer.hpp"
 #include "property/judges.hpp"
-#include "report/json_writer.hpp"
-#include "schedule/edit.hpp"
 #include "support/files.hpp"
+#include "support/json_writer.hpp"
 
 namespace chunkproof::property {
 namespace {

@@ -1,0 +1,81 @@
+#include "analysis/conflicts.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "analysis/values.hpp"
+
+namespace chunkproof {
+namespace {
+
+/// Each access's place among those to its cell.
+class History {
+ public:
+  History(const EventGraph& graph, const Witness& witness)
+      : graph_(graph),
+        access_before_(graph.events.size()),
+        write_before_(graph.events.size()),
+        is_repeat_(graph.events.size()),
+        opens_call_(graph.events.size()) {
+    if (std::ranges::any_of(graph.events, &Event::is_packet)) values_.emplace(graph, witness);
+    std::vector<Maybe<EventId>> last_access(graph.cell_count);
+    std::vector<Maybe<EventId>> last_write(graph.cell_count);
+    std::vector<Maybe<EventId>> last_packet(values_ ? graph.cell_count : 0);
+    for (const EventId id : witness.order()) {
+      const Event& event = graph[id];
+      if (!event.cell) continue;
+      const std::size_t cell = event.cell->index();
+      access_before_[id.index()] = last_access[cell];
+      write_before_[id.index()] = last_write[cell];
+      last_access[cell] = id;
+      if (!event.changes_cell()) continue;
+      is_repeat_[id.index()] = last_write[cell] && repeats(*last_write[cell], id);
+      if (!is_repeat_[id.index()]) last_write[cell] = id;
+      if (!event.is_packet) continue;
+      opens_call_[id.index()] = !last_packet[cell] || graph.call(*last_packet[cell]) != graph.call(id);
+      last_packet[cell] = id;
+    }
+  }
+
+  void add_conflicts(EventId later, std::vector<Conflict>& conflicts) const {
+    const EventId leader = is_repeat_[later.index()] ? *write_before_[later.index()] : later;
+    const Maybe<EventId> write = write_before_[leader.index()];
+    if (write && !is_awaited(*write, later)) conflicts.push_back({*write, later});
+    if (!graph_[later].changes_cell()) return;
+    for (Maybe<EventId> read = access_before_[leader.index()]; read != write; read = access_before_[read->index()]) {
+      conflicts.push_back({*read, later});
+    }
+  }
+
+ private:
+  bool repeats(EventId write, EventId next) const {
+    if (graph_[write].kind == EventKind::spoil) return graph_[next].kind == EventKind::spoil;
+    return graph_[write].is_packet && graph_[next].is_packet && graph_.call(write) == graph_.call(next) &&
+           values_->of(write) == values_->of(next);
+  }
+
+  /// A poll waits for its call's first packet, or for a repeat of it.
+  bool is_awaited(EventId write, EventId access) const {
+    return graph_[access].is_packet && !graph_[access].writes() && opens_call_[write.index()] &&
+           graph_.call(write) == graph_.call(access);
+  }
+
+  const EventGraph& graph_;
+  std::optional<Values> values_;
+  std::vector<Maybe<EventId>> access_before_;
+  /// Repeats do not count here.
+  std::vector<Maybe<EventId>> write_before_;
+  std::vector<bool> is_repeat_;
+  std::vector<bool> opens_call_;
+};
+
+}  // namespace
+
+std::vector<Conflict> conflicts_along(const EventGraph& graph, const Witness& witness) {
+  const History history(graph, witness);
+  std::vector<Conflict> conflicts;
+  for (EventId later(0); later.index() < graph.events.size(); ++later.value) history.add_conflicts(later, conflicts);
+  return conflicts;
+}
+
+}  // namespace chunkproof

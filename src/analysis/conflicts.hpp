@@ -1,0 +1,30 @@
+// The pairs of accesses that must be ordered for a graph to be free of races.
+//
+// Along one run, each read is paired with the write before it, and each write with the write before it and every
+// read since. Any other conflicting pair is joined by a chain of these, so if these are ordered, all are.
+//
+// A write that changes nothing, such as a packet sent again, may come at any time while its value stands. It must
+// follow what the first such write follows, and counts as a read for the next.
+//
+// A copy of a cell onto itself counts as two reads. Nothing but its store follows its load, so a write that is ordered
+// with both cannot fall between them, and the store leaves the cell as it is in every run. A write that is not ordered
+// with them races, since the store could undo it.
+#pragma once
+
+#include <vector>
+
+#include "ir/linearization.hpp"
+
+namespace chunkproof {
+
+struct Conflict {
+  EventId earlier;
+  EventId later;
+
+  auto operator<=>(const Conflict&) const = default;
+};
+
+/// In order of their later event.
+std::vector<Conflict> conflicts_along(const EventGraph& graph, const Witness& witness);
+
+}  // namespace chunkproof

@@ -1,0 +1,155 @@
+#include "analysis/reachability.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+namespace chunkproof {
+
+/// A growing set of events that are known to lead to one of the seeds.
+class PathSearch::Past {
+ public:
+  Past(const EventGraph& graph, const Witness& witness, Strength weakest)
+      : graph_(graph), witness_(witness), weakest_(weakest), marks_(graph.events.size()), latest_(graph.strand_count) {}
+
+  void restart(Rank home) {
+    ++epoch_;
+    home_ = home;
+    for (std::vector<std::int32_t>& heap : unexpanded_) heap.clear();
+  }
+
+  void seed(EventId event) { visit(event, {.seed = event}); }
+
+  /// A known event that is `target` or follows it in its strand, if `target` leads to a seed.
+  Maybe<EventId> find(EventId target) {
+    while (true) {
+      if (marks_[target.index()].epoch == epoch_) return target;
+      const Latest& latest = latest_[graph_.strand(target).index()];
+      if (latest.epoch == epoch_ && graph_[latest.event].phase > graph_[target].phase) return latest.event;
+      if (!expand_one_after(witness_.position(target))) return {};
+    }
+  }
+
+  /// Adds the hops from `event` to its seed that have not been added yet, and returns that seed.
+  EventId add_path(EventId event, Paths& paths) {
+    const EventId seed = marks_[event.index()].seed;
+    for (Mark* mark = &marks_[event.index()]; mark->leads_to; mark = &marks_[event.index()]) {
+      event = *std::exchange(mark->leads_to, {});
+      paths.hops.push_back({event, mark->edge});
+    }
+    return seed;
+  }
+
+  std::size_t work() const { return work_; }
+
+ private:
+  struct Mark {
+    EventId seed;
+    /// Absent in a seed, and once the hop has been added.
+    Maybe<EventId> leads_to;
+    std::uint32_t edge = 0;
+    std::uint32_t epoch = 0;
+  };
+  struct Latest {
+    EventId event;
+    std::uint32_t epoch = 0;
+  };
+
+  void visit(EventId event, Mark mark) {
+    if (marks_[event.index()].epoch == epoch_) return;
+    ++work_;
+    mark.epoch = epoch_;
+    marks_[event.index()] = mark;
+    const Origin& origin = graph_.origin(event);
+    Latest& latest = latest_[origin.strand.index()];
+    if (latest.epoch != epoch_ || graph_[event].phase > graph_[latest.event].phase) latest = {event, epoch_};
+    std::vector<std::int32_t>& heap = unexpanded_[origin.step.rank == home_ ? 0 : 1];
+    heap.push_back(witness_.position(event));
+    std::ranges::push_heap(heap);
+  }
+
+  /// A path from an event passes only events that come later in the witness.
+  bool expand_one_after(std::int32_t position) {
+    for (std::vector<std::int32_t>& heap : unexpanded_) {
+      if (heap.empty() || heap.front() <= position) continue;
+      const EventId event = witness_.order()[static_cast<std::size_t>(heap.front())];
+      std::ranges::pop_heap(heap);
+      heap.pop_back();
+      std::uint32_t index = 0;
+      for (const Edge& edge : graph_.edges.into(event)) {
+        if (edge.strength >= weakest_) visit(edge.from, {marks_[event.index()].seed, event, index});
+        ++index;
+      }
+      return true;
+    }
+    return false;
+  }
+
+  const EventGraph& graph_;
+  const Witness& witness_;
+  Strength weakest_;
+  std::vector<Mark> marks_;
+  std::vector<Latest> latest_;
+  /// Witness positions: those on the home rank, which nearly always suffice, and the rest.
+  std::array<std::vector<std::int32_t>, 2> unexpanded_;
+  Rank home_;
+  std::uint32_t epoch_ = 0;
+  std::size_t work_ = 0;
+};
+
+PathSearch::PathSearch(const EventGraph& graph, const Witness& witness, Strength weakest)
+    : graph_(graph),
+      strand_past_(std::make_unique<Past>(graph, witness, weakest)),
+      event_past_(std::make_unique<Past>(graph, witness, weakest)),
+      root_past_(graph.roots.empty() ? nullptr : std::make_unique<Past>(graph, witness, weakest)) {}
+
+PathSearch::~PathSearch() = default;
+
+bool PathSearch::is_ordered(Conflict conflict, Paths* paths) {
+  const auto [earlier, later] = conflict;
+  const Origin& origin = graph_.origin(later);
+  if (graph_.strand(earlier) == origin.strand && graph_[earlier].phase < graph_[later].phase) {
+    if (paths != nullptr) paths->stretches.push_back({earlier, later});
+    return true;
+  }
+  if (strand_ != Maybe(origin.strand)) {
+    strand_ = origin.strand;
+    strand_past_->restart(origin.step.rank);
+    for (seeded_until_ = later; seeded_until_.value > 0; --seeded_until_.value) {
+      if (graph_.strand(EventId(seeded_until_.value - 1)) != origin.strand) break;
+    }
+  }
+  for (; graph_[seeded_until_].phase < graph_[later].phase; ++seeded_until_.value) strand_past_->seed(seeded_until_);
+
+  const Maybe<EventId> root = graph_.root(later);
+  if (root && root != root_) {
+    root_ = root;
+    root_past_->restart(origin.step.rank);
+    root_past_->seed(*root);
+  }
+
+  Past* past = root_past_.get();
+  Maybe<EventId> found = root ? past->find(earlier) : Maybe<EventId>();
+  if (!found) {
+    past = strand_past_.get();
+    found = past->find(earlier);
+  }
+  if (!found) {
+    // What only this lane follows, such as its message, says nothing of the strand's other events.
+    past = event_past_.get();
+    past->restart(origin.step.rank);
+    past->seed(later);
+    found = past->find(earlier);
+  }
+  if (found && paths != nullptr) {
+    paths->stretches.push_back({earlier, *found});
+    paths->stretches.push_back({past->add_path(*found, *paths), later});
+  }
+  return static_cast<bool>(found);
+}
+
+std::size_t PathSearch::work() const {
+  return strand_past_->work() + event_past_->work() + (root_past_ ? root_past_->work() : 0);
+}
+
+}  // namespace chunkproof

@@ -1,0 +1,232 @@
+#include "analysis/slices.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "support/error.hpp"
+
+namespace chunkproof {
+namespace {
+
+class Components {
+ public:
+  explicit Components(const Precedence& edges) : parent_(edges.event_count()) {
+    for (std::size_t event = 0; event < parent_.size(); ++event) parent_[event] = EventId(event);
+    for (std::size_t event = 0; event < parent_.size(); ++event) {
+      for (const Edge& edge : edges.into(EventId(event))) join(edge.from, EventId(event));
+    }
+  }
+
+  /// The lowest event of the component.
+  EventId first_of(EventId event) {
+    while (parent_[event.index()] != event) event = parent_[event.index()] = parent_[parent_[event.index()].index()];
+    return event;
+  }
+
+  void join(EventId one, EventId other) {
+    one = first_of(one);
+    other = first_of(other);
+    parent_[std::max(one, other).index()] = std::min(one, other);
+  }
+
+ private:
+  std::vector<EventId> parent_;
+};
+
+/// Numbers things in the order in which they are first asked about.
+template <class IdType>
+class Numbering {
+ public:
+  std::uint32_t operator()(IdType id) { return numbers_.try_emplace(id.value, size()).first->second; }
+  std::uint32_t size() const { return static_cast<std::uint32_t>(numbers_.size()); }
+
+ private:
+  std::unordered_map<std::int32_t, std::uint32_t> numbers_;
+};
+
+/// (to, from).
+using Arcs = std::vector<std::pair<EventId, EventId>>;
+
+/// Skips the events that only lead on to one other, and drops those that lead nowhere. Every arc left is a path.
+Arcs without_waypoints(std::span<const Conflict> conflicts, Arcs arcs) {
+  std::ranges::sort(arcs);
+  arcs.erase(std::unique(arcs.begin(), arcs.end()), arcs.end());
+  // A waypoint's successor; any other event is its own.
+  std::unordered_map<std::int32_t, EventId> next;
+  for (const auto& [to, from] : arcs) {
+    if (const auto [entry, is_first] = next.try_emplace(from.value, to); !is_first) entry->second = from;
+  }
+  for (const Conflict& conflict : conflicts) {
+    for (const EventId access : {conflict.earlier, conflict.later}) next[access.value] = access;
+  }
+  Arcs kept;
+  for (const auto& [to, from] : arcs) {
+    if (next[from.value] != from) continue;
+    auto end = next.find(to.value);
+    while (end != next.end() && end->second.value != end->first) end = next.find(end->second.value);
+    if (end != next.end()) kept.emplace_back(end->second, from);
+  }
+  return kept;
+}
+
+RaceQuery race_query(std::span<const Conflict> conflicts, const Arcs& arcs) {
+  Numbering<EventId> number;
+  RaceQuery query;
+  for (const Conflict& conflict : conflicts) {
+    const std::uint32_t earlier = number(conflict.earlier);
+    query.pairs.emplace_back(earlier, number(conflict.later));
+  }
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> local;
+  for (const auto& [to, from] : arcs) {
+    const std::uint32_t target = number(to);
+    local.emplace_back(target, number(from));
+  }
+  std::ranges::sort(local);
+  local.erase(std::unique(local.begin(), local.end()), local.end());
+  auto arc = local.begin();
+  for (std::uint32_t event = 0; event < number.size(); ++event) {
+    for (; arc != local.end() && arc->first == event; ++arc) query.graph.predecessors.push_back(arc->second);
+    query.graph.add_event();
+  }
+  return query;
+}
+
+}  // namespace
+
+Precedence within_calls(const EventGraph& graph, const Precedence& edges) {
+  Precedence kept;
+  for (EventId event(0); event.index() < edges.event_count(); ++event.value) {
+    for (const Edge& edge : edges.into(event)) {
+      ensure(graph.call(edge.from) <= graph.call(event), "no edge leads back to an earlier call");
+      if (graph.call(edge.from) == graph.call(event)) kept.add_edge(edge);
+    }
+    kept.add_event();
+  }
+  return kept;
+}
+
+std::vector<Slice<CycleQuery>> cycle_slices(const Precedence& edges) {
+  Components components(edges);
+  std::vector<Slice<CycleQuery>> slices;
+  std::vector<std::size_t> slice_of(edges.event_count());
+  std::vector<std::uint32_t> local(edges.event_count());
+  for (EventId event(0); event.index() < edges.event_count(); ++event.value) {
+    const EventId first = components.first_of(event);
+    if (first == event) slices.emplace_back();
+    slice_of[event.index()] = first == event ? slices.size() - 1 : slice_of[first.index()];
+    std::vector<EventId>& members = slices[slice_of[event.index()]].events;
+    local[event.index()] = static_cast<std::uint32_t>(members.size());
+    members.push_back(event);
+  }
+
+  std::size_t events_placed = 0;
+  std::size_t edges_placed = 0;
+  for (Slice<CycleQuery>& slice : slices) {
+    for (const EventId event : slice.events) {
+      for (const Edge& edge : edges.into(event)) {
+        ensure(slice_of[edge.from.index()] == slice_of[event.index()], "no edge leaves its slice");
+        slice.query.graph.predecessors.push_back(local[edge.from.index()]);
+      }
+      slice.query.graph.add_event();
+    }
+    events_placed += slice.query.graph.size();
+    edges_placed += slice.query.graph.predecessors.size();
+  }
+  ensure(events_placed == edges.event_count() && edges_placed == edges.edge_count(),
+         "every event and edge lies in a slice");
+  return slices;
+}
+
+RaceQuery race_slice(const EventGraph& graph, std::span<const Conflict> conflicts, Paths paths) {
+  Arcs arcs;
+  for (const Paths::Hop& hop : paths.hops) arcs.emplace_back(hop.to, graph.edges.into(hop.to)[hop.edge].from);
+  std::ranges::sort(paths.stretches, {}, &Paths::Stretch::first);
+  EventId next(0);
+  for (const Paths::Stretch& stretch : paths.stretches) {
+    for (next = std::max(next, EventId(stretch.first.value + 1)); next <= stretch.last; ++next.value) {
+      for (const Edge& edge : graph.edges.into(next)) {
+        if (edge.kind == EdgeKind::program) arcs.emplace_back(next, edge.from);
+      }
+    }
+  }
+  return race_query(conflicts, without_waypoints(conflicts, std::move(arcs)));
+}
+
+RaceQuery race_slice(const EventGraph& graph, const Witness& witness, Conflict conflict) {
+  std::vector<EventId> events = witness.past_of(conflict.later, graph.edges);
+  events.push_back(conflict.later);
+  Arcs arcs;
+  for (const EventId event : events) {
+    for (const Edge& edge : graph.edges.into(event)) {
+      if (witness.position(edge.from) >= witness.position(conflict.earlier)) arcs.emplace_back(event, edge.from);
+    }
+  }
+  return race_query({&conflict, 1}, arcs);
+}
+
+SumQuery sum_slice(const Values& values, ValueId found, const Sum& expected) {
+  const std::vector<ValueId> parts = values.parts_of(found);
+  Numbering<ValueId> number;
+  for (const ValueId part : parts) {
+    if (values.source(part)) number(part);
+  }
+  SumQuery query;
+  for (const Term& term : expected) query.expected.emplace_back(number(ValueId(term.source.value)), term.times);
+  std::ranges::sort(query.expected);
+  query.unknowns = number.size();
+  for (const ValueId part : parts) {
+    if (values.source(part)) continue;
+    query.additions.emplace_back(number(values.addition(part).left), number(values.addition(part).right));
+    number(part);
+  }
+  query.found = number(found);
+  return query;
+}
+
+std::vector<EventId> connected_to(const EventGraph& graph, std::span<const EventId> seeds) {
+  Components components(graph.edges);
+  std::vector<Maybe<EventId>> user(graph.cell_count);
+  for (EventId event(0); event.index() < graph.events.size(); ++event.value) {
+    const Maybe<CellId> cell = graph[event].cell;
+    if (!cell) continue;
+    if (user[cell->index()]) components.join(*user[cell->index()], event);
+    user[cell->index()] = event;
+  }
+  if (seeds.empty()) return {};
+  for (const EventId seed : seeds) components.join(seeds.front(), seed);
+  std::vector<EventId> events;
+  for (EventId event(0); event.index() < graph.events.size(); ++event.value) {
+    if (components.first_of(event) == components.first_of(seeds.front())) events.push_back(event);
+  }
+  return events;
+}
+
+RunQuery run_slice(const EventGraph& graph, const Precedence& edges, const std::vector<EventId>& events,
+                   const std::vector<Demand>& demands) {
+  ensure(graph.matching_is_fixed(), "edges alone order a slice's events");
+  Numbering<CellId> cell_number;
+  RunQuery query;
+  for (const EventId id : events) {
+    const Event& event = graph[id];
+    RunQuery::Event& local = query.events.emplace_back();
+    local.loads = event.kind == EventKind::load;
+    local.stores = event.kind == EventKind::store || event.kind == EventKind::spoil;
+    if (event.cell) local.cell = cell_number(*event.cell);
+    for (const Edge& edge : edges.into(id)) {
+      const auto from = std::ranges::lower_bound(events, edge.from);
+      ensure(from != events.end() && *from == edge.from, "no edge leaves its slice");
+      query.graph.predecessors.push_back(static_cast<std::uint32_t>(from - events.begin()));
+      if (edge.carries_value) local.operands.push_back(query.graph.predecessors.back());
+    }
+    query.graph.add_event();
+  }
+  for (const Demand& demand : demands) {
+    RunQuery::Output& output = query.outputs.emplace_back();
+    output.cell = cell_number(demand.cell);
+    for (const Term& term : demand.expected) output.expected.emplace_back(cell_number(term.source), term.times);
+  }
+  query.cells = cell_number.size();
+  return query;
+}
+
+}  // namespace chunkproof

@@ -1,0 +1,47 @@
+// Cuts an event graph into questions that can be asked apart.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "analysis/reachability.hpp"
+#include "analysis/values.hpp"
+#include "ir/queries.hpp"
+
+namespace chunkproof {
+
+template <class Query>
+struct Slice {
+  /// The graph's event for each of the query's.
+  std::vector<EventId> events;
+  Query query;
+};
+
+/// `edges` without those from one call to another. It checks that those all lead forward, and so lie on no cycle.
+Precedence within_calls(const EventGraph& graph, const Precedence& edges);
+
+/// One slice for each connected part, since a cycle lies within one. Checks that they hold every event and edge.
+std::vector<Slice<CycleQuery>> cycle_slices(const Precedence& edges);
+
+/// `conflicts` with only the edges in `paths`. Fewer edges allow more runs, so no race here is no race at all,
+/// however the paths were chosen.
+RaceQuery race_slice(const EventGraph& graph, std::span<const Conflict> conflicts, Paths paths);
+
+/// One conflict with every edge that could order it: those in the past of its later event, back to its earlier one.
+RaceQuery race_slice(const EventGraph& graph, const Witness& witness, Conflict conflict);
+
+SumQuery sum_slice(const Values& values, ValueId found, const Sum& expected);
+
+struct Demand {
+  CellId cell;
+  Sum expected;
+};
+
+/// Every event that edges or shared cells connect to one of `seeds` or to a counter, in ascending order.
+std::vector<EventId> connected_to(const EventGraph& graph, std::span<const EventId> seeds);
+
+/// The whole question on `events`, which must be in ascending order and closed under edges, shared cells and counters.
+RunQuery run_slice(const EventGraph& graph, const Precedence& edges, const std::vector<EventId>& events,
+                   const std::vector<Demand>& demands);
+
+}  // namespace chunkproof

@@ -1,0 +1,93 @@
+#include "check/check_files.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "check/check.hpp"
+#include "core/verdict.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/parallel.hpp"
+
+namespace chunkproof {
+namespace {
+
+/// Specifications, families and baselines are JSON too, and lie beside the schedules that they go with.
+bool may_be_plan(const std::string& file) {
+  try {
+    std::string text = read_file(file);
+    // A plan in UTF-16 must be refused, not passed over.
+    std::erase(text, '\0');
+    return text.find(R"("threadblocks")") != std::string::npos;
+  } catch (const InputError&) {
+    // Its check will say why it cannot be read.
+    return true;
+  }
+}
+
+std::vector<std::string> programs_below(const std::string& directory) {
+  std::vector<std::string> files = files_below(directory, ".xml");
+  for (const std::string& file : files_below(directory, ".json")) {
+    if (may_be_plan(file)) files.push_back(file);
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+/// A result for each file that is still to check, and an invalid one for each directory that yields none.
+std::vector<Result> expand(const std::vector<std::string>& paths) {
+  std::vector<Result> results;
+  for (const std::string& path : paths) {
+    if (path == "-" || !is_directory(path)) {
+      results.push_back({.file = path});
+      continue;
+    }
+    const Result listing = guarded(path, [&] {
+      const std::vector<std::string> files = programs_below(path);
+      if (files.empty()) throw InputError("the directory holds no schedule (*.xml) and no plan (*.json)");
+      for (const std::string& file : files) results.push_back({.file = file});
+      return Result{};
+    });
+    if (!listing.reason.empty()) results.push_back(listing);
+  }
+  return results;
+}
+
+}  // namespace
+
+decltype(CheckOptions::on_query) query_writer(const std::string& directory, const std::string& file,
+                                              std::size_t position, bool is_alone) {
+  std::string stem = file == "-" ? "stdin" : file.substr(file.rfind('/') + 1);
+  stem = stem.substr(0, stem.rfind('.'));
+  const std::string prefix =
+      is_alone ? fmt::format("{}/{}", directory, stem) : fmt::format("{}/{}-{}", directory, position + 1, stem);
+  return [prefix](const std::string& name, const std::string& script) {
+    write_file(fmt::format("{}.{}.smt2", prefix, name), script);
+  };
+}
+
+std::vector<Result> check_files(const FileList& files, const CheckOptions& options) {
+  const std::vector<Result> all = expand(files.paths);
+  const auto position_of = [&](std::size_t index) { return index * files.shard.count + files.shard.index - 1; };
+  std::vector<Result> results;
+  while (position_of(results.size()) < all.size()) results.push_back(all[position_of(results.size())]);
+  if (files.query_directory) make_directory(*files.query_directory);
+
+  std::atomic<std::size_t> finished = 0;
+  parallel_for(results.size(), options.jobs, [&](std::size_t index) {
+    if (!results[index].reason.empty()) return;
+    const std::string file = results[index].file;
+    CheckOptions own = options;
+    own.jobs = std::max(1U, options.jobs / static_cast<unsigned>(results.size()));
+    if (files.on_progress)
+      own.on_stage = [&](std::string_view stage) { files.on_progress(finished, results.size(), file, stage); };
+    if (files.query_directory) {
+      own.on_query = query_writer(*files.query_directory, file, position_of(index), all.size() == 1);
+    }
+    results[index] = check_file(file, own, files.load);
+    ++finished;
+  });
+  return results;
+}
+
+}  // namespace chunkproof

@@ -1,0 +1,41 @@
+// Checks many files at once.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/options.hpp"
+#include "formats/program_reader.hpp"
+
+namespace chunkproof {
+
+/// One of `count` parts of a list, counted from 1.
+struct Shard {
+  std::size_t index = 1;
+  std::size_t count = 1;
+};
+
+struct FileList {
+  /// Files, directories, and "-" for standard input.
+  std::vector<std::string> paths;
+  Shard shard;
+  /// Where to write each query as SMT-LIB.
+  std::optional<std::string> query_directory;
+  /// May be called from any thread.
+  std::function<void(std::size_t finished, std::size_t total, const std::string& file, std::string_view stage)>
+      on_progress;
+  /// May be called from any thread too.
+  ProgramLoader load = load_program;
+};
+
+/// Writes each query about `file` into `directory`. Files in different folders can share a name, so with several the
+/// position in the list tells them apart.
+decltype(CheckOptions::on_query) query_writer(const std::string& directory, const std::string& file,
+                                              std::size_t position, bool is_alone);
+
+/// A result for each file, in the order given and the same for any number of jobs.
+std::vector<Result> check_files(const FileList& files, const CheckOptions& options);
+
+}  // namespace chunkproof

@@ -1,0 +1,118 @@
+#include "check/contributions.hpp"
+
+#include <algorithm>
+
+#include "check/sum_story.hpp"
+#include "ir/counterexamples.hpp"
+
+namespace chunkproof {
+namespace {
+
+using Output = Specification::Output;
+
+/// Outputs with one goal and one value need one answer.
+using Question = std::pair<GoalId, ValueId>;
+
+struct Fault {
+  Kind kind;
+  CellId source;
+};
+
+std::vector<Fault> faults_of(const Model& model, const Question& question) {
+  const SumDifference wrong =
+      difference(model.specification.sum(question.first), model.values.flatten(question.second));
+  std::vector<Fault> faults;
+  if (!wrong.duplicated.empty()) faults.push_back({Kind::duplicated, wrong.duplicated.front()});
+  if (!wrong.lost.empty()) faults.push_back({Kind::lost, wrong.lost.front()});
+  // Undefined memory in place of a contribution is that contribution's loss, not a second fault.
+  const auto input =
+      std::ranges::find_if(wrong.foreign, [&](CellId cell) { return model.layout.initial_content(cell).has_value(); });
+  if (input != wrong.foreign.end()) faults.push_back({Kind::foreign, *input});
+  if (faults.empty() && !wrong.foreign.empty()) faults.push_back({Kind::foreign, wrong.foreign.front()});
+  ensure(!faults.empty(), "a sum that the engine refutes differs from its goal");
+  return faults;
+}
+
+/// Replays wrong outputs. Several findings often show the same one.
+class Replays {
+ public:
+  Replays(const Model& model, bool is_one_of_several) : model_(model), is_one_of_several_(is_one_of_several) {}
+
+  const Counterexample& of(CellId cell) {
+    if (cell_ == cell) return run_;
+    cell_ = cell;
+    std::vector<EventId> events;
+    if (is_one_of_several_) {
+      events = model_.witness.order();
+    } else if (const Maybe<EventId> store = model_.values.final_writer(cell)) {
+      events = model_.witness.past_of(*store, model_.graph.edges);
+      events.push_back(*store);
+    }
+    run_ = model_.narrator.run_of(model_.graph, events);
+    ensure(reference::replay_output(*model_.narrator.interpreter(run_), run_.trace, cell) ==
+               model_.values.flatten(model_.values.final_value(cell)),
+           "the interpreter computes the wrong output that the graph does");
+    return run_;
+  }
+
+ private:
+  const Model& model_;
+  bool is_one_of_several_;
+  std::optional<CellId> cell_;
+  Counterexample run_;
+};
+
+}  // namespace
+
+void report_wrong_sums(const Model& model, const std::vector<CellId>& skipped, bool is_one_of_several, Prover& prover,
+                       Findings& findings) {
+  std::vector<bool> is_skipped(model.graph.cell_count);
+  for (const CellId cell : skipped) is_skipped[cell.index()] = true;
+  const auto question_of = [&](const Output& output) {
+    return Question{output.goal, model.values.final_value(output.cell(model.layout))};
+  };
+  std::vector<Question> questions;
+  std::vector<Maybe<ValueId>> last_asked(model.specification.goal_count());
+  for (const Output& output : model.specification.outputs()) {
+    const Question question = question_of(output);
+    if (is_skipped[output.cell(model.layout).index()] || last_asked[output.goal.index()] == question.second) continue;
+    last_asked[output.goal.index()] = question.second;
+    questions.push_back(question);
+  }
+  std::ranges::sort(questions);
+  questions.erase(std::unique(questions.begin(), questions.end()), questions.end());
+
+  const std::vector<bool> refuted = prover.refute(model.values, questions.size(), [&](std::size_t index) {
+    return Claim{questions[index].second, model.specification.sum(questions[index].first)};
+  });
+  std::vector<std::vector<Fault>> faults(questions.size());
+  for (std::size_t index = 0; index < questions.size(); ++index) {
+    if (refuted[index]) faults[index] = faults_of(model, questions[index]);
+  }
+
+  Replays replays(model, is_one_of_several);
+  std::vector<const Output*> first_right(model.specification.goal_count());
+  for (const Output& output : model.specification.outputs()) {
+    const CellId cell = output.cell(model.layout);
+    if (is_skipped[cell.index()]) continue;
+    const auto index =
+        static_cast<std::size_t>(std::ranges::lower_bound(questions, question_of(output)) - questions.begin());
+    for (const Fault& fault : faults[index]) {
+      const bool is_unwritten = fault.kind == Kind::lost && !model.values.final_writer(cell);
+      findings.add(fault.kind, is_unwritten ? "unwritten" : "",
+                   Occurrence::at(model.layout.in_chunks(output.location())), [&] {
+                     Finding finding = explain_wrong_sum(model, output, fault.kind, fault.source);
+                     finding.counterexample = replays.of(cell);
+                     return finding;
+                   });
+    }
+    if (refuted[index]) continue;
+    const Output*& first = first_right[output.goal.index()];
+    if (first == nullptr) first = &output;
+    if (first->rank == output.rank || question_of(*first) == question_of(output)) continue;
+    findings.add(Kind::rank_dependent_sum, "", Occurrence::at(model.layout.in_chunks(output.location())),
+                 [&] { return explain_different_trees(model, *first, output); });
+  }
+}
+
+}  // namespace chunkproof

@@ -1,0 +1,180 @@
+#include "check/matchings.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "analysis/lineage.hpp"
+#include "check/races.hpp"
+
+namespace chunkproof {
+namespace {
+
+constexpr std::size_t most_events = 50'000;
+constexpr std::size_t most_accesses_to_a_cell = 500;
+/// The question on sums is cubic in the accesses to one cell.
+constexpr std::size_t most_events_in_a_sum = 2'000;
+constexpr unsigned effort = 100'000'000;
+
+[[noreturn]] void give_up(const char* why) {
+  throw Undecided(fmt::format("several blocks share a counter, and {}", why));
+}
+
+bool can_race(const Model& model, EventId one, EventId other) {
+  const Event& first = model.graph[one];
+  const Event& second = model.graph[other];
+  if ((!first.writes() && !second.writes()) || (first.kind == EventKind::spoil && second.kind == EventKind::spoil))
+    return false;
+  const bool is_one_packet = first.is_packet && second.is_packet && model.graph.call(one) == model.graph.call(other) &&
+                             model.values.of(one) == model.values.of(other);
+  return !is_one_packet;
+}
+
+/// Packets that are sent twice are harmless only if they agree in every run, and the model shows one.
+bool repeats_varying_data(const EventGraph& graph, const RacyCells& varying) {
+  const Lineage lineage(graph);
+  const auto reads_varying = [&](EventId event) {
+    return graph[event].kind == EventKind::load && varying[graph[event].cell->index()];
+  };
+  std::set<std::pair<CellId, std::int32_t>> stamped;
+  for (EventId event(0); event.index() < graph.events.size(); ++event.value) {
+    if (!graph[event].is_packet || !graph[event].writes() ||
+        stamped.emplace(*graph[event].cell, graph.call(event)).second)
+      continue;
+    if (std::ranges::any_of(lineage.of(*graph[event].cell), reads_varying)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::optional<std::vector<EventId>> MatchingSearch::ask(const Skeleton& skeleton, const Ask& question) {
+  if (skeleton.size() > most_events) give_up("its matchings are too many to put to Z3");
+  inquiry_.result.engine = Engine::smt;
+  ++asked_;
+  std::string script;
+  const auto order = question(skeleton, {inquiry_.deadline, inquiry_.options.on_query ? &script : nullptr});
+  if (!script.empty()) inquiry_.options.on_query(fmt::format("matching-{}", asked_), script);
+  return order ? std::optional(skeleton.filled_in(*order)) : std::nullopt;
+}
+
+std::optional<std::vector<EventId>> MatchingSearch::ask_by_call(const Model& model, const std::vector<EventId>& named,
+                                                                std::int32_t call, const Ask& question) {
+  if (!ask(Skeleton(model.graph, model.witness, named, call), question)) return std::nullopt;
+  return ask(Skeleton(model.graph, model.witness, named), question);
+}
+
+std::optional<std::vector<EventId>> MatchingSearch::find_hang(const EventGraph& graph, const Precedence& held,
+                                                              const Witness& run) {
+  // A queue serves every request in the end, and a flag stays set, so only a count can turn one run's end into a hang.
+  if (std::ranges::all_of(graph.counters, [](const Counter& counter) {
+        return counter.kind > CounterKind::semaphore || counter.is_layered;
+      }))
+    return std::nullopt;
+  return ask(Skeleton(graph, run, {}), [&](const Skeleton& skeleton, const SolverCall& call) {
+    return chunkproof::find_hang({skeleton.order_along(graph.edges), skeleton.order_along(held), skeleton.counters()},
+                                 effort, call);
+  });
+}
+
+std::optional<std::vector<EventId>> MatchingSearch::find_in_call(const Model& model, std::int32_t call,
+                                                                 const std::vector<Order>& orders) {
+  std::vector<EventId> named;
+  for (const Order& order : orders) {
+    named.push_back(order.event);
+    named.insert(named.end(), order.others.begin(), order.others.end());
+  }
+  return ask_by_call(model, named, call, [&](const Skeleton& skeleton, const SolverCall& solver) {
+    OrderQuery query{skeleton.order_along(model.graph.edges), skeleton.counters()};
+    for (const Order& order : orders) {
+      query.orders.push_back({.event = skeleton.number_of(order.event), .is_together = order.is_together});
+      for (const EventId other : order.others) query.orders.back().others.push_back(skeleton.number_of(other));
+    }
+    return find_order(query, effort, solver);
+  });
+}
+
+std::optional<std::vector<EventId>> MatchingSearch::find_any(const Model& model, const std::vector<Order>& orders) {
+  std::map<std::int32_t, std::vector<Order>> by_call;
+  for (const Order& order : orders) by_call[model.graph.call(order.event)].push_back(order);
+  for (const auto& [call, its_orders] : by_call) {
+    if (auto beginning = find_in_call(model, call, its_orders)) return beginning;
+  }
+  return std::nullopt;
+}
+
+/// For the accesses to one cell: two that conflict at once, or a load of undefined memory before every store.
+std::vector<MatchingSearch::Order> MatchingSearch::faults_among(const Model& model,
+                                                                const std::vector<EventId>& accesses) {
+  if (accesses.size() > most_accesses_to_a_cell) give_up("too many accesses depend on its matching");
+  std::vector<Order> orders;
+  std::vector<EventId> stores;
+  for (auto one = accesses.begin(); one != accesses.end(); ++one) {
+    if (model.graph[*one].kind == EventKind::store) stores.push_back(*one);
+    for (auto other = accesses.begin(); other != one; ++other) {
+      if (can_race(model, *one, *other)) orders.push_back({*one, {*other}, true});
+    }
+  }
+  for (const EventId access : accesses) {
+    const Event& event = model.graph[access];
+    if (event.kind == EventKind::load && !model.layout.initial_content(*event.cell)) orders.push_back({access, stores});
+  }
+  return orders;
+}
+
+std::optional<std::vector<EventId>> MatchingSearch::find_wrong_sum(const Model& model, const RacyCells& varying) {
+  const bool is_specified = !model.specification.outputs().empty() && !inquiry_.has_judge();
+  if (!is_specified && !inquiry_.has_judge()) return std::nullopt;
+  const Lineage lineage(model.graph);
+  for (const CellId output : influence_of(model, varying, {}, varying).outputs) {
+    const std::vector<EventId> events = lineage.of(output);
+    if (events.size() > most_events_in_a_sum) give_up("too many accesses depend on its matching");
+    // A judge sees one run, so every other must end like it.
+    const Demand demand{output, is_specified ? *model.specification.sum_for(output, model.layout)
+                                             : model.values.flatten(model.values.final_value(output))};
+    const Maybe<EventId> writer = model.values.final_writer(output);
+    auto beginning = ask_by_call(
+        model, events, writer ? model.graph.call(*writer) : 0, [&](const Skeleton& skeleton, const SolverCall& call) {
+          RunAnswer answer = find_wrong_run(lineage.query(skeleton, events, demand), effort, call);
+          ensure(answer.outcome != RunAnswer::Outcome::no_run, "a plan with a complete run has a run");
+          if (answer.outcome == RunAnswer::Outcome::too_hard) give_up("Z3 gave up on the sums under all its matchings");
+          return answer.outcome == RunAnswer::Outcome::wrong_output ? std::optional(std::move(answer.order))
+                                                                    : std::nullopt;
+        });
+    if (beginning && !is_specified) give_up("the outputs depend on its matching, so the stages cannot be compared");
+    if (beginning) return beginning;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::vector<EventId>> MatchingSearch::find_wrong_data(const Model& model,
+                                                                    const std::vector<Conflict>& suspects) {
+  std::vector<Order> reversals;
+  reversals.reserve(suspects.size());
+  for (const Conflict& suspect : suspects) reversals.push_back({suspect.later, {suspect.earlier}});
+  // If every conflict keeps its order, every run computes what the model's does.
+  if (!find_any(model, reversals)) return std::nullopt;
+
+  const RacyCells varying = racy_cells(model.graph, {suspects});
+  std::map<CellId, std::vector<EventId>> accesses;
+  for (const EventId event : model.witness.order()) {
+    const Maybe<CellId> cell = model.graph[event].cell;
+    if (cell && varying[cell->index()]) accesses[*cell].push_back(event);
+  }
+  std::vector<Order> faults;
+  for (const auto& [cell, events] : accesses) {
+    for (Order& order : faults_among(model, events)) faults.push_back(std::move(order));
+  }
+  if (auto beginning = find_any(model, faults)) return beginning;
+
+  // Left are accesses that exclude one another in either order, as under a lock. Sums tell all only of plain ones.
+  const auto is_plain = [&](EventId event) {
+    return model.graph[event].kind <= EventKind::store && !model.graph[event].is_packet;
+  };
+  std::erase_if(reversals, [&](const Order& order) { return is_plain(order.event) && is_plain(order.others.front()); });
+  if (find_any(model, reversals)) give_up("the order of packets or of a caller's accesses depends on its matching");
+  if (repeats_varying_data(model.graph, varying)) give_up("whether two packets agree depends on its matching");
+  return find_wrong_sum(model, varying);
+}
+
+}  // namespace chunkproof

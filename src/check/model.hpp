@@ -1,0 +1,42 @@
+// A schedule under one placement, or a plan at one size, with one complete run of it: what races, undefined reads and
+// sums are judged on.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "analysis/values.hpp"
+#include "core/specification.hpp"
+#include "ir/narrator.hpp"
+
+namespace chunkproof {
+
+struct Model {
+  const Narrator& narrator;
+  const Layout& layout;
+  const Specification& specification;
+  const EventGraph& graph;
+  const Witness& witness;
+  const Values& values;
+
+  Action action_of(EventId event) const { return narrator.action_of(graph, event); }
+  /// The specified outputs, or without a specification every output chunk.
+  std::vector<Location> judged_outputs() const;
+};
+
+/// For each cell, whether a race may make its content depend on the run. Empty if there is no race.
+using RacyCells = std::vector<bool>;
+
+/// Where the values of some loads, and the final content of some cells, end up.
+struct Influence {
+  /// The specified outputs, or without a specification any output chunks, that they go into.
+  std::vector<CellId> outputs;
+  /// They go into a racy cell, from which another run may carry them further.
+  bool may_go_further = false;
+};
+
+/// Follows the loads that `is_source` picks, and the cells in `source_cells`, through the model's run.
+Influence influence_of(const Model& model, const RacyCells& racy, const std::function<bool(EventId)>& is_source,
+                       const std::vector<bool>& source_cells = {});
+
+}  // namespace chunkproof

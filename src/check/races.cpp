@@ -1,0 +1,202 @@
+#include "check/races.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "ir/counterexamples.hpp"
+
+namespace chunkproof {
+namespace {
+
+/// Each group costs several passes over the graph, and a screen holds no more.
+constexpr std::size_t most_groups = 3;
+
+struct Group {
+  std::string name;
+  std::vector<Conflict> races;
+};
+
+std::vector<Group> grouped(const Model& model, const std::vector<Conflict>& races) {
+  std::vector<Group> groups;
+  for (const Conflict& race : races) {
+    const std::string name = model.narrator.group_of(model.graph, race);
+    auto group = std::ranges::find(groups, name, &Group::name);
+    if (group == groups.end() && groups.size() < most_groups) group = groups.insert(groups.end(), {name});
+    (group == groups.end() ? groups.back() : *group).races.push_back(race);
+  }
+  return groups;
+}
+
+/// What trying the two orders of one race shows.
+struct Trial {
+  /// An output that the order changes, with its content under each.
+  std::optional<CellId> changed;
+  Sum if_earlier_first;
+  Sum if_later_first;
+  /// How many more outputs are right if the later access goes first.
+  int gain_of_later_first = 0;
+};
+
+class Explanation {
+ public:
+  Explanation(const Model& model, const RacyCells& racy, const Group& group)
+      : model_(model), graph_(model.graph), racy_(racy), group_(group), race_(group.races.front()) {
+    const std::array both{race_.earlier, race_.later};
+    past_ = model.witness.past_of(both, graph_.edges);
+    cells_.resize(graph_.cell_count);
+    for (const Conflict& race : group.races) cells_[graph_[race.later].cell->index()] = true;
+    influence_ = influence_of(model, racy, {}, cells_);
+  }
+
+  Finding finding(RacyRuns& runs) const {
+    const Trial trial = try_both_orders();
+    const bool reversed =
+        trial.gain_of_later_first > 0 || (trial.gain_of_later_first == 0 && reads_undefined(race_.earlier));
+    const EventId first = reversed ? race_.later : race_.earlier;
+    const EventId second = reversed ? race_.earlier : race_.later;
+    Narrator::RaceWords words = model_.narrator.word_race(model_, first, second);
+    Finding finding{.message = std::move(words.message),
+                    .advice = std::move(words.advice),
+                    .steps = shown_accesses(first, second),
+                    .placement = model_.layout.placement(),
+                    .location = model_.layout.in_chunks(model_.layout.location(*graph_[first].cell)),
+                    .reaches_output = trial.changed ? Reach::yes : reach_in_any_run(runs),
+                    .counterexample = counterexample(first, second)};
+    if (trial.changed) {
+      const Location output = model_.layout.location(*trial.changed);
+      finding.details = {
+          fmt::format("in the order below, {} of rank {} ends as {}", model_.layout.text_of(output), output.rank,
+                      sum_text(reversed ? trial.if_later_first : trial.if_earlier_first, model_.layout, 4)),
+          "in the other order it ends as " +
+              sum_text(reversed ? trial.if_earlier_first : trial.if_later_first, model_.layout, 4)};
+    }
+    return finding;
+  }
+
+ private:
+  bool reads_undefined(EventId access) const {
+    return graph_[access].kind == EventKind::load && !model_.values.writer(access) &&
+           !model_.layout.initial_content(*graph_[access].cell);
+  }
+
+  Values values_with(EventId first, EventId second) const {
+    std::vector<EventId> order = past_;
+    order.insert(order.end(), {first, second});
+    const Witness beginning(order, graph_.events.size());
+    for (const EventId event : model_.witness.order()) {
+      if (!beginning.reaches(event)) order.push_back(event);
+    }
+    return {graph_, Witness(std::move(order), graph_.events.size())};
+  }
+
+  Trial try_both_orders() const {
+    Trial trial;
+    if (influence_.outputs.empty() || !shows_in_values(graph_, race_)) return trial;
+    const Values one = values_with(race_.earlier, race_.later);
+    const Values other = values_with(race_.later, race_.earlier);
+    std::set<std::pair<ValueId, ValueId>> compared;
+    for (const CellId cell : influence_.outputs) {
+      if (!compared.emplace(one.final_value(cell), other.final_value(cell)).second) continue;
+      const Sum earlier_first = one.flatten(one.final_value(cell));
+      const Sum later_first = other.flatten(other.final_value(cell));
+      if (earlier_first == later_first) continue;
+      if (!trial.changed) trial = {cell, earlier_first, later_first};
+      if (const std::optional<Sum> expected = model_.specification.sum_for(cell, model_.layout)) {
+        trial.gain_of_later_first += (later_first == *expected ? 1 : 0) - (earlier_first == *expected ? 1 : 0);
+      }
+    }
+    return trial;
+  }
+
+  Reach reach_in_any_run(RacyRuns& runs) const {
+    if (!shows_in_values(graph_, race_)) return Reach::undecided;
+    if (influence_.outputs.empty() && !influence_.may_go_further) return Reach::no;
+    const std::vector<CellId> outputs =
+        influence_.may_go_further ? influence_of(model_, racy_, {}, racy_).outputs : influence_.outputs;
+    const Values& values = model_.values;
+    const RunAnswer::Outcome outcome =
+        runs.find(model_, outputs, [&](CellId cell) { return values.flatten(values.final_value(cell)); }).outcome;
+    if (outcome == RunAnswer::Outcome::always_right) return Reach::no;
+    // With other races about, the difference may be theirs.
+    return outcome == RunAnswer::Outcome::wrong_output && cells_ == racy_ ? Reach::yes : Reach::undecided;
+  }
+
+  /// The caller's use of a buffer is no step of the file.
+  std::vector<ShownStep> shown_accesses(EventId first, EventId second) const {
+    std::vector<ShownStep> steps;
+    for (const EventId access : {first, second}) {
+      if (graph_[access].kind != EventKind::claim) steps.push_back(show_access(model_, access));
+    }
+    return steps;
+  }
+
+  Counterexample counterexample(EventId first, EventId second) const {
+    const Narrator& narrator = model_.narrator;
+    Counterexample runs = narrator.run_of(graph_, past_);
+    runs.other_trace = runs.trace;
+    runs.trace.insert(runs.trace.end(), {model_.action_of(first), model_.action_of(second)});
+    runs.other_trace.insert(runs.other_trace.end(), {model_.action_of(second), model_.action_of(first)});
+    ensure(reference::replay_race(*narrator.interpreter(runs), runs.trace) == *graph_[first].cell,
+           "the interpreter can run two racing accesses in either order");
+    return runs;
+  }
+
+  const Model& model_;
+  const EventGraph& graph_;
+  const RacyCells& racy_;
+  const Group& group_;
+  Conflict race_;
+  std::vector<EventId> past_;
+  std::vector<bool> cells_;
+  Influence influence_;
+};
+
+}  // namespace
+
+bool shows_in_values(const EventGraph& graph, Conflict race) {
+  const Event& one = graph[race.earlier];
+  const Event& other = graph[race.later];
+  if (std::max(one.kind, other.kind) > EventKind::store) return false;
+  return !(one.is_packet || other.is_packet) || graph.call(race.earlier) == graph.call(race.later);
+}
+
+ShownStep show_access(const Model& model, EventId access) {
+  const Action action = model.action_of(access);
+  const Location chunk = model.narrator.accessed(action);
+  return model.narrator.show(
+      action.step,
+      fmt::format("{} {}{}: {}", model.graph[access].writes() ? "writes" : "reads", operand_text(chunk.chunk),
+                  chunk.rank == action.step.rank ? "" : fmt::format(" of rank {}", chunk.rank),
+                  model.narrator.lane_text(action)));
+}
+
+Occurrence occurrence_of(const EventGraph& graph, Conflict pair) {
+  const StepRef one = graph.step(pair.earlier);
+  const StepRef other = graph.step(pair.later);
+  if (graph[pair.earlier].kind == EventKind::claim) return Occurrence::at(other);
+  if (graph[pair.later].kind == EventKind::claim) return Occurrence::at(one);
+  return {std::min(one, other).rank, std::min(one, other), std::max(one, other)};
+}
+
+RacyCells racy_cells(const EventGraph& graph, const RaceScan& scan) {
+  if (scan.races.empty()) return {};
+  RacyCells racy(graph.cell_count, !scan.is_complete);
+  for (const Conflict& race : scan.races) racy[graph[race.later].cell->index()] = true;
+  return racy;
+}
+
+void report_races(const Model& model, const RaceScan& scan, const RacyCells& racy, Prover& prover, RacyRuns& runs,
+                  Findings& findings) {
+  for (const Group& group : grouped(model, scan.races)) {
+    for (const Conflict& race : group.races) {
+      findings.add(Kind::race, group.name, occurrence_of(model.graph, race), [&] {
+        prover.confirm_race(model.graph, model.witness, race);
+        Finding finding = Explanation(model, racy, group).finding(runs);
+        if (!scan.is_complete) finding.details.emplace_back("there may be more races: the search stopped at these");
+        return finding;
+      });
+    }
+  }
+}
+
+}  // namespace chunkproof

@@ -1,0 +1,128 @@
+#include <map>
+
+#include "analysis/slices.hpp"
+#include "check/prover.hpp"
+#include "encodings/solver.hpp"
+#include "support/parallel.hpp"
+
+namespace chunkproof {
+namespace {
+
+/// A second thread needs a Z3 context of its own, which takes longer to make than this much takes to solve.
+constexpr std::size_t least_size_for_threads = 4000;
+
+std::size_t size_of(const CycleQuery& query) {
+  return query.graph.size();
+}
+std::size_t size_of(const RaceQuery& query) {
+  return query.graph.size();
+}
+std::size_t size_of(const SumQuery& query) {
+  return query.unknowns + query.additions.size();
+}
+
+/// Asks Z3 each distinct query once. Queries are the same only if they are equal in full.
+template <class Query, class Answer>
+class Questions {
+ public:
+  using Encoding = Answer (*)(const Query&, const SolverCall&);
+
+  Questions(const char* name, Encoding encoding) : name_(name), encoding_(encoding) {}
+
+  /// Where the answer will be once ask_all has run.
+  const Answer* add(Query query) {
+    const auto [entry, is_new] = answers_.try_emplace(std::move(query));
+    if (is_new) unasked_.push_back(&*entry);
+    return &entry->second;
+  }
+
+  void ask_all(const CheckOptions& options, const Deadline& deadline) {
+    std::size_t size = 0;
+    for (const auto* entry : unasked_) size += size_of(entry->first);
+    std::vector<std::string> scripts(unasked_.size());
+    parallel_for(unasked_.size(), size < least_size_for_threads ? 1 : options.jobs, [&](std::size_t index) {
+      unasked_[index]->second =
+          encoding_(unasked_[index]->first, {deadline, options.on_query ? &scripts[index] : nullptr});
+    });
+    for (const std::string& script : scripts) {
+      if (options.on_query) options.on_query(fmt::format("{}-{}", name_, ++asked_), script);
+    }
+    unasked_.clear();
+  }
+
+ private:
+  const char* name_;
+  Encoding encoding_;
+  std::map<Query, Answer> answers_;
+  std::vector<std::pair<const Query, Answer>*> unasked_;
+  std::size_t asked_ = 0;
+};
+
+class SmtProver : public Prover {
+ public:
+  SmtProver(const CheckOptions& options, const Deadline& deadline) : options_(options), deadline_(deadline) {}
+
+  bool has_cycle(const Precedence& edges, const Witness& witness) override {
+    std::vector<Slice<CycleQuery>> slices = cycle_slices(edges);
+    std::vector<const std::optional<std::vector<std::uint32_t>>*> answers;
+    answers.reserve(slices.size());
+    for (Slice<CycleQuery>& slice : slices) answers.push_back(cycles_.add(std::move(slice.query)));
+    cycles_.ask_all(options_, deadline_);
+
+    bool is_stuck = false;
+    for (std::size_t slice = 0; slice < slices.size(); ++slice) {
+      if (!*answers[slice]) continue;
+      is_stuck = true;
+      for (const std::uint32_t stuck : **answers[slice]) {
+        ensure(!witness.reaches(slices[slice].events[stuck]), "no run reaches an event that Z3 finds stuck");
+      }
+    }
+    ensure(is_stuck || witness.is_complete(), "a graph in which Z3 finds nothing stuck runs to its end");
+    return is_stuck;
+  }
+
+  RaceScan find_races(const EventGraph& graph, const Witness& witness) override {
+    std::vector<const std::optional<std::size_t>*> answers;
+    RaceScan scan = scan_for_races(graph, witness, deadline_, [&](std::span<const Conflict> conflicts, Paths paths) {
+      answers.push_back(races_.add(race_slice(graph, conflicts, std::move(paths))));
+    });
+    races_.ask_all(options_, deadline_);
+    for (const auto* reversed : answers) ensure(!*reversed, "Z3 finds no race between accesses that a path orders");
+    return scan;
+  }
+
+  void confirm_race(const EventGraph& graph, const Witness& witness, Conflict race) override {
+    const auto* reversed = races_.add(race_slice(graph, witness, race));
+    races_.ask_all(options_, deadline_);
+    ensure(reversed->has_value(), "Z3 finds a race between accesses that no path orders");
+  }
+
+  std::vector<bool> refute(const Values& values, std::size_t count,
+                           const std::function<Claim(std::size_t)>& claim) override {
+    std::vector<const bool*> answers;
+    for (std::size_t index = 0; index < count; ++index) {
+      deadline_.check();
+      const Claim next = claim(index);
+      answers.push_back(sums_.add(sum_slice(values, next.found, next.expected)));
+    }
+    sums_.ask_all(options_, deadline_);
+    std::vector<bool> refuted(count);
+    for (std::size_t index = 0; index < count; ++index) refuted[index] = *answers[index];
+    return refuted;
+  }
+
+ private:
+  const CheckOptions& options_;
+  Deadline deadline_;
+  Questions<CycleQuery, std::optional<std::vector<std::uint32_t>>> cycles_{"cycle", find_stuck_events};
+  Questions<RaceQuery, std::optional<std::size_t>> races_{"race", find_unordered_pair};
+  Questions<SumQuery, bool> sums_{"sum", sum_can_differ};
+};
+
+}  // namespace
+
+std::unique_ptr<Prover> make_smt_prover(const CheckOptions& options, const Deadline& deadline) {
+  return std::make_unique<SmtProver>(options, deadline);
+}
+
+}  // namespace chunkproof

@@ -1,0 +1,13 @@
+// Writes that are sure to have been made before a later access, but not to be visible to it.
+#pragma once
+
+#include "check/model.hpp"
+#include "core/findings.hpp"
+#include "support/deadline.hpp"
+
+namespace chunkproof {
+
+/// Needs a model without races.
+void warn_of_weak_ordering(const Model& model, const Deadline& deadline, Findings& findings);
+
+}  // namespace chunkproof

@@ -1,0 +1,38 @@
+#include "core/finding.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "support/byte_size.hpp"
+
+namespace chunkproof {
+
+ShownStep shown(const Schedule& schedule, StepRef ref, std::string text) {
+  const Step& step = schedule.step(ref);
+  return {
+      .ref = ref, .line = step.position.line, .type = std::string(step_type_names[step.type]), .text = std::move(text)};
+}
+
+std::size_t Finding::ranks_of_others() const {
+  std::set<Rank> others;
+  for (std::size_t other = 1; other < occurrences.size(); ++other) {
+    if (occurrences[other].rank) others.insert(*occurrences[other].rank);
+  }
+  return others.size();
+}
+
+std::uint32_t Finding::main_line() const {
+  if (steps.empty()) return line;
+  const auto wrong = std::ranges::find_if(steps, &ShownStep::first_wrong);
+  return wrong == steps.end() ? steps.front().line : wrong->line;
+}
+
+std::string chunk_sizes_text(const std::vector<std::int64_t>& calls) {
+  std::vector<std::string> sizes;
+  sizes.reserve(calls.size());
+  for (const std::int64_t bytes : calls) sizes.push_back(byte_size_text(static_cast<std::uint64_t>(bytes)));
+  if (std::ranges::count(calls, calls.front()) == std::ssize(calls)) return "chunks of " + sizes.front();
+  return fmt::format("chunks of {} in calls 1 to {}", listed(sizes), calls.size());
+}
+
+}  // namespace chunkproof

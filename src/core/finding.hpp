@@ -1,0 +1,130 @@
+// One thing that is wrong with a schedule, or worth knowing about it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/layout.hpp"
+#include "core/trace.hpp"
+
+namespace chunkproof {
+
+enum class Severity : std::uint8_t { error, warning, note };
+constexpr Names<Severity, 3> severity_names{{"error", "warning", "note"}};
+
+/// In the order of a report: causes come before their effects.
+enum class Kind : std::uint8_t {
+  bad_structure,
+  out_of_bounds,
+  shared_connection,
+  unmatched,
+  size_mismatch,
+  bad_dependency,
+  loader_mismatch,
+  deadlock,
+  race,
+  read_before_write,
+  duplicated,
+  lost,
+  foreign,
+  not_an_instance,
+  runtime_limit,
+  missing_link,
+  input_overwritten,
+  caller_contract,
+  weak_ordering,
+  rank_dependent_sum,
+  changed_tree,
+  ignored_text,
+  runtimes,
+  assumed,
+};
+constexpr Names<Kind, 24> kind_names{{"bad-structure",     "out-of-bounds",      "shared-connection",
+                                      "unmatched",         "size-mismatch",      "bad-dependency",
+                                      "loader-mismatch",   "deadlock",           "race",
+                                      "read-before-write", "duplicated",         "lost",
+                                      "foreign",           "not-an-instance",    "runtime-limit",
+                                      "missing-link",      "input-overwritten",  "caller-contract",
+                                      "weak-ordering",     "rank-dependent-sum", "changed-tree",
+                                      "ignored-text",      "runtimes",           "assumed"}};
+
+/// A step that a finding shows, with what it does there.
+struct ShownStep {
+  StepRef ref;
+  std::uint32_t line = 0;
+  std::string type;
+  std::string text;
+  bool first_wrong = false;
+  /// How many steps between this one and the one before it are left out.
+  std::uint32_t skipped_before = 0;
+  /// The JSON path of a plan's operation, or of the entry from which a family made the step; that has no line.
+  std::string path;
+};
+
+ShownStep shown(const Schedule& schedule, StepRef ref, std::string text);
+
+/// One place where a fault occurs. It has no line, so that it survives a change of the file's layout.
+struct Occurrence {
+  std::optional<Rank> rank;
+  std::optional<StepRef> step;
+  std::optional<StepRef> other_step;
+  std::optional<Operand> chunk;
+
+  static Occurrence at(StepRef step) { return {.rank = step.rank, .step = step}; }
+  static Occurrence at(Location location) { return {.rank = location.rank, .chunk = location.chunk}; }
+  auto operator<=>(const Occurrence&) const = default;
+};
+
+/// Whether a race or an undefined read can change an output.
+enum class Reach : std::uint8_t { no, yes, undecided };
+
+/// The run that shows a finding. The reference interpreter has replayed it.
+struct Counterexample {
+  Fifos fifos;
+  Trace trace;
+  /// For a race: `trace` ends with the two accesses, and this run has them the other way round.
+  Trace other_trace;
+  /// For each call of a plan, which has no FIFOs.
+  std::vector<std::int64_t> chunk_bytes;
+};
+
+/// "chunks of 16 bytes", or "chunks of 32 bytes, 16 bytes and 16 bytes in calls 1 to 3".
+std::string chunk_sizes_text(const std::vector<std::int64_t>& calls);
+
+/// Like faults make one finding, which explains the first of them.
+struct Finding {
+  Kind kind = Kind::bad_structure;
+  Severity severity = Severity::error;
+  std::string message;
+  /// What to change.
+  std::string advice;
+  /// Further lines of explanation.
+  std::vector<std::string> details;
+  /// For a finding that shows no step.
+  std::uint32_t line = 0;
+  std::vector<ShownStep> steps;
+  std::vector<Occurrence> occurrences;
+  /// Each of `steps` waits for the next, and the last for the first.
+  bool is_cycle = false;
+
+  std::optional<Placement> placement;
+  /// Both placements were checked, and the other does not have this fault.
+  bool needs_placement = false;
+  std::optional<Location> location;
+  std::string expected;
+  std::string found;
+  std::optional<std::uint64_t> from_bytes;
+  std::optional<Reach> reaches_output;
+  std::optional<Counterexample> counterexample;
+  /// The size at which a family has this finding.
+  std::optional<std::int32_t> ranks;
+
+  /// How many ranks the occurrences after the first lie on.
+  std::size_t ranks_of_others() const;
+  /// The line to point at: that of the first wrong step, or else of the first step shown.
+  std::uint32_t main_line() const;
+};
+
+}  // namespace chunkproof

@@ -1,0 +1,31 @@
+// What a file's outputs must hold, once the file and the caller's options are put together.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/options.hpp"
+
+namespace chunkproof {
+
+struct Goal {
+  /// With neither this nor a mapping, only safety can be checked.
+  std::optional<Collective> collective;
+  const Mapping* mapping = nullptr;
+  Rank root;
+  /// The collective sizes and overlays the buffers even where it does not say what they must hold.
+  std::optional<Collective> shape;
+
+  Specification specification(const Layout& layout) const;
+  /// Empty for safety alone.
+  std::string name() const;
+};
+
+/// Leaves the root to the caller. Throws InputError if the options do not fit so many ranks.
+Goal goal_of(std::string_view collective_in_file, std::int32_t ranks, const CheckOptions& options);
+
+/// Replaces the sizes that the mapping states.
+void take_sizes_from(const Mapping& mapping, std::vector<BufferSizes>& sizes);
+
+}  // namespace chunkproof

@@ -1,0 +1,119 @@
+// The answer for one file. Every report format is a view of this value.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/finding.hpp"
+#include "core/stage.hpp"
+
+namespace chunkproof {
+
+/// `completed` is one simulated run that went well, which proves nothing.
+enum class Verdict : std::uint8_t { proved, violated, invalid, unknown, completed, internal_error };
+constexpr Names<Verdict, 6> verdict_names{{"proved", "violated", "invalid", "unknown", "completed", "internal-error"}};
+
+enum class Engine : std::uint8_t { smt, graph, interpreter };
+constexpr Names<Engine, 3> engine_names{{"smt", "graph", "interpreter"}};
+
+/// What a verdict is about.
+struct Subject {
+  std::string name;
+  /// A collective, a specification's name, or empty where only safety was checked.
+  std::string collective;
+  std::optional<Rank> root;
+  std::int32_t ranks = 0;
+  std::size_t steps = 0;
+  std::vector<Placement> placements;
+  /// Set in place of `ranks` and `steps` where a verdict is about every size of a family from this one on.
+  std::optional<std::int32_t> min_ranks;
+};
+
+/// Rank counts, both inclusive.
+struct RankRange {
+  std::int32_t least = 0;
+  std::int32_t most = 0;
+};
+
+/// The limits of a verdict that does not hold without them.
+struct Bounds {
+  /// The schedule hangs at some larger size, or a plan outgrows its scratch.
+  std::optional<std::uint64_t> max_bytes;
+  /// FIFOs were taken to be deeper than the protocol's; 0 is unbounded.
+  std::optional<std::int32_t> slots;
+  /// A family was checked at these sizes only.
+  std::optional<RankRange> ranks;
+
+  /// A plan was unrolled for so many calls back to back, and its pipelines for up to so many rounds.
+  std::optional<std::int32_t> calls;
+  std::optional<std::int64_t> rounds;
+
+  bool any() const { return max_bytes || slots || ranks || calls; }
+};
+
+/// The calls for which a proof of a file holds. Sizes are those of a whole call, and both ends are included.
+struct Coverage {
+  /// For a plan. Nothing means any number.
+  struct Calls {
+    std::optional<std::int32_t> count;
+    bool has_pipelines = false;
+    std::optional<std::int64_t> rounds;
+    bool have_one_size = false;
+    bool divide_evenly = false;
+    /// No argument reached from the sizes that were checked to the others.
+    bool are_sampled = false;
+  };
+
+  std::uint64_t min_bytes = 0;
+  std::optional<std::uint64_t> max_bytes;
+  std::optional<Calls> calls;
+  /// For the text report: what a runtime does at other sizes, or where its own range differs from this one.
+  std::string remark;
+};
+
+/// The most on one rank.
+struct Needs {
+  std::size_t blocks = 0;
+  std::size_t channels = 0;
+};
+
+struct Result {
+  std::string file;
+  Verdict verdict = Verdict::unknown;
+  std::optional<Engine> engine;
+  /// Why the file is invalid or the verdict unknown, and the line that this concerns.
+  std::string reason;
+  std::uint32_t reason_line = 0;
+  std::optional<Subject> subject;
+  Bounds bounds;
+  /// Both only in a proof of a file.
+  std::optional<Coverage> covers;
+  std::optional<Needs> needs;
+  std::vector<Finding> findings;
+  /// What a proof takes for granted.
+  std::vector<std::string> assumptions;
+  /// Why a family is right at every size, a sentence for each of its steps.
+  std::vector<std::string> invariant;
+  /// The name of the proved family that the file is an instance of.
+  std::string instance_of;
+  /// Where stages were compared: the outcome in a phrase, and each stage. `file` is the one that the findings are
+  /// about.
+  std::string summary;
+  std::vector<Stage> stages;
+  std::optional<std::size_t> first_bad_stage;
+  std::optional<std::size_t> outputs_compared;
+
+  /// The size at which a family fails.
+  std::optional<std::int32_t> failing_ranks() const {
+    return verdict == Verdict::violated && !findings.empty() ? findings.front().ranks : std::nullopt;
+  }
+};
+
+constexpr int internal_error_status = 70;
+
+/// The process's exit status: the first of 70, 2, 1, 3 and 0 that occurs.
+int exit_status(const std::vector<Result>& results);
+
+}  // namespace chunkproof

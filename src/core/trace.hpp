@@ -1,0 +1,75 @@
+// A run of a schedule, in the schedule's own steps.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "formats/msccl/schedule.hpp"
+
+namespace chunkproof {
+
+/// How the connections behave during a run.
+struct Fifos {
+  /// Messages in flight on one connection; nothing means unbounded.
+  std::optional<std::int32_t> slots;
+  /// The most chunks in one message.
+  std::int32_t split = 1;
+};
+
+/// The smallest things that a step does. Those after `store` occur only in plans.
+enum class Operation : std::uint8_t {
+  load_src,
+  load_dst,
+  receive,
+  send,
+  store,
+  /// Reads packets once they carry this call's flag, and writes them with it.
+  poll,
+  stamp,
+  /// Plain data overwrites packets, or the reverse.
+  spoil,
+  /// Adds one to a counter; comes to a wait, semaphore or barrier; and gets past it.
+  post,
+  arrive,
+  pass,
+  sync,
+  /// Queues work on a port channel; begins that work; and waits for its end.
+  request,
+  serve,
+  flush,
+  launch,
+  exit,
+  /// The caller uses its buffer, before the launch or after the return.
+  claim,
+};
+constexpr Names<Operation, 18> operation_names{{"load-src", "load-dst", "receive", "send", "store", "poll",
+                                                "store-packets", "spoil", "post", "arrive", "pass", "sync", "request",
+                                                "serve", "flush", "launch", "return", "claim"}};
+
+struct Action {
+  struct Part {
+    Operation operation = Operation::load_src;
+    /// Which of the step's `cnt` chunks; in a plan, which of the operation's moves.
+    std::int32_t lane = 0;
+
+    auto operator<=>(const Part&) const = default;
+  };
+
+  StepRef step;
+  /// Nothing means all that is left of the step.
+  std::optional<Part> part;
+  /// Only in a plan. Both count from 0.
+  std::int32_t call = 0;
+  std::int32_t round = 0;
+
+  auto operator<=>(const Action&) const = default;
+};
+
+using Trace = std::vector<Action>;
+
+/// The calls in a run of a plan: enough for a rank to come back to the half of a double scratch that a peer still
+/// reads.
+constexpr std::int32_t calls_checked = 3;
+
+}  // namespace chunkproof

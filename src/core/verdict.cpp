@@ -1,0 +1,65 @@
+#include "core/verdict.hpp"
+
+#include <algorithm>
+#include <new>
+
+#include "core/unchecked.hpp"
+#include "support/error.hpp"
+
+namespace chunkproof {
+namespace {
+
+/// Several lanes of a step, or both placements, can report one place.
+void drop_repeats(std::vector<Occurrence>& occurrences) {
+  if (occurrences.size() < 2) return;
+  const auto others = occurrences.begin() + 1;
+  if (!std::is_sorted(others, occurrences.end())) std::sort(others, occurrences.end());
+  occurrences.erase(std::remove(others, std::unique(others, occurrences.end()), occurrences.front()),
+                    occurrences.end());
+}
+
+}  // namespace
+
+void conclude(Result& result, Findings findings, const CheckOptions& options, Verdict otherwise) {
+  result.findings = std::move(findings).take();
+  for (Finding& finding : result.findings) {
+    drop_repeats(finding.occurrences);
+    if (finding.severity == Severity::note) continue;
+    if (options.strict) finding.severity = Severity::error;
+    if (options.allowed.contains(finding.kind)) finding.severity = Severity::warning;
+  }
+  std::ranges::stable_sort(result.findings, {},
+                           [](const Finding& finding) { return std::pair(finding.severity, finding.kind); });
+  if (std::ranges::count(result.findings, Severity::error, &Finding::severity) > 0) {
+    result.verdict = Verdict::violated;
+    // Where an error itself ended the analysis, the reason only repeats that.
+    const bool is_stopped = std::ranges::any_of(result.findings, [](const Finding& finding) {
+      return finding.severity == Severity::error && stops_analysis(finding);
+    });
+    if (!result.reason.empty() && !is_stopped) result.findings.push_back(undecided_note(result.reason));
+    result.reason.clear();
+  } else {
+    result.verdict = result.reason.empty() ? otherwise : Verdict::unknown;
+  }
+}
+
+Result guarded(const std::string& file, const std::function<Result()>& work) {
+  Result result;
+  try {
+    result = work();
+  } catch (const InputError& error) {
+    result = {.verdict = Verdict::invalid, .reason = error.what(), .reason_line = error.line()};
+  } catch (const Undecided& error) {
+    result = {.verdict = Verdict::unknown, .reason = error.what()};
+  } catch (const std::bad_alloc&) {
+    result = {.verdict = Verdict::unknown, .reason = "memory ran out"};
+  } catch (const std::exception& error) {
+    result = {
+        .verdict = Verdict::internal_error,
+        .reason = fmt::format("this check failed inside chunkproof: {}. Please report it with the file", error.what())};
+  }
+  result.file = file;
+  return result;
+}
+
+}  // namespace chunkproof

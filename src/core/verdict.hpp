@@ -1,0 +1,19 @@
+// From findings to a verdict, and from exceptions to one.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "core/findings.hpp"
+#include "core/options.hpp"
+
+namespace chunkproof {
+
+/// Applies --allow and --strict, puts the findings in order and sets the verdict: violated if an error is left,
+/// else unknown if `result` has a reason, else `otherwise`.
+void conclude(Result& result, Findings findings, const CheckOptions& options, Verdict otherwise = Verdict::proved);
+
+/// Runs `work` on one file, so that whatever stops it becomes that file's result and stops no other.
+Result guarded(const std::string& file, const std::function<Result()>& work);
+
+}  // namespace chunkproof

@@ -1,0 +1,186 @@
+#include "family/expression_parser.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "family/limits.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace chunkproof {
+namespace {
+
+using Op = Expression::Op;
+
+bool is_digit(char character) {
+  return character >= '0' && character <= '9';
+}
+
+bool is_word_character(char character) {
+  return is_digit(character) || character == '_' || (character >= 'a' && character <= 'z') ||
+         (character >= 'A' && character <= 'Z');
+}
+
+class Parser {
+ public:
+  Parser(std::string_view text, std::span<const std::string> variables)
+      : text_(text), rest_(trimmed(text)), variables_(variables) {
+    if (text.size() > limits::expression_characters) {
+      refuse(fmt::format("is longer than the limit of {} characters", limits::expression_characters));
+    }
+  }
+
+  Expression whole_expression() {
+    Expression expression = sum();
+    if (!rest_.empty()) miss("+, -, *, % or the end");
+    return expression;
+  }
+
+  std::vector<Comparison> whole_guard() {
+    std::vector<Comparison> guard{comparison()};
+    while (next_word() == "and" && take("and")) guard.push_back(comparison());
+    if (!rest_.empty()) miss("\"and\" or the end");
+    return guard;
+  }
+
+ private:
+  [[noreturn]] void refuse(std::string_view why) const {
+    throw InputError(fmt::format("{} {}", in_quotes(text_), why));
+  }
+
+  [[noreturn]] void miss(std::string_view expected) const {
+    refuse(fmt::format("{} where {} is due", rest_.empty() ? "ends" : "has " + in_quotes(rest_), expected));
+  }
+
+  bool take(std::string_view token) {
+    if (!rest_.starts_with(token)) return false;
+    rest_ = trimmed(rest_.substr(token.size()));
+    return true;
+  }
+
+  void need(std::string_view token) {
+    if (!take(token)) miss(in_quotes(token));
+  }
+
+  std::string_view next_word() const {
+    return rest_.substr(0, std::ranges::find_if_not(rest_, is_word_character) - rest_.begin());
+  }
+
+  Comparison comparison() {
+    using enum Comparison::Relation;
+    const Expression left = sum();
+    if (take("==")) return {left, equal, sum()};
+    if (take("!=")) return {left, unequal, sum()};
+    if (take("<=")) return {left, at_most, sum()};
+    if (take(">=")) return {sum(), at_most, left};
+    if (take("<")) return {left, less, sum()};
+    if (take(">")) return {sum(), less, left};
+    miss("==, !=, <, <=, > or >=");
+  }
+
+  Expression sum() {
+    Expression left = product();
+    while (true) {
+      const bool adds = take("+");
+      if (!adds && !take("-")) return left;
+      left = {adds ? Op::add : Op::subtract, 0, {left, product()}};
+    }
+  }
+
+  Expression product() {
+    Expression left = factor();
+    while (true) {
+      if (take("*")) {
+        left = multiplied(left, factor());
+      } else if (take("%")) {
+        const Expression modulus = factor();
+        if (modulus.op() != Op::variable || !modulus.mentions(variable_n)) refuse("takes a remainder other than % n");
+        left = {Op::modulo, 0, {left}};
+      } else {
+        return left;
+      }
+    }
+  }
+
+  Expression multiplied(const Expression& left, const Expression& right) const {
+    if (!left.is_constant() && !right.is_constant()) refuse("is not linear: one side of * must be a constant");
+    const std::int64_t times = within_limit((left.is_constant() ? left : right).evaluate({}));
+    const Expression& other = left.is_constant() ? right : left;
+    if (other.is_constant()) return Expression::constant(within_limit(times * within_limit(other.evaluate({}))));
+    return {Op::scale, times, {other}};
+  }
+
+  std::int64_t within_limit(std::int64_t number) const {
+    if (number >= -limits::literal && number <= limits::literal) return number;
+    refuse(fmt::format("has a number past the limit of {}", limits::literal));
+  }
+
+  Expression factor() {
+    if (depth_++ > limits::expression_nesting) {
+      refuse(fmt::format("nests deeper than the limit of {}", limits::expression_nesting));
+    }
+    Expression inner = take("-") ? multiplied(Expression::constant(-1), factor()) : atom();
+    --depth_;
+    return inner;
+  }
+
+  Expression atom() {
+    if (take("(")) {
+      Expression inner = sum();
+      need(")");
+      return inner;
+    }
+    const std::string_view word = next_word();
+    if (word.empty()) miss("a number, a variable or \"(\"");
+    take(word);
+    if (word == "min" || word == "max") {
+      need("(");
+      const Expression left = sum();
+      need(",");
+      const Expression right = sum();
+      need(")");
+      return {word == "min" ? Op::min : Op::max, 0, {left, right}};
+    }
+    return is_digit(word.front()) ? literal(word) : variable(word);
+  }
+
+  Expression literal(std::string_view word) const {
+    if (!std::ranges::all_of(word, is_digit)) {
+      refuse(fmt::format("has {}, which is no number; a product needs *", in_quotes(word)));
+    }
+    // It keeps this value if the digits pass 64 bits.
+    std::int64_t number = limits::literal + 1;
+    std::from_chars(word.data(), word.data() + word.size(), number);
+    return Expression::constant(within_limit(number));
+  }
+
+  Expression variable(std::string_view word) const {
+    const auto found = std::find(variables_.begin(), variables_.end(), word);
+    if (found == variables_.end()) {
+      refuse(fmt::format("has the unknown variable {}; it may use {}", in_quotes(word),
+                         listed({variables_.begin(), variables_.end()})));
+    }
+    return Expression::variable(static_cast<std::size_t>(found - variables_.begin()));
+  }
+
+  std::string_view text_;
+  std::string_view rest_;
+  std::span<const std::string> variables_;
+  int depth_ = 0;
+};
+
+}  // namespace
+
+Expression parse_expression(std::string_view text, std::span<const std::string> variables) {
+  return Parser(text, variables).whole_expression();
+}
+
+std::vector<Comparison> parse_guard(std::string_view text, std::span<const std::string> variables) {
+  return Parser(text, variables).whole_guard();
+}
+
+bool is_identifier(std::string_view text) {
+  return !text.empty() && !is_digit(text.front()) && std::ranges::all_of(text, is_word_character);
+}
+
+}  // namespace chunkproof

@@ -1,0 +1,111 @@
+#include "family/fitting.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ir/family/guesses.hpp"
+
+namespace chunkproof {
+namespace {
+
+using Row = std::vector<double>;
+
+void subtract_multiple(Row& row, const Row& pivot_row, std::size_t column) {
+  const double factor = row[column] / pivot_row[column];
+  for (std::size_t index = 0; index < row.size(); ++index) row[index] -= factor * pivot_row[index];
+}
+
+/// Gaussian elimination. Where the points leave a choice, earlier terms are used. Rounding can only lose a fit,
+/// since the result is tried exactly.
+std::optional<Expression> fit_combination(const std::vector<Point>& points, const std::vector<Expression>& terms) {
+  std::vector<Row> pivots(terms.size());
+  for (const Point& point : points) {
+    Row row;
+    for (const Expression& term : terms) row.push_back(static_cast<double>(term.evaluate(point.variables)));
+    row.push_back(static_cast<double>(point.value));
+    for (std::size_t column = 0; column <= terms.size(); ++column) {
+      if (std::abs(row[column]) < 1e-6) continue;
+      if (column == terms.size()) return std::nullopt;
+      if (pivots[column].empty()) {
+        pivots[column] = row;
+        break;
+      }
+      subtract_multiple(row, pivots[column], column);
+    }
+  }
+  std::vector<std::int64_t> factors(terms.size());
+  for (std::size_t column = terms.size(); column-- > 0;) {
+    if (pivots[column].empty()) continue;
+    double rest = pivots[column].back();
+    for (std::size_t later = column + 1; later < terms.size(); ++later)
+      rest -= pivots[column][later] * static_cast<double>(factors[later]);
+    factors[column] = std::llround(std::clamp(rest / pivots[column][column], -1e6, 1e6));
+  }
+  const Expression result = combination(terms, factors);
+  const auto agrees = [&](const Point& point) { return result.evaluate(point.variables) == point.value; };
+  return std::ranges::all_of(points, agrees) ? std::optional(result) : std::nullopt;
+}
+
+/// Counts through 0, 1, -1, 2, -2 in each place. False once every choice has been seen.
+bool next_factors(std::span<std::int64_t> factors) {
+  for (std::int64_t& factor : factors) {
+    factor = factor > 0 ? -factor : 1 - factor;
+    if (factor <= 2) return true;
+    factor = 0;
+  }
+  return false;
+}
+
+/// `(a*r + b*k + ... + c) % n`, congruent to each value divided by `stride`.
+std::optional<Expression> fit_residue(const std::vector<Point>& points, std::int64_t stride) {
+  constexpr std::size_t most_variables = 6;
+  const std::size_t count = points.front().variables.size();
+  if (count > most_variables) return std::nullopt;
+  // The place of n, which vanishes modulo n, holds the constant.
+  std::vector<Expression> terms{Expression::constant(1)};
+  for (std::size_t variable = variable_r; variable < count; ++variable) terms.push_back(Expression::variable(variable));
+  std::vector<std::int64_t> factors(count);
+  const auto shortfall = [&](const Point& point) {
+    std::int64_t rest = point.value / stride - factors[0];
+    for (std::size_t variable = variable_r; variable < count; ++variable)
+      rest -= factors[variable] * point.variables[variable];
+    return rest % point.variables[variable_n];
+  };
+  do {
+    factors[0] = 0;
+    const std::int64_t n = points.back().variables[variable_n];
+    const std::int64_t offset = (shortfall(points.back()) + n + n / 2) % n - n / 2;
+    for (const std::int64_t constant : {offset, offset - n, offset + n}) {
+      factors[0] = constant;
+      if (std::ranges::all_of(points, [&](const Point& point) { return shortfall(point) == 0; })) {
+        return Expression(Expression::Op::modulo, 0, {combination(terms, factors)});
+      }
+    }
+  } while (next_factors(std::span(factors).subspan(variable_r)));
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<Expression> linear_terms(std::size_t variable_count) {
+  std::vector<Expression> terms{Expression::constant(1)};
+  for (std::size_t variable = variable_count; variable-- > 0;) terms.push_back(Expression::variable(variable));
+  return terms;
+}
+
+std::optional<Expression> fit(const std::vector<Point>& points, const std::vector<Expression>& extra_terms) {
+  constexpr std::int64_t widest_stride = 4;
+  std::vector<Expression> terms = linear_terms(points.front().variables.size());
+  if (std::optional<Expression> linear = fit_combination(points, terms)) return linear;
+  for (std::int64_t stride = 1; stride <= widest_stride; ++stride) {
+    const std::optional<Expression> residue = fit_residue(points, stride);
+    if (!residue) continue;
+    terms.push_back(*residue);
+    if (std::optional<Expression> wrapping = fit_combination(points, terms)) return wrapping;
+    terms.pop_back();
+  }
+  terms.insert(terms.end(), extra_terms.begin(), extra_terms.end());
+  return fit_combination(points, terms);
+}
+
+}  // namespace chunkproof

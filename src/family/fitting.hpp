@@ -1,0 +1,25 @@
+// Finds an expression that agrees with some points.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "ir/family/expression.hpp"
+
+namespace chunkproof {
+
+struct Point {
+  std::span<const std::int64_t> variables;
+  std::int64_t value = 0;
+};
+
+/// An integer combination of 1 and the variables; failing that, with one new `% n` term or with `extra_terms`.
+/// `points` is not empty and ends with one of the largest n.
+std::optional<Expression> fit(const std::vector<Point>& points, const std::vector<Expression>& extra_terms);
+
+/// 1, the loop variables, r and n.
+std::vector<Expression> linear_terms(std::size_t variable_count);
+
+}  // namespace chunkproof

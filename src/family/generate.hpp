@@ -1,0 +1,16 @@
+// A family at one size, as a file.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "ir/family/family.hpp"
+
+namespace chunkproof {
+
+/// MSCCL XML for `ranks`, with `replicas` over the family's own. It checks nothing. Throws InputError below
+/// `min_ranks` and past a limit.
+std::string generate_xml(Family family, std::int32_t ranks, std::optional<std::int32_t> replicas = std::nullopt);
+
+}  // namespace chunkproof

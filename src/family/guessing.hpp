@@ -1,0 +1,10 @@
+// From samples at a few sizes to guesses for all.
+#pragma once
+
+#include "family/sampling.hpp"
+
+namespace chunkproof {
+
+Guesses guess(const Sites& sites, Samples samples);
+
+}  // namespace chunkproof

@@ -1,0 +1,304 @@
+#include "family/instantiate.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "core/layout.hpp"
+#include "core/limits.hpp"
+#include "family/limits.hpp"
+#include "formats/msccl/loader_rules.hpp"
+#include "support/error.hpp"
+
+namespace chunkproof {
+namespace {
+
+/// Finite, because msccl never selects a file whose maxBytes is 0.
+constexpr std::uint64_t largest_call = std::uint64_t{1} << 40;
+
+/// A peer or an offset this far out is as wrong as any farther one, and XML can state it.
+std::int32_t clamped(std::int64_t value) {
+  constexpr std::int64_t farthest = 1 << 30;
+  return static_cast<std::int32_t>(std::clamp(value, -farthest, farthest));
+}
+
+/// Runs loops and guards, and counts their turns.
+class Walk {
+ public:
+  explicit Walk(std::int32_t ranks) : variables_{ranks, 0} {}
+
+  void set_rank(std::int32_t rank) { variables_[variable_r] = rank; }
+  std::span<const std::int64_t> variables() const { return variables_; }
+  std::int64_t value(const Expression& expression) const { return expression.evaluate(variables_); }
+
+  template <class Leaf, class Visit>
+  void each(const std::vector<Entry<Leaf>>& entries, const Visit& visit) {
+    for (const Entry<Leaf>& entry : entries) {
+      path_ = &entry.path;
+      if (!entry.loop) {
+        spend(1);
+        take_turn(entry, visit);
+        continue;
+      }
+      const std::int64_t from = value(entry.loop->from);
+      const std::int64_t to = value(entry.loop->to);
+      std::int64_t last = -1;
+      if (from <= to && __builtin_sub_overflow(to, from, &last)) last = limits::loop_turns;
+      spend(std::clamp<std::int64_t>(last, 0, limits::loop_turns) + 1);
+      variables_.push_back(from);
+      for (std::int64_t turn = 0; turn <= last; ++turn) {
+        variables_.back() = from + turn;
+        take_turn(entry, visit);
+      }
+      variables_.pop_back();
+    }
+  }
+
+  /// Of the entry that was reached last.
+  std::string path() const { return path_ == nullptr ? "$" : *path_; }
+
+ private:
+  template <class Leaf, class Visit>
+  void take_turn(const Entry<Leaf>& entry, const Visit& visit) {
+    path_ = &entry.path;
+    if (!std::ranges::all_of(entry.guard, [&](const Comparison& test) { return test.holds(variables_); })) return;
+    entry.leaf ? visit(*entry.leaf) : each(entry.body, visit);
+  }
+
+  void spend(std::int64_t turns) {
+    if ((turns_ += turns) <= limits::loop_turns) return;
+    throw InputError("the loops of all ranks together pass the limit of " + counted(limits::loop_turns, "turn"));
+  }
+
+  std::vector<std::int64_t> variables_;
+  std::int64_t turns_ = 0;
+  const std::string* path_ = nullptr;
+};
+
+template <class Work>
+void for_each_rank(std::int32_t ranks, Work&& work) {
+  Walk walk(ranks);
+  try {
+    for (std::int32_t rank = 0; rank < ranks; ++rank) {
+      walk.set_rank(rank);
+      work(Rank(rank), walk);
+    }
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: at n = {}, {}", walk.path(), ranks, error.what()));
+  }
+}
+
+/// A dry run, so that a schedule that is too large is refused before it fills memory.
+void refuse_if_too_large(const Family& family, std::int32_t ranks) {
+  std::int64_t steps = 0;
+  const auto count = [&](std::size_t more) {
+    if ((steps += static_cast<std::int64_t>(more) * family.replicas) <= limits::total_count) return;
+    throw InputError("the schedule passes the limit of " + counted(limits::total_count, "step"));
+  };
+  for_each_rank(ranks, [&](Rank /*rank*/, Walk& walk) {
+    walk.each(family.blocks, [&](const FamilyBlock& block) {
+      // A block takes the memory of two steps.
+      count(2);
+      walk.each(block.steps, [&](const FamilyStep& step) { count(std::max<std::size_t>(1, step.after.size())); });
+    });
+  });
+}
+
+/// Builds the blocks of one rank.
+class RankBuilder {
+ public:
+  RankBuilder(const Family& family, Rank rank, Walk& walk) : family_(family), rank_(rank), walk_(walk) {}
+
+  std::vector<Block> build(const StepObserver& observe) && {
+    walk_.each(family_.blocks, [&](const FamilyBlock& block) { add_block(block); });
+    for (std::size_t block = 0; block < blocks_.size(); ++block) place_steps(block);
+    for (Block& block : blocks_) aim_waits(block);
+    for (Block& block : blocks_) stop_merges(block);
+    if (observe) tell(observe);
+    replicate();
+    return std::move(blocks_);
+  }
+
+ private:
+  /// A name, and the values of the loop variables.
+  using Key = std::pair<std::string_view, std::vector<std::int64_t>>;
+
+  /// Where a step lies is known only once it is known which waits exist, since those become nops.
+  struct Draft {
+    const FamilyStep* source = nullptr;
+    Step step;
+    /// Where its variables lie in `values_`.
+    std::size_t first_value = 0;
+    std::size_t value_count = 0;
+    std::int32_t position = 0;
+  };
+
+  std::span<const std::int64_t> variables_of(const Draft& draft) const {
+    return {values_.data() + draft.first_value, draft.value_count};
+  }
+
+  void add_block(const FamilyBlock& source) {
+    const auto peer = [&](const std::optional<Expression>& expression) {
+      return expression ? std::optional(Rank(clamped(walk_.value(*expression)))) : std::nullopt;
+    };
+    const std::int64_t channel = walk_.value(source.channel);
+    if (channel >= limits::channels || channel < -limits::channels) {
+      throw InputError(fmt::format("channel {} passes the limit of {}", channel, counted(limits::channels, "channel")));
+    }
+    blocks_.push_back({.id = BlockId(blocks_.size()),
+                       .send_peer = peer(source.send_peer),
+                       .receive_peer = peer(source.receive_peer),
+                       .channel = Channel(channel * family_.replicas)});
+    drafts_.emplace_back();
+    walk_.each(source.steps, [&](const FamilyStep& step) { add_draft(step); });
+  }
+
+  Operand operand(const ChunkExpression& chunk) const {
+    return {chunk.buffer, clamped(std::int64_t{clamped(walk_.value(chunk.index))} * family_.replicas)};
+  }
+
+  void add_draft(const FamilyStep& source) {
+    const std::span<const std::int64_t> variables = walk_.variables();
+    if (!source.name.empty()) {
+      named_.emplace(Key{source.name, {variables.begin() + first_loop_variable, variables.end()}},
+                     Wait{blocks_.back().id, static_cast<std::int32_t>(drafts_.back().size())});
+    }
+    // An unused operand repeats the used one, as in compiled files.
+    const Effects effects = effects_of(source.type);
+    const Operand src = operand(effects.reads_src ? source.src : source.dst);
+    const Operand dst = effects.reads_src && effects.writes_dst ? operand(source.dst) : src;
+    drafts_.back().push_back(
+        {&source, {.type = source.type, .src = src, .dst = dst}, values_.size(), variables.size()});
+    values_.insert(values_.end(), variables.begin(), variables.end());
+  }
+
+  /// Leaves each wait pointing at a draft.
+  void place_steps(std::size_t block) {
+    std::vector<Step>& steps = blocks_[block].steps;
+    steps.reserve(drafts_[block].size());
+    for (Draft& draft : drafts_[block]) {
+      for (const Dependency& dependency : draft.source->after) {
+        Key key{dependency.name, {}};
+        for (const Expression& turn : dependency.turns) key.second.push_back(turn.evaluate(variables_of(draft)));
+        const auto target = named_.find(key);
+        if (target == named_.end()) continue;
+        if (draft.step.wait) steps.push_back({.type = StepType::nop, .count = 0, .wait = draft.step.wait});
+        draft.step.wait = target->second;
+      }
+      draft.position = static_cast<std::int32_t>(steps.size());
+      steps.push_back(draft.step);
+    }
+  }
+
+  void aim_waits(Block& block) {
+    for (Step& step : block.steps) {
+      if (!step.wait) continue;
+      const std::size_t awaited = step.wait->block.index();
+      step.wait->step = drafts_[awaited][static_cast<std::size_t>(step.wait->step)].position;
+      blocks_[awaited].steps[static_cast<std::size_t>(step.wait->step)].publishes = true;
+    }
+  }
+
+  static void stop_merges(Block& block) {
+    for (std::size_t next = 1; next < block.steps.size(); ++next) {
+      if (continues_chain(block.steps[next - 1], block.steps[next])) block.steps[next - 1].publishes = true;
+    }
+  }
+
+  void tell(const StepObserver& observe) const {
+    for (std::size_t block = 0; block < drafts_.size(); ++block) {
+      for (const Draft& draft : drafts_[block]) {
+        observe({rank_, BlockId(block), draft.position}, *draft.source, variables_of(draft));
+      }
+    }
+  }
+
+  void replicate() {
+    const auto count = static_cast<std::int32_t>(blocks_.size());
+    for (std::int32_t replica = 1; replica < family_.replicas; ++replica) {
+      for (std::size_t original = 0; original < drafts_.size(); ++original) {
+        Block block = blocks_[original];
+        block.id.value += replica * count;
+        block.channel.value += replica;
+        for (Step& step : block.steps) {
+          if (step.wait) step.wait->block.value += replica * count;
+          if (step.type == StepType::nop) continue;
+          step.src.offset = clamped(step.src.offset + replica);
+          step.dst.offset = clamped(step.dst.offset + replica);
+        }
+        blocks_.push_back(std::move(block));
+      }
+    }
+  }
+
+  const Family& family_;
+  Rank rank_;
+  Walk& walk_;
+  std::vector<Block> blocks_;
+  std::vector<std::vector<Draft>> drafts_;
+  std::vector<std::int64_t> values_;
+  std::map<Key, Wait> named_;
+};
+
+std::int32_t buffer_chunks(const Family& family, const Expression& size, std::string_view key, std::int32_t ranks) {
+  const std::int64_t chunks = std::int64_t{value_at(size, ranks)} * family.replicas;
+  if (chunks <= limits::chunks) return static_cast<std::int32_t>(std::max(chunks, -limits::chunks));
+  throw InputError(
+      fmt::format("$.{}: at n = {}, the buffer passes the limit of {}", key, ranks, counted(limits::chunks, "chunk")));
+}
+
+Schedule header_of(const Family& family, std::int32_t ranks) {
+  const bool in_place = family.placement == Placement::in_place;
+  return {.name = family.name,
+          // This is the only spelling that msccl knows.
+          .collective = std::string(
+              family.collective == Collective::reducescatter ? "reduce_scatter" : collective_names[family.collective]),
+          .protocol = family.protocol,
+          .ranks = ranks,
+          .chunks_per_loop = buffer_chunks(family, family.chunks, "chunks", ranks),
+          .channels = 1,
+          .in_place = in_place,
+          .out_of_place = !in_place,
+          .min_bytes = 0,
+          .max_bytes = largest_call};
+}
+
+}  // namespace
+
+std::int32_t value_at(const Expression& expression, std::int32_t ranks) {
+  try {
+    return clamped(Walk(ranks).value(expression));
+  } catch (const InputError& error) {
+    throw InputError(
+        fmt::format("$: at n = {}, {}: {}", ranks, error.what(), expression.text(std::array{std::string("n")})));
+  }
+}
+
+Schedule instantiate(const Family& family, std::int32_t ranks, const StepObserver& observe) {
+  if (ranks < 1 || ranks > limits::ranks) {
+    throw InputError(fmt::format("n = {} is not from 1 to the limit of {}", ranks, counted(limits::ranks, "rank")));
+  }
+  Schedule schedule = header_of(family, ranks);
+  const std::int32_t scratch = std::max(0, buffer_chunks(family, family.scratch, "scratch", ranks));
+  refuse_if_too_large(family, ranks);
+  std::vector<BufferSizes> sizes;
+  if (schedule.chunks_per_loop > 0)
+    sizes = buffer_sizes(schedule, family.collective, Rank(value_at(family.root, ranks)));
+  // There are none where the chunks cannot be shared out, which `check` reports.
+  sizes.resize(static_cast<std::size_t>(ranks));
+
+  for_each_rank(ranks, [&](Rank rank, Walk& walk) {
+    schedule.gpus.push_back({.rank = rank,
+                             .input_chunks = sizes[rank.index()].input,
+                             .output_chunks = sizes[rank.index()].output,
+                             .scratch_chunks = scratch,
+                             .blocks = RankBuilder(family, rank, walk).build(observe)});
+    for (const Block& block : schedule.gpus.back().blocks) {
+      schedule.channels = std::max(*schedule.channels, block.channel.value + 1);
+      schedule.highest_step_label =
+          std::max(schedule.highest_step_label, static_cast<std::int32_t>(block.steps.size()) - 1);
+    }
+  });
+  return schedule;
+}
+
+}  // namespace chunkproof

@@ -1,0 +1,111 @@
+#include "family/matches.hpp"
+
+#include <algorithm>
+
+#include "check/check.hpp"
+#include "core/verdict.hpp"
+#include "family/difference.hpp"
+#include "family/instantiate.hpp"
+#include "family/limits.hpp"
+#include "formats/msccl/task.hpp"
+
+namespace chunkproof {
+namespace {
+
+bool holds_for_all_sizes(const Result& proof) {
+  return proof.verdict == Verdict::proved && !proof.bounds.any() && proof.subject && proof.subject->min_ranks;
+}
+
+/// Empty if the attributes of <algo> fit the family.
+std::string header_difference(const Family& family, const Schedule& file) {
+  if (collective_named(file.collective) != family.collective) {
+    return fmt::format("the file has coll={}, and the family is for {}", in_quotes(file.collective),
+                       collective_names[family.collective]);
+  }
+  if (file.ranks < family.min_ranks) {
+    return fmt::format("ngpus is {}, and the family starts at {} ranks", file.ranks, family.min_ranks);
+  }
+  for (const Placement placement : allowed_placements(file, std::nullopt)) {
+    if (placement == family.placement || !has_placement(file, std::nullopt)) continue;
+    return fmt::format("the file can be called {}, and the family only {}", placement_names[placement],
+                       placement_names[family.placement]);
+  }
+  // A deeper FIFO only takes waits away, and no proof that two accesses are ordered rests on those.
+  if (fifo_slots(file.protocol) < fifo_slots(family.protocol)) {
+    return fmt::format("the protocol {} has {} FIFO slots, and the family's {} has {}", protocol_names[file.protocol],
+                       fifo_slots(file.protocol), protocol_names[family.protocol], fifo_slots(family.protocol));
+  }
+  const std::int32_t chunks = value_at(family.chunks, file.ranks);
+  if (chunks <= 0 || file.chunks_per_loop <= 0 || file.chunks_per_loop % chunks != 0 ||
+      file.chunks_per_loop / chunks > limits::replicas) {
+    return fmt::format("nchunksperloop is {}, which is not 1 to {} replicas of the family's {}", file.chunks_per_loop,
+                       limits::replicas, chunks);
+  }
+  return "";
+}
+
+std::optional<Finding> body_difference(Family family, const Schedule& file, const Layout& layout,
+                                       const Deadline& deadline) {
+  family.replicas = file.chunks_per_loop / value_at(family.chunks, file.ranks);
+  const Schedule instance = instantiate(family, file.ranks);
+  for (const Gpu& gpu : file.gpus) {
+    const std::int32_t due = instance.gpus[gpu.rank.index()].scratch_chunks;
+    if (gpu.scratch_chunks == due) continue;
+    return Finding{
+        .message = fmt::format("rank {} has s_chunks=\"{}\", and the family has {}", gpu.rank, gpu.scratch_chunks, due),
+        .line = gpu.position.line};
+  }
+  return first_difference(file, instance, family.collective, layout, deadline);
+}
+
+std::optional<Finding> difference(const Family& family, const Schedule& file, const std::optional<Task>& task,
+                                  const Deadline& deadline) {
+  std::string header = header_difference(family, file);
+  if (!header.empty()) return Finding{.message = std::move(header), .line = file.position.line};
+  if (!task) return Finding{.message = "the file cannot run, so it is no instance of a right family"};
+  return body_difference(family, file, task->layouts.front(), deadline);
+}
+
+/// The comparison and the proof are both trusted code, and the graph engine can check both at little cost.
+Result confirm(const Schedule& file, const CheckOptions& native, const Deadline& deadline) {
+  Result second = check(file, {.root = native.root,
+                               .placement = native.placement,
+                               .engine = Engine::graph,
+                               .timeout_seconds = deadline.seconds_left()});
+  if (second.verdict == Verdict::unknown) throw Undecided(second.reason);
+  ensure(second.verdict == Verdict::proved, "an instance of a proved family passes check");
+  return second;
+}
+
+}  // namespace
+
+Result match(const Family& family, const Result& proof, const Schedule& file, const CheckOptions& options) {
+  const Deadline deadline(options.timeout_seconds);
+  CheckOptions native{.strict = options.strict};
+  const std::int32_t root = value_at(family.root, file.ranks);
+  if (root >= 0 && root < file.ranks) native.root = Rank(root);
+  if (!has_placement(file, std::nullopt)) native.placement = family.placement;
+
+  Result result;
+  Findings findings;
+  const std::optional<Task> task = prepare(file, native, result.subject.emplace(), findings);
+  if (std::optional<Finding> finding = difference(family, file, task, deadline)) {
+    finding->kind = Kind::not_an_instance;
+    if (task) finding->advice = "the file may still be right: `chunkproof check` decides it at its own size";
+    findings.add(std::move(*finding));
+  } else if (!holds_for_all_sizes(proof)) {
+    result.reason = fmt::format("it is an instance of {}, which is not proved for all sizes", family.name);
+  }
+  conclude(result, std::move(findings), native);
+  if (result.verdict != Verdict::proved) return result;
+
+  const Result confirmed = confirm(file, native, deadline);
+  result.covers = confirmed.covers;
+  result.needs = confirmed.needs;
+  result.engine = proof.engine;
+  result.assumptions = proof.assumptions;
+  result.instance_of = family.name;
+  return result;
+}
+
+}  // namespace chunkproof

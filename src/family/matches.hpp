@@ -1,0 +1,13 @@
+// Carries a family's proof over to a compiled file.
+#pragma once
+
+#include "core/options.hpp"
+#include "ir/family/family.hpp"
+
+namespace chunkproof {
+
+/// Proved if `file` is an instance of the family and `proof`, the family's result, holds for all sizes. Violated
+/// if it is no instance, and unknown if only the proof is lacking.
+Result match(const Family& family, const Result& proof, const Schedule& file, const CheckOptions& options);
+
+}  // namespace chunkproof

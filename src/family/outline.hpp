@@ -1,0 +1,48 @@
+// A schedule without the parts of its spelling that do not change what it does.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "core/layout.hpp"
+
+namespace chunkproof {
+
+/// What a step does. It has only the operands that it uses, each under the one name of its cell.
+struct Work {
+  StepType type = StepType::nop;
+  std::int32_t count = 0;
+  std::optional<Operand> src;
+  std::optional<Operand> dst;
+
+  bool operator==(const Work&) const = default;
+};
+
+struct StepOutline {
+  Work work;
+  /// Its own wait and those of the nops before it. Each names the outlined step at which it really ends.
+  std::set<Wait> waits;
+  /// In the schedule's block.
+  std::int32_t position = 0;
+};
+
+/// Where a block sends to and receives from, if any of its steps does.
+using Peers = std::pair<std::optional<Rank>, std::optional<Rank>>;
+
+struct BlockOutline {
+  BlockId id;
+  Peers peers;
+  Channel channel;
+  /// A nop is here only if it publishes or ends the block with a wait, as then no later step can stand for it.
+  std::vector<StepOutline> steps;
+};
+
+/// A rank's blocks, by id.
+using RankOutline = std::vector<BlockOutline>;
+
+/// One for each rank. Needs ids that count up from 0, and a publishing step to end each wait.
+std::vector<RankOutline> outlines(const Schedule& schedule, const Layout& layout);
+
+}  // namespace chunkproof

@@ -1,0 +1,29 @@
+// Proves the families in several files, and matches compiled files against one.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/options.hpp"
+
+namespace chunkproof {
+
+struct ProofRequest {
+  /// Files, and "-" for standard input.
+  std::vector<std::string> families;
+  /// Check these sizes one by one, in place of a proof for all.
+  std::optional<RankRange> sizes;
+  /// Schedules that should be instances of the one family.
+  std::vector<std::string> matches;
+  /// Where to write each query as SMT-LIB.
+  std::optional<std::string> query_directory;
+  /// May be called from any thread.
+  std::function<void(const std::string& file, std::string_view stage)> on_progress;
+};
+
+/// A result for each family, then one for each of `matches`. Throws InputError if the request contradicts itself.
+std::vector<Result> prove_files(const ProofRequest& request, const CheckOptions& options);
+
+}  // namespace chunkproof

@@ -1,0 +1,229 @@
+#include "family/reader.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "core/limits.hpp"
+#include "family/expression_parser.hpp"
+#include "family/limits.hpp"
+#include "support/error.hpp"
+#include "support/json_input.hpp"
+
+namespace chunkproof {
+namespace {
+
+using Keys = std::vector<std::string_view>;
+
+/// A loop variable is also a key of `after`, beside "step" and "comment".
+constexpr std::array<std::string_view, 5> reserved_words{"min", "max", "and", "step", "comment"};
+constexpr std::size_t longest_name = 63;
+
+template <class Parse>
+auto with_path(const JsonInput& json, Parse&& parse) {
+  try {
+    return parse();
+  } catch (const InputError& error) {
+    json.reject(error.what());
+  }
+}
+
+std::string read_identifier(const JsonInput& json) {
+  std::string name = json.text();
+  if (name.size() > longest_name || !is_identifier(name)) {
+    json.reject(fmt::format("{} is no name: use up to {} letters, digits and _, with no digit first", in_quotes(name),
+                            longest_name));
+  }
+  return name;
+}
+
+/// The name goes into XML, and the runtimes' loaders know no escapes.
+std::string read_family_name(const JsonInput& json) {
+  std::string name = json.text();
+  const auto is_plain = [](char character) {
+    return character >= ' ' && character <= '~' && std::string_view("\"'<>&").find(character) == std::string_view::npos;
+  };
+  if (name.empty() || name.size() > longest_name || !std::ranges::all_of(name, is_plain)) {
+    json.reject(fmt::format("must be 1 to {} ASCII characters, without quotes, <, > and &", longest_name));
+  }
+  return name;
+}
+
+Collective read_collective(const JsonInput& json) {
+  const std::optional<Collective> collective = collective_named(json.text());
+  return collective ? *collective : json.choice(collective_names);
+}
+
+class Reader {
+ public:
+  Family read(const JsonInput& json) && {
+    json.require_format("family");
+    json.allow_only({"family", "name", "collective", "inplace", "protocol", "min_ranks", "root", "chunks", "scratch",
+                     "replicas", "blocks"});
+    Family family = read_header(json);
+    variables_.emplace_back("r");
+    // A step may wait for one that comes later in the file, so a first pass learns the names.
+    read_entries<FamilyBlock>(json["blocks"]);
+    knows_names_ = true;
+    entries_ = 0;
+    family.blocks = read_entries<FamilyBlock>(json["blocks"]);
+    return family;
+  }
+
+ private:
+  struct NamedStep {
+    std::string path;
+    std::vector<std::string> loop_variables;
+  };
+
+  Family read_header(const JsonInput& json) const {
+    Family family{.name = "family",
+                  .collective = read_collective(json["collective"]),
+                  .placement = json["inplace"].boolean() ? Placement::in_place : Placement::out_of_place,
+                  .chunks = read_expression(json["chunks"])};
+    if (const auto name = json.find("name")) family.name = read_family_name(*name);
+    if (const auto protocol = json.find("protocol")) family.protocol = protocol->choice(protocol_names);
+    if (const auto least = json.find("min_ranks")) family.min_ranks = least->integer(2, limits::ranks);
+    if (const auto scratch = json.find("scratch")) family.scratch = read_expression(*scratch);
+    if (const auto replicas = json.find("replicas")) family.replicas = replicas->integer(1, limits::replicas);
+    if (const auto root = json.find("root")) {
+      if (!has_root(family.collective))
+        root->reject(fmt::format("{} has no root", collective_names[family.collective]));
+      family.root = read_expression(*root);
+    }
+    return family;
+  }
+
+  Expression read_expression(const JsonInput& json) const {
+    if (!json.is_text()) return Expression::constant(json.integer(-limits::literal, limits::literal));
+    return with_path(json, [&] { return parse_expression(json.text(), variables_); });
+  }
+
+  template <class Leaf>
+  std::vector<Entry<Leaf>> read_entries(const JsonInput& list) {
+    if (++depth_ > limits::entry_nesting) {
+      list.reject(fmt::format("nests deeper than the limit of {} lists", limits::entry_nesting));
+    }
+    std::vector<Entry<Leaf>> entries;
+    for (const JsonInput& item : list.items()) entries.push_back(read_entry<Leaf>(item));
+    --depth_;
+    return entries;
+  }
+
+  template <class Leaf>
+  Entry<Leaf> read_entry(const JsonInput& json) {
+    if (++entries_ > limits::entries) json.reject(fmt::format("passes the limit of {} entries", limits::entries));
+    constexpr bool is_step = std::is_same_v<Leaf, FamilyStep>;
+    const std::string_view list_key = is_step ? "steps" : "blocks";
+    const std::optional<JsonInput> body = json.find(list_key);
+    Keys keys = is_step ? Keys{"type", "src", "dst", "name", "after"} : Keys{"send", "recv", "channel", "steps"};
+    if (body) keys = {list_key};
+    keys.insert(keys.end(), {"for", "from", "to", "if"});
+    json.allow_only(keys);
+
+    Entry<Leaf> entry{.path = json.path()};
+    if (json.find("for") || json.find("from") || json.find("to")) {
+      entry.loop = read_loop(json);
+      variables_.push_back(entry.loop->variable);
+    }
+    if (const auto guard = json.find("if")) {
+      const std::string text = guard->text();
+      entry.guard = with_path(*guard, [&] { return parse_guard(text, variables_); });
+    }
+    if (body) {
+      entry.body = read_entries<Leaf>(*body);
+    } else {
+      read_leaf(json, entry.leaf.emplace());
+    }
+    if (entry.loop) variables_.pop_back();
+    return entry;
+  }
+
+  Loop read_loop(const JsonInput& json) const {
+    const std::string variable = read_identifier(json["for"]);
+    if (std::ranges::count(reserved_words, variable) > 0) json["for"].reject(in_quotes(variable) + " is reserved");
+    if (std::ranges::count(variables_, variable) > 0) {
+      json["for"].reject(in_quotes(variable) + " shadows a variable of that name");
+    }
+    return {variable, read_expression(json["from"]), read_expression(json["to"])};
+  }
+
+  void read_leaf(const JsonInput& json, FamilyBlock& block) {
+    if (const auto peer = json.find("send")) block.send_peer = read_expression(*peer);
+    if (const auto peer = json.find("recv")) block.receive_peer = read_expression(*peer);
+    if (const auto channel = json.find("channel")) block.channel = read_expression(*channel);
+    can_send_ = block.send_peer.has_value();
+    can_receive_ = block.receive_peer.has_value();
+    block.steps = read_entries<FamilyStep>(json["steps"]);
+  }
+
+  void read_leaf(const JsonInput& json, FamilyStep& step) {
+    // These come first in StepType. A family has no use for nop, as `after` takes a list.
+    constexpr Names<StepType, 8> types{{"s", "r", "rcs", "rrs", "rrc", "rrcs", "cpy", "re"}};
+    step.type = json["type"].choice(types);
+    const Effects effects = effects_of(step.type);
+    if (effects.sends && !can_send_) json.reject("sends, but its block lacks the key \"send\"");
+    if (effects.receives && !can_receive_) json.reject("receives, but its block lacks the key \"recv\"");
+    if (effects.reads_src || json.find("src")) step.src = read_chunk(json["src"]);
+    if (effects.writes_dst || json.find("dst")) step.dst = read_chunk(json["dst"]);
+    if (const auto name = json.find("name")) {
+      step.name = read_identifier(*name);
+      if (!knows_names_) learn_name(step.name, json);
+    }
+    const std::optional<JsonInput> after = json.find("after");
+    if (!after || !knows_names_) return;
+    const std::vector<JsonInput> items = after->is_array() ? after->items() : std::vector{*after};
+    if (items.size() > limits::dependencies) {
+      after->reject(fmt::format("passes the limit of {} dependencies", limits::dependencies));
+    }
+    for (const JsonInput& item : items) step.after.push_back(read_dependency(item));
+  }
+
+  ChunkExpression read_chunk(const JsonInput& json) const {
+    const std::string whole = json.text();
+    const std::string_view text = trimmed(whole);
+    const std::size_t bracket = text.find('[');
+    const std::optional<Buffer> buffer = buffer_names.find(trimmed(text.substr(0, bracket)));
+    if (!buffer || !text.ends_with(']')) json.reject(in_quotes(text) + " is not of the form i[...], o[...] or s[...]");
+    const std::string_view index = text.substr(bracket + 1, text.size() - bracket - 2);
+    return {*buffer, with_path(json, [&] { return parse_expression(index, variables_); })};
+  }
+
+  void learn_name(const std::string& name, const JsonInput& step) {
+    const auto [known, is_new] =
+        names_.emplace(name, NamedStep{step.path(), {variables_.begin() + first_loop_variable, variables_.end()}});
+    if (!is_new) step["name"].reject(fmt::format("{} already names {}", in_quotes(name), known->second.path));
+  }
+
+  Dependency read_dependency(const JsonInput& json) const {
+    Dependency dependency{.name = json["step"].text()};
+    const auto target = names_.find(dependency.name);
+    if (target == names_.end()) json["step"].reject("no step has the name " + in_quotes(dependency.name));
+    const std::vector<std::string>& loop_variables = target->second.loop_variables;
+    Keys keys{"step"};
+    keys.insert(keys.end(), loop_variables.begin(), loop_variables.end());
+    json.allow_only(keys);
+    for (const std::string& variable : loop_variables) {
+      const auto own = std::ranges::find(variables_, variable);
+      dependency.turns.push_back(json.find(variable) || own == variables_.end()
+                                     ? read_expression(json[variable])
+                                     : Expression::variable(static_cast<std::size_t>(own - variables_.begin())));
+    }
+    return dependency;
+  }
+
+  std::vector<std::string> variables_{"n"};
+  std::map<std::string, NamedStep> names_;
+  bool knows_names_ = false;
+  bool can_send_ = false;
+  bool can_receive_ = false;
+  int depth_ = 0;
+  std::size_t entries_ = 0;
+};
+
+}  // namespace
+
+Family read_family(std::string_view text) {
+  return Reader().read(JsonInput::parse(text));
+}
+
+}  // namespace chunkproof

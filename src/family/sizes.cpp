@@ -1,0 +1,77 @@
+#include "family/sizes.hpp"
+
+#include <map>
+
+#include "check/check.hpp"
+#include "family/instantiate.hpp"
+
+namespace chunkproof {
+namespace {
+
+using Paths = std::map<const FamilyStep*, std::string>;
+
+template <class Leaf>
+void collect_paths(const std::vector<Entry<Leaf>>& entries, Paths& paths) {
+  for (const Entry<Leaf>& entry : entries) {
+    collect_paths(entry.body, paths);
+    if (!entry.leaf) continue;
+    if constexpr (std::is_same_v<Leaf, FamilyStep>) {
+      paths[&*entry.leaf] = entry.path;
+    } else {
+      collect_paths(entry.leaf->steps, paths);
+    }
+  }
+}
+
+/// The step of the first replica that `ref` copies, or that the nop at `ref` waits on behalf of.
+StepRef original_of(const Schedule& schedule, std::int32_t replicas, StepRef ref) {
+  while (schedule.step(ref).type == StepType::nop) ++ref.step;
+  ref.block.value %= static_cast<std::int32_t>(schedule.gpus[ref.rank.index()].blocks.size()) / replicas;
+  return ref;
+}
+
+/// Instantiates once more, which is cheaper than to keep the source of every step of every size that passes.
+void add_paths(const Family& family, const Schedule& schedule, std::vector<Finding>& findings) {
+  std::map<StepRef, std::vector<ShownStep*>> wanted;
+  for (Finding& finding : findings) {
+    for (ShownStep& step : finding.steps) wanted[original_of(schedule, family.replicas, step.ref)].push_back(&step);
+  }
+  if (wanted.empty()) return;
+  Paths paths;
+  collect_paths(family.blocks, paths);
+  instantiate(family, schedule.ranks, [&](StepRef ref, const FamilyStep& source, std::span<const std::int64_t>) {
+    const auto found = wanted.find(ref);
+    if (found == wanted.end()) return;
+    for (ShownStep* step : found->second) step->path = paths.at(&source);
+  });
+}
+
+Result wrong_root(const Family& family, const Schedule& schedule, Rank root) {
+  return {.verdict = Verdict::violated,
+          .subject = Subject{.name = family.name,
+                             .collective = std::string(collective_names[family.collective]),
+                             .ranks = schedule.ranks,
+                             .steps = schedule.step_count(),
+                             .placements = {family.placement}},
+          .findings = {{.kind = Kind::bad_structure,
+                        .message = fmt::format("the root {} is not one of the {} ranks", root, schedule.ranks),
+                        .advice = "correct $.root, or raise min_ranks"}}};
+}
+
+}  // namespace
+
+Result check_size(const Family& family, std::int32_t ranks, const CheckOptions& options) {
+  const Schedule schedule = instantiate(family, ranks);
+  const Rank root(value_at(family.root, ranks));
+  CheckOptions own = options;
+  own.root = root;
+  Result result = root.value >= 0 && root.value < ranks ? check(schedule, own) : wrong_root(family, schedule, root);
+  // A family is no file that a runtime could select.
+  result.covers.reset();
+  result.needs.reset();
+  for (Finding& finding : result.findings) finding.ranks = ranks;
+  add_paths(family, schedule, result.findings);
+  return result;
+}
+
+}  // namespace chunkproof

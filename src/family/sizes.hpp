@@ -1,0 +1,12 @@
+// A family checked one size at a time.
+#pragma once
+
+#include "core/options.hpp"
+#include "ir/family/family.hpp"
+
+namespace chunkproof {
+
+/// `check` on the family's schedule for `ranks`, with the family's root. Each finding names that size.
+Result check_size(const Family& family, std::int32_t ranks, const CheckOptions& options);
+
+}  // namespace chunkproof

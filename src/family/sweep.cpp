@@ -1,0 +1,58 @@
+#include "family/sweep.hpp"
+
+#include <algorithm>
+
+#include "family/sizes.hpp"
+#include "support/deadline.hpp"
+
+namespace chunkproof {
+namespace {
+
+CheckOptions options_at(std::int32_t ranks, const CheckOptions& options, const Deadline& deadline) {
+  CheckOptions own = options;
+  own.timeout_seconds = deadline.seconds_left();
+  if (options.on_stage) {
+    own.on_stage = [&options, ranks](std::string_view stage) {
+      options.on_stage(fmt::format("n = {}, {}", ranks, stage));
+    };
+  }
+  if (options.on_query) {
+    own.on_query = [&options, ranks](const std::string& name, const std::string& script) {
+      options.on_query(fmt::format("n{}.{}", ranks, name), script);
+    };
+  }
+  return own;
+}
+
+/// Each kind is told once, at the smallest size that has it.
+void keep_new_warnings(const std::vector<Finding>& findings, std::vector<Finding>& kept) {
+  for (const Finding& finding : findings) {
+    if (finding.severity == Severity::warning && std::ranges::count(kept, finding.kind, &Finding::kind) == 0) {
+      kept.push_back(finding);
+    }
+  }
+}
+
+}  // namespace
+
+Result sweep(const Family& family, RankRange sizes, const CheckOptions& options) {
+  sizes.least = std::max(sizes.least, family.min_ranks);
+  if (sizes.least > sizes.most) {
+    throw InputError(fmt::format("--sizes ends below the family's min_ranks, {}", family.min_ranks));
+  }
+  const Deadline deadline(options.timeout_seconds);
+  std::vector<Finding> warnings;
+  Result result;
+  for (std::int32_t ranks = sizes.least; ranks <= sizes.most; ++ranks) {
+    result = check_size(family, ranks, options_at(ranks, options, deadline));
+    if (result.verdict == Verdict::unknown) result.reason = fmt::format("at n = {}, {}", ranks, result.reason);
+    if (result.verdict != Verdict::proved) return result;
+    keep_new_warnings(result.findings, warnings);
+  }
+  result.findings = std::move(warnings);
+  result.bounds.ranks = sizes;
+  if (!family.root.is_constant()) result.subject->root.reset();
+  return result;
+}
+
+}  // namespace chunkproof

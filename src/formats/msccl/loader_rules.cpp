@@ -1,0 +1,184 @@
+#include "formats/msccl/loader_rules.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+
+#include "core/layout.hpp"
+
+namespace chunkproof {
+namespace {
+
+constexpr std::size_t most_elements = 4095;
+constexpr std::size_t most_children = 1024;
+constexpr int most_peers_per_channel = 32;
+/// msccl cuts a larger nthreads down to this.
+constexpr std::int32_t most_simple_threads = 512;
+
+bool knows_collective(Runtime runtime, std::string_view spelling) {
+  const auto among = [&](std::initializer_list<std::string_view> names) {
+    return std::find(names.begin(), names.end(), spelling) != names.end();
+  };
+  if (among({"allreduce", "reduce", "broadcast", "allgather", "alltoall"})) return true;
+  if (runtime == Runtime::msccl) return among({"reduce_scatter", "custom"});
+  return among({"reducescatter", "gather", "scatter", "send", "recv", "alltoallv"});
+}
+
+class Loader {
+ public:
+  Loader(const Schedule& schedule, Runtime runtime)
+      : schedule_(schedule), runtime_(runtime), limits_(limits_of(runtime)) {}
+
+  std::vector<Refusal> load() && {
+    for (const Oddity& oddity : schedule_.oddities) {
+      if (oddity.effect == Oddity::Effect::refused) refusals_.push_back({oddity.what, oddity.what, oddity.line});
+    }
+    load_header();
+    if (runtime_ == Runtime::msccl) load_declared_sizes();
+    for (const Gpu& gpu : schedule_.gpus) load_gpu(gpu);
+    return std::move(refusals_);
+  }
+
+ private:
+  /// The format string doubles as the rule's name.
+  template <class... Values>
+  void refuse(std::string_view rule, const Values&... values) {
+    if (std::ranges::find(refusals_, rule, &Refusal::rule) != refusals_.end()) return;
+    refusals_.push_back({std::string(rule), fmt::format(fmt::runtime(rule), values...), line_, step_});
+  }
+
+  void load_header() {
+    line_ = schedule_.position.line;
+    if (!schedule_.collective.empty() && !knows_collective(runtime_, schedule_.collective)) {
+      refuse("coll={}", in_quotes(schedule_.collective));
+    }
+    const std::uint64_t least = schedule_.min_bytes.value_or(0);
+    const std::uint64_t most = schedule_.max_bytes.value_or(default_max_bytes);
+    if (runtime_ == Runtime::msccl) {
+      if (!schedule_.name) refuse("<algo> without the attribute name");
+      load_thread_count(schedule_.threads.value_or(0));
+      if (least > most) refuse("a minBytes above maxBytes");
+    } else {
+      std::vector<std::string> missing;
+      if (!schedule_.out_of_place.has_value()) missing.emplace_back("outofplace");
+      if (!schedule_.min_bytes) missing.emplace_back("minBytes");
+      if (!schedule_.max_bytes) missing.emplace_back("maxBytes");
+      if (!missing.empty()) refuse("<algo> without {}", listed(missing));
+      if (schedule_.channels > limits_.channels) refuse("more than {} channels", limits_.channels);
+    }
+    if (schedule_.gpus.size() > most_children) refuse("more than {} <gpu> elements", most_children);
+    if (static_cast<std::size_t>(schedule_.highest_step_label) >= limits_.steps_per_block) {
+      refuse("more than {} steps in a block", limits_.steps_per_block);
+    }
+  }
+
+  /// Under Simple a call fails unless the threads share a message evenly, and its size is a power of two.
+  void load_thread_count(std::int32_t threads) {
+    if (threads % warp_size != 0) {
+      refuse("an nthreads that is no multiple of {}", warp_size);
+    } else if (schedule_.protocol == Protocol::simple && threads > 0 && threads < most_simple_threads &&
+               !std::has_single_bit(static_cast<std::uint32_t>(threads))) {
+      refuse("every call with nthreads=\"{}\", which under Simple must be a power of two", threads);
+    }
+  }
+
+  void load_declared_sizes() {
+    if (!knows_collective(runtime_, schedule_.collective)) return;
+    const std::vector<BufferSizes> real = buffer_sizes(schedule_, collective_named(schedule_.collective), Rank(0));
+    for (std::size_t rank = 0; rank < real.size(); ++rank) {
+      const Gpu& gpu = schedule_.gpus[rank];
+      line_ = gpu.position.line;
+      if (gpu.input_chunks != 0 && gpu.input_chunks != real[rank].input) {
+        refuse("i_chunks=\"{}\" where the input has {}", gpu.input_chunks, real[rank].input);
+      }
+      if (gpu.output_chunks != 0 && gpu.output_chunks != real[rank].output) {
+        refuse("o_chunks=\"{}\" where the output has {}", gpu.output_chunks, real[rank].output);
+      }
+    }
+  }
+
+  void load_gpu(const Gpu& gpu) {
+    std::size_t elements = 1 + schedule_.gpus.size() + gpu.blocks.size();
+    std::map<Channel, int> senders;
+    std::map<Channel, int> receivers;
+    for (const Block& block : gpu.blocks) {
+      elements += block.steps.size();
+      const Effects used = load_steps(gpu, block);
+      line_ = block.position.line;
+      if (block.steps.size() > limits_.steps_per_block)
+        refuse("more than {} steps in a block", limits_.steps_per_block);
+      if (block.channel.value >= limits_.channels) refuse("more than {} channels", limits_.channels);
+      if ((used.sends && ++senders[block.channel] > most_peers_per_channel) ||
+          (used.receives && ++receivers[block.channel] > most_peers_per_channel)) {
+        refuse("more than {} sending or receiving blocks on one channel", most_peers_per_channel);
+      }
+    }
+    line_ = gpu.position.line;
+    if (gpu.blocks.size() > limits_.blocks_per_rank) refuse("more than {} blocks on a rank", limits_.blocks_per_rank);
+    if (elements > most_elements) refuse("more than {} elements for one rank", most_elements);
+  }
+
+  Effects load_steps(const Gpu& gpu, const Block& block) {
+    Effects used;
+    const Step* previous = nullptr;
+    bool nop_waits = false;
+    for (const Step& step : block.steps) {
+      step_ = StepRef{gpu.rank, block.id, static_cast<std::int32_t>(&step - block.steps.data())};
+      line_ = step.position.line;
+      if (step.type == StepType::nop) {
+        nop_waits = nop_waits || step.wait;
+        continue;
+      }
+      if (previous == nullptr || !continues_chain(*previous, step)) {
+        if (nop_waits && !step.wait) refuse("a step without a wait of its own after a nop that waits");
+        nop_waits = false;
+      }
+      load_instruction(gpu, step);
+      used.sends = used.sends || effects_of(step.type).sends;
+      used.receives = used.receives || effects_of(step.type).receives;
+      previous = &step;
+    }
+    step_.reset();
+    return used;
+  }
+
+  void load_instruction(const Gpu& gpu, const Step& step) {
+    const Effects effects = effects_of(step.type);
+    if (step.count > largest_split) refuse("cnt=\"{}\", which is above {}", step.count, largest_split);
+    if (step.type == StepType::ra && runtime_ != Runtime::msccl) refuse("the step type ra");
+    if (runtime_ == Runtime::rccl && effects.receives && step.type != StepType::r) {
+      refuse("to launch fused steps such as {}", step_type_names[step.type]);
+    }
+    if (step.type == StepType::rrc) return;
+    if (effects.reads_src) load_offset(gpu, step.src);
+    if (effects.writes_dst) load_offset(gpu, step.dst);
+  }
+
+  void load_offset(const Gpu& gpu, Operand operand) {
+    const std::array declared{gpu.input_chunks, gpu.output_chunks, gpu.scratch_chunks};
+    const std::int32_t size = declared[static_cast<std::size_t>(operand.buffer)];
+    if (operand.offset < -1 || operand.offset >= size) {
+      refuse("{} on a rank that declares {}_chunks=\"{}\"", operand_text(operand), buffer_names[operand.buffer], size);
+    }
+  }
+
+  const Schedule& schedule_;
+  Runtime runtime_;
+  RuntimeLimits limits_;
+  std::uint32_t line_ = 0;
+  std::optional<StepRef> step_;
+  std::vector<Refusal> refusals_;
+};
+
+}  // namespace
+
+std::vector<Refusal> refusals(const Schedule& schedule, Runtime runtime) {
+  return Loader(schedule, runtime).load();
+}
+
+bool continues_chain(const Step& previous, const Step& next) {
+  return previous.type == StepType::re && next.type == StepType::re && !previous.publishes && !next.wait &&
+         !next.refuses_merge && previous.dst == next.dst && previous.src.buffer == next.src.buffer;
+}
+
+}  // namespace chunkproof

@@ -1,0 +1,83 @@
+#include "formats/msccl/placement.hpp"
+
+#include <map>
+
+#include "analysis/race_scan.hpp"
+#include "analysis/values.hpp"
+#include "formats/msccl/lowering.hpp"
+#include "formats/msccl/root.hpp"
+#include "formats/msccl/structure.hpp"
+
+namespace chunkproof {
+namespace {
+
+/// The gravest first. A right placement has none but perhaps the last.
+struct PlacementFaults {
+  std::size_t wrong_outputs = 0;
+  std::size_t undefined_reads = 0;
+  std::size_t races = 0;
+  bool overwrites_input = false;
+
+  auto operator<=>(const PlacementFaults&) const = default;
+};
+
+std::size_t count_wrong_outputs(const Specification& specification, const Layout& layout, const Values& values,
+                                const Deadline& deadline) {
+  std::map<std::pair<GoalId, ValueId>, bool> is_wrong;
+  std::size_t count = 0;
+  for (const Specification::Output& output : specification.outputs()) {
+    const ValueId value = values.final_value(output.cell(layout));
+    const auto [known, is_new] = is_wrong.try_emplace({output.goal, value});
+    if (is_new) {
+      deadline.check();
+      known->second = values.flatten(value) != specification.sum(output.goal);
+    }
+    if (known->second) ++count;
+  }
+  return count;
+}
+
+/// `task` has one layout.
+PlacementFaults faults_along_one_run(const Schedule& schedule, const Task& task, const Deadline& deadline) {
+  const Layout& layout = task.layouts.front();
+  const EventGraph graph = lower(schedule, task.wiring, layout);
+  const Witness run(graph, graph.edges);
+  const Values values(graph, run);
+  PlacementFaults faults{count_wrong_outputs(task.specification(layout), layout, values, deadline)};
+  for (const EventId id : run.order()) {
+    if (graph[id].kind == EventKind::load && !values.writer(id) && !layout.initial_content(*graph[id].cell))
+      ++faults.undefined_reads;
+  }
+  if (run.is_complete()) faults.races = scan_for_races(graph, run, deadline).races.size();
+  Findings warnings;
+  if (layout.placement() == Placement::out_of_place) warn_of_overwritten_input(schedule, warnings);
+  faults.overwrites_input = !warnings.all().empty();
+  return faults;
+}
+
+}  // namespace
+
+Placement placement_by_faults(const Schedule& schedule, const Goal& goal, const std::vector<BufferSizes>& sizes,
+                              const CheckOptions& options) {
+  Findings reported_later;
+  std::optional<Wiring> wiring = wire(schedule, reported_later);
+  if (!wiring || !check_bounds(schedule, Layout(schedule, sizes, Placement::out_of_place), reported_later))
+    return Placement::out_of_place;
+
+  const Deadline deadline(options.timeout_seconds);
+  Task task{goal, {}, std::move(*wiring)};
+  const auto faults_in = [&](Placement placement) {
+    task.layouts.assign(1, Layout(schedule, sizes, placement));
+    if (!options.root && root_shows_in_values(task)) task.root = root_by_values(schedule, task);
+    return faults_along_one_run(schedule, task, deadline);
+  };
+  const PlacementFaults apart = faults_in(Placement::out_of_place);
+  const bool fits_better_in_place = apart != PlacementFaults() && faults_in(Placement::in_place) < apart;
+  return fits_better_in_place ? Placement::in_place : Placement::out_of_place;
+}
+
+void keep_chosen_placement(const Schedule& schedule, const Subject& subject, CheckOptions& options) {
+  if (!options.placement && !has_placement(schedule, options.runtime)) options.placement = subject.placements.front();
+}
+
+}  // namespace chunkproof

@@ -1,0 +1,106 @@
+#include "formats/msccl/wiring.hpp"
+
+#include <algorithm>
+
+#include "formats/msccl/connections.hpp"
+
+namespace chunkproof {
+namespace {
+
+class StepNumbering {
+ public:
+  explicit StepNumbering(const Schedule& schedule) {
+    std::int32_t next = 0;
+    for (const Gpu& gpu : schedule.gpus) {
+      first_block_.push_back(first_step_.size());
+      for (const Block& block : gpu.blocks) {
+        first_step_.push_back(next);
+        next += static_cast<std::int32_t>(block.steps.size());
+      }
+    }
+  }
+
+  StepIndex operator()(StepRef ref) const {
+    return StepIndex(first_step_[first_block_[ref.rank.index()] + ref.block.index()] + ref.step);
+  }
+
+ private:
+  std::vector<std::size_t> first_block_;
+  std::vector<std::int32_t> first_step_;
+};
+
+Finding explain_bad_wait(const Schedule& schedule, StepRef ref) {
+  const Wait wait = *schedule.step(ref).wait;
+  const StepRef target{ref.rank, wait.block, std::max(0, wait.step)};
+  Finding finding{.message = fmt::format("{} waits for ever", step_text(ref)),
+                  .advice = "correct depid and deps; deps is a position in the block, counted from 0",
+                  .steps = {shown(schedule, ref, fmt::format("waits for block {} step {}", wait.block, wait.step))}};
+  if (wait.block.index() >= schedule.gpus[ref.rank.index()].blocks.size()) {
+    finding.message += fmt::format(": its rank has no block {}", wait.block);
+  } else if (!schedule.has(target)) {
+    finding.message +=
+        fmt::format(": block {} has {}", wait.block, counted(schedule.block(target).steps.size(), "step"));
+  } else if (wait.block == ref.block && target.step >= ref.step) {
+    finding.message += ": the awaited step is in its own block and does not come before it";
+  } else {
+    finding.message += ": the awaited step does not publish";
+    finding.advice = "set hasdep=\"1\" on the awaited step";
+    finding.steps.push_back(shown(schedule, target, "has hasdep=0, as has each later step that could end the wait"));
+  }
+  return finding;
+}
+
+bool resolve_waits(const Schedule& schedule, const Gpu& gpu, const StepNumbering& number, Wiring& wiring,
+                   Findings& findings) {
+  std::vector<Wait> publishers;
+  std::vector<StepRef> waiters;
+  for (const Block& block : gpu.blocks) {
+    std::int32_t position = 0;
+    for (const Step& step : block.steps) {
+      if (step.publishes) publishers.push_back({block.id, position});
+      if (step.wait) waiters.push_back({gpu.rank, block.id, position});
+      ++position;
+    }
+  }
+  bool resolved = true;
+  for (const StepRef waiter : waiters) {
+    const Wait wait = *schedule.step(waiter).wait;
+    const auto end = std::ranges::lower_bound(publishers, wait);
+    if (end != publishers.end() && end->block == wait.block &&
+        (wait.block != waiter.block || end->step < waiter.step)) {
+      wiring.awaited[number(waiter).index()] = number({gpu.rank, end->block, end->step});
+      continue;
+    }
+    resolved = false;
+    const bool target_exists = schedule.has({gpu.rank, wait.block, std::max(0, wait.step)});
+    findings.add(Kind::bad_dependency, target_exists ? "silent" : "absent", Occurrence::at(waiter),
+                 [&] { return explain_bad_wait(schedule, waiter); });
+  }
+  return resolved;
+}
+
+}  // namespace
+
+std::optional<Wiring> wire(const Schedule& schedule, Findings& findings) {
+  const StepNumbering number(schedule);
+  Wiring wiring;
+  wiring.sender.resize(schedule.step_count());
+  wiring.awaited.resize(schedule.step_count());
+
+  const std::optional<std::vector<Connection>> connections = match_connections(schedule, findings);
+  bool resolved = true;
+  for (const Gpu& gpu : schedule.gpus) resolved = resolve_waits(schedule, gpu, number, wiring, findings) && resolved;
+  if (!connections || !resolved) return std::nullopt;
+
+  for (const Connection& connection : *connections) {
+    std::vector<Wiring::Message>& messages = wiring.connections.emplace_back();
+    messages.reserve(connection.sends.size());
+    for (std::size_t message = 0; message < connection.sends.size(); ++message) {
+      messages.push_back({number(connection.send(message)), number(connection.receive(message))});
+      wiring.sender[messages.back().receive.index()] = messages.back().send;
+    }
+  }
+  return wiring;
+}
+
+}  // namespace chunkproof

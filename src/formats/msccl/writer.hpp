@@ -1,0 +1,12 @@
+// A schedule as MSCCL XML, spelled so that the runtimes' own reader takes it.
+#pragma once
+
+#include <string>
+
+#include "formats/msccl/schedule.hpp"
+
+namespace chunkproof {
+
+std::string write_xml(const Schedule& schedule);
+
+}  // namespace chunkproof

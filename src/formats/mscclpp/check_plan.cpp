@@ -1,0 +1,259 @@
+#include "formats/mscclpp/check_plan.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "core/needs.hpp"
+#include "formats/mscclpp/callers.hpp"
+#include "formats/mscclpp/check_calls.hpp"
+#include "formats/mscclpp/every_caller/argument.hpp"
+#include "formats/mscclpp/quirks.hpp"
+#include "support/byte_size.hpp"
+
+namespace chunkproof {
+namespace {
+
+/// Where the argument does not go through, so many operations are unrolled in all for further samples.
+constexpr std::int64_t most_turns_in_samples = 300'000;
+
+/// Calls of one size need only be unrolled once. Three check it independently, where that is cheap.
+constexpr std::int64_t most_turns_in_three_calls = 1'000;
+
+bool is_fault(const Finding& finding, const CheckOptions& options) {
+  return finding.severity == Severity::error && !options.allowed.contains(finding.kind);
+}
+
+bool has_fault(const std::vector<Finding>& found, const CheckOptions& options) {
+  return std::ranges::any_of(found, [&](const Finding& finding) { return is_fault(finding, options); });
+}
+
+class RangeChecker {
+ public:
+  RangeChecker(const Plan& plan, const PlanTask& task, Inquiry& inquiry)
+      : plan_(plan), task_(task), sizes_(task.sizes), inquiry_(inquiry), matchings_(inquiry) {}
+
+  void check() {
+    state_range();
+    if (shows_fault(same_calls(sizes_.first))) {
+      if (most_rounds(plan_, sizes_.most) > most_rounds(plan_, sizes_.first))
+        leave_open("larger calls were not checked");
+      return;
+    }
+    if (!inquiry_.result.reason.empty()) return;
+    std::optional<std::string> reason;
+    std::int64_t rounds = 0;
+    bool is_refuted = false;
+    argue_for_every_caller(plan_, task_, inquiry_, matchings_, [&](const Doubt& doubt) {
+      reason = reason.value_or(doubt.reason);
+      rounds = std::max(rounds, doubt.rounds);
+      return is_refuted = !doubt.calls.empty() && shows_fault(doubt.calls);
+    });
+    if (is_refuted || !reason) return;
+    if (fails_with_more_rounds(rounds)) return leave_open("larger calls were not checked");
+    if (!fails_in_samples()) state_samples(*reason);
+  }
+
+ private:
+  /// At most.
+  std::int64_t turns_at(std::int64_t chunk_bytes) const {
+    return static_cast<std::int64_t>(plan_.op_count()) *
+           std::max<std::int64_t>(1, most_rounds(plan_, chunk_bytes).value_or(1));
+  }
+  CallSizes same_calls(std::int64_t chunk_bytes) const {
+    CallSizes calls(turns_at(chunk_bytes) > most_turns_in_three_calls ? 1 : calls_checked, chunk_bytes);
+    return calls;
+  }
+  std::string call_text(std::int64_t chunk_bytes) const { return byte_size_text(plan_.call_bytes(chunk_bytes)); }
+
+  void leave_open(const char* what) {
+    if (inquiry_.result.reason.empty()) inquiry_.result.reason = what;
+  }
+
+  std::vector<Finding> findings_in(const CallSizes& calls) {
+    if (!tried_.insert(calls).second) return {};
+    Bounds& bounds = inquiry_.result.bounds;
+    bounds.calls = std::max(bounds.calls.value_or(0), static_cast<std::int32_t>(calls.size()));
+    bounds.rounds = std::max(bounds.rounds, most_rounds(plan_, std::ranges::max(calls)));
+    return check_calls(plan_, task_, calls, inquiry_, matchings_);
+  }
+
+  /// Other sizes repeat the warnings of the first.
+  void keep(std::vector<Finding> found) {
+    std::erase_if(found, [&](const Finding& finding) {
+      return !is_fault(finding, inquiry_.options) && kinds_kept_.contains(finding.kind);
+    });
+    for (Finding& finding : found) {
+      kinds_kept_.insert(finding.kind);
+      inquiry_.findings.add(std::move(finding));
+    }
+  }
+
+  bool shows_fault(const CallSizes& calls) {
+    std::vector<Finding> found = findings_in(calls);
+    const bool have_one_size = std::ranges::count(calls, calls.front()) == std::ssize(calls);
+    for (Finding& finding : found) {
+      if (!is_fault(finding, inquiry_.options) || (have_one_size && calls.front() == sizes_.first)) continue;
+      if (have_one_size) {
+        finding.from_bytes = plan_.call_bytes(calls.front());
+        finding.message += ", in calls of " + call_text(calls.front());
+        continue;
+      }
+      finding.message += fmt::format(", in calls of {} one after another",
+                                     listed({call_text(calls[0]), call_text(calls[1]), call_text(calls[2])}));
+      finding.details.emplace_back(
+          "scratch chunks move with the size of the call; if your callers keep to one size, "
+          "check with --assume same-size");
+    }
+    const bool is_bad = has_fault(found, inquiry_.options);
+    keep(std::move(found));
+    return is_bad;
+  }
+
+  bool fails_with_more_rounds(std::int64_t rounds) {
+    std::int64_t good = sizes_.first;
+    for (const std::int64_t size : telling_sizes(plan_, sizes_, rounds)) {
+      if (!is_promised(size)) continue;
+      std::vector<Finding> found = findings_in(same_calls(size));
+      const bool is_bad = has_fault(found, inquiry_.options);
+      if (is_bad) narrow_down(good, size, found);
+      keep(std::move(found));
+      if (is_bad) return true;
+      good = size;
+    }
+    return false;
+  }
+
+  /// Bisects by whole rounds, and then tries the smallest size that begins the failing round.
+  void narrow_down(std::int64_t good, std::int64_t bad, std::vector<Finding>& found) {
+    const auto try_size = [&](std::int64_t size) {
+      std::vector<Finding> there = findings_in(same_calls(size));
+      if (!has_fault(there, inquiry_.options)) return static_cast<void>(good = size);
+      bad = size;
+      found = std::move(there);
+    };
+    try {
+      while (good / sizes_.step < (bad - 1) / sizes_.step)
+        try_size((good / sizes_.step + 1 + (bad - 1) / sizes_.step) / 2 * sizes_.step);
+      if (good + sizes_.grain < bad && is_promised(good + sizes_.grain)) try_size(good + sizes_.grain);
+    } catch (const Undecided& undecided) {
+      inquiry_.result.reason = fmt::format("smaller calls may fail too: {}", undecided.what());
+    }
+    for (Finding& finding : found) {
+      if (!is_fault(finding, inquiry_.options)) continue;
+      finding.from_bytes = plan_.call_bytes(bad);
+      finding.message += fmt::format(", from calls of {} on", call_text(bad));
+    }
+  }
+
+  bool is_promised(std::int64_t size) const {
+    return size >= sizes_.least && size <= sizes_.most &&
+           (!inquiry_.options.assumes_even_sizes || divides_evenly(plan_, size).holds());
+  }
+
+  /// Uneven sizes, partial rounds and mixed sizes, the smallest first.
+  std::vector<CallSizes> samples() const {
+    std::set<std::int64_t> sizes;
+    for (std::int64_t units = 0; units < 12; ++units) sizes.insert(sizes_.least + units * plan_.alignment);
+    for (const std::int64_t size : telling_sizes(plan_, sizes_))
+      sizes.insert(
+          {size - plan_.alignment, size + plan_.alignment, size + sizes_.step / sizes_.grain / 2 * sizes_.grain});
+    std::vector<CallSizes> samples;
+    for (const std::int64_t size : sizes) {
+      if (is_promised(size)) samples.push_back(same_calls(size));
+    }
+    for (std::int64_t factor = 4; factor > 1 && !inquiry_.options.assumes_same_size; --factor) {
+      const std::int64_t small = sizes_.first;
+      const std::int64_t large = factor * small;
+      if (is_promised(large))
+        samples.insert(samples.begin(), {{small, large, small}, {large, small, small}, {small, small, large}});
+    }
+    return samples;
+  }
+
+  bool fails_in_samples() {
+    std::int64_t turns = 0;
+    return std::ranges::any_of(samples(), [&](const CallSizes& calls) {
+      for (const std::int64_t size : calls) turns += turns_at(size);
+      // A search over matchings can take a hundred times as long.
+      return turns * (matchings_.has_searched() ? 100 : 1) <= most_turns_in_samples && shows_fault(calls);
+    });
+  }
+
+  void state_samples(const std::string& reason) {
+    Coverage::Calls& calls = *inquiry_.result.covers->calls;
+    calls.count = inquiry_.result.bounds.calls;
+    calls.rounds = inquiry_.result.bounds.rounds;
+    calls.are_sampled = true;
+    inquiry_.findings.add(
+        {.kind = Kind::assumed,
+         .severity = Severity::note,
+         .message = fmt::format("there is no proof for all callers, since {}; {} of calls had no fault", reason,
+                                counted(tried_.size(), "sequence"))});
+  }
+
+  void state_range() {
+    const CheckOptions& options = inquiry_.options;
+    Result& result = inquiry_.result;
+    const bool has_pipelines = most_rounds(plan_, sizes_.first).has_value();
+    if ((has_pipelines || plan_.reuses_scratch) && task_.max_bytes < plan_.max_bytes)
+      result.bounds.max_bytes = task_.max_bytes;
+    result.covers = Coverage{.min_bytes = plan_.call_bytes(sizes_.least),
+                             .max_bytes = plan_.call_bytes(sizes_.most),
+                             .calls = Coverage::Calls{.has_pipelines = has_pipelines,
+                                                      .have_one_size = options.assumes_same_size,
+                                                      .divide_evenly = options.assumes_even_sizes}};
+    const bool is_open_ended = task_.max_bytes == Plan::unbounded && !sizes_.fits_nothing;
+    // Every plan without a range meets the end of 32-bit offsets, and `covers` says where.
+    if (sizes_.limit == PlanSizes::Limit::none || (sizes_.limit == PlanSizes::Limit::offsets && is_open_ended)) return;
+    constexpr Names<PlanSizes::Limit, 4> causes{{"", "its offsets outgrow the executor's 32 bits",
+                                                 "a pipeline has more rounds than the executor's 16 bits count",
+                                                 "its scratch chunks outgrow the area that reuse_resources shares"}};
+    result.bounds.max_bytes = result.covers->max_bytes;
+    Finding finding{.kind = Kind::runtime_limit, .severity = is_open_ended ? Severity::note : Severity::error};
+    if (sizes_.fits_nothing) {
+      finding.message = fmt::format("at every size of its range, {}", causes[sizes_.limit]);
+    } else {
+      finding.message = fmt::format("above {} {}", call_text(sizes_.most), causes[sizes_.limit]);
+      finding.advice = fmt::format("set max_message_size to {} or less", *result.bounds.max_bytes);
+      finding.from_bytes = plan_.call_bytes(sizes_.most + plan_.alignment);
+    }
+    inquiry_.findings.add(std::move(finding));
+  }
+
+  const Plan& plan_;
+  const PlanTask& task_;
+  const PlanSizes& sizes_;
+  Inquiry& inquiry_;
+  MatchingSearch matchings_;
+  std::set<CallSizes> tried_;
+  std::set<Kind> kinds_kept_;
+};
+
+Needs needs_of_plan(const Plan& plan) {
+  Needs needs;
+  for (const PlanGpu& gpu : plan.gpus) {
+    std::size_t channels = gpu.switch_groups.size();
+    for (const auto& [type, listed] : gpu.channels) channels += listed.size();
+    needs = {std::max(needs.blocks, gpu.blocks.size()), std::max(needs.channels, channels)};
+  }
+  return needs;
+}
+
+}  // namespace
+
+Result check_plan(const Plan& plan, const CheckOptions& options, const Deadline& deadline, const OutputJudge& judge) {
+  Inquiry inquiry(plan.op_count(), options, deadline, judge);
+  return inquiry.conclude([&] {
+    state_needs(needs_of_plan(plan), options, inquiry.result, inquiry.findings);
+    const std::optional<PlanTask> task = prepare(plan, options, inquiry.result.subject.emplace(), inquiry.findings);
+    if (!task) throw Undecided("an allowed finding leaves the plan without a meaning to check");
+    inquiry.result.assumptions = assumptions_of(plan, *task, options);
+    RangeChecker(plan, *task, inquiry).check();
+    // They qualify a proof, and would only crowd a fault.
+    if (!has_fault(inquiry.findings.all(), options)) warn_of_caller_contracts(plan, *task, inquiry.findings);
+    mention_quirks(plan, inquiry.findings);
+    inquiry.require_specification(*task, "the collective " + in_quotes(plan.collective));
+  });
+}
+
+}  // namespace chunkproof

@@ -1,0 +1,138 @@
+#include "formats/mscclpp/every_caller/any_hang.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/counters.hpp"
+#include "analysis/credits.hpp"
+#include "analysis/slices.hpp"
+#include "formats/mscclpp/lowering.hpp"
+#include "formats/mscclpp/unrolling/move_index.hpp"
+
+namespace chunkproof {
+namespace {
+
+/// For a range so short that its largest call can be unrolled whole.
+constexpr std::int64_t most_turns_unrolled = 500'000;
+
+/// For each move, which of its turn's requests it serves.
+std::vector<std::size_t> entries_of(const Execution& execution) {
+  std::vector<std::size_t> entries(execution.moves.size());
+  std::vector<std::size_t> served(execution.turns.size());
+  for (const Execution::Strand& strand : execution.strands) {
+    if (strand.role != Execution::Strand::Role::request) continue;
+    std::fill(entries.begin() + strand.first.value, entries.begin() + strand.end.value,
+              served[execution[strand.first].turn.index()]++);
+  }
+  return entries;
+}
+
+}  // namespace
+
+void HangSearch::add(const AbstractCall& call) {
+  const EventGraph matched = call.graph.matching_is_fixed() ? EventGraph() : with_matching_of(call.graph, *call.run);
+  const EventGraph& graph = call.graph.matching_is_fixed() ? call.graph : matched;
+  const std::vector<std::size_t> entries = entries_of(call.execution);
+  for (EventId event(0); event.index() < graph.events.size(); ++event.value) {
+    for (const Edge& edge : graph.edges.into(event)) {
+      if (edge.kind == EdgeKind::message)
+        waits_.insert({graph.step(edge.from), entries[edge.from.index()], graph.step(event)});
+    }
+  }
+}
+
+AbstractCall HangSearch::outline(std::int64_t most_rounds) const {
+  std::map<StepRef, std::vector<Transfer>> transfers;
+  const auto transfers_of = [&](StepRef step) -> std::vector<Transfer>& {
+    const PlanOp& op = plan_.op(step);
+    const Transfer one_packet{.bytes = 1, .width = Width::packet, .distances = {0}};
+    return transfers.try_emplace(step, op.is_queued() ? op.destinations.size() : 1, one_packet).first->second;
+  };
+  std::int64_t next = 0;
+  for (const PacketWait& wait : waits_) {
+    const Address own_packet{wait.poller.rank, Buffer::scratch, true, next++};
+    transfers_of(wait.sender)[wait.entry].destinations.push_back(own_packet);
+    transfers_of(wait.poller).front().sources.push_back(own_packet);
+  }
+  const Unrolling unrolling{[&](const PlanOp::Loop& loop, std::int32_t /*call*/) {
+                              return std::min(most_rounds, rounds_of(loop, task_.sizes.most).value);
+                            },
+                            [&](const Turn& turn) { return transfers_of(turn.step); }};
+  return {plan_, unroll(task_.addressing(plan_, {1}), unrolling, inquiry_.deadline)};
+}
+
+RoundSurvey HangSearch::survey() const {
+  if (!most_rounds(plan_, task_.sizes.most)) return {};
+  const AbstractCall call = outline(2);
+  std::vector<MoveId> order;
+  for (MoveId move(0); move.index() < call.execution.moves.size(); ++move.value)
+    order.push_back(call.run ? move_of(call.run->order()[move.index()]) : move);
+  RoundSurvey survey = survey_rounds(plan_, call.execution, order);
+  survey.is_regular = survey.is_regular && call.run && (!survey.uses_counters || call.has_fixed_waits());
+  return survey;
+}
+
+bool HangSearch::ends(const AbstractCall& call) {
+  if (!call.run) return false;
+  const Precedence held = with_arcs(call.graph.edges, call.holds);
+  return !inquiry_.prover->has_cycle(held, *call.run) && !matchings_.find_hang(call.graph, held, *call.run);
+}
+
+/// Gives each folded node a level that no edge lowers and every edge that is not uniform raises. Only a cycle through
+/// such an edge keeps the levels from settling.
+bool HangSearch::has_only_uniform_cycles(const AbstractCall& call) const {
+  const Execution& execution = call.execution;
+  const MoveIndex index(execution);
+  std::map<std::pair<StepRef, std::int32_t>, std::size_t> nodes;
+  std::vector<std::size_t> node_of;
+  for (MoveId move(0); move.index() < execution.moves.size(); ++move.value) {
+    const Action action = index.action_of(move);
+    node_of.push_back(nodes.try_emplace({action.step, action.part->lane}, nodes.size()).first->second);
+  }
+  const auto pace_of = [&](const Turn& turn) {
+    const bool is_in_loop = turn.step.block != caller_block && plan_.op(turn.step).is_in_loop;
+    return is_in_loop ? std::optional(plan_.op(turn.step).loop.pace()) : std::nullopt;
+  };
+  std::set<std::tuple<std::size_t, std::size_t, bool>> seen;
+  std::vector<std::tuple<std::size_t, std::size_t, bool>> folded;
+  const Precedence held = with_arcs(with_matching_of(call.graph, *call.run).edges, call.holds);
+  for (const EventId event : call.run->order()) {
+    const Turn& to = execution.turn(move_of(event));
+    for (const Edge& edge : held.into(event)) {
+      const Turn& from = execution.turn(move_of(edge.from));
+      const bool is_uniform = from.round <= to.round && pace_of(from) && pace_of(from) == pace_of(to);
+      const std::tuple arc(node_of[edge.from.index()], node_of[event.index()], is_uniform);
+      if (seen.insert(arc).second) folded.push_back(arc);
+    }
+  }
+
+  std::vector<std::size_t> levels(nodes.size());
+  for (std::size_t pass = 0; pass <= nodes.size(); ++pass) {
+    inquiry_.deadline.check();
+    bool has_risen = false;
+    for (const auto& [from, to, is_uniform] : folded) {
+      const std::size_t least = levels[from] + (is_uniform ? 0 : 1);
+      if (least > nodes.size()) return false;
+      has_risen = has_risen || levels[to] < least;
+      levels[to] = std::max(levels[to], least);
+    }
+    if (!has_risen) return true;
+  }
+  return false;
+}
+
+HangSearch::Outcome HangSearch::search(const RoundSurvey& survey) {
+  const std::int64_t most_in_range = most_rounds(plan_, task_.sizes.most).value_or(0);
+  const std::int64_t enough = survey.uses_counters ? 2 * survey.longest_lead + 3 : 1;
+  if (enough < most_in_range || !survey.uses_counters) {
+    const AbstractCall call = outline(enough);
+    if (call.run && survey.uses_counters && !call.has_fixed_waits()) return Outcome::matching_varies;
+    if (ends(call) && (!survey.uses_counters || has_only_uniform_cycles(call))) return Outcome::never_hangs;
+    if (most_in_range * static_cast<std::int64_t>(plan_.op_count()) > most_turns_unrolled) return Outcome::may_hang;
+  }
+  const AbstractCall largest = outline(most_in_range);
+  if (largest.run && survey.uses_counters && !largest.has_fixed_waits()) return Outcome::matching_varies;
+  return ends(largest) ? Outcome::never_hangs : Outcome::may_hang;
+}
+
+}  // namespace chunkproof

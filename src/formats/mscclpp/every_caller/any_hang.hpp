@@ -1,0 +1,58 @@
+// No wait cycle at any size and with any number of rounds.
+//
+// A cycle can pass through the packets of several classes of positions, so it is sought among whole operations: each
+// polls for all that it polls for in any class before it sends anything. That waits more than any real call does.
+//
+// For rounds, a regular plan (see rounds.hpp) is unrolled far enough to show every kind of edge, and then folded so
+// that an operation's rounds are one node. An edge between pipelines of one pace that does not go back to an earlier
+// round is uniform. A cycle of uniform edges stays within one round, and so shows in the unrolled graph. Any other
+// cycle, at any number of rounds, folds to one with an edge that is not uniform.
+#pragma once
+
+#include <set>
+
+#include "check/matchings.hpp"
+#include "formats/mscclpp/every_caller/abstract_call.hpp"
+#include "formats/mscclpp/every_caller/rounds.hpp"
+#include "formats/mscclpp/task.hpp"
+
+namespace chunkproof {
+
+class HangSearch {
+ public:
+  HangSearch(const Plan& plan, const PlanTask& task, const Inquiry& inquiry, MatchingSearch& matchings)
+      : plan_(plan), task_(task), inquiry_(inquiry), matchings_(matchings) {}
+
+  /// Takes in which operations wait for which in a class of positions.
+  void add(const AbstractCall& call);
+
+  RoundSurvey survey() const;
+
+  enum class Outcome : std::uint8_t { never_hangs, may_hang, matching_varies };
+  /// Needs every class, and a regular plan.
+  Outcome search(const RoundSurvey& survey);
+
+ private:
+  struct PacketWait {
+    StepRef sender;
+    /// Which of its requests, if it queues them.
+    std::size_t entry = 0;
+    StepRef poller;
+
+    auto operator<=>(const PacketWait&) const = default;
+  };
+
+  /// One call in which only the waits for packets are left of the data operations. No pipeline has more rounds than
+  /// the range allows.
+  AbstractCall outline(std::int64_t most_rounds) const;
+  bool ends(const AbstractCall& call);
+  bool has_only_uniform_cycles(const AbstractCall& call) const;
+
+  const Plan& plan_;
+  const PlanTask& task_;
+  const Inquiry& inquiry_;
+  MatchingSearch& matchings_;
+  std::set<PacketWait> waits_;
+};
+
+}  // namespace chunkproof

@@ -1,0 +1,73 @@
+// Which accesses to scratch nothing orders from one call to a later one, whatever the calls' sizes and number.
+//
+// Counters end each call as they began, so all that leads from one call into the next is a rank's return before its
+// own launch. An access is summed up by the ranks whose return follows it, and the ranks whose launch it follows. It
+// precedes one of the next call if the first set meets the other's second; across a call between them, if that call
+// leads from a launch in the first set to a return in the second. A rank's launch precedes its own return, so what
+// precedes a call also precedes all later ones. It is therefore enough to look at the nearest calls that use the same
+// half of the scratch. A port request that may outlive its call has an empty first set, and is ordered before nothing.
+#pragma once
+
+#include <map>
+#include <set>
+#include <vector>
+
+#include "formats/mscclpp/every_caller/scratch_spans.hpp"
+#include "formats/mscclpp/unrolling/execution.hpp"
+#include "ir/linearization.hpp"
+
+namespace chunkproof {
+
+class CallOrder {
+ public:
+  /// Accesses of two calls, one of which writes, that may come in either order if they meet.
+  struct Unordered {
+    ScratchSpans earlier;
+    ScratchSpans later;
+    /// Which of three calls they are in.
+    std::int32_t earlier_call = 0;
+    std::int32_t later_call = 1;
+    /// A size at which a call between them orders nothing, or 0.
+    std::int64_t chunk_bytes_between = 0;
+
+    auto operator<=>(const Unordered&) const = default;
+  };
+
+  CallOrder(const Plan& plan, const Flows& flows) : plan_(plan), flows_(flows) {}
+
+  /// Takes in the first call of a class of positions that occurs in chunks of `chunk_bytes`.
+  void add(const Execution& execution, const EventGraph& graph, const Witness& run, std::int64_t chunk_bytes);
+
+  /// Needs every class.
+  std::set<Unordered> unordered() const;
+
+ private:
+  /// A bit for each rank.
+  using RankSet = std::vector<std::uint64_t>;
+  /// For each rank's return, the launches that it follows.
+  using Passage = std::vector<RankSet>;
+  struct Group {
+    RankSet ranks;
+    bool writes = false;
+    bool follows_half = false;
+
+    auto operator<=>(const Group&) const = default;
+  };
+  using Groups = std::map<Group, ScratchSpans>;
+  struct Scratch {
+    Groups by_returns;
+    Groups by_launches;
+  };
+  class Reach;
+
+  void add_access(const Execution& execution, MoveId move, const RankSet& returns, const RankSet& launches);
+  void add_unordered(const Groups::value_type& earlier, const Groups::value_type& later,
+                     std::set<Unordered>& found) const;
+
+  const Plan& plan_;
+  const Flows& flows_;
+  std::map<Rank, Scratch> scratches_;
+  std::map<Passage, std::int64_t> passages_;
+};
+
+}  // namespace chunkproof

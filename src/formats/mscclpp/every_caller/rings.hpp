@@ -1,0 +1,22 @@
+// A pipeline that goes round in a reused scratch computes what it would with room for all rounds, provided that all
+// accesses of one round come before any of the round that takes its place. Order that holds between two rounds also
+// holds with more rounds between them (see rounds.hpp), so it is tried at short distances first.
+#pragma once
+
+#include "check/inquiry.hpp"
+#include "formats/mscclpp/every_caller/rounds.hpp"
+#include "formats/mscclpp/task.hpp"
+
+namespace chunkproof {
+
+enum class Rings : std::uint8_t {
+  /// Or never wrap.
+  are_safe,
+  /// Windows of different rounds or operands overlap in part, or some access does not go round with the others.
+  are_irregular,
+  may_be_overtaken,
+};
+
+Rings judge_rings(const Plan& plan, const PlanTask& task, const RoundSurvey& survey, const Inquiry& inquiry);
+
+}  // namespace chunkproof

@@ -1,0 +1,102 @@
+#include "formats/mscclpp/every_caller/size_questions.hpp"
+
+#include "encodings/sizes.hpp"
+
+namespace chunkproof {
+namespace {
+
+std::vector<std::string> unknown_names() {
+  return {"units", "later_units", "byte", "round"};
+}
+
+}  // namespace
+
+Condition SizeQuestions::is_covered(const Amount& chunk_bytes) const {
+  const Condition is_in_range = task_.sizes.least <= chunk_bytes && chunk_bytes <= task_.sizes.most;
+  return inquiry_.options.assumes_even_sizes ? is_in_range && divides_evenly(plan_, chunk_bytes) : is_in_range;
+}
+
+Condition SizeQuestions::unknowns_are_in_range() {
+  return is_covered(chunk_bytes()) && is_covered(later_chunk_bytes()) && 0 <= byte() && 0 <= round();
+}
+
+void SizeQuestions::keep(const std::string& script) {
+  if (!script.empty()) inquiry_.options.on_query(fmt::format("size-{}", ++kept_), script);
+}
+
+std::optional<SizeQuestions::Sizes> SizeQuestions::solve(std::string_view question, const Condition& condition,
+                                                         bool is_kept) {
+  if (condition.is_constant() && !condition.holds()) return std::nullopt;
+  std::string script;
+  const SolverCall call{inquiry_.deadline, is_kept && inquiry_.options.on_query ? &script : nullptr};
+  SizeSolver solver(arithmetic_, unknown_names(), question, call);
+  solver.require(unknowns_are_in_range());
+  solver.require(condition);
+  const std::optional<std::vector<std::int64_t>> values = solver.solve();
+  keep(script);
+  if (!values) return std::nullopt;
+  return Sizes{values->at(0) * plan_.alignment,
+               values->at(inquiry_.options.assumes_same_size ? 0 : 1) * plan_.alignment};
+}
+
+/// The least first size, and for that the least later one, so that the answer does not depend on Z3's choices.
+SizeQuestions::Sizes SizeQuestions::shrunk(const Condition& condition, Sizes known_sizes) {
+  Condition wanted = condition;
+  for (const auto& [unknown_size, member] :
+       {std::pair(chunk_bytes(), &Sizes::chunk_bytes), std::pair(later_chunk_bytes(), &Sizes::later_chunk_bytes)}) {
+    std::int64_t too_small = task_.sizes.least - plan_.alignment;
+    for (std::int64_t units = 1; too_small + plan_.alignment < known_sizes.*member;) {
+      const std::int64_t half_way = (known_sizes.*member - too_small) / plan_.alignment / 2;
+      const std::int64_t bound = too_small + std::min(units, half_way) * plan_.alignment;
+      if (const std::optional<Sizes> smaller_sizes = solve("", wanted && unknown_size <= bound, false)) {
+        known_sizes = *smaller_sizes;
+      } else {
+        too_small = bound;
+        units = std::min(4 * units, half_way);
+      }
+    }
+    wanted = wanted && unknown_size <= known_sizes.*member;
+  }
+  return known_sizes;
+}
+
+std::optional<std::int64_t> SizeQuestions::smallest_size(std::string_view question, const Condition& condition) {
+  const Condition at_one_size = condition && are_equal(chunk_bytes(), later_chunk_bytes());
+  const std::optional<Sizes> sizes = solve(question, at_one_size, true);
+  return sizes ? std::optional(shrunk(at_one_size, *sizes).chunk_bytes) : std::nullopt;
+}
+
+std::optional<SizeQuestions::Sizes> SizeQuestions::small_sizes(std::string_view question, const Condition& condition) {
+  const std::optional<Sizes> any = solve(question, condition, true);
+  if (!any) return std::nullopt;
+  const std::int64_t first = task_.sizes.first;
+  const Condition in_multiples =
+      condition && is_multiple(chunk_bytes(), first) && is_multiple(later_chunk_bytes(), first);
+  const std::optional<Sizes> multiples = solve("", in_multiples, false);
+  return multiples ? shrunk(in_multiples, *multiples) : shrunk(condition, *any);
+}
+
+void SizeQuestions::cover_positions(
+    const std::function<std::optional<Condition>(const Amount&, const Amount&)>& visit) {
+  std::string script;
+  const SolverCall call{inquiry_.deadline, inquiry_.options.on_query ? &script : nullptr};
+  std::optional<SizeSolver> solver;
+  // The first needs no search, and without slices and pipelines it is the only one.
+  std::optional<std::vector<std::int64_t>> values{{task_.sizes.first / plan_.alignment, 0, 0}};
+  while (values) {
+    const std::optional<Condition> members =
+        visit(size(Unknown::units, values->at(0)), number(Unknown::byte, values->at(2)));
+    if (!members || members->is_constant()) return;
+    ensure(members->holds(), "a class of positions holds the one that it was made from");
+    if (!solver) {
+      solver.emplace(arithmetic_, unknown_names(), "unsat: every byte of every size is in a class that was checked.",
+                     call);
+      solver->require(unknowns_are_in_range() && byte() < chunk_bytes());
+    }
+    solver->require(!*members);
+    values = solver->solve();
+  }
+  keep(script);
+}
+
+}  // namespace chunkproof

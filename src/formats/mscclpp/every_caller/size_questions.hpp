@@ -1,0 +1,59 @@
+// Puts questions about all sizes that a proof covers to Z3.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string_view>
+
+#include "check/inquiry.hpp"
+#include "formats/mscclpp/task.hpp"
+
+namespace chunkproof {
+
+class SizeQuestions {
+ public:
+  SizeQuestions(const Plan& plan, const PlanTask& task, const Inquiry& inquiry)
+      : plan_(plan), task_(task), inquiry_(inquiry) {}
+
+  /// Unknowns for questions. Where calls have one size, the later call's is the same unknown.
+  Amount chunk_bytes() { return size(Unknown::units, 0); }
+  Amount later_chunk_bytes() {
+    return size(inquiry_.options.assumes_same_size ? Unknown::units : Unknown::later_units, 0);
+  }
+  Amount byte() { return number(Unknown::byte, 0); }
+  Amount round() { return number(Unknown::round, 0); }
+
+  struct Sizes {
+    std::int64_t chunk_bytes = 0;
+    std::int64_t later_chunk_bytes = 0;
+  };
+  /// The smallest covered size for which some round and byte meet the condition.
+  std::optional<std::int64_t> smallest_size(std::string_view question, const Condition& condition);
+  /// The same for two calls. It prefers multiples of one size, which cut each other into few pieces.
+  std::optional<Sizes> small_sizes(std::string_view question, const Condition& condition);
+
+  /// Calls `visit(chunk_bytes, byte)` until the conditions that it returns hold for every byte of every covered size,
+  /// or it returns nothing. Each must hold for the values given.
+  void cover_positions(const std::function<std::optional<Condition>(const Amount&, const Amount&)>& visit);
+
+ private:
+  enum class Unknown : std::uint8_t { units, later_units, byte, round };
+
+  Amount number(Unknown which, std::int64_t value) {
+    return unknown(arithmetic_, static_cast<std::size_t>(which), value);
+  }
+  Amount size(Unknown which, std::int64_t units) { return number(which, units) * plan_.alignment; }
+  Condition is_covered(const Amount& chunk_bytes) const;
+  Condition unknowns_are_in_range();
+  std::optional<Sizes> solve(std::string_view question, const Condition& condition, bool is_kept);
+  Sizes shrunk(const Condition& condition, Sizes known_sizes);
+  void keep(const std::string& script);
+
+  const Plan& plan_;
+  const PlanTask& task_;
+  const Inquiry& inquiry_;
+  Arithmetic arithmetic_;
+  std::size_t kept_ = 0;
+};
+
+}  // namespace chunkproof

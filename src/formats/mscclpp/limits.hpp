@@ -1,0 +1,11 @@
+// What the executor cannot take. Of its fixed arrays it checks only that of operations, and overruns the others.
+#pragma once
+
+#include "core/findings.hpp"
+#include "formats/mscclpp/plan.hpp"
+
+namespace chunkproof {
+
+void check_limits(const Plan& plan, Findings& findings);
+
+}  // namespace chunkproof

@@ -1,0 +1,259 @@
+#include "formats/mscclpp/lowering.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "analysis/credits.hpp"
+
+namespace chunkproof {
+namespace {
+
+using Role = Execution::Strand::Role;
+
+EventId event_of(MoveId move) {
+  return EventId(move.value);
+}
+
+EventKind kind_of(Operation operation) {
+  switch (operation) {
+    case Operation::load_src:
+    case Operation::poll:
+      return EventKind::load;
+    case Operation::store:
+    case Operation::stamp:
+      return EventKind::store;
+    case Operation::spoil:
+      return EventKind::spoil;
+    case Operation::claim:
+      return EventKind::claim;
+    default:
+      return EventKind::join;
+  }
+}
+
+/// Events and the order within each rank.
+class ProgramOrder {
+ public:
+  ProgramOrder(const Execution& execution, EventGraph& graph)
+      : execution_(execution), graph_(graph), last_return_(static_cast<std::size_t>(execution.layout.ranks())) {}
+
+  void add(const Execution::Strand& strand) {
+    const Rank rank = execution_.turn(strand.first).step.rank;
+    phase_ = 0;
+    tails_.clear();
+    base_.clear();
+    if (strand.role == Role::launch && last_return_[rank.index()]) base_ = {*last_return_[rank.index()]};
+    if (strand.role == Role::block || strand.role == Role::exit) base_ = {launch_};
+    if (strand.role == Role::request) base_ = {issues_.at(strand.first)};
+    if (strand.role == Role::exit) base_.insert(base_.end(), block_ends_.begin(), block_ends_.end());
+    graph_.roots.push_back(strand.role == Role::launch ? Maybe<EventId>() : launch_);
+
+    for (MoveId id = strand.first; id < strand.end; ++id.value) {
+      if (id == strand.first || execution_[id].turn != execution_[MoveId(id.value - 1)].turn) {
+        graph_.origins.push_back({execution_.turn(id).step, StrandId(graph_.strand_count), event_of(id),
+                                  execution_.turn(id).call, execution_.turn(id).round});
+        lane_ = -1;
+      }
+      add_move(id);
+    }
+    ++graph_.strand_count;
+
+    if (strand.role == Role::launch) {
+      launch_ = EventId(strand.end.value - 1);
+      block_ends_.clear();
+    } else if (strand.role == Role::block) {
+      const std::vector<EventId> ends = frontier();
+      block_ends_.insert(block_ends_.end(), ends.begin(), ends.end());
+    } else if (strand.role == Role::exit) {
+      last_return_[rank.index()] = event_of(strand.first);
+    }
+  }
+
+ private:
+  /// The events that nothing in the strand follows yet.
+  std::vector<EventId> frontier() const {
+    if (tails_.empty()) return base_;
+    std::vector<EventId> events;
+    events.reserve(tails_.size());
+    for (const auto& [crew, tail] : tails_) events.push_back(tail);
+    return events;
+  }
+
+  void add_move(MoveId id) {
+    const Move& move = execution_[id];
+    const EventKind kind = kind_of(move.operation);
+    if (move.opens_lane) {
+      ++lane_;
+      operands_.clear();
+    }
+    if (kind == EventKind::store) {
+      for (const EventId operand : operands_) graph_.edges.add_edge({.from = operand, .carries_value = true});
+      if (operands_.size() > 1) operands_ = {event_of(id)};
+    }
+    if (kind == EventKind::load) operands_.push_back(event_of(id));
+    if (move.operation == Operation::request) issues_[*move.partner] = event_of(id);
+    if (move.operation == Operation::flush) graph_.edges.add_edge({event_of(*move.partner), EdgeKind::flag});
+
+    if (!move.crew) {
+      for (const EventId earlier : frontier()) graph_.edges.add_edge({earlier});
+      base_ = {event_of(id)};
+      tails_.clear();
+      ++phase_;
+    } else if (const auto [tail, is_first] = tails_.try_emplace(*move.crew, event_of(id)); is_first) {
+      for (const EventId earlier : base_) graph_.edges.add_edge({earlier});
+    } else {
+      graph_.edges.add_edge({std::exchange(tail->second, event_of(id))});
+    }
+    graph_.events.push_back({.kind = kind,
+                             .is_packet = move.operation == Operation::poll || move.operation == Operation::stamp,
+                             .writes_back = move.writes_back,
+                             .lane = std::max(lane_, 0),
+                             .phase = move.crew ? phase_ : phase_++,
+                             .origin = OriginId(graph_.origins.size() - 1),
+                             .cell = move.cell});
+    graph_.edges.add_event();
+  }
+
+  const Execution& execution_;
+  EventGraph& graph_;
+  std::vector<Maybe<EventId>> last_return_;
+  EventId launch_;
+  std::vector<EventId> block_ends_;
+  /// By the first move that serves it.
+  std::map<MoveId, EventId> issues_;
+  /// What the whole strand follows by now, and each crew's last event since.
+  std::vector<EventId> base_;
+  std::map<CrewId, EventId> tails_;
+  std::vector<EventId> operands_;
+  std::int32_t phase_ = 0;
+  std::int32_t lane_ = 0;
+};
+
+/// The order between blocks and between ranks.
+class Synchronisation {
+ public:
+  Synchronisation(const Plan& plan, const Execution& execution, EventGraph& graph)
+      : plan_(plan), execution_(execution), graph_(graph) {}
+
+  void add() && {
+    for (const Execution::Strand& strand : execution_.strands) {
+      if (strand.role == Role::request) request_ends_[strand.first] = EventId(strand.end.value - 1);
+    }
+    for (MoveId id(0); id.index() < execution_.moves.size(); ++id.value) collect(id);
+    for (auto& [key, counter] : counters_) {
+      counter.kind == CounterKind::shut ? add_barrier(counter) : graph_.counters.push_back(std::move(counter));
+    }
+    for (auto& [key, packets] : packets_) add_packets(packets);
+    graph_.edges = with_arcs(graph_.edges, arcs_);
+  }
+
+ private:
+  void collect(MoveId id) {
+    const Move& move = execution_[id];
+    const EventId event = event_of(id);
+    const std::int32_t call = execution_.turn(id).call;
+    const Strength strength = move.is_relaxed ? Strength::executes_before : Strength::visible;
+    if (move.operation == Operation::stamp)
+      packets_[{*move.cell, call}].posts.push_back({event, Strength::executes_before});
+    if (move.operation == Operation::poll)
+      packets_[{*move.cell, call}].takes.push_back({event, event, Strength::executes_before});
+    if (!move.counter) return;
+
+    constexpr std::array kinds{CounterKind::count, CounterKind::semaphore, CounterKind::shut, CounterKind::queue};
+    const PlanCounter& source = execution_.counters[move.counter->index()];
+    // One rank makes all posts and one all takes, call after call, so a counter that ends as it began starts anew.
+    Counter& counter = counters_[{*move.counter, source.kind == PlanCounter::Kind::queue ? 0 : call}];
+    counter.kind = kinds.at(static_cast<std::size_t>(source.kind));
+    counter.initial = source.initial;
+    if (move.operation == Operation::post || move.operation == Operation::request)
+      counter.posts.push_back({event, strength});
+    if (move.operation == Operation::pass) counter.takes.push_back({EventId(event.value - 1), event, strength});
+    if (move.operation == Operation::request)
+      counter.takes.push_back({event_of(*move.partner), request_ends_.at(*move.partner)});
+  }
+
+  /// The k-th uses of a barrier meet if every block that uses it takes part. Any other use stays shut.
+  void add_barrier(const Counter& barrier) {
+    std::map<StrandId, std::size_t> uses;
+    std::vector<std::vector<Counter::Take>> meetings;
+    for (const Counter::Take& take : barrier.takes) {
+      const std::size_t use = uses[graph_.strand(take.pass)]++;
+      meetings.resize(std::max(meetings.size(), use + 1));
+      meetings[use].push_back(take);
+    }
+    for (const std::vector<Counter::Take>& members : meetings) {
+      const auto expects_all = [&](const Counter::Take& take) {
+        return static_cast<std::size_t>(plan_.op(graph_.step(take.pass)).barrier_size) == uses.size();
+      };
+      if (members.size() != uses.size() || !std::ranges::all_of(members, expects_all)) {
+        graph_.counters.push_back({.kind = CounterKind::shut, .takes = members});
+        continue;
+      }
+      // The first to pass stands for the opening, which saves an edge for each pair of members.
+      for (std::size_t other = 1; other < members.size(); ++other) {
+        arcs_.push_back({members[0].pass, {members[other].arrive, EdgeKind::flag}});
+        arcs_.push_back({members[other].pass, {members[0].pass, EdgeKind::flag}});
+      }
+    }
+  }
+
+  void add_packets(Counter& packets) {
+    packets.kind = CounterKind::flag;
+    if (packets.posts.size() == 1) {
+      for (const Counter::Take& poll : packets.takes) {
+        arcs_.push_back({poll.pass, {packets.posts[0].event, EdgeKind::message, Strength::executes_before}});
+      }
+    } else if (!packets.takes.empty()) {
+      graph_.counters.push_back(std::move(packets));
+    }
+  }
+
+  const Plan& plan_;
+  const Execution& execution_;
+  EventGraph& graph_;
+  std::map<MoveId, EventId> request_ends_;
+  /// Both by call.
+  std::map<std::pair<CounterId, std::int32_t>, Counter> counters_;
+  std::map<std::pair<CellId, std::int32_t>, Counter> packets_;
+  std::vector<Arc> arcs_;
+};
+
+}  // namespace
+
+EventGraph lower(const Plan& plan, const Execution& execution) {
+  EventGraph graph{.cell_count = execution.layout.cell_count()};
+  graph.events.reserve(execution.moves.size());
+  ProgramOrder order(execution, graph);
+  for (const Execution::Strand& strand : execution.strands) order.add(strand);
+  Synchronisation(plan, execution, graph).add();
+  return graph;
+}
+
+std::vector<Arc> holds_of(const Execution& execution) {
+  std::vector<Arc> arcs;
+  for (const Execution::Strand& strand : execution.strands) {
+    // Since the last sync: the last poll, and after it each thread's last wait.
+    Maybe<EventId> poll;
+    std::map<CrewId, EventId> waits;
+    for (MoveId id = strand.first; id < strand.end; ++id.value) {
+      const Move& move = execution[id];
+      const auto hold = [&](EventId blocker) {
+        arcs.push_back({event_of(id), {blocker, EdgeKind::program, Strength::executes_before}});
+      };
+      if (poll && (move.opens_lane || move.is_control())) hold(*poll);
+      if (move.opens_lane) {
+        for (const auto& [thread, wait] : waits) hold(wait);
+      }
+      if (!move.crew || move.operation == Operation::poll) {
+        poll = move.crew ? event_of(id) : Maybe<EventId>();
+        waits.clear();
+      } else if (move.operation == Operation::pass || move.operation == Operation::flush) {
+        waits[*move.crew] = event_of(id);
+      }
+    }
+  }
+  return arcs;
+}
+
+}  // namespace chunkproof

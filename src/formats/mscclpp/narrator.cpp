@@ -1,0 +1,245 @@
+#include "formats/mscclpp/narrator.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "check/model.hpp"
+#include "formats/mscclpp/lowering.hpp"
+#include "formats/mscclpp/machine.hpp"
+
+namespace chunkproof {
+namespace {
+
+constexpr std::size_t most_operands_shown = 4;
+
+std::string list_text(std::vector<std::string> parts, std::string_view separator) {
+  if (parts.size() > most_operands_shown) {
+    const std::size_t more = parts.size() - most_operands_shown + 1;
+    parts.resize(most_operands_shown);
+    parts.back() = fmt::format("{} more", more);
+  }
+  return join(parts, separator);
+}
+
+std::string operands_text(const std::vector<PlanOperand>& operands, std::string_view separator) {
+  std::vector<std::string> parts;
+  for (const PlanOperand& operand : operands) {
+    parts.push_back(operand_text(operand.first, operand.size));
+    if (operand.where == PlanOperand::Where::remote) parts.back() += fmt::format(" of rank {}", operand.ranks.front());
+    if (operand.where == PlanOperand::Where::group) parts.back() += " of " + counted(operand.ranks.size(), "rank");
+  }
+  return list_text(std::move(parts), separator);
+}
+
+bool is_launch(const EventGraph& graph, EventId claim) {
+  return graph.step(claim).step == 0;
+}
+
+/// Whether several blocks signal, or several wait, on one channel between the two ranks.
+bool share_a_channel(const Execution& execution, Rank one, Rank other) {
+  std::map<std::pair<CounterId, Operation>, BlockId> first_user;
+  return std::ranges::any_of(execution.moves, [&](const Move& move) {
+    if (!move.counter) return false;
+    const PlanCounter& counter = execution.counters[move.counter->index()];
+    if (counter.kind != PlanCounter::Kind::channel ||
+        std::minmax(counter.rank, counter.peer) != std::minmax(one, other))
+      return false;
+    const BlockId block = execution.turns[move.turn.index()].step.block;
+    return first_user.try_emplace({*move.counter, move.operation}, block).first->second != block;
+  });
+}
+
+}  // namespace
+
+ShownStep shown(const Plan& plan, StepRef ref, std::string text) {
+  if (ref.block == caller_block)
+    return {.ref = ref, .type = ref.step == 0 ? "launch" : "return", .text = std::move(text)};
+  const PlanOp& op = plan.op(ref);
+  return {.ref = ref, .line = op.line, .type = op.name, .text = std::move(text), .path = op.path};
+}
+
+std::string op_text(const PlanOp& op) {
+  if (moves_data(op.type)) {
+    const bool adds = op.sources.size() > 1 && op.type != OpType::ppkt && op.type > OpType::get;
+    return fmt::format("{} -> {}", operands_text(op.sources, adds ? " + " : ", "),
+                       operands_text(op.destinations, ", "));
+  }
+  std::vector<std::string> parts;
+  parts.reserve(op.channels.size() + op.semaphores.size());
+  for (const ChannelEnd& channel : op.channels) parts.push_back(fmt::format("rank {}", channel.peer));
+  for (const SemaphoreId semaphore : op.semaphores) parts.push_back(fmt::format("semaphore {}", semaphore));
+  if (op.type == OpType::barrier) return fmt::format("barrier {} of {} blocks", op.barrier, op.barrier_size);
+  return list_text(std::move(parts), ", ");
+}
+
+std::string counter_text(const PlanCounter& counter) {
+  if (counter.kind == PlanCounter::Kind::semaphore)
+    return fmt::format("semaphore {} of rank {}", counter.number, counter.rank);
+  if (counter.kind == PlanCounter::Kind::barrier)
+    return fmt::format("barrier {} of rank {}", counter.number, counter.rank);
+  return fmt::format("{} channel {} from rank {} to rank {}", channel_type_names[counter.channel_type], counter.number,
+                     counter.rank, counter.peer);
+}
+
+ShownStep PlanNarrator::show(StepRef step, std::string text) const {
+  return shown(plan_, step, std::move(text));
+}
+
+/// A byte of scratch lies in another chunk in a call of another size.
+Location PlanNarrator::chunk_of(MoveId access) const {
+  const CellId cell = *execution_[access].cell;
+  Location chunk = execution_.layout.in_chunks(execution_.layout.location(cell));
+  if (chunk.chunk.buffer != Buffer::scratch) return chunk;
+  const CellExtent& extent = execution_.extents[cell.index()];
+  const std::int32_t scale = extent.is_packets ? 2 : 1;
+  chunk.chunk.offset = scratch_chunk_at(plan_, chunk.rank, scale * extent.byte, execution_.layout.placement(),
+                                        execution_.calls, execution_.turn(access).call) /
+                       scale;
+  return chunk;
+}
+
+std::string PlanNarrator::chunk_text(MoveId access) const {
+  const Location chunk = chunk_of(access);
+  const bool is_own = chunk.rank == execution_.turn(access).step.rank;
+  return operand_text(chunk.chunk) + (is_own ? "" : fmt::format(" of rank {}", chunk.rank));
+}
+
+std::string PlanNarrator::lane_text(const Action& action) const {
+  if (action.step.block == caller_block) return "the caller has its buffers";
+  const PlanOp& op = plan_.op(action.step);
+  MoveId id = index_.moves_of(action).front();
+  std::string text = op_text(op);
+  if (execution_[id].cell) {
+    while (!execution_[id].opens_lane) --id.value;
+    std::vector<std::string> sources;
+    std::vector<std::string> destinations;
+    do {
+      const Move& access = execution_[id];
+      if (access.operation == Operation::spoil) continue;
+      const bool reads = access.operation == Operation::load_src || access.operation == Operation::poll;
+      (reads ? sources : destinations).push_back(chunk_text(id));
+    } while (++id.value,
+             execution_[id].cell && !execution_[id].opens_lane && execution_[id].operation != Operation::claim);
+    text = destinations.empty() ? "polls " + sources.front()
+                                : fmt::format("{} -> {}", list_text(sources, " + "), list_text(destinations, ", "));
+  }
+  if (op.slice.count > 1) text += fmt::format(", slice {} of {}", op.slice.index + 1, op.slice.count);
+  if (op.is_in_loop) text += fmt::format(", round {}", action.round + 1);
+  if (action.call > 0) text += fmt::format(", call {}", action.call + 1);
+  return text;
+}
+
+Location PlanNarrator::accessed(const Action& action) const {
+  return chunk_of(index_.moves_of(action).front());
+}
+
+std::unique_ptr<reference::Interpreter> PlanNarrator::interpreter(const Counterexample& /*run*/) const {
+  return std::make_unique<reference::PlanMachine>(plan_, execution_);
+}
+
+Action PlanNarrator::action_of(const EventGraph& /*graph*/, EventId event) const {
+  return index_.action_of(move_of(event));
+}
+
+Counterexample PlanNarrator::run_of(const EventGraph& /*graph*/, std::span<const EventId> events) const {
+  Counterexample run{.chunk_bytes = execution_.calls};
+  std::vector<std::size_t> made(execution_.turns.size());
+  std::size_t piece = 0;
+  Maybe<EventId> previous;
+  for (const EventId event : events) {
+    const TurnId turn = move(event).turn;
+    if (!previous || move(*previous).turn != turn || event < *previous) piece = run.trace.size();
+    previous = event;
+    Action action = index_.action_of(move_of(event));
+    if (++made[turn.index()] == index_.moves_of(turn).size()) {
+      run.trace.resize(piece);
+      action.part.reset();
+    }
+    run.trace.push_back(action);
+  }
+  return run;
+}
+
+std::string PlanNarrator::group_of(const EventGraph& graph, Conflict race) const {
+  for (const EventId event : {race.earlier, race.later}) {
+    if (graph[event].kind == EventKind::claim) return is_launch(graph, event) ? "launch" : "return";
+  }
+  if (graph.call(race.earlier) != graph.call(race.later)) return "calls";
+  const auto [one, other] = std::minmax(plan_.op(graph.step(race.earlier)).name, plan_.op(graph.step(race.later)).name);
+  return fmt::format("{} {}", one, other);
+}
+
+std::string PlanNarrator::access_text(const EventGraph& graph, EventId access) const {
+  const StepRef step = graph.step(access);
+  return fmt::format("rank {} block {} {} {}", step.rank, step.block, graph[access].writes() ? "writes" : "reads",
+                     chunk_text(move_of(access)));
+}
+
+Narrator::RaceWords PlanNarrator::word_race_with_caller(const EventGraph& graph, EventId claim, EventId access) const {
+  const Rank owner = graph.step(claim).rank;
+  if (is_launch(graph, claim)) {
+    return {
+        fmt::format("{}, and may do so before the launch of rank {}, while the buffer is still its caller's",
+                    access_text(graph, access), owner),
+        fmt::format("open with a signal from rank {}, which may be relaxed, and a wait and a nop before this operation",
+                    owner)};
+  }
+  return {
+      fmt::format("{}, and may do so after the return of rank {}, when the buffer is its caller's again",
+                  access_text(graph, access), owner),
+      owner == graph.step(access).rank
+          ? "a port request is served later: use pwsf, or wait for a reply that the peer sends once it has the data"
+          : fmt::format("follow this operation with a nop and a signal, and let rank {} wait for that before it ends",
+                        owner)};
+}
+
+Narrator::RaceWords PlanNarrator::word_race(const Model& model, EventId first, EventId second) const {
+  const EventGraph& graph = model.graph;
+  if (graph[first].kind == EventKind::claim) return word_race_with_caller(graph, first, second);
+  if (graph[second].kind == EventKind::claim) return word_race_with_caller(graph, second, first);
+  if (graph.call(second) < graph.call(first)) std::swap(first, second);
+  const StepRef one = graph.step(first);
+  const StepRef other = graph.step(second);
+  if (graph.call(first) != graph.call(second)) {
+    return {fmt::format("in call {}, {} while that scratch is still in use by the {} call on rank {}{}",
+                        graph.call(second) + 1, access_text(graph, second),
+                        graph.call(second) == graph.call(first) + 1 ? "previous" : "first", one.rank,
+                        move(first).operation == Operation::poll ? ", whose poll then hangs" : ""),
+            plan_.alternates_scratch
+                ? "open with a signal and a wait between these ranks: two halves suffice only if each call hears from "
+                  "the other rank"
+                : "set use_double_scratch_buffer, or open with a signal and a wait between these ranks"};
+  }
+
+  RaceWords words{fmt::format("{} and {} in no fixed order", access_text(graph, first), access_text(graph, second))};
+  if (std::max(graph[first].kind, graph[second].kind) == EventKind::spoil) {
+    words.advice = "keep packets and plain data apart: packet chunk k takes up plain scratch chunks 2k and 2k+1";
+  } else if (graph[first].is_packet && graph[second].is_packet) {
+    words.advice = "a packet slot carries one value in a call: give each value a slot of its own";
+  } else if (plan_.reuses_scratch && model.action_of(first).round != model.action_of(second).round &&
+             accessed(model.action_of(first)).chunk.buffer == Buffer::scratch) {
+    words.advice =
+        "scratch wraps around here: hold the writer back with a semaphore that the reader releases, or lower "
+        "max_message_size";
+  } else if (plan_.op(one).is_queued()) {
+    words.advice = "a port request is served later: follow it with a signal on its own channel, or use pwsf and a nop";
+  } else if (one == other && model.action_of(first).round == model.action_of(second).round) {
+    words.advice = "its operands overlap, and its threads work on all of them at once: go through scratch";
+  } else if (one.rank != other.rank) {
+    words.advice = "follow the first with a nop and a signal, and put a wait and a nop before the second";
+    if (share_a_channel(execution_, one.rank, other.rank))
+      words.advice += "; give each block its own channel, since on a shared one any signal can end any wait";
+  } else if (one.block != other.block) {
+    words.advice = "put a barrier between them, or a semaphore with a nop on each side";
+  } else {
+    words.advice = "put a nop between them: without one, the threads of a block do not wait for each other";
+  }
+  return words;
+}
+
+std::string PlanNarrator::likely_cause(const Model& /*model*/, const SumFault& fault) const {
+  const bool is_foreign = times_in(fault.expected, fault.source) == 0;
+  return is_foreign ? "check the indices and buffer ids of these operations" : "";
+}
+
+}  // namespace chunkproof

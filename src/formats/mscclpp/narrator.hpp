@@ -1,0 +1,47 @@
+// Words and runs for an unrolled plan.
+#pragma once
+
+#include "formats/mscclpp/unrolling/move_index.hpp"
+#include "ir/narrator.hpp"
+
+namespace chunkproof {
+
+ShownStep shown(const Plan& plan, StepRef ref, std::string text);
+
+/// What an operation's file entry says, such as "i[0] + i[0] of rank 1 -> i[0]".
+std::string op_text(const PlanOp& op);
+
+/// "memory channel 0 from rank 1 to rank 2", or "semaphore 3 of rank 1".
+std::string counter_text(const PlanCounter& counter);
+
+class PlanNarrator : public Narrator {
+ public:
+  PlanNarrator(const Plan& plan, const Execution& execution) : plan_(plan), execution_(execution), index_(execution) {}
+
+  const Plan& plan() const { return plan_; }
+  const Execution& execution() const { return execution_; }
+  const MoveIndex& index() const { return index_; }
+  const Move& move(EventId event) const { return execution_.moves[event.index()]; }
+
+  ShownStep show(StepRef step, std::string text) const override;
+  std::string lane_text(const Action& action) const override;
+  Location accessed(const Action& action) const override;
+  std::unique_ptr<reference::Interpreter> interpreter(const Counterexample& run) const override;
+  Action action_of(const EventGraph& graph, EventId event) const override;
+  Counterexample run_of(const EventGraph& graph, std::span<const EventId> events) const override;
+  std::string group_of(const EventGraph& graph, Conflict race) const override;
+  RaceWords word_race(const Model& model, EventId first, EventId second) const override;
+  std::string likely_cause(const Model& model, const SumFault& fault) const override;
+
+ private:
+  Location chunk_of(MoveId access) const;
+  std::string chunk_text(MoveId access) const;
+  std::string access_text(const EventGraph& graph, EventId access) const;
+  RaceWords word_race_with_caller(const EventGraph& graph, EventId claim, EventId access) const;
+
+  const Plan& plan_;
+  const Execution& execution_;
+  MoveIndex index_;
+};
+
+}  // namespace chunkproof

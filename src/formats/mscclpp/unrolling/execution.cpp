@@ -1,0 +1,297 @@
+#include "formats/mscclpp/unrolling/execution.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+#include <utility>
+
+namespace chunkproof {
+namespace {
+
+using Role = Execution::Strand::Role;
+
+constexpr std::size_t most_turns = 3'000'000;
+constexpr std::size_t most_moves = 20'000'000;
+
+[[noreturn]] void give_up_unrolling() {
+  throw Undecided("it unrolls to too many operations; --max-bytes checks smaller calls alone");
+}
+
+struct Work {
+  Turn turn;
+  std::vector<Transfer> transfers;
+};
+
+/// Every turn, by call, rank and block, in the order in which its block comes to it.
+std::vector<Work> work_of(const Plan& plan, const Unrolling& unrolling, std::int32_t calls) {
+  std::vector<Work> work;
+  const auto add = [&](const Turn& turn) {
+    if (work.size() == most_turns) give_up_unrolling();
+    work.push_back({turn});
+    if (moves_data(plan.op(turn.step).type)) work.back().transfers = unrolling.transfers(turn);
+  };
+  for (std::int32_t call = 0; call < calls; ++call) {
+    for_each_op(plan, [&](StepRef ref, const PlanOp& op) {
+      if (op.is_in_loop) return;
+      if (op.type != OpType::pipeline) return add({ref, call});
+      const std::int64_t rounds = op.loop.length > 0 && op.loop.chunks > 0 ? unrolling.rounds(op.loop, call) : 0;
+      for (std::int32_t round = 0; round < rounds; ++round) {
+        for (std::int32_t inner = 1; inner <= op.loop.length; ++inner)
+          add({{ref.rank, ref.block, ref.step + inner}, call, round});
+      }
+    });
+  }
+  return work;
+}
+
+class Unroller {
+ public:
+  Unroller(const Plan& plan, const Cells& cells, Execution& execution) : plan_(plan), cells_(cells), made_(execution) {}
+
+  void run(const std::vector<Work>& work, std::int32_t calls) {
+    find_exposed_cells(work);
+    auto next = work.begin();
+    for (std::int32_t call = 0; call < calls; ++call) {
+      for (Rank rank(0); rank.value < plan_.ranks(); ++rank.value) {
+        add_caller(rank, call, Role::launch);
+        for (std::optional<BlockId> block;
+             next != work.end() && next->turn.call == call && next->turn.step.rank == rank; ++next) {
+          if (block != next->turn.step.block) open_strand(Role::block);
+          block = next->turn.step.block;
+          add_turn(*next);
+        }
+        for (const Request& request : std::exchange(requests_, {})) serve(request);
+        add_caller(rank, call, Role::exit);
+      }
+    }
+    std::erase_if(made_.strands, [](const Execution::Strand& strand) { return strand.first == strand.end; });
+  }
+
+ private:
+  struct Request {
+    MoveId issue;
+    Maybe<MoveId> flush;
+    const Transfer* transfer = nullptr;
+    Maybe<CounterId> signal;
+  };
+
+  /// Only what a peer or a port request touches can be touched outside its owner's call.
+  void find_exposed_cells(const std::vector<Work>& work) {
+    for (const Work& one : work) {
+      for (const Transfer& transfer : one.transfers) {
+        const std::vector<std::int64_t> lanes = cells_.lanes_of(transfer);
+        const auto expose = [&](const Address& address) {
+          if (address.buffer == Buffer::scratch) return;
+          if (address.rank == one.turn.step.rank && !plan_.op(one.turn.step).is_queued()) return;
+          for (std::size_t lane = 0; lane + 1 < lanes.size(); ++lane) {
+            exposed_[{address.rank, one.turn.call}].insert(
+                cells_.cell_at(made_.layout, address, lanes[lane], one.turn.call));
+          }
+        };
+        std::ranges::for_each(transfer.sources, expose);
+        std::ranges::for_each(transfer.destinations, expose);
+      }
+    }
+  }
+
+  void open_strand(Role role) {
+    made_.strands.push_back({role, MoveId(made_.moves.size()), MoveId(made_.moves.size())});
+  }
+
+  void open_turn(const Turn& turn) {
+    turn_ = TurnId(made_.turns.size());
+    made_.turns.push_back(turn);
+  }
+
+  MoveId add(Move move) {
+    if (made_.moves.size() == most_moves) give_up_unrolling();
+    move.turn = turn_;
+    made_.moves.push_back(move);
+    return MoveId(made_.strands.back().end.value++);
+  }
+
+  void add_caller(Rank rank, std::int32_t call, Role role) {
+    open_strand(role);
+    open_turn({{rank, caller_block, role == Role::launch ? 0 : 1}, call});
+    if (role == Role::exit) add({Operation::exit});
+    CrewId crew(0);
+    for (const CellId cell : exposed_[{rank, call}])
+      add({.operation = Operation::claim, .crew = CrewId(crew.value++), .cell = cell});
+    if (role == Role::launch) add({Operation::launch});
+  }
+
+  /// The width, the dealing, and where the stretch begins and ends. Thread j has the key (nothing, 0, j, 0).
+  using CrewKey = std::tuple<std::optional<Width>, std::int64_t, std::int64_t, std::int64_t>;
+  CrewId crew_of(const CrewKey& key) { return crews_.try_emplace(key, crews_.size()).first->second; }
+  CrewId thread(std::size_t entry) { return crew_of({std::nullopt, 0, static_cast<std::int64_t>(entry), 0}); }
+
+  CounterId counter(const PlanCounter& which) {
+    const auto [known, is_new] = counters_.try_emplace(which, made_.counters.size());
+    if (is_new) made_.counters.push_back(which);
+    return known->second;
+  }
+
+  void add_lanes(const Transfer& transfer, bool polls, bool stores) {
+    const std::int32_t call = made_.turns[turn_.index()].call;
+    const bool is_copy = plan_.op(made_.turns[turn_.index()].step).type == OpType::copy && !transfer.sources.empty();
+    const std::vector<std::int64_t> lanes = cells_.lanes_of(transfer);
+    for (std::size_t lane = 0; lane + 1 < lanes.size(); ++lane) {
+      const std::int64_t begin = transfer.distances.empty() ? lanes[lane] : transfer.distances[lane];
+      const std::int64_t end = begin + lanes[lane + 1] - lanes[lane];
+      Move move{.opens_lane = true, .crew = crew_of({transfer.width, transfer.dealing, begin, end})};
+      const std::size_t first = made_.moves.size();
+      const auto add_access = [&](Operation operation, CellId cell) {
+        move.operation = operation;
+        move.writes_back = is_copy && operation == Operation::store && made_.moves[first].cell == Maybe(cell);
+        move.cell = cell;
+        add(move);
+        move.opens_lane = false;
+      };
+      for (const Address& source : transfer.sources) {
+        add_access(source.is_packets && polls ? Operation::poll : Operation::load_src,
+                   cells_.cell_at(made_.layout, source, lanes[lane], call));
+      }
+      if (!stores) continue;
+      for (const Address& target : transfer.destinations) {
+        for (const CellId cell : cells_.spoiled_by(made_.layout, target, lanes[lane], lanes[lane + 1]))
+          add_access(Operation::spoil, cell);
+        add_access(target.is_packets ? Operation::stamp : Operation::store,
+                   cells_.cell_at(made_.layout, target, lanes[lane], call));
+      }
+    }
+  }
+
+  void add_take(Maybe<CrewId> crew, CounterId which, bool is_relaxed) {
+    add({.operation = Operation::arrive, .crew = crew, .counter = which});
+    add({.operation = Operation::pass, .is_relaxed = is_relaxed, .crew = crew, .counter = which});
+  }
+
+  void add_request(Rank rank, const PlanOp& op, std::size_t entry, const Transfer* transfer) {
+    using enum OpType;
+    PlanCounter link{PlanCounter::Kind::queue, rank, op.channels[entry].peer, ChannelType::port,
+                     op.channels[entry].ordinal};
+    Request request{.issue = add({.operation = Operation::request, .crew = thread(entry), .counter = counter(link)}),
+                    .transfer = transfer};
+    if (op.type == pwsf || op.type == flush)
+      request.flush = add({.operation = Operation::flush, .crew = thread(entry)});
+    link.kind = PlanCounter::Kind::channel;
+    if (op.type == pws || op.type == pwsf || op.type == signal || op.type == rlxsignal) request.signal = counter(link);
+    requests_.push_back(request);
+  }
+
+  void serve(const Request& request) {
+    open_strand(Role::request);
+    turn_ = made_[request.issue].turn;
+    MoveId last = add({Operation::serve});
+    made_.moves[request.issue.index()].partner = last;
+    if (request.transfer != nullptr) {
+      add_lanes(*request.transfer, false, true);
+      last = add({Operation::sync});
+    }
+    if (request.signal) last = add({.operation = Operation::post, .counter = request.signal});
+    if (request.flush) made_.moves[request.flush->index()].partner = last;
+  }
+
+  void add_transfers(const Work& work, const PlanOp& op) {
+    if (!op.is_queued()) {
+      for (const Transfer& transfer : work.transfers) add_lanes(transfer, true, true);
+      return;
+    }
+    if (op.type == OpType::rppkt && !work.transfers.empty()) {
+      add_lanes(work.transfers.front(), true, false);
+      add({Operation::sync});
+    }
+    for (std::size_t entry = 0; entry < work.transfers.size(); ++entry)
+      add_request(work.turn.step.rank, op, entry, &work.transfers[entry]);
+  }
+
+  void add_signals(Rank rank, const PlanOp& op) {
+    using enum OpType;
+    const bool is_port = op.channel_type == ChannelType::port;
+    const bool is_relaxed = !is_port && (op.type == rlxsignal || op.type == rlxwait);
+    for (std::size_t entry = 0; entry < op.channels.size(); ++entry) {
+      const auto [peer, ordinal] = op.channels[entry];
+      if (op.type == wait || op.type == rlxwait) {
+        add_take(thread(entry), counter({PlanCounter::Kind::channel, peer, rank, op.channel_type, ordinal}),
+                 is_relaxed);
+      } else if (is_port) {
+        add_request(rank, op, entry, nullptr);
+      } else {
+        add({.operation = Operation::post,
+             .is_relaxed = is_relaxed,
+             .crew = thread(entry),
+             .counter = counter({PlanCounter::Kind::channel, rank, peer, op.channel_type, ordinal})});
+      }
+    }
+  }
+
+  void add_semaphores(Rank rank, const PlanOp& op) {
+    for (std::size_t entry = 0; entry < op.semaphores.size(); ++entry) {
+      const SemaphoreId id = op.semaphores[entry];
+      const CounterId which = counter({PlanCounter::Kind::semaphore, rank, rank, ChannelType::none, id.value,
+                                       plan_.gpus[rank.index()].semaphores[id.index()]});
+      if (op.type == OpType::sem_acquire) {
+        add_take(thread(entry), which, false);
+      } else {
+        add({.operation = Operation::post, .crew = thread(entry), .counter = which});
+      }
+    }
+  }
+
+  void add_turn(const Work& work) {
+    open_turn(work.turn);
+    const Rank rank = work.turn.step.rank;
+    const PlanOp& op = plan_.op(work.turn.step);
+    if (moves_data(op.type)) {
+      add_transfers(work, op);
+    } else if (op.type == OpType::flush) {
+      // It counts its channels by its destinations, and compilers give it none.
+      for (std::size_t entry = 0; entry < op.destinations.size(); ++entry) add_request(rank, op, entry, nullptr);
+    } else if (op.type == OpType::barrier && op.barrier_size > 1) {
+      add_take({}, counter({PlanCounter::Kind::barrier, rank, rank, ChannelType::none, op.barrier.value}), false);
+    } else if (op.type == OpType::barrier || op.type == OpType::nop) {
+      add({Operation::sync});
+    } else {
+      op.semaphores.empty() ? add_signals(rank, op) : add_semaphores(rank, op);
+    }
+  }
+
+  const Plan& plan_;
+  const Cells& cells_;
+  Execution& made_;
+  TurnId turn_;
+  std::map<std::pair<Rank, std::int32_t>, std::set<CellId>> exposed_;
+  std::map<CrewKey, CrewId> crews_;
+  std::map<PlanCounter, CounterId> counters_;
+  std::vector<Request> requests_;
+};
+
+}  // namespace
+
+Execution unroll(Addressing addressing, const Deadline& deadline) {
+  const Unrolling as_sized{
+      [&](const PlanOp::Loop& loop, std::int32_t call) { return rounds_of(loop, addressing.calls()[call]).value; },
+      [&](const Turn& turn) { return addressing.transfers_of(turn); }};
+  return unroll(addressing, as_sized, deadline);
+}
+
+Execution unroll(const Addressing& addressing, const Unrolling& unrolling, const Deadline& deadline) {
+  const auto calls = static_cast<std::int32_t>(addressing.calls().size());
+  const std::vector<Work> work = work_of(addressing.plan(), unrolling, calls);
+  std::vector<const Transfer*> transfers;
+  for (const Work& one : work) {
+    for (const Transfer& transfer : one.transfers) {
+      if (transfer.bytes > 0) transfers.push_back(&transfer);
+    }
+  }
+  const Cells cells(transfers, addressing, deadline);
+  Execution execution{.layout = cells.layout(),
+                      .buffers = addressing.buffers(),
+                      .calls = addressing.calls(),
+                      .faults = addressing.faults()};
+  execution.extents = cells.extents(execution.layout);
+  Unroller(addressing.plan(), cells, execution).run(work, calls);
+  return execution;
+}
+
+}  // namespace chunkproof

@@ -1,0 +1,140 @@
+#include "formats/mscclpp/unrolling/flows.hpp"
+
+#include <utility>
+
+#include "support/error.hpp"
+
+namespace chunkproof {
+namespace {
+
+class FlowMaker {
+ public:
+  FlowMaker(const Plan& plan, const Bases& bases, Rank rank, const PlanOp& op)
+      : plan_(plan), bases_(bases), rank_(rank), op_(op), from_(op.sources), to_(op.destinations) {}
+
+  std::vector<Flow> flows() && {
+    using enum OpType;
+    if (op_.type == put || op_.type == pws || op_.type == pwsf || op_.type == ppkt) {
+      for (std::size_t entry = 0; entry < to_.size(); ++entry) add_put(from_[entry], to_[entry]);
+    } else if (op_.type == get) {
+      for (std::size_t entry = 0; entry < to_.size(); ++entry) add_get(from_[entry], to_[entry]);
+    } else if (op_.type == rppkt) {
+      for (std::size_t entry = 0; entry < to_.size(); ++entry) {
+        if (entry == 0 || op_.is_queued()) add_packets(open(from_[0]).sources, from_[0]);
+        add_packets(made_.back().destinations, to_[entry]);
+      }
+    } else if (moves_data(op_.type)) {
+      Flow& flow = open(from_[0]);
+      add_terms(flow.sources);
+      add_results(flow.destinations);
+      flow.leads_from_input_to_output = bases_.are_one(rank_, from_[0].first.buffer, Buffer::input) &&
+                                        bases_.are_one(rank_, to_[0].first.buffer, Buffer::output);
+    }
+    return std::move(made_);
+  }
+
+ private:
+  Flow& open(const PlanOperand& measure) {
+    Width width = moves_packets(op_.type) ? Width::packet : Width::plain;
+    if (op_.type == OpType::glres) width = Width::multicast;
+    return made_.emplace_back(Flow{.size = measure.size, .width = width});
+  }
+
+  bool wraps_in(Buffer buffer) const { return plan_.reuses_scratch && op_.has_window() && buffer == Buffer::scratch; }
+
+  /// The memory that `operand` names, at the offset of `offset`. A port request counts its source from the start of
+  /// the allocation.
+  void add_plain(std::vector<FlowEnd>& ends, const PlanOperand& operand, const PlanOperand& offset) const {
+    const bool is_local = operand.where == PlanOperand::Where::local;
+    for (const Rank rank : operand.ranks) {
+      ends.push_back({.rank = rank,
+                      .buffer = operand.first.buffer,
+                      .first = offset.first,
+                      .size = offset.size,
+                      .wraps = wraps_in(offset.first.buffer),
+                      .follows_half = plan_.alternates_scratch && is_local && !op_.is_queued(),
+                      .base = is_local && op_.is_queued() ? 0 : bases_.of(rank_, rank, operand.first.buffer)});
+    }
+  }
+
+  void add_plain(std::vector<FlowEnd>& ends, const PlanOperand& operand) const { add_plain(ends, operand, operand); }
+
+  void add_packets(std::vector<FlowEnd>& ends, const PlanOperand& operand) const {
+    if (operand.first.buffer != Buffer::scratch)
+      throw Undecided(fmt::format("{} has packets outside scratch, which are not modelled", op_.path));
+    for (const Rank rank : operand.ranks)
+      ends.push_back({rank, Buffer::scratch, true, operand.first, operand.size, false, plan_.alternates_scratch});
+  }
+
+  /// On a memory channel, every source is read from the first one's buffer.
+  void add_put(const PlanOperand& source, const PlanOperand& destination) {
+    const bool writes_packets = op_.type == OpType::ppkt;
+    Flow& flow = open(writes_packets ? source : destination);
+    writes_packets&& op_.is_queued() ? add_packets(flow.sources, source)
+                                     : add_plain(flow.sources, op_.is_queued() ? source : from_[0], source);
+    writes_packets ? add_packets(flow.destinations, destination) : add_plain(flow.destinations, destination);
+  }
+
+  /// Each side gets the other's offset, and the remote one's includes its base.
+  void add_get(const PlanOperand& remote, const PlanOperand& local) {
+    Flow& flow = open(remote);
+    add_plain(flow.sources, remote, local);
+    add_plain(flow.destinations, local, remote);
+    flow.destinations.back().first.offset += std::exchange(flow.sources.back().base, 0);
+  }
+
+  void add_terms(std::vector<FlowEnd>& ends) const {
+    using enum OpType;
+    const OpType type = op_.type;
+    const bool adds_packets = type == repkt || type == respkt || type == recpkt || type == recspkt;
+    for (std::size_t index = 1; adds_packets && index < from_.size(); ++index) add_packets(ends, from_[index]);
+    type == upkt || type == gstorepkt ? add_packets(ends, from_[0]) : add_plain(ends, from_[0]);
+    for (std::size_t index = 1; adds_plain_data(type) && index < from_.size(); ++index) {
+      add_plain(ends, from_[index]);
+      if (type != re && type != res) continue;
+      // Whether it wraps is decided by the destination in its position, whose id passes for a type.
+      const bool passes_for_scratch = index < to_.size() && to_[index].slot == static_cast<int>(Buffer::scratch);
+      ends.back().wraps = wraps_in(passes_for_scratch ? Buffer::scratch : Buffer::input);
+    }
+  }
+
+  void add_results(std::vector<FlowEnd>& ends) const {
+    using enum OpType;
+    const OpType type = op_.type;
+    type == cpkt || type == gstorepkt ? add_packets(ends, to_[0]) : add_plain(ends, to_[0]);
+    for (std::size_t index = 1; index < to_.size(); ++index) {
+      if (type == res || type == rres) add_plain(ends, to_[index]);
+      if (type == respkt || type == recspkt || (type == recpkt && index == 1)) add_packets(ends, to_[index]);
+    }
+  }
+
+  const Plan& plan_;
+  const Bases& bases_;
+  Rank rank_;
+  const PlanOp& op_;
+  const std::vector<PlanOperand>& from_;
+  const std::vector<PlanOperand>& to_;
+  std::vector<Flow> made_;
+};
+
+}  // namespace
+
+bool Bases::is_overlaid(Rank owner, Buffer buffer) const {
+  const BufferSizes& sizes = buffers[owner.index()];
+  return placement == Placement::in_place && buffer != Buffer::scratch &&
+         (buffer == Buffer::input ? sizes.input < sizes.output : sizes.output < sizes.input);
+}
+
+bool Bases::are_one(Rank rank, Buffer one, Buffer other) const {
+  return one == other || (placement == Placement::in_place && one != Buffer::scratch && other != Buffer::scratch &&
+                          buffers[rank.index()].overlay_offset == 0);
+}
+
+Flows::Flows(const Plan& plan, const Bases& bases) {
+  for (const PlanGpu& gpu : plan.gpus) flows_.emplace_back(gpu.blocks.size());
+  for_each_op(plan, [&](StepRef step, const PlanOp& op) {
+    flows_[step.rank.index()][step.block.index()].push_back(FlowMaker(plan, bases, step.rank, op).flows());
+  });
+}
+
+}  // namespace chunkproof

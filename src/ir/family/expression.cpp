@@ -1,0 +1,100 @@
+#include "ir/family/expression.hpp"
+
+#include <algorithm>
+
+#include "support/error.hpp"
+#include "support/names.hpp"
+
+namespace chunkproof {
+
+struct Expression::Node {
+  Op op;
+  std::int64_t number;
+  std::vector<Expression> operands;
+};
+
+Expression::Expression(Op op, std::int64_t number, std::vector<Expression> operands)
+    : node_(std::make_shared<const Node>(Node{op, number, std::move(operands)})) {}
+
+Expression::Op Expression::op() const {
+  return node_->op;
+}
+
+std::int64_t Expression::number() const {
+  return node_->number;
+}
+
+const std::vector<Expression>& Expression::operands() const {
+  return node_->operands;
+}
+
+std::int64_t Expression::evaluate(std::span<const std::int64_t> variables) const {
+  if (op() == Op::constant) return number();
+  if (op() == Op::variable) return variables[static_cast<std::size_t>(number())];
+  const std::int64_t left = operands().front().evaluate(variables);
+  if (op() == Op::modulo) {
+    const std::int64_t remainder = left % variables[variable_n];
+    return remainder < 0 ? remainder + variables[variable_n] : remainder;
+  }
+  const std::int64_t right = op() == Op::scale ? number() : operands().back().evaluate(variables);
+  if (op() == Op::min || op() == Op::max) return op() == Op::min ? std::min(left, right) : std::max(left, right);
+  std::int64_t result = 0;
+  if ((op() == Op::add && __builtin_add_overflow(left, right, &result)) ||
+      (op() == Op::subtract && __builtin_sub_overflow(left, right, &result)) ||
+      (op() == Op::scale && __builtin_mul_overflow(left, right, &result))) {
+    throw InputError("an expression's value does not fit in 64 bits");
+  }
+  return result;
+}
+
+bool Expression::mentions(std::size_t variable) const {
+  if (op() == Op::variable) return static_cast<std::size_t>(number()) == variable;
+  return (op() == Op::modulo && variable == variable_n) ||
+         std::ranges::any_of(operands(), [&](const Expression& operand) { return operand.mentions(variable); });
+}
+
+bool Expression::is_constant() const {
+  return op() != Op::variable && op() != Op::modulo && std::ranges::all_of(operands(), &Expression::is_constant);
+}
+
+std::string Expression::text(std::span<const std::string> variable_names) const {
+  const auto plain = [&](const Expression& operand) { return operand.text(variable_names); };
+  const auto tight = [&](const Expression& operand) {
+    const bool is_loose = operand.op() == Op::add || operand.op() == Op::subtract || operand.op() == Op::scale ||
+                          (operand.op() == Op::modulo && op() == Op::scale) || operand.number() < 0;
+    return is_loose ? fmt::format("({})", plain(operand)) : plain(operand);
+  };
+  switch (op()) {
+    case Op::constant:
+      return std::to_string(number());
+    case Op::variable:
+      return variable_names[static_cast<std::size_t>(number())];
+    case Op::add:
+      return fmt::format("{}+{}", plain(operands()[0]), plain(operands()[1]));
+    case Op::subtract:
+      return fmt::format(
+          "{}-{}", plain(operands()[0]),
+          operands()[1].op() == Op::scale && operands()[1].number() > 0 ? plain(operands()[1]) : tight(operands()[1]));
+    case Op::scale:
+      return number() == -1 ? "-" + tight(operands()[0]) : fmt::format("{}*{}", number(), tight(operands()[0]));
+    case Op::modulo:
+      return tight(operands()[0]) + "%n";
+    default:
+      return fmt::format("{}({}, {})", op() == Op::min ? "min" : "max", plain(operands()[0]), plain(operands()[1]));
+  }
+}
+
+bool Comparison::holds(std::span<const std::int64_t> variables) const {
+  const std::int64_t one = left.evaluate(variables);
+  const std::int64_t other = right.evaluate(variables);
+  if (relation == Relation::equal || relation == Relation::unequal)
+    return (one == other) == (relation == Relation::equal);
+  return relation == Relation::less ? one < other : one <= other;
+}
+
+std::string Comparison::text(std::span<const std::string> variable_names) const {
+  constexpr Names<Relation, 4> signs{{"==", "!=", "<", "<="}};
+  return fmt::format("{} {} {}", left.text(variable_names), signs[relation], right.text(variable_names));
+}
+
+}  // namespace chunkproof

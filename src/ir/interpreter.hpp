@@ -1,0 +1,44 @@
+// What the reference interpreters of both formats can do.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/trace.hpp"
+#include "ir/symbolic_values.hpp"
+#include "support/random.hpp"
+
+namespace chunkproof::reference {
+
+struct Access {
+  CellId cell;
+  bool writes = false;
+  /// The store of a copy onto itself.
+  bool writes_back = false;
+
+  /// Whether the order of the two can show. That of a read and a write-back does only after some other race.
+  bool conflicts_with(const Access& other) const { return cell == other.cell && (writes || other.writes); }
+  bool races_with(const Access& other) const { return cell == other.cell && (changes_cell() || other.changes_cell()); }
+  bool changes_cell() const { return writes && !writes_back; }
+};
+
+class Interpreter {
+ public:
+  virtual ~Interpreter() = default;
+
+  /// False if the action, or some part of it, cannot happen now.
+  virtual bool perform(const Action& action) = 0;
+  /// Whether a single operation, or a step that moves nothing, can happen now.
+  virtual bool is_enabled(const Action& action) const = 0;
+  /// Runs until nothing can move; in a random order if `random` is given. Appends to `trace` if that is given.
+  virtual void run(Random* random, Trace* trace) = 0;
+
+  /// In order, the steps at which the blocks that have not ended stand.
+  virtual std::vector<StepRef> unfinished() const = 0;
+  virtual std::optional<Access> access_of(const Action& action) const = 0;
+  virtual bool is_undefined(CellId cell) const = 0;
+  virtual Expression content(CellId cell) const = 0;
+  virtual Sum expand(Expression expression) const = 0;
+};
+
+}  // namespace chunkproof::reference

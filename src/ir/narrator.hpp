@@ -1,0 +1,64 @@
+// From events back to the file's own steps. This is all that the findings on a graph need to know of its format.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "analysis/conflicts.hpp"
+#include "core/finding.hpp"
+#include "ir/interpreter.hpp"
+
+namespace chunkproof {
+
+struct Model;
+
+/// What is known of a wrong output once its story is told.
+struct SumFault {
+  CellId source;
+  Sum expected;
+  Sum found;
+  /// Both are absent if the output is never written.
+  Maybe<EventId> last_store;
+  Maybe<EventId> first_wrong;
+  /// Where a lost contribution stays instead.
+  Maybe<EventId> stray;
+  std::vector<EventId> shown;
+};
+
+class Narrator {
+ public:
+  struct RaceWords {
+    std::string message;
+    std::string advice;
+  };
+
+  virtual ~Narrator() = default;
+
+  virtual ShownStep show(StepRef step, std::string text) const = 0;
+  /// What the lane of a single operation does, such as "adds i[3] to rank 0's chunk, sends to rank 2".
+  virtual std::string lane_text(const Action& action) const = 0;
+  /// The chunk that a load or store touches, under the name that its step uses.
+  virtual Location accessed(const Action& action) const = 0;
+  /// An interpreter at the start of `run`.
+  virtual std::unique_ptr<reference::Interpreter> interpreter(const Counterexample& run) const = 0;
+
+  /// An event as a single operation.
+  virtual Action action_of(const EventGraph& graph, EventId event) const = 0;
+  /// `events`, a run's beginning, as actions. A step whose remaining events come in one piece is one action.
+  virtual Counterexample run_of(const EventGraph& graph, std::span<const EventId> events) const = 0;
+
+  /// Races of one group make one finding.
+  virtual std::string group_of(const EventGraph& graph, Conflict race) const = 0;
+  /// `first` is the access that should come first.
+  virtual RaceWords word_race(const Model& model, EventId first, EventId second) const = 0;
+  /// Recognises the marks that known faults leave. Empty if there are none.
+  virtual std::string likely_cause(const Model& model, const SumFault& fault) const = 0;
+
+  ShownStep show_lane(const Action& action) const { return show(action.step, lane_text(action)); }
+};
+
+/// Cuts `steps` down to what fits a screen, keeping both ends and the surroundings of the first wrong step.
+void shorten(std::vector<ShownStep>& steps);
+
+}  // namespace chunkproof

@@ -1,0 +1,52 @@
+// The cost of a file at several sizes, with all that a report says about it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/options.hpp"
+#include "cost/cost.hpp"
+#include "cost/topology.hpp"
+
+namespace chunkproof {
+
+struct CostRequest {
+  std::vector<std::uint64_t> sizes;
+  Topology topology;
+  CheckOptions options;
+  /// Of the file itself, never of its reference.
+  Detail detail = Detail::summary;
+};
+
+struct FileCost {
+  struct AtSize {
+    std::uint64_t bytes = 0;
+    /// Nothing if the schedule hangs.
+    std::optional<Cost> cost;
+  };
+
+  /// At best `completed`, since a cost proves nothing.
+  Result result;
+  Protocol protocol = Protocol::simple;
+  bool is_plan = false;
+  /// One for each size asked for; none if the schedule cannot run at all.
+  std::vector<AtSize> sizes;
+  /// Only where two files are compared.
+  std::optional<Figures> figures;
+};
+
+struct CostReport {
+  Topology topology;
+  FileCost file;
+  std::optional<FileCost> reference;
+
+  /// The reference's time over the file's at the size with this index, if both have one.
+  std::optional<double> speedup(std::size_t size) const;
+  int exit_status() const;
+};
+
+/// "-" is standard input. Throws nothing: whatever stops a file becomes its result.
+CostReport cost_files(const std::string& path, const std::optional<std::string>& reference, const CostRequest& request);
+
+}  // namespace chunkproof

@@ -1,0 +1,29 @@
+#include "tools/mutate/report.hpp"
+
+#include "support/json_writer.hpp"
+
+namespace chunkproof {
+
+std::string mutation_text(const std::string& file, const std::string& output, const Mutation& mutation) {
+  return printable(fmt::format("{}:{}: {}; written to {}", file, mutation.line, mutation.description, output)) + '\n';
+}
+
+std::string mutation_json(const std::string& file, const std::string& output, const Mutation& mutation) {
+  JsonWriter json;
+  json.object([&] {
+    json.field("schema", 1);
+    json.field("file", file);
+    json.field("output", output);
+    json.key("edit").object([&] {
+      json.field("kind", edit_kind_names[mutation.kind]);
+      json.field("rank", mutation.step.rank);
+      json.field("block", mutation.step.block);
+      json.field("step", mutation.step.step);
+      json.field("line", mutation.line);
+      json.field("description", mutation.description);
+    });
+  });
+  return std::move(json).take();
+}
+
+}  // namespace chunkproof

@@ -1,0 +1,124 @@
+#include "tools/optimize/judge.hpp"
+
+#include <algorithm>
+
+#include "check/check.hpp"
+#include "formats/msccl/loader_rules.hpp"
+#include "formats/msccl/placement.hpp"
+#include "formats/msccl/reader.hpp"
+#include "formats/msccl/task.hpp"
+#include "formats/msccl/writer.hpp"
+
+namespace chunkproof {
+
+Judge::Judge(NamedSchedule input, const CheckOptions& options)
+    : input_(std::move(input)), deadline_(options.timeout_seconds), duties_{options} {
+  if (!options.allowed.empty() || options.slots) {
+    throw InputError("a rewritten schedule is proved with the real FIFOs and with no finding allowed");
+  }
+  CheckOptions& asked = duties_.front();
+  if (!asked.collective && !asked.mapping && !collective_named(input_.schedule.collective)) asked.safety_only = true;
+  input_result_ = check(input_.schedule, with_time_left(asked));
+  input_result_.file = input_.file;
+  if (input_result_.verdict != Verdict::proved) return;
+  if (!asked.root) asked.root = input_result_.subject->root;
+  keep_chosen_placement(input_.schedule, *input_result_.subject, asked);
+  if (asked.placement || asked.max_bytes || asked.runtime == Runtime::msccl) add_claims_of_file(CheckOptions(asked));
+  // A schedule that defines no output is safe, but nothing can be proved equal to it.
+  Result itself = compare(input_, Engine::graph);
+  itself.stages.clear();
+  if (itself.verdict != Verdict::proved) input_result_ = std::move(itself);
+}
+
+// Options can narrow a check, but the output's header claims all that the input's does. So whichever of those claims
+// were true must stay true.
+void Judge::add_claims_of_file(const CheckOptions& options) {
+  for (const Placement placement : allowed_placements(input_.schedule, std::nullopt)) {
+    CheckOptions claim = options;
+    claim.placement = placement;
+    claim.engine = Engine::graph;
+    claim.strict = false;
+    for (const std::optional<std::uint64_t> max_bytes : {std::optional<std::uint64_t>(), options.max_bytes}) {
+      claim.max_bytes = max_bytes;
+      if (max_bytes == options.max_bytes && std::ranges::count(input_result_.subject->placements, placement) > 0) break;
+      if (check(input_.schedule, with_time_left(claim)).verdict != Verdict::proved) continue;
+      duties_.push_back(claim);
+      break;
+    }
+  }
+  deadline_.check();
+}
+
+std::vector<Layout> Judge::layouts() const {
+  std::vector<Layout> layouts;
+  for (const CheckOptions& duty : duties_) {
+    Subject subject;
+    Findings ignored;
+    const std::optional<Task> task = prepare(input_.schedule, duty, subject, ignored);
+    ensure(task.has_value(), "a proved schedule has a task");
+    for (const Layout& layout : task->layouts) {
+      if (std::ranges::count(layouts, layout.placement(), &Layout::placement) == 0) layouts.push_back(layout);
+    }
+  }
+  return layouts;
+}
+
+CheckOptions Judge::options_for(const Schedule& candidate) const {
+  CheckOptions options = with_time_left(duties_.front());
+  if (!options.mapping) return options;
+  options.mapping->rules.clear();
+  for (std::vector<std::int32_t>* sizes : {&options.mapping->input_chunks, &options.mapping->output_chunks}) {
+    for (std::int32_t& size : *sizes) size *= candidate.chunks_per_loop / input_.schedule.chunks_per_loop;
+  }
+  return options;
+}
+
+CheckOptions Judge::with_time_left(CheckOptions options) const {
+  deadline_.check();
+  options.timeout_seconds = deadline_.seconds_left();
+  return options;
+}
+
+Result Judge::compare(const NamedSchedule& candidate, std::optional<Engine> engine) const {
+  const std::vector<NamedProgram> stages{{input_.file, input_.schedule}, {candidate.file, candidate.schedule}};
+  Result result;
+  for (auto duty = duties_.rbegin(); duty != duties_.rend(); ++duty) {
+    CheckOptions options = with_time_left(*duty);
+    options.engine = engine;
+    result = check_equivalence(stages, options);
+    if (result.verdict != Verdict::proved) break;
+  }
+  return result;
+}
+
+std::optional<std::string> Judge::objection(const Schedule& candidate) const {
+  const Result result = compare({"the candidate", candidate}, Engine::graph);
+  if (result.verdict == Verdict::proved) return std::nullopt;
+  if (result.verdict == Verdict::internal_error) throw InternalError(result.reason);
+  deadline_.check();
+  if (result.verdict != Verdict::violated) return result.reason;
+  return fmt::format("{}: {}", kind_names[result.findings.front().kind], result.findings.front().message);
+}
+
+Result Judge::prove(const std::string& file, const std::string& xml) const {
+  Result result = compare({file, read_xml(xml)}, duties_.front().engine);
+  ensure(result.verdict != Verdict::violated, "a candidate that passed is not violated once it is written");
+  return result;
+}
+
+std::vector<Runtime> runtimes_that_load(const Schedule& schedule) {
+  const Schedule written = read_xml(write_xml(schedule));
+  std::vector<Runtime> runtimes{Runtime::msccl, Runtime::rccl, Runtime::azure};
+  std::erase_if(runtimes, [&](Runtime runtime) { return !refusals(written, runtime).empty(); });
+  return runtimes;
+}
+
+std::optional<std::string> refusal_by(const std::vector<Runtime>& runtimes, const Schedule& schedule) {
+  for (const Runtime runtime : runtimes) {
+    const std::vector<Refusal> refused = refusals(schedule, runtime);
+    if (!refused.empty()) return fmt::format("{} refuses {}", runtime_names[runtime], refused.front().what);
+  }
+  return std::nullopt;
+}
+
+}  // namespace chunkproof

@@ -1,0 +1,203 @@
+#include "tools/optimize/tune.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <filesystem>
+
+#include "core/verdict.hpp"
+#include "formats/msccl/loader_rules.hpp"
+#include "formats/msccl/reader.hpp"
+#include "formats/msccl/writer.hpp"
+#include "support/byte_size.hpp"
+#include "support/files.hpp"
+#include "tools/optimize/judge.hpp"
+#include "tools/optimize/passes.hpp"
+
+namespace chunkproof {
+namespace {
+
+/// A runtime uses a file only for calls that its chunks divide, so a chunk must hold at least one 4-byte element.
+constexpr std::uint64_t smallest_chunk = 4;
+/// Costs this close count as equal, or near ties would take channels and cut the range into many for nothing.
+constexpr double near_tie = 1.01;
+/// Bounds the work where no runtime does, because none loads the input.
+constexpr std::size_t most_steps = 250'000;
+
+struct Variant {
+  Schedule schedule;
+  std::int32_t instances = 1;
+  /// For each band.
+  std::vector<double> seconds;
+};
+
+/// Sizes that one price stands for: from `least` to just below the next band.
+struct Band {
+  std::uint64_t least = 0;
+  std::uint64_t priced_at = 0;
+  /// The largest call, at which the choice must not be slower than the input either.
+  std::uint64_t most = 0;
+  const Variant* choice = nullptr;
+};
+
+/// One band from the start of the range, and one from each power of two after it. An end that is itself a power of two
+/// stays in the band below.
+std::vector<Band> bands_of(const SizeRange& range) {
+  const std::vector<std::uint64_t> ends = ends_of(range);
+  std::vector<Band> bands{{range.least, ends.front(), ends.back()}};
+  for (std::uint64_t size = std::bit_floor(ends.front()) * 2; size != 0 && size < ends.back(); size *= 2) {
+    bands.back().most = size - 1;
+    bands.push_back({size, size, ends.back()});
+  }
+  return bands;
+}
+
+class Tuner {
+ public:
+  Tuner(const Schedule& input, const Judge& judge, const TuneOptions& options)
+      : input_(input),
+        judge_(judge),
+        options_(options),
+        bands_(bands_of(size_range(input, std::nullopt, options.check.runtime))) {}
+
+  Tuning run(const std::filesystem::path& stem) && {
+    make_variants();
+    for (Variant& variant : variants_) price(variant);
+    for (std::size_t index = 0; index < bands_.size(); ++index) choose(index);
+    Tuning tuning;
+    for (std::size_t first = 0, last = 0; first < bands_.size(); first = ++last) {
+      while (last + 1 < bands_.size() && bands_[last + 1].choice == bands_[first].choice) ++last;
+      const TunedFile& file = tuning.files.emplace_back(file_for(first, last, stem));
+      const Result& result = tuning.results.emplace_back(judge_.prove(file.path, file.xml));
+      if (result.verdict != Verdict::proved) return {{result}};
+    }
+    return tuning;
+  }
+
+ private:
+  /// Powers of two, since other counts would stop the chunks from dividing the usual sizes.
+  void make_variants() {
+    const std::optional<Runtime> runtime = options_.check.runtime;
+    const std::vector<Runtime> runtimes = runtime ? std::vector{*runtime} : runtimes_that_load(input_);
+    const std::int32_t most_channels = limits_of(runtime.value_or(Runtime::msccl)).channels;
+    const Draft draft = draft_of(input_);
+    const Dataflow flow(draft, judge_.layouts());
+    add_protocols(input_, 1);
+    for (std::int32_t instances = 2; instances * draft.channel_count() <= most_channels; instances *= 2) {
+      const std::size_t count_before = variants_.size();
+      for (const Schedule& schedule : replications(draft, flow, instances)) {
+        if (schedule.step_count() <= most_steps && !refusal_by(runtimes, schedule)) add_protocols(schedule, instances);
+      }
+      if (variants_.size() == count_before) break;
+    }
+  }
+
+  /// The file's own comes first, and so wins a tie.
+  void add_protocols(const Schedule& schedule, std::int32_t instances) {
+    variants_.push_back({schedule, instances});
+    for (const Protocol protocol : {Protocol::simple, Protocol::ll128, Protocol::ll}) {
+      if (protocol != schedule.protocol)
+        variants_.emplace_back(Variant{schedule, instances}).schedule.protocol = protocol;
+    }
+  }
+
+  void price(Variant& variant) const {
+    const Schedule& schedule = variant.schedule;
+    if (options_.check.on_stage) {
+      options_.check.on_stage(fmt::format("pricing {} x{}", protocol_names[schedule.protocol], variant.instances));
+    }
+    const std::uint64_t smallest_call = smallest_chunk * static_cast<std::uint64_t>(schedule.chunks_per_loop);
+    Sizes sizes;
+    for (const Band& band : bands_) {
+      if (variant.instances == 1 || band.priced_at >= smallest_call) sizes.push_back(band.priced_at);
+    }
+    variant.seconds = options_.price(schedule, judge_.options_for(schedule), sizes);
+    variant.seconds.insert(variant.seconds.begin(), bands_.size() - sizes.size(), unlimited);
+  }
+
+  double seconds_at(const Schedule& schedule, std::uint64_t bytes) const {
+    return options_.price(schedule, judge_.options_for(schedule), {bytes}).front();
+  }
+
+  /// The cheapest variant that is proved over the band and no slower than the input at its end; the input is one. A
+  /// near tie goes to the choice for the band before, and else to the fewest instances.
+  void choose(std::size_t index) {
+    std::vector<const Variant*> offers;
+    if (index > 0) offers.push_back(bands_[index - 1].choice);
+    for (const Variant& variant : variants_) offers.push_back(&variant);
+    const auto seconds = [&](const Variant* variant) { return variant->seconds[index]; };
+    const double input_at_end = seconds_at(input_, bands_[index].most);
+    while (bands_[index].choice == nullptr) {
+      const double enough =
+          std::min(seconds(std::ranges::min(offers, {}, seconds)) * near_tie, seconds(variants_.data()));
+      const Variant* const best =
+          *std::ranges::find_if(offers, [&](const Variant* offer) { return seconds(offer) <= enough; });
+      const bool is_slower_at_end = is_less(input_at_end, seconds_at(best->schedule, bands_[index].most));
+      if (!is_slower_at_end && !judge_.objection(with_range(*best, index, index))) bands_[index].choice = best;
+      ensure(bands_[index].choice != nullptr || best != variants_.data(), "the input is proved over each of its bands");
+      std::erase(offers, best);
+    }
+  }
+
+  Schedule with_range(const Variant& variant, std::size_t first, std::size_t last) const {
+    Schedule schedule = variant.schedule;
+    schedule.min_bytes = bands_[first].least;
+    // MSCCL's range leaves out its upper end.
+    if (last + 1 < bands_.size())
+      schedule.max_bytes = bands_[last + 1].least - (options_.check.runtime == Runtime::msccl ? 0 : 1);
+    return schedule;
+  }
+
+  TunedFile file_for(std::size_t first, std::size_t last, const std::filesystem::path& stem) const {
+    const Band& band = bands_[last];
+    const Schedule schedule = with_range(*band.choice, first, last);
+    return {.path = fmt::format("{}.{}-{}.xml", stem.string(), *schedule.min_bytes, *schedule.max_bytes),
+            .xml = write_xml(schedule),
+            .min_bytes = *schedule.min_bytes,
+            .max_bytes = *schedule.max_bytes,
+            .protocol = schedule.protocol,
+            .instances = band.choice->instances,
+            .channels = draft_of(schedule).channel_count(),
+            .bytes = band.priced_at,
+            .seconds_before = variants_.front().seconds[last],
+            .seconds_after = band.choice->seconds[last]};
+  }
+
+  const Schedule& input_;
+  const Judge& judge_;
+  const TuneOptions& options_;
+  std::vector<Band> bands_;
+  /// The first is the input.
+  std::vector<Variant> variants_;
+};
+
+/// Moves the range to tune for into the schedule, so that each file is judged over the range that it states.
+void state_range(Schedule& schedule, CheckOptions& options) {
+  const SizeRange range = size_range(schedule, options.max_bytes, options.runtime);
+  if (range.least < schedule.min_bytes.value_or(0)) {
+    throw InputError(fmt::format("no size is left to tune for: minBytes is {}, and the largest call is {}",
+                                 *schedule.min_bytes, byte_size_text(*range.most)));
+  }
+  const bool leaves_out_end = options.runtime == Runtime::msccl;
+  schedule.min_bytes = range.least;
+  schedule.max_bytes = range.most ? *range.most + (leaves_out_end ? 1 : 0) : 0;
+  options.max_bytes.reset();
+}
+
+}  // namespace
+
+Tuning tune_file(const std::string& file, const std::string& directory, const TuneOptions& options) {
+  Tuning tuning;
+  Result failure = guarded(file, [&] {
+    Schedule input = read_xml(read_file(file));
+    TuneOptions own = options;
+    state_range(input, own.check);
+    const Judge judge({file, input}, own.check);
+    const std::filesystem::path stem = directory / std::filesystem::path(file == "-" ? "stdin" : file).stem();
+    tuning = judge.input_result().verdict == Verdict::proved ? Tuner(input, judge, own).run(stem)
+                                                             : Tuning{{judge.input_result()}};
+    return Result{};
+  });
+  return failure.reason.empty() ? std::move(tuning) : Tuning{{std::move(failure)}};
+}
+
+}  // namespace chunkproof

@@ -1,0 +1,43 @@
+// Cuts a schedule's range of sizes into parts, each with the instances and the protocol that are cheapest there.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/options.hpp"
+#include "tools/optimize/price.hpp"
+
+namespace chunkproof {
+
+struct TuneOptions {
+  /// `max_bytes` sets the end of the last range.
+  CheckOptions check;
+  Price price;
+};
+
+struct TunedFile {
+  std::string path;
+  std::string xml;
+  /// As the file has them.
+  std::uint64_t min_bytes = 0;
+  std::uint64_t max_bytes = 0;
+  Protocol protocol = Protocol::simple;
+  std::int32_t instances = 1;
+  std::int32_t channels = 1;
+  /// The largest size of the range that was priced, and what the input and this file take there.
+  std::uint64_t bytes = 0;
+  double seconds_before = 0;
+  double seconds_after = 0;
+};
+
+struct Tuning {
+  /// The comparison of each file with the input, or else the one result that stood in the way.
+  std::vector<Result> results;
+  /// In order of size; empty unless all are proved.
+  std::vector<TunedFile> files;
+};
+
+/// Reads `file`; "-" is standard input. Names the new files in `directory` and does not write them. Throws nothing.
+Tuning tune_file(const std::string& file, const std::string& directory, const TuneOptions& options);
+
+}  // namespace chunkproof

@@ -1,0 +1,102 @@
+#include <algorithm>
+#include <map>
+
+#include "tools/repair/proposals.hpp"
+
+namespace chunkproof {
+namespace {
+
+/// A rank's steps at which a new wait may end and begin.
+struct WaitEnds {
+  std::set<StepRef> awaited;
+  std::set<StepRef> waiters;
+};
+
+/// A lost wait leaves traces: a flag that nobody reads, or a nop that does nothing.
+void add_traces_of_lost_waits(const Schedule& schedule, Rank rank, WaitEnds& ends) {
+  std::set<Wait> used;
+  for (const Block& block : schedule.gpus[rank.index()].blocks) {
+    for (const Step& step : block.steps) {
+      if (step.wait) used.insert(*step.wait);
+    }
+  }
+  for (const Block& block : schedule.gpus[rank.index()].blocks) {
+    for (StepRef ref{rank, block.id}; schedule.has(ref); ++ref.step) {
+      const Step& step = schedule.step(ref);
+      if (step.publishes && !used.contains({block.id, ref.step})) ends.awaited.insert(ref);
+      if (step.type == StepType::nop && !step.wait) ends.waiters.insert(ref);
+    }
+  }
+}
+
+/// One wait from a block's last racing step to another's first orders all races between the two.
+std::map<Rank, WaitEnds> widest_ends(const Diagnosis& diagnosis) {
+  std::map<std::pair<Rank, BlockId>, std::set<StepRef>> by_block;
+  for (const auto& [one, other] : diagnosis.races()) {
+    for (const StepRef step : {one, other}) by_block[{step.rank, step.block}].insert(step);
+  }
+  std::map<Rank, WaitEnds> ends;
+  for (const auto& [block, steps] : by_block) {
+    ends[block.first].awaited.insert(*steps.rbegin());
+    ends[block.first].waiters.insert(*steps.begin());
+  }
+  for (auto& [rank, of_rank] : ends) add_traces_of_lost_waits(diagnosis.schedule(), rank, of_rank);
+  return ends;
+}
+
+}  // namespace
+
+void propose_waits(const Diagnosis& diagnosis, Audition& audition) {
+  // Past this, a rank's races are too many to come from one lost wait.
+  constexpr std::size_t most_pairs_of_ends = 500;
+  std::set<Diagnosis::StepPair> offered;
+  const auto offer = [&](StepRef awaited, StepRef waiter) {
+    if (awaited.block != waiter.block && offered.emplace(awaited, waiter).second)
+      audition.offer(add_wait(diagnosis.schedule(), waiter, awaited));
+  };
+  const auto offer_direct_waits = [&] {
+    for (const auto& [one, other] : diagnosis.races()) {
+      offer(one, other);
+      offer(other, one);
+    }
+  };
+  if (diagnosis.races().size() == 1) offer_direct_waits();
+  std::map<Rank, WaitEnds> ends_by_rank = widest_ends(diagnosis);
+  const auto offer_all_pairs = [&] {
+    for (const auto& [rank, ends] : ends_by_rank) {
+      if (ends.awaited.size() * ends.waiters.size() > most_pairs_of_ends) continue;
+      for (const StepRef awaited : ends.awaited) {
+        for (const StepRef waiter : ends.waiters) offer(awaited, waiter);
+      }
+    }
+  };
+  offer_all_pairs();
+  offer_direct_waits();
+  // A read races only with the writes next to it in one run, and may belong after a later one.
+  for_each_step(diagnosis.schedule(), [&](StepRef ref, const Step& step) {
+    if (step.publishes && ends_by_rank.contains(ref.rank)) ends_by_rank[ref.rank].awaited.insert(ref);
+  });
+  offer_all_pairs();
+}
+
+void propose_against_hangs(const Diagnosis& diagnosis, bool may_narrow, Audition& audition) {
+  const Schedule& schedule = diagnosis.schedule();
+  const Finding& hang = diagnosis.errors().back();
+  if (may_narrow && hang.from_bytes) audition.offer(lower_max_bytes(*hang.from_bytes - 1));
+  std::set<StepRef> stuck;
+  for (const ShownStep& step : hang.steps) stuck.insert(step.ref);
+  for (const Occurrence& where : hang.occurrences) stuck.insert(*where.step);
+
+  const auto offer_splits = [&] {
+    for (const StepRef step : stuck) audition.offer(split_off_sends(step, schedule.block(step).channel));
+  };
+  const bool has_full_fifos = diagnosis.health().level == Health::Level::full_fifos;
+  if (has_full_fifos) offer_splits();
+  for (const StepRef step : stuck) {
+    if (schedule.step(step).wait) audition.offer(drop_wait(schedule, step));
+    audition.offer(swap_with_next(schedule, step));
+  }
+  if (!has_full_fifos) offer_splits();
+}
+
+}  // namespace chunkproof

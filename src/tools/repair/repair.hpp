@@ -1,0 +1,29 @@
+// Mends a schedule's file with few edits. The search may guess as it likes, since only what `check` proves comes out.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/options.hpp"
+
+namespace chunkproof {
+
+struct RepairOptions {
+  CheckOptions check;
+  /// Whether maxBytes may be lowered if nothing else helps.
+  bool may_narrow = false;
+};
+
+struct Repair {
+  /// The proof of the new text, or else the verdict on the input.
+  Result result;
+  /// The rest is set only with a proof. An input that is already right has no edits.
+  std::string xml;
+  std::vector<std::string> edits;
+  std::string diff;
+};
+
+/// `output` only names the new text; nothing is written. "-" is standard input. Throws nothing.
+Repair repair_file(const std::string& path, const std::string& output, const RepairOptions& options);
+
+}  // namespace chunkproof

@@ -1,0 +1,13 @@
+// What `repair` did to the file `input`.
+#pragma once
+
+#include <string>
+
+#include "tools/repair/repair.hpp"
+
+namespace chunkproof {
+
+std::string repair_text(const std::string& input, const Repair& repair);
+std::string repair_json(const std::string& input, const Repair& repair);
+
+}  // namespace chunkproof

@@ -1,0 +1,16 @@
+// Where many waits are missing, no single one mends a sum, so trying them one by one cannot tell which way a race
+// should go. One run that leaves every output right tells that for all races at once.
+#pragma once
+
+#include <vector>
+
+#include "tools/repair/diagnosis.hpp"
+#include "tools/repair/edits.hpp"
+
+namespace chunkproof {
+
+/// Waits that order every race as such a run does; none if Z3 finds no run within a fixed effort. Needs the level
+/// `data`. Some of them may imply others.
+std::vector<Edit> waits_of_a_right_run(const Diagnosis& diagnosis, const Deadline& deadline);
+
+}  // namespace chunkproof

@@ -1,0 +1,198 @@
+#include "tools/repair/search.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "encodings/fewest_edits.hpp"
+#include "tools/repair/proposals.hpp"
+#include "tools/repair/right_order.hpp"
+
+namespace chunkproof {
+namespace {
+
+/// In steps diagnosed; each takes about a microsecond.
+constexpr std::size_t most_work = 12'000'000;
+/// What a diagnosis costs besides its steps, and how many rehearsals cost as much as one.
+constexpr std::size_t work_of_setting_up = 100;
+constexpr std::size_t rehearsals_per_diagnosis = 40;
+constexpr int most_rounds = 200;
+/// After Z3's choice, how many of a round's best single edits are followed up; and how often on one path.
+constexpr std::size_t most_alternatives = 4;
+constexpr int most_detours = 2;
+
+using Edits = std::vector<Edit>;
+
+std::optional<Schedule> edited(Schedule schedule, const Edits& edits) {
+  const bool all_apply = std::ranges::all_of(edits, [&](const Edit& edit) { return edit.apply(schedule); });
+  return all_apply ? std::optional(std::move(schedule)) : std::nullopt;
+}
+
+class Budget {
+ public:
+  explicit Budget(const Schedule& schedule)
+      : diagnosis_cost_((schedule.step_count() + work_of_setting_up) * rehearsals_per_diagnosis) {}
+
+  void count_diagnosis() { count(diagnosis_cost_); }
+  void count_rehearsal() { count(diagnosis_cost_ / rehearsals_per_diagnosis); }
+  bool is_spent() const { return spent_ > most_work * rehearsals_per_diagnosis; }
+  std::size_t candidates() const { return candidates_; }
+
+ private:
+  void count(std::size_t cost) {
+    spent_ += cost;
+    ++candidates_;
+  }
+
+  std::size_t diagnosis_cost_;
+  std::size_t spent_ = 0;
+  std::size_t candidates_ = 0;
+};
+
+struct Terms {
+  const CheckOptions& options;
+  const Deadline& deadline;
+  bool may_narrow = false;
+  Budget budget;
+  /// That search is dear, and its cost is not counted.
+  bool has_sought_right_run = false;
+};
+
+bool is_right(const Schedule& schedule, const Edits& edits, const Terms& terms) {
+  const std::optional<Schedule> result = edited(schedule, edits);
+  return result && Diagnosis(*result, terms.options, terms.deadline).health().level == Health::Level::right;
+}
+
+class Round : public Audition {
+ public:
+  Round(const Diagnosis& diagnosis, Terms& terms) : before_(diagnosis), terms_(terms) {
+    const Health::Level level = diagnosis.health().level;
+    if (level == Health::Level::wait_cycle || level == Health::Level::full_fifos) {
+      propose_against_hangs(diagnosis, terms.may_narrow, *this);
+    } else if (level == Health::Level::data) {
+      propose_waits(diagnosis, *this);
+      propose_wiring(diagnosis, *this);
+      // Without a specification, any operand would do that stays out of the way.
+      if (diagnosis.task().collective || diagnosis.task().mapping != nullptr) propose_operands(diagnosis, *this);
+    } else {
+      propose_wiring(diagnosis, *this);
+    }
+    std::ranges::stable_sort(
+        helpful_, [](const Trial& one, const Trial& other) { return one.health.is_better_than(other.health); });
+  }
+
+  void offer(const Edit& edit) final {
+    if (is_over()) return;
+    const std::optional<Schedule> schedule = edited(before_.schedule(), {edit});
+    if (!schedule) return;
+    terms_.budget.count_diagnosis();
+    const Diagnosis after(*schedule, terms_.options, terms_.deadline);
+    if (!after.health().is_better_than(before_.health())) return;
+    Trial& trial = helpful_.emplace_back(Trial{edit, after.health()});
+    std::ranges::set_difference(before_.symptoms(), after.symptoms(), std::back_inserter(trial.mended));
+  }
+
+  void count_rehearsal() final {
+    terms_.deadline.check();
+    terms_.budget.count_rehearsal();
+  }
+
+  bool is_over() const final {
+    return terms_.budget.is_spent() || (!helpful_.empty() && helpful_.back().health.level == Health::Level::right);
+  }
+
+  /// What to go on with, the most promising first.
+  std::vector<Edits> choices() {
+    std::vector<Edits> choices;
+    if (!helpful_.empty() && helpful_.front().health.level == before_.health().level) {
+      if (Edits together = fewest_that_mend_all(); together.size() > 1) choices.push_back(std::move(together));
+    }
+    for (std::size_t index = 0; index < std::min(helpful_.size(), most_alternatives); ++index)
+      choices.push_back({helpful_[index].edit});
+    const bool is_done = !choices.empty() && is_right(before_.schedule(), choices.front(), terms_);
+    if (!is_done && before_.races().size() > 1 && !std::exchange(terms_.has_sought_right_run, true)) {
+      Edits waits = waits_of_a_right_run(before_, terms_.deadline);
+      if (!waits.empty()) choices.insert(choices.begin(), std::move(waits));
+    }
+    return choices;
+  }
+
+ private:
+  struct Trial {
+    Edit edit;
+    Health health;
+    std::vector<Symptom> mended;
+  };
+
+  Edits fewest_that_mend_all() const {
+    // An edit that mends no more than a better one is never needed.
+    std::vector<const Trial*> kept;
+    std::map<Symptom, std::vector<std::uint32_t>> menders;
+    for (const Trial& trial : helpful_) {
+      if (std::ranges::any_of(kept,
+                              [&](const Trial* better) { return std::ranges::includes(better->mended, trial.mended); }))
+        continue;
+      for (const Symptom& symptom : trial.mended) menders[symptom].push_back(static_cast<std::uint32_t>(kept.size()));
+      kept.push_back(&trial);
+    }
+    std::set<std::vector<std::uint32_t>> clauses;
+    for (const auto& [symptom, edits] : menders) clauses.insert(edits);
+    Edits chosen;
+    for (const std::uint32_t index :
+         fewest_edits(static_cast<std::uint32_t>(kept.size()), {clauses.begin(), clauses.end()}, terms_.deadline)) {
+      chosen.push_back(kept[index]->edit);
+    }
+    return chosen;
+  }
+
+  const Diagnosis& before_;
+  Terms& terms_;
+  std::vector<Trial> helpful_;
+};
+
+/// Goes on from a schedule that must be better than `previous`.
+std::optional<Edits> descend(const Schedule& schedule, std::optional<Health> previous, int rounds, int detours,
+                             Terms& terms) {
+  std::vector<Edits> choices;
+  Health health;
+  {
+    const Diagnosis diagnosis(schedule, terms.options, terms.deadline);
+    health = diagnosis.health();
+    if (health.level == Health::Level::right) return Edits();
+    if ((previous && !health.is_better_than(*previous)) || rounds == 0 || terms.budget.is_spent()) return std::nullopt;
+    choices = Round(diagnosis, terms).choices();
+  }
+  for (Edits& choice : choices) {
+    // The best single edit is no detour, since edits that were chosen together may get in each other's way.
+    const bool is_detour = &choice != choices.data() && (&choice - 1)->size() == 1;
+    if (is_detour && detours == 0) break;
+    const std::optional<Schedule> next = edited(schedule, choice);
+    if (const std::optional<Edits> rest =
+            next ? descend(*next, health, rounds - 1, detours - (is_detour ? 1 : 0), terms) : std::nullopt) {
+      choice.insert(choice.end(), rest->begin(), rest->end());
+      return choice;
+    }
+  }
+  return std::nullopt;
+}
+
+/// A later edit can do an earlier one's work too.
+void drop_needless(const Schedule& schedule, Edits& edits, const Terms& terms) {
+  for (std::size_t index = edits.size(); edits.size() > 1 && index-- > 0;) {
+    Edits fewer = edits;
+    fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(index));
+    if (is_right(schedule, fewer, terms)) edits = std::move(fewer);
+  }
+}
+
+}  // namespace
+
+Search search_for_edits(const Schedule& schedule, const CheckOptions& options, bool may_narrow,
+                        const Deadline& deadline) {
+  Terms terms{options, deadline, may_narrow, Budget(schedule)};
+  std::optional<Edits> edits = descend(schedule, std::nullopt, most_rounds, most_detours, terms);
+  if (edits) drop_needless(schedule, *edits, terms);
+  return {std::move(edits), terms.budget.candidates()};
+}
+
+}  // namespace chunkproof

@@ -1,0 +1,26 @@
+// Looks for few edits that leave a schedule without a fault.
+//
+// Each round tries the edits that the diagnosis suggests, one at a time, and notes which faults each mends. Z3 picks
+// the fewest that mend all that can be mended, and what is left or newly bared goes into the next round.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/options.hpp"
+#include "support/deadline.hpp"
+#include "tools/repair/edits.hpp"
+
+namespace chunkproof {
+
+struct Search {
+  /// In the order in which they apply. Nothing if none were found.
+  std::optional<std::vector<Edit>> edits;
+  std::size_t candidates_tried = 0;
+};
+
+/// Its bound is on work, so it ends alike on every machine. Throws Undecided if time runs out.
+Search search_for_edits(const Schedule& schedule, const CheckOptions& options, bool may_narrow,
+                        const Deadline& deadline);
+
+}  // namespace chunkproof

@@ -1,0 +1,74 @@
+#include "tools/shrink/report.hpp"
+
+#include <algorithm>
+
+#include "report/json_report.hpp"
+#include "report/text_report.hpp"
+
+namespace chunkproof {
+namespace {
+
+std::string kept_steps_text(const std::string& input, const std::vector<Shrunk::KeptStep>& steps) {
+  constexpr std::size_t most_listed = 40;
+  const std::string file = printable(input.substr(input.rfind('/') + 1));
+  std::string text;
+  for (std::size_t index = 0; index < std::min(steps.size(), most_listed); ++index) {
+    const Shrunk::KeptStep& step = steps[index];
+    text += fmt::format("  {}  {:<4}  was {}:{}  {}  {}\n", step_text(step.ref), step_type_names[step.type], file,
+                        step.original_line, step_text(step.original), step_type_names[step.original_type]);
+  }
+  if (steps.size() > most_listed) text += fmt::format("  ... {}\n", counted(steps.size() - most_listed, "more step"));
+  return text;
+}
+
+std::string other_errors_text(const Shrunk& shrunk) {
+  const auto errors = std::ranges::count(shrunk.result.findings, Severity::error, &Finding::severity);
+  if (errors == 1) return "";
+  std::string text =
+      fmt::format("note: check lists this as error {} of {}; outputs that are no longer computed count too",
+                  shrunk.kept + 1, errors);
+  if (!shrunk.quiet_options.empty()) text += fmt::format("; pass {} to set those aside", shrunk.quiet_options);
+  return text + '\n';
+}
+
+}  // namespace
+
+std::string shrink_text(const std::string& input, const Shrunk& shrunk) {
+  if (!shrunk.xml) {
+    const bool is_proved = shrunk.result.verdict == Verdict::proved;
+    return text_report({shrunk.result}) + (is_proved ? "there is no error to shrink, so nothing was written\n" : "");
+  }
+  Result kept = shrunk.result;
+  kept.findings = {shrunk.result.findings[shrunk.kept]};
+  return fmt::format("{}: shrunk from {} to {}{}\n", printable(input), counted(shrunk.original_steps, "step"),
+                     shrunk.steps.size(), shrunk.is_finished ? "" : ", when time ran out") +
+         kept_steps_text(input, shrunk.steps) + text_report({kept}) + other_errors_text(shrunk);
+}
+
+std::string shrink_json(const std::string& input, const Shrunk& shrunk) {
+  return json_report({shrunk.result}, [&](JsonWriter& json, std::size_t /*index*/) {
+    json.field("input", input);
+    json.field("shrunk", shrunk.xml.has_value());
+    if (!shrunk.xml) return;
+    json.field("kept_finding", shrunk.kept);
+    json.field("original_steps", shrunk.original_steps);
+    json.field("candidates", shrunk.candidates_tried);
+    json.field("finished", shrunk.is_finished);
+    json.key("kept_steps").array(shrunk.steps, [&](const Shrunk::KeptStep& step) {
+      const auto write_original = [&] {
+        write_step_fields(json, step.original);
+        json.field("line", step.original_line);
+        json.field("type", step_type_names[step.original_type]);
+      };
+      json.object(
+          [&] {
+            write_step_fields(json, step.ref);
+            json.field("type", step_type_names[step.type]);
+            json.key("original").object(write_original);
+          },
+          one_line);
+    });
+  });
+}
+
+}  // namespace chunkproof

@@ -1,0 +1,44 @@
+// Cuts a violated schedule down to a small one with the same finding.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/options.hpp"
+
+namespace chunkproof {
+
+struct ShrinkOptions {
+  CheckOptions check;
+  /// Without it, the first error that a run shows is kept, or else the first.
+  std::optional<Kind> kind;
+};
+
+struct Shrunk {
+  struct KeptStep {
+    StepRef ref;
+    StepType type = StepType::nop;
+    StepRef original;
+    StepType original_type = StepType::nop;
+    std::uint32_t original_line = 0;
+  };
+
+  /// What `check` says of `xml`, or without that of the input.
+  Result result;
+  std::optional<std::string> xml;
+  /// Which of the result's findings is the one that was kept.
+  std::size_t kept = 0;
+  /// Options for `check` that hide the errors which only come from the missing steps.
+  std::string quiet_options;
+  std::size_t original_steps = 0;
+  std::vector<KeptStep> steps;
+  std::size_t candidates_tried = 0;
+  /// False if time ran out, so that more may go.
+  bool is_finished = true;
+};
+
+/// `output` only names the result. Throws nothing.
+Shrunk shrink_file(const std::string& path, const std::string& output, const ShrinkOptions& options);
+
+}  // namespace chunkproof

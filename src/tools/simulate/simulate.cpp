@@ -1,0 +1,214 @@
+#include "tools/simulate/simulate.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "core/verdict.hpp"
+#include "formats/msccl/narrator.hpp"
+#include "formats/msccl/task.hpp"
+#include "formats/mscclpp/narrator.hpp"
+#include "formats/mscclpp/task.hpp"
+#include "ir/counterexamples.hpp"
+#include "support/error.hpp"
+
+namespace chunkproof {
+namespace {
+
+/// Turns what the interpreter sees in one run into findings.
+class Observer {
+ public:
+  Observer(const Narrator& narrator, const Layout& layout, const Counterexample& run, Findings& findings)
+      : narrator_(narrator), layout_(layout), run_(run), findings_(findings) {}
+
+  void hang(const std::vector<StepRef>& steps) {
+    add(Kind::deadlock, Occurrence::at(steps.front()), [&] {
+      Finding finding{.message = fmt::format("the run hangs with {} unfinished", counted(steps.size(), "block"))};
+      for (const StepRef step : steps) finding.steps.push_back(narrator_.show(step, "cannot go on"));
+      shorten(finding.steps);
+      return finding;
+    });
+  }
+
+  /// The accesses are the `count` actions of the run that end at `end`.
+  void accesses(Kind kind, CellId cell, Trace::const_iterator end, std::ptrdiff_t count) {
+    const Location location = layout_.in_chunks(layout_.location(cell));
+    add(kind, Occurrence::at((end - 1)->step), [&] {
+      Finding finding{
+          .message = fmt::format(kind == Kind::race ? fmt::runtime("two steps can use {} of rank {} in either order")
+                                                    : fmt::runtime("{} of rank {} is read while it is undefined"),
+                                 operand_text(location.chunk), location.rank),
+          .location = location,
+          .reaches_output = Reach::undecided,
+          .counterexample = Counterexample{run_.fifos, {run_.trace.begin(), end}, {}, run_.chunk_bytes}};
+      for (auto action = end - count; action != end; ++action) {
+        finding.steps.push_back(narrator_.show_lane(*action));
+      }
+      return finding;
+    });
+  }
+
+  void wrong_output(Kind kind, Location output, const Sum& expected, const Sum& found) {
+    add(kind, Occurrence::at(layout_.in_chunks(output)), [&] {
+      return Finding{
+          .message = fmt::format("rank {}, output chunk {} ends wrong", output.rank, layout_.offset_text(output)),
+          .location = layout_.in_chunks(output),
+          .expected = sum_text(expected, layout_),
+          .found = sum_text(found, layout_)};
+    });
+  }
+
+ private:
+  template <class Explain>
+  void add(Kind kind, const Occurrence& occurrence, Explain&& explain) {
+    findings_.add(kind, "", occurrence, [&] {
+      Finding finding = explain();
+      finding.placement = layout_.placement();
+      if (!finding.counterexample) finding.counterexample = run_;
+      return finding;
+    });
+  }
+
+  const Narrator& narrator_;
+  const Layout& layout_;
+  const Counterexample& run_;
+  Findings& findings_;
+};
+
+std::vector<Kind> kinds_of(const SumDifference& wrong) {
+  std::vector<Kind> kinds;
+  if (!wrong.duplicated.empty()) kinds.push_back(Kind::duplicated);
+  if (!wrong.lost.empty()) kinds.push_back(Kind::lost);
+  if (!wrong.foreign.empty()) kinds.push_back(Kind::foreign);
+  return kinds;
+}
+
+/// `run` has no trace yet.
+void observe_random_run(const Narrator& narrator, const Goal& goal, const Layout& layout, Counterexample run,
+                        Random& random, Findings& findings) {
+  narrator.interpreter(run)->run(&random, &run.trace);
+  Observer observer(narrator, layout, run, findings);
+  const std::unique_ptr<reference::Interpreter> interpreter = narrator.interpreter(run);
+  reference::Interpreter& machine = *interpreter;
+  for (auto action = run.trace.cbegin(); action != run.trace.cend(); ++action) {
+    const std::optional<reference::Access> access = machine.access_of(*action);
+    if (access && !access->writes && machine.is_undefined(access->cell)) {
+      observer.accesses(Kind::read_before_write, access->cell, action + 1, 1);
+    }
+    machine.perform(*action);
+  }
+  if (const std::vector<StepRef> hanging = machine.unfinished(); !hanging.empty()) return observer.hang(hanging);
+
+  const Specification specification = goal.specification(layout);
+  std::map<std::pair<GoalId, reference::Expression>, bool> is_right;
+  for (const Specification::Output& output : specification.outputs()) {
+    const reference::Expression content = machine.content(output.cell(layout));
+    bool& known_right = is_right[{output.goal, content}];
+    if (known_right) continue;
+    const Sum expected = specification.sum(output.goal);
+    const Sum found = machine.expand(content);
+    known_right = expected == found;
+    for (const Kind kind : kinds_of(difference(expected, found)))
+      observer.wrong_output(kind, output.location(), expected, found);
+  }
+}
+
+bool observe_stored_run(const Narrator& narrator, const Goal& goal, const Layout& layout, const Finding& stored,
+                        Findings& findings) {
+  const Trace& trace = stored.counterexample->trace;
+  Observer observer(narrator, layout, *stored.counterexample, findings);
+  const auto fresh = [&] { return narrator.interpreter(*stored.counterexample); };
+  if (stored.kind == Kind::deadlock) {
+    const auto hanging = reference::replay_hang(*fresh(), trace);
+    if (hanging) observer.hang(*hanging);
+    return hanging.has_value();
+  }
+  if (stored.kind == Kind::race || stored.kind == Kind::read_before_write) {
+    const bool is_race = stored.kind == Kind::race;
+    const auto cell = (is_race ? reference::replay_race : reference::replay_undefined_read)(*fresh(), trace);
+    if (cell) observer.accesses(stored.kind, *cell, trace.end(), is_race ? 2 : 1);
+    return cell.has_value();
+  }
+  if (!stored.location || stored.location->rank.value >= layout.ranks()) return false;
+  const Specification specification = goal.specification(layout);
+  for (const Specification::Output& output : specification.outputs()) {
+    if (layout.in_chunks(output.location()) != stored.location) continue;
+    const Sum expected = specification.sum(output.goal);
+    const std::optional<Sum> found = reference::replay_output(*fresh(), trace, output.cell(layout));
+    if (!found || std::ranges::count(kinds_of(difference(expected, *found)), stored.kind) == 0) continue;
+    observer.wrong_output(stored.kind, output.location(), expected, *found);
+    return true;
+  }
+  return false;
+}
+
+void observe_random_runs(const Schedule& schedule, const Task& task, const CheckOptions& options, Random& random,
+                         Findings& findings) {
+  const SizeRange range = size_range(schedule, options.max_bytes, options.runtime);
+  const Fifos fifos{slots_for(schedule, options), Splitting(schedule, options.runtime).split_at(range.most)};
+  for (const Layout& layout : task.layouts)
+    observe_random_run(ScheduleNarrator(schedule, layout), task, layout, {fifos}, random, findings);
+}
+
+void observe_random_runs(const Plan& plan, const PlanTask& task, const CheckOptions& /*options*/, Random& random,
+                         Findings& findings) {
+  const Execution execution = task.unroll(plan, CallSizes(calls_checked, telling_sizes(plan, task.sizes).back()), {});
+  if (!check_bounds(plan, task, execution, findings))
+    throw Undecided("an allowed finding leaves the plan without a meaning to run");
+  observe_random_run(PlanNarrator(plan, execution), task, execution.layout, {.chunk_bytes = execution.calls}, random,
+                     findings);
+}
+
+bool observe_stored(const Schedule& schedule, const Task& task, const Finding& stored, Findings& findings) {
+  const auto layout = std::ranges::find(task.layouts, *stored.placement, &Layout::placement);
+  return layout != task.layouts.end() && stored.counterexample->chunk_bytes.empty() &&
+         observe_stored_run(ScheduleNarrator(schedule, *layout), task, *layout, stored, findings);
+}
+
+bool observe_stored(const Plan& plan, const PlanTask& task, const Finding& stored, Findings& findings) {
+  if (stored.placement != task.placement || stored.counterexample->chunk_bytes.empty()) return false;
+  const Execution execution = task.unroll(plan, stored.counterexample->chunk_bytes, {});
+  return execution.faults.empty() &&
+         observe_stored_run(PlanNarrator(plan, execution), task, execution.layout, stored, findings);
+}
+
+/// Calls `run(schedule or plan, its task, findings)`.
+template <class Run>
+Result interpret(const Program& program, const CheckOptions& options, Run&& run) {
+  Result result{.engine = Engine::interpreter};
+  Findings findings;
+  const auto prepare_and_run = [&](const auto& held) {
+    const auto task = prepare(held, options, result.subject.emplace(), findings);
+    if (!task) throw Undecided("an allowed finding leaves the schedule without a meaning to run");
+    run(held, *task, findings);
+  };
+  try {
+    std::visit(prepare_and_run, program);
+  } catch (const Undecided& undecided) {
+    result.reason = undecided.what();
+  }
+  conclude(result, std::move(findings), options, Verdict::completed);
+  return result;
+}
+
+}  // namespace
+
+Result simulate(const Program& program, const CheckOptions& options, std::uint64_t seed) {
+  Random random(seed);
+  return interpret(program, options, [&](const auto& held, const auto& task, Findings& findings) {
+    observe_random_runs(held, task, options, random, findings);
+  });
+}
+
+Result replay(const Program& program, const CheckOptions& options, const std::vector<Finding>& stored) {
+  return interpret(program, options, [&](const auto& held, const auto& task, Findings& findings) {
+    for (const Finding& finding : stored) {
+      if (observe_stored(held, task, finding, findings)) continue;
+      throw InputError(
+          fmt::format("the stored {} trace does not lead to that fault here: the schedule has changed, or the options "
+                      "differ from those of the check",
+                      kind_names[finding.kind]));
+    }
+  });
+}
+
+}  // namespace chunkproof

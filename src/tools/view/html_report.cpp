@@ -1,0 +1,155 @@
+#include "tools/view/html_report.hpp"
+
+#include <unordered_map>
+
+#include "report/text_report.hpp"
+#include "support/json_writer.hpp"
+#include "tools/view/page/page.hpp"
+
+namespace chunkproof {
+namespace {
+
+/// Writes what page/data.js reads. What there is much of goes in rows without names, and texts in them by number.
+class ViewWriter {
+ public:
+  ViewWriter(JsonWriter& json, const view::View& view) : json_(json), view_(view) {
+    for (const auto& [ref, box] : view.steps) step_numbers_.emplace(ref, step_numbers_.size());
+  }
+
+  void write(const Result& result) {
+    json_.field("file", result.file);
+    json_.field("verdict", verdict_names[result.verdict]);
+    json_.field("report", text_report({result}));
+    json_.field("name", result.subject ? result.subject->name : "");
+    json_.field("line", result.reason_line);
+    json_.field("notes", view_.notes);
+    std::size_t index = 0;
+    json_.key("findings").array(result.findings, [&](const Finding& finding) {
+      json_.object([&] { write_finding(finding, view_.runs_of_finding[index++]); });
+    });
+    put_field("steps", view_.steps);
+    put_field("captions", view_.captions);
+    put_field("arrows", view_.arrows);
+    put_field("lines", view_.lines);
+    put_field("plainRun", view_.plain_run);
+    json_.key("runs").array(view_.runs, [&](const view::Run& run) { json_.object([&] { write_run(run); }); });
+    json_.field("texts", texts_);
+  }
+
+ private:
+  void write_finding(const Finding& finding, const std::vector<view::RunId>& runs) {
+    json_.field("kind", kind_names[finding.kind]);
+    json_.field("severity", severity_names[finding.severity]);
+    json_.field("message", finding.message);
+    json_.field("count", finding.occurrences.size());
+    json_.field("details", finding.details);
+    json_.field("advice", finding.advice);
+    json_.field("expected", finding.expected);
+    json_.field("found", finding.found);
+    json_.field("line", finding.line);
+    json_.field("isCycle", finding.is_cycle);
+    json_.field("runs", runs);
+    put_field("steps", finding.steps);
+  }
+
+  void write_run(const view::Run& run) {
+    json_.field("setting", run.setting);
+    json_.field("fault", run.fault);
+    json_.field("mainCell", run.main_cell());
+    put_field("cells", run.cells);
+    put_field("gauges", run.gauges);
+    put_field("nodes", run.nodes);
+    put_field("frames", run.frames);
+    put_field("arrows", run.arrows);
+    put_field("hanging", run.hanging);
+  }
+
+  template <class Value>
+  void put_field(std::string_view name, const Value& value) {
+    json_.key(name);
+    put(value);
+  }
+
+  template <class... Values>
+  void row(const Values&... values) {
+    json_.array(std::array{0}, [&](int /*once*/) { (put(values), ...); });
+  }
+
+  template <std::ranges::range Items>
+  void put(const Items& items) {
+    json_.array(items, [&](const auto& item) { put(item); });
+  }
+  template <std::integral Number>
+  void put(Number number) {
+    json_.value(static_cast<std::int64_t>(number));
+  }
+  template <class Tag>
+  void put(Id<Tag> id) {
+    put(id.value);
+  }
+  template <class IdType>
+  void put(Maybe<IdType> id) {
+    put(id ? id->value : -1);
+  }
+  void put(const std::string& text) {
+    const auto [entry, is_new] = text_numbers_.try_emplace(text, texts_.size());
+    if (is_new) texts_.push_back(text);
+    put(entry->second);
+  }
+  void put(StepRef ref) { put(step_numbers_.at(ref)); }
+  void put(const std::optional<StepRef>& ref) { ref ? put(*ref) : put(-1); }
+
+  void put(const std::pair<const StepRef, view::Box>& step) {
+    const auto& [ref, box] = step;
+    row(ref.rank, ref.block, ref.step, box.type, box.text, box.line, box.detail);
+  }
+  void put(const std::pair<const StepRef, std::string>& caption) {
+    row(caption.first.rank, caption.first.block, caption.second);
+  }
+  void put(const std::pair<const std::uint32_t, std::string>& line) { row(line.first, line.second); }
+  void put(const ShownStep& step) { row(step.ref, step.text, step.first_wrong, step.skipped_before); }
+  void put(const view::Arrow& arrow) { row(arrow.from, arrow.to, static_cast<int>(arrow.kind)); }
+  void put(const view::Node& node) { row(node.sum, node.step, node.parts); }
+  void put(const view::Gauge& gauge) { row(gauge.rank, gauge.name, gauge.first_reading); }
+  void put(const view::Cell& cell) {
+    row(cell.rank, cell.name, cell.is_output, cell.first, cell.expected, cell.ends_wrong, cell.is_marked);
+  }
+  void put(const view::Frame::Write& write) { row(write.cell, write.node); }
+  void put(const view::Frame::Reading& reading) { row(reading.gauge, reading.text); }
+  void put(const view::Frame::Passage& passage) { row(passage.fifo, passage.node, passage.enters); }
+  void put(const view::Frame& frame) {
+    std::vector<std::string> part;
+    if (!frame.begins_step || !frame.ends_step) {
+      for (const Operation operation : frame.operations) part.emplace_back(operation_names[operation]);
+    }
+    row(frame.step, frame.call, frame.round, frame.ends_step, join(part, ", "), frame.reads, frame.writes,
+        frame.readings, frame.passages);
+  }
+
+  JsonWriter& json_;
+  const view::View& view_;
+  std::map<StepRef, std::size_t> step_numbers_;
+  std::vector<std::string> texts_;
+  std::unordered_map<std::string, std::size_t> text_numbers_;
+};
+
+}  // namespace
+
+std::string html_report(const std::vector<Result>& results, const std::vector<view::View>& views) {
+  JsonWriter json;
+  std::size_t index = 0;
+  json.array(results, [&](const Result& result) {
+    json.object([&] { ViewWriter(json, views[index++]).write(result); }, one_line);
+  });
+  constexpr std::string_view marker = "{{data}}";
+  const std::string_view page = page_template();
+  const std::size_t place = page.find(marker);
+  std::string html(page.substr(0, place));
+  // Without a "<", nothing from a file can end the element that holds the data.
+  for (const char letter : std::move(json).take()) {
+    letter == '<' ? html += "\\u003c" : html += letter;
+  }
+  return html.append(page.substr(place + marker.size()));
+}
+
+}  // namespace chunkproof

@@ -1,0 +1,20 @@
+// The part of a view that needs no run: steps, the arrows between them, and their lines in the file.
+#pragma once
+
+#include <string_view>
+
+#include "tools/view/view.hpp"
+
+namespace chunkproof::view {
+
+/// Both take every step if `budget` allows, and give true. Otherwise they take those around the findings.
+bool outline(const Schedule& schedule, std::string_view text, const Result& result, Budget& budget, View& view);
+bool outline(const Plan& plan, std::string_view text, const Result& result, Budget& budget, View& view);
+
+/// Adds the steps that only the findings know of, as where they are about a family.
+void add_shown_steps(const Result& result, View& view);
+
+/// The lines around the findings, and around as many other steps as `budget` allows.
+void add_lines(std::string_view text, const Result& result, Budget& budget, View& view);
+
+}  // namespace chunkproof::view

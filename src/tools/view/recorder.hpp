@@ -1,0 +1,69 @@
+// Watches a reference interpreter, and writes down what each operation changes and where each value comes from.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "core/specification.hpp"
+#include "ir/interpreter.hpp"
+#include "tools/view/view.hpp"
+
+namespace chunkproof::view {
+
+/// The run to record. Without a finding it is one from the start; every run goes on for as long as it can.
+struct Script {
+  const Finding* finding = nullptr;
+  Trace trace;
+};
+
+class Recorder {
+ public:
+  /// Throws Undecided, here or later, once `budget` is spent.
+  Recorder(const Layout& layout, Budget& budget);
+  virtual ~Recorder() = default;
+
+  /// `scout` is a second interpreter at the start, which finds out how the run goes on after the script.
+  Run record(const Script& script, reference::Interpreter& scout, const Specification& specification) &&;
+
+ protected:
+  /// The threads that add up some chunks and then store or send the sum.
+  using LaneKey = std::pair<StepRef, std::int32_t>;
+
+  virtual const reference::Interpreter& machine() const = 0;
+  /// Performs an action, one operation at a time, and reports each to the members below.
+  virtual void play(const Action& action) = 0;
+
+  Run& run() { return run_; }
+  Frame& frame() { return run_.frames.back(); }
+  NodeId load(LaneKey lane, CellId cell);
+  void gather(LaneKey lane, NodeId part);
+  NodeId sum_of(LaneKey lane) const { return lanes_.at(lane); }
+  /// Follows the interpreter's own store.
+  void store(CellId cell, Maybe<NodeId> node);
+  void show_reading(GaugeId gauge, std::string text);
+
+ private:
+  void add_cells();
+  NodeId add_node(Node node, reference::Expression value);
+  NodeId add_leaf(CellId cell);
+  void spend(std::size_t items);
+  void play_in_frame(const Action& action, bool needs_own_frame);
+  void mark(Location chunk);
+  void judge(const Specification& specification);
+  void name_sums();
+
+  Run run_;
+  const Layout& layout_;
+  Budget& budget_;
+  /// Built by the same additions as the interpreter's, so that equal values have equal numbers.
+  reference::Expressions expressions_;
+  /// For each node.
+  std::vector<reference::Expression> values_;
+  std::map<LaneKey, NodeId> lanes_;
+};
+
+/// Both throw Undecided if the program cannot run or the run is too large.
+Run record_run(const Schedule& schedule, const CheckOptions& options, const Script& script, Budget& budget);
+Run record_run(const Plan& plan, const CheckOptions& options, const Script& script, Budget& budget);
+
+}  // namespace chunkproof::view

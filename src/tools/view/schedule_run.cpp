@@ -1,0 +1,162 @@
+#include <algorithm>
+#include <tuple>
+
+#include "formats/msccl/machine.hpp"
+#include "formats/msccl/task.hpp"
+#include "support/error.hpp"
+#include "tools/view/recorder.hpp"
+
+namespace chunkproof::view {
+namespace {
+
+constexpr std::array lane_operations{Operation::load_src, Operation::load_dst, Operation::receive, Operation::send,
+                                     Operation::store};
+
+class ScheduleRecorder : public Recorder {
+ public:
+  ScheduleRecorder(const Schedule& schedule, const Layout& layout, const Fifos& fifos, Budget& budget)
+      : Recorder(layout, budget), schedule_(schedule), fifos_(fifos), machine_(schedule, layout, fifos) {
+    run().setting =
+        fmt::format("{}, {} to a message", placement_names[layout.placement()], counted(fifos.split, "chunk"));
+    std::size_t thread = 0;
+    for (const Gpu& gpu : schedule.gpus) {
+      first_thread_.push_back(thread);
+      for (const Block& block : gpu.blocks) {
+        if (block.send_peer) add_pipe(gpu.rank, block, thread);
+        ++thread;
+      }
+    }
+  }
+
+ private:
+  struct Pipe {
+    GaugeId gauge;
+    std::size_t sender = 0;
+    /// By their number among all that the connection carries.
+    std::map<std::int32_t, NodeId> chunks;
+  };
+
+  void add_pipe(Rank rank, const Block& block, std::size_t thread) {
+    const Pipe& pipe = pipes_[{rank, *block.send_peer, block.channel}] = {GaugeId(run().gauges.size()), thread};
+    run().gauges.push_back(
+        {rank, fmt::format("FIFO from rank {} to rank {}, channel {}", rank, *block.send_peer, block.channel),
+         reading_of(pipe)});
+  }
+
+  std::string reading_of(const Pipe& pipe) const {
+    const std::int32_t used = machine_.state().threads[pipe.sender].slots_in_use;
+    if (!fifos_.slots) return fmt::format("{} in flight", used);
+    return fmt::format("{} of {}{}", used, counted(*fifos_.slots, "slot"), used >= *fifos_.slots ? ": full" : "");
+  }
+
+  const reference::Machine::State::Thread& thread_of(StepRef step) const {
+    return machine_.state().threads[first_thread_[step.rank.index()] + step.block.index()];
+  }
+  Pipe& incoming(StepRef step) {
+    return pipes_.at({*schedule_.block(step).receive_peer, step.rank, schedule_.block(step).channel});
+  }
+  Pipe& outgoing(StepRef step) {
+    return pipes_.at({step.rank, *schedule_.block(step).send_peer, schedule_.block(step).channel});
+  }
+
+  const reference::Interpreter& machine() const override { return machine_; }
+
+  void play(const Action& action) override {
+    if (begun_.insert(action.step).second) frame().begins_step = true;
+    const Step& step = schedule_.step(action.step);
+    if (action.part || step.lanes() == 0) {
+      play_single(action);
+    } else {
+      for (std::int32_t lane = 0; lane < step.lanes(); ++lane) {
+        for (const Operation operation : lane_operations) {
+          const Action single{action.step, Action::Part{operation, lane}};
+          if (machine_.is_enabled(single)) play_single(single);
+        }
+      }
+    }
+    frame().ends_step = thread_of(action.step).step > action.step.step;
+  }
+
+  void play_single(const Action& action) {
+    const reference::Machine::State::Thread before = thread_of(action.step);
+    const std::optional<reference::Access> access = machine_.access_of(action);
+    ensure(machine_.perform(action), "both interpreters make the same run");
+    if (!action.part) return;
+    frame().operations.insert(action.part->operation);
+    const LaneKey lane{action.step, action.part->lane};
+    if (access && access->writes) {
+      store(access->cell, sum_of(lane));
+    } else if (access) {
+      load(lane, access->cell);
+    } else if (action.part->operation == Operation::receive) {
+      Pipe& pipe = incoming(action.step);
+      const NodeId chunk = pipe.chunks.at(before.chunks_received + lane.second);
+      gather(lane, chunk);
+      frame().passages.push_back({pipe.gauge, chunk, false});
+    } else {
+      Pipe& pipe = outgoing(action.step);
+      pipe.chunks[before.chunks_sent + lane.second] = sum_of(lane);
+      frame().passages.push_back({pipe.gauge, sum_of(lane), true});
+      show_reading(pipe.gauge, reading_of(pipe));
+    }
+    // A fused step frees its incoming slot only as it sends.
+    if (!access && schedule_.step(action.step).effects().receives)
+      show_reading(incoming(action.step).gauge, reading_of(incoming(action.step)));
+  }
+
+  const Schedule& schedule_;
+  Fifos fifos_;
+  reference::Machine machine_;
+  std::vector<std::size_t> first_thread_;
+  std::map<std::tuple<Rank, Rank, Channel>, Pipe> pipes_;
+  std::set<StepRef> begun_;
+};
+
+/// A run in which the blocks take turns, a step each, which is easier to follow than the interpreter's own order.
+Trace in_turns(const Schedule& schedule, reference::Machine machine) {
+  Trace trace;
+  const auto attempt = [&](const Action& action) {
+    if (machine.is_enabled(action) && machine.perform(action)) trace.push_back(action);
+  };
+  for (bool has_moved = true; has_moved;) {
+    const std::size_t before = trace.size();
+    std::vector<StepRef> ready = machine.unfinished();
+    std::erase_if(ready, [&](StepRef ref) {
+      return schedule.step(ref).effects().receives && !machine.is_enabled({ref, Action::Part{Operation::receive, 0}});
+    });
+    for (const StepRef ref : ready) {
+      attempt({ref});
+      for (std::int32_t lane = 0; lane < schedule.step(ref).lanes(); ++lane) {
+        for (const Operation operation : lane_operations) attempt({ref, Action::Part{operation, lane}});
+      }
+    }
+    has_moved = trace.size() > before;
+  }
+  return trace;
+}
+
+Fifos fifos_of_largest_call(const Schedule& schedule, const CheckOptions& options) {
+  const SizeRange range = size_range(schedule, options.max_bytes, options.runtime);
+  return {slots_for(schedule, options), Splitting(schedule, options.runtime).split_at(range.most)};
+}
+
+}  // namespace
+
+Run record_run(const Schedule& schedule, const CheckOptions& options, const Script& script, Budget& budget) {
+  std::size_t lanes = 0;
+  for_each_step(schedule, [&](StepRef /*ref*/, const Step& step) { lanes += std::max(0, step.lanes()); });
+  if (lanes > budget.run_items) throw Undecided("it is too large for this page");
+  Subject subject;
+  Findings reported_already;
+  const std::optional<Task> task = prepare(schedule, options, subject, reported_already);
+  if (!task) throw Undecided("the schedule cannot run as it is");
+  const Layout& layout = task->layouts.front();
+  const Fifos fifos =
+      script.finding != nullptr ? script.finding->counterexample->fifos : fifos_of_largest_call(schedule, options);
+  reference::Machine scout(schedule, layout, fifos);
+  return ScheduleRecorder(schedule, layout, fifos, budget)
+      .record(script.finding != nullptr ? script : Script{.trace = in_turns(schedule, scout)}, scout,
+              task->specification(layout));
+}
+
+}  // namespace chunkproof::view

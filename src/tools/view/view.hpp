@@ -1,0 +1,145 @@
+// All that a picture of one result shows. Whatever draws it computes no value of its own.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/options.hpp"
+#include "core/result.hpp"
+#include "tools/view/sources.hpp"
+
+namespace chunkproof::view {
+
+using NodeId = Id<struct NodeTag>;
+using GaugeId = Id<struct GaugeTag>;
+using RunId = Id<struct RunTag>;
+
+struct Box {
+  std::string type;
+  /// Where its data comes from and goes, such as "i[3] + rank 2 -> o[3]".
+  std::string text;
+  std::uint32_t line = 0;
+  /// Where the line does not tell it apart: its JSON path, or its XML element.
+  std::string detail;
+};
+
+/// `to` needs `from`.
+struct Arrow {
+  /// `launch` ties a plan's blocks to their caller.
+  enum class Kind : std::uint8_t { message, wait, launch };
+
+  StepRef from;
+  StepRef to;
+  Kind kind = Kind::message;
+
+  auto operator<=>(const Arrow&) const = default;
+};
+
+/// A node of a reduction tree: what a cell held at launch, or what one lane of a step made of its parts.
+struct Node {
+  std::string sum;
+  std::optional<StepRef> step;
+  std::vector<NodeId> parts;
+};
+
+struct Cell {
+  Rank rank;
+  /// "s[2]", or in place "i[0] = o[0]".
+  std::string name;
+  bool is_output = false;
+  /// Nothing while it is undefined.
+  Maybe<NodeId> first;
+  Maybe<NodeId> last;
+  /// Empty unless it is a specified output.
+  std::string expected;
+  bool ends_wrong = false;
+  /// The run's finding is about it.
+  bool is_marked = false;
+};
+
+/// A FIFO, or a plan's counter.
+struct Gauge {
+  Rank rank;
+  std::string name;
+  std::string first_reading;
+};
+
+/// What one step does before another has a turn.
+struct Frame {
+  struct Write {
+    CellId cell;
+    Maybe<NodeId> node;
+  };
+  struct Reading {
+    GaugeId gauge;
+    std::string text;
+  };
+  struct Passage {
+    GaugeId fifo;
+    NodeId node;
+    bool enters = false;
+  };
+
+  StepRef step;
+  std::int32_t call = 0;
+  std::int32_t round = 0;
+  bool begins_step = false;
+  bool ends_step = false;
+  std::set<Operation> operations;
+  std::set<CellId> reads;
+  std::vector<Write> writes;
+  std::vector<Reading> readings;
+  std::vector<Passage> passages;
+};
+
+/// One run in the reference interpreter, taken as far as it goes.
+struct Run {
+  /// Such as "in place, 8 FIFO slots".
+  std::string setting;
+  std::vector<Cell> cells;
+  std::vector<Gauge> gauges;
+  std::vector<Node> nodes;
+  std::vector<Frame> frames;
+  /// In a plan, which post lets which wait go on can depend on the run.
+  std::set<Arrow> arrows;
+  std::vector<StepRef> hanging;
+  /// How many frames it takes for the finding to show; 0 without one.
+  std::size_t fault = 0;
+
+  /// The marked cell, a wrong one if there is one; or else the first output.
+  std::optional<CellId> main_cell() const;
+};
+
+struct View {
+  /// Only the steps near the findings, if the file is too large.
+  std::map<StepRef, Box> steps;
+  /// A block's peers and channel, under its step 0.
+  std::map<StepRef, std::string> captions;
+  std::set<Arrow> arrows;
+  std::map<std::uint32_t, std::string> lines;
+  std::vector<Run> runs;
+  /// For each finding: its counterexample, and for a race the other order too.
+  std::vector<std::vector<RunId>> runs_of_finding;
+  /// For what has no counterexample.
+  Maybe<RunId> plain_run;
+  /// What is left out, and why.
+  std::vector<std::string> notes;
+};
+
+/// For one page, so that it opens at once. Files with findings are served first.
+struct Budget {
+  std::size_t steps = 50'000;
+  /// Cells and chunks moved, over all runs.
+  std::size_t run_items = 400'000;
+  std::size_t source_bytes = 4'000'000;
+};
+
+/// A view for each result. `options` are those that gave the results.
+std::vector<View> views_of(const std::vector<Result>& results, const Sources& sources, const CheckOptions& options,
+                           Budget budget = {});
+
+}  // namespace chunkproof::view

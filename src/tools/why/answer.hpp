@@ -1,0 +1,55 @@
+// What `why` finds out about two steps, or about one chunk.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/result.hpp"
+
+namespace chunkproof {
+
+/// `before` and `after` hold for all parts of both steps. `undecided` is left where a plan's matching is not fixed.
+enum class Relation : std::uint8_t { before, after, partly, unordered, never_runs, undecided };
+constexpr Names<Relation, 6> relation_names{{"before", "after", "partly", "unordered", "never-runs", "undecided"}};
+
+struct Ordering {
+  Relation relation = Relation::unordered;
+  std::string summary;
+  /// The chunk on which the steps race.
+  std::optional<Location> race;
+  std::vector<ShownStep> chain;
+  /// What the two runs do in opposite orders.
+  std::vector<ShownStep> unordered;
+  std::optional<Counterexample> runs;
+};
+
+/// How one cell gets its final content.
+struct Derivation {
+  enum class Status : std::uint8_t { right, wrong, unspecified, racy, hangs };
+  struct Row {
+    ShownStep step;
+    /// A branch of the tree stands one deeper than the step that takes it in, and right before that.
+    std::size_t depth = 0;
+    std::string value;
+  };
+
+  std::string chunk;
+  Placement placement = Placement::in_place;
+  Status status = Status::unspecified;
+  std::string found;
+  std::string expected;
+  std::vector<Row> rows;
+  std::vector<ShownStep> race;
+};
+constexpr Names<Derivation::Status, 5> derivation_status_names{{"right", "wrong", "unspecified", "racy", "hangs"}};
+
+struct Answer {
+  /// Set if the file or the question leaves nothing to answer.
+  std::optional<Result> obstacle;
+  std::optional<Ordering> ordering;
+  std::vector<Derivation> derivations;
+  std::vector<std::string> notes;
+};
+
+}  // namespace chunkproof

@@ -1,0 +1,74 @@
+#include "tools/why/question.hpp"
+
+#include <sstream>
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace chunkproof {
+namespace {
+
+void require_below(std::int32_t number, std::int64_t count, const std::string& owner, std::string_view noun) {
+  if (number >= 0 && number < count) return;
+  const std::string others = count == 1 ? fmt::format("only {} 0", noun) : fmt::format("{}s 0 to {}", noun, count - 1);
+  throw InputError(fmt::format("{} has no {} {}; it has {}", owner, noun, number, count == 0 ? "none" : others));
+}
+
+template <class Gpus, class StepsOf>
+void require_step(StepRef ref, const Gpus& gpus, StepsOf steps_of) {
+  require_below(ref.rank.value, std::ssize(gpus), "the file", "rank");
+  const auto& blocks = gpus[ref.rank.index()].blocks;
+  require_below(ref.block.value, std::ssize(blocks), fmt::format("rank {}", ref.rank), "block");
+  require_below(ref.step, std::ssize(blocks[ref.block.index()].*steps_of),
+                fmt::format("rank {} block {}", ref.rank, ref.block), "step");
+}
+
+/// Skips blanks before it.
+bool take_sign(std::istream& words, char sign) {
+  char found = 0;
+  return words >> found && found == sign;
+}
+
+}  // namespace
+
+StepRef step_named(const std::string& text, const Program& program) {
+  std::istringstream words{std::string(trimmed(text))};
+  StepRef ref;
+  if (!(words >> ref.rank.value && take_sign(words, ':') && words >> ref.block.value && take_sign(words, ':') &&
+        words >> ref.step && words.eof())) {
+    throw InputError(fmt::format("{} names no step; write rank:block:step, such as 0:1:2", in_quotes(text)));
+  }
+  if (const Plan* plan = std::get_if<Plan>(&program)) {
+    require_step(ref, plan->gpus, &PlanBlock::ops);
+  } else {
+    require_step(ref, std::get<Schedule>(program).gpus, &Block::steps);
+  }
+  return ref;
+}
+
+std::vector<Location> cells_named(const std::string& text, const Layout& layout) {
+  std::istringstream words(lower_case(trimmed(text)));
+  Rank rank;
+  char letter = 0;
+  std::int32_t chunk = 0;
+  const bool is_read = words >> rank.value && take_sign(words, ':') && words >> letter && take_sign(words, '[') &&
+                       words >> chunk && take_sign(words, ']') && words.peek() == EOF;
+  const std::optional<Buffer> buffer = buffer_names.find(std::string(1, letter));
+  if (!is_read || !buffer) {
+    throw InputError(
+        fmt::format("{} names no chunk; write rank:buffer[index] with i, o or s, such as 2:o[3]", in_quotes(text)));
+  }
+  require_below(rank.value, layout.ranks(), "the file", "rank");
+  std::vector<Location> cells;
+  std::int32_t chunks = 0;
+  for (Location cell{rank, {*buffer, 0}}; layout.contains(rank, cell.chunk); ++cell.chunk.offset) {
+    const std::int32_t offset = layout.in_chunks(cell).chunk.offset;
+    chunks = std::max(chunks, offset + 1);
+    if (offset == chunk) cells.push_back(cell);
+  }
+  require_below(chunk, chunks, fmt::format("the {} of rank {}", buffer_words[*buffer], rank), "chunk");
+  if (cells.empty()) throw InputError(fmt::format("no operation touches {}", in_quotes(text)));
+  return cells;
+}
+
+}  // namespace chunkproof

@@ -1,0 +1,166 @@
+// Reading a family, and making its schedule for one size.
+#include "check/check.hpp"
+#include "family/expression_parser.hpp"
+#include "family/generate.hpp"
+#include "family/instantiate.hpp"
+#include "family/reader.hpp"
+#include "family/sizes.hpp"
+#include "harness/assertions.hpp"
+#include "harness/samples.hpp"
+
+namespace chunkproof::harness {
+namespace {
+
+std::int64_t value_of_expression(const std::string& text) {
+  const std::vector<std::string> names{"n", "r"};
+  const std::vector<std::int64_t> values{5, 2};
+  const Expression expression = parse_expression(text, names);
+  CHECK(parse_expression(expression.text(names), names).evaluate(values) == expression.evaluate(values));
+  return expression.evaluate(values);
+}
+
+bool guard_holds(const std::string& text) {
+  const std::vector<std::int64_t> values{5, 2};
+  return std::ranges::all_of(parse_guard(text, std::vector<std::string>{"n", "r"}),
+                             [&](const Comparison& comparison) { return comparison.holds(values); });
+}
+
+std::string family_with_blocks(const std::string& blocks, const std::string& keys = "") {
+  return R"({"family": 1, "collective": "allreduce", "inplace": true, "chunks": "n", )" + keys + R"("blocks": [)" +
+         blocks + "]}";
+}
+
+std::string family_with_steps(const std::string& steps) {
+  return family_with_blocks(R"({"steps": [)" + steps + "]}");
+}
+
+std::string with_index(const std::string& index) {
+  return family_with_steps(R"({"type": "cpy", "src": "i[0]", "dst": "i[)" + index + R"(]"})");
+}
+
+std::string refusal(const std::string& text, std::int32_t ranks = 4) {
+  return rejection([&] { instantiate(read_family(text), ranks); });
+}
+
+TEST_CASE("expressions bind as in Python, and a remainder is never negative") {
+  CHECK(value_of_expression("n - r - 1") == 2);
+  CHECK(value_of_expression(" 1+2 * r ") == 5);
+  CHECK(value_of_expression("-r%n") == 3);
+  CHECK(value_of_expression("n+(r-13)%n") == 9);
+  CHECK(value_of_expression("r*4%n*2") == 6);
+  CHECK(value_of_expression("(1+2)*-r") == -6);
+  CHECK(value_of_expression("min(n-2, 40) + max(r, -3)") == 5);
+}
+
+TEST_CASE("a guard holds if all its comparisons do") {
+  CHECK(guard_holds("r > 0 and r < n-1"));
+  CHECK(guard_holds("r >= 2 and r <= 2 and r == 2 and n != 2"));
+  CHECK_FALSE(guard_holds("r > 0 and r > 2"));
+  CHECK_FALSE(guard_holds("r >= 3"));
+}
+
+TEST_CASE("a wrong expression is refused with its path and cause") {
+  CHECK(refusal(with_index("r*n")) == Holds{R"($.blocks[0].steps[0].dst: "r*n" is not linear)"});
+  CHECK(refusal(with_index("k")) == Holds{R"(unknown variable "k")"});
+  CHECK(refusal(with_index("r%2")) == Holds{"other than % n"});
+  CHECK(refusal(with_index("r/2")) == Holds{R"(has "/2" where)"});
+  CHECK(refusal(with_index("2n")) == Holds{"a product needs *"});
+  CHECK(refusal(with_index("min(r")) == Holds{"ends where"});
+  CHECK(refusal(with_index("")) == Holds{"ends where"});
+  CHECK(refusal(with_index("99999999999999999999")) == Holds{"past the limit"});
+  CHECK(refusal(with_index("100000*100000")) == Holds{"past the limit"});
+  CHECK(refusal(with_index("n*1000000000*1000000000*9")) == Holds{"$.blocks[0].steps[0]: at n = 4, an expression"});
+  CHECK(refusal(with_index(std::string(16, '(') + "r" + std::string(16, ')'))) == "accepted");
+  CHECK(refusal(with_index(std::string(17, '(') + "r" + std::string(17, ')'))) == Holds{"limit of 16"});
+  CHECK(refusal(with_index(std::string(300, '-') + "r")) == Holds{"limit of 256 characters"});
+  CHECK(refusal(family_with_blocks("", R"("scratch": "r", )")) == Holds{R"($.scratch: "r" has the unknown variable)"});
+  CHECK(refusal(family_with_steps(R"({"if": "0 < r < n", "steps": []})")) == Holds{"$.blocks[0].steps[0].if:"});
+}
+
+TEST_CASE("a wrong entry is refused with its path and cause") {
+  const std::string copy = R"("type": "cpy", "src": "i[0]", "dst": "i[1]")";
+  CHECK(refusal(family_with_steps("{" + copy + R"(, "cnt": 2})")) == Holds{R"(steps[0]: has the unknown key "cnt")"});
+  CHECK(refusal(family_with_steps(R"({"type": "s", "src": "i[0]"})")) == Holds{R"(block lacks the key "send")"});
+  CHECK(refusal(family_with_steps(R"({"type": "cpy", "src": "i[0]"})")) == Holds{R"(lacks the key "dst")"});
+  CHECK(refusal(family_with_steps(R"({"type": "cpy", "src": "x[0]"})")) == Holds{"is not of the form"});
+  CHECK(refusal(family_with_steps(R"({"type": "nop"})")) == Holds{"is not one of"});
+  CHECK(refusal(family_with_steps(R"({"for": "r", "from": 0, "to": 1, "steps": []})")) == Holds{"shadows"});
+  CHECK(refusal(family_with_steps(R"({"for": "k", "from": 0, "to": "k", "steps": []})")) == Holds{"unknown variable"});
+  CHECK(refusal(family_with_steps(R"({"from": 0, "to": 1, "steps": []})")) == Holds{R"(lacks the key "for")"});
+  CHECK(refusal(family_with_blocks("", R"("root": 0, )")) == Holds{"allreduce has no root"});
+
+  const std::string named = "{" + copy + R"(, "name": "a", "for": "k", "from": 0, "to": 1})";
+  const auto waiting = [&](const std::string& after) {
+    return refusal(family_with_steps(named + ", {" + copy + R"(, "after": )" + after + "}"));
+  };
+  CHECK(refusal(family_with_steps(named + ", " + named)) == Holds{"already names $.blocks[0].steps[0]"});
+  CHECK(waiting(R"({"step": "b"})") == Holds{R"(after.step: no step has the name "b")"});
+  CHECK(waiting(R"({"step": "a"})") == Holds{R"(lacks the key "k")"});
+  CHECK(waiting(R"([{"step": "a", "k": 0, "j": 0}])") == Holds{R"(after[0]: has the unknown key "j")"});
+
+  std::string nested;
+  for (int level = 0; level < 7; ++level) nested = fmt::format(R"({{"steps": [{}]}})", nested);
+  CHECK(refusal(family_with_steps(nested)) == Holds{"nests deeper than the limit of 8"});
+}
+
+TEST_CASE("huge loops and sizes are refused") {
+  CHECK(refusal(family_with_steps(R"({"for": "k", "from": 0, "to": 1000000000, "steps": []})")) ==
+        Holds{"67,108,864 turns"});
+  CHECK(refusal(family_with_blocks("", R"("scratch": "100000000*n", )")) == Holds{"$.scratch: at n = 4"});
+  CHECK(refusal(family_with_blocks(R"({"channel": 1000000000, "steps": []})")) == Holds{"channels"});
+  CHECK(refusal(family_with_blocks(""), 65'537) == Holds{"65,536 ranks"});
+}
+
+TEST_CASE("all waits but the last become nops, and a wait for no step is none") {
+  const std::string text = family_with_blocks(R"(
+      {"steps": [{"type": "cpy", "src": "i[0]", "dst": "s[0]",
+                  "after": [{"step": "a", "k": 0}, {"step": "a", "k": 2}, {"step": "a", "k": 3}]}]},
+      {"steps": [{"for": "k", "from": 0, "to": 2, "type": "cpy", "src": "i[0]", "dst": "s[k+1]", "name": "a"}]})",
+                                              R"("scratch": 4, "replicas": 2, )");
+  std::vector<std::int32_t> told;
+  const Schedule schedule = instantiate(read_family(text), 2, [&](StepRef ref, const FamilyStep&, auto) {
+    if (ref.rank == Rank(0)) told.push_back(ref.step);
+  });
+  CHECK(told == std::vector{1, 0, 1, 2});
+  const std::vector<Block>& blocks = schedule.gpus[0].blocks;
+  REQUIRE(blocks.size() == 4);
+  REQUIRE(blocks[2].steps.size() == 2);
+  CHECK(blocks[2].steps[0].type == StepType::nop);
+  CHECK(blocks[2].steps[0].wait == Wait{BlockId(3), 0});
+  CHECK(blocks[2].steps[1].wait == Wait{BlockId(3), 2});
+  CHECK(blocks[3].steps[0].publishes);
+  CHECK_FALSE(blocks[3].steps[1].publishes);
+  CHECK(blocks[3].steps[2].dst.offset == 7);
+  CHECK(schedule.channels == 2);
+  CHECK(summary(check(schedule, {.safety_only = true, .runtime = Runtime::msccl})) == "proved");
+}
+
+TEST_CASE("the loaders merge no generated reductions") {
+  const Family family = read_family(
+      family_with_steps(R"({"for": "k", "from": 1, "to": "n-1", "type": "re", "src": "i[k]", "dst": "i[0]"})"));
+  CHECK(summary(check(instantiate(family, 40), {.safety_only = true, .engine = Engine::graph})) == "proved");
+}
+
+TEST_CASE("a peer of -1 stays wrong in XML") {
+  const Family family = read_family(sample_text("mutants/families/bad_structure_peer.json"));
+  CHECK(summary(check(read_xml(generate_xml(family, 3)), {})) == "violated: bad-structure");
+}
+
+TEST_CASE("a root that is no rank is a finding") {
+  const std::string text = replaced(sample_text("schedules/families/chain_reduce.json"), "\"n-1\"", "\"n\"");
+  CHECK(summary(check_size(read_family(text), 3, {})) == "violated: bad-structure");
+}
+
+TEST_CASE("msccl loads what every family generates") {
+  for (const std::string& file : files_below(source_path("schedules/families"), ".json")) {
+    CAPTURE(file);
+    const Family family = read_family(read_file(file));
+    for (const std::int32_t ranks : {2, 3, 7}) {
+      const Schedule schedule = read_xml(generate_xml(family, ranks, 3));
+      CHECK(summary(check(schedule, {.runtime = Runtime::msccl, .strict = true, .engine = Engine::graph})) == "proved");
+    }
+  }
+}
+
+}  // namespace
+}  // namespace chunkproof::harness

@@ -1,0 +1,74 @@
+// Files that are neither a schedule nor a current plan.
+#include "core/spec_reader.hpp"
+#include "family/reader.hpp"
+#include "formats/program_reader.hpp"
+#include "harness/assertions.hpp"
+#include "harness/binary.hpp"
+#include "harness/samples.hpp"
+#include "harness/temporary_directory.hpp"
+
+namespace chunkproof::harness {
+namespace {
+
+/// Commands that take only XML must give the same reason.
+std::string foreign_refusal_of(const std::string& text) {
+  std::string reason = rejection([&] { read_program(text); });
+  CHECK(rejection([&] { read_xml(text); }) == reason);
+  return reason;
+}
+
+/// `pattern` has an x for the place of each ASCII character among its zero bytes.
+std::string widened(const std::string& text, const std::string& pattern) {
+  std::string wide;
+  for (const char character : text) {
+    for (const char place : pattern) wide += place == 'x' ? character : '\0';
+  }
+  return wide;
+}
+
+TEST_CASE("a plan from before MSCCL++ 0.8 is named by its release") {
+  const std::string gpus = R"("gpus": [{"id": 0, "inputChunks": 1, "threadblocks": []}]})";
+  CHECK(foreign_refusal_of(R"({"colletive": "allreduce", )" + gpus) == Holds{"a plan for MSCCL++ 0.5 "});
+  CHECK(foreign_refusal_of(R"({"collective": "allreduce", )" + gpus) == Holds{"a plan for MSCCL++ 0.6 or 0.7 "});
+  CHECK(foreign_refusal_of("{" + gpus) == Holds{"compile it again"});
+}
+
+TEST_CASE("only a key gives a format away") {
+  CHECK(rejection([] { read_program(R"({"name": "colletive", "note": "msccl_type", "gpus": ["inputChunks"]})"); }) ==
+        Holds{"$: lacks the key"});
+}
+
+TEST_CASE("the synthesiser's JSON is sent to ncclize") {
+  CHECK(foreign_refusal_of(R"({"msccl_type": "algorithm", "steps": []})") == Holds{"`msccl ncclize FILE"});
+  CHECK(foreign_refusal_of(R"({"sccl_type": "algorithm", "steps": []})") == Holds{"`sccl ncclize FILE"});
+  CHECK(foreign_refusal_of(R"({"msccl_type": "topology"})") == Holds{"`msccl solve`"});
+}
+
+TEST_CASE("a family or specification is sent to what takes it") {
+  CHECK(foreign_refusal_of(sample_text("schedules/families/ring_allreduce.json")) == Holds{"`chunkproof prove`"});
+  CHECK(foreign_refusal_of(sample_text("schedules/custom/alltoallv.spec.json")) == Holds{"give it to --spec"});
+}
+
+TEST_CASE("JSON in a wide encoding is named, with or without a byte order mark") {
+  const std::string plan = R"({"gpus": []})";
+  CHECK(foreign_refusal_of("\xff\xfe" + widened(plan, "x0")) == Holds{"`iconv -f UTF-16 -t UTF-8`"});
+  CHECK(foreign_refusal_of("\xfe\xff" + widened(plan, "0x")) == Holds{"`iconv -f UTF-16 -t UTF-8`"});
+  CHECK(foreign_refusal_of(widened(plan, "x0")) == Holds{"-f UTF-16LE "});
+  CHECK(foreign_refusal_of(widened("\n" + plan, "0x")) == Holds{"-f UTF-16BE "});
+  CHECK(foreign_refusal_of(std::string("\xff\xfe\0\0", 4) + widened(plan, "x000")) == Holds{"-f UTF-32 "});
+  CHECK(foreign_refusal_of(widened(plan, "000x")) == Holds{"-f UTF-32BE "});
+  CHECK(rejection([] { read_spec(widened(R"({"spec": 1})", "x0")); }) == Holds{"UTF-16"});
+  CHECK(rejection([] { read_family(widened(R"({"family": 1})", "x0")); }) == Holds{"UTF-16"});
+}
+
+TEST_CASE("a plan in UTF-16 is not passed over in a directory") {
+  const TemporaryDirectory folder;
+  folder.write("right.xml", sample_text("schedules/ring_allreduce_2.xml"));
+  folder.write("wide.json", "\xff\xfe" + widened(R"({"gpus": [{"threadblocks": []}]})", "x0"));
+  const Outcome outcome = run_binary({"check", folder.path()});
+  CHECK(outcome.status == 2);
+  CHECK(outcome.out == Holds{"wide.json: invalid: the file is in UTF-16"});
+}
+
+}  // namespace
+}  // namespace chunkproof::harness

@@ -1,0 +1,16 @@
+// Prices that a test makes up, so that its outcome does not move with the cost model.
+#pragma once
+
+#include "tools/optimize/price.hpp"
+
+namespace chunkproof::harness {
+
+inline Price price_by(double (*seconds_of)(const Schedule&, std::uint64_t bytes)) {
+  return [seconds_of](const Schedule& schedule, const CheckOptions& /*options*/, const Sizes& sizes) {
+    std::vector<double> seconds;
+    for (const std::uint64_t bytes : sizes) seconds.push_back(seconds_of(schedule, bytes));
+    return seconds;
+  };
+}
+
+}  // namespace chunkproof::harness
