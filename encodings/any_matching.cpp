@@ -2,7 +2,7 @@
 // and each take has enough posts before it.
 #include "encodings/times.hpp"
 
-namespace chunkproof {
+namespace chunkproof::encodings {
 namespace {
 
 class Beginning {
@@ -118,4 +118,4 @@ std::optional<std::vector<std::uint32_t>> find_order(const OrderQuery& query, un
   return run.find();
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::encodings

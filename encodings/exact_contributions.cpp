@@ -1,7 +1,7 @@
 // Exact contributions. Two sums of integer unknowns agree for all values exactly when they are the same multiset.
 #include "encodings/formula.hpp"
 
-namespace chunkproof {
+namespace chunkproof::encodings {
 
 bool sum_can_differ(const SumQuery& query, const SolverCall& call) {
   Formula formula(Formula::Logic::integers, call);
@@ -26,4 +26,4 @@ bool sum_can_differ(const SumQuery& query, const SolverCall& call) {
   return formula.is_satisfiable();
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::encodings

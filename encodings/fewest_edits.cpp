@@ -5,7 +5,7 @@
 
 #include "encodings/formula.hpp"
 
-namespace chunkproof {
+namespace chunkproof::encodings {
 
 std::vector<std::uint32_t> fewest_edits(std::uint32_t edits, const std::vector<std::vector<std::uint32_t>>& menders,
                                         const Deadline& deadline) {
@@ -35,4 +35,4 @@ std::vector<std::uint32_t> fewest_edits(std::uint32_t edits, const std::vector<s
   return best;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::encodings

@@ -6,11 +6,11 @@
 
 #include "support/deadline.hpp"
 
-namespace chunkproof {
+namespace chunkproof::encodings {
 
 /// `menders` lists for each fault the edits, numbered below `edits`, that mend it; no list is empty. If proving a set
 /// smallest passes a fixed effort, the smallest found is returned.
 std::vector<std::uint32_t> fewest_edits(std::uint32_t edits, const std::vector<std::vector<std::uint32_t>>& menders,
                                         const Deadline& deadline);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::encodings

@@ -6,7 +6,7 @@
 
 #include "support/names.hpp"
 
-namespace chunkproof {
+namespace chunkproof::encodings {
 namespace {
 
 constexpr Names<Formula::Logic, 4> logic_names{{"QF_UF", "QF_LIA", "LIA", "QF_IDL"}};
@@ -146,4 +146,4 @@ std::optional<bool> Formula::try_to_satisfy() {
   return answer == z3::sat;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::encodings

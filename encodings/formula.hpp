@@ -12,7 +12,7 @@
 
 #include "encodings/solver.hpp"
 
-namespace chunkproof {
+namespace chunkproof::encodings {
 
 class Formula {
  public:
@@ -63,4 +63,4 @@ class Formula {
   std::size_t facts_ = 0;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::encodings

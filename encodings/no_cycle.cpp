@@ -1,7 +1,7 @@
 // No wait cycle. A finite set in which every event follows another member holds a cycle, and a cycle is such a set.
 #include "encodings/formula.hpp"
 
-namespace chunkproof {
+namespace chunkproof::encodings {
 
 std::optional<std::vector<std::uint32_t>> find_stuck_events(const CycleQuery& query, const SolverCall& call) {
   const LocalGraph& graph = query.graph;
@@ -40,4 +40,4 @@ std::optional<std::vector<std::uint32_t>> find_stuck_events(const CycleQuery& qu
   return events;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::encodings

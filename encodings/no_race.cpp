@@ -1,7 +1,7 @@
 // No race. In a graph without cycles, the sets that are closed under happens-before are exactly the moments of runs.
 #include "encodings/formula.hpp"
 
-namespace chunkproof {
+namespace chunkproof::encodings {
 
 std::optional<std::size_t> find_unordered_pair(const RaceQuery& query, const SolverCall& call) {
   const LocalGraph& graph = query.graph;
@@ -30,4 +30,4 @@ std::optional<std::size_t> find_unordered_pair(const RaceQuery& query, const Sol
   throw InternalError("a model of the race query reverses a pair");
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::encodings

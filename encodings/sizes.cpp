@@ -5,7 +5,7 @@
 
 #include "encodings/formula.hpp"
 
-namespace chunkproof {
+namespace chunkproof::encodings {
 
 class SizeSolver::Encoding {
  public:
@@ -84,4 +84,4 @@ std::optional<std::vector<std::int64_t>> SizeSolver::solve() {
   return values;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::encodings

@@ -9,7 +9,7 @@
 #include "encodings/solver.hpp"
 #include "support/arithmetic.hpp"
 
-namespace chunkproof {
+namespace chunkproof::encodings {
 
 /// Conditions can be added between answers, so that a search goes on from what Z3 has learnt.
 class SizeSolver {
@@ -30,4 +30,4 @@ class SizeSolver {
   std::unique_ptr<Encoding> encoding_;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::encodings

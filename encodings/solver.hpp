@@ -8,15 +8,10 @@
 #include <vector>
 
 #include "ir/queries.hpp"
+#include "ir/query_log.hpp"
 #include "support/deadline.hpp"
 
-namespace chunkproof {
-
-struct SolverCall {
-  Deadline deadline;
-  /// If given, receives the query as an SMT-LIB script that states the answer found.
-  std::string* script = nullptr;
-};
+namespace chunkproof::encodings {
 
 /// Each encoding returns nothing for unsat, which is the proof, and a decoded model for sat. It throws Undecided if
 /// Z3 gives no answer. Any number of threads may ask at once.
@@ -48,4 +43,4 @@ RunAnswer find_wrong_run(const RunQuery& query, unsigned effort, const SolverCal
 std::optional<std::vector<std::uint32_t>> find_right_run(const RunQuery& query, unsigned effort,
                                                          const SolverCall& call);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::encodings

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace chunkproof {
+namespace chunkproof::encodings {
 namespace {
 
 void require_queue(Formula& formula, const LocalCounter& queue, const Times& time) {
@@ -83,4 +83,4 @@ std::vector<std::uint32_t> order_of(Formula& formula, const Times& time, const s
   return order;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::encodings

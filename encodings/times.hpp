@@ -6,7 +6,7 @@
 
 #include "encodings/formula.hpp"
 
-namespace chunkproof {
+namespace chunkproof::encodings {
 
 using Times = std::vector<z3::expr>;
 
@@ -29,4 +29,4 @@ void require_counting(Formula& formula, const LocalCounter& counter, const Times
 /// The events that the model puts before `now`, or without it all, in order.
 std::vector<std::uint32_t> order_of(Formula& formula, const Times& time, const std::optional<z3::expr>& now);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::encodings

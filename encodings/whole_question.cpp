@@ -2,7 +2,7 @@
 #include "encodings/times.hpp"
 #include "support/random.hpp"
 
-namespace chunkproof {
+namespace chunkproof::encodings {
 namespace {
 
 class Runs {
@@ -120,4 +120,4 @@ std::optional<std::vector<std::uint32_t>> find_right_run(const RunQuery& query, 
   return runs.formula().try_to_satisfy().value_or(false) ? std::optional(runs.order_in_model()) : std::nullopt;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::encodings

@@ -118,7 +118,7 @@ TEST_CASE("every schedule survives writing and reading") {
   for (const Sample& file : samples_in("schedules")) {
     if (file.is_plan()) continue;
     CAPTURE(file.path);
-    CHECK(replaced_everywhere(write_xml(read_xml(file.text)), " />", "/>") ==
+    CHECK(replaced_everywhere(write_xml(msccl::read_xml(file.text)), " />", "/>") ==
           file.text.substr(file.text.find("<algo")));
   }
 }

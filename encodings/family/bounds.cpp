@@ -1,7 +1,7 @@
 // Sizes, peers, channels and offsets are ones that can be.
 #include "encodings/family/obligations.hpp"
 
-namespace chunkproof::family {
+namespace chunkproof::encodings::family {
 namespace {
 
 z3::expr sizes_are_wrong(Terms& terms) {
@@ -60,4 +60,4 @@ void require_bounds(Proof& proof) {
   }
 }
 
-}  // namespace chunkproof::family
+}  // namespace chunkproof::encodings::family

@@ -3,10 +3,10 @@
 // that they miss, until there is none.
 #include <algorithm>
 
+#include "core/step_types.hpp"
 #include "encodings/family/obligations.hpp"
-#include "formats/msccl/runtime.hpp"
 
-namespace chunkproof::family {
+namespace chunkproof::encodings::family {
 namespace {
 
 using Clocks = std::vector<Expression>;
@@ -194,4 +194,4 @@ std::vector<Expression> require_clocks(Proof& proof, const Guesses& guesses) {
   return best;
 }
 
-}  // namespace chunkproof::family
+}  // namespace chunkproof::encodings::family

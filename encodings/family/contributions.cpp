@@ -3,7 +3,7 @@
 // other between it and the read.
 #include "encodings/family/obligations.hpp"
 
-namespace chunkproof::family {
+namespace chunkproof::encodings::family {
 namespace {
 
 /// As in ArcGuess. Undefined memory has length 0.
@@ -167,4 +167,4 @@ void require_contributions(Proof& proof, const Guesses& guesses, const std::vect
                 [&](Terms& terms) { return Contributions(terms, guesses, clocks).output_is_wrong(); });
 }
 
-}  // namespace chunkproof::family
+}  // namespace chunkproof::encodings::family

@@ -1,6 +1,6 @@
 #include "encodings/family/obligations.hpp"
 
-namespace chunkproof {
+namespace chunkproof::encodings {
 namespace family {
 namespace {
 
@@ -83,4 +83,4 @@ Induction prove_by_induction(const Sites& sites, const Guesses& guesses, std::in
   return {proof.gap(), clocks};
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::encodings

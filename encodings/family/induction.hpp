@@ -14,7 +14,7 @@
 #include "ir/family/sites.hpp"
 #include "support/deadline.hpp"
 
-namespace chunkproof {
+namespace chunkproof::encodings {
 
 /// Where a proof stops. The family may be wrong there, or only the guesses.
 struct Gap {
@@ -36,4 +36,4 @@ using ObligationSink = std::function<void(const std::string& name, const std::st
 Induction prove_by_induction(const Sites& sites, const Guesses& guesses, std::int64_t least_ranks,
                              const Deadline& deadline, const ObligationSink& sink);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::encodings

@@ -2,7 +2,7 @@
 // one owner and that both ends move equally many messages.
 #include "encodings/family/obligations.hpp"
 
-namespace chunkproof::family {
+namespace chunkproof::encodings::family {
 namespace {
 
 z3::expr shares_its_end(Terms& terms, const BlockSite& site, End end) {
@@ -56,4 +56,4 @@ void require_matching(Proof& proof) {
   }
 }
 
-}  // namespace chunkproof::family
+}  // namespace chunkproof::encodings::family

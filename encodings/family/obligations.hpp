@@ -8,7 +8,7 @@
 #include "encodings/family/induction.hpp"
 #include "encodings/family/terms.hpp"
 
-namespace chunkproof::family {
+namespace chunkproof::encodings::family {
 
 /// Gives the claim that the obligation is broken.
 using Breach = std::function<z3::expr(Terms&)>;
@@ -58,4 +58,4 @@ std::vector<Expression> require_clocks(Proof& proof, const Guesses& guesses);
 void require_no_race(Proof& proof);
 void require_contributions(Proof& proof, const Guesses& guesses, const std::vector<Expression>& clocks);
 
-}  // namespace chunkproof::family
+}  // namespace chunkproof::encodings::family

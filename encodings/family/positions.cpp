@@ -3,7 +3,7 @@
 
 #include "encodings/family/terms.hpp"
 
-namespace chunkproof::family {
+namespace chunkproof::encodings::family {
 namespace {
 
 using Op = Expression::Op;
@@ -119,4 +119,4 @@ z3::expr Terms::meets(const Instance& send, const Instance& receive, int lag) {
          position(send, End::sending) == position(receive, End::receiving) + lag;
 }
 
-}  // namespace chunkproof::family
+}  // namespace chunkproof::encodings::family

@@ -3,7 +3,7 @@
 // onto itself only reads: it is still ordered with every real write, so it stores what the cell holds already.
 #include "encodings/family/obligations.hpp"
 
-namespace chunkproof::family {
+namespace chunkproof::encodings::family {
 namespace {
 
 constexpr int most_dependencies_in_a_chain = 2;
@@ -71,4 +71,4 @@ void require_no_race(Proof& proof) {
   }
 }
 
-}  // namespace chunkproof::family
+}  // namespace chunkproof::encodings::family

@@ -4,7 +4,7 @@
 
 #include "encodings/family/obligations.hpp"
 
-namespace chunkproof::family {
+namespace chunkproof::encodings::family {
 namespace {
 
 constexpr std::int64_t most_cases = 32;
@@ -95,4 +95,4 @@ void bound_remainders(Proof& proof, const Guesses& guesses) {
   }
 }
 
-}  // namespace chunkproof::family
+}  // namespace chunkproof::encodings::family

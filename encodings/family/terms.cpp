@@ -1,6 +1,6 @@
 #include "encodings/family/terms.hpp"
 
-namespace chunkproof::family {
+namespace chunkproof::encodings::family {
 namespace {
 
 using Op = Expression::Op;
@@ -155,4 +155,4 @@ Cell Terms::cell(Buffer buffer, const z3::expr& index, const z3::expr& rank) {
   return {storage_of(buffer), is_a_share ? number(share_) * rank + index : index};
 }
 
-}  // namespace chunkproof::family
+}  // namespace chunkproof::encodings::family

@@ -9,7 +9,7 @@
 #include "encodings/formula.hpp"
 #include "ir/family/sites.hpp"
 
-namespace chunkproof::family {
+namespace chunkproof::encodings::family {
 
 using Variables = std::vector<z3::expr>;
 
@@ -137,4 +137,4 @@ inline const std::optional<Expression>& peer_of(const FamilyBlock& block, End en
   return end == End::sending ? block.send_peer : block.receive_peer;
 }
 
-}  // namespace chunkproof::family
+}  // namespace chunkproof::encodings::family

@@ -5,23 +5,23 @@
 
 #include "analysis/values.hpp"
 
-namespace chunkproof {
+namespace chunkproof::analysis {
 namespace {
 
 /// Each access's place among those to its cell.
 class History {
  public:
-  History(const EventGraph& graph, const Witness& witness)
+  History(const EventGraph& graph, const Linearization& linearization)
       : graph_(graph),
         access_before_(graph.events.size()),
         write_before_(graph.events.size()),
         is_repeat_(graph.events.size()),
         opens_call_(graph.events.size()) {
-    if (std::ranges::any_of(graph.events, &Event::is_packet)) values_.emplace(graph, witness);
+    if (std::ranges::any_of(graph.events, &Event::is_packet)) values_.emplace(graph, linearization);
     std::vector<Maybe<EventId>> last_access(graph.cell_count);
     std::vector<Maybe<EventId>> last_write(graph.cell_count);
     std::vector<Maybe<EventId>> last_packet(values_ ? graph.cell_count : 0);
-    for (const EventId id : witness.order()) {
+    for (const EventId id : linearization.order()) {
       const Event& event = graph[id];
       if (!event.cell) continue;
       const std::size_t cell = event.cell->index();
@@ -71,11 +71,11 @@ class History {
 
 }  // namespace
 
-std::vector<Conflict> conflicts_along(const EventGraph& graph, const Witness& witness) {
-  const History history(graph, witness);
+std::vector<Conflict> conflicts_along(const EventGraph& graph, const Linearization& linearization) {
+  const History history(graph, linearization);
   std::vector<Conflict> conflicts;
   for (EventId later(0); later.index() < graph.events.size(); ++later.value) history.add_conflicts(later, conflicts);
   return conflicts;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::analysis

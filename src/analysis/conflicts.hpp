@@ -15,16 +15,9 @@
 
 #include "ir/linearization.hpp"
 
-namespace chunkproof {
-
-struct Conflict {
-  EventId earlier;
-  EventId later;
-
-  auto operator<=>(const Conflict&) const = default;
-};
+namespace chunkproof::analysis {
 
 /// In order of their later event.
-std::vector<Conflict> conflicts_along(const EventGraph& graph, const Witness& witness);
+std::vector<Conflict> conflicts_along(const EventGraph& graph, const Linearization& linearization);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::analysis

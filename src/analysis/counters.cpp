@@ -10,12 +10,8 @@
 #include "analysis/credits.hpp"
 #include "analysis/reachability.hpp"
 
-namespace chunkproof {
+namespace chunkproof::analysis {
 namespace {
-
-bool is_counting(const Counter& counter) {
-  return counter.kind == CounterKind::count || counter.kind == CounterKind::semaphore;
-}
 
 class Runner {
  public:
@@ -100,7 +96,7 @@ class Runner {
     is_done_[event.index()] = true;
     order_.push_back(event);
     const Role& role = roles_[event.index()];
-    if (role.gated_by && is_counting(graph_.counters[role.gated_by->index()]))
+    if (role.gated_by && graph_.counters[role.gated_by->index()].is_counting())
       --states_[role.gated_by->index()].available;
     if (role.posts_to) {
       State& state = states_[role.posts_to->index()];
@@ -122,7 +118,7 @@ class Runner {
     std::vector<bool> is_put_off(is_done_.size());
     for (const Counter& counter : graph_.counters) {
       for (const Counter::Take& take : counter.takes) {
-        if (is_counting(counter)) is_put_off[take.arrive.index()] = true;
+        if (counter.is_counting()) is_put_off[take.arrive.index()] = true;
       }
     }
     std::vector<EventId> order;
@@ -151,7 +147,7 @@ class Runner {
 };
 
 /// With its posts and takes in the order of `run`, and those that the run does not reach last.
-Counter as_run(Counter counter, const Witness& run) {
+Counter as_run(Counter counter, const Linearization& run) {
   const auto place = [&](EventId event) { return std::pair(static_cast<std::uint32_t>(run.position(event)), event); };
   if (counter.kind == CounterKind::queue) {
     std::vector<std::size_t> order(counter.posts.size());
@@ -192,11 +188,11 @@ Guess matching_of(const Counter& counter) {
     if (counter.kind == CounterKind::queue) guess.arcs.push_back(request_order(counter, post - 1, post).arcs.front());
   }
   for (std::size_t take = 0; take < takes.size() && counter.kind != CounterKind::queue; ++take) {
-    const std::int64_t post = is_counting(counter) ? static_cast<std::int64_t>(take) - counter.initial : 0;
-    if (take > 0 && is_counting(counter)) guess.conditions.push_back({takes[take - 1].pass, takes[take].arrive});
+    const std::int64_t post = counter.is_counting() ? static_cast<std::int64_t>(take) - counter.initial : 0;
+    if (take > 0 && counter.is_counting()) guess.conditions.push_back({takes[take - 1].pass, takes[take].arrive});
     if (post < 0 || post >= std::ssize(posts)) continue;
     const Counter::Post& partner = posts[static_cast<std::size_t>(post)];
-    const EdgeKind kind = is_counting(counter) ? EdgeKind::flag : EdgeKind::message;
+    const EdgeKind kind = counter.is_counting() ? EdgeKind::flag : EdgeKind::message;
     guess.arcs.push_back({takes[take].pass, {partner.event, kind, std::min(partner.strength, takes[take].strength)}});
   }
   return guess;
@@ -260,7 +256,7 @@ void add_orders_within_blocks(const EventGraph& graph, const Counter& queue, std
 }
 
 /// Whether every guess that is still held meets its conditions in `graph`. Drops those that do not.
-bool confirm(const EventGraph& graph, const Witness& run, std::vector<Guess>& guesses) {
+bool confirm(const EventGraph& graph, const Linearization& run, std::vector<Guess>& guesses) {
   std::vector<std::pair<Conflict, Guess*>> conditions;
   for (Guess& guess : guesses) {
     for (const Conflict& condition : guess.conditions) {
@@ -278,18 +274,18 @@ bool confirm(const EventGraph& graph, const Witness& run, std::vector<Guess>& gu
 
 }  // namespace
 
-Witness run_with_counters(const EventGraph& graph, const Precedence& edges, std::span<const EventId> prefix) {
+Linearization run_with_counters(const EventGraph& graph, const Precedence& edges, std::span<const EventId> prefix) {
   return {Runner(graph, edges).run(prefix), edges.event_count()};
 }
 
-void settle_counters(EventGraph& graph, const Witness& run) {
+void settle_counters(EventGraph& graph, const Linearization& run) {
   std::vector<Guess> guesses;
   for (std::size_t index = 0; index < graph.counters.size(); ++index) {
     const Counter counter = as_run(graph.counters[index], run);
     guesses.push_back(matching_of(counter));
     guesses.back().settles = index;
     if (counter.kind == CounterKind::queue) add_orders_within_blocks(graph, counter, guesses);
-    if (is_counting(counter) && has_joint_posts(graph, counter))
+    if (counter.is_counting() && has_joint_posts(graph, counter))
       guesses.emplace_back(layers_of(graph, counter)).layers = index;
   }
   const Precedence given = graph.edges;
@@ -311,7 +307,7 @@ void settle_counters(EventGraph& graph, const Witness& run) {
   graph.counters = std::move(unsettled);
 }
 
-EventGraph with_matching_of(EventGraph graph, const Witness& run) {
+EventGraph with_matching_of(EventGraph graph, const Linearization& run) {
   std::vector<Arc> arcs;
   for (const Counter& counter : std::exchange(graph.counters, {})) {
     const Guess guess = matching_of(as_run(counter, run));
@@ -327,4 +323,4 @@ EventGraph with_matching_of(EventGraph graph, const Witness& run) {
   return graph;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::analysis

@@ -9,15 +9,15 @@
 
 #include "ir/linearization.hpp"
 
-namespace chunkproof {
+namespace chunkproof::analysis {
 
 /// A run of `edges` and the graph's counters that begins with `prefix` and goes as far as it can, earlier calls first.
-Witness run_with_counters(const EventGraph& graph, const Precedence& edges, std::span<const EventId> prefix = {});
+Linearization run_with_counters(const EventGraph& graph, const Precedence& edges, std::span<const EventId> prefix = {});
 
 /// Adds the edges that hold in every run, and keeps only the counters that they do not settle. Needs a complete run.
-void settle_counters(EventGraph& graph, const Witness& run);
+void settle_counters(EventGraph& graph, const Linearization& run);
 
 /// Replaces every counter by the edges of this run's matching. Any run of the result is a run of `graph`.
-EventGraph with_matching_of(EventGraph graph, const Witness& run);
+EventGraph with_matching_of(EventGraph graph, const Linearization& run);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::analysis

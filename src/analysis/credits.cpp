@@ -1,8 +1,6 @@
 #include "analysis/credits.hpp"
 
-#include <numeric>
-
-namespace chunkproof {
+namespace chunkproof::analysis {
 namespace {
 
 void add_fifo_arcs(const EventGraph& graph, const Fifo& fifo, const Fifos& fifos, std::vector<Arc>& arcs) {
@@ -27,28 +25,11 @@ void add_fifo_arcs(const EventGraph& graph, const Fifo& fifo, const Fifos& fifos
 
 }  // namespace
 
-Precedence with_credits(const EventGraph& graph, const Fifos& fifos) {
-  if (!fifos.slots) return graph.edges;
+std::vector<Arc> credit_arcs(const EventGraph& graph, const Fifos& fifos) {
   std::vector<Arc> arcs;
+  if (!fifos.slots) return arcs;
   for (const Fifo& fifo : graph.fifos) add_fifo_arcs(graph, fifo, fifos, arcs);
-  return with_arcs(graph.edges, arcs);
+  return arcs;
 }
 
-Precedence with_arcs(const Precedence& edges, const std::vector<Arc>& extra) {
-  std::vector<std::uint32_t> starts(edges.event_count() + 1);
-  for (const Arc& arc : extra) ++starts[arc.to.index()];
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  std::vector<Edge> by_target(extra.size());
-  for (auto arc = extra.rbegin(); arc != extra.rend(); ++arc) by_target[--starts[arc->to.index()]] = arc->edge;
-
-  Precedence merged;
-  merged.reserve(edges.event_count(), edges.edge_count() + extra.size());
-  for (std::size_t event = 0; event < edges.event_count(); ++event) {
-    for (const Edge& edge : edges.into(EventId(event))) merged.add_edge(edge);
-    for (std::uint32_t added = starts[event]; added < starts[event + 1]; ++added) merged.add_edge(by_target[added]);
-    merged.add_event();
-  }
-  return merged;
-}
-
-}  // namespace chunkproof
+}  // namespace chunkproof::analysis

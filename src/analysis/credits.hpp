@@ -6,14 +6,14 @@
 #include "core/trace.hpp"
 #include "ir/event_graph.hpp"
 
-namespace chunkproof {
+namespace chunkproof::analysis {
 
-/// The graph's edges and those that `fifos` adds. A step moves its messages one after another and each as a whole,
-/// and a message waits for the slot of the one `slots` before it. These edges depend on the size of the call, so
-/// they count for deadlock and never against a race.
-Precedence with_credits(const EventGraph& graph, const Fifos& fifos);
+/// The edges that `fifos` adds. A step moves its messages one after another and each as a whole, and a message waits
+/// for the slot of the one `slots` before it.
+std::vector<Arc> credit_arcs(const EventGraph& graph, const Fifos& fifos);
 
-/// `edges` and `extra` together.
-Precedence with_arcs(const Precedence& edges, const std::vector<Arc>& extra);
+inline Precedence with_credits(const EventGraph& graph, const Fifos& fifos) {
+  return with_arcs(graph.edges, credit_arcs(graph, fifos));
+}
 
-}  // namespace chunkproof
+}  // namespace chunkproof::analysis

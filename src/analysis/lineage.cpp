@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-namespace chunkproof {
+namespace chunkproof::analysis {
 
 Lineage::Lineage(const EventGraph& graph) : graph_(graph), stores_(graph.cell_count) {
   for (EventId event(0); event.index() < graph.events.size(); ++event.value) {
@@ -48,4 +48,4 @@ RunQuery Lineage::query(const Skeleton& skeleton, const std::vector<EventId>& ev
   return query;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::analysis

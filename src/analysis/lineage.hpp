@@ -4,7 +4,7 @@
 #include "analysis/skeleton.hpp"
 #include "analysis/slices.hpp"
 
-namespace chunkproof {
+namespace chunkproof::analysis {
 
 class Lineage {
  public:
@@ -21,4 +21,4 @@ class Lineage {
   std::vector<std::vector<EventId>> stores_;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::analysis

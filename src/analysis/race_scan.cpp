@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace chunkproof {
+namespace chunkproof::analysis {
 
 namespace {
 
@@ -12,10 +12,10 @@ bool share_paths(const EventGraph& graph, EventId one, EventId other) {
 
 }  // namespace
 
-RaceScan scan_for_races(const EventGraph& graph, const Witness& witness, const Deadline& deadline,
+RaceScan scan_for_races(const EventGraph& graph, const Linearization& linearization, const Deadline& deadline,
                         const OrderedConflicts& on_ordered) {
-  PathSearch search(graph, witness);
-  return scan_conflicts(graph, conflicts_along(graph, witness), search, deadline, on_ordered);
+  PathSearch search(graph, linearization);
+  return scan_conflicts(graph, conflicts_along(graph, linearization), search, deadline, on_ordered);
 }
 
 RaceScan scan_conflicts(const EventGraph& graph, std::span<const Conflict> conflicts, PathSearch& search,
@@ -50,4 +50,4 @@ RaceScan scan_conflicts(const EventGraph& graph, std::span<const Conflict> confl
   return scan;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::analysis

@@ -8,7 +8,7 @@
 #include "analysis/reachability.hpp"
 #include "support/deadline.hpp"
 
-namespace chunkproof {
+namespace chunkproof::analysis {
 
 struct RaceScan {
   std::vector<Conflict> races;
@@ -19,11 +19,11 @@ struct RaceScan {
 using OrderedConflicts = std::function<void(std::span<const Conflict> conflicts, Paths paths)>;
 
 /// `on_ordered`, if given, receives all other conflicts, a strand or root at a time, with the paths that order them.
-RaceScan scan_for_races(const EventGraph& graph, const Witness& witness, const Deadline& deadline,
+RaceScan scan_for_races(const EventGraph& graph, const Linearization& linearization, const Deadline& deadline,
                         const OrderedConflicts& on_ordered = {});
 
 /// The same for some of the conflicts, in order of their later event.
 RaceScan scan_conflicts(const EventGraph& graph, std::span<const Conflict> conflicts, PathSearch& search,
                         const Deadline& deadline, const OrderedConflicts& on_ordered = {});
 
-}  // namespace chunkproof
+}  // namespace chunkproof::analysis

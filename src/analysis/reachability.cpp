@@ -4,13 +4,17 @@
 #include <array>
 #include <utility>
 
-namespace chunkproof {
+namespace chunkproof::analysis {
 
 /// A growing set of events that are known to lead to one of the seeds.
 class PathSearch::Past {
  public:
-  Past(const EventGraph& graph, const Witness& witness, Strength weakest)
-      : graph_(graph), witness_(witness), weakest_(weakest), marks_(graph.events.size()), latest_(graph.strand_count) {}
+  Past(const EventGraph& graph, const Linearization& linearization, Strength weakest)
+      : graph_(graph),
+        linearization_(linearization),
+        weakest_(weakest),
+        marks_(graph.events.size()),
+        latest_(graph.strand_count) {}
 
   void restart(Rank home) {
     ++epoch_;
@@ -26,7 +30,7 @@ class PathSearch::Past {
       if (marks_[target.index()].epoch == epoch_) return target;
       const Latest& latest = latest_[graph_.strand(target).index()];
       if (latest.epoch == epoch_ && graph_[latest.event].phase > graph_[target].phase) return latest.event;
-      if (!expand_one_after(witness_.position(target))) return {};
+      if (!expand_one_after(linearization_.position(target))) return {};
     }
   }
 
@@ -64,15 +68,15 @@ class PathSearch::Past {
     Latest& latest = latest_[origin.strand.index()];
     if (latest.epoch != epoch_ || graph_[event].phase > graph_[latest.event].phase) latest = {event, epoch_};
     std::vector<std::int32_t>& heap = unexpanded_[origin.step.rank == home_ ? 0 : 1];
-    heap.push_back(witness_.position(event));
+    heap.push_back(linearization_.position(event));
     std::ranges::push_heap(heap);
   }
 
-  /// A path from an event passes only events that come later in the witness.
+  /// A path from an event passes only events that come later in the linearization.
   bool expand_one_after(std::int32_t position) {
     for (std::vector<std::int32_t>& heap : unexpanded_) {
       if (heap.empty() || heap.front() <= position) continue;
-      const EventId event = witness_.order()[static_cast<std::size_t>(heap.front())];
+      const EventId event = linearization_.order()[static_cast<std::size_t>(heap.front())];
       std::ranges::pop_heap(heap);
       heap.pop_back();
       std::uint32_t index = 0;
@@ -86,22 +90,22 @@ class PathSearch::Past {
   }
 
   const EventGraph& graph_;
-  const Witness& witness_;
+  const Linearization& linearization_;
   Strength weakest_;
   std::vector<Mark> marks_;
   std::vector<Latest> latest_;
-  /// Witness positions: those on the home rank, which nearly always suffice, and the rest.
+  /// Linearization positions: those on the home rank, which nearly always suffice, and the rest.
   std::array<std::vector<std::int32_t>, 2> unexpanded_;
   Rank home_;
   std::uint32_t epoch_ = 0;
   std::size_t work_ = 0;
 };
 
-PathSearch::PathSearch(const EventGraph& graph, const Witness& witness, Strength weakest)
+PathSearch::PathSearch(const EventGraph& graph, const Linearization& linearization, Strength weakest)
     : graph_(graph),
-      strand_past_(std::make_unique<Past>(graph, witness, weakest)),
-      event_past_(std::make_unique<Past>(graph, witness, weakest)),
-      root_past_(graph.roots.empty() ? nullptr : std::make_unique<Past>(graph, witness, weakest)) {}
+      strand_past_(std::make_unique<Past>(graph, linearization, weakest)),
+      event_past_(std::make_unique<Past>(graph, linearization, weakest)),
+      root_past_(graph.roots.empty() ? nullptr : std::make_unique<Past>(graph, linearization, weakest)) {}
 
 PathSearch::~PathSearch() = default;
 
@@ -152,4 +156,4 @@ std::size_t PathSearch::work() const {
   return strand_past_->work() + event_past_->work() + (root_past_ ? root_past_->work() : 0);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::analysis

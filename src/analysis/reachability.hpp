@@ -10,7 +10,7 @@
 
 #include "analysis/conflicts.hpp"
 
-namespace chunkproof {
+namespace chunkproof::analysis {
 
 /// A part of the graph that holds the paths found so far.
 struct Paths {
@@ -31,8 +31,8 @@ struct Paths {
 
 class PathSearch {
  public:
-  /// Needs a complete witness. It takes no edge that is weaker than `weakest`.
-  PathSearch(const EventGraph& graph, const Witness& witness, Strength weakest = Strength::executes_before);
+  /// Needs a complete linearization. It takes no edge that is weaker than `weakest`.
+  PathSearch(const EventGraph& graph, const Linearization& linearization, Strength weakest = Strength::executes_before);
   ~PathSearch();
   PathSearch(const PathSearch&) = delete;
   PathSearch& operator=(const PathSearch&) = delete;
@@ -58,4 +58,4 @@ class PathSearch {
   EventId seeded_until_;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::analysis

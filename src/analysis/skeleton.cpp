@@ -5,7 +5,7 @@
 
 #include "support/error.hpp"
 
-namespace chunkproof {
+namespace chunkproof::analysis {
 namespace {
 
 template <class Item>
@@ -16,7 +16,7 @@ void make_set(std::vector<Item>& items) {
 
 }  // namespace
 
-Skeleton::Skeleton(const EventGraph& graph, const Witness& run, std::vector<EventId> named,
+Skeleton::Skeleton(const EventGraph& graph, const Linearization& run, std::vector<EventId> named,
                    std::optional<std::int32_t> call)
     : graph_(graph), run_(run), events_(std::move(named)) {
   for (const Counter& counter : graph.counters) {
@@ -98,4 +98,4 @@ std::vector<EventId> Skeleton::filled_in(std::span<const std::uint32_t> order) c
   return filled;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::analysis

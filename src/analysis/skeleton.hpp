@@ -8,13 +8,13 @@
 
 #include "ir/linearization.hpp"
 
-namespace chunkproof {
+namespace chunkproof::analysis {
 
 class Skeleton {
  public:
   /// Keeps `named` and the events of the graph's counters; with `call`, of the queues and that call's counters. Needs a
   /// complete run.
-  Skeleton(const EventGraph& graph, const Witness& run, std::vector<EventId> named,
+  Skeleton(const EventGraph& graph, const Linearization& run, std::vector<EventId> named,
            std::optional<std::int32_t> call = {});
 
   std::size_t size() const { return events_.size(); }
@@ -27,9 +27,9 @@ class Skeleton {
 
  private:
   const EventGraph& graph_;
-  const Witness& run_;
+  const Linearization& run_;
   std::vector<EventId> events_;
   std::vector<const Counter*> counters_;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::analysis

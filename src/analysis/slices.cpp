@@ -5,7 +5,7 @@
 
 #include "support/error.hpp"
 
-namespace chunkproof {
+namespace chunkproof::analysis {
 namespace {
 
 class Components {
@@ -152,13 +152,14 @@ RaceQuery race_slice(const EventGraph& graph, std::span<const Conflict> conflict
   return race_query(conflicts, without_waypoints(conflicts, std::move(arcs)));
 }
 
-RaceQuery race_slice(const EventGraph& graph, const Witness& witness, Conflict conflict) {
-  std::vector<EventId> events = witness.past_of(conflict.later, graph.edges);
+RaceQuery race_slice(const EventGraph& graph, const Linearization& linearization, Conflict conflict) {
+  std::vector<EventId> events = linearization.past_of(conflict.later, graph.edges);
   events.push_back(conflict.later);
   Arcs arcs;
   for (const EventId event : events) {
     for (const Edge& edge : graph.edges.into(event)) {
-      if (witness.position(edge.from) >= witness.position(conflict.earlier)) arcs.emplace_back(event, edge.from);
+      if (linearization.position(edge.from) >= linearization.position(conflict.earlier))
+        arcs.emplace_back(event, edge.from);
     }
   }
   return race_query({&conflict, 1}, arcs);
@@ -229,4 +230,4 @@ RunQuery run_slice(const EventGraph& graph, const Precedence& edges, const std::
   return query;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::analysis

@@ -8,7 +8,7 @@
 #include "analysis/values.hpp"
 #include "ir/queries.hpp"
 
-namespace chunkproof {
+namespace chunkproof::analysis {
 
 template <class Query>
 struct Slice {
@@ -28,7 +28,7 @@ std::vector<Slice<CycleQuery>> cycle_slices(const Precedence& edges);
 RaceQuery race_slice(const EventGraph& graph, std::span<const Conflict> conflicts, Paths paths);
 
 /// One conflict with every edge that could order it: those in the past of its later event, back to its earlier one.
-RaceQuery race_slice(const EventGraph& graph, const Witness& witness, Conflict conflict);
+RaceQuery race_slice(const EventGraph& graph, const Linearization& linearization, Conflict conflict);
 
 SumQuery sum_slice(const Values& values, ValueId found, const Sum& expected);
 
@@ -44,4 +44,4 @@ std::vector<EventId> connected_to(const EventGraph& graph, std::span<const Event
 RunQuery run_slice(const EventGraph& graph, const Precedence& edges, const std::vector<EventId>& events,
                    const std::vector<Demand>& demands);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::analysis

@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-namespace chunkproof {
+namespace chunkproof::analysis {
 namespace {
 
 std::size_t most_additions(const EventGraph& graph) {
@@ -18,13 +18,13 @@ std::size_t most_additions(const EventGraph& graph) {
 
 }  // namespace
 
-Values::Values(const EventGraph& graph, const Witness& witness)
+Values::Values(const EventGraph& graph, const Linearization& linearization)
     : cell_count_(graph.cell_count),
       known_(std::bit_ceil(2 * most_additions(graph) + 1)),
       of_event_(graph.events.size()),
       writer_(graph.events.size()),
       final_writer_(graph.cell_count) {
-  for (const EventId id : witness.order()) {
+  for (const EventId id : linearization.order()) {
     const Event& event = graph[id];
     Maybe<ValueId>& value = of_event_[id.index()];
     if (event.kind == EventKind::load) {
@@ -99,4 +99,4 @@ Sum Values::flatten(ValueId value) const {
   return sum;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::analysis

@@ -9,7 +9,7 @@
 #include "core/sum.hpp"
 #include "ir/linearization.hpp"
 
-namespace chunkproof {
+namespace chunkproof::analysis {
 
 /// The first values are what the cells held at launch; each later one is the sum of two earlier ones.
 using ValueId = Id<struct ValueTag>;
@@ -21,7 +21,7 @@ class Values {
     ValueId right;
   };
 
-  Values(const EventGraph& graph, const Witness& witness);
+  Values(const EventGraph& graph, const Linearization& linearization);
 
   /// Two values have one id exactly when they add the same sources in the same tree, up to a + b = b + a.
   /// Nothing for a join.
@@ -55,6 +55,10 @@ class Values {
   mutable std::vector<std::uint64_t> tally_;
 };
 
+inline bool is_undefined_read(const EventGraph& graph, const Values& values, const Layout& layout, EventId event) {
+  return graph[event].kind == EventKind::load && !values.writer(event) && !layout.initial_content(*graph[event].cell);
+}
+
 /// Calls `visit(EventId)` on each event whose value goes straight into that of `event`.
 template <class Visitor>
 void for_each_supplier(const EventGraph& graph, const Values& values, EventId event, Visitor&& visit) {
@@ -64,4 +68,4 @@ void for_each_supplier(const EventGraph& graph, const Values& values, EventId ev
   }
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::analysis

@@ -1,19 +1,19 @@
-// Proves a schedule or plan, or shows the run that breaks it.
+// Proves a program, or shows the run that breaks it.
 #pragma once
 
-#include <string>
+#include "check/prover.hpp"
+#include "ir/program.hpp"
 
-#include "core/options.hpp"
-#include "formats/program_reader.hpp"
+namespace chunkproof::check {
 
-namespace chunkproof {
+struct Extras {
+  /// Takes the place of the collective's postcondition.
+  OutputJudge judge;
+  /// If time has been running since before the call.
+  std::optional<Deadline> deadline;
+};
 
-/// `judge`, if given, takes the place of the collective's postcondition. Throws InputError if the options do not fit
-/// the schedule, and InternalError.
-Result check(const Schedule& schedule, const CheckOptions& options, const OutputJudge& judge = {});
-Result check(const Program& program, const CheckOptions& options, const OutputJudge& judge = {});
+/// Throws InputError if the options do not fit the program, and InternalError.
+Result check_program(const Program& program, const CheckOptions& options, const Extras& extras = {});
 
-/// Reads and checks one file; "-" is standard input. Throws nothing.
-Result check_file(const std::string& path, const CheckOptions& options, const ProgramLoader& load = load_program);
-
-}  // namespace chunkproof
+}  // namespace chunkproof::check

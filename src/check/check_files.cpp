@@ -9,41 +9,44 @@
 #include "support/files.hpp"
 #include "support/parallel.hpp"
 
-namespace chunkproof {
+namespace chunkproof::check {
 namespace {
 
 /// Specifications, families and baselines are JSON too, and lie beside the schedules that they go with.
-bool may_be_plan(const std::string& file) {
+bool holds_marker(const std::string& file, std::string_view marker) {
+  if (marker.empty()) return true;
   try {
     std::string text = read_file(file);
     // A plan in UTF-16 must be refused, not passed over.
     std::erase(text, '\0');
-    return text.find(R"("threadblocks")") != std::string::npos;
+    return text.find(marker) != std::string::npos;
   } catch (const InputError&) {
     // Its check will say why it cannot be read.
     return true;
   }
 }
 
-std::vector<std::string> programs_below(const std::string& directory) {
-  std::vector<std::string> files = files_below(directory, ".xml");
-  for (const std::string& file : files_below(directory, ".json")) {
-    if (may_be_plan(file)) files.push_back(file);
+std::vector<std::string> programs_below(const std::string& directory, const std::vector<Format>& formats) {
+  std::vector<std::string> files;
+  for (const Format& format : formats) {
+    for (const std::string& file : files_below(directory, format.extension)) {
+      if (holds_marker(file, format.marker)) files.push_back(file);
+    }
   }
   std::ranges::sort(files);
   return files;
 }
 
 /// A result for each file that is still to check, and an invalid one for each directory that yields none.
-std::vector<Result> expand(const std::vector<std::string>& paths) {
+std::vector<Result> expand(const FileList& list) {
   std::vector<Result> results;
-  for (const std::string& path : paths) {
+  for (const std::string& path : list.paths) {
     if (path == "-" || !is_directory(path)) {
       results.push_back({.file = path});
       continue;
     }
     const Result listing = guarded(path, [&] {
-      const std::vector<std::string> files = programs_below(path);
+      const std::vector<std::string> files = programs_below(path, list.reader.formats);
       if (files.empty()) throw InputError("the directory holds no schedule (*.xml) and no plan (*.json)");
       for (const std::string& file : files) results.push_back({.file = file});
       return Result{};
@@ -51,6 +54,14 @@ std::vector<Result> expand(const std::vector<std::string>& paths) {
     if (!listing.reason.empty()) results.push_back(listing);
   }
   return results;
+}
+
+Result check_file(const std::string& path, const CheckOptions& options, const FileList& list) {
+  return guarded(path, [&] {
+    const Deadline deadline(options.timeout_seconds);
+    if (options.on_stage) options.on_stage("reading");
+    return check_program(*list.reader.load(path), options, {.deadline = deadline});
+  });
 }
 
 }  // namespace
@@ -67,7 +78,7 @@ decltype(CheckOptions::on_query) query_writer(const std::string& directory, cons
 }
 
 std::vector<Result> check_files(const FileList& files, const CheckOptions& options) {
-  const std::vector<Result> all = expand(files.paths);
+  const std::vector<Result> all = expand(files);
   const auto position_of = [&](std::size_t index) { return index * files.shard.count + files.shard.index - 1; };
   std::vector<Result> results;
   while (position_of(results.size()) < all.size()) results.push_back(all[position_of(results.size())]);
@@ -84,10 +95,10 @@ std::vector<Result> check_files(const FileList& files, const CheckOptions& optio
     if (files.query_directory) {
       own.on_query = query_writer(*files.query_directory, file, position_of(index), all.size() == 1);
     }
-    results[index] = check_file(file, own, files.load);
+    results[index] = check_file(file, own, files);
     ++finished;
   });
   return results;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::check

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "core/options.hpp"
-#include "formats/program_reader.hpp"
+#include "ir/format.hpp"
 
-namespace chunkproof {
+namespace chunkproof::check {
 
 /// One of `count` parts of a list, counted from 1.
 struct Shard {
@@ -26,8 +26,7 @@ struct FileList {
   /// May be called from any thread.
   std::function<void(std::size_t finished, std::size_t total, const std::string& file, std::string_view stage)>
       on_progress;
-  /// May be called from any thread too.
-  ProgramLoader load = load_program;
+  ProgramReader reader;
 };
 
 /// Writes each query about `file` into `directory`. Files in different folders can share a name, so with several the
@@ -38,4 +37,4 @@ decltype(CheckOptions::on_query) query_writer(const std::string& directory, cons
 /// A result for each file, in the order given and the same for any number of jobs.
 std::vector<Result> check_files(const FileList& files, const CheckOptions& options);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::check

@@ -5,13 +5,40 @@
 #include "check/sum_story.hpp"
 #include "ir/counterexamples.hpp"
 
-namespace chunkproof {
+namespace chunkproof::check {
 namespace {
 
 using Output = Specification::Output;
 
 /// Outputs with one goal and one value need one answer.
-using Question = std::pair<GoalId, ValueId>;
+using Question = std::pair<GoalId, analysis::ValueId>;
+
+Question question_of(const Model& model, const Output& output) {
+  return {output.goal, model.values.final_value(output.cell(model.layout))};
+}
+
+/// In ascending order. `is_skipped` has an entry for each cell, or none.
+std::vector<Question> distinct_questions(const Model& model, const std::vector<bool>& is_skipped) {
+  std::vector<Question> questions;
+  std::vector<Maybe<analysis::ValueId>> last_asked(model.specification.goal_count());
+  for (const Output& output : model.specification.outputs()) {
+    const Question question = question_of(model, output);
+    if ((!is_skipped.empty() && is_skipped[output.cell(model.layout).index()]) ||
+        last_asked[output.goal.index()] == question.second)
+      continue;
+    last_asked[output.goal.index()] = question.second;
+    questions.push_back(question);
+  }
+  std::ranges::sort(questions);
+  questions.erase(std::unique(questions.begin(), questions.end()), questions.end());
+  return questions;
+}
+
+std::vector<bool> refute(const Model& model, const std::vector<Question>& questions, Prover& prover) {
+  return prover.refute(model.values, questions.size(), [&](std::size_t index) {
+    return Claim{questions[index].second, model.specification.sum(questions[index].first)};
+  });
+}
 
 struct Fault {
   Kind kind;
@@ -43,13 +70,13 @@ class Replays {
     cell_ = cell;
     std::vector<EventId> events;
     if (is_one_of_several_) {
-      events = model_.witness.order();
+      events = model_.run.order();
     } else if (const Maybe<EventId> store = model_.values.final_writer(cell)) {
-      events = model_.witness.past_of(*store, model_.graph.edges);
+      events = model_.run.past_of(*store, model_.graph.edges);
       events.push_back(*store);
     }
     run_ = model_.narrator.run_of(model_.graph, events);
-    ensure(reference::replay_output(*model_.narrator.interpreter(run_), run_.trace, cell) ==
+    ensure(replay_output(*model_.narrator.interpreter(run_), run_.trace, cell) ==
                model_.values.flatten(model_.values.final_value(cell)),
            "the interpreter computes the wrong output that the graph does");
     return run_;
@@ -68,23 +95,8 @@ void report_wrong_sums(const Model& model, const std::vector<CellId>& skipped, b
                        Findings& findings) {
   std::vector<bool> is_skipped(model.graph.cell_count);
   for (const CellId cell : skipped) is_skipped[cell.index()] = true;
-  const auto question_of = [&](const Output& output) {
-    return Question{output.goal, model.values.final_value(output.cell(model.layout))};
-  };
-  std::vector<Question> questions;
-  std::vector<Maybe<ValueId>> last_asked(model.specification.goal_count());
-  for (const Output& output : model.specification.outputs()) {
-    const Question question = question_of(output);
-    if (is_skipped[output.cell(model.layout).index()] || last_asked[output.goal.index()] == question.second) continue;
-    last_asked[output.goal.index()] = question.second;
-    questions.push_back(question);
-  }
-  std::ranges::sort(questions);
-  questions.erase(std::unique(questions.begin(), questions.end()), questions.end());
-
-  const std::vector<bool> refuted = prover.refute(model.values, questions.size(), [&](std::size_t index) {
-    return Claim{questions[index].second, model.specification.sum(questions[index].first)};
-  });
+  const std::vector<Question> questions = distinct_questions(model, is_skipped);
+  const std::vector<bool> refuted = refute(model, questions, prover);
   std::vector<std::vector<Fault>> faults(questions.size());
   for (std::size_t index = 0; index < questions.size(); ++index) {
     if (refuted[index]) faults[index] = faults_of(model, questions[index]);
@@ -96,7 +108,7 @@ void report_wrong_sums(const Model& model, const std::vector<CellId>& skipped, b
     const CellId cell = output.cell(model.layout);
     if (is_skipped[cell.index()]) continue;
     const auto index =
-        static_cast<std::size_t>(std::ranges::lower_bound(questions, question_of(output)) - questions.begin());
+        static_cast<std::size_t>(std::ranges::lower_bound(questions, question_of(model, output)) - questions.begin());
     for (const Fault& fault : faults[index]) {
       const bool is_unwritten = fault.kind == Kind::lost && !model.values.final_writer(cell);
       findings.add(fault.kind, is_unwritten ? "unwritten" : "",
@@ -109,10 +121,14 @@ void report_wrong_sums(const Model& model, const std::vector<CellId>& skipped, b
     if (refuted[index]) continue;
     const Output*& first = first_right[output.goal.index()];
     if (first == nullptr) first = &output;
-    if (first->rank == output.rank || question_of(*first) == question_of(output)) continue;
+    if (first->rank == output.rank || question_of(model, *first) == question_of(model, output)) continue;
     findings.add(Kind::rank_dependent_sum, "", Occurrence::at(model.layout.in_chunks(output.location())),
                  [&] { return explain_different_trees(model, *first, output); });
   }
 }
 
-}  // namespace chunkproof
+bool has_specified_outputs(const Model& model, Prover& prover) {
+  return std::ranges::count(refute(model, distinct_questions(model, {}), prover), true) == 0;
+}
+
+}  // namespace chunkproof::check

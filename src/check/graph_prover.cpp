@@ -1,22 +1,22 @@
 #include "check/prover.hpp"
 
-namespace chunkproof {
+namespace chunkproof::check {
 namespace {
 
 class GraphProver : public Prover {
  public:
   explicit GraphProver(const Deadline& deadline) : deadline_(deadline) {}
 
-  bool has_cycle(const Precedence& /*edges*/, const Witness& witness) override { return !witness.is_complete(); }
+  bool has_cycle(const Case& lowered) override { return !lowered.run_with_holds().is_complete(); }
 
-  RaceScan find_races(const EventGraph& graph, const Witness& witness) override {
-    return scan_for_races(graph, witness, deadline_);
+  analysis::RaceScan find_races(const EventGraph& graph, const Linearization& linearization) override {
+    return analysis::scan_for_races(graph, linearization, deadline_);
   }
 
   // The scan's search was exhaustive, and the interpreter replays the race.
-  void confirm_race(const EventGraph& /*graph*/, const Witness& /*witness*/, Conflict /*race*/) override {}
+  void confirm_race(const EventGraph& /*graph*/, const Linearization& /*linearization*/, Conflict /*race*/) override {}
 
-  std::vector<bool> refute(const Values& values, std::size_t count,
+  std::vector<bool> refute(const analysis::Values& values, std::size_t count,
                            const std::function<Claim(std::size_t)>& claim) override {
     std::vector<bool> refuted(count);
     for (std::size_t index = 0; index < count; ++index) {
@@ -37,4 +37,4 @@ std::unique_ptr<Prover> make_graph_prover(const Deadline& deadline) {
   return std::make_unique<GraphProver>(deadline);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::check

@@ -7,7 +7,7 @@
 #include "analysis/lineage.hpp"
 #include "check/races.hpp"
 
-namespace chunkproof {
+namespace chunkproof::check {
 namespace {
 
 constexpr std::size_t most_events = 50'000;
@@ -32,7 +32,7 @@ bool can_race(const Model& model, EventId one, EventId other) {
 
 /// Packets that are sent twice are harmless only if they agree in every run, and the model shows one.
 bool repeats_varying_data(const EventGraph& graph, const RacyCells& varying) {
-  const Lineage lineage(graph);
+  const analysis::Lineage lineage(graph);
   const auto reads_varying = [&](EventId event) {
     return graph[event].kind == EventKind::load && varying[graph[event].cell->index()];
   };
@@ -48,33 +48,28 @@ bool repeats_varying_data(const EventGraph& graph, const RacyCells& varying) {
 
 }  // namespace
 
-std::optional<std::vector<EventId>> MatchingSearch::ask(const Skeleton& skeleton, const Ask& question) {
+std::optional<std::vector<EventId>> MatchingSearch::ask(const analysis::Skeleton& skeleton, const Ask& question) {
   if (skeleton.size() > most_events) give_up("its matchings are too many to put to Z3");
-  inquiry_.result.engine = Engine::smt;
-  ++asked_;
-  std::string script;
-  const auto order = question(skeleton, {inquiry_.deadline, inquiry_.options.on_query ? &script : nullptr});
-  if (!script.empty()) inquiry_.options.on_query(fmt::format("matching-{}", asked_), script);
+  has_searched_ = true;
+  const auto order = queries_.ask("matching", [&](const SolverCall& call) { return question(skeleton, call); });
   return order ? std::optional(skeleton.filled_in(*order)) : std::nullopt;
 }
 
 std::optional<std::vector<EventId>> MatchingSearch::ask_by_call(const Model& model, const std::vector<EventId>& named,
                                                                 std::int32_t call, const Ask& question) {
-  if (!ask(Skeleton(model.graph, model.witness, named, call), question)) return std::nullopt;
-  return ask(Skeleton(model.graph, model.witness, named), question);
+  if (!ask(analysis::Skeleton(model.graph, model.run, named, call), question)) return std::nullopt;
+  return ask(analysis::Skeleton(model.graph, model.run, named), question);
 }
 
-std::optional<std::vector<EventId>> MatchingSearch::find_hang(const EventGraph& graph, const Precedence& held,
-                                                              const Witness& run) {
-  // A queue serves every request in the end, and a flag stays set, so only a count can turn one run's end into a hang.
-  if (std::ranges::all_of(graph.counters, [](const Counter& counter) {
-        return counter.kind > CounterKind::semaphore || counter.is_layered;
-      }))
-    return std::nullopt;
-  return ask(Skeleton(graph, run, {}), [&](const Skeleton& skeleton, const SolverCall& call) {
-    return chunkproof::find_hang({skeleton.order_along(graph.edges), skeleton.order_along(held), skeleton.counters()},
-                                 effort, call);
-  });
+std::optional<std::vector<EventId>> MatchingSearch::find_hang(const Case& lowered) {
+  const EventGraph& graph = lowered.graph;
+  if (std::ranges::none_of(graph.counters, &Counter::can_decide_hangs)) return std::nullopt;
+  const Precedence held = with_arcs(graph.edges, lowered.holds);
+  return ask(analysis::Skeleton(graph, lowered.run_with_holds(), {}),
+             [&](const analysis::Skeleton& skeleton, const SolverCall& call) {
+               return encodings::find_hang(
+                   {skeleton.order_along(graph.edges), skeleton.order_along(held), skeleton.counters()}, effort, call);
+             });
 }
 
 std::optional<std::vector<EventId>> MatchingSearch::find_in_call(const Model& model, std::int32_t call,
@@ -84,13 +79,13 @@ std::optional<std::vector<EventId>> MatchingSearch::find_in_call(const Model& mo
     named.push_back(order.event);
     named.insert(named.end(), order.others.begin(), order.others.end());
   }
-  return ask_by_call(model, named, call, [&](const Skeleton& skeleton, const SolverCall& solver) {
+  return ask_by_call(model, named, call, [&](const analysis::Skeleton& skeleton, const SolverCall& solver) {
     OrderQuery query{skeleton.order_along(model.graph.edges), skeleton.counters()};
     for (const Order& order : orders) {
       query.orders.push_back({.event = skeleton.number_of(order.event), .is_together = order.is_together});
       for (const EventId other : order.others) query.orders.back().others.push_back(skeleton.number_of(other));
     }
-    return find_order(query, effort, solver);
+    return encodings::find_order(query, effort, solver);
   });
 }
 
@@ -123,23 +118,26 @@ std::vector<MatchingSearch::Order> MatchingSearch::faults_among(const Model& mod
 }
 
 std::optional<std::vector<EventId>> MatchingSearch::find_wrong_sum(const Model& model, const RacyCells& varying) {
-  const bool is_specified = !model.specification.outputs().empty() && !inquiry_.has_judge();
-  if (!is_specified && !inquiry_.has_judge()) return std::nullopt;
-  const Lineage lineage(model.graph);
+  const bool is_specified = !model.specification.outputs().empty() && !has_judge_;
+  if (!is_specified && !has_judge_) return std::nullopt;
+  const analysis::Lineage lineage(model.graph);
   for (const CellId output : influence_of(model, varying, {}, varying).outputs) {
     const std::vector<EventId> events = lineage.of(output);
     if (events.size() > most_events_in_a_sum) give_up("too many accesses depend on its matching");
     // A judge sees one run, so every other must end like it.
-    const Demand demand{output, is_specified ? *model.specification.sum_for(output, model.layout)
-                                             : model.values.flatten(model.values.final_value(output))};
+    const analysis::Demand demand{output, is_specified ? *model.specification.sum_for(output, model.layout)
+                                                       : model.values.flatten(model.values.final_value(output))};
     const Maybe<EventId> writer = model.values.final_writer(output);
     auto beginning = ask_by_call(
-        model, events, writer ? model.graph.call(*writer) : 0, [&](const Skeleton& skeleton, const SolverCall& call) {
-          RunAnswer answer = find_wrong_run(lineage.query(skeleton, events, demand), effort, call);
-          ensure(answer.outcome != RunAnswer::Outcome::no_run, "a plan with a complete run has a run");
-          if (answer.outcome == RunAnswer::Outcome::too_hard) give_up("Z3 gave up on the sums under all its matchings");
-          return answer.outcome == RunAnswer::Outcome::wrong_output ? std::optional(std::move(answer.order))
-                                                                    : std::nullopt;
+        model, events, writer ? model.graph.call(*writer) : 0,
+        [&](const analysis::Skeleton& skeleton, const SolverCall& call) {
+          encodings::RunAnswer answer =
+              encodings::find_wrong_run(lineage.query(skeleton, events, demand), effort, call);
+          ensure(answer.outcome != encodings::RunAnswer::Outcome::no_run, "a plan with a complete run has a run");
+          if (answer.outcome == encodings::RunAnswer::Outcome::too_hard)
+            give_up("Z3 gave up on the sums under all its matchings");
+          return answer.outcome == encodings::RunAnswer::Outcome::wrong_output ? std::optional(std::move(answer.order))
+                                                                               : std::nullopt;
         });
     if (beginning && !is_specified) give_up("the outputs depend on its matching, so the stages cannot be compared");
     if (beginning) return beginning;
@@ -157,7 +155,7 @@ std::optional<std::vector<EventId>> MatchingSearch::find_wrong_data(const Model&
 
   const RacyCells varying = racy_cells(model.graph, {suspects});
   std::map<CellId, std::vector<EventId>> accesses;
-  for (const EventId event : model.witness.order()) {
+  for (const EventId event : model.run.order()) {
     const Maybe<CellId> cell = model.graph[event].cell;
     if (cell && varying[cell->index()]) accesses[*cell].push_back(event);
   }
@@ -177,4 +175,4 @@ std::optional<std::vector<EventId>> MatchingSearch::find_wrong_data(const Model&
   return find_wrong_sum(model, varying);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::check

@@ -1,6 +1,6 @@
 #include "check/model.hpp"
 
-namespace chunkproof {
+namespace chunkproof::check {
 namespace {
 
 bool is_among(const std::vector<bool>& cells, CellId cell) {
@@ -24,7 +24,7 @@ Influence influence_of(const Model& model, const RacyCells& racy, const std::fun
                        const std::vector<bool>& source_cells) {
   Influence influence;
   std::vector<bool> affected(model.graph.events.size());
-  for (const EventId id : model.witness.order()) {
+  for (const EventId id : model.run.order()) {
     const Event& event = model.graph[id];
     bool is_affected =
         event.kind == EventKind::load && (is_among(source_cells, *event.cell) || (is_source && is_source(id)));
@@ -44,4 +44,4 @@ Influence influence_of(const Model& model, const RacyCells& racy, const std::fun
   return influence;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::check

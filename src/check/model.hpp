@@ -9,16 +9,17 @@
 #include "core/specification.hpp"
 #include "ir/narrator.hpp"
 
-namespace chunkproof {
+namespace chunkproof::check {
 
 struct Model {
   const Narrator& narrator;
   const Layout& layout;
   const Specification& specification;
   const EventGraph& graph;
-  const Witness& witness;
-  const Values& values;
+  const Linearization& run;
+  const analysis::Values& values;
 
+  bool is_undefined_read(EventId event) const { return analysis::is_undefined_read(graph, values, layout, event); }
   Action action_of(EventId event) const { return narrator.action_of(graph, event); }
   /// The specified outputs, or without a specification every output chunk.
   std::vector<Location> judged_outputs() const;
@@ -39,4 +40,4 @@ struct Influence {
 Influence influence_of(const Model& model, const RacyCells& racy, const std::function<bool(EventId)>& is_source,
                        const std::vector<bool>& source_cells = {});
 
-}  // namespace chunkproof
+}  // namespace chunkproof::check

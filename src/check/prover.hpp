@@ -7,13 +7,17 @@
 
 #include "analysis/race_scan.hpp"
 #include "analysis/values.hpp"
+#include "check/model.hpp"
+#include "core/findings.hpp"
 #include "core/options.hpp"
+#include "ir/case.hpp"
+#include "ir/query_log.hpp"
 
-namespace chunkproof {
+namespace chunkproof::check {
 
 /// That a value is a given sum.
 struct Claim {
-  ValueId found;
+  analysis::ValueId found;
   Sum expected;
 };
 
@@ -21,23 +25,25 @@ class Prover {
  public:
   virtual ~Prover() = default;
 
-  /// `witness` is a run of `edges`, taken as far as it goes.
-  virtual bool has_cycle(const Precedence& edges, const Witness& witness) = 0;
-
+  /// Among its edges and its holds.
+  virtual bool has_cycle(const Case& lowered) = 0;
   /// Needs a graph without cycles.
-  virtual RaceScan find_races(const EventGraph& graph, const Witness& witness) = 0;
+  virtual analysis::RaceScan find_races(const EventGraph& graph, const Linearization& linearization) = 0;
   /// Called on each race that is shown.
-  virtual void confirm_race(const EventGraph& graph, const Witness& witness, Conflict race) = 0;
+  virtual void confirm_race(const EventGraph& graph, const Linearization& linearization, Conflict race) = 0;
 
   /// For each of `count` claims, whether it is false. They are made on demand, since all at once can be large.
-  virtual std::vector<bool> refute(const Values& values, std::size_t count,
+  virtual std::vector<bool> refute(const analysis::Values& values, std::size_t count,
                                    const std::function<Claim(std::size_t)>& claim) = 0;
 };
 
+/// Judges the outputs of one placement, or of a plan at one size, which every run leaves alike.
+using OutputJudge = std::function<void(const Model&, Prover&, Findings&)>;
+
 /// Z3 answers. Where the native result differs, that is an internal error.
-std::unique_ptr<Prover> make_smt_prover(const CheckOptions& options, const Deadline& deadline);
+std::unique_ptr<Prover> make_smt_prover(QueryLog& queries, unsigned jobs, const Deadline& deadline);
 
 /// Topological order, reachability and exact flattening answer.
 std::unique_ptr<Prover> make_graph_prover(const Deadline& deadline);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::check

@@ -5,7 +5,7 @@
 
 #include "ir/counterexamples.hpp"
 
-namespace chunkproof {
+namespace chunkproof::check {
 namespace {
 
 /// Each group costs several passes over the graph, and a screen holds no more.
@@ -42,7 +42,7 @@ class Explanation {
   Explanation(const Model& model, const RacyCells& racy, const Group& group)
       : model_(model), graph_(model.graph), racy_(racy), group_(group), race_(group.races.front()) {
     const std::array both{race_.earlier, race_.later};
-    past_ = model.witness.past_of(both, graph_.edges);
+    past_ = model.run.past_of(both, graph_.edges);
     cells_.resize(graph_.cell_count);
     for (const Conflict& race : group.races) cells_[graph_[race.later].cell->index()] = true;
     influence_ = influence_of(model, racy, {}, cells_);
@@ -51,10 +51,10 @@ class Explanation {
   Finding finding(RacyRuns& runs) const {
     const Trial trial = try_both_orders();
     const bool reversed =
-        trial.gain_of_later_first > 0 || (trial.gain_of_later_first == 0 && reads_undefined(race_.earlier));
+        trial.gain_of_later_first > 0 || (trial.gain_of_later_first == 0 && model_.is_undefined_read(race_.earlier));
     const EventId first = reversed ? race_.later : race_.earlier;
     const EventId second = reversed ? race_.earlier : race_.later;
-    Narrator::RaceWords words = model_.narrator.word_race(model_, first, second);
+    Narrator::RaceWords words = model_.narrator.word_race(graph_, model_.run, first, second);
     Finding finding{.message = std::move(words.message),
                     .advice = std::move(words.advice),
                     .steps = shown_accesses(first, second),
@@ -74,27 +74,22 @@ class Explanation {
   }
 
  private:
-  bool reads_undefined(EventId access) const {
-    return graph_[access].kind == EventKind::load && !model_.values.writer(access) &&
-           !model_.layout.initial_content(*graph_[access].cell);
-  }
-
-  Values values_with(EventId first, EventId second) const {
+  analysis::Values values_with(EventId first, EventId second) const {
     std::vector<EventId> order = past_;
     order.insert(order.end(), {first, second});
-    const Witness beginning(order, graph_.events.size());
-    for (const EventId event : model_.witness.order()) {
+    const Linearization beginning(order, graph_.events.size());
+    for (const EventId event : model_.run.order()) {
       if (!beginning.reaches(event)) order.push_back(event);
     }
-    return {graph_, Witness(std::move(order), graph_.events.size())};
+    return {graph_, Linearization(std::move(order), graph_.events.size())};
   }
 
   Trial try_both_orders() const {
     Trial trial;
     if (influence_.outputs.empty() || !shows_in_values(graph_, race_)) return trial;
-    const Values one = values_with(race_.earlier, race_.later);
-    const Values other = values_with(race_.later, race_.earlier);
-    std::set<std::pair<ValueId, ValueId>> compared;
+    const analysis::Values one = values_with(race_.earlier, race_.later);
+    const analysis::Values other = values_with(race_.later, race_.earlier);
+    std::set<std::pair<analysis::ValueId, analysis::ValueId>> compared;
     for (const CellId cell : influence_.outputs) {
       if (!compared.emplace(one.final_value(cell), other.final_value(cell)).second) continue;
       const Sum earlier_first = one.flatten(one.final_value(cell));
@@ -113,12 +108,12 @@ class Explanation {
     if (influence_.outputs.empty() && !influence_.may_go_further) return Reach::no;
     const std::vector<CellId> outputs =
         influence_.may_go_further ? influence_of(model_, racy_, {}, racy_).outputs : influence_.outputs;
-    const Values& values = model_.values;
-    const RunAnswer::Outcome outcome =
+    const analysis::Values& values = model_.values;
+    const encodings::RunAnswer::Outcome outcome =
         runs.find(model_, outputs, [&](CellId cell) { return values.flatten(values.final_value(cell)); }).outcome;
-    if (outcome == RunAnswer::Outcome::always_right) return Reach::no;
+    if (outcome == encodings::RunAnswer::Outcome::always_right) return Reach::no;
     // With other races about, the difference may be theirs.
-    return outcome == RunAnswer::Outcome::wrong_output && cells_ == racy_ ? Reach::yes : Reach::undecided;
+    return outcome == encodings::RunAnswer::Outcome::wrong_output && cells_ == racy_ ? Reach::yes : Reach::undecided;
   }
 
   /// The caller's use of a buffer is no step of the file.
@@ -136,7 +131,7 @@ class Explanation {
     runs.other_trace = runs.trace;
     runs.trace.insert(runs.trace.end(), {model_.action_of(first), model_.action_of(second)});
     runs.other_trace.insert(runs.other_trace.end(), {model_.action_of(second), model_.action_of(first)});
-    ensure(reference::replay_race(*narrator.interpreter(runs), runs.trace) == *graph_[first].cell,
+    ensure(replay_race(*narrator.interpreter(runs), runs.trace) == *graph_[first].cell,
            "the interpreter can run two racing accesses in either order");
     return runs;
   }
@@ -178,19 +173,19 @@ Occurrence occurrence_of(const EventGraph& graph, Conflict pair) {
   return {std::min(one, other).rank, std::min(one, other), std::max(one, other)};
 }
 
-RacyCells racy_cells(const EventGraph& graph, const RaceScan& scan) {
+RacyCells racy_cells(const EventGraph& graph, const analysis::RaceScan& scan) {
   if (scan.races.empty()) return {};
   RacyCells racy(graph.cell_count, !scan.is_complete);
   for (const Conflict& race : scan.races) racy[graph[race.later].cell->index()] = true;
   return racy;
 }
 
-void report_races(const Model& model, const RaceScan& scan, const RacyCells& racy, Prover& prover, RacyRuns& runs,
-                  Findings& findings) {
+void report_races(const Model& model, const analysis::RaceScan& scan, const RacyCells& racy, Prover& prover,
+                  RacyRuns& runs, Findings& findings) {
   for (const Group& group : grouped(model, scan.races)) {
     for (const Conflict& race : group.races) {
       findings.add(Kind::race, group.name, occurrence_of(model.graph, race), [&] {
-        prover.confirm_race(model.graph, model.witness, race);
+        prover.confirm_race(model.graph, model.run, race);
         Finding finding = Explanation(model, racy, group).finding(runs);
         if (!scan.is_complete) finding.details.emplace_back("there may be more races: the search stopped at these");
         return finding;
@@ -199,4 +194,4 @@ void report_races(const Model& model, const RaceScan& scan, const RacyCells& rac
   }
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::check

@@ -6,7 +6,7 @@
 #include "check/racy_runs.hpp"
 #include "core/findings.hpp"
 
-namespace chunkproof {
+namespace chunkproof::check {
 
 /// Whether the values of a run tell all that the race can do. What a caller does with its buffer is unknown, and a
 /// poll that misses its packet hangs.
@@ -16,9 +16,9 @@ bool shows_in_values(const EventGraph& graph, Conflict race);
 ShownStep show_access(const Model& model, EventId access);
 Occurrence occurrence_of(const EventGraph& graph, Conflict pair);
 
-RacyCells racy_cells(const EventGraph& graph, const RaceScan& scan);
+RacyCells racy_cells(const EventGraph& graph, const analysis::RaceScan& scan);
 
-void report_races(const Model& model, const RaceScan& scan, const RacyCells& racy, Prover& prover, RacyRuns& runs,
-                  Findings& findings);
+void report_races(const Model& model, const analysis::RaceScan& scan, const RacyCells& racy, Prover& prover,
+                  RacyRuns& runs, Findings& findings);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::check

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace chunkproof {
+namespace chunkproof::check {
 namespace {
 
 constexpr std::size_t most_racy_events = 1500;
@@ -26,25 +26,25 @@ OtherRun RacyRuns::find(const Model& model, const std::vector<CellId>& outputs,
   for (const CellId cell : outputs) {
     if (const Maybe<EventId> store = model.values.final_writer(cell)) seeds.push_back(*store);
   }
-  const std::vector<EventId> events = connected_to(model.graph, seeds);
+  const std::vector<EventId> events = analysis::connected_to(model.graph, seeds);
   if (!is_small(model.graph, events)) return {};
 
-  std::vector<Demand> demands;
+  std::vector<analysis::Demand> demands;
   demands.reserve(outputs.size());
   for (const CellId cell : outputs) demands.push_back({cell, expected(cell)});
-  std::string script;
-  const RunAnswer answer = find_wrong_run(run_slice(model.graph, model.graph.edges, events, demands),
-                                          effort_behind_races, {deadline_, options_.on_query ? &script : nullptr});
-  ensure(answer.outcome != RunAnswer::Outcome::no_run, "a graph without cycles has a run");
-  if (!script.empty()) options_.on_query(fmt::format("whole-{}", ++asked_), script);
+  const encodings::RunAnswer answer = queries_.ask("whole", [&](const SolverCall& call) {
+    return encodings::find_wrong_run(analysis::run_slice(model.graph, model.graph.edges, events, demands),
+                                     effort_behind_races, call);
+  });
+  ensure(answer.outcome != encodings::RunAnswer::Outcome::no_run, "a graph without cycles has a run");
 
   OtherRun run{answer.outcome};
-  if (answer.outcome != RunAnswer::Outcome::wrong_output) return run;
+  if (answer.outcome != encodings::RunAnswer::Outcome::wrong_output) return run;
   for (const std::uint32_t event : answer.order) run.order.push_back(events[event]);
-  for (const EventId event : model.witness.order()) {
+  for (const EventId event : model.run.order()) {
     if (!std::ranges::binary_search(events, event)) run.order.push_back(event);
   }
-  const Witness found(run.order, model.graph.events.size());
+  const Linearization found(run.order, model.graph.events.size());
   for (const EventId event : events) {
     for (const Edge& edge : model.graph.edges.into(event)) {
       ensure(found.position(edge.from) < found.position(event), "the order that Z3 finds respects every edge");
@@ -53,4 +53,4 @@ OtherRun RacyRuns::find(const Model& model, const std::vector<CellId>& outputs,
   return run;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::check

@@ -6,10 +6,10 @@
 #include "core/options.hpp"
 #include "encodings/solver.hpp"
 
-namespace chunkproof {
+namespace chunkproof::check {
 
 struct OtherRun {
-  RunAnswer::Outcome outcome = RunAnswer::Outcome::too_hard;
+  encodings::RunAnswer::Outcome outcome = encodings::RunAnswer::Outcome::too_hard;
   /// For a wrong output, a run of the whole graph that leaves it.
   std::vector<EventId> order;
 };
@@ -17,15 +17,13 @@ struct OtherRun {
 /// Puts the whole question to Z3, on the slices around races, within a fixed effort.
 class RacyRuns {
  public:
-  RacyRuns(const CheckOptions& options, const Deadline& deadline) : options_(options), deadline_(deadline) {}
+  explicit RacyRuns(QueryLog& queries) : queries_(queries) {}
 
   /// Whether some run leaves a cell in `outputs` with something other than `expected(cell)`.
   OtherRun find(const Model& model, const std::vector<CellId>& outputs, const std::function<Sum(CellId)>& expected);
 
  private:
-  const CheckOptions& options_;
-  Deadline deadline_;
-  std::size_t asked_ = 0;
+  QueryLog& queries_;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::check

@@ -5,7 +5,7 @@
 #include "encodings/solver.hpp"
 #include "support/parallel.hpp"
 
-namespace chunkproof {
+namespace chunkproof::check {
 namespace {
 
 /// A second thread needs a Z3 context of its own, which takes longer to make than this much takes to solve.
@@ -36,17 +36,17 @@ class Questions {
     return &entry->second;
   }
 
-  void ask_all(const CheckOptions& options, const Deadline& deadline) {
+  void ask_all(QueryLog& queries, unsigned jobs) {
     std::size_t size = 0;
-    for (const auto* entry : unasked_) size += size_of(entry->first);
     std::vector<std::string> scripts(unasked_.size());
-    parallel_for(unasked_.size(), size < least_size_for_threads ? 1 : options.jobs, [&](std::size_t index) {
-      unasked_[index]->second =
-          encoding_(unasked_[index]->first, {deadline, options.on_query ? &scripts[index] : nullptr});
-    });
-    for (const std::string& script : scripts) {
-      if (options.on_query) options.on_query(fmt::format("{}-{}", name_, ++asked_), script);
+    std::vector<SolverCall> calls;
+    for (const auto* entry : unasked_) {
+      size += size_of(entry->first);
+      calls.push_back(queries.call(&scripts[calls.size()]));
     }
+    parallel_for(unasked_.size(), size < least_size_for_threads ? 1 : jobs,
+                 [&](std::size_t index) { unasked_[index]->second = encoding_(unasked_[index]->first, calls[index]); });
+    for (const std::string& script : scripts) queries.keep(name_, script);
     unasked_.clear();
   }
 
@@ -55,49 +55,52 @@ class Questions {
   Encoding encoding_;
   std::map<Query, Answer> answers_;
   std::vector<std::pair<const Query, Answer>*> unasked_;
-  std::size_t asked_ = 0;
 };
 
 class SmtProver : public Prover {
  public:
-  SmtProver(const CheckOptions& options, const Deadline& deadline) : options_(options), deadline_(deadline) {}
+  SmtProver(QueryLog& queries, unsigned jobs, const Deadline& deadline)
+      : queries_(queries), jobs_(jobs), deadline_(deadline) {}
 
-  bool has_cycle(const Precedence& edges, const Witness& witness) override {
-    std::vector<Slice<CycleQuery>> slices = cycle_slices(edges);
+  bool has_cycle(const Case& lowered) override {
+    const Linearization& linearization = lowered.run_with_holds();
+    const Precedence edges = analysis::within_calls(lowered.graph, with_arcs(lowered.graph.edges, lowered.holds));
+    std::vector<analysis::Slice<CycleQuery>> slices = analysis::cycle_slices(edges);
     std::vector<const std::optional<std::vector<std::uint32_t>>*> answers;
     answers.reserve(slices.size());
-    for (Slice<CycleQuery>& slice : slices) answers.push_back(cycles_.add(std::move(slice.query)));
-    cycles_.ask_all(options_, deadline_);
+    for (analysis::Slice<CycleQuery>& slice : slices) answers.push_back(cycles_.add(std::move(slice.query)));
+    cycles_.ask_all(queries_, jobs_);
 
     bool is_stuck = false;
     for (std::size_t slice = 0; slice < slices.size(); ++slice) {
       if (!*answers[slice]) continue;
       is_stuck = true;
       for (const std::uint32_t stuck : **answers[slice]) {
-        ensure(!witness.reaches(slices[slice].events[stuck]), "no run reaches an event that Z3 finds stuck");
+        ensure(!linearization.reaches(slices[slice].events[stuck]), "no run reaches an event that Z3 finds stuck");
       }
     }
-    ensure(is_stuck || witness.is_complete(), "a graph in which Z3 finds nothing stuck runs to its end");
+    ensure(is_stuck || linearization.is_complete(), "a graph in which Z3 finds nothing stuck runs to its end");
     return is_stuck;
   }
 
-  RaceScan find_races(const EventGraph& graph, const Witness& witness) override {
+  analysis::RaceScan find_races(const EventGraph& graph, const Linearization& linearization) override {
     std::vector<const std::optional<std::size_t>*> answers;
-    RaceScan scan = scan_for_races(graph, witness, deadline_, [&](std::span<const Conflict> conflicts, Paths paths) {
-      answers.push_back(races_.add(race_slice(graph, conflicts, std::move(paths))));
-    });
-    races_.ask_all(options_, deadline_);
+    analysis::RaceScan scan = analysis::scan_for_races(
+        graph, linearization, deadline_, [&](std::span<const Conflict> conflicts, analysis::Paths paths) {
+          answers.push_back(races_.add(race_slice(graph, conflicts, std::move(paths))));
+        });
+    races_.ask_all(queries_, jobs_);
     for (const auto* reversed : answers) ensure(!*reversed, "Z3 finds no race between accesses that a path orders");
     return scan;
   }
 
-  void confirm_race(const EventGraph& graph, const Witness& witness, Conflict race) override {
-    const auto* reversed = races_.add(race_slice(graph, witness, race));
-    races_.ask_all(options_, deadline_);
+  void confirm_race(const EventGraph& graph, const Linearization& linearization, Conflict race) override {
+    const auto* reversed = races_.add(analysis::race_slice(graph, linearization, race));
+    races_.ask_all(queries_, jobs_);
     ensure(reversed->has_value(), "Z3 finds a race between accesses that no path orders");
   }
 
-  std::vector<bool> refute(const Values& values, std::size_t count,
+  std::vector<bool> refute(const analysis::Values& values, std::size_t count,
                            const std::function<Claim(std::size_t)>& claim) override {
     std::vector<const bool*> answers;
     for (std::size_t index = 0; index < count; ++index) {
@@ -105,24 +108,25 @@ class SmtProver : public Prover {
       const Claim next = claim(index);
       answers.push_back(sums_.add(sum_slice(values, next.found, next.expected)));
     }
-    sums_.ask_all(options_, deadline_);
+    sums_.ask_all(queries_, jobs_);
     std::vector<bool> refuted(count);
     for (std::size_t index = 0; index < count; ++index) refuted[index] = *answers[index];
     return refuted;
   }
 
  private:
-  const CheckOptions& options_;
+  QueryLog& queries_;
+  unsigned jobs_;
   Deadline deadline_;
-  Questions<CycleQuery, std::optional<std::vector<std::uint32_t>>> cycles_{"cycle", find_stuck_events};
-  Questions<RaceQuery, std::optional<std::size_t>> races_{"race", find_unordered_pair};
-  Questions<SumQuery, bool> sums_{"sum", sum_can_differ};
+  Questions<CycleQuery, std::optional<std::vector<std::uint32_t>>> cycles_{"cycle", encodings::find_stuck_events};
+  Questions<RaceQuery, std::optional<std::size_t>> races_{"race", encodings::find_unordered_pair};
+  Questions<SumQuery, bool> sums_{"sum", encodings::sum_can_differ};
 };
 
 }  // namespace
 
-std::unique_ptr<Prover> make_smt_prover(const CheckOptions& options, const Deadline& deadline) {
-  return std::make_unique<SmtProver>(options, deadline);
+std::unique_ptr<Prover> make_smt_prover(QueryLog& queries, unsigned jobs, const Deadline& deadline) {
+  return std::make_unique<SmtProver>(queries, jobs, deadline);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::check

@@ -6,7 +6,7 @@
 #include "ir/counterexamples.hpp"
 #include "support/error.hpp"
 
-namespace chunkproof {
+namespace chunkproof::check {
 namespace {
 
 /// A poll whose packets replace plain data.
@@ -26,7 +26,7 @@ std::vector<ExposedPoll> exposed_polls(const Model& model) {
   };
   std::vector<Cell> cells(graph.cell_count);
   std::vector<ExposedPoll> polls;
-  for (const EventId id : model.witness.order()) {
+  for (const EventId id : model.run.order()) {
     const Event& event = graph[id];
     if (event.kind == EventKind::spoil) cells[event.cell->index()] = {id};
     if (!event.is_packet) continue;
@@ -44,14 +44,14 @@ Finding explain_stale_flag(const Model& model, const ExposedPoll& exposed) {
   const Narrator& narrator = model.narrator;
   const Action poll = model.action_of(exposed.poll);
   const Location chunk = narrator.accessed(poll);
-  std::vector<EventId> past = model.witness.past_of(std::array{exposed.spoil, exposed.before}, model.graph.edges);
+  std::vector<EventId> past = model.run.past_of(std::array{exposed.spoil, exposed.before}, model.graph.edges);
   for (const EventId event : {exposed.spoil, exposed.before}) {
     if (std::ranges::count(past, event) == 0) past.push_back(event);
   }
-  std::ranges::sort(past, {}, [&](EventId event) { return model.witness.position(event); });
+  std::ranges::sort(past, {}, [&](EventId event) { return model.run.position(event); });
   Counterexample run = narrator.run_of(model.graph, past);
   run.trace.push_back(poll);
-  ensure(reference::replay_undefined_read(*narrator.interpreter(run), run.trace) == *model.graph[exposed.poll].cell,
+  ensure(replay_undefined_read(*narrator.interpreter(run), run.trace) == *model.graph[exposed.poll].cell,
          "the interpreter can poll plain data where the graph can");
   const Action write = model.action_of(exposed.spoil);
   return {.message = fmt::format("rank {} polls {} while plain data still lies there, and takes it for a packet if "
@@ -71,9 +71,9 @@ Finding explain_stale_flag(const Model& model, const ExposedPoll& exposed) {
 }  // namespace
 
 void report_stale_flags(const Model& model, Findings& findings) {
+  if (std::ranges::count(model.graph.events, EventKind::spoil, &Event::kind) == 0) return;
   const std::vector<ExposedPoll> polls = exposed_polls(model);
-  if (polls.empty()) return;
-  PathSearch search(model.graph, model.witness);
+  analysis::PathSearch search(model.graph, model.run);
   for (const ExposedPoll& exposed : polls) {
     if (exposed.stamp == exposed.before || search.is_ordered({exposed.stamp, exposed.before}, nullptr)) continue;
     findings.add(Kind::read_before_write, "flag", Occurrence::at(model.graph.step(exposed.poll)),
@@ -81,4 +81,4 @@ void report_stale_flags(const Model& model, Findings& findings) {
   }
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::check

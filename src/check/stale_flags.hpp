@@ -4,9 +4,9 @@
 #include "check/model.hpp"
 #include "core/findings.hpp"
 
-namespace chunkproof {
+namespace chunkproof::check {
 
 /// Needs a model without races.
 void report_stale_flags(const Model& model, Findings& findings);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::check

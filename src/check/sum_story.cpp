@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-namespace chunkproof {
+namespace chunkproof::check {
 namespace {
 
 using Output = Specification::Output;
@@ -20,14 +20,14 @@ class Story {
         last_store_(model.values.final_writer(output.cell(model.layout))),
         times_(graph_.events.size()),
         feeds_(graph_.events.size()) {
-    for (const EventId event : model.witness.order()) {
+    for (const EventId event : model.run.order()) {
       std::uint64_t& times = times_[event.index()];
       times =
           graph_[event].cell == source && graph_[event].kind == EventKind::load && !model.values.writer(event) ? 1 : 0;
       for_each_supplier(graph_, model.values, event,
                         [&](EventId from) { times = saturating_add(times, times_[from.index()]); });
     }
-    for (auto event = model.witness.order().rbegin(); event != model.witness.order().rend(); ++event) {
+    for (auto event = model.run.order().rbegin(); event != model.run.order().rend(); ++event) {
       if (last_store_ != *event && !feeds_[event->index()]) continue;
       makers_.push_back(*event);
       for_each_supplier(graph_, model.values, *event, [&](EventId from) { feeds_[from.index()] = *event; });
@@ -51,7 +51,7 @@ class Story {
                                   model_.layout.offset_text(output_.location()), finding.message);
     finding.steps = steps();
     const std::string cause =
-        model_.narrator.likely_cause(model_, {source_, expected_, found_, last_store_, wrong_, stray_, shown_});
+        model_.narrator.likely_cause(graph_, {source_, expected_, found_, last_store_, wrong_, stray_, shown_});
     if (!cause.empty()) finding.advice = cause;
     return finding;
   }
@@ -95,9 +95,9 @@ class Story {
     // For each rank that the contribution gets to, the last event that holds it there.
     std::map<Rank, EventId> holders;
     std::map<Rank, std::int32_t> arrivals{{model_.layout.location(source_).rank, -1}};
-    for (const EventId event : model_.witness.order()) {
+    for (const EventId event : model_.run.order()) {
       if (times_[event.index()] == 0) continue;
-      arrivals.try_emplace(rank_of(event), model_.witness.position(event));
+      arrivals.try_emplace(rank_of(event), model_.run.position(event));
       if (graph_[event].kind == EventKind::store || !holders.contains(rank_of(event))) holders[rank_of(event)] = event;
     }
     // The blame goes to where the output's value leaves the last rank on which it could have met the contribution.
@@ -136,7 +136,7 @@ class Story {
   }
 
   std::vector<ShownStep> steps() {
-    std::ranges::sort(shown_, {}, [&](EventId event) { return model_.witness.position(event); });
+    std::ranges::sort(shown_, {}, [&](EventId event) { return model_.run.position(event); });
     std::map<std::pair<OriginId, std::int32_t>, std::size_t> place_of_lane;
     std::vector<ShownStep> steps;
     std::map<std::pair<StepRef, std::string>, EventId> results;
@@ -174,7 +174,7 @@ class Story {
 };
 
 /// Writes the newer operand of each addition first, so that a chain reads from left to right.
-void append_tree(const Model& model, ValueId value, int depth, std::string& text) {
+void append_tree(const Model& model, analysis::ValueId value, int depth, std::string& text) {
   constexpr int deepest = 8;
   constexpr std::size_t longest = 110;
   if (const std::optional<CellId> source = model.values.source(value)) {
@@ -216,4 +216,4 @@ Finding explain_different_trees(const Model& model, const Output& one, const Out
   return finding;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::check

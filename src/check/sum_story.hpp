@@ -4,7 +4,7 @@
 #include "check/model.hpp"
 #include "core/finding.hpp"
 
-namespace chunkproof {
+namespace chunkproof::check {
 
 /// `source` is the contribution that is lost, duplicated or foreign, as `kind` says.
 Finding explain_wrong_sum(const Model& model, const Specification::Output& output, Kind kind, CellId source);
@@ -13,4 +13,4 @@ Finding explain_wrong_sum(const Model& model, const Specification::Output& outpu
 Finding explain_different_trees(const Model& model, const Specification::Output& one,
                                 const Specification::Output& other);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::check

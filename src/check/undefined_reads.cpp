@@ -5,7 +5,7 @@
 #include "ir/counterexamples.hpp"
 #include "support/error.hpp"
 
-namespace chunkproof {
+namespace chunkproof::check {
 namespace {
 
 /// Shows what has spoiled the cell, or else what writes it too late.
@@ -13,10 +13,9 @@ void add_other_access(const Model& model, EventId load, Finding& finding) {
   const EventGraph& graph = model.graph;
   Maybe<EventId> spoil;
   Maybe<EventId> write;
-  for (const EventId event : model.witness.order()) {
+  for (const EventId event : model.run.order()) {
     if (graph[event].cell != graph[load].cell) continue;
-    if (graph[event].kind == EventKind::spoil && model.witness.position(event) < model.witness.position(load))
-      spoil = event;
+    if (graph[event].kind == EventKind::spoil && model.run.position(event) < model.run.position(load)) spoil = event;
     if (graph[event].kind == EventKind::store && !write) write = event;
   }
   if (spoil) {
@@ -45,9 +44,9 @@ Finding explain(const Model& model, const RacyCells& racy, const std::vector<boo
 
   add_other_access(model, load, finding);
 
-  Counterexample run = model.narrator.run_of(graph, model.witness.past_of(load, graph.edges));
+  Counterexample run = model.narrator.run_of(graph, model.run.past_of(load, graph.edges));
   run.trace.push_back(model.action_of(load));
-  ensure(reference::replay_undefined_read(*model.narrator.interpreter(run), run.trace) == *graph[load].cell,
+  ensure(replay_undefined_read(*model.narrator.interpreter(run), run.trace) == *graph[load].cell,
          "the interpreter reads undefined memory where the graph does");
   finding.counterexample = std::move(run);
   return finding;
@@ -56,7 +55,7 @@ Finding explain(const Model& model, const RacyCells& racy, const std::vector<boo
 /// Marks the loads of a racy cell that some run can make before every store to it.
 void mark_unguarded_loads(const Model& model, CellId cell, std::vector<bool>& is_undefined_read) {
   std::vector<bool> follows_store(model.graph.events.size());
-  for (const EventId id : model.witness.order()) {
+  for (const EventId id : model.run.order()) {
     const Event& event = model.graph[id];
     const auto comes_from_store = [&](const Edge& edge) { return follows_store[edge.from.index()]; };
     follows_store[id.index()] = (event.cell == cell && event.kind == EventKind::store) ||
@@ -77,7 +76,7 @@ void report_undefined_reads(const Model& model, const RacyCells& racy, bool incl
     if (graph[id].kind != EventKind::load) continue;
     const CellId cell = *graph[id].cell;
     if (racy.empty() || !racy[cell.index()]) {
-      is_undefined_read[id.index()] = !model.values.writer(id) && !model.layout.initial_content(cell);
+      is_undefined_read[id.index()] = model.is_undefined_read(id);
     } else if (unsearched[cell.index()] && !model.layout.initial_content(cell)) {
       deadline.check();
       unsearched[cell.index()] = false;
@@ -91,4 +90,4 @@ void report_undefined_reads(const Model& model, const RacyCells& racy, bool incl
   }
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::check

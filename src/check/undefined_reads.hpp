@@ -5,10 +5,10 @@
 #include "core/findings.hpp"
 #include "support/deadline.hpp"
 
-namespace chunkproof {
+namespace chunkproof::check {
 
 /// In a racy cell the race itself is the finding, so those count only if `includes_racy`.
 void report_undefined_reads(const Model& model, const RacyCells& racy, bool includes_racy, const Deadline& deadline,
                             Findings& findings);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::check

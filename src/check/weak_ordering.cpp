@@ -2,17 +2,18 @@
 
 #include "check/races.hpp"
 
-namespace chunkproof {
+namespace chunkproof::check {
 
 void warn_of_weak_ordering(const Model& model, const Deadline& deadline, Findings& findings) {
   const EventGraph& graph = model.graph;
-  std::vector<Conflict> conflicts = conflicts_along(graph, model.witness);
+  if (!graph.edges.has_weak_edges()) return;
+  std::vector<Conflict> conflicts = analysis::conflicts_along(graph, model.run);
   // A packet carries its own data, a kernel's end publishes all its writes, and later calls repeat the first.
   std::erase_if(conflicts, [&](const Conflict& conflict) {
     const Event& earlier = graph[conflict.earlier];
     return earlier.kind != EventKind::store || earlier.is_packet || graph.call(conflict.later) > 0;
   });
-  PathSearch search(graph, model.witness, Strength::visible);
+  analysis::PathSearch search(graph, model.run, Strength::visible);
   for (const Conflict& gap : scan_conflicts(graph, conflicts, search, deadline).races) {
     findings.add(Kind::weak_ordering, "", occurrence_of(graph, gap), [&] {
       const Location chunk = model.narrator.accessed(model.action_of(gap.earlier));
@@ -32,4 +33,4 @@ void warn_of_weak_ordering(const Model& model, const Deadline& deadline, Finding
   }
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::check

@@ -5,9 +5,9 @@
 #include "core/findings.hpp"
 #include "support/deadline.hpp"
 
-namespace chunkproof {
+namespace chunkproof::check {
 
 /// Needs a model without races.
 void warn_of_weak_ordering(const Model& model, const Deadline& deadline, Findings& findings);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::check

@@ -7,12 +7,12 @@ namespace chunkproof::cli {
 namespace {
 
 struct CheckCall {
-  FileList files;
+  check::FileList files;
   CheckOptions options;
   Output output;
 };
 
-Shard parse_shard(const std::string& text) {
+check::Shard parse_shard(const std::string& text) {
   const std::size_t slash = text.find('/');
   if (slash == std::string::npos)
     throw InputError(fmt::format("{} is not of the form I/N, such as 2/4", in_quotes(text)));
@@ -30,7 +30,7 @@ std::vector<Result> run(CheckCall& call) {
                                std::string_view stage) {
     progress.set(fmt::format("{} of {} done; {} in {}", finished, total, stage, file));
   };
-  call.files.load = call.output.loader();
+  call.files.reader = call.output.reader();
   return check_files(call.files, call.options);
 }
 
@@ -44,7 +44,7 @@ Command check_command() {
       .examples = {"chunkproof check schedules/ring_allreduce_4.xml", "chunkproof check --format json schedules/*.xml",
                    "chunkproof check schedules/plans/put_allgather_2.json",
                    "chunkproof check --format html mutants/deadlock.xml > deadlock.html"},
-      .run = [call] { return report(run(*call), call->output, call->options); }};
+      .run = [call] { return print_report(run(*call), call->output, call->options); }};
   command.add({"FILE", "PATH", "MSCCL XML schedules, MSCCL++ JSON plans, directories of them, or - for standard input",
                [call](const std::string& path) { call->files.paths.push_back(path); }, Argument::Times::at_least_once});
   add_output_arguments(command, call->output);

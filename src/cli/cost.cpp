@@ -18,7 +18,7 @@ struct CostCall {
   std::optional<std::string> reference;
   std::optional<std::string> timeline;
   CheckOptions options;
-  Format format = Format::text;
+  ReportFormat format = ReportFormat::text;
 };
 
 void check_timeline(const CostCall& call) {
@@ -31,13 +31,14 @@ void check_timeline(const CostCall& call) {
 
 int run(const CostCall& call) {
   if (call.timeline) check_timeline(call);
-  const CostReport report = cost_files(
-      call.file, call.reference,
-      {call.sizes, call.topology.topology(), call.options, call.timeline ? Detail::timeline : Detail::summary});
+  const cost::CostReport report =
+      cost::cost_files(call.file, call.reference,
+                       {program_reader(), call.sizes, call.topology.topology(), call.options,
+                        call.timeline ? cost::Detail::timeline : cost::Detail::summary});
   if (call.timeline && !report.file.sizes.empty() && report.file.sizes.front().cost) {
     write_file(*call.timeline, timeline_json(*report.file.sizes.front().cost));
   }
-  print((call.format == Format::json ? cost_json : cost_text)(report));
+  print((call.format == ReportFormat::json ? cost::cost_json : cost::cost_text)(report));
   return report.exit_status();
 }
 

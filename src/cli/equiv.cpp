@@ -17,7 +17,7 @@ Result run(EquivCall& call) {
   if (call.files.size() < 2) throw InputError("equiv needs two stages or more: BEFORE AFTER [MORE...]");
   Progress progress;
   call.options.on_stage = [&](std::string_view stage) { progress.set(std::string(stage)); };
-  return check_equivalence_of_files(call.files, call.options, call.output.loader());
+  return equiv::check_equivalence_of_files(call.files, call.options, call.output.reader());
 }
 
 }  // namespace
@@ -27,7 +27,7 @@ Command equiv_command() {
   Command command{.name = "equiv",
                   .summary = "Prove that each stage of a compilation is safe and computes what the one before it does",
                   .examples = {"chunkproof equiv schedules/exchange_allreduce_2.xml schedules/ring_allreduce_2.xml"},
-                  .run = [call] { return report({run(*call)}, call->output, call->options); }};
+                  .run = [call] { return print_report({run(*call)}, call->output, call->options); }};
   command.add({"STAGE", "PATH", "Two or more schedules or plans, in the order of the passes that made them",
                [call](const std::string& path) { call->files.push_back(path); }, Argument::Times::at_least_once});
   add_output_arguments(command, call->output);

@@ -18,8 +18,9 @@ struct GenerateCall {
 };
 
 int run(const GenerateCall& call) {
-  const std::string xml = with_file_name(
-      call.file, [&] { return generate_xml(read_family(read_file(call.file)), call.ranks, call.replicas); });
+  const std::string xml = with_file_name(call.file, [&] {
+    return family::generate_xml(family::read_family(read_file(call.file)), call.ranks, call.replicas);
+  });
   call.output == "-" ? print(xml) : write_file(call.output, xml);
   return 0;
 }

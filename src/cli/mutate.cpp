@@ -14,19 +14,20 @@ struct MutateCall {
   std::string file;
   std::string output = "-";
   std::optional<std::uint64_t> seed;
-  Format format = Format::text;
+  ReportFormat format = ReportFormat::text;
 };
 
 int run(const MutateCall& call) {
-  Schedule schedule = with_file_name(call.file, [&] { return read_xml(read_file(call.file)); });
+  msccl::Schedule schedule = with_file_name(call.file, [&] { return msccl::read_xml(read_file(call.file)); });
   Random random(call.seed.value_or(0));
-  const Mutation mutation = with_file_name(call.file, [&] { return mutate(schedule, random); });
+  const mutate::Mutation mutation = with_file_name(call.file, [&] { return mutate::mutate(schedule, random); });
   if (call.output == "-") {
     print(write_xml(schedule));
     return 0;
   }
   write_file(call.output, write_xml(schedule));
-  print((call.format == Format::json ? mutation_json : mutation_text)(call.file, call.output, mutation));
+  print((call.format == ReportFormat::json ? mutate::mutation_json : mutate::mutation_text)(call.file, call.output,
+                                                                                            mutation));
   return 0;
 }
 

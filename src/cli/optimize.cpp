@@ -14,33 +14,34 @@ constexpr std::int64_t most_instances = 128;
 struct OptimizeCall {
   std::string file;
   std::string output;
-  OptimizeOptions options;
+  optimize::OptimizeOptions options;
   TopologyChoice machine;
-  Format format = Format::text;
+  ReportFormat format = ReportFormat::text;
 };
 
-std::set<Pass> parse_passes(std::string_view text) {
-  std::set<Pass> passes;
+std::set<optimize::Pass> parse_passes(std::string_view text) {
+  std::set<optimize::Pass> passes;
   for (std::size_t start = 0; start <= text.size();) {
     const std::size_t end = std::min(text.find(',', start), text.size());
-    passes.insert(parse_choice(std::string(trimmed(text.substr(start, end - start))), pass_names));
+    passes.insert(parse_choice(std::string(trimmed(text.substr(start, end - start))), optimize::pass_names));
     start = end + 1;
   }
   return passes;
 }
 
-Optimization optimize_with_progress(const OptimizeCall& call, const Topology& topology) {
+optimize::Optimization optimize_with_progress(const OptimizeCall& call, const cost::Topology& topology) {
   Progress progress;
-  OptimizeOptions options = call.options;
-  options.price = price_on(topology);
+  optimize::OptimizeOptions options = call.options;
+  options.price = optimize::price_on(topology);
   options.check.on_stage = [&](std::string_view stage) { progress.set(std::string(stage)); };
   return optimize_file(call.file, call.output, options);
 }
 
 int run(const OptimizeCall& call) {
-  const Topology topology = call.machine.topology();
-  const Optimization done = optimize_with_progress(call, topology);
-  const std::string report = (call.format == Format::json ? optimization_json : optimization_text)(done, topology.name);
+  const cost::Topology topology = call.machine.topology();
+  const optimize::Optimization done = optimize_with_progress(call, topology);
+  const std::string report = (call.format == ReportFormat::json ? optimize::optimization_json
+                                                                : optimize::optimization_text)(done, topology.name);
   deliver(call.output, done.result.verdict == Verdict::proved ? std::optional(done.xml) : std::nullopt, report);
   return exit_status({done.result});
 }
@@ -58,7 +59,7 @@ Command optimize_command() {
   add_schedule_argument(command, call->file);
   command.add({"-o,--output", "OUT", "Where to write the schedule; with -, the report goes to standard error",
                [call](Text path) { call->output = path; }, Argument::Times::once});
-  command.add({"--passes", "A,B,...", pass_names.choices() + " (default: all but replicate)",
+  command.add({"--passes", "A,B,...", optimize::pass_names.choices() + " (default: all but replicate)",
                [call](Text names) { call->options.passes = parse_passes(names); }});
   command.add({"--instances", "N",
                "Replicate over N times the channels, whatever that costs, or fail (default: 2 if replicating)",

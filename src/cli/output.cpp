@@ -16,38 +16,40 @@ namespace chunkproof::cli {
 namespace {
 
 template <std::size_t Count>
-void add_choice_of_format(Command& command, Format& format, const Names<Format, Count>& names) {
+void add_choice_of_format(Command& command, ReportFormat& format, const Names<ReportFormat, Count>& names) {
   command.add({"--format", "F", names.choices() + " (default: text)",
                [&format, names](const std::string& name) { format = parse_choice(name, names); }});
 }
 
 std::string formatted(const std::vector<Result>& results, const Output& output, const CheckOptions& options) {
-  const Format format = output.format;
+  const ReportFormat format = output.format;
   if (output.draws())
-    return (format == Format::html ? html_report : dot_report)(results,
-                                                               view::views_of(results, output.sources, options));
-  if (format == Format::json) return json_report(results);
-  if (format == Format::junit) return junit_report(results);
-  if (format == Format::sarif) return sarif_report(results, CHUNKPROOF_VERSION);
-  return text_report(results);
+    return (format == ReportFormat::html ? view::html_report : view::dot_report)(
+        results, view::views_of(results, program_reader(), output.sources, options));
+  if (format == ReportFormat::json) return report::json_report(results);
+  if (format == ReportFormat::junit) return report::junit_report(results);
+  if (format == ReportFormat::sarif) return report::sarif_report(results, CHUNKPROOF_VERSION);
+  return report::text_report(results);
 }
 
 }  // namespace
 
 void add_output_arguments(Command& command, Output& output) {
   using Text = const std::string&;
-  add_choice_of_format(command, output.format, Names<Format, 6>{{"text", "json", "junit", "sarif", "html", "dot"}});
+  add_choice_of_format(command, output.format,
+                       Names<ReportFormat, 6>{{"text", "json", "junit", "sarif", "html", "dot"}});
   // Arguments are taken in the order of their declaration, and reading the baseline depends on this flag.
   command.add({"--update-baseline", "", "Record this run's errors in the baseline",
                [&](Text /*flag*/) { output.updates_baseline = true; }});
   command.add({"--baseline", "FILE", "Known errors, which are shown but do not fail the run", [&](Text path) {
-                 output.baseline = with_file_name(path, [&] { return load_baseline(path, output.updates_baseline); });
+                 output.baseline =
+                     with_file_name(path, [&] { return report::load_baseline(path, output.updates_baseline); });
                  output.baseline_file = path;
                }});
 }
 
-void add_format_argument(Command& command, Format& format) {
-  add_choice_of_format(command, format, Names<Format, 2>{{"text", "json"}});
+void add_format_argument(Command& command, ReportFormat& format) {
+  add_choice_of_format(command, format, Names<ReportFormat, 2>{{"text", "json"}});
 }
 
 void print(std::string_view text) {
@@ -66,8 +68,8 @@ void deliver(const std::string& path, const std::optional<std::string>& schedule
   }
 }
 
-int report(std::vector<Result> results, const Output& output, const CheckOptions& options) {
-  Baseline baseline = output.baseline;
+int print_report(std::vector<Result> results, const Output& output, const CheckOptions& options) {
+  report::Baseline baseline = output.baseline;
   if (output.updates_baseline) {
     if (!output.baseline_file) throw InputError("--update-baseline needs --baseline FILE");
     update_baseline(baseline, results);
@@ -75,7 +77,7 @@ int report(std::vector<Result> results, const Output& output, const CheckOptions
   }
   apply_baseline(baseline, results);
   print(formatted(results, output, options));
-  return exit_status_after_baseline(results);
+  return report::exit_status_after_baseline(results);
 }
 
 }  // namespace chunkproof::cli

@@ -5,31 +5,33 @@
 #include <vector>
 
 #include "cli/command.hpp"
+#include "cli/formats.hpp"
 #include "core/options.hpp"
 #include "core/result.hpp"
-#include "formats/program_reader.hpp"
+#include "ir/format.hpp"
 #include "report/baseline.hpp"
 #include "tools/view/sources.hpp"
 
 namespace chunkproof::cli {
 
-enum class Format : std::uint8_t { text, json, junit, sarif, html, dot };
+enum class ReportFormat : std::uint8_t { text, json, junit, sarif, html, dot };
 
 /// How a subcommand's verdicts are reported.
 struct Output {
-  Format format = Format::text;
+  ReportFormat format = ReportFormat::text;
   std::optional<std::string> baseline_file;
   /// Read before the work starts, so that a bad file costs no time.
-  Baseline baseline;
+  report::Baseline baseline;
   bool updates_baseline = false;
   /// A picture shows the files too, so a subcommand that draws reads them through this.
   view::Sources sources;
 
-  bool draws() const { return format == Format::html || format == Format::dot; }
+  bool draws() const { return format == ReportFormat::html || format == ReportFormat::dot; }
   /// Keeps the files' text where the report will need it.
-  ProgramLoader loader() {
-    if (!draws()) return load_program;
-    return [this](const std::string& path) { return sources.read(path); };
+  ProgramReader reader() {
+    ProgramReader reader = program_reader();
+    if (draws()) reader.text_of = [this](const std::string& path) { return sources.read(path); };
+    return reader;
   }
 };
 
@@ -37,7 +39,7 @@ struct Output {
 void add_output_arguments(Command& command, Output& output);
 
 /// For one that gives none: text or JSON.
-void add_format_argument(Command& command, Format& format);
+void add_format_argument(Command& command, ReportFormat& format);
 
 /// Throws InputError if the text cannot be written, so that a lost report is never a pass.
 void print(std::string_view text);
@@ -46,6 +48,6 @@ void print(std::string_view text);
 void deliver(const std::string& path, const std::optional<std::string>& schedule, const std::string& report);
 
 /// Updates and applies the baseline, prints the report and gives the exit status. `options` gave the results.
-int report(std::vector<Result> results, const Output& output, const CheckOptions& options = {});
+int print_report(std::vector<Result> results, const Output& output, const CheckOptions& options = {});
 
 }  // namespace chunkproof::cli

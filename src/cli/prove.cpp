@@ -8,7 +8,7 @@ namespace chunkproof::cli {
 namespace {
 
 struct ProveCall {
-  ProofRequest request;
+  family::ProofRequest request;
   CheckOptions options;
   Output output;
 };
@@ -40,7 +40,7 @@ Command prove_command() {
       .examples = {"chunkproof prove schedules/families/ring_allreduce.json",
                    "chunkproof prove schedules/families/ring_allreduce.json --sizes 2..64",
                    "chunkproof prove schedules/families/ring_allreduce.json --matches schedules/ring_allreduce_*.xml"},
-      .run = [call] { return report(run(*call), call->output); }};
+      .run = [call] { return print_report(run(*call), call->output); }};
   command.add({"FAMILY", "PATH", "Families, or - for standard input",
                [call](Text path) { call->request.families.push_back(path); }, Argument::Times::at_least_once});
   command.add({"--sizes", "A..B", "Check each of these rank counts instead: a sweep, and no proof for others",

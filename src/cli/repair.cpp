@@ -11,20 +11,21 @@ namespace {
 struct RepairCall {
   std::string file;
   std::string output;
-  RepairOptions options;
-  Format format = Format::text;
+  repair::RepairOptions options;
+  ReportFormat format = ReportFormat::text;
 };
 
-Repair repair_with_progress(const RepairCall& call) {
+repair::Repair repair_with_progress(const RepairCall& call) {
   Progress progress;
-  RepairOptions options = call.options;
+  repair::RepairOptions options = call.options;
   options.check.on_stage = [&](std::string_view stage) { progress.set(std::string(stage)); };
   return repair_file(call.file, call.output, options);
 }
 
 int run(const RepairCall& call) {
-  const Repair repair = repair_with_progress(call);
-  const std::string report = (call.format == Format::json ? repair_json : repair_text)(call.file, repair);
+  const repair::Repair repair = repair_with_progress(call);
+  const std::string report =
+      (call.format == ReportFormat::json ? repair::repair_json : repair::repair_text)(call.file, repair);
   deliver(call.output, repair.result.verdict == Verdict::proved ? std::optional(repair.xml) : std::nullopt, report);
   return exit_status({repair.result});
 }

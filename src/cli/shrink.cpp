@@ -11,20 +11,21 @@ namespace {
 struct ShrinkCall {
   std::string file;
   std::string output;
-  ShrinkOptions options;
-  Format format = Format::text;
+  shrink::ShrinkOptions options;
+  ReportFormat format = ReportFormat::text;
 };
 
-Shrunk shrink_with_progress(const ShrinkCall& call) {
+shrink::Shrunk shrink_with_progress(const ShrinkCall& call) {
   Progress progress;
-  ShrinkOptions options = call.options;
+  shrink::ShrinkOptions options = call.options;
   options.check.on_stage = [&](std::string_view stage) { progress.set(std::string(stage)); };
   return shrink_file(call.file, call.output, options);
 }
 
 int run(const ShrinkCall& call) {
-  const Shrunk shrunk = shrink_with_progress(call);
-  deliver(call.output, shrunk.xml, (call.format == Format::json ? shrink_json : shrink_text)(call.file, shrunk));
+  const shrink::Shrunk shrunk = shrink_with_progress(call);
+  deliver(call.output, shrunk.xml,
+          (call.format == ReportFormat::json ? shrink::shrink_json : shrink::shrink_text)(call.file, shrunk));
   return shrunk.xml ? 0 : exit_status({shrunk.result});
 }
 

@@ -20,11 +20,11 @@ struct SimulateCall {
 Result run(SimulateCall& call) {
   if (call.seed && call.result_file) throw InputError("give --seed or --trace, not both");
   return guarded(call.file, [&] {
-    const Program program = call.output.loader()(call.file);
-    if (!call.result_file) return simulate(program, call.options, call.seed.value_or(0));
-    return replay(program, call.options, with_file_name(*call.result_file, [&] {
-                    return read_traces(read_file(*call.result_file), call.file);
-                  }));
+    const std::unique_ptr<Program> program = call.output.reader().load(call.file);
+    if (!call.result_file) return simulate::run_at_random(*program, call.options, call.seed.value_or(0));
+    return simulate::replay(*program, call.options, with_file_name(*call.result_file, [&] {
+      return read_traces(read_file(*call.result_file), call.file);
+    }));
   });
 }
 
@@ -37,7 +37,7 @@ Command simulate_command() {
       .summary = "Run a schedule or plan once in the reference interpreter, or replay a counterexample",
       .examples = {"chunkproof simulate schedules/ring_allreduce_4.xml --seed 7",
                    "chunkproof check --format json mutants/race.xml | chunkproof simulate mutants/race.xml --trace -"},
-      .run = [call] { return report({run(*call)}, call->output, call->options); }};
+      .run = [call] { return print_report({run(*call)}, call->output, call->options); }};
   add_program_argument(command, call->file);
   add_seed_argument(command, call->seed);
   command.add({"--trace", "RESULT", "Replay the traces in this output of check --format json",

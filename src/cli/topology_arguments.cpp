@@ -12,20 +12,20 @@
 namespace chunkproof::cli {
 namespace {
 
-Topology load_topology(const std::string& word) {
-  if (std::optional<Topology> preset = topology_named(word)) return std::move(*preset);
+cost::Topology load_topology(const std::string& word) {
+  if (std::optional<cost::Topology> preset = cost::topology_named(word)) return std::move(*preset);
   if (std::error_code ignored; word != "-" && !std::filesystem::exists(word, ignored)) {
-    throw InputError(fmt::format("{} is neither a file nor one of {}", in_quotes(word), preset_names.choices()));
+    throw InputError(fmt::format("{} is neither a file nor one of {}", in_quotes(word), cost::preset_names.choices()));
   }
-  Topology topology = with_file_name(word, [&] { return read_topology(read_file(word)); });
+  cost::Topology topology = with_file_name(word, [&] { return cost::read_topology(read_file(word)); });
   if (topology.name.empty()) topology.name = word;
   return topology;
 }
 
 }  // namespace
 
-Topology TopologyChoice::topology() const {
-  Topology chosen = given.value_or(ideal_links());
+cost::Topology TopologyChoice::topology() const {
+  cost::Topology chosen = given.value_or(cost::ideal_links());
   chosen.override_links(alpha, bandwidth);
   if (chosen.source.empty()) return chosen;
   if (alpha) chosen.source += "; alpha set to " + time_text(*alpha);
@@ -36,18 +36,19 @@ Topology TopologyChoice::topology() const {
 void add_topology_arguments(Command& command, TopologyChoice& choice) {
   using Text = const std::string&;
   command.add({"--topology", "T",
-               "A JSON file, or " + preset_names.choices() + "; a100-ib:2x4 is 2 nodes of 4 (default: ideal)",
+               "A JSON file, or " + cost::preset_names.choices() + "; a100-ib:2x4 is 2 nodes of 4 (default: ideal)",
                [&](Text word) {
                  choice.given = load_topology(word);
                  choice.word = word;
                }});
-  command.add({"--alpha", "TIME",
-               fmt::format("Every link's latency (default: the topology's; {} if ideal)", time_text(default_alpha)),
-               [&](Text time) { choice.alpha = parse_time(time); }});
   command.add(
-      {"--bandwidth", "RATE",
-       fmt::format("Every link's bandwidth (default: the topology's; {} if ideal)", bandwidth_text(default_bandwidth)),
-       [&](Text rate) { choice.bandwidth = parse_bandwidth(rate); }});
+      {"--alpha", "TIME",
+       fmt::format("Every link's latency (default: the topology's; {} if ideal)", time_text(cost::default_alpha)),
+       [&](Text time) { choice.alpha = parse_time(time); }});
+  command.add({"--bandwidth", "RATE",
+               fmt::format("Every link's bandwidth (default: the topology's; {} if ideal)",
+                           bandwidth_text(cost::default_bandwidth)),
+               [&](Text rate) { choice.bandwidth = parse_bandwidth(rate); }});
 }
 
 std::vector<std::uint64_t> parse_size_list(const std::string& text) {

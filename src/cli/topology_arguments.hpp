@@ -10,14 +10,14 @@
 namespace chunkproof::cli {
 
 struct TopologyChoice {
-  std::optional<Topology> given;
+  std::optional<cost::Topology> given;
   /// The preset's name or the file's path, as typed.
   std::string word;
   std::optional<double> alpha;
   std::optional<double> bandwidth;
 
   /// Ideal links unless a topology was given, with `alpha` and `bandwidth` applied.
-  Topology topology() const;
+  cost::Topology topology() const;
 };
 
 /// --topology, --alpha and --bandwidth.

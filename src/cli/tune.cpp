@@ -16,22 +16,23 @@ struct TuneCall {
   std::string directory = "tuned";
   CheckOptions options;
   TopologyChoice machine;
-  Format format = Format::text;
+  ReportFormat format = ReportFormat::text;
 };
 
-Tuning tune_with_progress(const TuneCall& call, const Topology& topology) {
+optimize::Tuning tune_with_progress(const TuneCall& call, const cost::Topology& topology) {
   Progress progress;
-  TuneOptions options{call.options, price_on(topology)};
+  optimize::TuneOptions options{call.options, optimize::price_on(topology)};
   options.check.on_stage = [&](std::string_view stage) { progress.set(std::string(stage)); };
   return tune_file(call.file, call.directory, options);
 }
 
 int run(const TuneCall& call) {
-  const Topology topology = call.machine.topology();
-  const Tuning tuning = tune_with_progress(call, topology);
+  const cost::Topology topology = call.machine.topology();
+  const optimize::Tuning tuning = tune_with_progress(call, topology);
   std::vector<std::string> others;
   if (!tuning.files.empty()) others = write_tuned_files(tuning.files, call.directory, call.file);
-  print((call.format == Format::json ? tuning_json : tuning_text)(tuning, topology.name, others));
+  print((call.format == ReportFormat::json ? optimize::tuning_json : optimize::tuning_text)(tuning, topology.name,
+                                                                                            others));
   return exit_status(tuning.results);
 }
 

@@ -9,14 +9,14 @@ namespace {
 
 struct WhyCall {
   std::string file;
-  WhyQuestion question;
+  why::WhyQuestion question;
   CheckOptions options;
-  Format format = Format::text;
+  ReportFormat format = ReportFormat::text;
 };
 
 int run(const WhyCall& call) {
-  const Answer answer = answer_for_file(call.file, call.question, call.options);
-  print((call.format == Format::json ? why_json : why_text)(call.file, answer));
+  const why::Answer answer = answer_for_file(program_reader(), call.file, call.question, call.options);
+  print((call.format == ReportFormat::json ? why::why_json : why::why_text)(call.file, answer));
   return answer.obstacle ? exit_status({*answer.obstacle}) : 0;
 }
 

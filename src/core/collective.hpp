@@ -7,7 +7,7 @@
 
 #include "support/names.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline core {
 
 enum class Collective : std::uint8_t {
   allreduce,
@@ -29,11 +29,16 @@ inline std::optional<Collective> collective_named(std::string_view spelling) {
   return collective_names.find(letters);
 }
 
+/// Only the root has the larger buffer.
+constexpr bool has_one_root_buffer(std::optional<Collective> collective) {
+  return collective == Collective::gather || collective == Collective::scatter;
+}
+
 constexpr bool has_root(Collective collective) {
-  return collective >= Collective::broadcast;
+  return collective == Collective::broadcast || collective == Collective::reduce || has_one_root_buffer(collective);
 }
 
 enum class Placement : std::uint8_t { in_place, out_of_place };
 constexpr Names<Placement, 2> placement_names{{"in-place", "out-of-place"}};
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline core

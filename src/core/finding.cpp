@@ -5,13 +5,7 @@
 
 #include "support/byte_size.hpp"
 
-namespace chunkproof {
-
-ShownStep shown(const Schedule& schedule, StepRef ref, std::string text) {
-  const Step& step = schedule.step(ref);
-  return {
-      .ref = ref, .line = step.position.line, .type = std::string(step_type_names[step.type]), .text = std::move(text)};
-}
+namespace chunkproof::inline core {
 
 std::size_t Finding::ranks_of_others() const {
   std::set<Rank> others;
@@ -35,4 +29,4 @@ std::string chunk_sizes_text(const std::vector<std::int64_t>& calls) {
   return fmt::format("chunks of {} in calls 1 to {}", listed(sizes), calls.size());
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline core

@@ -9,7 +9,7 @@
 #include "core/layout.hpp"
 #include "core/trace.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline core {
 
 enum class Severity : std::uint8_t { error, warning, note };
 constexpr Names<Severity, 3> severity_names{{"error", "warning", "note"}};
@@ -62,8 +62,6 @@ struct ShownStep {
   /// The JSON path of a plan's operation, or of the entry from which a family made the step; that has no line.
   std::string path;
 };
-
-ShownStep shown(const Schedule& schedule, StepRef ref, std::string text);
 
 /// One place where a fault occurs. It has no line, so that it survives a change of the file's layout.
 struct Occurrence {
@@ -127,4 +125,4 @@ struct Finding {
   std::uint32_t main_line() const;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline core

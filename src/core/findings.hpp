@@ -8,7 +8,7 @@
 
 #include "core/finding.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline core {
 
 class Findings {
  public:
@@ -29,6 +29,7 @@ class Findings {
   void add(Finding finding) { all_.push_back(std::move(finding)); }
 
   std::vector<Finding>& all() { return all_; }
+  const std::vector<Finding>& all() const { return all_; }
   std::vector<Finding> take() && { return std::move(all_); }
 
  private:
@@ -36,4 +37,4 @@ class Findings {
   std::map<Kind, std::map<std::string, std::size_t, std::less<>>> groups_;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline core

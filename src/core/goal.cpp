@@ -2,7 +2,7 @@
 
 #include "support/error.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline core {
 
 Specification Goal::specification(const Layout& layout) const {
   if (mapping != nullptr) return {*mapping, layout};
@@ -38,4 +38,4 @@ void take_sizes_from(const Mapping& mapping, std::vector<BufferSizes>& sizes) {
   }
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline core

@@ -7,7 +7,7 @@
 
 #include "core/options.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline core {
 
 struct Goal {
   /// With neither this nor a mapping, only safety can be checked.
@@ -28,4 +28,4 @@ Goal goal_of(std::string_view collective_in_file, std::int32_t ranks, const Chec
 /// Replaces the sizes that the mapping states.
 void take_sizes_from(const Mapping& mapping, std::vector<BufferSizes>& sizes);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline core

@@ -5,29 +5,12 @@
 #include "core/limits.hpp"
 #include "support/error.hpp"
 
-namespace chunkproof {
-namespace {
-
+namespace chunkproof::inline core {
 void refuse_if_too_many(std::int64_t chunks, std::uint32_t line) {
   if (chunks <= limits::total_chunks) return;
   throw InputError(
       fmt::format("the buffers of all ranks together pass the limit of {}", counted(limits::total_chunks, "chunk")),
       line);
-}
-
-bool has_one_root_buffer(std::optional<Collective> collective) {
-  return collective == Collective::gather || collective == Collective::scatter;
-}
-
-}  // namespace
-
-std::vector<BufferSizes> buffer_sizes(const Schedule& schedule, std::optional<Collective> collective, Rank root) {
-  std::int64_t all_chunks = schedule.chunks_per_loop;
-  // A runtime counts one rank's share of a gather or scatter; compilers, which call them custom, count all shares.
-  if (has_one_root_buffer(collective) && collective_named(schedule.collective) == collective)
-    all_chunks *= schedule.ranks;
-  refuse_if_too_many(all_chunks, schedule.position.line);
-  return buffer_sizes(schedule.ranks, static_cast<std::int32_t>(all_chunks), collective, root);
 }
 
 std::vector<BufferSizes> buffer_sizes(std::int32_t ranks, std::int32_t whole, std::optional<Collective> collective,
@@ -55,9 +38,10 @@ std::vector<BufferSizes> buffer_sizes(std::int32_t ranks, std::int32_t whole, st
   return sizes;
 }
 
-Layout::Layout(const Schedule& schedule, const std::vector<BufferSizes>& sizes, Placement placement)
+Layout::Layout(const std::vector<BufferSizes>& sizes, const std::vector<std::int32_t>& scratch_chunks,
+               Placement placement, std::uint32_t line)
     : placement_(placement) {
-  for (const Gpu& gpu : schedule.gpus) add_rank(sizes[gpu.rank.index()], gpu.scratch_chunks, schedule.position.line);
+  for (std::size_t rank = 0; rank < scratch_chunks.size(); ++rank) add_rank(sizes[rank], scratch_chunks[rank], line);
 }
 
 Layout::Layout(const std::vector<BufferSizes>& sizes, Placement placement, Subdivision cutting)
@@ -131,4 +115,4 @@ std::string Layout::text_of(Location cell) const {
   return fmt::format("{}[{}]", buffer_names[cell.chunk.buffer], offset_text(cell));
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline core

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "core/collective.hpp"
-#include "formats/msccl/schedule.hpp"
+#include "core/steps.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline core {
 
 /// One chunk of real memory, or in a plan a part of one, numbered over all ranks.
 using CellId = Id<struct CellTag>;
@@ -39,11 +39,11 @@ struct BufferSizes {
   std::int32_t overlay_offset = 0;
 };
 
-/// Sizes for each rank, from `nchunksperloop`. Without a collective, input and output both have that many chunks.
-/// Empty if the ranks must share the chunks evenly and cannot.
-std::vector<BufferSizes> buffer_sizes(const Schedule& schedule, std::optional<Collective> collective, Rank root);
+/// Throws InputError past the limit on the chunks of all ranks.
+void refuse_if_too_many(std::int64_t chunks, std::uint32_t line);
 
-/// The same, where the largest buffer has `whole` chunks.
+/// Sizes for each rank, where the largest buffer has `whole` chunks. Without a collective, input and output both have
+/// that many. Empty if the ranks must share the chunks evenly and cannot.
 std::vector<BufferSizes> buffer_sizes(std::int32_t ranks, std::int32_t whole, std::optional<Collective> collective,
                                       Rank root);
 
@@ -73,7 +73,8 @@ struct Subdivision {
 class Layout {
  public:
   /// Both throw InputError past the limit on memory. `sizes` count chunks.
-  Layout(const Schedule& schedule, const std::vector<BufferSizes>& sizes, Placement placement);
+  Layout(const std::vector<BufferSizes>& sizes, const std::vector<std::int32_t>& scratch_chunks, Placement placement,
+         std::uint32_t line);
   Layout(const std::vector<BufferSizes>& sizes, Placement placement, Subdivision cutting);
 
   Placement placement() const { return placement_; }
@@ -120,4 +121,4 @@ class Layout {
   std::size_t cell_count_ = 0;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline core

@@ -10,9 +10,12 @@
 
 #include "core/result.hpp"
 #include "core/specification.hpp"
-#include "formats/msccl/runtime.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline core {
+
+/// The runtimes that load MSCCL XML.
+enum class Runtime : std::uint8_t { msccl, rccl, azure };
+constexpr Names<Runtime, 3> runtime_names{{"msccl", "rccl", "azure"}};
 
 /// Above this many steps, a check that names no engine uses the graph engine.
 constexpr std::size_t most_steps_for_smt = 250'000;
@@ -49,17 +52,4 @@ struct CheckOptions {
   std::function<void(std::string_view stage)> on_stage;
 };
 
-class Findings;
-class Prover;
-struct Model;
-
-/// Judges the outputs of one placement, or of a plan at one size, which every run leaves alike.
-using OutputJudge = std::function<void(const Model&, Prover&, Findings&)>;
-
-/// Nothing means unbounded.
-inline std::optional<std::int32_t> slots_for(const Schedule& schedule, const CheckOptions& options) {
-  const std::int32_t slots = options.slots.value_or(fifo_slots(schedule.protocol));
-  return slots == 0 ? std::nullopt : std::optional(slots);
-}
-
-}  // namespace chunkproof
+}  // namespace chunkproof::inline core

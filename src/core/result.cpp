@@ -2,7 +2,13 @@
 
 #include <algorithm>
 
-namespace chunkproof {
+namespace chunkproof::inline core {
+
+void cut_off(Coverage& covers, std::optional<std::uint64_t> max_bytes, std::string_view why) {
+  if (!max_bytes || (covers.max_bytes && *covers.max_bytes <= *max_bytes)) return;
+  covers.max_bytes = max_bytes;
+  covers.remark = why;
+}
 
 int exit_status(const std::vector<Result>& results) {
   const auto occurs = [&](Verdict verdict) { return std::ranges::count(results, verdict, &Result::verdict) > 0; };
@@ -12,4 +18,4 @@ int exit_status(const std::vector<Result>& results) {
   return occurs(Verdict::unknown) ? 3 : 0;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline core

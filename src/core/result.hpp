@@ -9,7 +9,7 @@
 #include "core/finding.hpp"
 #include "core/stage.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline core {
 
 /// `completed` is one simulated run that went well, which proves nothing.
 enum class Verdict : std::uint8_t { proved, violated, invalid, unknown, completed, internal_error };
@@ -73,6 +73,9 @@ struct Coverage {
   std::string remark;
 };
 
+/// Ends `covers` at `max_bytes` if it reaches further. `why` then replaces its remark.
+void cut_off(Coverage& covers, std::optional<std::uint64_t> max_bytes, std::string_view why);
+
 /// The most on one rank.
 struct Needs {
   std::size_t blocks = 0;
@@ -116,4 +119,4 @@ constexpr int internal_error_status = 70;
 /// The process's exit status: the first of 70, 2, 1, 3 and 0 that occurs.
 int exit_status(const std::vector<Result>& results);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline core

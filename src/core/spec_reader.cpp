@@ -3,7 +3,7 @@
 #include "core/limits.hpp"
 #include "support/json_input.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline core {
 namespace {
 
 std::vector<std::int32_t> read_sizes(const std::optional<JsonInput>& given, std::int32_t ranks) {
@@ -53,4 +53,4 @@ Mapping read_spec(std::string_view text) {
   return mapping;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline core

@@ -5,9 +5,9 @@
 
 #include "core/specification.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline core {
 
 /// Throws InputError.
 Mapping read_spec(std::string_view text);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline core

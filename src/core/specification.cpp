@@ -5,7 +5,7 @@
 
 #include "support/error.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline core {
 namespace {
 
 /// The input that one output takes: a chunk of `rank`, or of every rank added up.
@@ -112,4 +112,4 @@ std::optional<Sum> Specification::sum_for(CellId cell, const Layout& layout) con
   return found != outputs_.end() && found->cell(layout) == cell ? std::optional(sum(found->goal)) : std::nullopt;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline core

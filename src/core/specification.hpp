@@ -8,7 +8,7 @@
 #include "core/layout.hpp"
 #include "core/sum.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline core {
 
 /// A user's own mapping of inputs to outputs. Outputs that it does not list are free.
 struct Mapping {
@@ -65,4 +65,4 @@ class Specification {
   std::vector<std::uint32_t> goal_ends_;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline core

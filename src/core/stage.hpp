@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "formats/msccl/schedule.hpp"
+#include "core/steps.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline core {
 
 /// What a reviewer wants to know of a schedule, over all its ranks.
 struct Figures {
@@ -44,4 +44,4 @@ struct Stage {
 constexpr Names<Stage::Status, 6> stage_status_names{
     {"base", "equal", "broken", "different", "undecided", "not-reached"}};
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline core

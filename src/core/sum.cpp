@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace chunkproof {
+namespace chunkproof::inline core {
 namespace {
 
 std::string factor_text(std::uint64_t times) {
@@ -82,4 +82,4 @@ std::string sum_text(const Sum& sum, const Layout& layout, std::size_t most_part
   return join(parts, " + ");
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline core

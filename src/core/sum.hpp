@@ -8,7 +8,7 @@
 
 #include "core/layout.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline core {
 
 /// Counts stop here, and no specification asks for as much, so a count that overflows never looks right.
 constexpr std::uint64_t saturated_count = std::numeric_limits<std::uint64_t>::max();
@@ -46,4 +46,4 @@ std::string source_text(CellId source, const Layout& layout);
 /// "in0[3] + 2*in1[3]". A long run of ranks is written as "in0..511[3]", and at most `most_parts` parts are shown.
 std::string sum_text(const Sum& sum, const Layout& layout, std::size_t most_parts = 8);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline core

@@ -5,9 +5,10 @@
 #include <optional>
 #include <vector>
 
-#include "formats/msccl/schedule.hpp"
+#include "core/collective.hpp"
+#include "core/steps.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline core {
 
 /// How the connections behave during a run.
 struct Fifos {
@@ -15,6 +16,14 @@ struct Fifos {
   std::optional<std::int32_t> slots;
   /// The most chunks in one message.
   std::int32_t split = 1;
+};
+
+/// What a run depends on besides the file: the call's buffers and sizes.
+struct Setting {
+  Placement placement = Placement::in_place;
+  Fifos fifos;
+  /// For each call of a plan, which has no FIFOs.
+  std::vector<std::int64_t> chunk_bytes;
 };
 
 /// The smallest things that a step does. Those after `store` occur only in plans.
@@ -72,4 +81,4 @@ using Trace = std::vector<Action>;
 /// reads.
 constexpr std::int32_t calls_checked = 3;
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline core

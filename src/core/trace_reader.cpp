@@ -5,7 +5,7 @@
 #include "core/limits.hpp"
 #include "support/json_input.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline core {
 namespace {
 
 std::int32_t read_index(const JsonInput& value) {
@@ -74,4 +74,4 @@ std::vector<Finding> read_traces(std::string_view text, const std::string& file)
   return findings;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline core

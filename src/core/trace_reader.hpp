@@ -7,10 +7,10 @@
 
 #include "core/finding.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline core {
 
 /// The findings that have a trace, with what a replay needs. Of several results, takes the one for `file`.
 /// Throws InputError.
 std::vector<Finding> read_traces(std::string_view text, const std::string& file);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline core

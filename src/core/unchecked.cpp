@@ -1,6 +1,6 @@
 #include "core/unchecked.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline core {
 namespace {
 
 constexpr std::string_view undecided_prefix = "left undecided: ";
@@ -45,4 +45,4 @@ std::optional<std::string> undecided_reason(const Finding& finding) {
   return finding.message.substr(undecided_prefix.size());
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline core

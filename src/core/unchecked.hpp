@@ -6,7 +6,7 @@
 
 #include "core/result.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline core {
 
 /// Whether no run of the schedule ends, so that there are no races or sums to look at.
 bool stops_analysis(const Finding& finding);
@@ -20,4 +20,4 @@ Finding undecided_note(const std::string& reason);
 /// The reason in that note, if `finding` is one.
 std::optional<std::string> undecided_reason(const Finding& finding);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline core

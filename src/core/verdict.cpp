@@ -6,7 +6,7 @@
 #include "core/unchecked.hpp"
 #include "support/error.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline core {
 namespace {
 
 /// Several lanes of a step, or both placements, can report one place.
@@ -62,4 +62,4 @@ Result guarded(const std::string& file, const std::function<Result()>& work) {
   return result;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline core

@@ -7,7 +7,7 @@
 #include "core/findings.hpp"
 #include "core/options.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline core {
 
 /// Applies --allow and --strict, puts the findings in order and sets the verdict: violated if an error is left,
 /// else unknown if `result` has a reason, else `otherwise`.
@@ -16,4 +16,4 @@ void conclude(Result& result, Findings findings, const CheckOptions& options, Ve
 /// Runs `work` on one file, so that whatever stops it becomes that file's result and stops no other.
 Result guarded(const std::string& file, const std::function<Result()>& work);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline core

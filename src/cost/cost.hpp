@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "formats/msccl/schedule.hpp"
+#include "core/steps.hpp"
 
-namespace chunkproof {
+namespace chunkproof::cost {
 
 /// How a step's own format shows it.
 struct StepLabel {
@@ -62,4 +62,4 @@ struct Cost {
 /// How much of a Cost to work out.
 enum class Detail : std::uint8_t { summary, timeline };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::cost

@@ -8,11 +8,11 @@
 #include "formats/msccl/lowering.hpp"
 #include "formats/msccl/wait_cycle.hpp"
 
-namespace chunkproof {
+namespace chunkproof::cost {
 namespace {
 
 /// "rrcs i[3] -> o[3]".
-StepLabel label_of(const Step& step) {
+StepLabel label_of(const msccl::Step& step) {
   const Effects effects = step.effects();
   std::string name(step_type_names[step.type]);
   if (effects.reads_src) name += " " + operand_text(step.src, step.count);
@@ -22,10 +22,10 @@ StepLabel label_of(const Step& step) {
 
 }  // namespace
 
-Estimator::Estimator(const Schedule& schedule, const Topology& topology, CheckOptions options)
+Estimator::Estimator(const msccl::Schedule& schedule, const Topology& topology, CheckOptions options)
     : schedule_(schedule), options_(std::move(options)) {
   Findings findings;
-  if (std::optional<Task> task = prepare(schedule, options_, subject_, findings)) {
+  if (std::optional<msccl::ScheduleTask> task = prepare(schedule, options_, subject_, findings)) {
     topology_ = topology.with_ranks(schedule.ranks);
     collective_ = task->collective;
     root_ = task->root;
@@ -41,8 +41,8 @@ Estimator::Estimator(const Schedule& schedule, const Topology& topology, CheckOp
 
 GraphCall Estimator::call_of(std::uint64_t bytes) const {
   return {.cell_bytes = static_cast<double>(std::max<std::uint64_t>(bytes, 1)) / schedule_.chunks_per_loop,
-          .tile_bytes = static_cast<double>(tile_bytes(schedule_.protocol, options_.runtime)),
-          .fifos = {slots_for(schedule_, options_), Splitting(schedule_, options_.runtime).split_at(bytes)},
+          .tile_bytes = static_cast<double>(msccl::tile_bytes(schedule_.protocol, options_.runtime)),
+          .fifos = {slots_for(schedule_, options_), msccl::Splitting(schedule_, options_.runtime).split_at(bytes)},
           .label = [this](StepRef ref) { return label_of(schedule_.step(ref)); }};
 }
 
@@ -62,20 +62,20 @@ std::optional<Cost> Estimator::cost(std::uint64_t bytes, Detail detail) const {
 }
 
 Finding Estimator::explain_hang(std::uint64_t bytes) const {
-  if (const Witness run(graph_, graph_.edges); !run.is_complete()) {
+  if (const Linearization run(graph_, graph_.edges); !run.is_complete()) {
     return explain_wait_cycle(schedule_, *layout_, graph_, graph_.edges, run, Fifos{}, std::nullopt);
   }
   const auto hangs_with = [&](const Fifos& fifos) {
-    return !Witness(graph_, with_credits(graph_, fifos)).is_complete();
+    return !Linearization(graph_, analysis::with_credits(graph_, fifos)).is_complete();
   };
   const Fifos fifos = call_of(bytes).fifos;
   // A hang under one split is a hang under every finer one.
   std::int32_t coarsest = fifos.split;
-  while (coarsest < largest_split && hangs_with({fifos.slots, coarsest + 1})) ++coarsest;
-  const std::uint64_t first_size = Splitting(schedule_, options_.runtime).first_size_with(coarsest);
-  const Precedence edges = with_credits(graph_, fifos);
-  return explain_wait_cycle(schedule_, *layout_, graph_, edges, Witness(graph_, edges), fifos,
+  while (coarsest < msccl::largest_split && hangs_with({fifos.slots, coarsest + 1})) ++coarsest;
+  const std::uint64_t first_size = msccl::Splitting(schedule_, options_.runtime).first_size_with(coarsest);
+  const Precedence edges = analysis::with_credits(graph_, fifos);
+  return explain_wait_cycle(schedule_, *layout_, graph_, edges, Linearization(graph_, edges), fifos,
                             first_size == 0 ? std::nullopt : std::optional(first_size));
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::cost

@@ -9,14 +9,14 @@
 #include "cost/topology.hpp"
 #include "formats/msccl/task.hpp"
 
-namespace chunkproof {
+namespace chunkproof::cost {
 
 class Estimator {
  public:
   /// Keeps a reference to `schedule`. Of `options`, the runtime sets the tile, and the slots, collective, root and
   /// placement count as in a check. Throws InputError if the topology or the options do not fit the schedule.
-  Estimator(const Schedule& schedule, const Topology& topology, CheckOptions options = {});
-  Estimator(const Schedule& schedule, const Topology& topology, std::optional<Runtime> runtime)
+  Estimator(const msccl::Schedule& schedule, const Topology& topology, CheckOptions options = {});
+  Estimator(const msccl::Schedule& schedule, const Topology& topology, std::optional<Runtime> runtime)
       : Estimator(schedule, topology, CheckOptions{.runtime = runtime}) {}
 
   const Subject& subject() const { return subject_; }
@@ -35,7 +35,7 @@ class Estimator {
  private:
   GraphCall call_of(std::uint64_t bytes) const;
 
-  const Schedule& schedule_;
+  const msccl::Schedule& schedule_;
   Topology topology_;
   CheckOptions options_;
   Subject subject_;
@@ -47,4 +47,4 @@ class Estimator {
   std::optional<Workload> workload_;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::cost

@@ -1,6 +1,6 @@
 #include "cost/missing_links.hpp"
 
-namespace chunkproof {
+namespace chunkproof::cost {
 
 void report_missing_links(const EventGraph& graph, const Workload& workload, const Topology& topology,
                           const std::function<ShownStep(StepRef)>& show, Findings& findings) {
@@ -18,4 +18,4 @@ void report_missing_links(const EventGraph& graph, const Workload& workload, con
   }
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::cost

@@ -6,9 +6,9 @@
 #include "core/findings.hpp"
 #include "cost/workload.hpp"
 
-namespace chunkproof {
+namespace chunkproof::cost {
 
 void report_missing_links(const EventGraph& graph, const Workload& workload, const Topology& topology,
                           const std::function<ShownStep(StepRef)>& show, Findings& findings);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::cost

@@ -8,39 +8,41 @@
 #include "cost/missing_links.hpp"
 #include "cost/pricing.hpp"
 #include "cost/yardsticks.hpp"
-#include "formats/mscclpp/calls.hpp"
+#include "formats/mscclpp/instance.hpp"
 #include "formats/mscclpp/lowering.hpp"
 #include "support/byte_size.hpp"
 
-namespace chunkproof {
+namespace chunkproof::cost {
 namespace {
 
 constexpr std::int64_t most_rounds_in_window = 32;
 constexpr std::int64_t most_turns_in_window = 1 << 15;
 
-Handling handling_in(const Plan& plan, const Execution& execution, const EventGraph& graph, EventId id) {
+Handling handling_in(const mscclpp::Plan& plan, const mscclpp::Execution& execution, const EventGraph& graph,
+                     EventId id) {
   const Event& event = graph[id];
   if (event.kind != EventKind::load && event.kind != EventKind::store) return {};
-  const PlanOp& op = plan.op(graph.step(id));
-  const PlanOperand& operand = (event.kind == EventKind::load ? op.sources : op.destinations).front();
-  const Execution::Strand& strand = execution.strands[graph.strand(id).index()];
+  const mscclpp::PlanOp& op = plan.op(graph.step(id));
+  const mscclpp::PlanOperand& operand = (event.kind == EventKind::load ? op.sources : op.destinations).front();
+  const mscclpp::Execution::Strand& strand = execution.strands[graph.strand(id).index()];
   Handling handling{.protocol = event.is_packet ? Protocol::ll : Protocol::simple,
                     .share = execution.share(*event.cell),
-                    .is_offloaded = strand.role == Execution::Strand::Role::request};
-  if (operand.where == PlanOperand::Where::group) handling.group = operand.ranks;
+                    .is_offloaded = strand.role == mscclpp::Execution::Strand::Role::request};
+  if (operand.where == mscclpp::PlanOperand::Where::group) handling.group = operand.ranks;
   return handling;
 }
 
-StepLabel op_label(const PlanOp& op) {
+StepLabel op_label(const mscclpp::PlanOp& op) {
   const std::string operands = op_text(op);
   return {operands.empty() ? op.name : op.name + " " + operands, op.line};
 }
 
 }  // namespace
 
-Protocol protocol_of(const Plan& plan) {
+Protocol protocol_of(const mscclpp::Plan& plan) {
   bool has_packets = false;
-  for_each_op(plan, [&](StepRef /*ref*/, const PlanOp& op) { has_packets = has_packets || moves_packets(op.type); });
+  for_each_op(plan,
+              [&](StepRef /*ref*/, const mscclpp::PlanOp& op) { has_packets = has_packets || moves_packets(op.type); });
   return has_packets ? Protocol::ll : Protocol::simple;
 }
 
@@ -49,17 +51,18 @@ struct PlanEstimator::Sample {
   Workload workload;
 };
 
-PlanEstimator::PlanEstimator(const Plan& plan, const PlanTask& task, const Topology& topology, const Deadline& deadline)
+PlanEstimator::PlanEstimator(const mscclpp::Plan& plan, const mscclpp::PlanTask& task, const Topology& topology,
+                             const Deadline& deadline)
     : plan_(plan), task_(task), topology_(topology.with_ranks(plan.ranks())), deadline_(deadline), sizes_(task.sizes) {}
 
 std::optional<PlanEstimator::Sample> PlanEstimator::sample(std::int64_t unrolled, double chunk_bytes, Detail detail,
                                                            Findings& findings) const {
-  const PlanCalls calls(plan_, task_, {unrolled}, deadline_, findings);
-  if (!calls.can_run()) return std::nullopt;
-  const Execution& execution = calls.execution();
-  EventGraph graph = with_matching_of(calls.graph(), calls.run());
-  graph.edges = calls.with_holds(graph);
-
+  const mscclpp::PlanInstance call_of_size(plan_, task_, task_.unroll(plan_, {unrolled}, deadline_));
+  const std::optional<Case> lowered = call_of_size.lower(deadline_, findings);
+  if (!lowered) return std::nullopt;
+  const mscclpp::Execution& execution = call_of_size.execution();
+  EventGraph graph = analysis::with_matching_of(lowered->graph, lowered->run);
+  graph.edges = with_arcs(graph.edges, lowered->holds);
   Workload workload(
       graph, topology_, protocol_of(plan_), [&](CellId cell) { return execution.layout.location(cell).rank; },
       [&](EventId event) { return handling_in(plan_, execution, graph, event); });
@@ -70,7 +73,8 @@ std::optional<PlanEstimator::Sample> PlanEstimator::sample(std::int64_t unrolled
   const GraphCall call{
       .cell_bytes = chunk_bytes,
       .label = [&](StepRef ref) { return op_label(plan_.op(ref)); },
-      .round_of = [&](EventId event) { return static_cast<std::uint32_t>(execution.turn(move_of(event)).round); }};
+      .round_of =
+          [&](EventId event) { return static_cast<std::uint32_t>(execution.turn(mscclpp::move_of(event)).round); }};
   std::optional<Cost> cost = cost_of(graph, workload, call, detail);
   ensure(cost.has_value(), "the matching of a complete run has a complete run");
   cost->simulated_tiles =
@@ -78,10 +82,10 @@ std::optional<PlanEstimator::Sample> PlanEstimator::sample(std::int64_t unrolled
   return Sample{std::move(*cost), std::move(workload)};
 }
 
-SizeRange PlanEstimator::range() const {
-  SizeRange range{.least = plan_.min_bytes};
-  if (task_.max_bytes != Plan::unbounded) range.most = task_.max_bytes;
-  if (sizes_.limit == PlanSizes::Limit::shared_scratch) range.most = plan_.call_bytes(sizes_.most);
+msccl::SizeRange PlanEstimator::range() const {
+  msccl::SizeRange range{.least = plan_.min_bytes};
+  if (task_.max_bytes != mscclpp::Plan::unbounded) range.most = task_.max_bytes;
+  if (sizes_.limit == mscclpp::PlanSizes::Limit::shared_scratch) range.most = plan_.call_bytes(sizes_.most);
   return range;
 }
 
@@ -124,4 +128,4 @@ std::optional<Cost> PlanEstimator::cost(std::uint64_t bytes, Detail detail, Find
   return cost;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::cost

@@ -8,20 +8,22 @@
 
 #include "cost/cost.hpp"
 #include "cost/topology.hpp"
+#include "formats/msccl/runtime.hpp"
 #include "formats/mscclpp/task.hpp"
 
-namespace chunkproof {
+namespace chunkproof::cost {
 
 /// LL if it moves any packets, whatever its file says.
-Protocol protocol_of(const Plan& plan);
+Protocol protocol_of(const mscclpp::Plan& plan);
 
 class PlanEstimator {
  public:
   /// Keeps references to all but `topology`. Throws InputError if that does not fit the plan, and Undecided.
-  PlanEstimator(const Plan& plan, const PlanTask& task, const Topology& topology, const Deadline& deadline);
+  PlanEstimator(const mscclpp::Plan& plan, const mscclpp::PlanTask& task, const Topology& topology,
+                const Deadline& deadline);
 
   /// The sizes that the plan states, as far as its scratch fits.
-  SizeRange range() const;
+  msccl::SizeRange range() const;
   /// Nothing if the call cannot run to its end, and then `findings` has the cause. Throws Undecided.
   std::optional<Cost> cost(std::uint64_t bytes, Detail detail, Findings& findings) const;
 
@@ -33,11 +35,11 @@ class PlanEstimator {
   /// By how many bytes the chunks of the two short calls differ.
   std::int64_t window() const;
 
-  const Plan& plan_;
-  const PlanTask& task_;
+  const mscclpp::Plan& plan_;
+  const mscclpp::PlanTask& task_;
   Topology topology_;
   const Deadline& deadline_;
-  const PlanSizes& sizes_;
+  const mscclpp::PlanSizes& sizes_;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::cost

@@ -6,7 +6,7 @@
 #include "support/error.hpp"
 #include "support/quantities.hpp"
 
-namespace chunkproof {
+namespace chunkproof::cost {
 namespace {
 
 constexpr std::int32_t gpus_per_node = 8;
@@ -156,4 +156,4 @@ std::optional<Topology> topology_named(std::string_view spelling) {
   return std::nullopt;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::cost

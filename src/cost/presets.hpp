@@ -6,7 +6,7 @@
 
 #include "cost/topology.hpp"
 
-namespace chunkproof {
+namespace chunkproof::cost {
 
 enum class Preset : std::uint8_t { ideal, ring, fully_connected, dgx1, a100, h100, a100_ib, h100_ib };
 constexpr Names<Preset, 8> preset_names{
@@ -24,4 +24,4 @@ Topology preset_topology(Preset preset);
 /// no preset. Throws InputError if it names one and the rest is wrong.
 std::optional<Topology> topology_named(std::string_view spelling);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::cost

@@ -7,7 +7,7 @@
 #include "cost/simulation.hpp"
 #include "formats/mscclpp/unrolling/execution.hpp"
 
-namespace chunkproof {
+namespace chunkproof::cost {
 namespace {
 
 constexpr std::size_t widest_window = 16;
@@ -135,4 +135,4 @@ std::optional<Cost> cost_of(const EventGraph& graph, const Workload& workload, c
   return cost;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::cost

@@ -11,7 +11,7 @@
 #include "cost/cost.hpp"
 #include "cost/workload.hpp"
 
-namespace chunkproof {
+namespace chunkproof::cost {
 
 constexpr std::size_t most_timeline_steps = 100'000;
 
@@ -35,4 +35,4 @@ std::optional<Cost> cost_of(const EventGraph& graph, const Workload& workload, c
 /// Sets the busiest link and block of `cost`, which has its time.
 void add_occupancies(Cost& cost, const Workload& workload, double cell_bytes);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::cost

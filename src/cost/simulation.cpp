@@ -6,7 +6,7 @@
 
 #include "analysis/credits.hpp"
 
-namespace chunkproof {
+namespace chunkproof::cost {
 
 template <class Item>
 struct Due {
@@ -204,7 +204,7 @@ Simulation::Simulation(const EventGraph& graph, const Workload& workload, const 
       starts_(graph.events.size() + 1),
       strand_sizes_(graph.strand_count),
       openers_(graph.strand_count) {
-  const Precedence edges = with_credits(graph, fifos);
+  const Precedence edges = analysis::with_credits(graph, fifos);
   const auto for_each_successor = [&](auto&& visit) {
     for (EventId event(0); event.index() < graph.events.size(); ++event.value) {
       for (const Edge& edge : edges.into(event)) visit(edge.from, {event, 0, workload.latency(graph, edge, event)});
@@ -230,4 +230,4 @@ std::optional<Playback> Simulation::play(const Tiling& tiling) const {
   return Player(*this, tiling).play();
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::cost

@@ -11,7 +11,7 @@
 #include "core/trace.hpp"
 #include "cost/workload.hpp"
 
-namespace chunkproof {
+namespace chunkproof::cost {
 
 /// One event on one tile, numbered tile by tile.
 using JobId = Id<struct JobTag>;
@@ -68,4 +68,4 @@ class Simulation {
   std::vector<std::vector<EventId>> openers_;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::cost

@@ -4,7 +4,7 @@
 
 #include "support/error.hpp"
 
-namespace chunkproof {
+namespace chunkproof::cost {
 namespace {
 
 Route direct_route(Rank from, Rank to, const LinkFigures& figures) {
@@ -71,4 +71,4 @@ void Topology::override_links(std::optional<double> alpha, std::optional<double>
   if (network) change(*network);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::cost

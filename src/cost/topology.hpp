@@ -11,9 +11,10 @@
 #include <utility>
 #include <vector>
 
-#include "formats/msccl/schedule.hpp"
+#include "core/step_types.hpp"
+#include "core/steps.hpp"
 
-namespace chunkproof {
+namespace chunkproof::cost {
 
 constexpr double unlimited = std::numeric_limits<double>::infinity();
 
@@ -99,4 +100,4 @@ struct Topology {
   void override_links(std::optional<double> alpha, std::optional<double> bandwidth);
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::cost

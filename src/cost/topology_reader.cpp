@@ -5,7 +5,7 @@
 #include "support/json_input.hpp"
 #include "support/quantities.hpp"
 
-namespace chunkproof {
+namespace chunkproof::cost {
 namespace {
 
 /// Each is the key that holds the links of that shape.
@@ -121,4 +121,4 @@ Topology read_topology(std::string_view text) {
   return topology;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::cost

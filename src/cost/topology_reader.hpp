@@ -5,9 +5,9 @@
 
 #include "cost/topology.hpp"
 
-namespace chunkproof {
+namespace chunkproof::cost {
 
 /// Throws InputError.
 Topology read_topology(std::string_view text);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::cost

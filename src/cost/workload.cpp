@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-namespace chunkproof {
+namespace chunkproof::cost {
 
 class Workload::Builder {
  public:
@@ -165,4 +165,4 @@ double Workload::latency(const EventGraph& graph, const Edge& edge, EventId to) 
   return for_bytes + (signal == signal_latencies_.end() ? 0 : signal->second);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::cost

@@ -12,7 +12,7 @@
 #include "cost/topology.hpp"
 #include "ir/event_graph.hpp"
 
-namespace chunkproof {
+namespace chunkproof::cost {
 
 /// A link, a thread block, a rank's memory, or a protocol's cap on what a rank sends.
 using ResourceId = Id<struct ResourceTag>;
@@ -85,4 +85,4 @@ class Workload {
   double launch_ = 0;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::cost

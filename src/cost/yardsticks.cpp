@@ -5,7 +5,7 @@
 
 #include "support/error.hpp"
 
-namespace chunkproof {
+namespace chunkproof::cost {
 namespace {
 
 /// Into and out of a group of ranks.
@@ -114,4 +114,4 @@ void add_yardsticks(Cost& cost, const CollectiveCall& call, const Topology& topo
   cost.lower_bound = lower_bound(call, topology);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::cost

@@ -10,7 +10,7 @@
 #include "cost/cost.hpp"
 #include "cost/topology.hpp"
 
-namespace chunkproof {
+namespace chunkproof::cost {
 
 struct CollectiveCall {
   std::optional<Collective> collective;
@@ -22,4 +22,4 @@ struct CollectiveCall {
 /// Sets the bandwidths and the lower bound of `cost`. `topology` has its rank counts set.
 void add_yardsticks(Cost& cost, const CollectiveCall& call, const Topology& topology);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::cost

@@ -5,7 +5,7 @@
 #include "check/contributions.hpp"
 #include "ir/counterexamples.hpp"
 
-namespace chunkproof {
+namespace chunkproof::equiv {
 namespace {
 
 void refuse_other_proportions(const Outputs& one, const Outputs& other) {
@@ -28,7 +28,7 @@ struct Demand {
 
 class Comparer {
  public:
-  Comparer(const Outputs& wanted, const Model& model, std::int64_t chunks, Findings& findings)
+  Comparer(const Outputs& wanted, const check::Model& model, std::int64_t chunks, Findings& findings)
       : wanted_(wanted), model_(model), chunks_(chunks), findings_(findings) {}
 
   Specification specify() && {
@@ -88,9 +88,9 @@ class Comparer {
                       .placement = model_.layout.placement(),
                       .location = model_.layout.in_chunks(output.location()),
                       .found = sum_text(found, model_.layout),
-                      .counterexample = model_.narrator.run_of(model_.graph, model_.witness.order())};
-      ensure(reference::replay_output(*model_.narrator.interpreter(*finding.counterexample),
-                                      finding.counterexample->trace, cell) == found,
+                      .counterexample = model_.narrator.run_of(model_.graph, model_.run.order())};
+      ensure(replay_output(*model_.narrator.interpreter(*finding.counterexample), finding.counterexample->trace,
+                           cell) == found,
              "the interpreter computes the output that the graph does");
       if (const Maybe<EventId> store = model_.values.final_writer(cell)) {
         finding.steps = {model_.narrator.show_lane(model_.action_of(*store))};
@@ -100,7 +100,7 @@ class Comparer {
   }
 
   const Outputs& wanted_;
-  const Model& model_;
+  const check::Model& model_;
   std::int64_t chunks_;
   Findings& findings_;
   Specification specification_;
@@ -111,11 +111,11 @@ class Comparer {
 
 }  // namespace
 
-std::size_t compare_outputs(const Outputs& wanted, const Model& model, const Outputs& own, Prover& prover,
+std::size_t compare_outputs(const Outputs& wanted, const check::Model& model, const Outputs& own, check::Prover& prover,
                             Findings& findings) {
   refuse_other_proportions(wanted, own);
   const Specification specification = Comparer(wanted, model, own.chunks, findings).specify();
-  report_wrong_sums({model.narrator, model.layout, specification, model.graph, model.witness, model.values}, {}, false,
+  report_wrong_sums({model.narrator, model.layout, specification, model.graph, model.run, model.values}, {}, false,
                     prover, findings);
   const auto scale = static_cast<std::size_t>(model.layout.cutting().cells_per_chunk());
   return (specification.outputs().size() + scale - 1) / scale;
@@ -143,4 +143,4 @@ void note_changed_trees(const Outputs& before, const Outputs& own, const std::st
   }
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::equiv

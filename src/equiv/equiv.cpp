@@ -8,10 +8,8 @@
 #include "core/unchecked.hpp"
 #include "core/verdict.hpp"
 #include "equiv/comparison.hpp"
-#include "equiv/figures.hpp"
-#include "formats/msccl/coverage.hpp"
 
-namespace chunkproof {
+namespace chunkproof::equiv {
 namespace {
 
 using Status = Stage::Status;
@@ -32,10 +30,10 @@ const Placed& in_placement(const std::vector<Placed>& stage, Placement placement
   return same == stage.end() ? stage.front() : *same;
 }
 
-bool meets_its_specification(const Model& model) {
-  std::set<std::pair<GoalId, ValueId>> seen;
+bool meets_its_specification(const check::Model& model) {
+  std::set<std::pair<GoalId, analysis::ValueId>> seen;
   return std::ranges::all_of(model.specification.outputs(), [&](const Specification::Output& output) {
-    const ValueId value = model.values.final_value(output.cell(model.layout));
+    const analysis::ValueId value = model.values.final_value(output.cell(model.layout));
     return !seen.emplace(output.goal, value).second ||
            model.values.flatten(value) == model.specification.sum(output.goal);
   });
@@ -84,11 +82,11 @@ class Chain {
     for (const NamedProgram& stage : stages_) {
       Stage& row = stages.emplace_back(Stage{stage.file});
       Result refusal = guarded(stage.file, [&] {
-        if (ranks_of(stage.program) != ranks_of(stages_.front().program)) {
-          throw InputError(fmt::format("it has {} ranks, and {} has {}", ranks_of(stage.program), stages_.front().file,
-                                       ranks_of(stages_.front().program)));
+        if (stage.program->ranks() != stages_.front().program->ranks()) {
+          throw InputError(fmt::format("it has {} ranks, and {} has {}", stage.program->ranks(), stages_.front().file,
+                                       stages_.front().program->ranks()));
         }
-        row.figures = figures_of(stage.program, options_for(stage));
+        row.figures = stage.program->figures(options_for(stage));
         return Result{};
       });
       if (!refusal.reason.empty()) return refusal;
@@ -111,10 +109,7 @@ class Chain {
   }
 
  private:
-  bool lacks_placement(const NamedProgram& stage) const {
-    const Schedule* const schedule = std::get_if<Schedule>(&stage.program);
-    return schedule != nullptr && !has_placement(*schedule, options_.runtime);
-  }
+  bool lacks_placement(const NamedProgram& stage) const { return !stage.program->names_placement(options_); }
 
   /// A specification counts in the first stage's chunks. It tells a later stage only how large its buffers are.
   CheckOptions options_for(const NamedProgram& stage) const {
@@ -125,7 +120,7 @@ class Chain {
     for (std::vector<std::int32_t>* sizes : {&options.mapping->input_chunks, &options.mapping->output_chunks}) {
       for (std::int32_t& size : *sizes) {
         const std::int64_t scaled =
-            std::int64_t{size} * chunks_of(stage.program) / std::max(1, chunks_of(stages_[0].program));
+            std::int64_t{size} * stage.program->chunks() / std::max(1, stages_[0].program->chunks());
         size = static_cast<std::int32_t>(std::clamp<std::int64_t>(scaled, 0, limits::total_chunks + 1));
       }
     }
@@ -134,13 +129,15 @@ class Chain {
 
   Result check_stage() {
     before_ = std::exchange(own_, {});
-    return check(stages_[index_].program, options_for(stages_[index_]),
-                 [&](const Model& model, Prover& prover, Findings& findings) { judge(model, prover, findings); });
+    return check::check_program(*stages_[index_].program, options_for(stages_[index_]),
+                                {[&](const check::Model& model, check::Prover& prover, Findings& findings) {
+                                  judge(model, prover, findings);
+                                }});
   }
 
   // The stage before equals its ancestor wherever that is defined, so the ancestor stands in for it. The first stage
   // is held to itself, which has the engine confirm the sums that were read off it.
-  void judge(const Model& model, Prover& prover, Findings& findings) {
+  void judge(const check::Model& model, check::Prover& prover, Findings& findings) {
     const Placed* const before = index_ == 0 ? nullptr : &in_placement(before_, model.layout.placement());
     // A plan comes once for each size, and must do the same at all of them.
     const bool is_another_size = !own_.empty() && own_.back().outputs.layout.placement() == model.layout.placement();
@@ -251,11 +248,11 @@ Result check_equivalence(const std::vector<NamedProgram>& stages, const CheckOpt
 }
 
 Result check_equivalence_of_files(const std::vector<std::string>& files, const CheckOptions& options,
-                                  const ProgramLoader& load) {
+                                  const ProgramReader& reader) {
   std::vector<NamedProgram> stages;
   for (const std::string& file : files) {
     Result refusal = guarded(file, [&] {
-      stages.push_back({file, load(file)});
+      stages.push_back({file, reader.load(file)});
       return Result{};
     });
     if (!refusal.reason.empty()) return refusal;
@@ -263,4 +260,4 @@ Result check_equivalence_of_files(const std::vector<std::string>& files, const C
   return check_equivalence(stages, options);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::equiv

@@ -5,13 +5,13 @@
 #include <vector>
 
 #include "core/options.hpp"
-#include "formats/program_reader.hpp"
+#include "ir/format.hpp"
 
-namespace chunkproof {
+namespace chunkproof::equiv {
 
 struct NamedProgram {
   std::string file;
-  Program program;
+  std::shared_ptr<const Program> program;
 };
 
 /// The result is about the first bad stage, or else the last. Needs a stage. Throws nothing.
@@ -19,6 +19,6 @@ Result check_equivalence(const std::vector<NamedProgram>& stages, const CheckOpt
 
 /// The same for files; "-" is standard input.
 Result check_equivalence_of_files(const std::vector<std::string>& files, const CheckOptions& options,
-                                  const ProgramLoader& load = load_program);
+                                  const ProgramReader& reader);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::equiv

@@ -6,11 +6,11 @@
 
 #include "support/error.hpp"
 
-namespace chunkproof {
+namespace chunkproof::equiv {
 namespace {
 
-std::optional<Outputs::Content> content_of(const Model& model, ValueId value, std::int32_t chunk, std::int64_t chunks,
-                                           Trees& trees) {
+std::optional<Outputs::Content> content_of(const check::Model& model, analysis::ValueId value, std::int32_t chunk,
+                                           std::int64_t chunks, Trees& trees) {
   Outputs::Content content;
   for (const Term& term : model.values.flatten(value)) {
     const std::optional<InputChunk> input = model.layout.initial_content(term.source);
@@ -20,7 +20,7 @@ std::optional<Outputs::Content> content_of(const Model& model, ValueId value, st
     content.sum.push_back({*input, term.times});
   }
   std::unordered_map<std::int32_t, TreeId> tree_of;
-  for (const ValueId part : model.values.parts_of(value)) {
+  for (const analysis::ValueId part : model.values.parts_of(value)) {
     if (const std::optional<CellId> source = model.values.source(part)) {
       const InputChunk input = *model.layout.initial_content(*source);
       content.tree = trees.leaf(input.rank, input.chunk - chunk, chunks);
@@ -58,7 +58,7 @@ TreeId Trees::sum(TreeId one, TreeId other) {
   return number({-1, std::min(one, other).value, std::max(one, other).value});
 }
 
-Outputs outputs_of(const Model& model, Trees& trees) {
+Outputs outputs_of(const check::Model& model, Trees& trees) {
   const Layout& layout = model.layout;
   Outputs outputs{layout};
   for (Rank rank(0); rank.value < layout.ranks(); ++rank.value) {
@@ -66,9 +66,9 @@ Outputs outputs_of(const Model& model, Trees& trees) {
         {outputs.chunks, 1, layout.size(rank, Buffer::input), layout.size(rank, Buffer::output)});
     outputs.held.emplace_back(layout.size(rank, Buffer::output));
   }
-  std::map<std::pair<ValueId, std::int32_t>, Maybe<ContentId>> seen;
+  std::map<std::pair<analysis::ValueId, std::int32_t>, Maybe<ContentId>> seen;
   for (const Location& output : model.judged_outputs()) {
-    const ValueId value = model.values.final_value(layout.cell(output.rank, output.chunk));
+    const analysis::ValueId value = model.values.final_value(layout.cell(output.rank, output.chunk));
     const auto [known, is_new] = seen.try_emplace({value, output.chunk.offset});
     if (is_new) {
       if (std::optional<Outputs::Content> content =
@@ -83,4 +83,4 @@ Outputs outputs_of(const Model& model, Trees& trees) {
   return outputs;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::equiv

@@ -8,7 +8,7 @@
 
 #include "check/model.hpp"
 
-namespace chunkproof {
+namespace chunkproof::equiv {
 
 using ContentId = Id<struct ContentTag>;
 using TreeId = Id<struct TreeTag>;
@@ -55,6 +55,6 @@ struct Outputs {
 };
 
 /// Throws Undecided if a count is too large to be exact.
-Outputs outputs_of(const Model& model, Trees& trees);
+Outputs outputs_of(const check::Model& model, Trees& trees);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::equiv

@@ -10,7 +10,7 @@
 #include "family/invariant_words.hpp"
 #include "family/sizes.hpp"
 
-namespace chunkproof {
+namespace chunkproof::family {
 namespace {
 
 /// Below this, loops are empty and neighbours coincide, which misleads a fit.
@@ -63,7 +63,7 @@ class AllSizes {
         if (std::optional<Result> refutation = check_next_size()) return refutation;
       }
       invariant_.push_back(fmt::format("n = {}..{}: each size is checked by itself", checked_from, proved_below_ - 1));
-      const std::optional<Gap> gap = induct(sampled_from);
+      const std::optional<encodings::Gap> gap = induct(sampled_from);
       if (!gap) return std::nullopt;
 
       stalls = gap->ranks == proved_below_ ? stalls + 1 : 0;
@@ -105,7 +105,7 @@ class AllSizes {
     return std::nullopt;
   }
 
-  std::optional<Gap> induct(std::int32_t sampled_from) {
+  std::optional<encodings::Gap> induct(std::int32_t sampled_from) {
     if (sites_.steps().size() > most_sites || sites_.blocks().size() > most_sites) {
       throw Undecided(
           fmt::format("a proof for every n takes at most {} steps and blocks in the family's text", most_sites));
@@ -114,13 +114,14 @@ class AllSizes {
     Samples samples;
     for (std::int32_t ranks = sampled_from; ranks < proved_below_; ++ranks) add_samples(sites_, ranks, samples);
     const Guesses guesses = guess(sites_, std::move(samples));
-    ObligationSink sink;
+    encodings::ObligationSink sink;
     if (options_.on_query) {
       sink = [&](const std::string& name, const std::string& script) {
         options_.on_query(fmt::format("{}-{}", name, ++emitted_[name]), script);
       };
     }
-    const Induction induction = prove_by_induction(sites_, guesses, proved_below_, deadline_, sink);
+    const encodings::Induction induction =
+        encodings::prove_by_induction(sites_, guesses, proved_below_, deadline_, sink);
     if (induction.gap && induction.gap->ranks == proved_below_) return induction.gap;
     invariant_.push_back(
         induction.gap ? fmt::format("n = {}..{}, by induction on the clock:", proved_below_, induction.gap->ranks - 1)
@@ -147,4 +148,4 @@ Result prove_all_sizes(const Family& family, const CheckOptions& options) {
   return AllSizes(family, options).prove();
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::family

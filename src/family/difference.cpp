@@ -6,7 +6,7 @@
 
 #include "family/outline.hpp"
 
-namespace chunkproof {
+namespace chunkproof::family {
 namespace {
 
 /// Moves every chunk `shift` places on within its run of `period` chunks, on all ranks alike. A period is one rank's
@@ -41,7 +41,7 @@ std::string peers_text(const Peers& peers) {
 /// Compares under one rotation. A wrong choice of partners can only show a difference that need not be there.
 class Comparer {
  public:
-  Comparer(const Schedule& file, Rotation rotation) : file_(file), rotation_(rotation) {}
+  Comparer(const msccl::Schedule& file, Rotation rotation) : file_(file), rotation_(rotation) {}
 
   const std::optional<Finding>& first() const { return first_; }
   std::size_t differences() const { return differences_; }
@@ -164,8 +164,9 @@ class Comparer {
   void compare_waits(const BlockOutline& found, const BlockOutline& expected,
                      const std::vector<const BlockOutline*>& partners) {
     for (std::size_t step = 0; step < found.steps.size(); ++step) {
-      std::set<Wait> due;
-      for (const Wait wait : expected.steps[step].waits) due.insert({partners[wait.block.index()]->id, wait.step});
+      std::set<msccl::Wait> due;
+      for (const msccl::Wait wait : expected.steps[step].waits)
+        due.insert({partners[wait.block.index()]->id, wait.step});
       if (found.steps[step].waits == due) continue;
       differ([&] {
         Finding finding = about_step(found, step, "has other waits than the family's step");
@@ -176,14 +177,14 @@ class Comparer {
     }
   }
 
-  static std::string waits_text(const std::set<Wait>& waits) {
+  static std::string waits_text(const std::set<msccl::Wait>& waits) {
     std::vector<std::string> parts;
     parts.reserve(waits.size());
-    for (const Wait wait : waits) parts.push_back(fmt::format("block {} step {}", wait.block, wait.step));
+    for (const msccl::Wait wait : waits) parts.push_back(fmt::format("block {} step {}", wait.block, wait.step));
     return parts.empty() ? "no wait" : fmt::format("a wait for {}, not counting nops", listed(parts));
   }
 
-  const Schedule& file_;
+  const msccl::Schedule& file_;
   Rotation rotation_;
   Rank rank_;
   std::map<Channel, Channel> file_channel_;
@@ -217,7 +218,7 @@ std::set<std::int32_t> likely_shifts(const std::vector<RankOutline>& found, cons
   return shifts;
 }
 
-std::int32_t period_of(Collective collective, const Schedule& schedule) {
+std::int32_t period_of(Collective collective, const msccl::Schedule& schedule) {
   using enum Collective;
   // The nchunksperloop of a gather or a scatter is one share already.
   const bool counts_all_shares = collective == allgather || collective == reducescatter || collective == alltoall;
@@ -226,8 +227,8 @@ std::int32_t period_of(Collective collective, const Schedule& schedule) {
 
 }  // namespace
 
-std::optional<Finding> first_difference(const Schedule& file, const Schedule& instance, Collective collective,
-                                        const Layout& layout, const Deadline& deadline) {
+std::optional<Finding> first_difference(const msccl::Schedule& file, const msccl::Schedule& instance,
+                                        Collective collective, const Layout& layout, const Deadline& deadline) {
   const std::vector<RankOutline> found = outlines(file, layout);
   const std::vector<RankOutline> expected = outlines(instance, layout);
   const std::int32_t period = period_of(collective, instance);
@@ -256,4 +257,4 @@ std::optional<Finding> first_difference(const Schedule& file, const Schedule& in
   return closest;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::family

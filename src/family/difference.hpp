@@ -4,14 +4,15 @@
 #include <optional>
 
 #include "core/finding.hpp"
+#include "formats/msccl/schedule.hpp"
 #include "support/deadline.hpp"
 
-namespace chunkproof {
+namespace chunkproof::family {
 
 /// Nothing if the steps of `file` are those of `instance`, up to a renumbering of each rank's blocks, one of all
 /// channels, a rotation of chunks that leaves `collective` as it is, and whatever no step uses. Otherwise the first
 /// difference. `layout` must fit both, and `file` must have passed `prepare`.
-std::optional<Finding> first_difference(const Schedule& file, const Schedule& instance, Collective collective,
-                                        const Layout& layout, const Deadline& deadline);
+std::optional<Finding> first_difference(const msccl::Schedule& file, const msccl::Schedule& instance,
+                                        Collective collective, const Layout& layout, const Deadline& deadline);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::family

@@ -7,7 +7,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace chunkproof {
+namespace chunkproof::family {
 namespace {
 
 using Op = Expression::Op;
@@ -183,4 +183,4 @@ bool is_identifier(std::string_view text) {
   return !text.empty() && !is_digit(text.front()) && std::ranges::all_of(text, is_word_character);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::family

@@ -8,7 +8,7 @@
 
 #include "ir/family/expression.hpp"
 
-namespace chunkproof {
+namespace chunkproof::family {
 
 /// `variables` names those in scope, in the order of their numbers.
 Expression parse_expression(std::string_view text, std::span<const std::string> variables);
@@ -19,4 +19,4 @@ std::vector<Comparison> parse_guard(std::string_view text, std::span<const std::
 /// A letter or `_`, then letters, digits and `_`.
 bool is_identifier(std::string_view text);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::family

@@ -5,7 +5,7 @@
 
 #include "ir/family/guesses.hpp"
 
-namespace chunkproof {
+namespace chunkproof::family {
 namespace {
 
 using Row = std::vector<double>;
@@ -108,4 +108,4 @@ std::optional<Expression> fit(const std::vector<Point>& points, const std::vecto
   return fit_combination(points, terms);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::family

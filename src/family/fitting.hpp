@@ -8,7 +8,7 @@
 
 #include "ir/family/expression.hpp"
 
-namespace chunkproof {
+namespace chunkproof::family {
 
 struct Point {
   std::span<const std::int64_t> variables;
@@ -22,4 +22,4 @@ std::optional<Expression> fit(const std::vector<Point>& points, const std::vecto
 /// 1, the loop variables, r and n.
 std::vector<Expression> linear_terms(std::size_t variable_count);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::family

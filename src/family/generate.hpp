@@ -7,10 +7,10 @@
 
 #include "ir/family/family.hpp"
 
-namespace chunkproof {
+namespace chunkproof::family {
 
 /// MSCCL XML for `ranks`, with `replicas` over the family's own. It checks nothing. Throws InputError below
 /// `min_ranks` and past a limit.
 std::string generate_xml(Family family, std::int32_t ranks, std::optional<std::int32_t> replicas = std::nullopt);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::family

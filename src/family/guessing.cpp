@@ -5,7 +5,7 @@
 
 #include "family/fitting.hpp"
 
-namespace chunkproof {
+namespace chunkproof::family {
 namespace {
 
 using Op = Expression::Op;
@@ -139,4 +139,4 @@ Guesses guess(const Sites& sites, Samples samples) {
   return guesses;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::family

@@ -3,8 +3,8 @@
 
 #include "family/sampling.hpp"
 
-namespace chunkproof {
+namespace chunkproof::family {
 
 Guesses guess(const Sites& sites, Samples samples);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::family

@@ -9,7 +9,7 @@
 #include "formats/msccl/loader_rules.hpp"
 #include "support/error.hpp"
 
-namespace chunkproof {
+namespace chunkproof::family {
 namespace {
 
 /// Finite, because msccl never selects a file whose maxBytes is 0.
@@ -108,11 +108,11 @@ class RankBuilder {
  public:
   RankBuilder(const Family& family, Rank rank, Walk& walk) : family_(family), rank_(rank), walk_(walk) {}
 
-  std::vector<Block> build(const StepObserver& observe) && {
+  std::vector<msccl::Block> build(const StepObserver& observe) && {
     walk_.each(family_.blocks, [&](const FamilyBlock& block) { add_block(block); });
     for (std::size_t block = 0; block < blocks_.size(); ++block) place_steps(block);
-    for (Block& block : blocks_) aim_waits(block);
-    for (Block& block : blocks_) stop_merges(block);
+    for (msccl::Block& block : blocks_) aim_waits(block);
+    for (msccl::Block& block : blocks_) stop_merges(block);
     if (observe) tell(observe);
     replicate();
     return std::move(blocks_);
@@ -125,7 +125,7 @@ class RankBuilder {
   /// Where a step lies is known only once it is known which waits exist, since those become nops.
   struct Draft {
     const FamilyStep* source = nullptr;
-    Step step;
+    msccl::Step step;
     /// Where its variables lie in `values_`.
     std::size_t first_value = 0;
     std::size_t value_count = 0;
@@ -160,7 +160,7 @@ class RankBuilder {
     const std::span<const std::int64_t> variables = walk_.variables();
     if (!source.name.empty()) {
       named_.emplace(Key{source.name, {variables.begin() + first_loop_variable, variables.end()}},
-                     Wait{blocks_.back().id, static_cast<std::int32_t>(drafts_.back().size())});
+                     msccl::Wait{blocks_.back().id, static_cast<std::int32_t>(drafts_.back().size())});
     }
     // An unused operand repeats the used one, as in compiled files.
     const Effects effects = effects_of(source.type);
@@ -173,7 +173,7 @@ class RankBuilder {
 
   /// Leaves each wait pointing at a draft.
   void place_steps(std::size_t block) {
-    std::vector<Step>& steps = blocks_[block].steps;
+    std::vector<msccl::Step>& steps = blocks_[block].steps;
     steps.reserve(drafts_[block].size());
     for (Draft& draft : drafts_[block]) {
       for (const Dependency& dependency : draft.source->after) {
@@ -189,8 +189,8 @@ class RankBuilder {
     }
   }
 
-  void aim_waits(Block& block) {
-    for (Step& step : block.steps) {
+  void aim_waits(msccl::Block& block) {
+    for (msccl::Step& step : block.steps) {
       if (!step.wait) continue;
       const std::size_t awaited = step.wait->block.index();
       step.wait->step = drafts_[awaited][static_cast<std::size_t>(step.wait->step)].position;
@@ -198,7 +198,7 @@ class RankBuilder {
     }
   }
 
-  static void stop_merges(Block& block) {
+  static void stop_merges(msccl::Block& block) {
     for (std::size_t next = 1; next < block.steps.size(); ++next) {
       if (continues_chain(block.steps[next - 1], block.steps[next])) block.steps[next - 1].publishes = true;
     }
@@ -216,10 +216,10 @@ class RankBuilder {
     const auto count = static_cast<std::int32_t>(blocks_.size());
     for (std::int32_t replica = 1; replica < family_.replicas; ++replica) {
       for (std::size_t original = 0; original < drafts_.size(); ++original) {
-        Block block = blocks_[original];
+        msccl::Block block = blocks_[original];
         block.id.value += replica * count;
         block.channel.value += replica;
-        for (Step& step : block.steps) {
+        for (msccl::Step& step : block.steps) {
           if (step.wait) step.wait->block.value += replica * count;
           if (step.type == StepType::nop) continue;
           step.src.offset = clamped(step.src.offset + replica);
@@ -233,10 +233,10 @@ class RankBuilder {
   const Family& family_;
   Rank rank_;
   Walk& walk_;
-  std::vector<Block> blocks_;
+  std::vector<msccl::Block> blocks_;
   std::vector<std::vector<Draft>> drafts_;
   std::vector<std::int64_t> values_;
-  std::map<Key, Wait> named_;
+  std::map<Key, msccl::Wait> named_;
 };
 
 std::int32_t buffer_chunks(const Family& family, const Expression& size, std::string_view key, std::int32_t ranks) {
@@ -246,7 +246,7 @@ std::int32_t buffer_chunks(const Family& family, const Expression& size, std::st
       fmt::format("$.{}: at n = {}, the buffer passes the limit of {}", key, ranks, counted(limits::chunks, "chunk")));
 }
 
-Schedule header_of(const Family& family, std::int32_t ranks) {
+msccl::Schedule header_of(const Family& family, std::int32_t ranks) {
   const bool in_place = family.placement == Placement::in_place;
   return {.name = family.name,
           // This is the only spelling that msccl knows.
@@ -273,11 +273,11 @@ std::int32_t value_at(const Expression& expression, std::int32_t ranks) {
   }
 }
 
-Schedule instantiate(const Family& family, std::int32_t ranks, const StepObserver& observe) {
+msccl::Schedule instantiate(const Family& family, std::int32_t ranks, const StepObserver& observe) {
   if (ranks < 1 || ranks > limits::ranks) {
     throw InputError(fmt::format("n = {} is not from 1 to the limit of {}", ranks, counted(limits::ranks, "rank")));
   }
-  Schedule schedule = header_of(family, ranks);
+  msccl::Schedule schedule = header_of(family, ranks);
   const std::int32_t scratch = std::max(0, buffer_chunks(family, family.scratch, "scratch", ranks));
   refuse_if_too_large(family, ranks);
   std::vector<BufferSizes> sizes;
@@ -292,7 +292,7 @@ Schedule instantiate(const Family& family, std::int32_t ranks, const StepObserve
                              .output_chunks = sizes[rank.index()].output,
                              .scratch_chunks = scratch,
                              .blocks = RankBuilder(family, rank, walk).build(observe)});
-    for (const Block& block : schedule.gpus.back().blocks) {
+    for (const msccl::Block& block : schedule.gpus.back().blocks) {
       schedule.channels = std::max(*schedule.channels, block.channel.value + 1);
       schedule.highest_step_label =
           std::max(schedule.highest_step_label, static_cast<std::int32_t>(block.steps.size()) - 1);
@@ -301,4 +301,4 @@ Schedule instantiate(const Family& family, std::int32_t ranks, const StepObserve
   return schedule;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::family

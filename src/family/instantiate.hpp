@@ -5,18 +5,19 @@
 #include <functional>
 #include <span>
 
+#include "formats/msccl/schedule.hpp"
 #include "ir/family/family.hpp"
 
-namespace chunkproof {
+namespace chunkproof::family {
 
 /// Told of each step of the first replica, other than nops: where it lies, what it comes from, and its variables.
 using StepObserver = std::function<void(StepRef, const FamilyStep&, std::span<const std::int64_t> variables)>;
 
 /// Peers and offsets are written as the family gives them, right or wrong, for `check` to judge. Throws InputError
 /// past a limit.
-Schedule instantiate(const Family& family, std::int32_t ranks, const StepObserver& observe = {});
+msccl::Schedule instantiate(const Family& family, std::int32_t ranks, const StepObserver& observe = {});
 
 /// The value of a family's `root`, `chunks` or `scratch`, cut to 2^30 either way.
 std::int32_t value_at(const Expression& expression, std::int32_t ranks);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::family

@@ -1,6 +1,6 @@
 #include "family/invariant_words.hpp"
 
-namespace chunkproof {
+namespace chunkproof::family {
 namespace {
 
 std::string arc_words(const ArcGuess& arc, const Site& site) {
@@ -48,4 +48,4 @@ std::vector<std::string> invariant_words(const Sites& sites, const Guesses& gues
   return sentences;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::family

@@ -7,10 +7,10 @@
 #include "ir/family/guesses.hpp"
 #include "ir/family/sites.hpp"
 
-namespace chunkproof {
+namespace chunkproof::family {
 
 /// A sentence for each step that has instances.
 std::vector<std::string> invariant_words(const Sites& sites, const Guesses& guesses,
                                          const std::vector<Expression>& clocks);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::family

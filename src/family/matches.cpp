@@ -7,9 +7,10 @@
 #include "family/difference.hpp"
 #include "family/instantiate.hpp"
 #include "family/limits.hpp"
+#include "formats/msccl/program.hpp"
 #include "formats/msccl/task.hpp"
 
-namespace chunkproof {
+namespace chunkproof::family {
 namespace {
 
 bool holds_for_all_sizes(const Result& proof) {
@@ -17,7 +18,7 @@ bool holds_for_all_sizes(const Result& proof) {
 }
 
 /// Empty if the attributes of <algo> fit the family.
-std::string header_difference(const Family& family, const Schedule& file) {
+std::string header_difference(const Family& family, const msccl::Schedule& file) {
   if (collective_named(file.collective) != family.collective) {
     return fmt::format("the file has coll={}, and the family is for {}", in_quotes(file.collective),
                        collective_names[family.collective]);
@@ -44,11 +45,11 @@ std::string header_difference(const Family& family, const Schedule& file) {
   return "";
 }
 
-std::optional<Finding> body_difference(Family family, const Schedule& file, const Layout& layout,
+std::optional<Finding> body_difference(Family family, const msccl::Schedule& file, const Layout& layout,
                                        const Deadline& deadline) {
   family.replicas = file.chunks_per_loop / value_at(family.chunks, file.ranks);
-  const Schedule instance = instantiate(family, file.ranks);
-  for (const Gpu& gpu : file.gpus) {
+  const msccl::Schedule instance = instantiate(family, file.ranks);
+  for (const msccl::Gpu& gpu : file.gpus) {
     const std::int32_t due = instance.gpus[gpu.rank.index()].scratch_chunks;
     if (gpu.scratch_chunks == due) continue;
     return Finding{
@@ -58,8 +59,8 @@ std::optional<Finding> body_difference(Family family, const Schedule& file, cons
   return first_difference(file, instance, family.collective, layout, deadline);
 }
 
-std::optional<Finding> difference(const Family& family, const Schedule& file, const std::optional<Task>& task,
-                                  const Deadline& deadline) {
+std::optional<Finding> difference(const Family& family, const msccl::Schedule& file,
+                                  const std::optional<msccl::ScheduleTask>& task, const Deadline& deadline) {
   std::string header = header_difference(family, file);
   if (!header.empty()) return Finding{.message = std::move(header), .line = file.position.line};
   if (!task) return Finding{.message = "the file cannot run, so it is no instance of a right family"};
@@ -67,11 +68,11 @@ std::optional<Finding> difference(const Family& family, const Schedule& file, co
 }
 
 /// The comparison and the proof are both trusted code, and the graph engine can check both at little cost.
-Result confirm(const Schedule& file, const CheckOptions& native, const Deadline& deadline) {
-  Result second = check(file, {.root = native.root,
-                               .placement = native.placement,
-                               .engine = Engine::graph,
-                               .timeout_seconds = deadline.seconds_left()});
+Result confirm(const msccl::Schedule& file, const CheckOptions& native, const Deadline& deadline) {
+  Result second = check::check_program(msccl::ScheduleProgram(file), {.root = native.root,
+                                                                      .placement = native.placement,
+                                                                      .engine = Engine::graph,
+                                                                      .timeout_seconds = deadline.seconds_left()});
   if (second.verdict == Verdict::unknown) throw Undecided(second.reason);
   ensure(second.verdict == Verdict::proved, "an instance of a proved family passes check");
   return second;
@@ -79,7 +80,7 @@ Result confirm(const Schedule& file, const CheckOptions& native, const Deadline&
 
 }  // namespace
 
-Result match(const Family& family, const Result& proof, const Schedule& file, const CheckOptions& options) {
+Result match(const Family& family, const Result& proof, const msccl::Schedule& file, const CheckOptions& options) {
   const Deadline deadline(options.timeout_seconds);
   CheckOptions native{.strict = options.strict};
   const std::int32_t root = value_at(family.root, file.ranks);
@@ -88,7 +89,7 @@ Result match(const Family& family, const Result& proof, const Schedule& file, co
 
   Result result;
   Findings findings;
-  const std::optional<Task> task = prepare(file, native, result.subject.emplace(), findings);
+  const std::optional<msccl::ScheduleTask> task = prepare(file, native, result.subject.emplace(), findings);
   if (std::optional<Finding> finding = difference(family, file, task, deadline)) {
     finding->kind = Kind::not_an_instance;
     if (task) finding->advice = "the file may still be right: `chunkproof check` decides it at its own size";
@@ -108,4 +109,4 @@ Result match(const Family& family, const Result& proof, const Schedule& file, co
   return result;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::family

@@ -4,10 +4,10 @@
 #include "core/options.hpp"
 #include "ir/family/family.hpp"
 
-namespace chunkproof {
+namespace chunkproof::family {
 
 /// Proved if `file` is an instance of the family and `proof`, the family's result, holds for all sizes. Violated
 /// if it is no instance, and unknown if only the proof is lacking.
-Result match(const Family& family, const Result& proof, const Schedule& file, const CheckOptions& options);
+Result match(const Family& family, const Result& proof, const msccl::Schedule& file, const CheckOptions& options);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::family

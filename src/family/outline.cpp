@@ -4,13 +4,13 @@
 
 #include "support/error.hpp"
 
-namespace chunkproof {
+namespace chunkproof::family {
 namespace {
 
 /// From each publishing step's place in the schedule to its place in the outline.
-using Publishers = std::map<Wait, Wait>;
+using Publishers = std::map<msccl::Wait, msccl::Wait>;
 
-Work work_of(Rank rank, const Step& step, const Layout& layout) {
+Work work_of(Rank rank, const msccl::Step& step, const Layout& layout) {
   const auto name = [&](Operand chunk) {
     return layout.contains(rank, chunk) ? layout.location(layout.cell(rank, chunk)).chunk : chunk;
   };
@@ -20,11 +20,11 @@ Work work_of(Rank rank, const Step& step, const Layout& layout) {
   return work;
 }
 
-BlockOutline outline_of(Rank rank, const Block& block, const Layout& layout, Publishers& publishers) {
+BlockOutline outline_of(Rank rank, const msccl::Block& block, const Layout& layout, Publishers& publishers) {
   BlockOutline outline{.id = block.id, .channel = block.channel};
-  std::set<Wait> waits;
+  std::set<msccl::Wait> waits;
   for (std::int32_t position = 0; position < std::ssize(block.steps); ++position) {
-    const Step& step = block.steps[static_cast<std::size_t>(position)];
+    const msccl::Step& step = block.steps[static_cast<std::size_t>(position)];
     if (step.wait) waits.insert(*step.wait);
     const bool ends_with_wait = position + 1 == std::ssize(block.steps) && !waits.empty();
     if (step.type == StepType::nop && !step.publishes && !ends_with_wait) continue;
@@ -37,7 +37,7 @@ BlockOutline outline_of(Rank rank, const Block& block, const Layout& layout, Pub
 }
 
 void resolve_waits(StepOutline& step, const Publishers& publishers) {
-  for (const Wait wait : std::exchange(step.waits, {})) {
+  for (const msccl::Wait wait : std::exchange(step.waits, {})) {
     const auto end = publishers.lower_bound(wait);
     ensure(end != publishers.end() && end->first.block == wait.block, "a publishing step ends each wait");
     step.waits.insert(end->second);
@@ -46,12 +46,12 @@ void resolve_waits(StepOutline& step, const Publishers& publishers) {
 
 }  // namespace
 
-std::vector<RankOutline> outlines(const Schedule& schedule, const Layout& layout) {
+std::vector<RankOutline> outlines(const msccl::Schedule& schedule, const Layout& layout) {
   std::vector<RankOutline> all;
-  for (const Gpu& gpu : schedule.gpus) {
+  for (const msccl::Gpu& gpu : schedule.gpus) {
     Publishers publishers;
     RankOutline& outline = all.emplace_back();
-    for (const Block& block : gpu.blocks) outline.push_back(outline_of(gpu.rank, block, layout, publishers));
+    for (const msccl::Block& block : gpu.blocks) outline.push_back(outline_of(gpu.rank, block, layout, publishers));
     for (BlockOutline& block : outline) {
       for (StepOutline& step : block.steps) resolve_waits(step, publishers);
     }
@@ -59,4 +59,4 @@ std::vector<RankOutline> outlines(const Schedule& schedule, const Layout& layout
   return all;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::family

@@ -7,8 +7,9 @@
 #include <vector>
 
 #include "core/layout.hpp"
+#include "formats/msccl/schedule.hpp"
 
-namespace chunkproof {
+namespace chunkproof::family {
 
 /// What a step does. It has only the operands that it uses, each under the one name of its cell.
 struct Work {
@@ -23,7 +24,7 @@ struct Work {
 struct StepOutline {
   Work work;
   /// Its own wait and those of the nops before it. Each names the outlined step at which it really ends.
-  std::set<Wait> waits;
+  std::set<msccl::Wait> waits;
   /// In the schedule's block.
   std::int32_t position = 0;
 };
@@ -43,6 +44,6 @@ struct BlockOutline {
 using RankOutline = std::vector<BlockOutline>;
 
 /// One for each rank. Needs ids that count up from 0, and a publishing step to end each wait.
-std::vector<RankOutline> outlines(const Schedule& schedule, const Layout& layout);
+std::vector<RankOutline> outlines(const msccl::Schedule& schedule, const Layout& layout);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::family

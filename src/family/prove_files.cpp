@@ -11,7 +11,7 @@
 #include "support/files.hpp"
 #include "support/parallel.hpp"
 
-namespace chunkproof {
+namespace chunkproof::family {
 namespace {
 
 CheckOptions options_for(const ProofRequest& request, std::size_t index, CheckOptions options) {
@@ -20,7 +20,7 @@ CheckOptions options_for(const ProofRequest& request, std::size_t index, CheckOp
     options.on_stage = [&request, &file](std::string_view stage) { request.on_progress(file, stage); };
   }
   if (request.query_directory) {
-    options.on_query = query_writer(*request.query_directory, file, index, request.families.size() == 1);
+    options.on_query = check::query_writer(*request.query_directory, file, index, request.families.size() == 1);
     if (request.sizes) options.engine = Engine::smt;
   }
   return options;
@@ -33,7 +33,7 @@ std::vector<Result> match_files(const ProofRequest& request, const std::optional
     const std::string& path = request.matches[index];
     results[index] = guarded(path, [&] {
       if (request.on_progress) request.on_progress(path, "comparing");
-      const Schedule file = read_xml(read_file(path));
+      const msccl::Schedule file = msccl::read_xml(read_file(path));
       if (!family) throw Undecided("there is no family to compare it with");
       return match(*family, proof, file, options);
     });
@@ -65,4 +65,4 @@ std::vector<Result> prove_files(const ProofRequest& request, const CheckOptions&
   return results;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::family

@@ -8,7 +8,7 @@
 
 #include "core/options.hpp"
 
-namespace chunkproof {
+namespace chunkproof::family {
 
 struct ProofRequest {
   /// Files, and "-" for standard input.
@@ -26,4 +26,4 @@ struct ProofRequest {
 /// A result for each family, then one for each of `matches`. Throws InputError if the request contradicts itself.
 std::vector<Result> prove_files(const ProofRequest& request, const CheckOptions& options);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::family

@@ -9,7 +9,7 @@
 #include "support/error.hpp"
 #include "support/json_input.hpp"
 
-namespace chunkproof {
+namespace chunkproof::family {
 namespace {
 
 using Keys = std::vector<std::string_view>;
@@ -226,4 +226,4 @@ Family read_family(std::string_view text) {
   return Reader().read(JsonInput::parse(text));
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::family

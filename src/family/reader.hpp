@@ -5,9 +5,9 @@
 
 #include "ir/family/family.hpp"
 
-namespace chunkproof {
+namespace chunkproof::family {
 
 /// Throws InputError with the JSON path and the cause.
 Family read_family(std::string_view text);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::family

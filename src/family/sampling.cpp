@@ -11,7 +11,7 @@
 #include "support/error.hpp"
 #include "support/random.hpp"
 
-namespace chunkproof {
+namespace chunkproof::family {
 namespace {
 
 constexpr std::size_t steps_per_site = 300;
@@ -42,7 +42,7 @@ void add_samples(const Sites& sites, std::int32_t ranks, Samples& samples) {
   for (const StepSite& site : sites.steps()) site_of[site.step] = site.index;
   std::vector<std::pair<StepRef, StepSample>> steps;
   std::vector<std::size_t> instances(sites.steps().size());
-  const Schedule schedule =
+  const msccl::Schedule schedule =
       instantiate(family, ranks, [&](StepRef ref, const FamilyStep& step, std::span<const std::int64_t> variables) {
         steps.emplace_back(ref, StepSample{site_of.at(&step), {variables.begin(), variables.end()}});
         ++instances[steps.back().second.site];
@@ -51,13 +51,13 @@ void add_samples(const Sites& sites, std::int32_t ranks, Samples& samples) {
 
   const std::int64_t n = ranks;
   const Rank root(family.root.evaluate({&n, 1}));
-  const Layout layout(schedule, buffer_sizes(schedule, family.collective, root), family.placement);
+  const Layout layout = msccl::layout_of(schedule, buffer_sizes(schedule, family.collective, root), family.placement);
   Findings none;
-  const std::optional<Wiring> wiring = wire(schedule, none);
+  const std::optional<msccl::Wiring> wiring = wire(schedule, none);
   ensure(wiring.has_value(), "only sizes that are proved are sampled");
   const EventGraph graph = lower(schedule, *wiring, layout);
-  const Values values(graph, Witness(graph, graph.edges));
-  const Precedence waits = with_credits(graph, {fifo_slots(family.protocol), 1});
+  const analysis::Values values(graph, Linearization(graph, graph.edges));
+  const Precedence waits = analysis::with_credits(graph, {fifo_slots(family.protocol), 1});
 
   // A nop counts as part of the step that it stands before.
   const auto step_of = [&](EventId event) -> const StepSample& {
@@ -74,11 +74,11 @@ void add_samples(const Sites& sites, std::int32_t ranks, Samples& samples) {
         if (&step_of(edge.from) != &step) samples.waits.push_back({step_of(edge.from), step});
       }
     }
-    if (const Maybe<ValueId> value = values.of(last)) {
+    if (const Maybe<analysis::ValueId> value = values.of(last)) {
       samples.results[step.site].push_back(as_arc(values.flatten(*value), layout));
       samples.results[step.site].back().variables = step.variables;
     }
   }
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::family

@@ -7,7 +7,7 @@
 #include "ir/family/guesses.hpp"
 #include "ir/family/sites.hpp"
 
-namespace chunkproof {
+namespace chunkproof::family {
 
 struct ResultSample {
   std::vector<std::int64_t> variables;
@@ -26,4 +26,4 @@ struct Samples {
 /// Takes every step of a small schedule, and a seeded selection from a large one.
 void add_samples(const Sites& sites, std::int32_t ranks, Samples& samples);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::family

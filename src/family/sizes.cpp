@@ -4,8 +4,9 @@
 
 #include "check/check.hpp"
 #include "family/instantiate.hpp"
+#include "formats/msccl/program.hpp"
 
-namespace chunkproof {
+namespace chunkproof::family {
 namespace {
 
 using Paths = std::map<const FamilyStep*, std::string>;
@@ -24,14 +25,14 @@ void collect_paths(const std::vector<Entry<Leaf>>& entries, Paths& paths) {
 }
 
 /// The step of the first replica that `ref` copies, or that the nop at `ref` waits on behalf of.
-StepRef original_of(const Schedule& schedule, std::int32_t replicas, StepRef ref) {
+StepRef original_of(const msccl::Schedule& schedule, std::int32_t replicas, StepRef ref) {
   while (schedule.step(ref).type == StepType::nop) ++ref.step;
   ref.block.value %= static_cast<std::int32_t>(schedule.gpus[ref.rank.index()].blocks.size()) / replicas;
   return ref;
 }
 
 /// Instantiates once more, which is cheaper than to keep the source of every step of every size that passes.
-void add_paths(const Family& family, const Schedule& schedule, std::vector<Finding>& findings) {
+void add_paths(const Family& family, const msccl::Schedule& schedule, std::vector<Finding>& findings) {
   std::map<StepRef, std::vector<ShownStep*>> wanted;
   for (Finding& finding : findings) {
     for (ShownStep& step : finding.steps) wanted[original_of(schedule, family.replicas, step.ref)].push_back(&step);
@@ -46,7 +47,7 @@ void add_paths(const Family& family, const Schedule& schedule, std::vector<Findi
   });
 }
 
-Result wrong_root(const Family& family, const Schedule& schedule, Rank root) {
+Result wrong_root(const Family& family, const msccl::Schedule& schedule, Rank root) {
   return {.verdict = Verdict::violated,
           .subject = Subject{.name = family.name,
                              .collective = std::string(collective_names[family.collective]),
@@ -61,11 +62,12 @@ Result wrong_root(const Family& family, const Schedule& schedule, Rank root) {
 }  // namespace
 
 Result check_size(const Family& family, std::int32_t ranks, const CheckOptions& options) {
-  const Schedule schedule = instantiate(family, ranks);
+  const msccl::Schedule schedule = instantiate(family, ranks);
   const Rank root(value_at(family.root, ranks));
   CheckOptions own = options;
   own.root = root;
-  Result result = root.value >= 0 && root.value < ranks ? check(schedule, own) : wrong_root(family, schedule, root);
+  Result result = root.value >= 0 && root.value < ranks ? check::check_program(msccl::ScheduleProgram(schedule), own)
+                                                        : wrong_root(family, schedule, root);
   // A family is no file that a runtime could select.
   result.covers.reset();
   result.needs.reset();
@@ -74,4 +76,4 @@ Result check_size(const Family& family, std::int32_t ranks, const CheckOptions& 
   return result;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::family

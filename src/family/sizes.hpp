@@ -4,9 +4,9 @@
 #include "core/options.hpp"
 #include "ir/family/family.hpp"
 
-namespace chunkproof {
+namespace chunkproof::family {
 
 /// `check` on the family's schedule for `ranks`, with the family's root. Each finding names that size.
 Result check_size(const Family& family, std::int32_t ranks, const CheckOptions& options);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::family

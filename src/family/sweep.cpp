@@ -5,7 +5,7 @@
 #include "family/sizes.hpp"
 #include "support/deadline.hpp"
 
-namespace chunkproof {
+namespace chunkproof::family {
 namespace {
 
 CheckOptions options_at(std::int32_t ranks, const CheckOptions& options, const Deadline& deadline) {
@@ -55,4 +55,4 @@ Result sweep(const Family& family, RankRange sizes, const CheckOptions& options)
   return result;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::family

@@ -4,10 +4,10 @@
 #include "core/options.hpp"
 #include "ir/family/family.hpp"
 
-namespace chunkproof {
+namespace chunkproof::family {
 
 /// The result of the smallest size that is not proved, or else one that carries the range as its bound. Skips sizes
 /// below `min_ranks`, and throws InputError if that leaves none. The timeout is for all sizes together.
 Result sweep(const Family& family, RankRange sizes, const CheckOptions& options);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::family

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace chunkproof::reference {
+namespace chunkproof::inline ir {
 namespace {
 
 bool run_all_but(Interpreter& machine, const Trace& trace, std::ptrdiff_t last) {
@@ -45,4 +45,4 @@ std::optional<Sum> replay_output(Interpreter& machine, const Trace& trace, CellI
   return machine.expand(machine.content(cell));
 }
 
-}  // namespace chunkproof::reference
+}  // namespace chunkproof::inline ir

@@ -7,7 +7,7 @@
 
 #include "ir/interpreter.hpp"
 
-namespace chunkproof::reference {
+namespace chunkproof::inline ir {
 
 /// The steps at which blocks hang once the trace has been run and then continued as far as it goes.
 std::optional<std::vector<StepRef>> replay_hang(Interpreter& machine, const Trace& trace);
@@ -21,4 +21,4 @@ std::optional<CellId> replay_undefined_read(Interpreter& machine, const Trace& t
 /// What `cell` holds once the trace has been run and then continued to the end.
 std::optional<Sum> replay_output(Interpreter& machine, const Trace& trace, CellId cell);
 
-}  // namespace chunkproof::reference
+}  // namespace chunkproof::inline ir

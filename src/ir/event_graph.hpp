@@ -4,20 +4,29 @@
 // other event's value is the sum of the values on its incoming edges, and a store writes that.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
 
 #include "core/layout.hpp"
-#include "formats/msccl/schedule.hpp"
+#include "core/steps.hpp"
 #include "ir/queries.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline ir {
 
 using EventId = Id<struct EventTag>;
 using OriginId = Id<struct OriginTag>;
 /// Events with consecutive ids that belong to one agent, such as a thread block.
 using StrandId = Id<struct StrandTag>;
+
+/// Two events that must come in this order in every run.
+struct Conflict {
+  EventId earlier;
+  EventId later;
+
+  auto operator<=>(const Conflict&) const = default;
+};
 
 enum class EventKind : std::uint8_t {
   /// Only orders others.
@@ -83,6 +92,9 @@ class Precedence {
  public:
   std::size_t event_count() const { return ends_.size() - 1; }
   std::size_t edge_count() const { return edges_.size(); }
+  bool has_weak_edges() const {
+    return std::ranges::any_of(edges_, [](const Edge& edge) { return edge.strength == Strength::executes_before; });
+  }
   std::span<const Edge> into(EventId event) const {
     return {edges_.data() + ends_[event.index()], edges_.data() + ends_[event.index() + 1]};
   }
@@ -105,6 +117,9 @@ struct Arc {
   EventId to;
   Edge edge;
 };
+
+/// `edges` and `extra` together.
+Precedence with_arcs(const Precedence& edges, const std::vector<Arc>& extra);
 
 /// The chunks that pass through one connection, in order.
 struct Fifo {
@@ -135,6 +150,13 @@ struct Counter {
   /// Its takes have one order, and so do its posts apart from those that one operation makes together. Then a run
   /// that gets past a take shows that all do.
   bool is_layered = false;
+
+  /// Whether each take uses up a post.
+  bool is_counting() const { return kind == CounterKind::count || kind == CounterKind::semaphore; }
+  bool is_unbalanced() const { return is_counting() && posts.size() != takes.size(); }
+  /// Whether which post ends which wait can decide if a run ends. A queue serves every request in the end, and a flag
+  /// stays set.
+  bool can_decide_hangs() const { return is_counting() && !is_layered; }
 };
 
 struct EventGraph {
@@ -164,4 +186,4 @@ struct EventGraph {
   }
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline ir

@@ -8,7 +8,7 @@
 #include "ir/symbolic_values.hpp"
 #include "support/random.hpp"
 
-namespace chunkproof::reference {
+namespace chunkproof::inline ir {
 
 struct Access {
   CellId cell;
@@ -37,8 +37,8 @@ class Interpreter {
   virtual std::vector<StepRef> unfinished() const = 0;
   virtual std::optional<Access> access_of(const Action& action) const = 0;
   virtual bool is_undefined(CellId cell) const = 0;
-  virtual Expression content(CellId cell) const = 0;
-  virtual Sum expand(Expression expression) const = 0;
+  virtual SymbolicValue content(CellId cell) const = 0;
+  virtual Sum expand(SymbolicValue expression) const = 0;
 };
 
-}  // namespace chunkproof::reference
+}  // namespace chunkproof::inline ir

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace chunkproof {
+namespace chunkproof::inline ir {
 namespace {
 
 std::vector<EventId> run(const EventGraph& graph, const Precedence& edges) {
@@ -43,15 +43,16 @@ Successors::Successors(const Precedence& edges) : starts_(edges.event_count() + 
   }
 }
 
-Witness::Witness(const EventGraph& graph, const Precedence& edges) : Witness(run(graph, edges), edges.event_count()) {}
+Linearization::Linearization(const EventGraph& graph, const Precedence& edges)
+    : Linearization(run(graph, edges), edges.event_count()) {}
 
-Witness::Witness(std::vector<EventId> order, std::size_t event_count)
+Linearization::Linearization(std::vector<EventId> order, std::size_t event_count)
     : order_(std::move(order)), position_(event_count, -1) {
   std::int32_t position = 0;
   for (const EventId event : order_) position_[event.index()] = position++;
 }
 
-std::vector<EventId> Witness::past_of(std::span<const EventId> events, const Precedence& edges) const {
+std::vector<EventId> Linearization::past_of(std::span<const EventId> events, const Precedence& edges) const {
   std::vector<bool> needed(position_.size());
   const auto need_predecessors = [&](EventId event) {
     for (const Edge& edge : edges.into(event)) needed[edge.from.index()] = true;
@@ -67,4 +68,18 @@ std::vector<EventId> Witness::past_of(std::span<const EventId> events, const Pre
   return past;
 }
 
-}  // namespace chunkproof
+std::size_t longest_path(const EventGraph& graph, const Linearization& run) {
+  std::vector<std::size_t> steps_until(graph.events.size());
+  for (const EventId event : run.order()) {
+    const std::size_t own = graph.step(event).block == caller_block ? 0 : 1;
+    steps_until[event.index()] = own;
+    for (const Edge& edge : graph.edges.into(event)) {
+      const std::size_t through =
+          steps_until[edge.from.index()] + (graph[edge.from].origin == graph[event].origin ? 0 : own);
+      steps_until[event.index()] = std::max(steps_until[event.index()], through);
+    }
+  }
+  return steps_until.empty() ? 0 : std::ranges::max(steps_until);
+}
+
+}  // namespace chunkproof::inline ir

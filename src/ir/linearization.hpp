@@ -7,7 +7,7 @@
 
 #include "ir/event_graph.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline ir {
 
 /// The edges the other way round.
 class Successors {
@@ -24,12 +24,12 @@ class Successors {
   std::vector<EventId> targets_;
 };
 
-class Witness {
+class Linearization {
  public:
   /// Runs each strand for as long as it can before it turns to the next, which keeps a step's events together.
-  Witness(const EventGraph& graph, const Precedence& edges);
+  Linearization(const EventGraph& graph, const Precedence& edges);
   /// A given run of a graph with `event_count` events.
-  Witness(std::vector<EventId> order, std::size_t event_count);
+  Linearization(std::vector<EventId> order, std::size_t event_count);
 
   const std::vector<EventId>& order() const { return order_; }
   /// Without counters nothing ever disables an event, so one that this run does not reach is reached by none.
@@ -46,4 +46,7 @@ class Witness {
   std::vector<std::int32_t> position_;
 };
 
-}  // namespace chunkproof
+/// The most steps that must run one after another. Needs a complete run.
+std::size_t longest_path(const EventGraph& graph, const Linearization& run);
+
+}  // namespace chunkproof::inline ir

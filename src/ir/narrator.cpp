@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace chunkproof {
+namespace chunkproof::inline ir {
 
 void shorten(std::vector<ShownStep>& steps) {
   constexpr std::ptrdiff_t most = 9;
@@ -23,4 +23,4 @@ void shorten(std::vector<ShownStep>& steps) {
   steps = std::move(kept);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline ir

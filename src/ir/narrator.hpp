@@ -5,13 +5,11 @@
 #include <span>
 #include <string>
 
-#include "analysis/conflicts.hpp"
 #include "core/finding.hpp"
 #include "ir/interpreter.hpp"
+#include "ir/linearization.hpp"
 
-namespace chunkproof {
-
-struct Model;
+namespace chunkproof::inline ir {
 
 /// What is known of a wrong output once its story is told.
 struct SumFault {
@@ -41,8 +39,10 @@ class Narrator {
   /// The chunk that a load or store touches, under the name that its step uses.
   virtual Location accessed(const Action& action) const = 0;
   /// An interpreter at the start of `run`.
-  virtual std::unique_ptr<reference::Interpreter> interpreter(const Counterexample& run) const = 0;
+  virtual std::unique_ptr<Interpreter> interpreter(const Counterexample& run) const = 0;
 
+  /// False for an event that only orders the others of its step.
+  virtual bool does_something(const EventGraph& graph, EventId event) const = 0;
   /// An event as a single operation.
   virtual Action action_of(const EventGraph& graph, EventId event) const = 0;
   /// `events`, a run's beginning, as actions. A step whose remaining events come in one piece is one action.
@@ -51,9 +51,10 @@ class Narrator {
   /// Races of one group make one finding.
   virtual std::string group_of(const EventGraph& graph, Conflict race) const = 0;
   /// `first` is the access that should come first.
-  virtual RaceWords word_race(const Model& model, EventId first, EventId second) const = 0;
+  virtual RaceWords word_race(const EventGraph& graph, const Linearization& run, EventId first,
+                              EventId second) const = 0;
   /// Recognises the marks that known faults leave. Empty if there are none.
-  virtual std::string likely_cause(const Model& model, const SumFault& fault) const = 0;
+  virtual std::string likely_cause(const EventGraph& graph, const SumFault& fault) const = 0;
 
   ShownStep show_lane(const Action& action) const { return show(action.step, lane_text(action)); }
 };
@@ -61,4 +62,4 @@ class Narrator {
 /// Cuts `steps` down to what fits a screen, keeping both ends and the surroundings of the first wrong step.
 void shorten(std::vector<ShownStep>& steps);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline ir

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-namespace chunkproof {
+namespace chunkproof::inline ir {
 
 /// For each event, those that it directly follows.
 struct LocalGraph {
@@ -112,4 +112,4 @@ struct RunQuery {
   std::vector<LocalCounter> counters;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline ir

@@ -3,18 +3,18 @@
 #include <algorithm>
 #include <map>
 
-namespace chunkproof::reference {
+namespace chunkproof::inline ir {
 
-Expression Expressions::plus(Expression one, Expression other) {
+SymbolicValue SymbolicValues::plus(SymbolicValue one, SymbolicValue other) {
   const auto [low, high] = std::minmax(one, other);
   const auto [entry, is_new] = made_.try_emplace((low.index() << 32U) | high.index(), cell_count_ + sums_.size());
   if (is_new) sums_.emplace_back(low, high);
   return entry->second;
 }
 
-Sum Expressions::expand(Expression expression) const {
+Sum SymbolicValues::expand(SymbolicValue expression) const {
   // A sum is newer than its operands, so taking the newest apart first takes each apart once.
-  std::map<Expression, std::uint64_t> times{{expression, 1}};
+  std::map<SymbolicValue, std::uint64_t> times{{expression, 1}};
   while (times.rbegin()->first.index() >= cell_count_) {
     const auto [newest, count] = *times.rbegin();
     times.erase(newest);
@@ -27,4 +27,4 @@ Sum Expressions::expand(Expression expression) const {
   return sum;
 }
 
-}  // namespace chunkproof::reference
+}  // namespace chunkproof::inline ir

@@ -8,23 +8,23 @@
 
 #include "core/sum.hpp"
 
-namespace chunkproof::reference {
+namespace chunkproof::inline ir {
 
-using Expression = Id<struct ExpressionTag>;
+using SymbolicValue = Id<struct SymbolicValueTag>;
 
-class Expressions {
+class SymbolicValues {
  public:
-  explicit Expressions(std::size_t cell_count) : cell_count_(cell_count) {}
+  explicit SymbolicValues(std::size_t cell_count) : cell_count_(cell_count) {}
 
-  static Expression initial(CellId cell) { return Expression(cell.value); }
+  static SymbolicValue initial(CellId cell) { return SymbolicValue(cell.value); }
   /// The same operands give the same expression, so that equal states compare equal.
-  Expression plus(Expression one, Expression other);
-  Sum expand(Expression expression) const;
+  SymbolicValue plus(SymbolicValue one, SymbolicValue other);
+  Sum expand(SymbolicValue expression) const;
 
  private:
   std::size_t cell_count_;
-  std::vector<std::pair<Expression, Expression>> sums_;
-  std::unordered_map<std::uint64_t, Expression> made_;
+  std::vector<std::pair<SymbolicValue, SymbolicValue>> sums_;
+  std::unordered_map<std::uint64_t, SymbolicValue> made_;
 };
 
-}  // namespace chunkproof::reference
+}  // namespace chunkproof::inline ir

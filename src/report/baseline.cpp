@@ -8,7 +8,7 @@
 #include "support/byte_size.hpp"
 #include "support/utf8.hpp"
 
-namespace chunkproof {
+namespace chunkproof::report {
 namespace {
 
 constexpr std::string_view baselined_prefix = "(baselined) ";
@@ -149,4 +149,4 @@ int exit_status_after_baseline(const std::vector<Result>& results) {
   return exit_status(verdicts);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::report

@@ -9,7 +9,7 @@
 
 #include "core/result.hpp"
 
-namespace chunkproof {
+namespace chunkproof::report {
 
 /// One occurrence of one error.
 struct KnownFault {
@@ -47,4 +47,4 @@ bool passes_by_baseline(const Result& result);
 /// As `exit_status`, but a file that passes by the baseline does not count.
 int exit_status_after_baseline(const std::vector<Result>& results);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::report

@@ -9,7 +9,7 @@
 #include "support/json_input.hpp"
 #include "support/json_writer.hpp"
 
-namespace chunkproof {
+namespace chunkproof::report {
 namespace {
 
 /// A faulty schedule can have any number as an id or an offset.
@@ -108,4 +108,4 @@ std::string write_baseline(const Baseline& baseline) {
   return std::move(json).take();
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::report

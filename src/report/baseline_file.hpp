@@ -6,7 +6,7 @@
 
 #include "report/baseline.hpp"
 
-namespace chunkproof {
+namespace chunkproof::report {
 
 /// Throws InputError with the cause.
 Baseline read_baseline(std::string_view text);
@@ -17,4 +17,4 @@ Baseline load_baseline(const std::string& path, bool will_be_written);
 /// Equal sets of faults give equal bytes.
 std::string write_baseline(const Baseline& baseline);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::report

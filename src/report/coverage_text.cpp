@@ -3,7 +3,7 @@
 #include "support/byte_size.hpp"
 #include "support/text.hpp"
 
-namespace chunkproof {
+namespace chunkproof::report {
 namespace {
 
 std::string covered_calls_text(const Coverage& covers) {
@@ -33,4 +33,4 @@ std::string coverage_text(const Result& result) {
   return join(parts, "; ");
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::report

@@ -5,9 +5,9 @@
 
 #include "core/result.hpp"
 
-namespace chunkproof {
+namespace chunkproof::report {
 
 /// "covers: calls up to 1 MiB; needs: 8 resident blocks and 2 channels on a rank". Empty if the result has neither.
 std::string coverage_text(const Result& result);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::report

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-namespace chunkproof {
+namespace chunkproof::report {
 namespace {
 
 constexpr std::size_t most_occurrences = 100;
@@ -225,4 +225,4 @@ std::string json_report(const std::vector<Result>& results, const MoreFields& mo
   return std::move(json).take();
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::report

@@ -8,7 +8,7 @@
 #include "core/result.hpp"
 #include "support/json_writer.hpp"
 
-namespace chunkproof {
+namespace chunkproof::report {
 
 /// Adds members to the result at an index.
 using MoreFields = std::function<void(JsonWriter&, std::size_t index)>;
@@ -24,4 +24,4 @@ void write_step_fields(JsonWriter& json, StepRef ref);
 void write_shown_step(JsonWriter& json, const ShownStep& step);
 void write_trace(JsonWriter& json, const Trace& trace);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::report

@@ -6,7 +6,7 @@
 #include "report/text_report.hpp"
 #include "support/utf8.hpp"
 
-namespace chunkproof {
+namespace chunkproof::report {
 namespace {
 
 /// For an attribute or for content. XML has no way to write most control characters, so they become `\xNN`.
@@ -71,4 +71,4 @@ std::string junit_report(const std::vector<Result>& results) {
                      results.size(), tally["failure"], tally["error"], tally["skipped"], cases);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::report

@@ -6,13 +6,12 @@
 #include <functional>
 #include <span>
 
-#include "formats/mscclpp/unrolling/execution.hpp"
 #include "report/baseline.hpp"
 #include "report/sarif_rules.hpp"
 #include "support/json_writer.hpp"
 #include "support/utf8.hpp"
 
-namespace chunkproof {
+namespace chunkproof::report {
 namespace {
 
 using Fill = std::function<void()>;
@@ -222,4 +221,4 @@ std::string sarif_report(const std::vector<Result>& results, std::string_view ve
   return std::move(json).take();
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::report

@@ -4,7 +4,7 @@
 
 #include "core/result.hpp"
 
-namespace chunkproof {
+namespace chunkproof::report {
 namespace {
 
 std::string_view description_of(std::string_view rule) {
@@ -57,4 +57,4 @@ void write_sarif_rules(JsonWriter& json) {
   });
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::report

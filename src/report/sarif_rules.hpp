@@ -3,8 +3,8 @@
 
 #include "support/json_writer.hpp"
 
-namespace chunkproof {
+namespace chunkproof::report {
 
 void write_sarif_rules(JsonWriter& json);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::report

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <functional>
 
-namespace chunkproof {
+#include "core/step_types.hpp"
+
+namespace chunkproof::report {
 namespace {
 
 /// Step types in the format's order, then a plan's operations.
@@ -73,4 +75,4 @@ std::vector<std::string> aligned_rows(const std::vector<std::vector<std::string>
   return lines;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::report

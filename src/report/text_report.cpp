@@ -7,7 +7,7 @@
 #include "report/stage_table.hpp"
 #include "support/byte_size.hpp"
 
-namespace chunkproof {
+namespace chunkproof::report {
 namespace {
 
 constexpr Names<Engine, 3> engine_words{{"Z3", "graph engine", "interpreter"}};
@@ -176,4 +176,4 @@ std::string text_report(const std::vector<Result>& results) {
   return std::move(page).take();
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::report

@@ -6,8 +6,8 @@
 
 #include "core/result.hpp"
 
-namespace chunkproof {
+namespace chunkproof::report {
 
 std::string text_report(const std::vector<Result>& results);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::report

@@ -2,7 +2,7 @@
 
 #include <initializer_list>
 
-namespace chunkproof {
+namespace chunkproof::inline support {
 namespace {
 
 using Operator = Arithmetic::Operator;
@@ -90,4 +90,4 @@ Condition operator!(const Condition& condition) {
   return {applied(Operator::negation, 1 - condition.truth.value, {condition.truth})};
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline support

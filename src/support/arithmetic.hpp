@@ -9,7 +9,7 @@
 
 #include "support/id.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline support {
 
 using TermId = Id<struct TermTag>;
 
@@ -98,4 +98,4 @@ inline Amount smaller(const Amount& one, const Amount& other) {
   return choice(one <= other, one, other);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline support

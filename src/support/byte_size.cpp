@@ -7,7 +7,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline support {
 namespace {
 
 struct SizeUnit {
@@ -54,4 +54,4 @@ std::string byte_size_text(std::uint64_t bytes) {
   return counted(bytes, "byte");
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline support

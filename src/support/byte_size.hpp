@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace chunkproof {
+namespace chunkproof::inline support {
 
 constexpr std::uint64_t kib = 1024;
 constexpr std::uint64_t mib = 1024 * kib;
@@ -18,4 +18,4 @@ std::uint64_t parse_byte_size(std::string_view text);
 /// "4096 B" becomes "4 KiB"; a size that is no whole unit keeps its exact count.
 std::string byte_size_text(std::uint64_t bytes);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline support

@@ -7,7 +7,7 @@
 
 #include "support/error.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline support {
 
 class Deadline {
  public:
@@ -32,4 +32,4 @@ class Deadline {
   std::optional<double> seconds_;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline support

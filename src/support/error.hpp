@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string>
 
-namespace chunkproof {
+namespace chunkproof::inline support {
 
 /// The user's file or call is wrong. `line` is 0 where no line applies.
 class InputError : public std::runtime_error {
@@ -34,4 +34,4 @@ inline void ensure(bool holds, const char* what_must_hold) {
   if (!holds) throw InternalError(what_must_hold);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline support

@@ -13,7 +13,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline support {
 namespace {
 
 namespace fs = std::filesystem;
@@ -107,4 +107,4 @@ std::vector<std::string> files_below(const std::string& directory, std::string_v
   return paths;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline support

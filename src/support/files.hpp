@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace chunkproof {
+namespace chunkproof::inline support {
 
 /// The bytes of a file of at most 2 GiB; "-" is standard input.
 std::string read_file(const std::string& path);
@@ -19,4 +19,4 @@ bool is_directory(const std::string& path);
 /// Every file below `directory` whose extension, in any case, is `extension`, in order of path. Skips hidden ones.
 std::vector<std::string> files_below(const std::string& directory, std::string_view extension);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline support

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace chunkproof {
+namespace chunkproof::inline support {
 
 template <class Tag>
 struct Id {
@@ -36,4 +36,4 @@ class Maybe {
   IdType id_{-1};
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline support

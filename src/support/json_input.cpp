@@ -6,10 +6,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "formats/mscclpp/other_formats.hpp"
 #include "support/error.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline support {
 namespace {
 
 using nlohmann::json;
@@ -99,6 +98,27 @@ class StrictBuilder : public json::json_sax_t {
   std::uint32_t line_ = 1;
   std::string_view text_;
 };
+
+/// A JSON text opens with an ASCII character, so without a byte order mark its zero bytes give it away.
+std::optional<std::string_view> wide_encoding_of(std::string_view text) {
+  using namespace std::string_view_literals;
+  if (text.starts_with("\xff\xfe\0\0"sv) || text.starts_with("\0\0\xfe\xff"sv)) return "UTF-32";
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) return "UTF-16";
+  std::string zeros;
+  for (const char byte : text.substr(0, 4)) zeros += byte == '\0' ? '0' : 'x';
+  if (zeros == "x000") return "UTF-32LE";
+  if (zeros == "000x") return "UTF-32BE";
+  if (zeros == "x0x0") return "UTF-16LE";
+  if (zeros == "0x0x") return "UTF-16BE";
+  return std::nullopt;
+}
+
+void refuse_wide_json(std::string_view text) {
+  const std::optional<std::string_view> encoding = wide_encoding_of(text);
+  if (!encoding) return;
+  throw InputError(
+      fmt::format("the file is in {0}, and JSON must be in UTF-8: convert it with `iconv -f {0} -t UTF-8`", *encoding));
+}
 
 }  // namespace
 
@@ -218,4 +238,4 @@ void JsonInput::reject(std::string_view why) const {
   throw InputError(fmt::format("{}: {}", path_, why));
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline support

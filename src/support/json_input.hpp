@@ -14,7 +14,7 @@
 
 #include "support/names.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline support {
 
 /// Every accessor throws InputError, with the path, if the value is not as asked.
 class JsonInput {
@@ -72,4 +72,4 @@ class JsonInput {
   std::uint32_t line_;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline support

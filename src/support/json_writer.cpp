@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-namespace chunkproof {
+namespace chunkproof::inline support {
 
 std::string json_string(std::string_view text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
@@ -42,4 +42,4 @@ void JsonWriter::new_line() {
   text_.append("\n").append(2 * levels_.size(), ' ');
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline support

@@ -10,7 +10,7 @@
 
 #include "support/text.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline support {
 
 /// `text` as a JSON string. Bytes that are not UTF-8 become U+FFFD.
 std::string json_string(std::string_view text);
@@ -83,4 +83,4 @@ class JsonWriter {
 
 constexpr auto one_line = JsonWriter::Lines::one;
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline support

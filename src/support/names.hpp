@@ -9,7 +9,7 @@
 
 #include "support/text.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline support {
 
 /// `spellings` follows the order of the enumerators, which start at 0.
 template <class Enum, std::size_t Count>
@@ -28,4 +28,4 @@ struct Names {
   std::string choices() const { return listed({spellings.begin(), spellings.end()}, "or"); }
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline support

@@ -6,7 +6,7 @@
 #include <thread>
 #include <vector>
 
-namespace chunkproof {
+namespace chunkproof::inline support {
 
 unsigned available_cores() {
   return std::max(1U, std::thread::hardware_concurrency());
@@ -35,4 +35,4 @@ void parallel_for(std::size_t count, unsigned jobs, const std::function<void(std
   }
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline support

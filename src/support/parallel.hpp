@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <functional>
 
-namespace chunkproof {
+namespace chunkproof::inline support {
 
 /// The cores that this process may use.
 unsigned available_cores();
@@ -13,4 +13,4 @@ unsigned available_cores();
 /// lowest index is thrown on, so the outcome does not depend on `jobs`.
 void parallel_for(std::size_t count, unsigned jobs, const std::function<void(std::size_t)>& work);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline support

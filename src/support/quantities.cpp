@@ -8,7 +8,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline support {
 namespace {
 
 struct Unit {
@@ -105,4 +105,4 @@ std::string bandwidth_text(double bytes_per_second) {
   return fmt::format("{:.4g} GB/s", bytes_per_second / giga);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline support

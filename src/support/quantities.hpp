@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace chunkproof {
+namespace chunkproof::inline support {
 
 constexpr double giga = 1e9;
 
@@ -21,4 +21,4 @@ std::string time_text(double seconds);
 /// "87.7 GB/s".
 std::string bandwidth_text(double bytes_per_second);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline support

@@ -5,7 +5,7 @@
 #include <iterator>
 #include <utility>
 
-namespace chunkproof {
+namespace chunkproof::inline support {
 
 class Random {
  public:
@@ -39,4 +39,4 @@ class Random {
   std::uint64_t state_;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline support

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-namespace chunkproof {
+namespace chunkproof::inline support {
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
   std::string text;
@@ -55,4 +55,4 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline support

@@ -10,7 +10,7 @@
 
 #include "support/id.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline support {
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
@@ -29,7 +29,7 @@ std::string printable(std::string_view text);
 std::string lower_case(std::string_view text);
 std::string_view trimmed(std::string_view text);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline support
 
 template <class Tag>
 struct fmt::formatter<chunkproof::Id<Tag>> : fmt::formatter<int> {

@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-namespace chunkproof {
+namespace chunkproof::inline support {
 namespace {
 
 /// The length of the character that `text` starts with, or 0 if it starts with none.
@@ -43,4 +43,4 @@ std::string valid_utf8(std::string_view text) {
   return valid;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline support

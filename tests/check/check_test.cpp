@@ -1,14 +1,13 @@
-#include "check/check.hpp"
-
 #include "harness/assertions.hpp"
 #include "harness/builder.hpp"
+#include "harness/checking.hpp"
 #include "harness/samples.hpp"
 
 namespace chunkproof::harness {
 namespace {
 
 /// The summary, on which both engines must agree.
-std::string judged(const Schedule& schedule, CheckOptions options = {}) {
+std::string judged(const msccl::Schedule& schedule, CheckOptions options = {}) {
   options.engine = Engine::graph;
   std::string by_graph = summary(check(schedule, options));
   options.engine = Engine::smt;
@@ -33,7 +32,7 @@ TEST_CASE("a proof says what it is about and what it assumes") {
 TEST_CASE("a rooted collective is proved for the root that fits and for no other") {
   for (const auto& [name, root] :
        {std::pair{"chain_broadcast_3", 1}, {"chain_reduce_3", 2}, {"direct_gather_3", 1}, {"direct_scatter_3", 2}}) {
-    const Schedule schedule = sample(fmt::format("schedules/{}.xml", name));
+    const msccl::Schedule schedule = sample(fmt::format("schedules/{}.xml", name));
     INFO(schedule.collective);
     CHECK(check(schedule, {}).subject.value().root == Rank(root));
     CHECK(judged(schedule, {.root = Rank(root)}) == "proved");
@@ -43,7 +42,7 @@ TEST_CASE("a rooted collective is proved for the root that fits and for no other
 }
 
 TEST_CASE("a wrong Reduce is judged at the rank where its sum ends up") {
-  Schedule schedule = sample("schedules/chain_reduce_3.xml");
+  msccl::Schedule schedule = sample("schedules/chain_reduce_3.xml");
   schedule.gpus[2].blocks[0].steps.push_back(adds(out(0), out(0), 2));
   const Result result = check(schedule, {});
   CHECK(result.subject.value().root.value().value == 2);
@@ -52,14 +51,14 @@ TEST_CASE("a wrong Reduce is judged at the rank where its sum ends up") {
 
 TEST_CASE("every placement that the file allows is proved") {
   SUBCASE("a missing copy shows only out of place") {
-    const Schedule schedule = sample("mutants/lost_copy_element.xml");
+    const msccl::Schedule schedule = sample("mutants/lost_copy_element.xml");
     CHECK(first_of(check(schedule, {}), Kind::lost).placement == Placement::out_of_place);
     CHECK(judged(schedule, {.placement = Placement::in_place}) == "proved");
     // msccl does not read outofplace, so it never makes the call that fails.
     CHECK(check(schedule, {.runtime = Runtime::msccl}).subject.value().placements == std::vector{Placement::in_place});
   }
   SUBCASE("an output that overwrites an unsent input shows only in place") {
-    Schedule schedule = sample("schedules/direct_alltoall_2.xml");
+    msccl::Schedule schedule = sample("schedules/direct_alltoall_2.xml");
     schedule.in_place = schedule.out_of_place = true;
     CHECK(first_of(check(schedule, {}), Kind::race).placement == Placement::in_place);
     CHECK(judged(schedule, {.placement = Placement::out_of_place}) == "proved");
@@ -67,17 +66,17 @@ TEST_CASE("every placement that the file allows is proved") {
 }
 
 TEST_CASE("without a specification there is no proof") {
-  const Schedule custom = sample("schedules/custom/alltonext.xml");
+  const msccl::Schedule custom = sample("schedules/custom/alltonext.xml");
   CHECK(judged(custom) == "unknown");
   CHECK(check(custom, {}).reason == Holds{"--spec FILE"});
   CHECK(judged(custom, {.safety_only = true}) == "proved");
-  Schedule racy = sample("mutants/race.xml");
+  msccl::Schedule racy = sample("mutants/race.xml");
   racy.collective = "custom";
   CHECK(judged(racy) == "violated: race");
 }
 
 TEST_CASE("a named collective overrides the file's") {
-  Schedule gather = sample("schedules/direct_gather_3.xml");
+  msccl::Schedule gather = sample("schedules/direct_gather_3.xml");
   gather.collective = "custom";
   gather.chunks_per_loop = 3;
   CHECK(judged(gather, {.collective = Collective::gather}) == "proved");
@@ -110,7 +109,7 @@ TEST_CASE("reaches_output tells harmful races and reads from harmless ones") {
   CHECK(finding_in("race_harmless.xml", Kind::race).reaches_output == Reach::no);
   CHECK(finding_in("read_before_write.xml", Kind::read_before_write).reaches_output == Reach::yes);
   CHECK(finding_in("read_before_write_harmless.xml", Kind::read_before_write).reaches_output == Reach::no);
-  const Block copy = local_block({copies(in(0), out(0))});
+  const msccl::Block copy = local_block({copies(in(0), out(0))});
   CHECK(first_of(check(one_rank(1, {copy, copy}), {}), Kind::race).reaches_output == Reach::no);
 }
 
@@ -125,10 +124,10 @@ TEST_CASE("the chunks of one step race where its ranges partly overlap") {
 
 TEST_CASE("a fused step may load its operand before its message arrives") {
   // Rank 1 writes s[0] and then sends; the answer reaches a step that reads s[0].
-  Schedule schedule = schedule_of("custom", 1,
-                                  {{block_of(1, 1, {receives(out(0)), sends(out(0))})},
-                                   {block_of(0, no_peer, {copies(in(0), scratch(0)), sends(in(0))}),
-                                    block_of(no_peer, 0, {step_of(StepType::rrc, scratch(0), out(0))})}});
+  msccl::Schedule schedule = schedule_of("custom", 1,
+                                         {{block_of(1, 1, {receives(out(0)), sends(out(0))})},
+                                          {block_of(0, no_peer, {copies(in(0), scratch(0)), sends(in(0))}),
+                                           block_of(no_peer, 0, {step_of(StepType::rrc, scratch(0), out(0))})}});
   CHECK(judged(schedule, {.safety_only = true}) == "violated: race");
   schedule.gpus[1].blocks[1].steps = {receives(out(0)), adds(scratch(0), out(0))};
   CHECK(judged(schedule, {.safety_only = true}) == "proved");
@@ -164,7 +163,7 @@ TEST_CASE("an allowed finding never hides another") {
   CHECK(judged(sample("mutants/foreign.xml"), {.allowed = {Kind::lost}}) == "violated: foreign, warning lost");
   CHECK(judged(sample("mutants/read_before_write.xml"), {.allowed = {Kind::read_before_write}}) ==
         "violated: foreign, warning read-before-write");
-  Schedule hangs_and_loses = head_to_head(3);
+  msccl::Schedule hangs_and_loses = head_to_head(3);
   hangs_and_loses.step(at(0, 0, 1)).type = StepType::r;
   CHECK(judged(hangs_and_loses, {.allowed = {Kind::deadlock}}) == "violated: lost, warning deadlock");
 }
@@ -183,7 +182,7 @@ TEST_CASE("what an allowed finding leaves undecided is unknown") {
 }
 
 TEST_CASE("strict makes warnings fail, but neither notes nor allowed warnings") {
-  const Schedule warns = sample("mutants/input_overwritten.xml");
+  const msccl::Schedule warns = sample("mutants/input_overwritten.xml");
   CHECK(judged(warns) == "proved: warning input-overwritten");
   CHECK(judged(warns, {.strict = true}) == "violated: input-overwritten");
   CHECK(judged(warns, {.allowed = {Kind::input_overwritten}, .strict = true}) == "proved: warning input-overwritten");
@@ -191,35 +190,37 @@ TEST_CASE("strict makes warnings fail, but neither notes nor allowed warnings") 
 }
 
 TEST_CASE("time that has run out gives unknown") {
-  const Schedule schedule = sample("schedules/ring_allreduce_8.xml");
+  const msccl::Schedule schedule = sample("schedules/ring_allreduce_8.xml");
   CHECK(judged(schedule, {.timeout_seconds = 1e-9}) == "unknown");
   CHECK(check(schedule, {.timeout_seconds = 1e-9}).reason == "time ran out; raise --timeout");
   CHECK(judged(schedule, {.timeout_seconds = 1e9}) == "proved");
 }
 
-Schedule in_place(Schedule schedule) {
+msccl::Schedule in_place(msccl::Schedule schedule) {
   schedule.in_place = true;
   schedule.out_of_place = false;
   return schedule;
 }
 
 TEST_CASE("a copy of a chunk onto itself disturbs no reader") {
-  const Block onto_itself = local_block({copies(in(0), out(0), 2)});
-  const Schedule schedule = one_rank(2, {onto_itself, local_block({copies(out(0), scratch(0), 2)}), onto_itself});
+  const msccl::Block onto_itself = local_block({copies(in(0), out(0), 2)});
+  const msccl::Schedule schedule =
+      one_rank(2, {onto_itself, local_block({copies(out(0), scratch(0), 2)}), onto_itself});
   CHECK(judged(in_place(schedule)) == "proved");
   CHECK(judged(schedule) == "violated: race");
   CHECK(judged(one_rank(1, {local_block({copies(in(0), in(0))}), local_block({copies(in(0), out(0))})})) == "proved");
-  const Schedule doubling =
+  const msccl::Schedule doubling =
       one_rank(1, {local_block({adds(in(0), out(0))}), local_block({copies(out(0), scratch(0))})});
   CHECK(judged(in_place(doubling), {.safety_only = true}) == "violated: race");
 }
 
 TEST_CASE("a copy of a chunk onto itself races with a write, which it can undo") {
-  const Block onto_itself = local_block({copies(out(0), out(0))});
-  const Block sender = block_of(1, no_peer, {sends(in(0))});
-  const Block receiver = block_of(no_peer, 0, {receives(out(0))});
-  for (const std::vector<Block>& blocks : {std::vector{onto_itself, receiver}, std::vector{receiver, onto_itself}}) {
-    const Schedule schedule = in_place(schedule_of("broadcast", 1, {{sender}, blocks}));
+  const msccl::Block onto_itself = local_block({copies(out(0), out(0))});
+  const msccl::Block sender = block_of(1, no_peer, {sends(in(0))});
+  const msccl::Block receiver = block_of(no_peer, 0, {receives(out(0))});
+  for (const std::vector<msccl::Block>& blocks :
+       {std::vector{onto_itself, receiver}, std::vector{receiver, onto_itself}}) {
+    const msccl::Schedule schedule = in_place(schedule_of("broadcast", 1, {{sender}, blocks}));
     CHECK(judged(schedule, {.root = Rank(0)}) == "violated: race");
     CHECK(first_of(check(schedule, {.root = Rank(0)}), Kind::race).reaches_output == Reach::yes);
     CHECK(judged(schedule, {.root = Rank(0), .allowed = {Kind::race}}) == "violated: lost, foreign, warning race");
@@ -229,23 +230,23 @@ TEST_CASE("a copy of a chunk onto itself races with a write, which it can undo")
 TEST_CASE("a copy of a chunk onto itself neither defines it nor stands in for the write before it") {
   CHECK(judged(one_rank(1, {local_block({copies(out(0), out(0))})}), {.safety_only = true}) ==
         "violated: read-before-write");
-  const Block writer = local_block({copies(in(0), out(0)), copies(out(0), out(0))});
+  const msccl::Block writer = local_block({copies(in(0), out(0)), copies(out(0), out(0))});
   CHECK(judged(one_rank(1, {writer, local_block({copies(out(0), scratch(0))})})) == "violated: race");
 }
 
 TEST_CASE("with the collective set aside, a file that only borrows its name gets plain buffers") {
-  const std::vector<Block> sender{block_of(1, no_peer, {sends(in(1))})};
-  const std::vector<Block> receiver{block_of(no_peer, 0, {receives(out(1))})};
+  const std::vector<msccl::Block> sender{block_of(1, no_peer, {sends(in(1))})};
+  const std::vector<msccl::Block> receiver{block_of(no_peer, 0, {receives(out(1))})};
   const CheckOptions none{.safety_only = true};
   SUBCASE("the ranks cannot share its chunks") {
-    const Schedule schedule = schedule_of("allgather", 2, {sender, receiver, {}});
+    const msccl::Schedule schedule = schedule_of("allgather", 2, {sender, receiver, {}});
     CHECK(judged(schedule) == "violated: bad-structure");
     CHECK(judged(schedule, none) == "proved");
     const Mapping mapping{.name = "pair", .ranks = 3, .rules = {{Rank(1), 1, 1, {{Rank(0), 1}}}}};
     CHECK(judged(schedule, {.mapping = mapping}) == "proved");
   }
   SUBCASE("it declares and uses more input than a share") {
-    Schedule schedule = schedule_of("allgather", 2, {sender, receiver});
+    msccl::Schedule schedule = schedule_of("allgather", 2, {sender, receiver});
     CHECK(judged(schedule) == "violated: out-of-bounds");
     CHECK(judged(schedule, none) == "proved");
     schedule.gpus[0].input_chunks = 1;
@@ -255,7 +256,7 @@ TEST_CASE("with the collective set aside, a file that only borrows its name gets
 
 TEST_CASE("with the collective set aside, a file that fits it keeps the memory that a runtime gives it") {
   // In place, rank 1 has its input in o[1].
-  const Schedule schedule = schedule_of(
+  const msccl::Schedule schedule = schedule_of(
       "allgather", 2, {{}, {local_block({copies(in(0), scratch(0))}), local_block({adds(out(1), out(1))})}});
   CHECK(judged(in_place(schedule), {.safety_only = true}) == "violated: race");
 }

@@ -1,8 +1,8 @@
 #include "core/spec_reader.hpp"
 
-#include "check/check.hpp"
 #include "harness/assertions.hpp"
 #include "harness/builder.hpp"
+#include "harness/checking.hpp"
 #include "harness/samples.hpp"
 
 namespace chunkproof::harness {

@@ -10,8 +10,8 @@ namespace {
 constexpr Rank chosen_root(1);
 
 Layout two_ranks(const std::string& collective, std::int32_t chunks, Placement placement) {
-  const Schedule schedule = schedule_of(collective, chunks, std::vector<std::vector<Block>>(2));
-  return {schedule, buffer_sizes(schedule, collective_named(collective), chosen_root), placement};
+  const msccl::Schedule schedule = schedule_of(collective, chunks, std::vector<std::vector<msccl::Block>>(2));
+  return layout_of(schedule, buffer_sizes(schedule, collective_named(collective), chosen_root), placement);
 }
 
 /// The outputs of rank 0, a bar, and those of rank 1.

@@ -24,41 +24,42 @@ doctest::Approx about(double expected, double tolerance = 1e-9) {
   return doctest::Approx(expected).epsilon(tolerance).scale(0);
 }
 
-Schedule family_at(const std::string& name, std::int32_t ranks, Protocol protocol = Protocol::simple) {
-  Schedule schedule = instantiate(read_family(sample_text("schedules/families/" + name + ".json")), ranks);
+msccl::Schedule family_at(const std::string& name, std::int32_t ranks, Protocol protocol = Protocol::simple) {
+  msccl::Schedule schedule =
+      family::instantiate(family::read_family(sample_text("schedules/families/" + name + ".json")), ranks);
   schedule.protocol = protocol;
   return schedule;
 }
 
-Cost cost_on(const Topology& topology, const Schedule& schedule, std::uint64_t bytes) {
-  return Estimator(schedule, topology).cost(bytes).value();
+cost::Cost cost_on(const cost::Topology& topology, const msccl::Schedule& schedule, std::uint64_t bytes) {
+  return cost::Estimator(schedule, topology).cost(bytes).value();
 }
 
-double ideal_seconds(const Schedule& schedule, std::uint64_t bytes) {
-  return Estimator(schedule, ideal_links(alpha, bandwidth)).seconds(bytes).value();
+double ideal_seconds(const msccl::Schedule& schedule, std::uint64_t bytes) {
+  return cost::Estimator(schedule, cost::ideal_links(alpha, bandwidth)).seconds(bytes).value();
 }
 
 /// Broadcasts one chunk from rank 0.
-Schedule chain(int ranks, Protocol protocol) {
-  std::vector<std::vector<Block>> blocks{{block_of(1, no_peer, {sends(in(0)), copies(in(0), out(0))})}};
+msccl::Schedule chain(int ranks, Protocol protocol) {
+  std::vector<std::vector<msccl::Block>> blocks{{block_of(1, no_peer, {sends(in(0)), copies(in(0), out(0))})}};
   for (int rank = 1; rank + 1 < ranks; ++rank) {
     blocks.push_back({block_of(rank + 1, rank - 1, {step_of(StepType::rcs, {}, out(0))})});
   }
   blocks.push_back({block_of(no_peer, ranks - 2, {receives(out(0))})});
-  Schedule schedule = schedule_of("broadcast", 1, blocks);
+  msccl::Schedule schedule = schedule_of("broadcast", 1, blocks);
   schedule.protocol = protocol;
   return schedule;
 }
 
 /// Rank 0 sends to rank 1, a chunk on each channel.
-Schedule parallel_sends(int channels) {
-  std::vector<std::vector<Block>> blocks(2);
+msccl::Schedule parallel_sends(int channels) {
+  std::vector<std::vector<msccl::Block>> blocks(2);
   for (int channel = 0; channel < channels; ++channel) {
     blocks[0].push_back(block_of(1, no_peer, {sends(in(channel))}));
     blocks[1].push_back(block_of(no_peer, 0, {receives(out(channel))}));
     blocks[0].back().channel = blocks[1].back().channel = Channel(channel);
   }
-  Schedule schedule = schedule_of("broadcast", channels, blocks);
+  msccl::Schedule schedule = schedule_of("broadcast", channels, blocks);
   schedule.channels = channels;
   return schedule;
 }
@@ -75,10 +76,10 @@ class OneSidedGraph {
     return id;
   }
 
-  Workload workload(const Topology& topology) const {
+  cost::Workload workload(const cost::Topology& topology) const {
     return {graph_, topology.with_ranks(4), Protocol::simple, [](CellId cell) { return Rank(cell.value); }};
   }
-  double seconds(const Topology& topology) const {
+  double seconds(const cost::Topology& topology) const {
     return seconds_of(graph_, workload(topology), {.cell_bytes = mib}).value();
   }
 
@@ -95,7 +96,7 @@ TEST_CASE("on ideal links a ring AllReduce costs 2(n-1)(alpha + chunk/bandwidth)
        {"ring_allreduce", "ring_allreduce_unfused", "ring_allreduce_two_blocks", "ring_allreduce_replicated"}) {
     for (const Protocol protocol : protocols) {
       for (const int ranks : {2, 3, 8, 17}) {
-        for (const std::uint64_t chunk : {std::uint64_t{64}, tile_bytes(protocol, std::nullopt)}) {
+        for (const std::uint64_t chunk : {std::uint64_t{64}, msccl::tile_bytes(protocol, std::nullopt)}) {
           CAPTURE(name);
           CAPTURE(ranks);
           CAPTURE(chunk);
@@ -108,30 +109,30 @@ TEST_CASE("on ideal links a ring AllReduce costs 2(n-1)(alpha + chunk/bandwidth)
 }
 
 TEST_CASE("a direct AllToAll costs one message, or on a switch one for each peer") {
-  const Schedule schedule = family_at("direct_alltoall", 8);
-  Topology topology = ideal_links(alpha, bandwidth);
-  const Cost direct = cost_on(topology, schedule, 8 * mib);
+  const msccl::Schedule schedule = family_at("direct_alltoall", 8);
+  cost::Topology topology = cost::ideal_links(alpha, bandwidth);
+  const cost::Cost direct = cost_on(topology, schedule, 8 * mib);
   CHECK(direct.seconds == about(alpha + on_link(mib)));
   CHECK(*direct.ratio_to_bound() == about(1));
-  topology.shape = Topology::Shape::switched;
-  const Cost switched = cost_on(topology, schedule, 8 * mib);
+  topology.shape = cost::Topology::Shape::switched;
+  const cost::Cost switched = cost_on(topology, schedule, 8 * mib);
   CHECK(switched.seconds == about(alpha + 7 * on_link(mib)));
   CHECK(*switched.ratio_to_bound() == about(1));
   CHECK(switched.busiest_link->bytes == 7 * mib);
 }
 
 TEST_CASE("a chain pipelines its tiles") {
-  const std::uint64_t tile = tile_bytes(Protocol::ll, std::nullopt);
-  const Schedule schedule = chain(6, Protocol::ll);
+  const std::uint64_t tile = msccl::tile_bytes(Protocol::ll, std::nullopt);
+  const msccl::Schedule schedule = chain(6, Protocol::ll);
   for (const std::uint64_t tiles : {1, 2, 31, 100, 65'536}) {
     CAPTURE(tiles);
-    CHECK(cost_on(ideal_links(alpha / 10, bandwidth), schedule, tiles * tile).seconds ==
+    CHECK(cost_on(cost::ideal_links(alpha / 10, bandwidth), schedule, tiles * tile).seconds ==
           about(5 * (alpha / 10 + on_link(tile)) + on_link((tiles - 1) * tile)));
   }
 }
 
 TEST_CASE("where latency outlasts the FIFO, a link carries as many tiles a trip as there are slots") {
-  const std::uint64_t tile = tile_bytes(Protocol::ll, std::nullopt);
+  const std::uint64_t tile = msccl::tile_bytes(Protocol::ll, std::nullopt);
   for (const std::uint64_t trips : {2, 1000}) {
     CHECK(ideal_seconds(chain(2, Protocol::ll), 8 * trips * tile) ==
           about(static_cast<double>(trips) * (alpha + on_link(tile)) + 7 * on_link(tile)));
@@ -143,7 +144,7 @@ TEST_CASE("a last tile that is not full costs only its bytes") {
 }
 
 TEST_CASE("channels share a link, and help until it is full") {
-  Topology topology = ideal_links(alpha, bandwidth);
+  cost::Topology topology = cost::ideal_links(alpha, bandwidth);
   CHECK(cost_on(topology, parallel_sends(4), mib).seconds == about(alpha + on_link(mib)));
   topology.block_bandwidth = bandwidth / 4;
   for (const int channels : {1, 2, 4, 8}) {
@@ -154,7 +155,7 @@ TEST_CASE("channels share a link, and help until it is full") {
 }
 
 TEST_CASE("a protocol has its own launch, latency, efficiency and cap") {
-  Topology topology = ideal_links(alpha, bandwidth);
+  cost::Topology topology = cost::ideal_links(alpha, bandwidth);
   topology.link.alpha[Protocol::ll] = 1e-6;
   topology.protocols[Protocol::ll] = {.launch = 5e-6, .efficiency = 0.5};
   CHECK(cost_on(topology, chain(2, Protocol::simple), 8 * kib).seconds == about(alpha + on_link(8 * kib)));
@@ -164,9 +165,9 @@ TEST_CASE("a protocol has its own launch, latency, efficiency and cap") {
 }
 
 TEST_CASE("a copy touches memory twice, and a reduction three times") {
-  Topology topology = ideal_links();
-  const Schedule schedule = one_rank(1, {local_block({copies(in(0), out(0)), adds(in(0), out(0))})});
-  const Cost free = cost_on(topology, schedule, mib);
+  cost::Topology topology = cost::ideal_links();
+  const msccl::Schedule schedule = one_rank(1, {local_block({copies(in(0), out(0)), adds(in(0), out(0))})});
+  const cost::Cost free = cost_on(topology, schedule, mib);
   CHECK(free.seconds == 0);
   CHECK_FALSE(free.algorithm_bandwidth);
   topology.memory_bandwidth = bandwidth;
@@ -174,16 +175,16 @@ TEST_CASE("a copy touches memory twice, and a reduction three times") {
 }
 
 TEST_CASE("fusion pays where blocks have a cap") {
-  const Topology a100 = preset_topology(Preset::a100);
+  const cost::Topology a100 = preset_topology(cost::Preset::a100);
   CHECK(cost_on(a100, family_at("ring_allreduce", 8), mib).seconds <
         cost_on(a100, family_at("ring_allreduce_unfused", 8), mib).seconds);
 }
 
 TEST_CASE("the critical path of a ring follows one chunk around it") {
-  const Cost cost = cost_on(ideal_links(alpha, bandwidth), family_at("ring_allreduce", 4), 4 * mib);
+  const cost::Cost cost = cost_on(cost::ideal_links(alpha, bandwidth), family_at("ring_allreduce", 4), 4 * mib);
   REQUIRE(cost.critical_path.size() == 7);
   for (int hop = 0; hop < 7; ++hop) {
-    const TimedStep& step = cost.critical_path[hop];
+    const cost::TimedStep& step = cost.critical_path[hop];
     CHECK(step.ref == at((cost.critical_path[0].ref.rank.value + hop) % 4, 0, hop));
     CHECK(step.start == doctest::Approx(hop * (alpha + on_link(mib))).scale(1e-9));
   }
@@ -204,14 +205,14 @@ TEST_CASE("bandwidths are those of nccl-tests") {
                                             {"direct_gather_3", 3, 2.0 / 3},
                                             {"direct_scatter_3", 3, 2.0 / 3}}) {
     CAPTURE(each.file);
-    const Cost cost = cost_on(ideal_links(), sample("schedules/" + each.file + ".xml"), 3 * mib);
+    const cost::Cost cost = cost_on(cost::ideal_links(), sample("schedules/" + each.file + ".xml"), 3 * mib);
     CHECK(*cost.algorithm_bandwidth == about(each.buffers * 3 * mib / cost.seconds));
     CHECK(*cost.bus_bandwidth == about(each.bus_factor * *cost.algorithm_bandwidth));
   }
 }
 
 TEST_CASE("between nodes the network sets the lower bound") {
-  Topology topology = topology_named("a100-ib:2x2").value();
+  cost::Topology topology = cost::topology_named("a100-ib:2x2").value();
   topology.protocols = {};
   // Each node sends half of both its buffers, through two ports.
   CHECK(*cost_on(topology, sample("schedules/direct_alltoall_4.xml"), 24'000).lower_bound == about(0.6e-6 + 0.5e-6));
@@ -220,14 +221,14 @@ TEST_CASE("between nodes the network sets the lower bound") {
 TEST_CASE("no sample beats the lower bound, or the load of its busiest link") {
   std::size_t costed = 0;
   for (const std::string& path : files_below(source_path("schedules"), ".xml")) {
-    Schedule schedule = read_xml(read_file(path));
+    msccl::Schedule schedule = msccl::read_xml(read_file(path));
     if (!collective_named(schedule.collective)) continue;
     const std::string one_rank_nodes = fmt::format("h100-ib:{}x1", schedule.ranks);
     const std::string two_nodes = schedule.ranks % 2 == 0 ? fmt::format("a100-ib:2x{}", schedule.ranks / 2) : "h100";
     for (const std::string& name : std::vector<std::string>{"ideal", "ring", "a100", one_rank_nodes, two_nodes}) {
-      const Estimator estimator(schedule, topology_named(name).value());
+      const cost::Estimator estimator(schedule, cost::topology_named(name).value());
       for (const std::uint64_t bytes : {std::uint64_t{1}, 3 * mib, 100 * gib}) {
-        const std::optional<Cost> cost = estimator.cost(bytes);
+        const std::optional<cost::Cost> cost = estimator.cost(bytes);
         if (!cost) continue;
         CAPTURE(path);
         CAPTURE(name);
@@ -244,24 +245,24 @@ TEST_CASE("extrapolation is within 1% of simulating every tile") {
   constexpr std::uint32_t tiles = 203;
   for (const std::string name : {"ring_allreduce_4", "allpairs_allreduce_4", "hierarchical_allreduce_2x3",
                                  "two_step_alltoall_2x3", "multiring_allreduce_4_c2_i2", "chain_reduce_3"}) {
-    const Schedule schedule = sample("schedules/" + name + ".xml");
+    const msccl::Schedule schedule = sample("schedules/" + name + ".xml");
     Subject subject;
     Findings findings;
-    const Task task = prepare(schedule, {}, subject, findings).value();
+    const msccl::ScheduleTask task = prepare(schedule, {}, subject, findings).value();
     const Layout& layout = task.layouts.front();
     const EventGraph graph = lower(schedule, task.wiring, layout);
-    for (const Preset preset : {Preset::ideal, Preset::a100}) {
+    for (const cost::Preset preset : {cost::Preset::ideal, cost::Preset::a100}) {
       for (const Protocol protocol : {Protocol::simple, Protocol::ll}) {
-        const Workload workload(graph, preset_topology(preset).with_ranks(schedule.ranks), protocol,
-                                [&](CellId cell) { return layout.location(cell).rank; });
-        const auto tile = static_cast<double>(tile_bytes(protocol, std::nullopt));
-        GraphCall call{.cell_bytes = (tiles - 0.3) * tile,
-                       .tile_bytes = tile,
-                       .fifos = {fifo_slots(protocol)},
-                       .label = [](StepRef /*ref*/) { return StepLabel(); }};
-        const Cost extrapolated = cost_of(graph, workload, call, Detail::summary).value();
+        const cost::Workload workload(graph, preset_topology(preset).with_ranks(schedule.ranks), protocol,
+                                      [&](CellId cell) { return layout.location(cell).rank; });
+        const auto tile = static_cast<double>(msccl::tile_bytes(protocol, std::nullopt));
+        cost::GraphCall call{.cell_bytes = (tiles - 0.3) * tile,
+                             .tile_bytes = tile,
+                             .fifos = {fifo_slots(protocol)},
+                             .label = [](StepRef /*ref*/) { return cost::StepLabel(); }};
+        const cost::Cost extrapolated = cost_of(graph, workload, call, cost::Detail::summary).value();
         call.window = tiles;
-        const Cost whole = cost_of(graph, workload, call, Detail::summary).value();
+        const cost::Cost whole = cost_of(graph, workload, call, cost::Detail::summary).value();
         CAPTURE(name);
         CHECK(extrapolated.simulated_tiles < tiles / 4);
         CHECK(whole.simulated_tiles == tiles);
@@ -272,7 +273,7 @@ TEST_CASE("extrapolation is within 1% of simulating every tile") {
 }
 
 TEST_CASE("loads, stores and flags can cross ranks") {
-  const Topology ideal = ideal_links(alpha, bandwidth);
+  const cost::Topology ideal = cost::ideal_links(alpha, bandwidth);
   OneSidedGraph graph;
   const EventId put = graph.add(0, EventKind::store, 1, {value_of(graph.add(0, EventKind::load, 0))});
   CHECK(graph.seconds(ideal) == about(alpha + on_link(mib)));
@@ -280,7 +281,7 @@ TEST_CASE("loads, stores and flags can cross ranks") {
   SUBCASE("unordered events of one strand overlap, and share its block") {
     graph.add(0, EventKind::store, 3, {value_of(graph.add(0, EventKind::load, 0))});
     CHECK(graph.seconds(ideal) == about(alpha + on_link(mib)));
-    Topology capped = ideal;
+    cost::Topology capped = ideal;
     capped.block_bandwidth = bandwidth;
     CHECK(graph.seconds(capped) == about(alpha + 2 * on_link(mib)));
   }
@@ -291,7 +292,7 @@ TEST_CASE("loads, stores and flags can cross ranks") {
   }
   SUBCASE("a signal needs a link") {
     graph.add(2, EventKind::load, 2, {{put, EdgeKind::flag}});
-    const Workload on_ring = graph.workload(preset_topology(Preset::ring));
+    const cost::Workload on_ring = graph.workload(preset_topology(cost::Preset::ring));
     REQUIRE(on_ring.missing_links().size() == 1);
     CHECK(on_ring.missing_links().front().to == Rank(2));
   }

@@ -7,6 +7,7 @@
 #include "harness/assertions.hpp"
 #include "harness/binary.hpp"
 #include "harness/builder.hpp"
+#include "harness/checking.hpp"
 #include "harness/samples.hpp"
 #include "harness/temporary_directory.hpp"
 #include "support/random.hpp"
@@ -14,16 +15,17 @@
 namespace chunkproof::harness {
 namespace {
 
-Result equiv_of(const std::vector<Schedule>& schedules, const CheckOptions& options = {}) {
-  std::vector<NamedProgram> stages;
+Result equiv_of(const std::vector<msccl::Schedule>& schedules, const CheckOptions& options = {}) {
+  std::vector<equiv::NamedProgram> stages;
   stages.reserve(schedules.size());
-  for (const Schedule& schedule : schedules) stages.push_back({fmt::format("stage{}", stages.size()), schedule});
+  for (const msccl::Schedule& schedule : schedules)
+    stages.push_back({fmt::format("stage{}", stages.size()), program_of(schedule)});
   return check_equivalence(stages, options);
 }
 
 /// One rank whose output chunk k is a copy of input chunk `sources[k]`, or unwritten for -1.
-Schedule shuffle_of(const std::vector<int>& sources) {
-  std::vector<Step> steps;
+msccl::Schedule shuffle_of(const std::vector<int>& sources) {
+  std::vector<msccl::Step> steps;
   for (int chunk = 0; chunk < std::ssize(sources); ++chunk) {
     if (sources[chunk] >= 0) steps.push_back(copies(in(sources[chunk]), out(chunk)));
   }
@@ -97,12 +99,12 @@ TEST_CASE("a wrong collective is equal to itself, with a note") {
 }
 
 TEST_CASE("outputs that the collective leaves free are not compared") {
-  const auto reduce_leaving = [](const std::vector<Step>& rest) {
+  const auto reduce_leaving = [](const std::vector<msccl::Step>& rest) {
     return schedule_of("reduce", 1,
                        {{block_of(no_peer, 1, {step_of(StepType::rrc, in(0), out(0))})},
                         {block_of(0, no_peer, {sends(in(0))}), local_block(rest)}});
   };
-  const std::vector<Schedule> stages{reduce_leaving({copies(in(0), out(0))}), reduce_leaving({})};
+  const std::vector<msccl::Schedule> stages{reduce_leaving({copies(in(0), out(0))}), reduce_leaving({})};
   CHECK(equiv_of(stages).outputs_compared == 1);
   CHECK(summary(equiv_of(stages)) == "proved");
   CHECK(summary(equiv_of(stages, {.safety_only = true})) == "violated: lost");
@@ -143,12 +145,13 @@ TEST_CASE("a baselined stage does not pass for the stages behind it") {
 
 TEST_CASE("each stage is held to the one before it, even where their placements differ") {
   // Four times the input in place, and three times out of place.
-  const std::vector<Step> steps{copies(in(0), scratch(0)), copies(in(0), out(0)), publishing(adds(scratch(0), out(0))),
-                                copies(in(0), scratch(0)), adds(scratch(0), out(0))};
-  Schedule both = schedule_of("custom", 1, {{local_block(steps)}});
-  const Schedule out_of_place = both;
+  const std::vector<msccl::Step> steps{copies(in(0), scratch(0)), copies(in(0), out(0)),
+                                       publishing(adds(scratch(0), out(0))), copies(in(0), scratch(0)),
+                                       adds(scratch(0), out(0))};
+  msccl::Schedule both = schedule_of("custom", 1, {{local_block(steps)}});
+  const msccl::Schedule out_of_place = both;
   both.in_place = true;
-  Schedule in_place = both;
+  msccl::Schedule in_place = both;
   in_place.out_of_place = false;
   CHECK(summary(equiv_of({both, out_of_place})) == "proved");
   CHECK(summary(equiv_of({both, in_place})) == "proved");
@@ -169,9 +172,9 @@ TEST_CASE("stages that cannot be compared are a wrong call") {
   CHECK(run_binary({"equiv", "schedules/ring_allreduce_4.xml", "missing.xml"}).out == Holds{"missing.xml: invalid"});
   CHECK(equiv_of({sample("schedules/ring_allreduce_4.xml"), sample("schedules/ring_allreduce_3.xml")}).reason ==
         Holds{"it has 3 ranks"});
-  Schedule gathering = head_to_head(2);
+  msccl::Schedule gathering = head_to_head(2);
   gathering.collective = "allgather";
-  for (Gpu& gpu : gathering.gpus) gpu.blocks = {local_block({copies(in(0), out(0))})};
+  for (msccl::Gpu& gpu : gathering.gpus) gpu.blocks = {local_block({copies(in(0), out(0))})};
   CHECK(equiv_of({head_to_head(2), gathering}).reason == Holds{"not in the proportions"});
 }
 

@@ -1,11 +1,11 @@
 // Reading a family, and making its schedule for one size.
-#include "check/check.hpp"
 #include "family/expression_parser.hpp"
 #include "family/generate.hpp"
 #include "family/instantiate.hpp"
 #include "family/reader.hpp"
 #include "family/sizes.hpp"
 #include "harness/assertions.hpp"
+#include "harness/checking.hpp"
 #include "harness/samples.hpp"
 
 namespace chunkproof::harness {
@@ -14,14 +14,14 @@ namespace {
 std::int64_t value_of_expression(const std::string& text) {
   const std::vector<std::string> names{"n", "r"};
   const std::vector<std::int64_t> values{5, 2};
-  const Expression expression = parse_expression(text, names);
-  CHECK(parse_expression(expression.text(names), names).evaluate(values) == expression.evaluate(values));
+  const Expression expression = family::parse_expression(text, names);
+  CHECK(family::parse_expression(expression.text(names), names).evaluate(values) == expression.evaluate(values));
   return expression.evaluate(values);
 }
 
 bool guard_holds(const std::string& text) {
   const std::vector<std::int64_t> values{5, 2};
-  return std::ranges::all_of(parse_guard(text, std::vector<std::string>{"n", "r"}),
+  return std::ranges::all_of(family::parse_guard(text, std::vector<std::string>{"n", "r"}),
                              [&](const Comparison& comparison) { return comparison.holds(values); });
 }
 
@@ -39,7 +39,7 @@ std::string with_index(const std::string& index) {
 }
 
 std::string refusal(const std::string& text, std::int32_t ranks = 4) {
-  return rejection([&] { instantiate(read_family(text), ranks); });
+  return rejection([&] { family::instantiate(family::read_family(text), ranks); });
 }
 
 TEST_CASE("expressions bind as in Python, and a remainder is never negative") {
@@ -118,16 +118,17 @@ TEST_CASE("all waits but the last become nops, and a wait for no step is none") 
       {"steps": [{"for": "k", "from": 0, "to": 2, "type": "cpy", "src": "i[0]", "dst": "s[k+1]", "name": "a"}]})",
                                               R"("scratch": 4, "replicas": 2, )");
   std::vector<std::int32_t> told;
-  const Schedule schedule = instantiate(read_family(text), 2, [&](StepRef ref, const FamilyStep&, auto) {
-    if (ref.rank == Rank(0)) told.push_back(ref.step);
-  });
+  const msccl::Schedule schedule =
+      family::instantiate(family::read_family(text), 2, [&](StepRef ref, const FamilyStep&, auto) {
+        if (ref.rank == Rank(0)) told.push_back(ref.step);
+      });
   CHECK(told == std::vector{1, 0, 1, 2});
-  const std::vector<Block>& blocks = schedule.gpus[0].blocks;
+  const std::vector<msccl::Block>& blocks = schedule.gpus[0].blocks;
   REQUIRE(blocks.size() == 4);
   REQUIRE(blocks[2].steps.size() == 2);
   CHECK(blocks[2].steps[0].type == StepType::nop);
-  CHECK(blocks[2].steps[0].wait == Wait{BlockId(3), 0});
-  CHECK(blocks[2].steps[1].wait == Wait{BlockId(3), 2});
+  CHECK(blocks[2].steps[0].wait == msccl::Wait{BlockId(3), 0});
+  CHECK(blocks[2].steps[1].wait == msccl::Wait{BlockId(3), 2});
   CHECK(blocks[3].steps[0].publishes);
   CHECK_FALSE(blocks[3].steps[1].publishes);
   CHECK(blocks[3].steps[2].dst.offset == 7);
@@ -136,27 +137,27 @@ TEST_CASE("all waits but the last become nops, and a wait for no step is none") 
 }
 
 TEST_CASE("the loaders merge no generated reductions") {
-  const Family family = read_family(
+  const Family family = family::read_family(
       family_with_steps(R"({"for": "k", "from": 1, "to": "n-1", "type": "re", "src": "i[k]", "dst": "i[0]"})"));
-  CHECK(summary(check(instantiate(family, 40), {.safety_only = true, .engine = Engine::graph})) == "proved");
+  CHECK(summary(check(family::instantiate(family, 40), {.safety_only = true, .engine = Engine::graph})) == "proved");
 }
 
 TEST_CASE("a peer of -1 stays wrong in XML") {
-  const Family family = read_family(sample_text("mutants/families/bad_structure_peer.json"));
-  CHECK(summary(check(read_xml(generate_xml(family, 3)), {})) == "violated: bad-structure");
+  const Family family = family::read_family(sample_text("mutants/families/bad_structure_peer.json"));
+  CHECK(summary(check(msccl::read_xml(family::generate_xml(family, 3)), {})) == "violated: bad-structure");
 }
 
 TEST_CASE("a root that is no rank is a finding") {
   const std::string text = replaced(sample_text("schedules/families/chain_reduce.json"), "\"n-1\"", "\"n\"");
-  CHECK(summary(check_size(read_family(text), 3, {})) == "violated: bad-structure");
+  CHECK(summary(family::check_size(family::read_family(text), 3, {})) == "violated: bad-structure");
 }
 
 TEST_CASE("msccl loads what every family generates") {
   for (const std::string& file : files_below(source_path("schedules/families"), ".json")) {
     CAPTURE(file);
-    const Family family = read_family(read_file(file));
+    const Family family = family::read_family(read_file(file));
     for (const std::int32_t ranks : {2, 3, 7}) {
-      const Schedule schedule = read_xml(generate_xml(family, ranks, 3));
+      const msccl::Schedule schedule = msccl::read_xml(family::generate_xml(family, ranks, 3));
       CHECK(summary(check(schedule, {.runtime = Runtime::msccl, .strict = true, .engine = Engine::graph})) == "proved");
     }
   }

@@ -1,10 +1,10 @@
 // Which files are instances of a family. The family's proof is taken as given.
 #include "family/matches.hpp"
 
-#include "check/check.hpp"
 #include "family/instantiate.hpp"
 #include "family/reader.hpp"
 #include "harness/assertions.hpp"
+#include "harness/checking.hpp"
 #include "harness/samples.hpp"
 #include "tools/mutate/mutate.hpp"
 
@@ -14,26 +14,27 @@ namespace {
 constexpr const char* no_instance = "violated: not-an-instance";
 
 Family family_named(const std::string& name, std::int32_t replicas = 1) {
-  Family family = read_family(sample_text("schedules/families/" + name + ".json"));
+  Family family = family::read_family(sample_text("schedules/families/" + name + ".json"));
   family.replicas = replicas;
   return family;
 }
 
-Result matched(const Family& family, const Schedule& file) {
-  return match(family, {.verdict = Verdict::proved, .subject = Subject{.min_ranks = family.min_ranks}}, file, {});
+Result matched(const Family& family, const msccl::Schedule& file) {
+  return family::match(family, {.verdict = Verdict::proved, .subject = Subject{.min_ranks = family.min_ranks}}, file,
+                       {});
 }
 
 template <class Edit>
-Schedule with_each_block(Schedule schedule, Edit&& edit) {
-  for (Gpu& gpu : schedule.gpus) {
-    for (Block& block : gpu.blocks) edit(block);
+msccl::Schedule with_each_block(msccl::Schedule schedule, Edit&& edit) {
+  for (msccl::Gpu& gpu : schedule.gpus) {
+    for (msccl::Block& block : gpu.blocks) edit(block);
   }
   return schedule;
 }
 
-Schedule rotated(const Schedule& schedule, std::int32_t period) {
-  return with_each_block(schedule, [&](Block& block) {
-    for (Step& step : block.steps) {
+msccl::Schedule rotated(const msccl::Schedule& schedule, std::int32_t period) {
+  return with_each_block(schedule, [&](msccl::Block& block) {
+    for (msccl::Step& step : block.steps) {
       for (Operand* chunk : {&step.src, &step.dst}) {
         if (chunk->buffer != Buffer::scratch) chunk->offset += (chunk->offset + 1) % period - chunk->offset % period;
       }
@@ -43,30 +44,30 @@ Schedule rotated(const Schedule& schedule, std::int32_t period) {
 
 TEST_CASE("the numbers of blocks and channels do not matter") {
   const Family family = family_named("ring_allreduce_two_blocks", 2);
-  Schedule file = with_each_block(instantiate(family, 4), [](Block& block) {
+  msccl::Schedule file = with_each_block(family::instantiate(family, 4), [](msccl::Block& block) {
     block.id.value = 3 - block.id.value;
     block.channel.value = 7 - block.channel.value;
-    for (Step& step : block.steps) {
+    for (msccl::Step& step : block.steps) {
       if (step.wait) step.wait->block.value = 3 - step.wait->block.value;
     }
   });
-  for (Gpu& gpu : file.gpus) std::ranges::reverse(gpu.blocks);
+  for (msccl::Gpu& gpu : file.gpus) std::ranges::reverse(gpu.blocks);
   file.channels = 8;
   CHECK(summary(matched(family_named("ring_allreduce_two_blocks"), file)) == "proved");
 }
 
 TEST_CASE("chunks may rotate only within a rank's share") {
   const Family allreduce = family_named("ring_allreduce_unfused");
-  CHECK(summary(matched(allreduce, rotated(instantiate(allreduce, 4), 4))) == "proved");
+  CHECK(summary(matched(allreduce, rotated(family::instantiate(allreduce, 4), 4))) == "proved");
   const Family alltoall = family_named("direct_alltoall", 2);
-  CHECK(summary(matched(alltoall, rotated(instantiate(alltoall, 3), 2))) == "proved");
-  CHECK(summary(matched(alltoall, rotated(instantiate(alltoall, 3), 6))) == no_instance);
+  CHECK(summary(matched(alltoall, rotated(family::instantiate(alltoall, 3), 2))) == "proved");
+  CHECK(summary(matched(alltoall, rotated(family::instantiate(alltoall, 3), 6))) == no_instance);
 }
 
 TEST_CASE("all ranks must rotate alike, and agree on the channels") {
   const Family family = family_named("ring_allreduce", 2);
-  const Schedule right = instantiate(family, 3);
-  Schedule file = right;
+  const msccl::Schedule right = family::instantiate(family, 3);
+  msccl::Schedule file = right;
   file.gpus[2] = rotated(right, 6).gpus[2];
   CHECK(summary(matched(family, file)) == no_instance);
   file = right;
@@ -78,7 +79,7 @@ TEST_CASE("a near miss names its first difference") {
   Family family = family_named("ring_allreduce");
   const std::string text = sample_text("schedules/ring_allreduce_4.xml");
   const auto edited = [&](const char* from, const char* to) {
-    return matched(family, read_xml(replaced(text, from, to)));
+    return matched(family, msccl::read_xml(replaced(text, from, to)));
   };
   const Finding offset =
       first_of(edited(R"("rrs" srcbuf="i" srcoff="2")", R"("rrs" srcbuf="i" srcoff="1")"), Kind::not_an_instance);
@@ -95,41 +96,41 @@ TEST_CASE("a near miss names its first difference") {
   CHECK(summary(edited(R"(s_chunks="0")", R"(s_chunks="1")")) == no_instance);
   CHECK(summary(edited(R"(nchannels="1")", R"(nchannels="0")")) == "violated: bad-structure");
   family.protocol = Protocol::ll;
-  CHECK(summary(matched(family, read_xml(text))) == no_instance);
+  CHECK(summary(matched(family, msccl::read_xml(text))) == no_instance);
   family = family_named("ring_allreduce");
   family.min_ranks = 5;
-  CHECK(summary(matched(family, read_xml(text))) == no_instance);
+  CHECK(summary(matched(family, msccl::read_xml(text))) == no_instance);
 }
 
 TEST_CASE("a wait counts where it really ends") {
   const Family family = family_named("ring_allreduce_two_blocks");
-  Schedule file = instantiate(family, 4);
+  msccl::Schedule file = family::instantiate(family, 4);
   file.step({Rank(0), BlockId(1), 0}).publishes = false;
   CHECK(first_of(matched(family, file), Kind::not_an_instance).message == Holds{"other waits"});
-  file = instantiate(family, 4);
+  file = family::instantiate(family, 4);
   file.step({Rank(3), BlockId(0), 2}).wait.reset();
   CHECK(summary(matched(family, file)) == no_instance);
 }
 
 TEST_CASE("an instance is proved only by a proof for all sizes") {
   const Family family = family_named("ring_allreduce");
-  const Schedule file = instantiate(family, 3);
+  const msccl::Schedule file = family::instantiate(family, 3);
   for (const Result& proof :
        {Result{.verdict = Verdict::violated}, Result{.verdict = Verdict::unknown},
         Result{.verdict = Verdict::proved, .bounds = {.ranks = RankRange{2, 9}}}, check(file, {})}) {
-    CHECK(summary(match(family, proof, file, {})) == "unknown");
+    CHECK(summary(family::match(family, proof, file, {})) == "unknown");
   }
 }
 
 TEST_CASE("no wrong mutant of an instance matches") {
   for (const std::string& path : files_below(source_path("schedules/families"), ".json")) {
-    const Family family = read_family(read_file(path));
+    const Family family = family::read_family(read_file(path));
     for (std::uint64_t seed = 0; seed < 200; ++seed) {
       CAPTURE(path);
       CAPTURE(seed);
-      Schedule file = instantiate(family, static_cast<std::int32_t>(2 + seed % 3));
+      msccl::Schedule file = family::instantiate(family, static_cast<std::int32_t>(2 + seed % 3));
       Random random(seed);
-      mutate(file, random);
+      mutate::mutate(file, random);
       if (check(file, {.engine = Engine::graph}).verdict == Verdict::proved) continue;
       CHECK(matched(family, file).verdict == Verdict::violated);
     }
@@ -138,7 +139,7 @@ TEST_CASE("no wrong mutant of an instance matches") {
 
 TEST_CASE("a file that names no placement takes the family's") {
   const Family family = family_named("ring_allreduce");
-  Schedule file = instantiate(family, 4);
+  msccl::Schedule file = family::instantiate(family, 4);
   file.in_place.reset();
   file.out_of_place.reset();
   const Result result = matched(family, file);

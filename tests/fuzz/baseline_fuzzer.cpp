@@ -3,7 +3,7 @@
 #include "report/baseline_file.hpp"
 
 void chunkproof::fuzz::baseline_fuzzer(std::string_view text) {
-  const Baseline baseline = read_baseline(text);
+  const report::Baseline baseline = report::read_baseline(text);
   std::vector<Result> results;
   for (const auto& file : baseline) {
     results.push_back({.file = file.first, .verdict = Verdict::violated, .findings = {{.kind = Kind::race}}});

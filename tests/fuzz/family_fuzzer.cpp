@@ -10,16 +10,17 @@
 #include "report/text_report.hpp"
 
 void chunkproof::fuzz::family_fuzzer(std::string_view text) {
-  const Family family = read_family(text);
+  const Family family = family::read_family(text);
   for (std::int32_t ranks = family.min_ranks; ranks <= 4; ++ranks) {
-    const Schedule schedule = instantiate(family, ranks);
+    const msccl::Schedule schedule = family::instantiate(family, ranks);
     // Larger ones are legal, and would only slow the search.
     if (schedule.step_count() > 2000 || schedule.chunks_per_loop + schedule.gpus[0].scratch_chunks > 500) return;
-    const Result result = check_size(family, ranks, {.engine = Engine::graph});
-    ensure(!text_report({result}).empty() && !json_report({result}).empty(), "a result has a report");
+    const Result result = family::check_size(family, ranks, {.engine = Engine::graph});
+    ensure(!report::text_report({result}).empty() && !report::json_report({result}).empty(), "a result has a report");
     if (result.verdict != Verdict::proved) continue;
     // Without a proof for all sizes, an instance is unknown.
-    ensure(match(family, result, read_xml(generate_xml(family, ranks)), {}).verdict == Verdict::unknown,
+    ensure(family::match(family, result, msccl::read_xml(family::generate_xml(family, ranks)), {}).verdict ==
+               Verdict::unknown,
            "what a family generates is an instance of it");
   }
 }

@@ -1,7 +1,7 @@
 // Any bytes are refused or read as a specification, which can then be applied.
-#include "check/check.hpp"
 #include "core/spec_reader.hpp"
 #include "fuzz/target.hpp"
+#include "harness/checking.hpp"
 
 void chunkproof::fuzz::spec_fuzzer(std::string_view text) {
   const CheckOptions options{.mapping = read_spec(text), .engine = Engine::graph};
@@ -10,7 +10,7 @@ void chunkproof::fuzz::spec_fuzzer(std::string_view text) {
       std::ranges::any_of(options.mapping->output_chunks, is_large)) {
     return;
   }
-  Schedule idle{.ranks = options.mapping->ranks, .chunks_per_loop = 8};
+  msccl::Schedule idle{.ranks = options.mapping->ranks, .chunks_per_loop = 8};
   for (int rank = 0; rank < idle.ranks; ++rank) idle.gpus.push_back({Rank(rank)});
-  ensure(check(idle, options).verdict == Verdict::violated, "a schedule without steps meets no specification");
+  ensure(harness::check(idle, options).verdict == Verdict::violated, "a schedule without steps meets no specification");
 }

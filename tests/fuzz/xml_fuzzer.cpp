@@ -1,23 +1,23 @@
 // Any bytes are refused or read. What is read survives writing, and checking it trips no guard.
-#include "check/check.hpp"
 #include "formats/msccl/reader.hpp"
 #include "formats/msccl/writer.hpp"
 #include "fuzz/target.hpp"
+#include "harness/checking.hpp"
 #include "report/json_report.hpp"
 #include "report/text_report.hpp"
 
 void chunkproof::fuzz::xml_fuzzer(std::string_view text) {
-  const Schedule schedule = read_xml(std::string(text));
+  const msccl::Schedule schedule = msccl::read_xml(std::string(text));
   std::int64_t size = std::int64_t{schedule.ranks} * (std::abs(schedule.chunks_per_loop) + 50);
-  for (const Gpu& gpu : schedule.gpus) size += gpu.scratch_chunks;
+  for (const msccl::Gpu& gpu : schedule.gpus) size += gpu.scratch_chunks;
   // Larger ones are legal, and would only slow the search.
   if (size > 5000) return;
   const std::string written = write_xml(schedule);
   try {
-    ensure(write_xml(read_xml(written)) == written, "writing what was read changes nothing");
+    ensure(write_xml(msccl::read_xml(written)) == written, "writing what was read changes nothing");
   } catch (const InputError& error) {
     throw InternalError(error.what());
   }
-  const Result result = check(schedule, {.engine = Engine::graph});
-  ensure(!text_report({result}).empty() && !json_report({result}).empty(), "a result has a report");
+  const Result result = harness::check(schedule, {.engine = Engine::graph});
+  ensure(!report::text_report({result}).empty() && !report::json_report({result}).empty(), "a result has a report");
 }

@@ -24,53 +24,54 @@ constexpr StepRef at(int rank, int block, int step) {
   return {Rank(rank), BlockId(block), step};
 }
 
-inline Step step_of(StepType type, Operand src, Operand dst, std::int32_t count = 1) {
+inline msccl::Step step_of(StepType type, Operand src, Operand dst, std::int32_t count = 1) {
   return {.type = type, .src = src, .dst = dst, .count = count};
 }
-inline Step sends(Operand src, std::int32_t count = 1) {
+inline msccl::Step sends(Operand src, std::int32_t count = 1) {
   return step_of(StepType::s, src, {}, count);
 }
-inline Step receives(Operand dst, std::int32_t count = 1) {
+inline msccl::Step receives(Operand dst, std::int32_t count = 1) {
   return step_of(StepType::r, {}, dst, count);
 }
-inline Step copies(Operand src, Operand dst, std::int32_t count = 1) {
+inline msccl::Step copies(Operand src, Operand dst, std::int32_t count = 1) {
   return step_of(StepType::cpy, src, dst, count);
 }
-inline Step adds(Operand src, Operand dst, std::int32_t count = 1) {
+inline msccl::Step adds(Operand src, Operand dst, std::int32_t count = 1) {
   return step_of(StepType::re, src, dst, count);
 }
 
-inline Step publishing(Step step) {
+inline msccl::Step publishing(msccl::Step step) {
   step.publishes = true;
   return step;
 }
 
-inline Step after(int block, int position, Step step) {
-  step.wait = Wait{BlockId(block), position};
+inline msccl::Step after(int block, int position, msccl::Step step) {
+  step.wait = msccl::Wait{BlockId(block), position};
   return step;
 }
 
-inline Block block_of(int send_peer, int receive_peer, std::vector<Step> steps) {
+inline msccl::Block block_of(int send_peer, int receive_peer, std::vector<msccl::Step> steps) {
   const auto peer = [](int rank) { return rank == no_peer ? std::nullopt : std::optional(Rank(rank)); };
   return {.send_peer = peer(send_peer), .receive_peer = peer(receive_peer), .steps = std::move(steps)};
 }
 
-inline Block local_block(std::vector<Step> steps) {
+inline msccl::Block local_block(std::vector<msccl::Step> steps) {
   return block_of(no_peer, no_peer, std::move(steps));
 }
 
 /// Out of place, with a header that every runtime loads. Each buffer, scratch too, is declared with `chunks` chunks.
-inline Schedule schedule_of(std::string collective, std::int32_t chunks, std::vector<std::vector<Block>> ranks) {
-  Schedule schedule{.name = "test",
-                    .collective = std::move(collective),
-                    .ranks = static_cast<std::int32_t>(ranks.size()),
-                    .chunks_per_loop = chunks,
-                    .channels = 1,
-                    .in_place = false,
-                    .out_of_place = true,
-                    .min_bytes = 0,
-                    .max_bytes = 134'217'728};
-  for (std::vector<Block>& blocks : ranks) {
+inline msccl::Schedule schedule_of(std::string collective, std::int32_t chunks,
+                                   std::vector<std::vector<msccl::Block>> ranks) {
+  msccl::Schedule schedule{.name = "test",
+                           .collective = std::move(collective),
+                           .ranks = static_cast<std::int32_t>(ranks.size()),
+                           .chunks_per_loop = chunks,
+                           .channels = 1,
+                           .in_place = false,
+                           .out_of_place = true,
+                           .min_bytes = 0,
+                           .max_bytes = 134'217'728};
+  for (std::vector<msccl::Block>& blocks : ranks) {
     for (std::size_t id = 0; id < blocks.size(); ++id) blocks[id].id = BlockId(id);
     schedule.gpus.push_back({Rank(schedule.gpus.size()), chunks, chunks, chunks, std::move(blocks)});
   }
@@ -78,13 +79,13 @@ inline Schedule schedule_of(std::string collective, std::int32_t chunks, std::ve
 }
 
 /// A Broadcast of one rank to itself: the smallest frame for local steps.
-inline Schedule one_rank(std::int32_t chunks, std::vector<Block> blocks) {
+inline msccl::Schedule one_rank(std::int32_t chunks, std::vector<msccl::Block> blocks) {
   return schedule_of("broadcast", chunks, {std::move(blocks)});
 }
 
 /// An AllReduce whose two ranks both send `count` chunks before they receive, so it hangs if that fills the FIFOs.
-inline Schedule head_to_head(std::int32_t count) {
-  const std::vector<Step> steps{sends(in(0), count), step_of(StepType::rrc, in(0), out(0), count)};
+inline msccl::Schedule head_to_head(std::int32_t count) {
+  const std::vector<msccl::Step> steps{sends(in(0), count), step_of(StepType::rrc, in(0), out(0), count)};
   return schedule_of("allreduce", count, {{block_of(1, 1, steps)}, {block_of(0, 0, steps)}});
 }
 

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "check/check.hpp"
-#include "formats/program_reader.hpp"
 #include "harness/assertions.hpp"
 #include "harness/binary.hpp"
+#include "harness/checking.hpp"
+#include "ir/format.hpp"
 
 namespace chunkproof::harness {
 
@@ -102,7 +102,7 @@ struct PlanText {
 
 /// Checks everything except what the outputs hold.
 inline Result safety_of(const PlanText& plan) {
-  return check(read_program(plan.json()), {.safety_only = true});
+  return check(*cli::program_reader().read(plan.json()), {.safety_only = true});
 }
 
 }  // namespace chunkproof::harness

@@ -5,8 +5,8 @@
 
 namespace chunkproof::harness {
 
-inline Price price_by(double (*seconds_of)(const Schedule&, std::uint64_t bytes)) {
-  return [seconds_of](const Schedule& schedule, const CheckOptions& /*options*/, const Sizes& sizes) {
+inline optimize::Price price_by(double (*seconds_of)(const msccl::Schedule&, std::uint64_t bytes)) {
+  return [seconds_of](const msccl::Schedule& schedule, const CheckOptions& /*options*/, const optimize::Sizes& sizes) {
     std::vector<double> seconds;
     for (const std::uint64_t bytes : sizes) seconds.push_back(seconds_of(schedule, bytes));
     return seconds;

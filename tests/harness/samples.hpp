@@ -18,8 +18,8 @@ inline std::string sample_text(const std::string& path) {
   return read_file(source_path(path));
 }
 
-inline Schedule sample(const std::string& path) {
-  return read_xml(sample_text(path));
+inline msccl::Schedule sample(const std::string& path) {
+  return msccl::read_xml(sample_text(path));
 }
 
 /// Replaces the first `from`. Throws if there is none, since the test would then check the unedited text.

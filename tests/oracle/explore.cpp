@@ -3,19 +3,20 @@
 #include <algorithm>
 #include <set>
 
-namespace chunkproof::reference {
+namespace chunkproof::oracle {
 namespace {
 
 class Explorer {
  public:
-  Explorer(const Schedule& schedule, const Layout& layout, const Specification& specification, const Fifos& fifos)
+  Explorer(const msccl::Schedule& schedule, const Layout& layout, const Specification& specification,
+           const Fifos& fifos)
       : layout_(layout), specification_(specification), machine_(schedule, layout, fifos) {}
 
   std::optional<Possibilities> run(std::size_t most_states) {
     settle_and_keep();
     while (!pending_.empty()) {
       if (seen_.size() > most_states) return std::nullopt;
-      const Machine::State& state = *pending_.back();
+      const msccl::Machine::State& state = *pending_.back();
       pending_.pop_back();
       machine_.restore(state);
       const std::vector<Action> actions = machine_.enabled_actions();
@@ -41,7 +42,7 @@ class Explorer {
   bool is_contested(const Action& held) {
     const std::optional<Access> own = machine_.access_of(held);
     if (!own) return false;
-    const Machine::State before = machine_.state();
+    const msccl::Machine::State before = machine_.state();
     bool is_met = false;
     for (bool moved = true; moved && !is_met;) {
       moved = false;
@@ -94,18 +95,18 @@ class Explorer {
 
   const Layout& layout_;
   const Specification& specification_;
-  Machine machine_;
-  std::set<Machine::State> seen_;
-  std::vector<const Machine::State*> pending_;
+  msccl::Machine machine_;
+  std::set<msccl::Machine::State> seen_;
+  std::vector<const msccl::Machine::State*> pending_;
   std::optional<std::vector<Sum>> first_outputs_;
   Possibilities found_;
 };
 
 }  // namespace
 
-std::optional<Possibilities> explore(const Schedule& schedule, const Layout& layout, const Specification& specification,
-                                     const Fifos& fifos, std::size_t most_states) {
+std::optional<Possibilities> explore(const msccl::Schedule& schedule, const Layout& layout,
+                                     const Specification& specification, const Fifos& fifos, std::size_t most_states) {
   return Explorer(schedule, layout, specification, fifos).run(most_states);
 }
 
-}  // namespace chunkproof::reference
+}  // namespace chunkproof::oracle

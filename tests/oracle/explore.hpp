@@ -6,7 +6,7 @@
 #include "core/specification.hpp"
 #include "formats/msccl/machine.hpp"
 
-namespace chunkproof::reference {
+namespace chunkproof::oracle {
 
 struct Possibilities {
   bool hang = false;
@@ -18,7 +18,7 @@ struct Possibilities {
 };
 
 /// Nothing if there are more than `most_states` states.
-std::optional<Possibilities> explore(const Schedule& schedule, const Layout& layout, const Specification& specification,
-                                     const Fifos& fifos, std::size_t most_states);
+std::optional<Possibilities> explore(const msccl::Schedule& schedule, const Layout& layout,
+                                     const Specification& specification, const Fifos& fifos, std::size_t most_states);
 
-}  // namespace chunkproof::reference
+}  // namespace chunkproof::oracle

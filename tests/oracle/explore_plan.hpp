@@ -6,7 +6,7 @@
 #include "core/specification.hpp"
 #include "formats/mscclpp/unrolling/execution.hpp"
 
-namespace chunkproof::reference {
+namespace chunkproof::oracle {
 
 struct PlanPossibilities {
   /// The search stops at a race, since what follows one says nothing new. The rest may then be incomplete.
@@ -19,7 +19,7 @@ struct PlanPossibilities {
 };
 
 /// Nothing if runs part ways in more than `most_states` states.
-std::optional<PlanPossibilities> explore(const Plan& plan, const Execution& execution,
+std::optional<PlanPossibilities> explore(const mscclpp::Plan& plan, const mscclpp::Execution& execution,
                                          const Specification& specification, std::size_t most_states);
 
-}  // namespace chunkproof::reference
+}  // namespace chunkproof::oracle

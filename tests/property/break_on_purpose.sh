@@ -43,5 +43,5 @@ plant "one class of positions for all" src/formats/mscclpp/every_caller/size_que
 plant "all calls in order" src/formats/mscclpp/every_caller/call_order.cpp 's/|| share_a_rank(returns, launches)) return;/|| true) return;/' sizes
 plant "calls of one size" src/formats/mscclpp/every_caller/size_questions.cpp 's/^  solver.require(condition);/& solver.require(are_equal(chunk_bytes(), later_chunk_bytes()));/' sizes
 plant "one round for all" src/formats/mscclpp/every_caller/any_hang.cpp 's/2 \* survey.longest_lead + 3/1/;s/(is_uniform ? 0 : 1)/0/' sizes
-plant "no ring overtaken" src/formats/mscclpp/every_caller/rings.cpp 's/if (keeps_rounds_apart(call, \*inquiry.prover)) break;/break;/' sizes
+plant "no ring overtaken" src/formats/mscclpp/every_caller/rings.cpp 's/if (keeps_rounds_apart(call, checker)) break;/break;/' sizes
 [ "$missed" -eq 0 ]

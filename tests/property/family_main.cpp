@@ -15,7 +15,7 @@ constexpr std::int32_t largest_size = 24;
 
 std::optional<std::int32_t> first_failing_size(const Family& family, std::int32_t last) {
   for (std::int32_t ranks = family.min_ranks; ranks <= last; ++ranks) {
-    if (check_size(family, ranks, {.engine = Engine::graph}).verdict != Verdict::proved) return ranks;
+    if (family::check_size(family, ranks, {.engine = Engine::graph}).verdict != Verdict::proved) return ranks;
   }
   return std::nullopt;
 }
@@ -28,9 +28,9 @@ int run(std::uint64_t cases, std::uint64_t first_seed, const std::string& direct
   for (std::uint64_t seed = first_seed; seed < first_seed + cases; ++seed) {
     Random random(seed);
     const std::string& file = files.at(seed % files.size());
-    Family family = read_family(read_file(file));
+    Family family = family::read_family(read_file(file));
     const std::string edit = mutate_family(family, random);
-    const Result result = prove_all_sizes(family, {});
+    const Result result = family::prove_all_sizes(family, {});
     const std::optional<std::int32_t> refuted_at =
         result.verdict == Verdict::violated ? result.findings.front().ranks : std::nullopt;
     const std::optional<std::int32_t> fails_at = first_failing_size(family, refuted_at.value_or(largest_size));

@@ -5,17 +5,17 @@
 
 #include "analysis/credits.hpp"
 #include "analysis/slices.hpp"
-#include "check/check.hpp"
 #include "encodings/solver.hpp"
 #include "formats/msccl/lowering.hpp"
 #include "formats/msccl/task.hpp"
+#include "harness/checking.hpp"
 #include "oracle/explore.hpp"
 #include "report/json_report.hpp"
 
 namespace chunkproof::property {
 namespace {
 
-using Outcome = RunAnswer::Outcome;
+using Outcome = encodings::RunAnswer::Outcome;
 constexpr std::size_t most_states = 2'000;
 /// The whole question is cubic in these.
 constexpr int most_stores_to_a_cell = 24;
@@ -23,7 +23,7 @@ constexpr unsigned effort = 20'000'000;
 
 class Panel {
  public:
-  Panel(const Case& subject, Judgement& judgement)
+  Panel(const Trial& subject, Judgement& judgement)
       : schedule_(subject.schedule), options_(subject.options), judgement_(judgement) {}
 
   void run() {
@@ -46,26 +46,27 @@ class Panel {
     CheckOptions options = options_;
     options.engine = engine;
     options.allowed = std::move(allowed);
-    return check(schedule_, options);
+    return harness::check(schedule_, options);
   }
 
   Result compare_engines() {
     Result smt = check_with(Engine::smt);
     Result graph = check_with(Engine::graph);
     graph.engine = smt.engine;
-    agree(json_report({smt}) == json_report({graph}), true, "the two engines, on their reports");
+    agree(report::json_report({smt}) == report::json_report({graph}), true, "the two engines, on their reports");
     const std::vector<std::string> labels = labels_of(smt);
     judgement_.labels.insert(judgement_.labels.end(), labels.begin(), labels.end());
     return smt;
   }
 
-  std::optional<reference::Possibilities> explore(const Layout& layout, const Fifos& fifos) {
-    const auto found = reference::explore(schedule_, layout, task_->specification(layout), fifos, most_states);
+  std::optional<oracle::Possibilities> explore(const Layout& layout, const Fifos& fifos) {
+    const auto found = oracle::explore(schedule_, layout, task_->specification(layout), fifos, most_states);
     if (!found) judgement_.labels.emplace_back("too large for the interpreter");
     return found;
   }
 
-  Outcome ask_whole_question(const EventGraph& graph, const Fifos& fifos, const std::vector<Demand>& demands) {
+  Outcome ask_whole_question(const EventGraph& graph, const Fifos& fifos,
+                             const std::vector<analysis::Demand>& demands) {
     std::vector<EventId> events;
     std::vector<int> stores(graph.cell_count);
     for (const Event& event : graph.events) {
@@ -75,7 +76,9 @@ class Panel {
     const bool is_large = !demands.empty() && std::ranges::max(stores) > most_stores_to_a_cell;
     const Outcome outcome =
         is_large ? Outcome::too_hard
-                 : find_wrong_run(run_slice(graph, with_credits(graph, fifos), events, demands), effort, {}).outcome;
+                 : encodings::find_wrong_run(run_slice(graph, analysis::with_credits(graph, fifos), events, demands),
+                                             effort, {})
+                       .outcome;
     if (outcome == Outcome::too_hard) judgement_.labels.emplace_back("too large for the whole question");
     return outcome;
   }
@@ -83,9 +86,10 @@ class Panel {
   /// Tries each split of the range by itself, where the engines reason about which ones matter.
   void judge_hangs(const Layout& layout, const EventGraph& graph, const Result& fast) {
     std::int32_t widest = 1;
-    for_each_step(schedule_, [&](StepRef /*ref*/, const Step& step) { widest = std::max(widest, step.lanes()); });
-    const SizeRange range = size_range(schedule_, options_.max_bytes, options_.runtime);
-    const Splitting splitting(schedule_, options_.runtime);
+    for_each_step(schedule_,
+                  [&](StepRef /*ref*/, const msccl::Step& step) { widest = std::max(widest, step.lanes()); });
+    const msccl::SizeRange range = size_range(schedule_, options_.max_bytes, options_.runtime);
+    const msccl::Splitting splitting(schedule_, options_.runtime);
     bool hangs = false;
     for (std::int32_t split = std::min(widest, splitting.split_at(range.most));
          split <= std::min(widest, splitting.split_at(range.least)); ++split) {
@@ -105,7 +109,7 @@ class Panel {
     judge_hangs(layout, graph, fast);
 
     const Specification specification = task_->specification(layout);
-    std::vector<Demand> demands;
+    std::vector<analysis::Demand> demands;
     for (const auto& output : specification.outputs())
       demands.push_back({output.cell(layout), specification.sum(output.goal)});
     const Outcome whole = ask_whole_question(graph, {}, demands);
@@ -137,10 +141,10 @@ class Panel {
     }
   }
 
-  const Schedule& schedule_;
+  const msccl::Schedule& schedule_;
   CheckOptions options_;
   Judgement& judgement_;
-  std::optional<Task> task_;
+  std::optional<msccl::ScheduleTask> task_;
 };
 
 }  // namespace
@@ -164,7 +168,7 @@ std::vector<std::string> labels_of(const Result& result) {
   return {labels.begin(), labels.end()};
 }
 
-Judgement judge(const Case& subject) {
+Judgement judge(const Trial& subject) {
   Judgement judgement;
   try {
     Panel(subject, judgement).run();

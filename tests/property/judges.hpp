@@ -21,6 +21,6 @@ bool reports(const Result& result, std::initializer_list<Kind> kinds);
 bool reports_wrong_sum(const Result& result);
 std::vector<std::string> labels_of(const Result& result);
 
-Judgement judge(const Case& subject);
+Judgement judge(const Trial& subject);
 
 }  // namespace chunkproof::property

@@ -79,9 +79,9 @@ int run(const std::vector<std::string>& arguments) {
   }
   const std::uint64_t first = arguments.size() > 1 ? std::stoull(arguments[1]) : 0;
   for (std::uint64_t seed = first; seed < first + std::stoull(arguments[0]); ++seed) {
-    const Case subject = random_case(seed);
+    const Trial subject = random_case(seed);
     if (tally.add(fmt::format("seed {}", seed), judge(subject))) continue;
-    const Case small = shrink(subject);
+    const Trial small = shrink(subject);
     save_case(small, fmt::format("disagreement-{}", seed));
     fmt::print("shrunk to {} in disagreement-{}.xml; keep it in tests/property/regressions/\n",
                counted(small.schedule.step_count(), "step"), seed);

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
-#include "check/check.hpp"
-#include "formats/mscclpp/check_calls.hpp"
+#include "check/driver.hpp"
+#include "formats/mscclpp/addresses.hpp"
+#include "formats/mscclpp/instance.hpp"
 #include "formats/mscclpp/reader.hpp"
+#include "harness/checking.hpp"
 #include "oracle/explore_plan.hpp"
 #include "report/json_report.hpp"
 #include "support/error.hpp"
@@ -19,7 +21,7 @@ constexpr std::int64_t most_rounds_explored = 8;
 constexpr std::int64_t most_units_swept = 24;
 
 /// The calls in which the check says that the plan fails. A fault without a run has them all of one size.
-CallSizes failing_calls(const Plan& plan, const PlanTask& task, const Result& result) {
+mscclpp::CallSizes failing_calls(const mscclpp::Plan& plan, const mscclpp::PlanTask& task, const Result& result) {
   const Finding& finding = result.findings.front();
   if (finding.counterexample) return finding.counterexample->chunk_bytes;
   const std::int64_t size =
@@ -28,13 +30,13 @@ CallSizes failing_calls(const Plan& plan, const PlanTask& task, const Result& re
 }
 
 /// Every small size on its own, and random sequences of them. They come from the range alone, not from the argument.
-std::vector<CallSizes> swept_calls(const Plan& plan, const PlanTask& task) {
+std::vector<mscclpp::CallSizes> swept_calls(const mscclpp::Plan& plan, const mscclpp::PlanTask& task) {
   const std::int64_t count = std::min(most_units_swept, (task.sizes.most - task.sizes.least) / plan.alignment + 1);
   Random random(plan.op_count());
   const auto any_size = [&] {
     return task.sizes.least + static_cast<std::int64_t>(random.below(count)) * plan.alignment;
   };
-  std::vector<CallSizes> sweep;
+  std::vector<mscclpp::CallSizes> sweep;
   for (std::int64_t units = 0; units < count; ++units) {
     sweep.emplace_back(2, task.sizes.least + units * plan.alignment);
     sweep.push_back({any_size(), any_size(), any_size(), any_size()});
@@ -42,29 +44,36 @@ std::vector<CallSizes> swept_calls(const Plan& plan, const PlanTask& task) {
   return sweep;
 }
 
-std::optional<reference::PlanPossibilities> explore(const Plan& plan, const PlanTask& task, const CallSizes& calls) {
+std::optional<oracle::PlanPossibilities> explore(const mscclpp::Plan& plan, const mscclpp::PlanTask& task,
+                                                 const mscclpp::CallSizes& calls) {
   if (most_rounds(plan, std::ranges::max(calls)).value_or(0) > most_rounds_explored) return std::nullopt;
-  const Execution execution = task.unroll(plan, calls, {});
+  const mscclpp::Execution execution = task.unroll(plan, calls, {});
   if (execution.moves.size() > most_moves) return std::nullopt;
-  return reference::explore(plan, execution, task.specification(execution.layout), most_plan_states);
+  return oracle::explore(plan, execution, task.specification(execution.layout), most_plan_states);
 }
 
 /// Unrolled calls use none of the argument about all sizes, so they can refute it.
-bool fails_in_sweep(const Plan& plan, const PlanTask& task, CheckOptions options) {
+bool fails_in_sweep(const mscclpp::Plan& plan, const mscclpp::PlanTask& task, CheckOptions options) {
   options.engine = Engine::graph;
-  Inquiry inquiry(0, options, {}, {});
-  MatchingSearch matchings(inquiry);
-  for (const CallSizes& calls : swept_calls(plan, task)) {
-    if (std::ranges::count(check_calls(plan, task, calls, inquiry, matchings), Severity::error, &Finding::severity) > 0)
-      return true;
+  check::Driver driver(0, options, {}, {});
+  for (const mscclpp::CallSizes& calls : swept_calls(plan, task)) {
+    const mscclpp::PlanInstance instance(plan, task, task.unroll(plan, calls, {}));
+    confirm_addresses(plan, instance.execution());
+    Findings found;
+    try {
+      if (const std::optional<Case> lowered = instance.lower({}, found)) driver.check(*lowered, found);
+    } catch (const Undecided&) {
+      if (found.all().empty()) throw;
+    }
+    if (std::ranges::count(found.all(), Severity::error, &Finding::severity) > 0) return true;
     // Four calls are enough work for a search over matchings.
-    if (matchings.has_searched() && calls.size() > 2) break;
+    if (driver.has_searched_matchings() && calls.size() > 2) break;
   }
   return false;
 }
 
 /// The check stops at a hang or at the first matching that goes wrong, so it need not name every fault.
-const char* disagreement(const Result& result, const reference::PlanPossibilities& runs) {
+const char* disagreement(const Result& result, const oracle::PlanPossibilities& runs) {
   const bool has_race = reports(result, {Kind::race});
   const bool has_hang = reports(result, {Kind::deadlock, Kind::unmatched});
   const bool has_undefined_read = reports(result, {Kind::read_before_write});
@@ -78,14 +87,14 @@ const char* disagreement(const Result& result, const reference::PlanPossibilitie
   return runs.undefined_read || runs.wrong_output ? "a missed undefined read or wrong sum" : "";
 }
 
-void judge_into(const Plan& plan, Judgement& judgement) {
+void judge_into(const mscclpp::Plan& plan, Judgement& judgement) {
   CheckOptions options{.safety_only = !collective_named(plan.collective), .engine = Engine::graph};
-  Result graph = check(plan, options);
+  Result graph = harness::check(plan, options);
   const bool has_matchings = graph.engine == Engine::smt;
   options.engine = graph.engine = Engine::smt;
-  const Result smt = check(plan, options);
+  const Result smt = harness::check(plan, options);
   judgement.labels = labels_of(smt);
-  if (json_report({smt}) != json_report({graph})) {
+  if (report::json_report({smt}) != report::json_report({graph})) {
     judgement.disagreement = "the two engines, on their reports";
     return;
   }
@@ -95,7 +104,7 @@ void judge_into(const Plan& plan, Judgement& judgement) {
   Subject subject;
   Findings findings;
   options.root = smt.subject->root;
-  const PlanTask task = prepare(plan, options, subject, findings).value();
+  const mscclpp::PlanTask task = mscclpp::prepare(plan, options, subject, findings).value();
   const bool is_proved = smt.verdict == Verdict::proved;
   if (is_proved && !smt.covers->calls->are_sampled) {
     judgement.labels.emplace_back(proved_for_every_caller);
@@ -103,10 +112,11 @@ void judge_into(const Plan& plan, Judgement& judgement) {
       return static_cast<void>(judgement.disagreement = "a fault at sizes that were proved");
   }
   const std::int64_t second = std::min(task.sizes.most, task.sizes.least + plan.alignment);
-  const CallSizes calls = is_proved ? CallSizes{second, task.sizes.least, second} : failing_calls(plan, task, smt);
-  if (!is_proved && calls != CallSizes(calls.size(), task.sizes.first))
-    judgement.labels.emplace_back(calls == CallSizes(calls.size(), calls.front()) ? fails_at_other_size
-                                                                                  : fails_in_mixed_sizes);
+  const mscclpp::CallSizes calls =
+      is_proved ? mscclpp::CallSizes{second, task.sizes.least, second} : failing_calls(plan, task, smt);
+  if (!is_proved && calls != mscclpp::CallSizes(calls.size(), task.sizes.first))
+    judgement.labels.emplace_back(calls == mscclpp::CallSizes(calls.size(), calls.front()) ? fails_at_other_size
+                                                                                           : fails_in_mixed_sizes);
   const auto runs = explore(plan, task, calls);
   if (!runs) return static_cast<void>(judgement.labels.emplace_back("too large for the interpreter"));
   judgement.disagreement = disagreement(smt, *runs);
@@ -144,7 +154,7 @@ std::vector<PlanSketch> smaller_sketches(const PlanSketch& sketch) {
 Judgement judge_plan(std::string_view json) {
   Judgement judgement;
   try {
-    judge_into(read_plan(json), judgement);
+    judge_into(mscclpp::read_plan(json), judgement);
   } catch (const InternalError& error) {
     judgement.disagreement = fmt::format("a guard: \"{}\" does not hold", error.what());
   }

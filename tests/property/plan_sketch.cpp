@@ -7,7 +7,7 @@
 namespace chunkproof::property {
 namespace {
 
-constexpr std::array peer_channels{ChannelType::memory, ChannelType::port};
+constexpr std::array peer_channels{mscclpp::ChannelType::memory, mscclpp::ChannelType::port};
 constexpr int buffer_count = 3;
 
 std::vector<int> below(int count) {
@@ -83,13 +83,15 @@ class SketchWriter {
 
   void write_block(int id, const SketchBlock& block) {
     json_.field("id", id);
-    objects("channels", std::array{ChannelType::memory, ChannelType::port, ChannelType::multicast},
-            [&](ChannelType type) {
-              json_.field("channel_type", channel_type_names[type]);
-              json_.field("channel_ids", below(type == ChannelType::multicast ? buffer_count : channel_count()));
+    objects("channels",
+            std::array{mscclpp::ChannelType::memory, mscclpp::ChannelType::port, mscclpp::ChannelType::multicast},
+            [&](mscclpp::ChannelType type) {
+              json_.field("channel_type", mscclpp::channel_type_names[type]);
+              json_.field("channel_ids",
+                          below(type == mscclpp::ChannelType::multicast ? buffer_count : channel_count()));
             });
-    objects("remote_buffer_refs", peer_channels, [&](ChannelType type) {
-      json_.field("access_channel_type", channel_type_names[type]);
+    objects("remote_buffer_refs", peer_channels, [&](mscclpp::ChannelType type) {
+      json_.field("access_channel_type", mscclpp::channel_type_names[type]);
       json_.field("remote_buffer_ids", below((ranks_ - 1) * buffer_count));
     });
     std::vector<SketchBlock> entries;
@@ -118,14 +120,14 @@ class SketchWriter {
   void write_op(const SketchOp& op) {
     json_.object(
         [&] {
-          json_.field("name", op_type_names[op.type]);
-          if (op.type == OpType::barrier) {
+          json_.field("name", mscclpp::op_type_names[op.type]);
+          if (op.type == mscclpp::OpType::barrier) {
             json_.field("barrier_id", op.ids.front());
             json_.field("num_threadblocks", op.count);
-          } else if (op.type == OpType::sem_acquire || op.type == OpType::sem_release) {
+          } else if (op.type == mscclpp::OpType::sem_acquire || op.type == mscclpp::OpType::sem_release) {
             json_.field("semaphore_ids", op.ids);
-          } else if (op.type != OpType::nop) {
-            json_.field("channel_type", channel_type_names[op.channel_type]);
+          } else if (op.type != mscclpp::OpType::nop) {
+            json_.field("channel_type", mscclpp::channel_type_names[op.channel_type]);
             if (!op.ids.empty()) json_.field("channel_ids", op.ids);
             if (moves_data(op.type)) write_operands(op);
           }

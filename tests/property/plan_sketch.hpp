@@ -17,15 +17,15 @@ struct SketchOp {
     int distance = 0;
   };
 
-  OpType type = OpType::nop;
+  mscclpp::OpType type = mscclpp::OpType::nop;
   std::vector<Chunks> from;
   std::vector<Chunks> to;
-  ChannelType channel_type = ChannelType::memory;
+  mscclpp::ChannelType channel_type = mscclpp::ChannelType::memory;
   /// Of semaphores, of a barrier, or from `channel_id`.
   std::vector<int> ids;
   /// The blocks at a barrier.
   int count = 0;
-  PlanOp::Slice slice;
+  mscclpp::PlanOp::Slice slice;
   /// Neighbours with this mark form a pipeline over one chunk.
   bool is_in_loop = false;
 };

@@ -4,7 +4,7 @@
 namespace chunkproof::property {
 namespace {
 
-using enum OpType;
+using enum mscclpp::OpType;
 using Chunks = SketchOp::Chunks;
 
 class AllReduce {
@@ -88,7 +88,7 @@ class AllReduce {
 
   void send(int worker, int ordinal) {
     const bool is_port = transport_ == Transport::port;
-    SketchOp op{.type = put, .channel_type = is_port ? ChannelType::port : ChannelType::memory};
+    SketchOp op{.type = put, .channel_type = is_port ? mscclpp::ChannelType::port : mscclpp::ChannelType::memory};
     for (int peer = 1; peer < ranks_; ++peer) {
       op.from.push_back(part(Buffer::input, worker));
       op.to.push_back(part(Buffer::scratch, worker, peer, peer));
@@ -104,7 +104,8 @@ class AllReduce {
   void send_and_wait() {
     const bool shares = !random_.one_in(4);
     const bool leader_waits = shares && random_.one_in(2);
-    const ChannelType type = transport_ == Transport::port ? ChannelType::port : ChannelType::memory;
+    const mscclpp::ChannelType type =
+        transport_ == Transport::port ? mscclpp::ChannelType::port : mscclpp::ChannelType::memory;
     for (int worker = 0; worker < workers_; ++worker) send(worker, shares ? 1 : 1 + worker);
     for (int worker = 0; worker < workers_; ++worker) {
       add_fenced(leader_waits ? 0 : worker,
@@ -119,7 +120,7 @@ class AllReduce {
     if (forwards) add(worker, {cpkt, {part(Buffer::input, worker)}, {own}});
     for (int peer = 1; peer < ranks_; ++peer) {
       const Chunks theirs = part(Buffer::scratch, worker, peer, peer);
-      const ChannelType type = random_.one_in(2) ? ChannelType::port : ChannelType::memory;
+      const mscclpp::ChannelType type = random_.one_in(2) ? mscclpp::ChannelType::port : mscclpp::ChannelType::memory;
       if (forwards) add(worker, {rppkt, {own}, {theirs}, type, {PlanSketch::channel_id(peer, 1)}});
       if (!forwards || random_.one_in(4)) add(worker, {ppkt, {part(Buffer::input, worker)}, {theirs}});
     }

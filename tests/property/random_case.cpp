@@ -8,13 +8,13 @@
 namespace chunkproof::property {
 namespace {
 
-Schedule empty_schedule(Random& random) {
-  Schedule schedule{.name = "random",
-                    .collective = "custom",
-                    .ranks = random.between(2, 3),
-                    .chunks_per_loop = random.between(1, 4),
-                    .channels = 2,
-                    .in_place = random.one_in(2)};
+msccl::Schedule empty_schedule(Random& random) {
+  msccl::Schedule schedule{.name = "random",
+                           .collective = "custom",
+                           .ranks = random.between(2, 3),
+                           .chunks_per_loop = random.between(1, 4),
+                           .channels = 2,
+                           .in_place = random.one_in(2)};
   const std::int32_t chunks = schedule.chunks_per_loop;
   for (int rank = 0; rank < schedule.ranks; ++rank) schedule.gpus.push_back({Rank(rank), chunks, chunks, chunks});
   return schedule;
@@ -25,12 +25,12 @@ class Compiler {
   explicit Compiler(Random& random)
       : random_(random),
         schedule_(empty_schedule(random)),
-        layout_(schedule_, buffer_sizes(schedule_, std::nullopt, Rank(0)),
-                allowed_placements(schedule_, std::nullopt)[0]) {
+        layout_(layout_of(schedule_, buffer_sizes(schedule_, std::nullopt, Rank(0)),
+                          allowed_placements(schedule_, std::nullopt)[0])) {
     for (std::size_t cell = 0; cell < layout_.cell_count(); ++cell) memory_.push_back({{CellId(cell)}});
   }
 
-  Case compile() {
+  Trial compile() {
     for (int left = random_.between(1, 5); left > 0; --left) {
       const std::int32_t count = random_.one_in(2) ? 1 : random_.between(1, schedule_.chunks_per_loop);
       const Rank rank(random_.below(schedule_.gpus.size()));
@@ -43,7 +43,7 @@ class Compiler {
         add_transfer(rank, count);
       }
     }
-    Case result{schedule_};
+    Trial result{schedule_};
     result.options.mapping = mapping();
     result.options.safety_only = !result.options.mapping;
     return result;
@@ -82,10 +82,10 @@ class Compiler {
 
   /// Nothing if the two connections already belong to different blocks.
   std::optional<BlockId> block_for(Rank rank, std::optional<Rank> to, std::optional<Rank> from, Channel channel) {
-    std::vector<Block>& blocks = schedule_.gpus[rank.index()].blocks;
-    std::vector<Block*> owners;
-    std::vector<Block*> fitting;
-    for (Block& block : blocks) {
+    std::vector<msccl::Block>& blocks = schedule_.gpus[rank.index()].blocks;
+    std::vector<msccl::Block*> owners;
+    std::vector<msccl::Block*> fitting;
+    for (msccl::Block& block : blocks) {
       if (block.channel != channel && (to || from)) continue;
       if ((to && block.send_peer == to) || (from && block.receive_peer == from)) owners.push_back(&block);
       if ((!to || block.send_peer.value_or(*to) == to) && (!from || block.receive_peer.value_or(*from) == from)) {
@@ -93,9 +93,9 @@ class Compiler {
       }
     }
     if (owners.size() > 1 || (owners.size() == 1 && std::ranges::count(fitting, owners[0]) == 0)) return std::nullopt;
-    Block* block = owners.empty() ? nullptr : owners[0];
+    msccl::Block* block = owners.empty() ? nullptr : owners[0];
     if (block == nullptr && !fitting.empty() && !random_.one_in(3)) block = random_.pick(fitting);
-    if (block == nullptr) block = &blocks.emplace_back(Block{.id = BlockId(blocks.size()), .channel = channel});
+    if (block == nullptr) block = &blocks.emplace_back(msccl::Block{.id = BlockId(blocks.size()), .channel = channel});
     if (to) block->send_peer = to;
     if (from) block->receive_peer = from;
     return block->id;
@@ -118,10 +118,10 @@ class Compiler {
 
   Chunks emit(Rank rank, std::optional<BlockId> block, StepType type, std::int32_t count, Chunks chunks = {}) {
     const Effects effects = effects_of(type);
-    Step step{.type = type,
-              .src = any_operand(rank, count, true),
-              .dst = any_operand(rank, count, effects.reads_dst),
-              .count = count};
+    msccl::Step step{.type = type,
+                     .src = any_operand(rank, count, true),
+                     .dst = any_operand(rank, count, effects.reads_dst),
+                     .count = count};
     chunks.resize(static_cast<std::size_t>(count));
     std::set<StepRef> awaited;
     for (std::int32_t lane = 0; lane < count; ++lane) {
@@ -148,12 +148,12 @@ class Compiler {
   }
 
   /// Leaves a wait out now and then. Some of those are implied by messages, and the rest make races.
-  StepRef append(Rank rank, BlockId block, Step step, const std::set<StepRef>& awaited) {
-    std::vector<Step>& steps = schedule_.gpus[rank.index()].blocks[block.index()].steps;
+  StepRef append(Rank rank, BlockId block, msccl::Step step, const std::set<StepRef>& awaited) {
+    std::vector<msccl::Step>& steps = schedule_.gpus[rank.index()].blocks[block.index()].steps;
     for (const StepRef earlier : awaited) {
       if (earlier.block == block || random_.one_in(6)) continue;
       if (step.wait) steps.push_back({.type = StepType::nop, .count = 0, .wait = step.wait});
-      step.wait = Wait{earlier.block, earlier.step};
+      step.wait = msccl::Wait{earlier.block, earlier.step};
       schedule_.step(earlier).publishes = true;
     }
     steps.push_back(step);
@@ -162,7 +162,7 @@ class Compiler {
 
   std::optional<Mapping> mapping() const {
     Mapping mapping{.name = "random", .ranks = schedule_.ranks};
-    for (const Gpu& gpu : schedule_.gpus) {
+    for (const msccl::Gpu& gpu : schedule_.gpus) {
       for (std::int32_t chunk = 0; chunk < schedule_.chunks_per_loop; ++chunk) {
         const Sum& sum = memory_[layout_.cell(gpu.rank, {Buffer::output, chunk}).index()];
         if (!is_defined(sum)) continue;
@@ -175,7 +175,7 @@ class Compiler {
   }
 
   Random& random_;
-  Schedule schedule_;
+  msccl::Schedule schedule_;
   Layout layout_;
   std::vector<Sum> memory_;
   std::map<CellId, std::vector<StepRef>> writers_;
@@ -184,15 +184,15 @@ class Compiler {
 
 }  // namespace
 
-Case random_case(std::uint64_t seed) {
+Trial random_case(std::uint64_t seed) {
   Random random(seed);
-  Case result = Compiler(random).compile();
+  Trial result = Compiler(random).compile();
   for (int edits = 0; edits < 2 && result.schedule.step_count() > 0 && random.one_in(2); ++edits)
-    mutate(result.schedule, random);
+    mutate::mutate(result.schedule, random);
   result.options.slots = random.between(1, 2);
   // From a range that reaches one chunk a message to one that stays at four.
   const auto chunks = static_cast<std::uint64_t>(result.schedule.chunks_per_loop);
-  result.schedule.max_bytes = tile_bytes(Protocol::simple, std::nullopt) * chunks / (1 + random.below(4));
+  result.schedule.max_bytes = msccl::tile_bytes(Protocol::simple, std::nullopt) * chunks / (1 + random.below(4));
   return result;
 }
 

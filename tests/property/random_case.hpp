@@ -4,16 +4,18 @@
 #include <cstdint>
 
 #include "core/options.hpp"
+#include "formats/msccl/runtime.hpp"
+#include "formats/msccl/schedule.hpp"
 
 namespace chunkproof::property {
 
-struct Case {
-  Schedule schedule;
+struct Trial {
+  msccl::Schedule schedule;
   CheckOptions options;
 };
 
 /// Compiles a random sequence of copies and reductions, specifies what that sequence computes, and then for
 /// about half of the seeds mutates the schedule.
-Case random_case(std::uint64_t seed);
+Trial random_case(std::uint64_t seed);
 
 }  // namespace chunkproof::property

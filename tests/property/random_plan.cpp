@@ -3,7 +3,7 @@
 namespace chunkproof::property {
 namespace {
 
-using enum OpType;
+using enum mscclpp::OpType;
 using Chunks = SketchOp::Chunks;
 
 /// Edits one rank. Editors with one seed edit like ranks alike.
@@ -88,7 +88,7 @@ class Editor {
 
   void signal_a_peer() {
     const int peer = random_.between(1, peers());
-    const ChannelType type = random_.one_in(3) ? ChannelType::port : ChannelType::memory;
+    const mscclpp::ChannelType type = random_.one_in(3) ? mscclpp::ChannelType::port : mscclpp::ChannelType::memory;
     const std::vector<int> out{PlanSketch::channel_id(peer, 0)};
     hand_over({.type = signal, .channel_type = type, .ids = out},
               {.type = wait, .channel_type = type, .ids = {PlanSketch::channel_id(peers() + 1 - peer, 0)}});

@@ -15,10 +15,10 @@ namespace {
 
 constexpr std::string_view slots_option = "options: slots=";
 
-std::vector<Case> smaller_cases(const Case& subject) {
+std::vector<Trial> smaller_cases(const Trial& subject) {
   std::vector<StepRef> steps;
-  for_each_step(subject.schedule, [&](StepRef ref, const Step& /*step*/) { steps.push_back(ref); });
-  std::vector<Case> cases;
+  for_each_step(subject.schedule, [&](StepRef ref, const msccl::Step& /*step*/) { steps.push_back(ref); });
+  std::vector<Trial> cases;
   for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
     erase_step(cases.emplace_back(subject).schedule, *step);
     // A send can only go together with its receive.
@@ -60,27 +60,27 @@ std::string spec_json(const Mapping& mapping) {
 
 }  // namespace
 
-Case shrink(Case subject) {
+Trial shrink(Trial subject) {
   const std::string disagreement = judge(subject).disagreement;
   for (bool shrank = true; shrank;) {
-    const std::vector<Case> cases = smaller_cases(subject);
+    const std::vector<Trial> cases = smaller_cases(subject);
     const auto kept =
-        std::ranges::find_if(cases, [&](const Case& smaller) { return judge(smaller).disagreement == disagreement; });
+        std::ranges::find_if(cases, [&](const Trial& smaller) { return judge(smaller).disagreement == disagreement; });
     shrank = kept != cases.end();
     if (shrank) subject = *kept;
   }
   return subject;
 }
 
-void save_case(const Case& subject, const std::string& stem) {
+void save_case(const Trial& subject, const std::string& stem) {
   write_file(stem + ".xml",
              fmt::format("<!-- {}{} -->\n{}", slots_option, *subject.options.slots, write_xml(subject.schedule)));
   if (subject.options.mapping) write_file(stem + ".spec.json", spec_json(*subject.options.mapping));
 }
 
-Case load_case(const std::string& xml_path) {
+Trial load_case(const std::string& xml_path) {
   const std::string text = read_file(xml_path);
-  Case subject{read_xml(text)};
+  Trial subject{msccl::read_xml(text)};
   if (const std::size_t at = text.find(slots_option); at != std::string::npos) {
     subject.options.slots = std::stoi(text.substr(at + slots_option.size()));
   }

@@ -8,12 +8,12 @@
 namespace chunkproof::property {
 
 /// Removes steps, waits and demands for as long as the same disagreement remains.
-Case shrink(Case subject);
+Trial shrink(Trial subject);
 
 /// Writes STEM.xml, with the FIFO depth in a comment, and STEM.spec.json if there is a specification.
-void save_case(const Case& subject, const std::string& stem);
+void save_case(const Trial& subject, const std::string& stem);
 
 /// Reads any schedule, with those two if it has them.
-Case load_case(const std::string& xml_path);
+Trial load_case(const std::string& xml_path);
 
 }  // namespace chunkproof::property

@@ -19,7 +19,8 @@ JsonInput first(const JsonInput& object, std::string_view key) {
 }
 
 JsonInput sarif_of(const std::string& file, const Finding& finding) {
-  const std::string text = sarif_report({{.file = file, .verdict = Verdict::violated, .findings = {finding}}}, "1");
+  const std::string text =
+      report::sarif_report({{.file = file, .verdict = Verdict::violated, .findings = {finding}}}, "1");
   return first(first(JsonInput::parse(text), "runs"), "results");
 }
 
@@ -37,7 +38,8 @@ TEST_CASE("in JUnit only a proved file passes") {
 }
 
 TEST_CASE("text stays text in JUnit") {
-  const std::string xml = junit_report({{.file = "<a>&\"\n\x01\xff\xc0\x80\xed\xa0\x80\xef\xbf\xbf\xc3\xa9\xc3"}});
+  const std::string xml =
+      report::junit_report({{.file = "<a>&\"\n\x01\xff\xc0\x80\xed\xa0\x80\xef\xbf\xbf\xc3\xa9\xc3"}});
   CHECK(xml == Holds{R"(name="&lt;a&gt;&amp;&quot;\x0a\x01\xff\xc0\x80\xed\xa0\x80\xef\xbf\xbfé\xc3")"});
   CHECK(xml.find_first_of("\x01\xff") == std::string::npos);
 }
@@ -71,7 +73,7 @@ TEST_CASE("a long trace is cut to its end, and says so") {
   const JsonInput flow = first(sarif_of("a.xml", {.counterexample = Counterexample{.trace = trace}}), "codeFlows");
   CHECK(flow["message"]["text"].text() == Holds{"the last 200 of 1,000 actions"});
   const std::vector<JsonInput> steps = first(flow, "threadFlows")["locations"].items();
-  REQUIRE(steps.size() == most_actions_in_a_flow);
+  REQUIRE(steps.size() == report::most_actions_in_a_flow);
   CHECK(steps.back()["location"]["message"]["text"].text() == "rank 0 block 0 step 7");
 }
 

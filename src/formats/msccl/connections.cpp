@@ -4,7 +4,7 @@
 #include <span>
 #include <tuple>
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 namespace {
 
 /// A block's claim to one end of a FIFO.
@@ -196,4 +196,4 @@ std::optional<std::vector<Connection>> match_connections(const Schedule& schedul
   return sound ? std::optional(std::move(connections)) : std::nullopt;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

@@ -7,7 +7,7 @@
 #include "core/findings.hpp"
 #include "formats/msccl/schedule.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 
 struct Connection {
   Rank from;
@@ -26,4 +26,4 @@ struct Connection {
 /// Nothing if two blocks share an end or the ends disagree; `findings` then says how.
 std::optional<std::vector<Connection>> match_connections(const Schedule& schedule, Findings& findings);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

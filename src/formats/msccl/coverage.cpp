@@ -3,7 +3,7 @@
 #include "support/byte_size.hpp"
 #include "support/text.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 namespace {
 
 /// The sizes at which the runtime, or without one any runtime, selects the file. The range may be empty.
@@ -42,10 +42,16 @@ Coverage coverage_of(const Schedule& schedule, const CheckOptions& options, cons
   return covers;
 }
 
-void cut_off(Coverage& covers, std::optional<std::uint64_t> max_bytes, std::string_view why) {
-  if (!max_bytes || (covers.max_bytes && *covers.max_bytes <= *max_bytes)) return;
-  covers.max_bytes = max_bytes;
-  covers.remark = why;
+Needs needs_of(const Schedule& schedule) {
+  Needs needs;
+  for (const Gpu& gpu : schedule.gpus) {
+    std::set<Channel> channels;
+    for (const Block& block : gpu.blocks) {
+      if (block.send_peer || block.receive_peer) channels.insert(block.channel);
+    }
+    needs = {std::max(needs.blocks, gpu.blocks.size()), std::max(needs.channels, channels.size())};
+  }
+  return needs;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

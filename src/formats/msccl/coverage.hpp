@@ -2,13 +2,14 @@
 #pragma once
 
 #include "core/options.hpp"
+#include "formats/msccl/runtime.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 
 /// The file's range, or the one that --max-bytes puts in its place, cut off where `bounds` has a hang.
 Coverage coverage_of(const Schedule& schedule, const CheckOptions& options, const Bounds& bounds);
 
-/// Ends `covers` at `max_bytes` if it reaches further. `why` then replaces its remark.
-void cut_off(Coverage& covers, std::optional<std::uint64_t> max_bytes, std::string_view why);
+/// A block without a peer uses no channel.
+Needs needs_of(const Schedule& schedule);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

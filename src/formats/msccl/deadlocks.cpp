@@ -6,8 +6,9 @@
 #include "analysis/credits.hpp"
 #include "formats/msccl/wait_cycle.hpp"
 #include "support/byte_size.hpp"
+#include "support/error.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 namespace {
 
 /// The splits, largest first, at which some step gains a message. Any split between two acts as the larger one.
@@ -24,27 +25,11 @@ std::vector<std::int32_t> distinct_splits(const Schedule& schedule) {
   return splits;
 }
 
-struct View {
-  View(const EventGraph& graph, const Fifos& with) : fifos(with), edges(with_credits(graph, with)), run(graph, edges) {}
-
-  Fifos fifos;
-  Precedence edges;
-  Witness run;
-};
-
 }  // namespace
 
-bool check_deadlocks(const Schedule& schedule, const Layout& layout, const EventGraph& graph, const Witness& witness,
-                     const CheckOptions& options, Prover& prover, Findings& findings, Bounds& bounds) {
-  const std::optional<std::int32_t> slots = slots_for(schedule, options);
-  if (slots.value_or(std::numeric_limits<std::int32_t>::max()) > fifo_slots(schedule.protocol))
-    bounds.slots = options.slots;
-  if (!witness.is_complete()) {
-    ensure(prover.has_cycle(graph.edges, witness), "a run that cannot end has a cycle");
-    findings.add(explain_wait_cycle(schedule, layout, graph, graph.edges, witness, Fifos{}, std::nullopt));
-    return false;
-  }
-  if (const View worst(graph, {slots, 1}); worst.run.is_complete()) return !prover.has_cycle(worst.edges, worst.run);
+Finding first_hang(const Schedule& schedule, const Layout& layout, const EventGraph& graph, const Linearization& run,
+                   const CheckOptions& options) {
+  if (!run.is_complete()) return explain_wait_cycle(schedule, layout, graph, graph.edges, run, Fifos{}, std::nullopt);
 
   const SizeRange range = size_range(schedule, options.max_bytes, options.runtime);
   const Splitting splitting(schedule, options.runtime);
@@ -52,30 +37,40 @@ bool check_deadlocks(const Schedule& schedule, const Layout& layout, const Event
   for (std::size_t index = 0; index < splits.size(); ++index) {
     const bool is_below_range = index + 1 < splits.size() && splits[index + 1] >= splitting.split_at(range.least);
     if (is_below_range) continue;
-    const View view(graph, {slots, splits[index]});
-    const std::uint64_t first_size = std::max(range.least, splitting.first_size_with(splits[index]));
-    if (splits[index] < splitting.split_at(range.most)) {
-      if (view.run.is_complete()) continue;
-      bounds.max_bytes = range.most;
-      findings.add(
-          {.kind = Kind::deadlock,
-           .severity = Severity::note,
-           .message = fmt::format("it would hang from {} on, which is above its range", byte_size_text(first_size)),
-           .from_bytes = first_size});
-      return true;
+    const Fifos fifos{slots_for(schedule, options), splits[index]};
+    const Precedence edges = analysis::with_credits(graph, fifos);
+    const Linearization held_run(graph, edges);
+    if (held_run.is_complete()) continue;
+
+    const std::uint64_t first_size = std::max(range.least, splitting.first_size_with(fifos.split));
+    if (fifos.split >= splitting.split_at(range.most)) {
+      return explain_wait_cycle(schedule, layout, graph, edges, held_run, fifos,
+                                index == 0 ? std::nullopt : std::optional(first_size));
     }
-    if (!prover.has_cycle(view.edges, view.run)) continue;
-    findings.add(explain_wait_cycle(schedule, layout, graph, view.edges, view.run, view.fifos,
-                                    index == 0 ? std::nullopt : std::optional(first_size)));
-    // What is left to prove if the deadlock is allowed.
-    if (first_size > range.least) {
-      bounds.max_bytes = first_size - 1;
-    } else {
-      bounds.slots = 0;
-    }
-    return !prover.has_cycle(graph.edges, witness);
+    return {.kind = Kind::deadlock,
+            .severity = Severity::note,
+            .message = fmt::format("it would hang from {} on, which is above its range", byte_size_text(first_size)),
+            .from_bytes = first_size};
   }
   throw InternalError("the finest split is among those tried");
 }
 
-}  // namespace chunkproof
+Fifos fifos_short_of(const Finding& hang, const Schedule& schedule, const CheckOptions& options) {
+  const SizeRange range = size_range(schedule, options.max_bytes, options.runtime);
+  if (hang.from_bytes.value_or(0) <= range.least) return {};
+  const std::uint64_t last_size = std::min(*hang.from_bytes - 1, range.most.value_or(*hang.from_bytes));
+  return {slots_for(schedule, options), Splitting(schedule, options.runtime).split_at(last_size)};
+}
+
+Bounds bounds_of(const Fifos& fifos, const Schedule& schedule, const CheckOptions& options) {
+  if (!fifos.slots) return {.slots = 0};
+  Bounds bounds;
+  if (*fifos.slots > fifo_slots(schedule.protocol)) bounds.slots = fifos.slots;
+  if (fifos.split == 1) return bounds;
+  const std::uint64_t last_size = Splitting(schedule, options.runtime).first_size_with(fifos.split - 1) - 1;
+  bounds.max_bytes =
+      std::min(last_size, size_range(schedule, options.max_bytes, options.runtime).most.value_or(last_size));
+  return bounds;
+}
+
+}  // namespace chunkproof::msccl

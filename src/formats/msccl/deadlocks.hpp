@@ -1,17 +1,25 @@
-// Decides whether a schedule can hang at any size that its range allows.
+// The smallest call in which a schedule hangs.
 //
-// One chunk a message is the worst case: a wait cycle under a coarser split maps to one under it. So if that is
-// free of cycles every size is, and only otherwise are the splits of the range tried one by one.
+// A larger call packs fewer chunks into a message, and so needs more slots. A wait cycle under a coarser split maps
+// to one under any finer split: each wait for a slot stays, since the messages between its ends only grow in number.
+// So the sizes that hang are all those from some size on, and one run at one chunk a message rules out all of them.
 #pragma once
 
-#include "check/prover.hpp"
-#include "core/findings.hpp"
+#include "core/options.hpp"
+#include "formats/msccl/runtime.hpp"
+#include "ir/linearization.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 
-/// Reports a hang inside the range as an error, and one above it as a note and a bound. True if the graph has no
-/// cycle with unbounded FIFOs, which races and sums need. `witness` is a run of the graph's own edges.
-bool check_deadlocks(const Schedule& schedule, const Layout& layout, const EventGraph& graph, const Witness& witness,
-                     const CheckOptions& options, Prover& prover, Findings& findings, Bounds& bounds);
+/// An error if the hang lies within the schedule's range, and a note if above. Needs a graph that hangs at one chunk
+/// a message. `run` is a run of the graph's own edges.
+Finding first_hang(const Schedule& schedule, const Layout& layout, const EventGraph& graph, const Linearization& run,
+                   const CheckOptions& options);
 
-}  // namespace chunkproof
+/// The tightest FIFOs that are free of `hang`, which is what is left to prove.
+Fifos fifos_short_of(const Finding& hang, const Schedule& schedule, const CheckOptions& options);
+
+/// What a proof with `fifos` leaves out.
+Bounds bounds_of(const Fifos& fifos, const Schedule& schedule, const CheckOptions& options);
+
+}  // namespace chunkproof::msccl

@@ -1,6 +1,6 @@
 #include "formats/msccl/edit.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 namespace {
 
 std::vector<Step>& steps_around(Schedule& schedule, StepRef at) {
@@ -39,4 +39,4 @@ void swap_steps(Schedule& schedule, StepRef at) {
   });
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

@@ -3,7 +3,7 @@
 
 #include "formats/msccl/schedule.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 
 /// Puts `step` before the one now at `at`.
 void insert_step(Schedule& schedule, StepRef at, const Step& step);
@@ -14,4 +14,4 @@ void erase_step(Schedule& schedule, StepRef at);
 /// Exchanges the step at `at` with the next.
 void swap_steps(Schedule& schedule, StepRef at);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

@@ -5,7 +5,7 @@
 
 #include "formats/msccl/loader_rules.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 namespace {
 
 constexpr std::size_t chain_capacity = 16;
@@ -210,4 +210,4 @@ void find_loader_mismatches(const Schedule& schedule, const std::vector<Layout>&
   for (const Gpu& gpu : schedule.gpus) comparison.compare(gpu);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

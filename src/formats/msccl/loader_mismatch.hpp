@@ -9,10 +9,10 @@
 #include "core/findings.hpp"
 #include "formats/msccl/runtime.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 
 /// Without a runtime, whatever any of the three does counts. Needs ids that count up from 0, and a peer for each send.
 void find_loader_mismatches(const Schedule& schedule, const std::vector<Layout>& layouts,
                             std::optional<Runtime> runtime, Findings& findings);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

@@ -6,7 +6,7 @@
 
 #include "core/layout.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 namespace {
 
 constexpr std::size_t most_elements = 4095;
@@ -181,4 +181,4 @@ bool continues_chain(const Step& previous, const Step& next) {
          !next.refuses_merge && previous.dst == next.dst && previous.src.buffer == next.src.buffer;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

@@ -8,7 +8,7 @@
 
 #include "formats/msccl/runtime.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 
 /// Of the GPUs that msccl runs on.
 constexpr std::int32_t warp_size = 32;
@@ -39,4 +39,4 @@ std::vector<Refusal> refusals(const Schedule& schedule, Runtime runtime);
 /// Whether the loaders merge `next` into the instruction of the `re` step `previous`.
 bool continues_chain(const Step& previous, const Step& next);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

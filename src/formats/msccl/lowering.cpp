@@ -2,7 +2,7 @@
 
 #include "support/error.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 namespace {
 
 /// Where a step's events lie, known before any is made so that edges can point ahead.
@@ -149,4 +149,4 @@ EventGraph lower(const Schedule& schedule, const Wiring& wiring, const Layout& l
   return Lowering(schedule, wiring, layout).run();
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

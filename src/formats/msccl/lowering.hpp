@@ -8,9 +8,9 @@
 #include "formats/msccl/wiring.hpp"
 #include "ir/event_graph.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 
 /// Needs every operand in bounds. Only the events' cells depend on `layout`.
 EventGraph lower(const Schedule& schedule, const Wiring& wiring, const Layout& layout);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-namespace chunkproof::reference {
+namespace chunkproof::msccl {
 namespace {
 
 constexpr std::array all_operations{Operation::load_src, Operation::load_dst, Operation::receive, Operation::send,
@@ -140,9 +140,9 @@ std::optional<Access> Machine::access_of(const Action& action) const {
                 writes && step.type == StepType::cpy && cell_of(step.src) == cell_of(step.dst)};
 }
 
-Expression Machine::content(CellId cell) const {
-  const Maybe<Expression> written = state_.memory[cell.index()];
-  return written ? *written : Expressions::initial(cell);
+SymbolicValue Machine::content(CellId cell) const {
+  const Maybe<SymbolicValue> written = state_.memory[cell.index()];
+  return written ? *written : SymbolicValues::initial(cell);
 }
 
 void Machine::execute(std::size_t thread, Action::Part part) {
@@ -150,8 +150,8 @@ void Machine::execute(std::size_t thread, Action::Part part) {
   const Step& step = *current_step(thread);
   State::Thread& state = state_.threads[thread];
   State::Lane& lane = state_.lanes[program.first_lane + static_cast<std::size_t>(part.lane)];
-  const auto gather = [&](Expression value) { lane.sum = lane.sum ? expressions_.plus(*lane.sum, value) : value; };
-  const auto wire = [&](const Program& sender, std::int32_t chunks_before) -> Maybe<Expression>& {
+  const auto gather = [&](SymbolicValue value) { lane.sum = lane.sum ? expressions_.plus(*lane.sum, value) : value; };
+  const auto wire = [&](const Program& sender, std::int32_t chunks_before) -> Maybe<SymbolicValue>& {
     return state_.wires[sender.first_wire + static_cast<std::size_t>(chunks_before + part.lane)];
   };
 
@@ -285,4 +285,4 @@ std::vector<StepRef> Machine::unfinished() const {
   return steps;
 }
 
-}  // namespace chunkproof::reference
+}  // namespace chunkproof::msccl

@@ -6,9 +6,10 @@
 #include <optional>
 #include <vector>
 
+#include "formats/msccl/schedule.hpp"
 #include "ir/interpreter.hpp"
 
-namespace chunkproof::reference {
+namespace chunkproof::msccl {
 
 /// Needs a schedule whose ids, peers and operands are in order, with one block on each end of a connection.
 class Machine : public Interpreter {
@@ -17,7 +18,7 @@ class Machine : public Interpreter {
     struct Lane {
       /// A bit for each Operation still to do.
       unsigned left = 0;
-      Maybe<Expression> sum;
+      Maybe<SymbolicValue> sum;
       auto operator<=>(const Lane&) const = default;
     };
     struct Thread {
@@ -35,9 +36,9 @@ class Machine : public Interpreter {
     std::vector<Thread> threads;
     std::vector<Lane> lanes;
     /// Nothing until the cell is first written.
-    std::vector<Maybe<Expression>> memory;
+    std::vector<Maybe<SymbolicValue>> memory;
     /// A place for each chunk that is ever sent.
-    std::vector<Maybe<Expression>> wires;
+    std::vector<Maybe<SymbolicValue>> wires;
     auto operator<=>(const State&) const = default;
   };
 
@@ -53,8 +54,8 @@ class Machine : public Interpreter {
   bool is_undefined(CellId cell) const override {
     return !state_.memory[cell.index()] && !layout_.initial_content(cell);
   }
-  Expression content(CellId cell) const override;
-  Sum expand(Expression expression) const override { return expressions_.expand(expression); }
+  SymbolicValue content(CellId cell) const override;
+  Sum expand(SymbolicValue expression) const override { return expressions_.expand(expression); }
 
   const State& state() const { return state_; }
   void restore(const State& state) { state_ = state; }
@@ -90,8 +91,8 @@ class Machine : public Interpreter {
   Fifos fifos_;
   std::vector<std::size_t> first_thread_;
   std::vector<Program> programs_;
-  Expressions expressions_;
+  SymbolicValues expressions_;
   State state_;
 };
 
-}  // namespace chunkproof::reference
+}  // namespace chunkproof::msccl

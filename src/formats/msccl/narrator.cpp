@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "check/model.hpp"
 #include "formats/msccl/machine.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 namespace {
 
 /// Whether the output holds another chunk of a rank in place of the one that it needs.
@@ -22,8 +21,13 @@ ShownStep ScheduleNarrator::show(StepRef step, std::string text) const {
   return shown(schedule_, step, std::move(text));
 }
 
-std::unique_ptr<reference::Interpreter> ScheduleNarrator::interpreter(const Counterexample& run) const {
-  return std::make_unique<reference::Machine>(schedule_, layout_, run.fifos);
+std::unique_ptr<Interpreter> ScheduleNarrator::interpreter(const Counterexample& run) const {
+  return std::make_unique<Machine>(schedule_, layout_, run.fifos);
+}
+
+// A step is over with its last operation, so the joins around its lanes are not actions.
+bool ScheduleNarrator::does_something(const EventGraph& graph, EventId event) const {
+  return graph[event].kind != EventKind::join || schedule_.step(graph.step(event)).lanes() == 0;
 }
 
 Action ScheduleNarrator::action_of(const EventGraph& graph, EventId event) const {
@@ -37,20 +41,16 @@ Location ScheduleNarrator::accessed(const Action& action) const {
 }
 
 Counterexample ScheduleNarrator::run_of(const EventGraph& graph, std::span<const EventId> events) const {
-  // A step is over with its last operation, so the joins around its lanes are not actions.
-  const auto is_action = [&](EventId event) {
-    return graph[event].kind != EventKind::join || schedule_.step(graph.step(event)).lanes() == 0;
-  };
   std::vector<std::int32_t> left(graph.origins.size());
   for (EventId event(0); event.index() < graph.events.size(); ++event.value) {
-    if (is_action(event)) ++left[graph[event].origin.index()];
+    if (does_something(graph, event)) ++left[graph[event].origin.index()];
   }
 
   Trace trace;
   std::size_t piece = 0;
   EventId previous;
   for (const EventId id : events) {
-    if (!is_action(id)) continue;
+    if (!does_something(graph, id)) continue;
     const Event& event = graph[id];
     const StepRef step = graph.step(id);
     // A whole step stands for its lanes in ascending order, which matters where they race with one another.
@@ -95,8 +95,9 @@ std::string ScheduleNarrator::group_of(const EventGraph& graph, Conflict race) c
   return fmt::format("{} {}", step_type_names[std::min(one, other)], step_type_names[std::max(one, other)]);
 }
 
-Narrator::RaceWords ScheduleNarrator::word_race(const Model& model, EventId first, EventId second) const {
-  return {race_message(model.action_of(first), model.action_of(second)), race_advice(model, first, second)};
+Narrator::RaceWords ScheduleNarrator::word_race(const EventGraph& graph, const Linearization& run, EventId first,
+                                                EventId second) const {
+  return {race_message(action_of(graph, first), action_of(graph, second)), race_advice(graph, run, first, second)};
 }
 
 std::string ScheduleNarrator::race_message(const Action& first, const Action& second) const {
@@ -112,13 +113,14 @@ std::string ScheduleNarrator::race_message(const Action& first, const Action& se
   return one == other ? text : text + "; in place, these are the same memory";
 }
 
-std::string ScheduleNarrator::race_advice(const Model& model, EventId first, EventId second) const {
-  const StepRef publisher = model.graph.step(first);
-  const StepRef waiter = model.graph.step(second);
+std::string ScheduleNarrator::race_advice(const EventGraph& graph, const Linearization& run, EventId first,
+                                          EventId second) const {
+  const StepRef publisher = graph.step(first);
+  const StepRef waiter = graph.step(second);
   if (publisher == waiter)
     return "a step handles its chunks at once: split it into steps of cnt=\"1\", or go through scratch";
-  const std::vector<EventId> past = model.witness.past_of(model.graph.last_of_step(first), model.graph.edges);
-  if (std::ranges::any_of(past, [&](EventId event) { return model.graph.step(event) == waiter; })) {
+  const std::vector<EventId> past = run.past_of(graph.last_of_step(first), graph.edges);
+  if (std::ranges::any_of(past, [&](EventId event) { return graph.step(event) == waiter; })) {
     return "a dependency in this order would close a wait cycle: use separate chunks, or unfuse the step";
   }
   std::string text = fmt::format("give block {} step {} depid=\"{}\" deps=\"{}\"", waiter.block, waiter.step,
@@ -131,8 +133,7 @@ std::string ScheduleNarrator::race_advice(const Model& model, EventId first, Eve
   return text;
 }
 
-std::string ScheduleNarrator::likely_cause(const Model& model, const SumFault& fault) const {
-  const EventGraph& graph = model.graph;
+std::string ScheduleNarrator::likely_cause(const EventGraph& graph, const SumFault& fault) const {
   const std::string source = source_text(fault.source, layout_);
   if (!fault.last_store) {
     const bool has_copies = std::ranges::count(schedule_.oddities, Oddity::Effect::copy_element, &Oddity::effect) > 0;
@@ -169,4 +170,4 @@ std::string ScheduleNarrator::likely_cause(const Model& model, const SumFault& f
          "this to a buffer that is divided among ranks";
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

@@ -8,7 +8,7 @@
 #include "formats/msccl/root.hpp"
 #include "formats/msccl/structure.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 namespace {
 
 /// The gravest first. A right placement has none but perhaps the last.
@@ -21,12 +21,12 @@ struct PlacementFaults {
   auto operator<=>(const PlacementFaults&) const = default;
 };
 
-std::size_t count_wrong_outputs(const Specification& specification, const Layout& layout, const Values& values,
-                                const Deadline& deadline) {
-  std::map<std::pair<GoalId, ValueId>, bool> is_wrong;
+std::size_t count_wrong_outputs(const Specification& specification, const Layout& layout,
+                                const analysis::Values& values, const Deadline& deadline) {
+  std::map<std::pair<GoalId, analysis::ValueId>, bool> is_wrong;
   std::size_t count = 0;
   for (const Specification::Output& output : specification.outputs()) {
-    const ValueId value = values.final_value(output.cell(layout));
+    const analysis::ValueId value = values.final_value(output.cell(layout));
     const auto [known, is_new] = is_wrong.try_emplace({output.goal, value});
     if (is_new) {
       deadline.check();
@@ -38,17 +38,16 @@ std::size_t count_wrong_outputs(const Specification& specification, const Layout
 }
 
 /// `task` has one layout.
-PlacementFaults faults_along_one_run(const Schedule& schedule, const Task& task, const Deadline& deadline) {
+PlacementFaults faults_along_one_run(const Schedule& schedule, const ScheduleTask& task, const Deadline& deadline) {
   const Layout& layout = task.layouts.front();
   const EventGraph graph = lower(schedule, task.wiring, layout);
-  const Witness run(graph, graph.edges);
-  const Values values(graph, run);
+  const Linearization run(graph, graph.edges);
+  const analysis::Values values(graph, run);
   PlacementFaults faults{count_wrong_outputs(task.specification(layout), layout, values, deadline)};
   for (const EventId id : run.order()) {
-    if (graph[id].kind == EventKind::load && !values.writer(id) && !layout.initial_content(*graph[id].cell))
-      ++faults.undefined_reads;
+    if (analysis::is_undefined_read(graph, values, layout, id)) ++faults.undefined_reads;
   }
-  if (run.is_complete()) faults.races = scan_for_races(graph, run, deadline).races.size();
+  if (run.is_complete()) faults.races = analysis::scan_for_races(graph, run, deadline).races.size();
   Findings warnings;
   if (layout.placement() == Placement::out_of_place) warn_of_overwritten_input(schedule, warnings);
   faults.overwrites_input = !warnings.all().empty();
@@ -61,13 +60,13 @@ Placement placement_by_faults(const Schedule& schedule, const Goal& goal, const 
                               const CheckOptions& options) {
   Findings reported_later;
   std::optional<Wiring> wiring = wire(schedule, reported_later);
-  if (!wiring || !check_bounds(schedule, Layout(schedule, sizes, Placement::out_of_place), reported_later))
+  if (!wiring || !check_bounds(schedule, layout_of(schedule, sizes, Placement::out_of_place), reported_later))
     return Placement::out_of_place;
 
   const Deadline deadline(options.timeout_seconds);
-  Task task{goal, {}, std::move(*wiring)};
+  ScheduleTask task{goal, {}, std::move(*wiring)};
   const auto faults_in = [&](Placement placement) {
-    task.layouts.assign(1, Layout(schedule, sizes, placement));
+    task.layouts.assign(1, layout_of(schedule, sizes, placement));
     if (!options.root && root_shows_in_values(task)) task.root = root_by_values(schedule, task);
     return faults_along_one_run(schedule, task, deadline);
   };
@@ -80,4 +79,4 @@ void keep_chosen_placement(const Schedule& schedule, const Subject& subject, Che
   if (!options.placement && !has_placement(schedule, options.runtime)) options.placement = subject.placements.front();
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

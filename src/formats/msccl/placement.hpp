@@ -2,9 +2,10 @@
 // poor choice can only fail the proof.
 #pragma once
 
+#include "formats/msccl/runtime.hpp"
 #include "formats/msccl/task.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 
 /// Out of place unless the schedule has fewer faults in place. `goal` needs the root that `sizes` were made for.
 Placement placement_by_faults(const Schedule& schedule, const Goal& goal, const std::vector<BufferSizes>& sizes,
@@ -13,4 +14,4 @@ Placement placement_by_faults(const Schedule& schedule, const Goal& goal, const 
 /// Has later checks keep to the placement that a check of `schedule` chose, so that no edit passes by changing it.
 void keep_chosen_placement(const Schedule& schedule, const Subject& subject, CheckOptions& options);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

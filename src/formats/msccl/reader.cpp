@@ -9,7 +9,7 @@
 #include "formats/mscclpp/other_formats.hpp"
 #include "support/error.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 namespace {
 
 namespace algo {
@@ -239,7 +239,7 @@ class Reader {
 
 Schedule read_xml(std::string text) {
   const bool is_json = is_json_instead(text);
-  if (is_json) refuse_other_json(text);
+  if (is_json) mscclpp::refuse_other_json(text);
   if (is_json && text.find("\"threadblocks\"") != std::string::npos) {
     throw InputError(
         "this is an MSCCL++ plan, and this command takes only MSCCL XML; check, equiv, why, simulate and cost take "
@@ -248,4 +248,4 @@ Schedule read_xml(std::string text) {
   return Reader(std::move(text)).read();
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

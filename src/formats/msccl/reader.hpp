@@ -5,10 +5,10 @@
 
 #include "formats/msccl/schedule.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 
 /// Takes whatever has one plain meaning, even where a runtime would not; `oddities` lists those places.
 /// Throws InputError for the rest. Ids, peers and offsets are not judged here.
 Schedule read_xml(std::string text);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

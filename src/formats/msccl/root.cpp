@@ -5,14 +5,15 @@
 #include "analysis/values.hpp"
 #include "formats/msccl/lowering.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 namespace {
 
 Rank best_of(const std::vector<std::int64_t>& scores) {
   return Rank(std::ranges::max_element(scores) - scores.begin());
 }
 
-void add_scores(Collective collective, const Layout& layout, const Values& values, std::vector<std::int64_t>& scores) {
+void add_scores(Collective collective, const Layout& layout, const analysis::Values& values,
+                std::vector<std::int64_t>& scores) {
   for (Rank rank(0); rank.value < layout.ranks(); ++rank.value) {
     for (std::int32_t chunk = 0; chunk < layout.size(rank, Buffer::output); ++chunk) {
       for (const Term& term : values.flatten(values.final_value(layout.cell(rank, {Buffer::output, chunk})))) {
@@ -45,13 +46,13 @@ Rank root_by_buffer_use(const Schedule& schedule, std::optional<Collective> coll
   return best_of(uses);
 }
 
-Rank root_by_values(const Schedule& schedule, const Task& task) {
+Rank root_by_values(const Schedule& schedule, const ScheduleTask& task) {
   std::vector<std::int64_t> scores(schedule.gpus.size());
   for (const Layout& layout : task.layouts) {
     const EventGraph graph = lower(schedule, task.wiring, layout);
-    add_scores(*task.collective, layout, Values(graph, Witness(graph, graph.edges)), scores);
+    add_scores(*task.collective, layout, analysis::Values(graph, Linearization(graph, graph.edges)), scores);
   }
   return best_of(scores);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

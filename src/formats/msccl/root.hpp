@@ -3,7 +3,7 @@
 
 #include "formats/msccl/task.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 
 /// Only the root has a gather's output or a scatter's input. Rank 0 for any other collective.
 Rank root_by_buffer_use(const Schedule& schedule, std::optional<Collective> collective);
@@ -13,6 +13,6 @@ inline bool root_shows_in_values(const Goal& goal) {
 }
 
 /// The root of a broadcast or reduce under which the most outputs are right.
-Rank root_by_values(const Schedule& schedule, const Task& task);
+Rank root_by_values(const Schedule& schedule, const ScheduleTask& task);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

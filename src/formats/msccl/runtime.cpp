@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 namespace {
 
 /// The host plans a Simple message of a Broadcast or Reduce as one step of the FIFO's ring, and any other as four. It
@@ -61,4 +61,4 @@ std::vector<Placement> allowed_placements(const Schedule& schedule, std::optiona
   return {Placement::in_place, Placement::out_of_place};
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

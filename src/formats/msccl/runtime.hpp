@@ -5,13 +5,11 @@
 #include <optional>
 
 #include "core/collective.hpp"
+#include "core/options.hpp"
 #include "formats/msccl/schedule.hpp"
 #include "support/byte_size.hpp"
 
-namespace chunkproof {
-
-enum class Runtime : std::uint8_t { msccl, rccl, azure };
-constexpr Names<Runtime, 3> runtime_names{{"msccl", "rccl", "azure"}};
+namespace chunkproof::msccl {
 
 /// The largest `cnt` that loads, which is also the most chunks in one message.
 constexpr std::int32_t largest_split = 71;
@@ -19,8 +17,10 @@ constexpr std::int32_t largest_split = 71;
 /// What msccl takes for an absent `maxBytes`. The other two refuse such a file.
 constexpr std::uint64_t default_max_bytes = 128 * mib;
 
-constexpr std::int32_t fifo_slots(Protocol protocol) {
-  return protocol == Protocol::simple ? 2 : 8;
+/// Nothing means unbounded.
+inline std::optional<std::int32_t> slots_for(const Schedule& schedule, const CheckOptions& options) {
+  const std::int32_t slots = options.slots.value_or(fifo_slots(schedule.protocol));
+  return slots == 0 ? std::nullopt : std::optional(slots);
 }
 
 /// The bytes of one FIFO slot. Without a runtime, the smallest of the three, which hangs soonest.
@@ -56,4 +56,4 @@ bool has_placement(const Schedule& schedule, std::optional<Runtime> runtime);
 /// The placements in which the schedule can be called; out of place if it has none.
 std::vector<Placement> allowed_placements(const Schedule& schedule, std::optional<Runtime> runtime);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

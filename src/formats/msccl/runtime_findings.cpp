@@ -4,7 +4,7 @@
 
 #include "formats/msccl/loader_rules.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 namespace {
 
 void note_which_runtimes_load(const Schedule& schedule, Findings& findings) {
@@ -73,4 +73,4 @@ void report_runtime_refusals(const Schedule& schedule, std::optional<Runtime> ru
   }
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

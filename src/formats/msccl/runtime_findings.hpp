@@ -3,8 +3,9 @@
 
 #include "core/findings.hpp"
 #include "core/options.hpp"
+#include "formats/msccl/runtime.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 
 /// Notes what the reader passed over and what had to be assumed.
 void note_what_was_skipped(const Schedule& schedule, const CheckOptions& options, Findings& findings);
@@ -12,4 +13,4 @@ void note_what_was_skipped(const Schedule& schedule, const CheckOptions& options
 /// With a runtime, an error for each of its rules that the file breaks; without, one note on all three.
 void report_runtime_refusals(const Schedule& schedule, std::optional<Runtime> runtime, Findings& findings);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

@@ -1,6 +1,6 @@
 #include "formats/msccl/schedule.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 
 bool Schedule::has(StepRef ref) const {
   return ref.rank.index() < gpus.size() && ref.block.index() < gpus[ref.rank.index()].blocks.size() &&
@@ -15,14 +15,26 @@ std::size_t Schedule::step_count() const {
   return count;
 }
 
-std::string operand_text(Operand operand, std::int32_t count) {
-  if (count <= 1) return fmt::format("{}[{}]", buffer_names[operand.buffer], operand.offset);
-  return fmt::format("{}[{}..{}]", buffer_names[operand.buffer], operand.offset,
-                     std::int64_t{operand.offset} + count - 1);
+ShownStep shown(const Schedule& schedule, StepRef ref, std::string text) {
+  const Step& step = schedule.step(ref);
+  return {
+      .ref = ref, .line = step.position.line, .type = std::string(step_type_names[step.type]), .text = std::move(text)};
 }
 
-std::string step_text(StepRef ref) {
-  return fmt::format("rank {} block {} step {}", ref.rank, ref.block, ref.step);
+std::vector<BufferSizes> buffer_sizes(const Schedule& schedule, std::optional<Collective> collective, Rank root) {
+  std::int64_t all_chunks = schedule.chunks_per_loop;
+  // A runtime counts one rank's share of a gather or scatter; compilers, which call them custom, count all shares.
+  if (has_one_root_buffer(collective) && collective_named(schedule.collective) == collective)
+    all_chunks *= schedule.ranks;
+  refuse_if_too_many(all_chunks, schedule.position.line);
+  return core::buffer_sizes(schedule.ranks, static_cast<std::int32_t>(all_chunks), collective, root);
 }
 
-}  // namespace chunkproof
+Layout layout_of(const Schedule& schedule, const std::vector<BufferSizes>& sizes, Placement placement) {
+  std::vector<std::int32_t> scratch_chunks;
+  scratch_chunks.reserve(schedule.gpus.size());
+  for (const Gpu& gpu : schedule.gpus) scratch_chunks.push_back(gpu.scratch_chunks);
+  return {sizes, scratch_chunks, placement, schedule.position.line};
+}
+
+}  // namespace chunkproof::msccl

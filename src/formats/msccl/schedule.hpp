@@ -6,56 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "support/id.hpp"
-#include "support/names.hpp"
+#include "core/finding.hpp"
+#include "core/step_types.hpp"
 
-namespace chunkproof {
-
-using Rank = Id<struct RankTag>;
-using BlockId = Id<struct BlockTag>;
-using Channel = Id<struct ChannelTag>;
-
-/// Line 0 marks something that was built in memory. `byte` is the offset of the element's `<`.
-struct SourcePosition {
-  std::uint32_t line = 0;
-  std::uint32_t byte = 0;
-};
-
-enum class Buffer : std::uint8_t { input, output, scratch };
-constexpr Names<Buffer, 3> buffer_names{{"i", "o", "s"}};
-
-enum class Protocol : std::uint8_t { simple, ll, ll128 };
-constexpr Names<Protocol, 3> protocol_names{{"Simple", "LL", "LL128"}};
-
-/// Named as in the file: s sends, r receives, c copies to dst, and a second r reduces.
-enum class StepType : std::uint8_t { s, r, rcs, rrs, rrc, rrcs, cpy, re, nop, ra };
-constexpr Names<StepType, 10> step_type_names{{"s", "r", "rcs", "rrs", "rrc", "rrcs", "cpy", "re", "nop", "ra"}};
-
-/// Every step adds up what it reads and receives, and then sends or stores that sum.
-struct Effects {
-  bool reads_src = false;
-  bool reads_dst = false;
-  bool receives = false;
-  bool sends = false;
-  bool writes_dst = false;
-};
-
-constexpr Effects effects_of(StepType type) {
-  using enum StepType;
-  return {.reads_src = type == s || type == rrs || type == rrc || type == rrcs || type == cpy || type == re,
-          .reads_dst = type == re,
-          .receives = type == r || type == rcs || type == rrs || type == rrc || type == rrcs,
-          .sends = type == s || type == rcs || type == rrs || type == rrcs,
-          .writes_dst = type == r || type == rcs || type == rrc || type == rrcs || type == cpy || type == re};
-}
-
-struct Operand {
-  Buffer buffer = Buffer::input;
-  std::int32_t offset = -1;
-
-  Operand operator+(std::int32_t chunks) const { return {buffer, offset + chunks}; }
-  auto operator<=>(const Operand&) const = default;
-};
+namespace chunkproof::msccl {
 
 /// Ends at the first publishing step of `block` at or after position `step`.
 struct Wait {
@@ -100,15 +54,6 @@ struct Gpu {
   /// In order of id.
   std::vector<Block> blocks;
   SourcePosition position;
-};
-
-/// `step` is the position in the block.
-struct StepRef {
-  Rank rank;
-  BlockId block;
-  std::int32_t step = 0;
-
-  auto operator<=>(const StepRef&) const = default;
 };
 
 /// Something in the file's text that the fields below do not show, but that a user or a runtime cares about.
@@ -163,10 +108,12 @@ void for_each_step(const Schedule& schedule, Visitor&& visit) {
   }
 }
 
-/// "i[3]", or "i[3..5]" for three chunks.
-std::string operand_text(Operand operand, std::int32_t count = 1);
+ShownStep shown(const Schedule& schedule, StepRef ref, std::string text);
 
-/// "rank 1 block 0 step 2".
-std::string step_text(StepRef ref);
+/// The same as for any format, from `nchunksperloop`.
+std::vector<BufferSizes> buffer_sizes(const Schedule& schedule, std::optional<Collective> collective, Rank root);
 
-}  // namespace chunkproof
+/// Throws InputError past the limit on memory.
+Layout layout_of(const Schedule& schedule, const std::vector<BufferSizes>& sizes, Placement placement);
+
+}  // namespace chunkproof::msccl

@@ -1,6 +1,6 @@
 #include "formats/msccl/structure.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 namespace {
 
 class StructureCheck {
@@ -132,4 +132,4 @@ void warn_of_overwritten_input(const Schedule& schedule, Findings& findings) {
   });
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

@@ -3,8 +3,9 @@
 
 #include "core/findings.hpp"
 #include "core/layout.hpp"
+#include "formats/msccl/schedule.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 
 /// Reports ids, peers and channels that cannot be. False if the schedule then has no meaning to analyse.
 bool check_structure(const Schedule& schedule, Findings& findings);
@@ -15,4 +16,4 @@ bool check_bounds(const Schedule& schedule, const Layout& layout, Findings& find
 /// Warns of each step that writes the input of an out-of-place call.
 void warn_of_overwritten_input(const Schedule& schedule, Findings& findings);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

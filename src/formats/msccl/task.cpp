@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include "core/needs.hpp"
+#include "formats/msccl/coverage.hpp"
 #include "formats/msccl/loader_mismatch.hpp"
 #include "formats/msccl/placement.hpp"
 #include "formats/msccl/root.hpp"
 #include "formats/msccl/runtime_findings.hpp"
 #include "formats/msccl/structure.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 namespace {
 
 void report_uneven_shares(const Schedule& schedule, Collective collective, Findings& findings) {
@@ -22,7 +23,7 @@ void report_uneven_shares(const Schedule& schedule, Collective collective, Findi
 
 bool stays_within(const Schedule& schedule, const std::vector<BufferSizes>& sizes) {
   Findings ignored;
-  return check_bounds(schedule, Layout(schedule, sizes, Placement::in_place), ignored);
+  return check_bounds(schedule, layout_of(schedule, sizes, Placement::in_place), ignored);
 }
 
 /// Whether the file declares and uses more of the plain buffers than `sizes` give it.
@@ -70,9 +71,9 @@ std::vector<BufferSizes> size_buffers(const Schedule& schedule, Goal& goal, cons
 
 }  // namespace
 
-std::optional<Task> prepare(const Schedule& schedule, const CheckOptions& options, Subject& subject,
-                            Findings& findings) {
-  Task task{goal_of(schedule.collective, schedule.ranks, options)};
+std::optional<ScheduleTask> prepare(const Schedule& schedule, const CheckOptions& options, Subject& subject,
+                                    Findings& findings) {
+  ScheduleTask task{goal_of(schedule.collective, schedule.ranks, options)};
   subject = {.name = schedule.name.value_or(""),
              .collective = task.name(),
              .ranks = schedule.ranks,
@@ -96,7 +97,7 @@ std::optional<Task> prepare(const Schedule& schedule, const CheckOptions& option
                     findings);
   }
   for (const Placement placement : subject.placements) {
-    task.layouts.emplace_back(schedule, sizes, placement);
+    task.layouts.push_back(layout_of(schedule, sizes, placement));
     if (placement == Placement::out_of_place) warn_of_overwritten_input(schedule, findings);
   }
 
@@ -111,4 +112,4 @@ std::optional<Task> prepare(const Schedule& schedule, const CheckOptions& option
   return can_run ? std::optional(std::move(task)) : std::nullopt;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

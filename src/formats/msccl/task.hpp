@@ -5,11 +5,12 @@
 #include <vector>
 
 #include "core/goal.hpp"
+#include "formats/msccl/runtime.hpp"
 #include "formats/msccl/wiring.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 
-struct Task : Goal {
+struct ScheduleTask : Goal {
   /// One for each placement.
   std::vector<Layout> layouts;
   Wiring wiring;
@@ -17,7 +18,7 @@ struct Task : Goal {
 
 /// Runs every check that needs no event graph, and fills `subject`. Nothing if their findings leave no schedule
 /// to analyse. Throws InputError if the options do not fit the schedule.
-std::optional<Task> prepare(const Schedule& schedule, const CheckOptions& options, Subject& subject,
-                            Findings& findings);
+std::optional<ScheduleTask> prepare(const Schedule& schedule, const CheckOptions& options, Subject& subject,
+                                    Findings& findings);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

@@ -7,7 +7,7 @@
 #include "support/byte_size.hpp"
 #include "support/error.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 namespace {
 
 /// A strand's first event that never happens, and an edge that holds it back.
@@ -15,7 +15,7 @@ using Blocked = Arc;
 using Cycle = std::vector<Blocked>;
 
 std::vector<std::optional<Blocked>> blocked_strands(const EventGraph& graph, const Precedence& edges,
-                                                    const Witness& run) {
+                                                    const Linearization& run) {
   std::vector<std::optional<Blocked>> blocked(graph.strand_count);
   for (EventId event(0); event.index() < graph.events.size(); ++event.value) {
     std::optional<Blocked>& first = blocked[graph.strand(event).index()];
@@ -77,7 +77,7 @@ std::string advice_for(const Schedule& schedule, const EventGraph& graph, const 
 }  // namespace
 
 Finding explain_wait_cycle(const Schedule& schedule, const Layout& layout, const EventGraph& graph,
-                           const Precedence& edges, const Witness& run, const Fifos& fifos,
+                           const Precedence& edges, const Linearization& run, const Fifos& fifos,
                            std::optional<std::uint64_t> from_bytes) {
   std::vector<Cycle> cycles = cycles_among(graph, blocked_strands(graph, edges, run));
   ensure(!cycles.empty(), "a run that hangs has a cycle of blocked steps");
@@ -102,8 +102,7 @@ Finding explain_wait_cycle(const Schedule& schedule, const Layout& layout, const
   const ScheduleNarrator narrator(schedule, layout);
   finding.counterexample = narrator.run_of(graph, run.past_of(stuck, edges));
   finding.counterexample->fifos = fifos;
-  const auto hanging =
-      reference::replay_hang(*narrator.interpreter(*finding.counterexample), finding.counterexample->trace);
+  const auto hanging = replay_hang(*narrator.interpreter(*finding.counterexample), finding.counterexample->trace);
   for (const ShownStep& step : finding.steps) {
     ensure(hanging && std::ranges::binary_search(*hanging, step.ref),
            "the interpreter hangs at each step of a wait cycle");
@@ -111,4 +110,4 @@ Finding explain_wait_cycle(const Schedule& schedule, const Layout& layout, const
   return finding;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

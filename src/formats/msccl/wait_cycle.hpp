@@ -2,13 +2,14 @@
 #pragma once
 
 #include "core/finding.hpp"
+#include "formats/msccl/schedule.hpp"
 #include "ir/linearization.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 
 /// `run` is a run of `edges`, which are the graph's under `fifos`. The interpreter has replayed the result.
 Finding explain_wait_cycle(const Schedule& schedule, const Layout& layout, const EventGraph& graph,
-                           const Precedence& edges, const Witness& run, const Fifos& fifos,
+                           const Precedence& edges, const Linearization& run, const Fifos& fifos,
                            std::optional<std::uint64_t> from_bytes);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

@@ -4,7 +4,7 @@
 
 #include "formats/msccl/connections.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 namespace {
 
 class StepNumbering {
@@ -103,4 +103,4 @@ std::optional<Wiring> wire(const Schedule& schedule, Findings& findings) {
   return wiring;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

@@ -8,7 +8,7 @@
 #include "core/findings.hpp"
 #include "formats/msccl/schedule.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 
 /// A step's number when all are counted by rank, block and position.
 using StepIndex = Id<struct StepIndexTag>;
@@ -29,4 +29,4 @@ struct Wiring {
 /// Needs a schedule whose ids and peers are in order.
 std::optional<Wiring> wire(const Schedule& schedule, Findings& findings);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

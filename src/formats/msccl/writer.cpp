@@ -2,7 +2,7 @@
 
 #include <pugixml.hpp>
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 namespace {
 
 class StringWriter : public pugi::xml_writer {
@@ -84,4 +84,4 @@ std::string write_xml(const Schedule& schedule) {
   return std::move(writer.text);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

@@ -5,8 +5,8 @@
 
 #include "formats/msccl/schedule.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 
 std::string write_xml(const Schedule& schedule);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

@@ -6,7 +6,7 @@
 #include "formats/msccl/xml_text.hpp"
 #include "support/error.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 
 XmlElement::XmlElement(pugi::xml_node node, std::span<const char* const> names, SourcePosition position,
                        std::vector<Oddity>& oddities)
@@ -85,4 +85,4 @@ void XmlElement::reject(std::size_t attribute, std::string_view why) const {
   throw InputError(fmt::format("{}={} {}", names_[attribute], in_quotes(text(attribute)), why), position_.line);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

@@ -14,7 +14,7 @@
 
 #include "formats/msccl/schedule.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 
 /// An attribute is addressed by its index in the `names` given to the constructor.
 class XmlElement {
@@ -64,4 +64,4 @@ class XmlElement {
   std::vector<Oddity>& oddities_;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

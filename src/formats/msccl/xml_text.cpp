@@ -5,7 +5,7 @@
 
 #include "support/error.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
@@ -168,4 +168,4 @@ bool is_json_instead(std::string_view text) {
   return text.find("<algo") == std::string_view::npos || trimmed(text).ends_with('}');
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

@@ -9,7 +9,7 @@
 
 #include "formats/msccl/schedule.hpp"
 
-namespace chunkproof {
+namespace chunkproof::msccl {
 
 class LineIndex {
  public:
@@ -37,4 +37,4 @@ TextRange scan_xml_text(std::string_view text, LineIndex& lines, std::vector<Odd
 /// Whether a file opens with a brace and holds no schedule.
 bool is_json_instead(std::string_view text);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::msccl

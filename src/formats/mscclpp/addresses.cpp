@@ -5,7 +5,7 @@
 
 #include "formats/mscclpp/unrolling/move_index.hpp"
 
-namespace chunkproof::reference {
+namespace chunkproof::mscclpp {
 namespace {
 
 struct Pointer {
@@ -288,4 +288,4 @@ void confirm_addresses(const Plan& plan, const Execution& execution) {
   }
 }
 
-}  // namespace chunkproof::reference
+}  // namespace chunkproof::mscclpp

@@ -4,10 +4,10 @@
 
 #include "formats/mscclpp/unrolling/execution.hpp"
 
-namespace chunkproof::reference {
+namespace chunkproof::mscclpp {
 
 /// Throws InternalError unless every pipeline has the rounds, and every turn the accesses, that follow from the plan
 /// and the calls' sizes. An execution with faults lacks moves, and is let pass.
 void confirm_addresses(const Plan& plan, const Execution& execution);
 
-}  // namespace chunkproof::reference
+}  // namespace chunkproof::mscclpp

@@ -4,7 +4,7 @@
 
 #include "formats/mscclpp/narrator.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 namespace {
 
 /// The first operand in a caller's buffer that is reached through what the set-up registered, not through a pointer.
@@ -118,4 +118,4 @@ std::vector<std::string> assumptions_of(const Plan& plan, const PlanTask& task, 
   return assumptions;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

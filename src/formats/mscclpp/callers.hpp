@@ -8,10 +8,10 @@
 #include "core/findings.hpp"
 #include "formats/mscclpp/task.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 
 void warn_of_caller_contracts(const Plan& plan, const PlanTask& task, Findings& findings);
 
 std::vector<std::string> assumptions_of(const Plan& plan, const PlanTask& task, const CheckOptions& options);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

@@ -7,7 +7,7 @@
 #include "ir/counterexamples.hpp"
 #include "support/error.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 namespace {
 
 const PlanCounter& counter_at(const PlanNarrator& narrator, EventId event) {
@@ -60,7 +60,7 @@ struct Hop {
 };
 
 /// Walks back from an event that never happens. Program order goes first, so each hop starts where a thread stands.
-std::vector<Hop> blocked_chain(const Precedence& edges, const Witness& run) {
+std::vector<Hop> blocked_chain(const Precedence& edges, const Linearization& run) {
   EventId event(0);
   while (run.reaches(event)) ++event.value;
   std::vector<Hop> hops;
@@ -91,7 +91,8 @@ std::string reason_text(const PlanNarrator& narrator, const EventGraph& graph, c
   return fmt::format("{}waits on {} for {}", round, counter_text(counter_at(narrator, hop.blocked)), awaited);
 }
 
-Finding explain_shut_barrier(const PlanNarrator& narrator, const EventGraph& graph, const Witness& run, EventId pass) {
+Finding explain_shut_barrier(const PlanNarrator& narrator, const EventGraph& graph, const Linearization& run,
+                             EventId pass) {
   Finding finding{.advice =
                       "set num_threadblocks to the number of blocks that use the barrier, let each use it equally "
                       "often, and give each group its own barrier_id"};
@@ -115,8 +116,7 @@ bool replays(const PlanNarrator& narrator, const EventGraph& graph, std::span<co
   finding.placement = narrator.execution().layout.placement();
   finding.counterexample = narrator.run_of(graph, beginning);
   finding.occurrences = {Occurrence::at(finding.steps.front().ref)};
-  const auto hanging =
-      reference::replay_hang(*narrator.interpreter(*finding.counterexample), finding.counterexample->trace);
+  const auto hanging = replay_hang(*narrator.interpreter(*finding.counterexample), finding.counterexample->trace);
   return hanging && std::ranges::all_of(finding.steps, [&](const ShownStep& step) {
            return std::ranges::binary_search(*hanging, step.ref);
          });
@@ -132,7 +132,7 @@ bool check_partners(const PlanNarrator& narrator, const EventGraph& graph, Findi
       findings.add(Kind::unmatched, "packets", Occurrence::at(graph.step(poll)),
                    [&] { return explain_missing_packet(narrator, graph, poll); });
       are_matched = false;
-    } else if (counter.kind <= CounterKind::semaphore && counter.posts.size() != counter.takes.size()) {
+    } else if (counter.is_unbalanced()) {
       const bool has_surplus = counter.posts.size() > counter.takes.size();
       const EventId last = has_surplus ? counter.posts.back().event : counter.takes.back().pass;
       findings.add(Kind::unmatched, has_surplus ? "posts" : "takes", Occurrence::at(graph.step(last)),
@@ -144,7 +144,7 @@ bool check_partners(const PlanNarrator& narrator, const EventGraph& graph, Findi
 }
 
 Finding explain_hang(const PlanNarrator& narrator, const EventGraph& graph, const Precedence& edges,
-                     const Witness& run) {
+                     const Linearization& run) {
   const std::vector<Hop> hops = blocked_chain(edges, run);
   Finding finding{
       .advice = "reorder the operations of one of these blocks, so that it signals or sends before it waits",
@@ -168,7 +168,7 @@ Finding explain_missed_release(const PlanNarrator& narrator, const EventGraph& g
                   .advice = "give each acquiring block a semaphore of its own",
                   .details = {"a blocked acquire wakes only if it sees the value that it found, and another can lower "
                               "the value again before it looks"}};
-  const Witness run({beginning.begin(), beginning.end()}, graph.events.size());
+  const Linearization run({beginning.begin(), beginning.end()}, graph.events.size());
   for (const Counter& counter : graph.counters) {
     const auto has_passed = [&](const Counter::Take& take) { return run.reaches(take.pass); };
     const auto has_posted = [&](const Counter::Post& post) { return run.reaches(post.event); };
@@ -187,4 +187,4 @@ Finding explain_missed_release(const PlanNarrator& narrator, const EventGraph& g
   return finding;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

@@ -4,7 +4,7 @@
 
 #include "formats/mscclpp/narrator.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 namespace {
 
 void report_limit(std::size_t count, std::size_t most, const char* noun, const Occurrence& where, Finding finding,
@@ -68,6 +68,16 @@ void check_op_limits(const Plan& plan, StepRef ref, const PlanOp& op, Findings& 
 
 }  // namespace
 
+Needs needs_of(const Plan& plan) {
+  Needs needs;
+  for (const PlanGpu& gpu : plan.gpus) {
+    std::size_t channels = gpu.switch_groups.size();
+    for (const auto& [type, listed] : gpu.channels) channels += listed.size();
+    needs = {std::max(needs.blocks, gpu.blocks.size()), std::max(needs.channels, channels)};
+  }
+  return needs;
+}
+
 void check_limits(const Plan& plan, Findings& findings) {
   if (plan.threads > 1024) {
     findings.add(
@@ -79,4 +89,4 @@ void check_limits(const Plan& plan, Findings& findings) {
   for_each_op(plan, [&](StepRef ref, const PlanOp& op) { check_op_limits(plan, ref, op, findings); });
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

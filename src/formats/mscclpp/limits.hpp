@@ -2,10 +2,13 @@
 #pragma once
 
 #include "core/findings.hpp"
+#include "core/result.hpp"
 #include "formats/mscclpp/plan.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
+
+Needs needs_of(const Plan& plan);
 
 void check_limits(const Plan& plan, Findings& findings);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 
 void LoaderNeeds::refuse(const JsonInput& object, const std::string& what, std::string advice) {
   refusals_.push_back({fmt::format("{} {}", object.path(), what), std::move(advice), object.line(), rank_});
@@ -72,4 +72,4 @@ void LoaderNeeds::check_unused_keys(const JsonInput& entry, const PlanOp& op) {
   }
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

@@ -9,7 +9,7 @@
 #include "formats/mscclpp/plan.hpp"
 #include "support/json_input.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 
 class LoaderNeeds {
  public:
@@ -34,4 +34,4 @@ class LoaderNeeds {
   std::optional<Rank> rank_;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

@@ -6,7 +6,7 @@
 
 #include "analysis/credits.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 namespace {
 
 using Role = Execution::Strand::Role;
@@ -76,7 +76,7 @@ class ProgramOrder {
     if (tails_.empty()) return base_;
     std::vector<EventId> events;
     events.reserve(tails_.size());
-    for (const auto& [crew, tail] : tails_) events.push_back(tail);
+    for (const auto& [thread_group, tail] : tails_) events.push_back(tail);
     return events;
   }
 
@@ -95,12 +95,12 @@ class ProgramOrder {
     if (move.operation == Operation::request) issues_[*move.partner] = event_of(id);
     if (move.operation == Operation::flush) graph_.edges.add_edge({event_of(*move.partner), EdgeKind::flag});
 
-    if (!move.crew) {
+    if (!move.thread_group) {
       for (const EventId earlier : frontier()) graph_.edges.add_edge({earlier});
       base_ = {event_of(id)};
       tails_.clear();
       ++phase_;
-    } else if (const auto [tail, is_first] = tails_.try_emplace(*move.crew, event_of(id)); is_first) {
+    } else if (const auto [tail, is_first] = tails_.try_emplace(*move.thread_group, event_of(id)); is_first) {
       for (const EventId earlier : base_) graph_.edges.add_edge({earlier});
     } else {
       graph_.edges.add_edge({std::exchange(tail->second, event_of(id))});
@@ -109,7 +109,7 @@ class ProgramOrder {
                              .is_packet = move.operation == Operation::poll || move.operation == Operation::stamp,
                              .writes_back = move.writes_back,
                              .lane = std::max(lane_, 0),
-                             .phase = move.crew ? phase_ : phase_++,
+                             .phase = move.thread_group ? phase_ : phase_++,
                              .origin = OriginId(graph_.origins.size() - 1),
                              .cell = move.cell});
     graph_.edges.add_event();
@@ -122,9 +122,9 @@ class ProgramOrder {
   std::vector<EventId> block_ends_;
   /// By the first move that serves it.
   std::map<MoveId, EventId> issues_;
-  /// What the whole strand follows by now, and each crew's last event since.
+  /// What the whole strand follows by now, and each thread group's last event since.
   std::vector<EventId> base_;
-  std::map<CrewId, EventId> tails_;
+  std::map<ThreadGroupId, EventId> tails_;
   std::vector<EventId> operands_;
   std::int32_t phase_ = 0;
   std::int32_t lane_ = 0;
@@ -235,7 +235,7 @@ std::vector<Arc> holds_of(const Execution& execution) {
   for (const Execution::Strand& strand : execution.strands) {
     // Since the last sync: the last poll, and after it each thread's last wait.
     Maybe<EventId> poll;
-    std::map<CrewId, EventId> waits;
+    std::map<ThreadGroupId, EventId> waits;
     for (MoveId id = strand.first; id < strand.end; ++id.value) {
       const Move& move = execution[id];
       const auto hold = [&](EventId blocker) {
@@ -245,15 +245,15 @@ std::vector<Arc> holds_of(const Execution& execution) {
       if (move.opens_lane) {
         for (const auto& [thread, wait] : waits) hold(wait);
       }
-      if (!move.crew || move.operation == Operation::poll) {
-        poll = move.crew ? event_of(id) : Maybe<EventId>();
+      if (!move.thread_group || move.operation == Operation::poll) {
+        poll = move.thread_group ? event_of(id) : Maybe<EventId>();
         waits.clear();
       } else if (move.operation == Operation::pass || move.operation == Operation::flush) {
-        waits[*move.crew] = event_of(id);
+        waits[*move.thread_group] = event_of(id);
       }
     }
   }
   return arcs;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

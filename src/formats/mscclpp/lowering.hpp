@@ -1,13 +1,13 @@
 // An unrolled plan as an event graph, with event k for move k.
 //
-// Between two block-wide syncs only a crew's own moves are ordered. Signals, semaphores and port queues become
+// Between two block-wide syncs only a thread group's own moves are ordered. Signals, semaphores and port queues become
 // counters, of which analysis/counters.hpp turns into edges whatever it can.
 #pragma once
 
 #include "formats/mscclpp/unrolling/execution.hpp"
 #include "ir/event_graph.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 
 EventGraph lower(const Plan& plan, const Execution& execution);
 
@@ -19,4 +19,4 @@ inline MoveId move_of(EventId event) {
   return MoveId(event.value);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

@@ -6,7 +6,7 @@
 
 #include "formats/mscclpp/addresses.hpp"
 
-namespace chunkproof::reference {
+namespace chunkproof::mscclpp {
 namespace {
 
 using Role = Execution::Strand::Role;
@@ -24,18 +24,19 @@ class Backlog {
   bool stops_everything() const { return has_sync_ || has_poll_; }
   bool stops(const Move& move) const {
     if (stops_everything()) return true;
-    return move.crew ? crews_.contains(*move.crew) || (has_wait_ && !move.is_control()) : !crews_.empty();
+    return move.thread_group ? thread_groups_.contains(*move.thread_group) || (has_wait_ && !move.is_control())
+                             : !thread_groups_.empty();
   }
 
   void add(const Move& move) {
-    if (move.crew) crews_.insert(*move.crew);
-    has_sync_ = has_sync_ || !move.crew;
+    if (move.thread_group) thread_groups_.insert(*move.thread_group);
+    has_sync_ = has_sync_ || !move.thread_group;
     if (counts_holds_ && can_block(move)) (move.is_control() ? has_wait_ : has_poll_) = true;
   }
 
  private:
   bool counts_holds_;
-  std::set<CrewId> crews_;
+  std::set<ThreadGroupId> thread_groups_;
   bool has_sync_ = false;
   bool has_poll_ = false;
   bool has_wait_ = false;
@@ -133,12 +134,12 @@ bool PlanMachine::is_unblocked(MoveId id, Freedom freedom) const {
 bool PlanMachine::is_possible(MoveId id) const {
   const std::size_t strand = strand_of(id);
   if (state_.is_made[id.index()] || !has_begun(strand)) return false;
-  const Maybe<CrewId> crew = execution_[id].crew;
+  const Maybe<ThreadGroupId> thread_group = execution_[id].thread_group;
   for (MoveId earlier(id.value - 1); earlier >= state_.first_unmade[strand]; --earlier.value) {
-    const Maybe<CrewId> other = execution_[earlier].crew;
-    if (crew && other && crew != other) continue;
+    const Maybe<ThreadGroupId> other = execution_[earlier].thread_group;
+    if (thread_group && other && thread_group != other) continue;
     if (!state_.is_made[earlier.index()]) return false;
-    if (crew) break;
+    if (thread_group) break;
   }
   return is_unblocked(id, Freedom::possible);
 }
@@ -151,7 +152,7 @@ void PlanMachine::touch_memory(MoveId id) {
   if (move.operation == Operation::load_src || move.operation == Operation::poll) {
     state_.sums[lane] = id == lane ? content(*move.cell) : expressions_.plus(state_.sums.at(lane), content(*move.cell));
   } else {
-    cell.value = move.operation == Operation::spoil ? Maybe<Expression>() : state_.sums.at(lane);
+    cell.value = move.operation == Operation::spoil ? Maybe<SymbolicValue>() : state_.sums.at(lane);
     cell.holds_plain_data = move.operation == Operation::spoil && execution_.extents[move.cell->index()].is_packets;
   }
   if (move.operation == Operation::stamp) {
@@ -159,7 +160,7 @@ void PlanMachine::touch_memory(MoveId id) {
     cell.flags_seen |= 1U << static_cast<unsigned>(cell.flag);
   }
   const Move& next = execution_[MoveId(id.value + 1)];
-  if (next.opens_lane || next.crew != move.crew || !next.cell) state_.sums.erase(lane);
+  if (next.opens_lane || next.thread_group != move.thread_group || !next.cell) state_.sums.erase(lane);
 }
 
 void PlanMachine::touch_counter(MoveId id) {
@@ -260,9 +261,9 @@ bool PlanMachine::is_undefined(CellId cell) const {
   return !state_.memory[cell.index()].value && !execution_.layout.initial_content(cell);
 }
 
-Expression PlanMachine::content(CellId cell) const {
-  const Maybe<Expression> value = state_.memory[cell.index()].value;
-  return value ? *value : Expressions::initial(cell);
+SymbolicValue PlanMachine::content(CellId cell) const {
+  const Maybe<SymbolicValue> value = state_.memory[cell.index()].value;
+  return value ? *value : SymbolicValues::initial(cell);
 }
 
-}  // namespace chunkproof::reference
+}  // namespace chunkproof::mscclpp

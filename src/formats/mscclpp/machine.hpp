@@ -10,14 +10,14 @@
 #include "formats/mscclpp/unrolling/move_index.hpp"
 #include "ir/interpreter.hpp"
 
-namespace chunkproof::reference {
+namespace chunkproof::mscclpp {
 
 class PlanMachine : public Interpreter {
  public:
   struct State {
     struct Cell {
       /// Nothing until it is first written, and once it is spoiled.
-      Maybe<Expression> value;
+      Maybe<SymbolicValue> value;
       /// The call whose flag its packets carry, and a bit for each call whose flag they have carried.
       std::int32_t flag = -1;
       unsigned flags_seen = 0;
@@ -40,7 +40,7 @@ class PlanMachine : public Interpreter {
     std::vector<Cell> memory;
     std::vector<Tally> tallies;
     /// What a thread holds: by a lane's first move its sum, and by a pass the ticket or value that its arrival got.
-    std::map<MoveId, Expression> sums;
+    std::map<MoveId, SymbolicValue> sums;
     std::map<MoveId, std::int32_t> tickets;
     auto operator<=>(const State&) const = default;
   };
@@ -57,14 +57,14 @@ class PlanMachine : public Interpreter {
   std::vector<StepRef> unfinished() const override;
   std::optional<Access> access_of(const Action& action) const override;
   bool is_undefined(CellId cell) const override;
-  Expression content(CellId cell) const override;
-  Sum expand(Expression expression) const override { return expressions_.expand(expression); }
+  SymbolicValue content(CellId cell) const override;
+  Sum expand(SymbolicValue expression) const override { return expressions_.expand(expression); }
 
   std::vector<MoveId> open_moves(Freedom freedom) const;
   /// Needs a move that is possible.
   void make(MoveId id);
   /// The sum that a store or stamp is about to write.
-  Expression sum_for(MoveId store) const { return state_.sums.at(lane_of(store)); }
+  SymbolicValue sum_for(MoveId store) const { return state_.sums.at(lane_of(store)); }
 
   const State& state() const { return state_; }
   void restore(const State& state) { state_ = state; }
@@ -96,8 +96,8 @@ class PlanMachine : public Interpreter {
   /// For each strand; and for each request's strand, its queue.
   std::vector<std::size_t> kernel_of_;
   std::map<std::size_t, CounterId> queue_of_;
-  Expressions expressions_;
+  SymbolicValues expressions_;
   State state_;
 };
 
-}  // namespace chunkproof::reference
+}  // namespace chunkproof::mscclpp

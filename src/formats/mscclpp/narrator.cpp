@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <map>
 
-#include "check/model.hpp"
 #include "formats/mscclpp/lowering.hpp"
 #include "formats/mscclpp/machine.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 namespace {
 
 constexpr std::size_t most_operands_shown = 4;
@@ -133,8 +132,12 @@ Location PlanNarrator::accessed(const Action& action) const {
   return chunk_of(index_.moves_of(action).front());
 }
 
-std::unique_ptr<reference::Interpreter> PlanNarrator::interpreter(const Counterexample& /*run*/) const {
-  return std::make_unique<reference::PlanMachine>(plan_, execution_);
+std::unique_ptr<Interpreter> PlanNarrator::interpreter(const Counterexample& /*run*/) const {
+  return std::make_unique<PlanMachine>(plan_, execution_);
+}
+
+bool PlanNarrator::does_something(const EventGraph& /*graph*/, EventId event) const {
+  return move(event).operation != Operation::arrive;
 }
 
 Action PlanNarrator::action_of(const EventGraph& /*graph*/, EventId event) const {
@@ -193,8 +196,8 @@ Narrator::RaceWords PlanNarrator::word_race_with_caller(const EventGraph& graph,
                         owner)};
 }
 
-Narrator::RaceWords PlanNarrator::word_race(const Model& model, EventId first, EventId second) const {
-  const EventGraph& graph = model.graph;
+Narrator::RaceWords PlanNarrator::word_race(const EventGraph& graph, const Linearization& /*run*/, EventId first,
+                                            EventId second) const {
   if (graph[first].kind == EventKind::claim) return word_race_with_caller(graph, first, second);
   if (graph[second].kind == EventKind::claim) return word_race_with_caller(graph, second, first);
   if (graph.call(second) < graph.call(first)) std::swap(first, second);
@@ -216,14 +219,14 @@ Narrator::RaceWords PlanNarrator::word_race(const Model& model, EventId first, E
     words.advice = "keep packets and plain data apart: packet chunk k takes up plain scratch chunks 2k and 2k+1";
   } else if (graph[first].is_packet && graph[second].is_packet) {
     words.advice = "a packet slot carries one value in a call: give each value a slot of its own";
-  } else if (plan_.reuses_scratch && model.action_of(first).round != model.action_of(second).round &&
-             accessed(model.action_of(first)).chunk.buffer == Buffer::scratch) {
+  } else if (plan_.reuses_scratch && action_of(graph, first).round != action_of(graph, second).round &&
+             accessed(action_of(graph, first)).chunk.buffer == Buffer::scratch) {
     words.advice =
         "scratch wraps around here: hold the writer back with a semaphore that the reader releases, or lower "
         "max_message_size";
   } else if (plan_.op(one).is_queued()) {
     words.advice = "a port request is served later: follow it with a signal on its own channel, or use pwsf and a nop";
-  } else if (one == other && model.action_of(first).round == model.action_of(second).round) {
+  } else if (one == other && action_of(graph, first).round == action_of(graph, second).round) {
     words.advice = "its operands overlap, and its threads work on all of them at once: go through scratch";
   } else if (one.rank != other.rank) {
     words.advice = "follow the first with a nop and a signal, and put a wait and a nop before the second";
@@ -237,9 +240,9 @@ Narrator::RaceWords PlanNarrator::word_race(const Model& model, EventId first, E
   return words;
 }
 
-std::string PlanNarrator::likely_cause(const Model& /*model*/, const SumFault& fault) const {
+std::string PlanNarrator::likely_cause(const EventGraph& /*graph*/, const SumFault& fault) const {
   const bool is_foreign = times_in(fault.expected, fault.source) == 0;
   return is_foreign ? "check the indices and buffer ids of these operations" : "";
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

@@ -4,7 +4,7 @@
 #include "formats/mscclpp/unrolling/move_index.hpp"
 #include "ir/narrator.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 
 ShownStep shown(const Plan& plan, StepRef ref, std::string text);
 
@@ -20,18 +20,18 @@ class PlanNarrator : public Narrator {
 
   const Plan& plan() const { return plan_; }
   const Execution& execution() const { return execution_; }
-  const MoveIndex& index() const { return index_; }
   const Move& move(EventId event) const { return execution_.moves[event.index()]; }
 
   ShownStep show(StepRef step, std::string text) const override;
   std::string lane_text(const Action& action) const override;
   Location accessed(const Action& action) const override;
-  std::unique_ptr<reference::Interpreter> interpreter(const Counterexample& run) const override;
+  std::unique_ptr<Interpreter> interpreter(const Counterexample& run) const override;
+  bool does_something(const EventGraph& graph, EventId event) const override;
   Action action_of(const EventGraph& graph, EventId event) const override;
   Counterexample run_of(const EventGraph& graph, std::span<const EventId> events) const override;
   std::string group_of(const EventGraph& graph, Conflict race) const override;
-  RaceWords word_race(const Model& model, EventId first, EventId second) const override;
-  std::string likely_cause(const Model& model, const SumFault& fault) const override;
+  RaceWords word_race(const EventGraph& graph, const Linearization& run, EventId first, EventId second) const override;
+  std::string likely_cause(const EventGraph& graph, const SumFault& fault) const override;
 
  private:
   Location chunk_of(MoveId access) const;
@@ -44,4 +44,4 @@ class PlanNarrator : public Narrator {
   MoveIndex index_;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

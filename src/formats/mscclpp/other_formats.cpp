@@ -8,22 +8,8 @@
 #include "support/error.hpp"
 #include "support/json_input.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 namespace {
-
-/// A JSON text opens with an ASCII character, so without a byte order mark its zero bytes give it away.
-std::optional<std::string_view> wide_encoding_of(std::string_view text) {
-  using namespace std::string_view_literals;
-  if (text.starts_with("\xff\xfe\0\0"sv) || text.starts_with("\0\0\xfe\xff"sv)) return "UTF-32";
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) return "UTF-16";
-  std::string zeros;
-  for (const char byte : text.substr(0, 4)) zeros += byte == '\0' ? '0' : 'x';
-  if (zeros == "x000") return "UTF-32LE";
-  if (zeros == "000x") return "UTF-32BE";
-  if (zeros == "x0x0") return "UTF-16LE";
-  if (zeros == "0x0x") return "UTF-16BE";
-  return std::nullopt;
-}
 
 void refuse_old_plan(const JsonInput& root) {
   const std::optional<JsonInput> gpus = root.find("gpus");
@@ -78,13 +64,6 @@ void refuse_own_format(const JsonInput& root) {
 
 }  // namespace
 
-void refuse_wide_json(std::string_view text) {
-  const std::optional<std::string_view> encoding = wide_encoding_of(text);
-  if (!encoding) return;
-  throw InputError(
-      fmt::format("the file is in {0}, and JSON must be in UTF-8: convert it with `iconv -f {0} -t UTF-8`", *encoding));
-}
-
 void refuse_other_json(std::string_view text) {
   // Spares a current plan, which can be large, a second parse.
   const auto has = [&](std::string_view key) { return text.find(key) != std::string_view::npos; };
@@ -96,4 +75,4 @@ void refuse_other_json(std::string_view text) {
   refuse_own_format(root);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

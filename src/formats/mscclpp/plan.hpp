@@ -10,9 +10,10 @@
 #include <string>
 #include <vector>
 
-#include "formats/msccl/schedule.hpp"
+#include "core/step_types.hpp"
+#include "core/steps.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 
 using SemaphoreId = Id<struct SemaphoreTag>;
 using BarrierId = Id<struct BarrierTag>;
@@ -234,4 +235,4 @@ inline std::size_t Plan::op_count() const {
   return count;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

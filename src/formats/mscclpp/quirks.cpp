@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 namespace {
 
 bool is_scratch(const PlanOperand& operand) {
@@ -91,4 +91,4 @@ void mention_quirks(const Plan& plan, Findings& findings) {
   }
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

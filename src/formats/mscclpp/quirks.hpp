@@ -4,9 +4,9 @@
 #include "core/findings.hpp"
 #include "formats/mscclpp/plan.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 
 /// Adds a line on each quirk that the plan meets to every error that it may explain, or else a note.
 void mention_quirks(const Plan& plan, Findings& findings);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

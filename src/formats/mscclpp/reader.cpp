@@ -8,7 +8,7 @@
 #include "support/error.hpp"
 #include "support/json_input.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 namespace {
 
 using Where = PlanOperand::Where;
@@ -298,4 +298,4 @@ Plan read_plan(std::string_view text) {
   return plan;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

@@ -6,7 +6,7 @@
 #include "formats/mscclpp/unrolling/sizes.hpp"
 #include "support/byte_size.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 namespace {
 
 /// Of a port request.
@@ -165,4 +165,4 @@ void check_setup(const Plan& plan, const CheckOptions& options, Findings& findin
   check_switch_groups(plan, findings);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

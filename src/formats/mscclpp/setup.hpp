@@ -5,8 +5,8 @@
 #include "core/options.hpp"
 #include "formats/mscclpp/plan.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 
 void check_setup(const Plan& plan, const CheckOptions& options, Findings& findings);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

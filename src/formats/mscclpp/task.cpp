@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include "core/needs.hpp"
 #include "formats/mscclpp/limits.hpp"
 #include "formats/mscclpp/machine.hpp"
 #include "formats/mscclpp/narrator.hpp"
 #include "formats/mscclpp/setup.hpp"
 #include "formats/mscclpp/unrolling/words.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 namespace {
 
 void refuse_unknown_ops(const Plan& plan, Findings& findings) {
@@ -92,7 +93,7 @@ using Misfit = std::pair<std::size_t, std::size_t>;
 
 Misfit misfit_of(const Plan& plan, const PlanTask& task) {
   const Execution execution = task.unroll(plan, {std::min(task.sizes.first, task.sizes.grain)}, {});
-  reference::PlanMachine machine(plan, execution);
+  PlanMachine machine(plan, execution);
   machine.run(nullptr, nullptr);
   const Specification specification(*task.shape, task.root, execution.layout);
   std::size_t wrong = 0;
@@ -175,6 +176,7 @@ std::optional<PlanTask> prepare(const Plan& plan, const CheckOptions& options, S
              .steps = plan.op_count(),
              .placements = {task.placement}};
 
+  check_residency(needs_of(plan), options, findings);
   check_limits(plan, findings);
   check_setup(plan, options, findings);
   refuse_unknown_ops(plan, findings);
@@ -202,4 +204,4 @@ bool check_bounds(const Plan& plan, const PlanTask& task, const Execution& execu
   return execution.faults.empty();
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

@@ -8,7 +8,7 @@
 #include "formats/mscclpp/unrolling/execution.hpp"
 #include "formats/mscclpp/unrolling/sizes.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 
 struct PlanTask : Goal {
   Flows flows;
@@ -22,7 +22,7 @@ struct PlanTask : Goal {
     return {plan, flows, buffers, placement, std::move(calls)};
   }
   Execution unroll(const Plan& plan, CallSizes calls, const Deadline& deadline) const {
-    return chunkproof::unroll(addressing(plan, std::move(calls)), deadline);
+    return mscclpp::unroll(addressing(plan, std::move(calls)), deadline);
   }
 };
 
@@ -33,4 +33,4 @@ std::optional<PlanTask> prepare(const Plan& plan, const CheckOptions& options, S
 /// Reports the operands that run past their buffers or split words. False if there is one.
 bool check_bounds(const Plan& plan, const PlanTask& task, const Execution& execution, Findings& findings);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

@@ -5,7 +5,7 @@
 #include "support/error.hpp"
 #include "support/names.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline ir {
 
 struct Expression::Node {
   Op op;
@@ -97,4 +97,4 @@ std::string Comparison::text(std::span<const std::string> variable_names) const 
   return fmt::format("{} {} {}", left.text(variable_names), signs[relation], right.text(variable_names));
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline ir

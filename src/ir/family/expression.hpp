@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace chunkproof {
+namespace chunkproof::inline ir {
 
 /// Variables are numbered: n, r, then those of the enclosing loops from the outermost in.
 constexpr std::size_t variable_n = 0;
@@ -55,4 +55,4 @@ struct Comparison {
   std::string text(std::span<const std::string> variable_names) const;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline ir

@@ -7,10 +7,11 @@
 #include <vector>
 
 #include "core/collective.hpp"
-#include "formats/msccl/schedule.hpp"
+#include "core/step_types.hpp"
+#include "core/steps.hpp"
 #include "ir/family/expression.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline ir {
 
 /// Inclusive, and empty if `to` is below `from`.
 struct Loop {
@@ -77,4 +78,4 @@ struct Family {
   std::vector<Entry<FamilyBlock>> blocks;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline ir

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <optional>
 
-namespace chunkproof {
+namespace chunkproof::inline ir {
 
 Expression combination(const std::vector<Expression>& terms, const std::vector<std::int64_t>& factors) {
   using Op = Expression::Op;
@@ -25,4 +25,4 @@ Expression combination(const std::vector<Expression>& terms, const std::vector<s
   return sum.value_or(Expression());
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline ir

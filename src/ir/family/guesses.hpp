@@ -6,7 +6,7 @@
 
 #include "ir/family/expression.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline ir {
 
 /// Input chunk `chunk`, summed over `length` ranks that follow one another around the ring from `start`.
 struct ArcGuess {
@@ -40,4 +40,4 @@ struct Guesses {
 /// The sum of `terms` times `factors`, spelled as a person would.
 Expression combination(const std::vector<Expression>& terms, const std::vector<std::int64_t>& factors);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline ir

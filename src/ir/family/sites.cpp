@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace chunkproof {
+namespace chunkproof::inline ir {
 namespace {
 
 using StepEntry = Entry<FamilyStep>;
@@ -83,4 +83,4 @@ std::vector<Expression> domain_expressions(const Site& site) {
   return expressions;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline ir

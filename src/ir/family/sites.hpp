@@ -6,7 +6,7 @@
 
 #include "ir/family/family.hpp"
 
-namespace chunkproof {
+namespace chunkproof::inline ir {
 
 /// One entry on the way down to a block or step.
 struct Level {
@@ -57,4 +57,4 @@ void collect_nonlinear_parts(const Expression& expression, std::vector<Expressio
 /// The bounds and guards that decide where a site has instances.
 std::vector<Expression> domain_expressions(const Site& site);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::inline ir

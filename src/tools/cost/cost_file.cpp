@@ -5,16 +5,17 @@
 #include "core/verdict.hpp"
 #include "cost/estimate.hpp"
 #include "cost/plan_estimate.hpp"
-#include "equiv/figures.hpp"
-#include "formats/program_reader.hpp"
+#include "formats/msccl/program.hpp"
+#include "formats/mscclpp/program.hpp"
+#include "ir/format.hpp"
 #include "support/byte_size.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 
-namespace chunkproof {
+namespace chunkproof::cost {
 namespace {
 
-void note_sizes_out_of_range(const SizeRange& range, const CostRequest& request, Findings& findings) {
+void note_sizes_out_of_range(const msccl::SizeRange& range, const CostRequest& request, Findings& findings) {
   std::vector<std::string> outside;
   for (const std::uint64_t bytes : request.sizes) {
     if (bytes < range.least || bytes > range.most.value_or(bytes)) outside.push_back(byte_size_text(bytes));
@@ -27,7 +28,7 @@ void note_sizes_out_of_range(const SizeRange& range, const CostRequest& request,
                               byte_size_text(range.least), range.most ? "to " + byte_size_text(*range.most) : "on")});
 }
 
-Result add_costs(const Schedule& schedule, const CostRequest& request, FileCost& file) {
+Result add_costs(const msccl::Schedule& schedule, const CostRequest& request, FileCost& file) {
   const Estimator estimator(schedule, request.topology, request.options);
   Result result{.subject = estimator.subject()};
   Findings findings;
@@ -73,14 +74,15 @@ bool add_plan_sizes(const PlanEstimator& estimator, const CostRequest& request, 
   return has_all;
 }
 
-Result add_costs(const Plan& plan, const CostRequest& request, FileCost& file) {
+Result add_costs(const mscclpp::Plan& plan, const CostRequest& request, FileCost& file) {
   const Deadline deadline(request.options.timeout_seconds);
   Result result;
   Findings findings;
   bool has_all = false;
   file.protocol = protocol_of(plan);
   try {
-    if (const std::optional<PlanTask> task = prepare(plan, request.options, result.subject.emplace(), findings)) {
+    if (const std::optional<mscclpp::PlanTask> task =
+            prepare(plan, request.options, result.subject.emplace(), findings)) {
       const PlanEstimator estimator(plan, *task, request.topology, deadline);
       has_all = add_plan_sizes(estimator, request, file, findings);
       if (!file.sizes.empty()) note_sizes_out_of_range(estimator.range(), request, findings);
@@ -100,10 +102,12 @@ Result add_costs(const Plan& plan, const CostRequest& request, FileCost& file) {
 FileCost cost_file(const std::string& path, const CostRequest& request, bool with_figures) {
   FileCost file;
   file.result = guarded(path, [&] {
-    const Program program = read_program(read_file(path));
-    if (with_figures) file.figures = figures_of(program, request.options);
-    file.is_plan = std::holds_alternative<Plan>(program);
-    return std::visit([&](const auto& content) { return add_costs(content, request, file); }, program);
+    const std::unique_ptr<Program> program = request.reader.load(path);
+    if (with_figures) file.figures = program->figures(request.options);
+    if (const auto* xml = dynamic_cast<const msccl::ScheduleProgram*>(program.get()))
+      return add_costs(xml->schedule(), request, file);
+    file.is_plan = true;
+    return add_costs(dynamic_cast<const mscclpp::PlanProgram&>(*program).plan(), request, file);
   });
   return file;
 }
@@ -139,10 +143,10 @@ CostReport cost_files(const std::string& path, const std::optional<std::string>&
                       const CostRequest& request) {
   CostReport report{request.topology, cost_file(path, request, reference.has_value())};
   if (reference) {
-    report.reference = cost_file(*reference, {request.sizes, request.topology, request.options}, true);
+    report.reference = cost_file(*reference, {request.reader, request.sizes, request.topology, request.options}, true);
     refuse_other_work(report.file.result, *report.reference);
   }
   return report;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::cost

@@ -8,10 +8,12 @@
 #include "core/options.hpp"
 #include "cost/cost.hpp"
 #include "cost/topology.hpp"
+#include "ir/format.hpp"
 
-namespace chunkproof {
+namespace chunkproof::cost {
 
 struct CostRequest {
+  ProgramReader reader;
   std::vector<std::uint64_t> sizes;
   Topology topology;
   CheckOptions options;
@@ -49,4 +51,4 @@ struct CostReport {
 /// "-" is standard input. Throws nothing: whatever stops a file becomes its result.
 CostReport cost_files(const std::string& path, const std::optional<std::string>& reference, const CostRequest& request);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::cost

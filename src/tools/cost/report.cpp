@@ -9,7 +9,7 @@
 #include "support/byte_size.hpp"
 #include "support/quantities.hpp"
 
-namespace chunkproof {
+namespace chunkproof::cost {
 namespace {
 
 constexpr std::size_t most_path_steps_in_json = 1000;
@@ -39,7 +39,7 @@ std::string verdict_text(const FileCost& file) {
                     counted(static_cast<std::uint64_t>(subject.ranks), "rank"), counted(subject.steps, "step"),
                     protocol_names[file.protocol]);
   }
-  return text_report({result});
+  return report::text_report({result});
 }
 
 std::string occupancy_text(const std::optional<Occupancy>& busiest) {
@@ -77,7 +77,7 @@ std::vector<std::string> cost_table(const CostReport& report) {
     rows.back().push_back(other ? time_text(other->seconds) : "hangs");
     rows.back().push_back(cell_of(report.speedup(size), ratio_text));
   }
-  return aligned_rows(rows);
+  return report::aligned_rows(rows);
 }
 
 std::vector<std::string> path_lines(const FileCost& costed, const Cost& cost) {
@@ -112,7 +112,7 @@ std::string topology_text(const Topology& topology) {
 void write_path_step(JsonWriter& json, const TimedStep& step) {
   json.object(
       [&] {
-        write_step_fields(json, step.ref);
+        report::write_step_fields(json, step.ref);
         if (step.label.line != 0) json.field("line", step.label.line);
         json.field("text", step.label.name);
         json.field("tile", step.tile);
@@ -158,11 +158,11 @@ void write_file_cost(JsonWriter& json, const CostReport& report, const FileCost&
     const auto index = static_cast<std::size_t>(&size - file.sizes.data());
     write_cost(json, size, &file == &report.file ? report.speedup(index) : std::nullopt);
   };
-  write_result(json, file.result);
+  report::write_result(json, file.result);
   if (!file.sizes.empty()) json.field("protocol", protocol_names[file.protocol]);
   if (file.sizes.size() == 1) write_size(file.sizes.front());
   json.key("sizes").array(file.sizes, [&](const FileCost::AtSize& size) { json.object([&] { write_size(size); }); });
-  if (file.figures) json.key("figures").object([&] { write_figures(json, *file.figures); });
+  if (file.figures) json.key("figures").object([&] { report::write_figures(json, *file.figures); });
 }
 
 }  // namespace
@@ -174,8 +174,9 @@ std::string cost_text(const CostReport& report) {
   if (file.sizes.empty()) return text;
   add_lines(text, cost_table(report));
   if (report.reference && report.reference->figures) {
-    add_lines(text, stage_table({{file.result.file, Stage::Status::base, *file.figures},
-                                 {report.reference->result.file, Stage::Status::base, *report.reference->figures}}));
+    add_lines(text,
+              report::stage_table({{file.result.file, Stage::Status::base, *file.figures},
+                                   {report.reference->result.file, Stage::Status::base, *report.reference->figures}}));
   }
   if (const std::optional<Cost>& last = file.sizes.back().cost) add_lines(text, path_lines(file, *last));
   add_lines(text, {"topology: " + topology_text(report.topology), std::string(claim)});
@@ -199,4 +200,4 @@ std::string cost_json(const CostReport& report) {
   return std::move(json).take();
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::cost

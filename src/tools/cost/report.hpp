@@ -5,9 +5,9 @@
 
 #include "tools/cost/cost_file.hpp"
 
-namespace chunkproof {
+namespace chunkproof::cost {
 
 std::string cost_text(const CostReport& report);
 std::string cost_json(const CostReport& report);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::cost

@@ -7,7 +7,7 @@
 
 #include "support/json_writer.hpp"
 
-namespace chunkproof {
+namespace chunkproof::cost {
 namespace {
 
 /// Viewers count nanoseconds. Rounding both ends first keeps a step from overlapping the next.
@@ -97,4 +97,4 @@ std::string timeline_json(const Cost& cost) {
   return std::move(json).take();
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::cost

@@ -6,9 +6,9 @@
 
 #include "cost/cost.hpp"
 
-namespace chunkproof {
+namespace chunkproof::cost {
 
 /// Needs a cost that was worked out with Detail::timeline.
 std::string timeline_json(const Cost& cost);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::cost

@@ -5,16 +5,16 @@
 #include "formats/msccl/edit.hpp"
 #include "support/error.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mutate {
 namespace {
 
-bool does_the_same(const Step& one, const Step& other) {
+bool does_the_same(const msccl::Step& one, const msccl::Step& other) {
   return one.type == other.type && one.src == other.src && one.dst == other.dst && one.count == other.count &&
          one.wait == other.wait;
 }
 
-bool applies(EditKind kind, const Schedule& schedule, StepRef ref) {
-  const Step& step = schedule.step(ref);
+bool applies(EditKind kind, const msccl::Schedule& schedule, StepRef ref) {
+  const msccl::Step& step = schedule.step(ref);
   const StepRef next{ref.rank, ref.block, ref.step + 1};
   const bool communicates = step.effects().sends || step.effects().receives;
   switch (kind) {
@@ -37,7 +37,7 @@ bool applies(EditKind kind, const Schedule& schedule, StepRef ref) {
 
 class Editor {
  public:
-  Editor(Schedule& schedule, StepRef ref, Random& random)
+  Editor(msccl::Schedule& schedule, StepRef ref, Random& random)
       : schedule_(schedule),
         ref_(ref),
         block_(schedule.gpus[ref.rank.index()].blocks[ref.block.index()]),
@@ -50,7 +50,7 @@ class Editor {
         erase_step(schedule_, ref_);
         return "dropped";
       case EditKind::repeat:
-        insert_step(schedule_, {ref_.rank, ref_.block, ref_.step + 1}, Step(step_));
+        insert_step(schedule_, {ref_.rank, ref_.block, ref_.step + 1}, msccl::Step(step_));
         return "repeated";
       case EditKind::swap:
         swap_steps(schedule_, ref_);
@@ -83,9 +83,9 @@ class Editor {
   }
 
   std::string misdirect_wait() {
-    std::vector<Wait> others;
-    for (const Block& block : schedule_.gpus[ref_.rank.index()].blocks) {
-      for (Wait wait{block.id}; wait.step < std::ssize(block.steps); ++wait.step) {
+    std::vector<msccl::Wait> others;
+    for (const msccl::Block& block : schedule_.gpus[ref_.rank.index()].blocks) {
+      for (msccl::Wait wait{block.id}; wait.step < std::ssize(block.steps); ++wait.step) {
         if (block.steps[wait.step].publishes && wait != *step_.wait) others.push_back(wait);
       }
     }
@@ -133,40 +133,40 @@ class Editor {
     return description;
   }
 
-  Schedule& schedule_;
+  msccl::Schedule& schedule_;
   StepRef ref_;
-  Block& block_;
-  Step& step_;
+  msccl::Block& block_;
+  msccl::Step& step_;
   Random& random_;
 };
 
-bool ids_count_up(const Schedule& schedule) {
-  return std::ranges::all_of(schedule.gpus, [&](const Gpu& gpu) {
-    return gpu.rank.value == &gpu - schedule.gpus.data() && std::ranges::all_of(gpu.blocks, [&](const Block& block) {
-             return block.id.value == &block - gpu.blocks.data();
-           });
+bool ids_count_up(const msccl::Schedule& schedule) {
+  return std::ranges::all_of(schedule.gpus, [&](const msccl::Gpu& gpu) {
+    return gpu.rank.value == &gpu - schedule.gpus.data() &&
+           std::ranges::all_of(gpu.blocks,
+                               [&](const msccl::Block& block) { return block.id.value == &block - gpu.blocks.data(); });
   });
 }
 
 }  // namespace
 
-Mutation mutate(Schedule& schedule, Random& random) {
+Mutation mutate(msccl::Schedule& schedule, Random& random) {
   if (schedule.step_count() == 0) throw InputError("the schedule has no step to edit");
   if (!ids_count_up(schedule))
     throw InputError("the ids of ranks and blocks must count up from 0; check says where they do not");
   while (true) {
     const auto kind = static_cast<EditKind>(random.below(edit_kind_names.spellings.size()));
     std::vector<StepRef> places;
-    for_each_step(schedule, [&](StepRef ref, const Step& /*step*/) {
+    for_each_step(schedule, [&](StepRef ref, const msccl::Step& /*step*/) {
       if (applies(kind, schedule, ref)) places.push_back(ref);
     });
     if (places.empty()) continue;
     const StepRef ref = random.pick(places);
-    const Step before = schedule.step(ref);
+    const msccl::Step before = schedule.step(ref);
     const std::string what = Editor(schedule, ref, random).apply(kind);
     return {kind, ref, before.position.line,
             fmt::format("{} ({}): {}", step_text(ref), step_type_names[before.type], what)};
   }
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mutate

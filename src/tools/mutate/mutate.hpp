@@ -6,7 +6,7 @@
 #include "formats/msccl/schedule.hpp"
 #include "support/random.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mutate {
 
 enum class EditKind : std::uint8_t {
   drop,
@@ -32,6 +32,6 @@ struct Mutation {
 };
 
 /// Picks a kind that applies, then a step. Throws InputError if there is no step, or ids do not count up from 0.
-Mutation mutate(Schedule& schedule, Random& random);
+Mutation mutate(msccl::Schedule& schedule, Random& random);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mutate

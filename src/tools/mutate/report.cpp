@@ -2,7 +2,7 @@
 
 #include "support/json_writer.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mutate {
 
 std::string mutation_text(const std::string& file, const std::string& output, const Mutation& mutation) {
   return printable(fmt::format("{}:{}: {}; written to {}", file, mutation.line, mutation.description, output)) + '\n';
@@ -26,4 +26,4 @@ std::string mutation_json(const std::string& file, const std::string& output, co
   return std::move(json).take();
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mutate

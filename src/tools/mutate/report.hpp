@@ -5,9 +5,9 @@
 
 #include "tools/mutate/mutate.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mutate {
 
 std::string mutation_text(const std::string& file, const std::string& output, const Mutation& mutation);
 std::string mutation_json(const std::string& file, const std::string& output, const Mutation& mutation);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mutate

@@ -2,7 +2,7 @@
 
 #include "tools/optimize/passes.hpp"
 
-namespace chunkproof {
+namespace chunkproof::optimize {
 namespace {
 
 /// Where steps must be cut. A cut in a step is a border in the memory that it touches, which cuts other steps, and
@@ -48,7 +48,7 @@ class Cuts {
   bool has_changed_ = true;
 };
 
-Step piece_of(Step step, std::int32_t first_lane, std::int32_t count) {
+msccl::Step piece_of(msccl::Step step, std::int32_t first_lane, std::int32_t count) {
   if (step.src.offset >= 0) step.src.offset += first_lane;
   if (step.dst.offset >= 0) step.dst.offset += first_lane;
   step.count = count;
@@ -81,4 +81,4 @@ std::optional<Draft> align_steps(const Draft& draft, const Dataflow& flow) {
   return draft_of(schedule_of(aligned));
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::optimize

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace chunkproof {
+namespace chunkproof::optimize {
 namespace {
 
 void drop_repeats(std::vector<NodeId>& nodes) {
@@ -13,7 +13,7 @@ void drop_repeats(std::vector<NodeId>& nodes) {
 
 }  // namespace
 
-std::vector<Access> accesses_of(const Step& step) {
+std::vector<Access> accesses_of(const msccl::Step& step) {
   std::vector<Access> accesses;
   if (step.effects().reads_src) accesses.push_back({step.src});
   if (step.effects().reads_dst) accesses.push_back({step.dst});
@@ -95,7 +95,7 @@ bool Dataflow::is_same_chunk(Rank rank, Operand one, Operand other) const {
                              [&](const Layout& layout) { return layout.cell(rank, one) == layout.cell(rank, other); });
 }
 
-bool Dataflow::collide(Rank rank, const Step& one, const Step& other) const {
+bool Dataflow::collide(Rank rank, const msccl::Step& one, const msccl::Step& other) const {
   for (const Access& mine : accesses_of(one)) {
     for (const Access& theirs : accesses_of(other)) {
       const auto overlap = [&](const Layout& layout) {
@@ -113,4 +113,4 @@ bool Dataflow::waits_end_by(const Draft& draft, NodeId later, NodeId earlier) co
                              [&](NodeId awaited) { return (*this)[awaited].depth <= (*this)[earlier].depth; });
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::optimize

@@ -6,9 +6,10 @@
 #include <vector>
 
 #include "core/layout.hpp"
+#include "formats/msccl/schedule.hpp"
 #include "tools/optimize/draft.hpp"
 
-namespace chunkproof {
+namespace chunkproof::optimize {
 
 struct Access {
   Operand first;
@@ -16,7 +17,7 @@ struct Access {
 };
 
 /// Loads come before the store.
-std::vector<Access> accesses_of(const Step& step);
+std::vector<Access> accesses_of(const msccl::Step& step);
 
 /// The accesses to some cells so far in a run.
 class History {
@@ -62,7 +63,7 @@ class Dataflow {
   /// Whether the two are one chunk in every placement.
   bool is_same_chunk(Rank rank, Operand one, Operand other) const;
   /// Whether, in some placement, one of the steps stores to a chunk that the other touches.
-  bool collide(Rank rank, const Step& one, const Step& other) const;
+  bool collide(Rank rank, const msccl::Step& one, const msccl::Step& other) const;
   /// Whether `later` could start with `earlier`, as far as its waits go. If not, it may be waiting for `earlier`.
   bool waits_end_by(const Draft& draft, NodeId later, NodeId earlier) const;
 
@@ -75,4 +76,4 @@ class Dataflow {
   std::vector<NodeId> order_;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::optimize

@@ -1,6 +1,6 @@
 #include "tools/optimize/passes.hpp"
 
-namespace chunkproof {
+namespace chunkproof::optimize {
 namespace {
 
 /// A fused sender stays, and only stops sending; one that is left with nothing to do goes too.
@@ -20,7 +20,7 @@ std::vector<DraftEdit> remove_dead_copies(const Draft& draft, const Dataflow& fl
   std::vector<DraftEdit> edits;
   for (const Track& track : draft.tracks) {
     for (const NodeId id : track.nodes) {
-      const Step& step = draft[id].step;
+      const msccl::Step& step = draft[id].step;
       const bool is_idle =
           step.lanes() == 0 || (step.type == StepType::cpy && flow.is_same_chunk(track.rank, step.src, step.dst));
       if (!is_idle && (step.effects().sends || !flow[id].is_dead())) continue;
@@ -33,4 +33,4 @@ std::vector<DraftEdit> remove_dead_copies(const Draft& draft, const Dataflow& fl
   return edits;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::optimize

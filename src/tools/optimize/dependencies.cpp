@@ -2,7 +2,7 @@
 
 #include "tools/optimize/passes.hpp"
 
-namespace chunkproof {
+namespace chunkproof::optimize {
 namespace {
 
 /// Following messages takes a sweep over all steps for each rank. Past this many steps times blocks, it is left out.
@@ -72,7 +72,7 @@ class Sweep {
   void learn_from_message(Clock& clock, NodeId id) const {
     const Maybe<NodeId> sender = draft_[id].sender;
     if (!sender) return;
-    const Step& step = draft_[*sender].step;
+    const msccl::Step& step = draft_[*sender].step;
     step.count == 1 && !step.effects().writes_dst ? learn_of_end(clock, *sender) : learn_of_start(clock, *sender);
   }
 
@@ -102,11 +102,11 @@ std::vector<DraftEdit> remove_implied_waits(const Draft& draft, const Dataflow& 
   return edits;
 }
 
-Schedule without_implied_waits(const Schedule& schedule) {
+msccl::Schedule without_implied_waits(const msccl::Schedule& schedule) {
   Draft draft = draft_of(schedule);
   const Dataflow order_only(draft, {});
   for (const DraftEdit& edit : remove_implied_waits(draft, order_only)) edit(draft);
   return schedule_of(draft);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::optimize

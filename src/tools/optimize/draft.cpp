@@ -9,17 +9,17 @@
 #include "formats/msccl/wiring.hpp"
 #include "support/error.hpp"
 
-namespace chunkproof {
+namespace chunkproof::optimize {
 namespace {
 
 /// The loaders keep `depid` in 8 bits, and drop operands from a longer run of merged `re` steps.
 constexpr std::size_t awaitable_blocks = 128;
 constexpr std::size_t longest_safe_chain = 15;
 
-void cut_unsafe_chains(std::vector<Step>& steps) {
+void cut_unsafe_chains(std::vector<msccl::Step>& steps) {
   std::size_t length = 1;
   for (std::size_t index = 1; index < steps.size(); ++index) {
-    Step& previous = steps[index - 1];
+    msccl::Step& previous = steps[index - 1];
     if (continues_chain(previous, steps[index])) {
       previous.publishes = previous.count != steps[index].count || length == longest_safe_chain;
     }
@@ -32,7 +32,7 @@ class Emitter {
   explicit Emitter(const Draft& draft)
       : draft_(draft), waits_(draft.nodes.size()), is_awaited_(draft.nodes.size()), places_(draft.nodes.size()) {}
 
-  Schedule run() && {
+  msccl::Schedule run() && {
     std::vector<std::vector<const Track*>> ranks(draft_.frame.gpus.size());
     for (const Track& track : draft_.tracks) {
       if (!track.nodes.empty()) ranks[track.rank.index()].push_back(&track);
@@ -41,8 +41,8 @@ class Emitter {
         for (const NodeId awaited : waits_[id.index()]) is_awaited_[awaited.index()] = true;
       }
     }
-    Schedule schedule = draft_.frame;
-    for (Gpu& gpu : schedule.gpus) {
+    msccl::Schedule schedule = draft_.frame;
+    for (msccl::Gpu& gpu : schedule.gpus) {
       std::vector<const Track*>& tracks = ranks[gpu.rank.index()];
       place(tracks);
       for (const Track* track : tracks) gpu.blocks.push_back(block_of(*track, BlockId(gpu.blocks.size())));
@@ -66,10 +66,10 @@ class Emitter {
     }
   }
 
-  Block block_of(const Track& track, BlockId block_id) const {
-    Block block{.id = block_id, .channel = track.channel};
+  msccl::Block block_of(const Track& track, BlockId block_id) const {
+    msccl::Block block{.id = block_id, .channel = track.channel};
     for (const NodeId id : track.nodes) {
-      Step step = draft_[id].step;
+      msccl::Step step = draft_[id].step;
       if (effects_of(step.type).sends) block.send_peer = track.send_peer;
       if (effects_of(step.type).receives) block.receive_peer = track.receive_peer;
       step.publishes = step.publishes || is_awaited_[id.index()];
@@ -86,20 +86,20 @@ class Emitter {
   const Draft& draft_;
   std::vector<std::vector<NodeId>> waits_;
   std::vector<bool> is_awaited_;
-  std::vector<Wait> places_;
+  std::vector<msccl::Wait> places_;
 };
 
 /// Gives each step the id of its StepIndex. A `nop` hands its wait to the next step.
-void add_track(Draft& draft, Rank rank, const Block& block, const Wiring& wiring) {
+void add_track(Draft& draft, Rank rank, const msccl::Block& block, const msccl::Wiring& wiring) {
   Track track{rank, block.send_peer, block.receive_peer, block.channel};
   std::vector<NodeId> waits;
-  for (const Step& step : block.steps) {
+  for (const msccl::Step& step : block.steps) {
     const NodeId id(draft.nodes.size());
     Node& node = draft.nodes.emplace_back(Node{.step = step, .track = TrackId(draft.tracks.size())});
     node.step.wait.reset();
     node.step.publishes = false;
     node.step.position = {};
-    if (const Maybe<StepIndex> awaited = wiring.awaited[id.index()]) waits.emplace_back(awaited->value);
+    if (const Maybe<msccl::StepIndex> awaited = wiring.awaited[id.index()]) waits.emplace_back(awaited->value);
     node.is_removed = step.type == StepType::nop;
     if (node.is_removed) continue;
     node.waits = std::exchange(waits, {});
@@ -176,18 +176,18 @@ void Draft::absorb(NodeId kept, NodeId gone) {
   std::erase(track_of(gone).nodes, gone);
 }
 
-Draft draft_of(const Schedule& schedule) {
+Draft draft_of(const msccl::Schedule& schedule) {
   Findings none;
-  const std::optional<Wiring> wiring = wire(schedule, none);
+  const std::optional<msccl::Wiring> wiring = wire(schedule, none);
   ensure(wiring.has_value(), "a proved schedule is wired");
   Draft draft{.frame = schedule};
   draft.frame.oddities.clear();
   draft.frame.highest_step_label = 0;
-  for (Gpu& gpu : draft.frame.gpus) {
-    for (const Block& block : std::exchange(gpu.blocks, {})) add_track(draft, gpu.rank, block, *wiring);
+  for (msccl::Gpu& gpu : draft.frame.gpus) {
+    for (const msccl::Block& block : std::exchange(gpu.blocks, {})) add_track(draft, gpu.rank, block, *wiring);
   }
-  for (const std::vector<Wiring::Message>& messages : wiring->connections) {
-    for (const Wiring::Message& message : messages) {
+  for (const std::vector<msccl::Wiring::Message>& messages : wiring->connections) {
+    for (const msccl::Wiring::Message& message : messages) {
       draft.nodes[message.send.index()].receiver = NodeId(message.receive.value);
       draft.nodes[message.receive.index()].sender = NodeId(message.send.value);
     }
@@ -195,8 +195,8 @@ Draft draft_of(const Schedule& schedule) {
   return draft;
 }
 
-Schedule schedule_of(const Draft& draft) {
+msccl::Schedule schedule_of(const Draft& draft) {
   return Emitter(draft).run();
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::optimize

@@ -6,7 +6,7 @@
 
 #include "formats/msccl/schedule.hpp"
 
-namespace chunkproof {
+namespace chunkproof::optimize {
 
 using NodeId = Id<struct NodeTag>;
 /// A block, numbered over all ranks.
@@ -14,7 +14,7 @@ using TrackId = Id<struct TrackTag>;
 
 struct Node {
   /// Has no `wait`, and `publishes` only where that keeps two `re` steps from merging.
-  Step step;
+  msccl::Step step;
   TrackId track;
   /// A wait for a removed node stands for that node's own waits.
   std::vector<NodeId> waits;
@@ -33,7 +33,7 @@ struct Track {
 
 struct Draft {
   /// The schedule without its blocks.
-  Schedule frame;
+  msccl::Schedule frame;
   std::vector<Track> tracks;
   std::vector<Node> nodes;
 
@@ -58,9 +58,9 @@ struct Draft {
 };
 
 /// Needs a proved schedule.
-Draft draft_of(const Schedule& schedule);
+Draft draft_of(const msccl::Schedule& schedule);
 
 /// Leaves out blocks without steps, and peers that no step uses.
-Schedule schedule_of(const Draft& draft);
+msccl::Schedule schedule_of(const Draft& draft);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::optimize

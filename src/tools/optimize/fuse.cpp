@@ -4,7 +4,7 @@
 
 #include "tools/optimize/passes.hpp"
 
-namespace chunkproof {
+namespace chunkproof::optimize {
 namespace {
 
 /// A receive, and a send of exactly what it stored, or of that after `addition` has added it to another chunk.
@@ -58,7 +58,7 @@ std::optional<std::size_t> meeting_place(const Draft& draft, const Dataflow& flo
   }
   if (relay.addition && place != first) return std::nullopt;
   for (std::size_t at = first + 1; at <= place; ++at) {
-    const Step& passed = draft[track.nodes[at]].step;
+    const msccl::Step& passed = draft[track.nodes[at]].step;
     if (passed.effects().receives || flow.collide(track.rank, passed, draft[relay.receive].step)) return std::nullopt;
   }
   return place;
@@ -143,4 +143,4 @@ std::vector<DraftEdit> fuse_steps(const Draft& draft, const Dataflow& flow) {
   return edits;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::optimize

@@ -5,11 +5,12 @@
 #include "check/check.hpp"
 #include "formats/msccl/loader_rules.hpp"
 #include "formats/msccl/placement.hpp"
+#include "formats/msccl/program.hpp"
 #include "formats/msccl/reader.hpp"
 #include "formats/msccl/task.hpp"
 #include "formats/msccl/writer.hpp"
 
-namespace chunkproof {
+namespace chunkproof::optimize {
 
 Judge::Judge(NamedSchedule input, const CheckOptions& options)
     : input_(std::move(input)), deadline_(options.timeout_seconds), duties_{options} {
@@ -18,7 +19,7 @@ Judge::Judge(NamedSchedule input, const CheckOptions& options)
   }
   CheckOptions& asked = duties_.front();
   if (!asked.collective && !asked.mapping && !collective_named(input_.schedule.collective)) asked.safety_only = true;
-  input_result_ = check(input_.schedule, with_time_left(asked));
+  input_result_ = check::check_program(msccl::ScheduleProgram(input_.schedule), with_time_left(asked));
   input_result_.file = input_.file;
   if (input_result_.verdict != Verdict::proved) return;
   if (!asked.root) asked.root = input_result_.subject->root;
@@ -41,7 +42,9 @@ void Judge::add_claims_of_file(const CheckOptions& options) {
     for (const std::optional<std::uint64_t> max_bytes : {std::optional<std::uint64_t>(), options.max_bytes}) {
       claim.max_bytes = max_bytes;
       if (max_bytes == options.max_bytes && std::ranges::count(input_result_.subject->placements, placement) > 0) break;
-      if (check(input_.schedule, with_time_left(claim)).verdict != Verdict::proved) continue;
+      if (check::check_program(msccl::ScheduleProgram(input_.schedule), with_time_left(claim)).verdict !=
+          Verdict::proved)
+        continue;
       duties_.push_back(claim);
       break;
     }
@@ -54,7 +57,7 @@ std::vector<Layout> Judge::layouts() const {
   for (const CheckOptions& duty : duties_) {
     Subject subject;
     Findings ignored;
-    const std::optional<Task> task = prepare(input_.schedule, duty, subject, ignored);
+    const std::optional<msccl::ScheduleTask> task = prepare(input_.schedule, duty, subject, ignored);
     ensure(task.has_value(), "a proved schedule has a task");
     for (const Layout& layout : task->layouts) {
       if (std::ranges::count(layouts, layout.placement(), &Layout::placement) == 0) layouts.push_back(layout);
@@ -63,7 +66,7 @@ std::vector<Layout> Judge::layouts() const {
   return layouts;
 }
 
-CheckOptions Judge::options_for(const Schedule& candidate) const {
+CheckOptions Judge::options_for(const msccl::Schedule& candidate) const {
   CheckOptions options = with_time_left(duties_.front());
   if (!options.mapping) return options;
   options.mapping->rules.clear();
@@ -80,7 +83,9 @@ CheckOptions Judge::with_time_left(CheckOptions options) const {
 }
 
 Result Judge::compare(const NamedSchedule& candidate, std::optional<Engine> engine) const {
-  const std::vector<NamedProgram> stages{{input_.file, input_.schedule}, {candidate.file, candidate.schedule}};
+  const std::vector<equiv::NamedProgram> stages{
+      {input_.file, std::make_shared<msccl::ScheduleProgram>(input_.schedule)},
+      {candidate.file, std::make_shared<msccl::ScheduleProgram>(candidate.schedule)}};
   Result result;
   for (auto duty = duties_.rbegin(); duty != duties_.rend(); ++duty) {
     CheckOptions options = with_time_left(*duty);
@@ -91,7 +96,7 @@ Result Judge::compare(const NamedSchedule& candidate, std::optional<Engine> engi
   return result;
 }
 
-std::optional<std::string> Judge::objection(const Schedule& candidate) const {
+std::optional<std::string> Judge::objection(const msccl::Schedule& candidate) const {
   const Result result = compare({"the candidate", candidate}, Engine::graph);
   if (result.verdict == Verdict::proved) return std::nullopt;
   if (result.verdict == Verdict::internal_error) throw InternalError(result.reason);
@@ -101,24 +106,24 @@ std::optional<std::string> Judge::objection(const Schedule& candidate) const {
 }
 
 Result Judge::prove(const std::string& file, const std::string& xml) const {
-  Result result = compare({file, read_xml(xml)}, duties_.front().engine);
+  Result result = compare({file, msccl::read_xml(xml)}, duties_.front().engine);
   ensure(result.verdict != Verdict::violated, "a candidate that passed is not violated once it is written");
   return result;
 }
 
-std::vector<Runtime> runtimes_that_load(const Schedule& schedule) {
-  const Schedule written = read_xml(write_xml(schedule));
+std::vector<Runtime> runtimes_that_load(const msccl::Schedule& schedule) {
+  const msccl::Schedule written = msccl::read_xml(write_xml(schedule));
   std::vector<Runtime> runtimes{Runtime::msccl, Runtime::rccl, Runtime::azure};
   std::erase_if(runtimes, [&](Runtime runtime) { return !refusals(written, runtime).empty(); });
   return runtimes;
 }
 
-std::optional<std::string> refusal_by(const std::vector<Runtime>& runtimes, const Schedule& schedule) {
+std::optional<std::string> refusal_by(const std::vector<Runtime>& runtimes, const msccl::Schedule& schedule) {
   for (const Runtime runtime : runtimes) {
-    const std::vector<Refusal> refused = refusals(schedule, runtime);
+    const std::vector<msccl::Refusal> refused = refusals(schedule, runtime);
     if (!refused.empty()) return fmt::format("{} refuses {}", runtime_names[runtime], refused.front().what);
   }
   return std::nullopt;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::optimize

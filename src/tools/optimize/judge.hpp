@@ -6,13 +6,14 @@
 #include <vector>
 
 #include "equiv/equiv.hpp"
+#include "formats/msccl/runtime.hpp"
 #include "support/deadline.hpp"
 
-namespace chunkproof {
+namespace chunkproof::optimize {
 
 struct NamedSchedule {
   std::string file;
-  Schedule schedule;
+  msccl::Schedule schedule;
 };
 
 /// `timeout_seconds` counts for the judge's whole life; its members throw Undecided once that is over.
@@ -25,10 +26,10 @@ class Judge {
   /// The input's memory in each placement that a candidate is judged in.
   std::vector<Layout> layouts() const;
   /// The caller's options as they apply to a candidate, whose chunks may be finer than those of a specification.
-  CheckOptions options_for(const Schedule& candidate) const;
+  CheckOptions options_for(const msccl::Schedule& candidate) const;
 
   /// What is wrong with a candidate, by the graph engine.
-  std::optional<std::string> objection(const Schedule& candidate) const;
+  std::optional<std::string> objection(const msccl::Schedule& candidate) const;
   /// The verdict on a file's very text, by the engine that the caller chose.
   Result prove(const std::string& file, const std::string& xml) const;
 
@@ -45,9 +46,9 @@ class Judge {
 };
 
 /// The runtimes that would load a schedule once it is written.
-std::vector<Runtime> runtimes_that_load(const Schedule& schedule);
+std::vector<Runtime> runtimes_that_load(const msccl::Schedule& schedule);
 
 /// Why the first of `runtimes` that refuses the schedule does.
-std::optional<std::string> refusal_by(const std::vector<Runtime>& runtimes, const Schedule& schedule);
+std::optional<std::string> refusal_by(const std::vector<Runtime>& runtimes, const msccl::Schedule& schedule);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::optimize

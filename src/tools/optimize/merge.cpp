@@ -1,13 +1,14 @@
 #include "formats/msccl/runtime.hpp"
 #include "tools/optimize/passes.hpp"
 
-namespace chunkproof {
+namespace chunkproof::optimize {
 namespace {
 
-bool continues(const Step& first, const Step& second) {
+bool continues(const msccl::Step& first, const msccl::Step& second) {
   const Effects effects = first.effects();
   return first.type == second.type && first.lanes() > 0 && second.lanes() > 0 &&
-         first.count + second.count <= largest_split && (!effects.reads_src || first.src + first.count == second.src) &&
+         first.count + second.count <= msccl::largest_split &&
+         (!effects.reads_src || first.src + first.count == second.src) &&
          (!effects.writes_dst || first.dst + first.count == second.dst);
 }
 
@@ -46,4 +47,4 @@ std::vector<DraftEdit> merge_steps(const Draft& draft, const Dataflow& flow) {
   return edits;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::optimize

@@ -14,21 +14,21 @@
 #include "tools/optimize/judge.hpp"
 #include "tools/optimize/passes.hpp"
 
-namespace chunkproof {
+namespace chunkproof::optimize {
 namespace {
 
 constexpr std::int32_t default_instances = 2;
 constexpr std::array proposers{remove_dead_copies, fuse_steps, merge_steps, reorder_steps, remove_implied_waits};
 
 /// Each attempt checks and prices the whole schedule, so a pass gets fewer of them on a large one.
-std::size_t attempts_for(const Schedule& schedule) {
+std::size_t attempts_for(const msccl::Schedule& schedule) {
   return std::clamp<std::size_t>(100'000 / (schedule.step_count() + 1), 8, 64);
 }
 
 /// Steps, then waits, then stores: what breaks a tie in cost.
-std::array<std::size_t, 3> bulk_of(const Schedule& schedule) {
+std::array<std::size_t, 3> bulk_of(const msccl::Schedule& schedule) {
   std::array<std::size_t, 3> bulk{schedule.step_count()};
-  for_each_step(schedule, [&](StepRef /*ref*/, const Step& step) {
+  for_each_step(schedule, [&](StepRef /*ref*/, const msccl::Step& step) {
     if (step.wait) ++bulk[1];
     if (step.effects().writes_dst) ++bulk[2];
   });
@@ -44,7 +44,7 @@ struct Objection {
 };
 
 struct Replica {
-  Schedule schedule;
+  msccl::Schedule schedule;
   std::vector<double> seconds;
   std::size_t runtimes = 0;
 
@@ -61,7 +61,7 @@ void note_reason(PassOutcome& outcome, const std::string& reason) {
 
 class Optimizer {
  public:
-  Optimizer(const Schedule& input, const Judge& judge, const OptimizeOptions& options)
+  Optimizer(const msccl::Schedule& input, const Judge& judge, const OptimizeOptions& options)
       : judge_(judge),
         options_(options),
         layouts_(judge.layouts()),
@@ -100,13 +100,13 @@ class Optimizer {
     if (options_.check.on_stage) options_.check.on_stage(stage);
   }
 
-  std::vector<double> price(const Schedule& schedule) const {
+  std::vector<double> price(const msccl::Schedule& schedule) const {
     return options_.price(schedule, judge_.options_for(schedule), sizes_);
   }
 
   /// A proved schedule can still hang at a size outside its range.
   std::optional<std::string> hang_in(const std::vector<double>& seconds) const {
-    const auto index = static_cast<std::size_t>(std::ranges::find(seconds, unlimited) - seconds.begin());
+    const auto index = static_cast<std::size_t>(std::ranges::find(seconds, cost::unlimited) - seconds.begin());
     if (index == seconds.size()) return std::nullopt;
     return fmt::format("it hangs at {}, which is outside its range", byte_size_text(sizes_[index]));
   }
@@ -120,7 +120,7 @@ class Optimizer {
     return std::nullopt;
   }
 
-  void keep(Schedule schedule, std::vector<double> seconds) {
+  void keep(msccl::Schedule schedule, std::vector<double> seconds) {
     best_ = std::move(schedule);
     seconds_ = std::move(seconds);
     std::erase_if(runtimes_, [&](Runtime runtime) { return refusal_by({runtime}, best_).has_value(); });
@@ -168,7 +168,7 @@ class Optimizer {
   }
 
   /// If so, spreading would only take channels that the instances need.
-  bool instances_make_up_for(const Schedule& slower) const {
+  bool instances_make_up_for(const msccl::Schedule& slower) const {
     if (options_.instances.value_or(1) == 1) return false;
     PassOutcome ignored;
     const std::optional<Replica> replica = best_replica(slower, *options_.instances, ignored);
@@ -178,14 +178,14 @@ class Optimizer {
   /// Saves a fusion that is right but slower, with as few channels as make up for that.
   bool keep_on_more_channels(const Draft& edited, const Objection& objection, PassOutcome& outcome) {
     if (outcome.pass != Pass::fuse || objection.cause != Objection::Cause::slower) return false;
-    const Schedule schedule = schedule_of(edited);
+    const msccl::Schedule schedule = schedule_of(edited);
     if (instances_make_up_for(schedule)) {
       keep(schedule, price(schedule));
       return true;
     }
     const Draft fused = draft_of(schedule);
     const Dataflow flow(fused, layouts_);
-    for (std::int32_t ways = 2; std::optional<Schedule> spread = spread_relays(fused, flow, ways); ways *= 2) {
+    for (std::int32_t ways = 2; std::optional<msccl::Schedule> spread = spread_relays(fused, flow, ways); ways *= 2) {
       if (spread->step_count() >= best_.step_count() || attempt(std::move(*spread), Pass::fuse)) continue;
       outcome.remark = fmt::format("spread over {} channels, since on {} the fused steps are {}", *best_.channels,
                                    fused.channel_count(), objection.reason);
@@ -204,7 +204,7 @@ class Optimizer {
   }
 
   /// Keeps the candidate, or says why not.
-  std::optional<Objection> attempt(Schedule candidate, Pass pass) {
+  std::optional<Objection> attempt(msccl::Schedule candidate, Pass pass) {
     if (std::optional<std::string> reason = refusal_by(runtimes_to_keep(pass), candidate)) return Objection{*reason};
     if (std::optional<std::string> reason = judge_.objection(candidate)) return Objection{*reason};
     std::vector<double> seconds = price(candidate);
@@ -219,10 +219,11 @@ class Optimizer {
   }
 
   /// Of the ways that are proved, the one that the most runtimes load, and then the cheapest.
-  std::optional<Replica> best_replica(const Schedule& schedule, std::int32_t instances, PassOutcome& outcome) const {
+  std::optional<Replica> best_replica(const msccl::Schedule& schedule, std::int32_t instances,
+                                      PassOutcome& outcome) const {
     const Draft draft = draft_of(schedule);
     std::optional<Replica> best;
-    for (Schedule& candidate : replications(draft, Dataflow(draft, layouts_), instances)) {
+    for (msccl::Schedule& candidate : replications(draft, Dataflow(draft, layouts_), instances)) {
       std::optional<std::string> reason = judge_.objection(candidate);
       std::vector<double> seconds = reason ? std::vector<double>() : price(candidate);
       if (!reason) reason = hang_in(seconds);
@@ -258,7 +259,7 @@ class Optimizer {
   std::vector<Layout> layouts_;
   Sizes sizes_;
   /// The last schedule that was kept, its cost at each size, and which of the input's runtimes still load it.
-  Schedule best_;
+  msccl::Schedule best_;
   std::vector<double> seconds_;
   std::vector<Runtime> runtimes_;
 };
@@ -268,7 +269,7 @@ class Optimizer {
 Optimization optimize_file(const std::string& file, const std::string& output, const OptimizeOptions& options) {
   Optimization done;
   Result failure = guarded(file, [&] {
-    const Schedule input = read_xml(read_file(file));
+    const msccl::Schedule input = msccl::read_xml(read_file(file));
     const Judge judge({file, input}, options.check);
     done = judge.input_result().verdict == Verdict::proved ? Optimizer(input, judge, options).run(output)
                                                            : Optimization{judge.input_result()};
@@ -277,4 +278,4 @@ Optimization optimize_file(const std::string& file, const std::string& output, c
   return failure.reason.empty() ? std::move(done) : Optimization{std::move(failure)};
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::optimize

@@ -9,7 +9,7 @@
 #include "core/options.hpp"
 #include "tools/optimize/price.hpp"
 
-namespace chunkproof {
+namespace chunkproof::optimize {
 
 /// In the order in which they run.
 enum class Pass : std::uint8_t { dead_copies, fuse, merge, reorder, dependencies, replicate };
@@ -55,4 +55,4 @@ struct Optimization {
 /// Reads `file`; "-" is standard input. `output` is only what the result calls the new schedule. Throws nothing.
 Optimization optimize_file(const std::string& file, const std::string& output, const OptimizeOptions& options);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::optimize

@@ -6,7 +6,7 @@
 
 #include "tools/optimize/dataflow.hpp"
 
-namespace chunkproof {
+namespace chunkproof::optimize {
 
 /// Any of a pass's edits may be left out, so each looks at the draft as it then is, and says whether it changed it.
 /// It refers to the pass's Dataflow.
@@ -28,11 +28,11 @@ std::vector<DraftEdit> reorder_steps(const Draft& draft, const Dataflow& flow);
 std::vector<DraftEdit> remove_implied_waits(const Draft& draft, const Dataflow& flow);
 
 /// All those edits at once. Needs a schedule in which every send, receive and wait has its partner.
-Schedule without_implied_waits(const Schedule& schedule);
+msccl::Schedule without_implied_waits(const msccl::Schedule& schedule);
 
 /// Deals the relays of each channel, which are sends with the fused steps that carry them on, out over `ways` channels.
 /// Nothing if half as many ways would do the same, or if that takes more channels than every runtime has.
-std::optional<Schedule> spread_relays(const Draft& draft, const Dataflow& flow, std::int32_t ways);
+std::optional<msccl::Schedule> spread_relays(const Draft& draft, const Dataflow& flow, std::int32_t ways);
 
 /// Cuts steps until any two that touch a chunk touch the same run of chunks. Nothing if they already do.
 std::optional<Draft> align_steps(const Draft& draft, const Dataflow& flow);
@@ -40,6 +40,6 @@ std::optional<Draft> align_steps(const Draft& draft, const Dataflow& flow);
 /// The ways to cut each chunk into `instances` that have blocks and channels of their own: with aligned steps and
 /// independent instances, and, if that cuts steps, with whole steps and waits between instances. Throws InputError past
 /// the limits on size.
-std::vector<Schedule> replications(const Draft& draft, const Dataflow& flow, std::int32_t instances);
+std::vector<msccl::Schedule> replications(const Draft& draft, const Dataflow& flow, std::int32_t instances);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::optimize

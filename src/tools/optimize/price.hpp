@@ -7,16 +7,17 @@
 
 #include "core/options.hpp"
 #include "cost/topology.hpp"
+#include "formats/msccl/runtime.hpp"
 
-namespace chunkproof {
+namespace chunkproof::optimize {
 
 using Sizes = std::vector<std::uint64_t>;
 
 /// The seconds that a call of each size takes, which are infinite where it hangs.
-using Price = std::function<std::vector<double>(const Schedule&, const CheckOptions&, const Sizes&)>;
+using Price = std::function<std::vector<double>(const msccl::Schedule&, const CheckOptions&, const Sizes&)>;
 
 /// The cost model's. It throws InputError if the schedule does not fit the topology.
-Price price_on(Topology topology);
+Price price_on(cost::Topology topology);
 
 /// Less by more than rounding explains.
 inline bool is_less(double seconds, double other) {
@@ -25,6 +26,6 @@ inline bool is_less(double seconds, double other) {
 
 /// The smallest and largest call worth a price, or one size if they are equal. 1 KiB stands for a range that starts
 /// at 0, and 1 GiB for one without an end.
-Sizes ends_of(const SizeRange& range);
+Sizes ends_of(const msccl::SizeRange& range);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::optimize

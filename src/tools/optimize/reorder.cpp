@@ -4,7 +4,7 @@
 
 #include "tools/optimize/passes.hpp"
 
-namespace chunkproof {
+namespace chunkproof::optimize {
 namespace {
 
 /// Moves steps by the critical path of the data, which leaves out the order that a block happens to impose.
@@ -70,4 +70,4 @@ std::vector<DraftEdit> reorder_steps(const Draft& draft, const Dataflow& flow) {
   return edits;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::optimize

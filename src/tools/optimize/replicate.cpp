@@ -6,7 +6,7 @@
 #include "support/error.hpp"
 #include "tools/optimize/passes.hpp"
 
-namespace chunkproof {
+namespace chunkproof::optimize {
 namespace {
 
 class Replicator {
@@ -53,7 +53,7 @@ class Replicator {
   void scale_frame() {
     copy_.frame = draft_.frame;
     copy_.frame.chunks_per_loop = scaled(copy_.frame.chunks_per_loop);
-    for (Gpu& gpu : copy_.frame.gpus) {
+    for (msccl::Gpu& gpu : copy_.frame.gpus) {
       for (std::int32_t* size : {&gpu.input_chunks, &gpu.output_chunks, &gpu.scratch_chunks}) *size = scaled(*size);
     }
     copy_.frame.channels = scaled(channels_);
@@ -81,7 +81,7 @@ class Replicator {
   void add_waits_between_instances(const Dataflow& flow, const Layout& layout) {
     History history(layout.cell_count() * static_cast<std::size_t>(instances_));
     for (const NodeId id : flow.order()) {
-      const Step& step = draft_[id].step;
+      const msccl::Step& step = draft_[id].step;
       for (const Access& access : accesses_of(step)) {
         const CellId first = in_instance(layout.cell(draft_.track_of(id).rank, access.first), 0);
         for (std::int32_t part = 0; part < step.count * instances_; ++part) {
@@ -103,12 +103,12 @@ class Replicator {
 
 }  // namespace
 
-std::vector<Schedule> replications(const Draft& draft, const Dataflow& flow, std::int32_t instances) {
-  const Schedule whole = schedule_of(Replicator(draft, instances).run(flow));
+std::vector<msccl::Schedule> replications(const Draft& draft, const Dataflow& flow, std::int32_t instances) {
+  const msccl::Schedule whole = schedule_of(Replicator(draft, instances).run(flow));
   const std::optional<Draft> aligned = align_steps(draft, flow);
   if (!aligned) return {whole};
   return {schedule_of(Replicator(*aligned, instances).run(Dataflow(*aligned, flow.layouts()))),
           without_implied_waits(whole)};
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::optimize

@@ -8,7 +8,7 @@
 #include "support/json_writer.hpp"
 #include "support/quantities.hpp"
 
-namespace chunkproof {
+namespace chunkproof::optimize {
 namespace {
 
 std::string line(const std::string& text) {
@@ -52,7 +52,7 @@ void write_cost(JsonWriter& json, std::uint64_t bytes, double before, double aft
 }  // namespace
 
 std::string optimization_text(const Optimization& optimization, const std::string& topology) {
-  std::string text = text_report({optimization.result});
+  std::string text = report::text_report({optimization.result});
   if (optimization.result.verdict != Verdict::proved) return text + line("nothing was written");
   for (const PassOutcome& outcome : optimization.passes) text += pass_text(outcome);
   text += line(cost_heading(topology) + ":");
@@ -68,7 +68,7 @@ std::string optimization_text(const Optimization& optimization, const std::strin
 }
 
 std::string optimization_json(const Optimization& optimization, const std::string& topology) {
-  return json_report({optimization.result}, [&](JsonWriter& json, std::size_t /*index*/) {
+  return report::json_report({optimization.result}, [&](JsonWriter& json, std::size_t /*index*/) {
     if (optimization.result.verdict != Verdict::proved) return;
     json.key("passes").array(optimization.passes, [&](const PassOutcome& outcome) {
       json.object(
@@ -90,10 +90,10 @@ std::string optimization_json(const Optimization& optimization, const std::strin
 }
 
 std::string tuning_text(const Tuning& tuning, const std::string& topology, const std::vector<std::string>& others) {
-  if (tuning.files.empty()) return text_report(tuning.results) + line("nothing was written");
+  if (tuning.files.empty()) return report::text_report(tuning.results) + line("nothing was written");
   std::vector<Result> verdicts = tuning.results;
   for (Result& result : verdicts) result.stages.clear();
-  std::string text = text_report(verdicts);
+  std::string text = report::text_report(verdicts);
   constexpr std::string_view row = "{:>11}  {:>11}  {:<8}  {:>9}  {:>8}  {:>{}}  {}";
   const std::size_t width = size_width(tuning.files);
   text += line(
@@ -112,7 +112,7 @@ std::string tuning_text(const Tuning& tuning, const std::string& topology, const
 }
 
 std::string tuning_json(const Tuning& tuning, const std::string& topology, const std::vector<std::string>& others) {
-  return json_report(tuning.results, [&](JsonWriter& json, std::size_t index) {
+  return report::json_report(tuning.results, [&](JsonWriter& json, std::size_t index) {
     if (tuning.files.empty()) return;
     const TunedFile& file = tuning.files[index];
     json.field("min_bytes", file.min_bytes);
@@ -126,4 +126,4 @@ std::string tuning_json(const Tuning& tuning, const std::string& topology, const
   });
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::optimize

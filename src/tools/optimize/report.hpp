@@ -7,7 +7,7 @@
 #include "tools/optimize/optimize.hpp"
 #include "tools/optimize/tune.hpp"
 
-namespace chunkproof {
+namespace chunkproof::optimize {
 
 std::string optimization_text(const Optimization& optimization, const std::string& topology);
 std::string optimization_json(const Optimization& optimization, const std::string& topology);
@@ -16,4 +16,4 @@ std::string optimization_json(const Optimization& optimization, const std::strin
 std::string tuning_text(const Tuning& tuning, const std::string& topology, const std::vector<std::string>& others);
 std::string tuning_json(const Tuning& tuning, const std::string& topology, const std::vector<std::string>& others);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::optimize

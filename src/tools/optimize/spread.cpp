@@ -6,7 +6,7 @@
 #include "formats/msccl/loader_rules.hpp"
 #include "tools/optimize/passes.hpp"
 
-namespace chunkproof {
+namespace chunkproof::optimize {
 namespace {
 
 /// For each node, which of the parts of its block it goes to. The relays of a channel take turns.
@@ -50,7 +50,7 @@ std::vector<std::vector<NodeId>> cut_block(const Draft& draft, const Track& trac
 
 }  // namespace
 
-std::optional<Schedule> spread_relays(const Draft& draft, const Dataflow& flow, std::int32_t ways) {
+std::optional<msccl::Schedule> spread_relays(const Draft& draft, const Dataflow& flow, std::int32_t ways) {
   const std::vector<std::int32_t> parts = parts_of(draft, flow, ways);
   const std::int32_t channels = draft.channel_count();
   if (std::ranges::all_of(parts, [&](std::int32_t part) { return part < ways / 2; })) return std::nullopt;
@@ -67,8 +67,8 @@ std::optional<Schedule> spread_relays(const Draft& draft, const Dataflow& flow, 
     }
   }
   spread.frame.channels = spread.channel_count();
-  if (spread.channel_count() > limits_of(Runtime::msccl).channels) return std::nullopt;
+  if (spread.channel_count() > msccl::limits_of(Runtime::msccl).channels) return std::nullopt;
   return without_implied_waits(schedule_of(spread));
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::optimize

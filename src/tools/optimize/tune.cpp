@@ -13,7 +13,7 @@
 #include "tools/optimize/judge.hpp"
 #include "tools/optimize/passes.hpp"
 
-namespace chunkproof {
+namespace chunkproof::optimize {
 namespace {
 
 /// A runtime uses a file only for calls that its chunks divide, so a chunk must hold at least one 4-byte element.
@@ -24,7 +24,7 @@ constexpr double near_tie = 1.01;
 constexpr std::size_t most_steps = 250'000;
 
 struct Variant {
-  Schedule schedule;
+  msccl::Schedule schedule;
   std::int32_t instances = 1;
   /// For each band.
   std::vector<double> seconds;
@@ -41,7 +41,7 @@ struct Band {
 
 /// One band from the start of the range, and one from each power of two after it. An end that is itself a power of two
 /// stays in the band below.
-std::vector<Band> bands_of(const SizeRange& range) {
+std::vector<Band> bands_of(const msccl::SizeRange& range) {
   const std::vector<std::uint64_t> ends = ends_of(range);
   std::vector<Band> bands{{range.least, ends.front(), ends.back()}};
   for (std::uint64_t size = std::bit_floor(ends.front()) * 2; size != 0 && size < ends.back(); size *= 2) {
@@ -53,7 +53,7 @@ std::vector<Band> bands_of(const SizeRange& range) {
 
 class Tuner {
  public:
-  Tuner(const Schedule& input, const Judge& judge, const TuneOptions& options)
+  Tuner(const msccl::Schedule& input, const Judge& judge, const TuneOptions& options)
       : input_(input),
         judge_(judge),
         options_(options),
@@ -78,13 +78,13 @@ class Tuner {
   void make_variants() {
     const std::optional<Runtime> runtime = options_.check.runtime;
     const std::vector<Runtime> runtimes = runtime ? std::vector{*runtime} : runtimes_that_load(input_);
-    const std::int32_t most_channels = limits_of(runtime.value_or(Runtime::msccl)).channels;
+    const std::int32_t most_channels = msccl::limits_of(runtime.value_or(Runtime::msccl)).channels;
     const Draft draft = draft_of(input_);
     const Dataflow flow(draft, judge_.layouts());
     add_protocols(input_, 1);
     for (std::int32_t instances = 2; instances * draft.channel_count() <= most_channels; instances *= 2) {
       const std::size_t count_before = variants_.size();
-      for (const Schedule& schedule : replications(draft, flow, instances)) {
+      for (const msccl::Schedule& schedule : replications(draft, flow, instances)) {
         if (schedule.step_count() <= most_steps && !refusal_by(runtimes, schedule)) add_protocols(schedule, instances);
       }
       if (variants_.size() == count_before) break;
@@ -92,7 +92,7 @@ class Tuner {
   }
 
   /// The file's own comes first, and so wins a tie.
-  void add_protocols(const Schedule& schedule, std::int32_t instances) {
+  void add_protocols(const msccl::Schedule& schedule, std::int32_t instances) {
     variants_.push_back({schedule, instances});
     for (const Protocol protocol : {Protocol::simple, Protocol::ll128, Protocol::ll}) {
       if (protocol != schedule.protocol)
@@ -101,7 +101,7 @@ class Tuner {
   }
 
   void price(Variant& variant) const {
-    const Schedule& schedule = variant.schedule;
+    const msccl::Schedule& schedule = variant.schedule;
     if (options_.check.on_stage) {
       options_.check.on_stage(fmt::format("pricing {} x{}", protocol_names[schedule.protocol], variant.instances));
     }
@@ -111,10 +111,10 @@ class Tuner {
       if (variant.instances == 1 || band.priced_at >= smallest_call) sizes.push_back(band.priced_at);
     }
     variant.seconds = options_.price(schedule, judge_.options_for(schedule), sizes);
-    variant.seconds.insert(variant.seconds.begin(), bands_.size() - sizes.size(), unlimited);
+    variant.seconds.insert(variant.seconds.begin(), bands_.size() - sizes.size(), cost::unlimited);
   }
 
-  double seconds_at(const Schedule& schedule, std::uint64_t bytes) const {
+  double seconds_at(const msccl::Schedule& schedule, std::uint64_t bytes) const {
     return options_.price(schedule, judge_.options_for(schedule), {bytes}).front();
   }
 
@@ -138,8 +138,8 @@ class Tuner {
     }
   }
 
-  Schedule with_range(const Variant& variant, std::size_t first, std::size_t last) const {
-    Schedule schedule = variant.schedule;
+  msccl::Schedule with_range(const Variant& variant, std::size_t first, std::size_t last) const {
+    msccl::Schedule schedule = variant.schedule;
     schedule.min_bytes = bands_[first].least;
     // MSCCL's range leaves out its upper end.
     if (last + 1 < bands_.size())
@@ -149,7 +149,7 @@ class Tuner {
 
   TunedFile file_for(std::size_t first, std::size_t last, const std::filesystem::path& stem) const {
     const Band& band = bands_[last];
-    const Schedule schedule = with_range(*band.choice, first, last);
+    const msccl::Schedule schedule = with_range(*band.choice, first, last);
     return {.path = fmt::format("{}.{}-{}.xml", stem.string(), *schedule.min_bytes, *schedule.max_bytes),
             .xml = write_xml(schedule),
             .min_bytes = *schedule.min_bytes,
@@ -162,7 +162,7 @@ class Tuner {
             .seconds_after = band.choice->seconds[last]};
   }
 
-  const Schedule& input_;
+  const msccl::Schedule& input_;
   const Judge& judge_;
   const TuneOptions& options_;
   std::vector<Band> bands_;
@@ -171,8 +171,8 @@ class Tuner {
 };
 
 /// Moves the range to tune for into the schedule, so that each file is judged over the range that it states.
-void state_range(Schedule& schedule, CheckOptions& options) {
-  const SizeRange range = size_range(schedule, options.max_bytes, options.runtime);
+void state_range(msccl::Schedule& schedule, CheckOptions& options) {
+  const msccl::SizeRange range = size_range(schedule, options.max_bytes, options.runtime);
   if (range.least < schedule.min_bytes.value_or(0)) {
     throw InputError(fmt::format("no size is left to tune for: minBytes is {}, and the largest call is {}",
                                  *schedule.min_bytes, byte_size_text(*range.most)));
@@ -188,7 +188,7 @@ void state_range(Schedule& schedule, CheckOptions& options) {
 Tuning tune_file(const std::string& file, const std::string& directory, const TuneOptions& options) {
   Tuning tuning;
   Result failure = guarded(file, [&] {
-    Schedule input = read_xml(read_file(file));
+    msccl::Schedule input = msccl::read_xml(read_file(file));
     TuneOptions own = options;
     state_range(input, own.check);
     const Judge judge({file, input}, own.check);
@@ -200,4 +200,4 @@ Tuning tune_file(const std::string& file, const std::string& directory, const Tu
   return failure.reason.empty() ? std::move(tuning) : Tuning{{std::move(failure)}};
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::optimize

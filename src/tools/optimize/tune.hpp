@@ -7,7 +7,7 @@
 #include "core/options.hpp"
 #include "tools/optimize/price.hpp"
 
-namespace chunkproof {
+namespace chunkproof::optimize {
 
 struct TuneOptions {
   /// `max_bytes` sets the end of the last range.
@@ -40,4 +40,4 @@ struct Tuning {
 /// Reads `file`; "-" is standard input. Names the new files in `directory` and does not write them. Throws nothing.
 Tuning tune_file(const std::string& file, const std::string& directory, const TuneOptions& options);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::optimize

@@ -6,7 +6,7 @@
 #include "support/error.hpp"
 #include "support/files.hpp"
 
-namespace chunkproof {
+namespace chunkproof::optimize {
 namespace {
 
 namespace fs = std::filesystem;
@@ -43,4 +43,4 @@ std::vector<std::string> write_tuned_files(const std::vector<TunedFile>& files, 
   return others;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::optimize

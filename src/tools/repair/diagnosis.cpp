@@ -5,12 +5,13 @@
 #include "analysis/credits.hpp"
 #include "check/contributions.hpp"
 #include "formats/msccl/deadlocks.hpp"
+#include "formats/msccl/instance.hpp"
 #include "formats/msccl/lowering.hpp"
 #include "formats/msccl/narrator.hpp"
 
-namespace chunkproof {
+namespace chunkproof::repair {
 
-Diagnosis::Diagnosis(const Schedule& schedule, const CheckOptions& options, const Deadline& deadline)
+Diagnosis::Diagnosis(const msccl::Schedule& schedule, const CheckOptions& options, const Deadline& deadline)
     : schedule_(schedule), options_(options), deadline_(deadline) {
   deadline.check();
   Subject subject;
@@ -44,20 +45,19 @@ void Diagnosis::take_errors(Findings findings) {
 }
 
 bool Diagnosis::judge_hangs() {
+  const Fifos tightest = msccl::fifos_of_largest_call(schedule_, options_);
+  if (Linearization(graph_, analysis::with_credits(graph_, tightest)).is_complete()) return true;
   Findings findings;
-  Bounds bounds;
-  check_deadlocks(schedule_, task_->layouts.front(), graph_, *run_, options_, *make_graph_prover(deadline_), findings,
-                  bounds);
-  if (std::ranges::count(findings.all(), Severity::error, &Finding::severity) == 0) return true;
-  const Witness run(graph_, with_credits(graph_, findings.all().front().counterexample->fifos));
+  findings.add(msccl::first_hang(schedule_, task_->layouts.front(), graph_, *run_, options_));
+  const Linearization run(graph_, analysis::with_credits(graph_, findings.all().front().counterexample->fifos));
   health_ = {run_->is_complete() ? Health::Level::full_fifos : Health::Level::wait_cycle,
              graph_.events.size() - run.order().size()};
   // A hang that sets in later is a lesser one, though more may be stuck in it.
   if (const auto from_bytes = findings.all().front().from_bytes) {
-    health_.distance +=
-        graph_.events.size() * static_cast<std::uint64_t>(Splitting(schedule_, options_.runtime).split_at(from_bytes));
+    health_.distance += graph_.events.size() *
+                        static_cast<std::uint64_t>(msccl::Splitting(schedule_, options_.runtime).split_at(from_bytes));
   } else {
-    health_.distance += graph_.events.size() * (largest_split + 1);
+    health_.distance += graph_.events.size() * (msccl::largest_split + 1);
   }
   take_errors(std::move(findings));
   return false;
@@ -65,7 +65,7 @@ bool Diagnosis::judge_hangs() {
 
 void Diagnosis::judge_data() {
   const auto add_races = [&](const EventGraph& graph) {
-    for (const Conflict& race : scan_for_races(graph, *run_, deadline_).races) {
+    for (const Conflict& race : analysis::scan_for_races(graph, *run_, deadline_).races) {
       const StepRef one = graph.step(race.earlier);
       const StepRef other = graph.step(race.later);
       races_.emplace(one, other);
@@ -76,7 +76,7 @@ void Diagnosis::judge_data() {
   for (std::size_t other = 1; other < task_->layouts.size(); ++other)
     add_races(lower(schedule_, task_->wiring, task_->layouts[other]));
 
-  const Rehearsal::Outcome outcome = rehearsal_.emplace(schedule_, *task_, graph_, *run_).play();
+  const DryRun::Outcome outcome = dry_run_.emplace(schedule_, *task_, graph_, *run_).play();
   health_.distance = symptoms_.size() + outcome.distance;
   health_.level = health_.distance == 0 ? Health::Level::right : Health::Level::data;
   for (const StepRef reader : outcome.undefined_readers) symptoms_.insert({Kind::read_before_write, name_of(reader)});
@@ -87,9 +87,9 @@ std::vector<StepRef> Diagnosis::steps_behind_wrong_sums() const {
   Findings findings;
   for (const Layout& layout : task_->layouts) {
     const EventGraph graph = lower(schedule_, task_->wiring, layout);
-    report_wrong_sums(
-        {ScheduleNarrator(schedule_, layout), layout, task_->specification(layout), graph, *run_, Values(graph, *run_)},
-        {}, !races_.empty(), *make_graph_prover(deadline_), findings);
+    report_wrong_sums({msccl::ScheduleNarrator(schedule_, layout), layout, task_->specification(layout), graph, *run_,
+                       analysis::Values(graph, *run_)},
+                      {}, !races_.empty(), *check::make_graph_prover(deadline_), findings);
   }
   std::vector<StepRef> steps;
   for (const Finding& finding : findings.all()) {
@@ -98,4 +98,4 @@ std::vector<StepRef> Diagnosis::steps_behind_wrong_sums() const {
   return steps;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::repair

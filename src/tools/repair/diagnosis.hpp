@@ -8,7 +8,7 @@
 #include "support/deadline.hpp"
 #include "tools/repair/dry_run.hpp"
 
-namespace chunkproof {
+namespace chunkproof::repair {
 
 /// A fault, named so that it keeps its name when steps move.
 struct Symptom {
@@ -37,20 +37,20 @@ class Diagnosis {
  public:
   using StepPair = std::pair<StepRef, StepRef>;
 
-  Diagnosis(const Schedule& schedule, const CheckOptions& options, const Deadline& deadline);
+  Diagnosis(const msccl::Schedule& schedule, const CheckOptions& options, const Deadline& deadline);
   Diagnosis(const Diagnosis&) = delete;
   Diagnosis& operator=(const Diagnosis&) = delete;
 
-  const Schedule& schedule() const { return schedule_; }
+  const msccl::Schedule& schedule() const { return schedule_; }
   Health health() const { return health_; }
   const std::set<Symptom>& symptoms() const { return symptoms_; }
   /// All but races, undefined reads and wrong sums.
   const std::vector<Finding>& errors() const { return errors_; }
 
   /// The rest needs the level `data`.
-  const Task& task() const { return *task_; }
+  const msccl::ScheduleTask& task() const { return *task_; }
   const std::set<StepPair>& races() const { return races_; }
-  const Rehearsal& rehearsal() const { return *rehearsal_; }
+  const DryRun& dry_run() const { return *dry_run_; }
   /// The steps in the stories of wrong outputs, the first wrong ones first.
   std::vector<StepRef> steps_behind_wrong_sums() const;
 
@@ -60,18 +60,18 @@ class Diagnosis {
   bool judge_hangs();
   void judge_data();
 
-  const Schedule& schedule_;
+  const msccl::Schedule& schedule_;
   const CheckOptions& options_;
   Deadline deadline_;
   Health health_;
   std::set<Symptom> symptoms_;
   std::vector<Finding> errors_;
-  std::optional<Task> task_;
+  std::optional<msccl::ScheduleTask> task_;
   /// Of the first placement.
   EventGraph graph_;
-  std::optional<Witness> run_;
+  std::optional<Linearization> run_;
   std::set<StepPair> races_;
-  std::optional<Rehearsal> rehearsal_;
+  std::optional<DryRun> dry_run_;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::repair

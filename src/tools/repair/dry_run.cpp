@@ -4,11 +4,11 @@
 
 #include "support/random.hpp"
 
-namespace chunkproof {
+namespace chunkproof::repair {
 namespace {
 
 /// A receiver can end before its sender does, but its first transfer follows the sender's.
-std::vector<OriginId> steps_in_order(const EventGraph& graph, const Witness& run) {
+std::vector<OriginId> steps_in_order(const EventGraph& graph, const Linearization& run) {
   std::vector<OriginId> order;
   std::vector<EventId> keys;
   for (const Origin& origin : graph.origins) {
@@ -24,12 +24,13 @@ std::vector<OriginId> steps_in_order(const EventGraph& graph, const Witness& run
 
 }  // namespace
 
-Rehearsal::Rehearsal(const Schedule& schedule, const Task& task, const EventGraph& graph, const Witness& run)
+DryRun::DryRun(const msccl::Schedule& schedule, const msccl::ScheduleTask& task, const EventGraph& graph,
+               const Linearization& run)
     : task_(task) {
   std::vector<std::size_t> sent(graph.origins.size());
   for (const OriginId index : steps_in_order(graph, run)) {
     const StepRef ref = graph.origins[index.index()].step;
-    const Maybe<StepIndex> sender = task.wiring.sender[index.index()];
+    const Maybe<msccl::StepIndex> sender = task.wiring.sender[index.index()];
     sent[index.index()] = wire_count_;
     cues_.push_back({ref, &schedule.step(ref), wire_count_, sender ? sent[sender->index()] : 0});
     if (schedule.step(ref).effects().sends) wire_count_ += static_cast<std::size_t>(schedule.step(ref).count);
@@ -55,8 +56,8 @@ Rehearsal::Rehearsal(const Schedule& schedule, const Task& task, const EventGrap
   }
 }
 
-void Rehearsal::perform(const Cue& cue, const Step& step, const Layout& layout, std::vector<Value>& memory,
-                        std::vector<Value>& wires, Outcome& outcome) {
+void DryRun::perform(const Cue& cue, const msccl::Step& step, const Layout& layout, std::vector<Value>& memory,
+                     std::vector<Value>& wires, Outcome& outcome) {
   const Effects effects = step.effects();
   bool reads_undefined = false;
   for (std::int32_t lane = 0; lane < step.lanes(); ++lane) {
@@ -75,7 +76,7 @@ void Rehearsal::perform(const Cue& cue, const Step& step, const Layout& layout, 
   if (reads_undefined) outcome.undefined_readers.push_back(cue.ref);
 }
 
-Rehearsal::Outcome Rehearsal::play(std::optional<StepRef> ref, const Step& changed) const {
+DryRun::Outcome DryRun::play(std::optional<StepRef> ref, const msccl::Step& changed) const {
   Outcome outcome;
   std::vector<Value> wires(wire_count_);
   std::size_t number = 0;
@@ -96,4 +97,4 @@ Rehearsal::Outcome Rehearsal::play(std::optional<StepRef> ref, const Step& chang
   return outcome;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::repair

@@ -9,9 +9,9 @@
 #include "formats/msccl/task.hpp"
 #include "ir/linearization.hpp"
 
-namespace chunkproof {
+namespace chunkproof::repair {
 
-class Rehearsal {
+class DryRun {
  public:
   struct Outcome {
     /// Numbered over all placements.
@@ -22,11 +22,12 @@ class Rehearsal {
   };
 
   /// Follows the order of `run`, a complete run of the schedule's graph. Keeps references to `schedule` and `task`.
-  Rehearsal(const Schedule& schedule, const Task& task, const EventGraph& graph, const Witness& run);
+  DryRun(const msccl::Schedule& schedule, const msccl::ScheduleTask& task, const EventGraph& graph,
+         const Linearization& run);
 
   Outcome play() const { return play(std::nullopt, {}); }
   /// With `changed` in place of one step. It must stay in bounds, and send and receive as that does.
-  Outcome play(std::optional<StepRef> ref, const Step& changed) const;
+  Outcome play(std::optional<StepRef> ref, const msccl::Step& changed) const;
 
  private:
   /// A sum of random numbers, one for each cell, and how many were added.
@@ -42,7 +43,7 @@ class Rehearsal {
   };
   struct Cue {
     StepRef ref;
-    const Step* step = nullptr;
+    const msccl::Step* step = nullptr;
     /// Where its outgoing and incoming chunks lie.
     std::size_t sent = 0;
     std::size_t received = 0;
@@ -52,14 +53,14 @@ class Rehearsal {
     std::vector<std::pair<CellId, Value>> outputs;
   };
 
-  static void perform(const Cue& cue, const Step& step, const Layout& layout, std::vector<Value>& memory,
+  static void perform(const Cue& cue, const msccl::Step& step, const Layout& layout, std::vector<Value>& memory,
                       std::vector<Value>& wires, Outcome& outcome);
 
-  const Task& task_;
+  const msccl::ScheduleTask& task_;
   std::vector<Cue> cues_;
   std::size_t wire_count_ = 0;
   /// For each layout.
   std::vector<Placed> placed_;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::repair

@@ -2,7 +2,7 @@
 
 #include "tools/repair/proposals.hpp"
 
-namespace chunkproof {
+namespace chunkproof::repair {
 namespace {
 
 constexpr std::array all_buffers{Buffer::input, Buffer::output, Buffer::scratch};
@@ -10,27 +10,27 @@ constexpr std::size_t most_suspects = 32;
 constexpr std::int32_t most_chunks_tried = 512;
 constexpr std::size_t most_partial_cures = 200;
 
-std::vector<Operand Step::*> used_operands(const Step& step) {
-  std::vector<Operand Step::*> operands;
-  if (step.effects().reads_src) operands.push_back(&Step::src);
-  if (step.effects().writes_dst) operands.push_back(&Step::dst);
+std::vector<Operand msccl::Step::*> used_operands(const msccl::Step& step) {
+  std::vector<Operand msccl::Step::*> operands;
+  if (step.effects().reads_src) operands.push_back(&msccl::Step::src);
+  if (step.effects().writes_dst) operands.push_back(&msccl::Step::dst);
   return operands;
 }
 
 /// The loaders refuse a buffer that is declared empty, as the second name of an in-place buffer is.
-bool is_declared(const Gpu& gpu, Operand place, Operand before) {
+bool is_declared(const msccl::Gpu& gpu, Operand place, Operand before) {
   const std::array sizes{gpu.input_chunks, gpu.output_chunks, gpu.scratch_chunks};
   return place.buffer == before.buffer || place.offset < sizes.at(static_cast<std::size_t>(place.buffer));
 }
 
 class OperandProposer {
  public:
-  OperandProposer(const Diagnosis& diagnosis, Audition& audition)
+  OperandProposer(const Diagnosis& diagnosis, ProposalSink& sink)
       : diagnosis_(diagnosis),
         schedule_(diagnosis.schedule()),
         layout_(diagnosis.task().layouts.front()),
-        audition_(audition),
-        before_(diagnosis.rehearsal().play()) {
+        sink_(sink),
+        before_(diagnosis.dry_run().play()) {
     for (const auto& [one, other] : diagnosis.races()) racing_.insert({one, other});
   }
 
@@ -43,7 +43,7 @@ class OperandProposer {
     }
     // A store that misses its chunk is in no output's story.
     for (const bool is_near : {true, false}) {
-      for_each_step(schedule_, [&](StepRef ref, const Step& /*step*/) {
+      for_each_step(schedule_, [&](StepRef ref, const msccl::Step& /*step*/) {
         if (before_.distance > 0 && suspect_ranks.contains(ref.rank) == is_near) screen_nearby(ref);
       });
     }
@@ -52,13 +52,13 @@ class OperandProposer {
 
     std::ranges::stable_sort(partial_cures_, {}, &Cure::distance);
     partial_cures_.resize(std::min(partial_cures_.size(), most_partial_cures));
-    for (const Cure& cure : partial_cures_) audition_.offer(rewrite_step(schedule_, cure.ref, cure.changed));
+    for (const Cure& cure : partial_cures_) sink_.offer(rewrite_step(schedule_, cure.ref, cure.changed));
   }
 
  private:
   struct Cure {
     StepRef ref;
-    Step changed;
+    msccl::Step changed;
     std::uint64_t distance = 0;
   };
 
@@ -74,9 +74,9 @@ class OperandProposer {
     return steps;
   }
 
-  bool is_allowed(StepRef ref, const Step& changed) const {
-    const Step& step = schedule_.step(ref);
-    const auto writes_input = [](const Step& one) {
+  bool is_allowed(StepRef ref, const msccl::Step& changed) const {
+    const msccl::Step& step = schedule_.step(ref);
+    const auto writes_input = [](const msccl::Step& one) {
       return one.effects().writes_dst && one.dst.buffer == Buffer::input;
     };
     if (writes_input(changed) && !writes_input(step) &&
@@ -88,13 +88,13 @@ class OperandProposer {
            });
   }
 
-  void screen(StepRef ref, const Step& changed) {
-    if (audition_.is_over() || !is_allowed(ref, changed)) return;
-    audition_.count_rehearsal();
-    const std::uint64_t distance = diagnosis_.rehearsal().play(ref, changed).distance;
+  void screen(StepRef ref, const msccl::Step& changed) {
+    if (sink_.is_over() || !is_allowed(ref, changed)) return;
+    sink_.count_dry_run();
+    const std::uint64_t distance = diagnosis_.dry_run().play(ref, changed).distance;
     // Where the sums are already right in this run, only a racing step can be at fault.
     if (distance == 0 && (before_.distance > 0 || racing_.contains(ref))) {
-      audition_.offer(rewrite_step(schedule_, ref, changed));
+      sink_.offer(rewrite_step(schedule_, ref, changed));
     } else if (distance < before_.distance) {
       partial_cures_.push_back({ref, changed, distance});
     }
@@ -102,14 +102,14 @@ class OperandProposer {
 
   void screen_nearby(StepRef ref) {
     if (!screened_.insert(ref).second || schedule_.step(ref).lanes() == 0) return;
-    for (const Step& changed : with_nearby_operands(schedule_.gpus[ref.rank.index()], schedule_.step(ref)))
+    for (const msccl::Step& changed : with_nearby_operands(schedule_.gpus[ref.rank.index()], schedule_.step(ref)))
       screen(ref, changed);
-    for (const Step& changed : with_other_types(schedule_.step(ref))) screen(ref, changed);
+    for (const msccl::Step& changed : with_other_types(schedule_.step(ref))) screen(ref, changed);
   }
 
   void screen_everywhere(StepRef ref) {
     for (const auto operand : used_operands(schedule_.step(ref))) {
-      Step changed = schedule_.step(ref);
+      msccl::Step changed = schedule_.step(ref);
       for (const Buffer buffer : all_buffers) {
         for (std::int32_t offset = 0; offset < std::min(layout_.size(ref.rank, buffer), most_chunks_tried); ++offset) {
           changed.*operand = {buffer, offset};
@@ -121,10 +121,10 @@ class OperandProposer {
   }
 
   const Diagnosis& diagnosis_;
-  const Schedule& schedule_;
+  const msccl::Schedule& schedule_;
   const Layout& layout_;
-  Audition& audition_;
-  Rehearsal::Outcome before_;
+  ProposalSink& sink_;
+  DryRun::Outcome before_;
   std::set<StepRef> racing_;
   std::set<StepRef> screened_;
   std::vector<Cure> partial_cures_;
@@ -132,24 +132,24 @@ class OperandProposer {
 
 }  // namespace
 
-std::vector<Step> with_other_types(const Step& step) {
+std::vector<msccl::Step> with_other_types(const msccl::Step& step) {
   using enum StepType;
-  std::vector<Step> steps;
+  std::vector<msccl::Step> steps;
   for (const StepType type : {s, r, rcs, rrs, rrc, rrcs, cpy, re}) {
     if (type != step.type && step.count > 0) steps.emplace_back(step).type = type;
   }
   // An operand that the old type ignores often holds the peer's location.
   const Effects before = step.effects();
   for (std::size_t index = 0, count = steps.size(); index < count && step.src != step.dst; ++index) {
-    const Step typed = steps[index];
+    const msccl::Step typed = steps[index];
     if (typed.effects().reads_src && !before.reads_src) steps.emplace_back(typed).src = step.dst;
     if (typed.effects().writes_dst && !before.writes_dst) steps.emplace_back(typed).dst = step.src;
   }
   return steps;
 }
 
-std::vector<Step> with_nearby_operands(const Gpu& gpu, const Step& step) {
-  std::vector<Step> steps;
+std::vector<msccl::Step> with_nearby_operands(const msccl::Gpu& gpu, const msccl::Step& step) {
+  std::vector<msccl::Step> steps;
   for (const auto operand : used_operands(step)) {
     const Operand own = step.*operand;
     std::vector<Operand> places;
@@ -168,8 +168,8 @@ std::vector<Step> with_nearby_operands(const Gpu& gpu, const Step& step) {
   return steps;
 }
 
-void propose_operands(const Diagnosis& diagnosis, Audition& audition) {
-  OperandProposer(diagnosis, audition).propose();
+void propose_operands(const Diagnosis& diagnosis, ProposalSink& sink) {
+  OperandProposer(diagnosis, sink).propose();
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::repair

@@ -3,7 +3,7 @@
 
 #include "tools/repair/proposals.hpp"
 
-namespace chunkproof {
+namespace chunkproof::repair {
 namespace {
 
 /// A rank's steps at which a new wait may end and begin.
@@ -13,16 +13,16 @@ struct WaitEnds {
 };
 
 /// A lost wait leaves traces: a flag that nobody reads, or a nop that does nothing.
-void add_traces_of_lost_waits(const Schedule& schedule, Rank rank, WaitEnds& ends) {
-  std::set<Wait> used;
-  for (const Block& block : schedule.gpus[rank.index()].blocks) {
-    for (const Step& step : block.steps) {
+void add_traces_of_lost_waits(const msccl::Schedule& schedule, Rank rank, WaitEnds& ends) {
+  std::set<msccl::Wait> used;
+  for (const msccl::Block& block : schedule.gpus[rank.index()].blocks) {
+    for (const msccl::Step& step : block.steps) {
       if (step.wait) used.insert(*step.wait);
     }
   }
-  for (const Block& block : schedule.gpus[rank.index()].blocks) {
+  for (const msccl::Block& block : schedule.gpus[rank.index()].blocks) {
     for (StepRef ref{rank, block.id}; schedule.has(ref); ++ref.step) {
-      const Step& step = schedule.step(ref);
+      const msccl::Step& step = schedule.step(ref);
       if (step.publishes && !used.contains({block.id, ref.step})) ends.awaited.insert(ref);
       if (step.type == StepType::nop && !step.wait) ends.waiters.insert(ref);
     }
@@ -46,13 +46,13 @@ std::map<Rank, WaitEnds> widest_ends(const Diagnosis& diagnosis) {
 
 }  // namespace
 
-void propose_waits(const Diagnosis& diagnosis, Audition& audition) {
+void propose_waits(const Diagnosis& diagnosis, ProposalSink& sink) {
   // Past this, a rank's races are too many to come from one lost wait.
   constexpr std::size_t most_pairs_of_ends = 500;
   std::set<Diagnosis::StepPair> offered;
   const auto offer = [&](StepRef awaited, StepRef waiter) {
     if (awaited.block != waiter.block && offered.emplace(awaited, waiter).second)
-      audition.offer(add_wait(diagnosis.schedule(), waiter, awaited));
+      sink.offer(add_wait(diagnosis.schedule(), waiter, awaited));
   };
   const auto offer_direct_waits = [&] {
     for (const auto& [one, other] : diagnosis.races()) {
@@ -73,30 +73,30 @@ void propose_waits(const Diagnosis& diagnosis, Audition& audition) {
   offer_all_pairs();
   offer_direct_waits();
   // A read races only with the writes next to it in one run, and may belong after a later one.
-  for_each_step(diagnosis.schedule(), [&](StepRef ref, const Step& step) {
+  for_each_step(diagnosis.schedule(), [&](StepRef ref, const msccl::Step& step) {
     if (step.publishes && ends_by_rank.contains(ref.rank)) ends_by_rank[ref.rank].awaited.insert(ref);
   });
   offer_all_pairs();
 }
 
-void propose_against_hangs(const Diagnosis& diagnosis, bool may_narrow, Audition& audition) {
-  const Schedule& schedule = diagnosis.schedule();
+void propose_against_hangs(const Diagnosis& diagnosis, bool may_narrow, ProposalSink& sink) {
+  const msccl::Schedule& schedule = diagnosis.schedule();
   const Finding& hang = diagnosis.errors().back();
-  if (may_narrow && hang.from_bytes) audition.offer(lower_max_bytes(*hang.from_bytes - 1));
+  if (may_narrow && hang.from_bytes) sink.offer(lower_max_bytes(*hang.from_bytes - 1));
   std::set<StepRef> stuck;
   for (const ShownStep& step : hang.steps) stuck.insert(step.ref);
   for (const Occurrence& where : hang.occurrences) stuck.insert(*where.step);
 
   const auto offer_splits = [&] {
-    for (const StepRef step : stuck) audition.offer(split_off_sends(step, schedule.block(step).channel));
+    for (const StepRef step : stuck) sink.offer(split_off_sends(step, schedule.block(step).channel));
   };
   const bool has_full_fifos = diagnosis.health().level == Health::Level::full_fifos;
   if (has_full_fifos) offer_splits();
   for (const StepRef step : stuck) {
-    if (schedule.step(step).wait) audition.offer(drop_wait(schedule, step));
-    audition.offer(swap_with_next(schedule, step));
+    if (schedule.step(step).wait) sink.offer(drop_wait(schedule, step));
+    sink.offer(swap_with_next(schedule, step));
   }
   if (!has_full_fifos) offer_splits();
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::repair

@@ -2,16 +2,16 @@
 
 #include "tools/repair/proposals.hpp"
 
-namespace chunkproof {
+namespace chunkproof::repair {
 namespace {
 
-std::ptrdiff_t messages_of(const Block& block, bool Effects::*direction) {
-  return std::ranges::count_if(block.steps, [&](const Step& step) { return step.effects().*direction; });
+std::ptrdiff_t messages_of(const msccl::Block& block, bool Effects::*direction) {
+  return std::ranges::count_if(block.steps, [&](const msccl::Step& step) { return step.effects().*direction; });
 }
 
 class WiringProposer {
  public:
-  WiringProposer(const Schedule& schedule, Audition& audition) : schedule_(schedule), audition_(audition) {}
+  WiringProposer(const msccl::Schedule& schedule, ProposalSink& sink) : schedule_(schedule), sink_(sink) {}
 
   void propose(const std::vector<Finding>& errors) {
     std::vector<StepRef> intruders;
@@ -34,13 +34,13 @@ class WiringProposer {
   /// A block is found by its id only if the ids count up.
   bool has_block(StepRef ref) const {
     if (ref.rank.index() >= schedule_.gpus.size()) return false;
-    const Gpu& gpu = schedule_.gpus[ref.rank.index()];
+    const msccl::Gpu& gpu = schedule_.gpus[ref.rank.index()];
     return gpu.rank == ref.rank && ref.block.index() < gpu.blocks.size() &&
            gpu.blocks[ref.block.index()].id == ref.block;
   }
 
-  void rewrite(StepRef ref, const std::vector<Step>& choices) {
-    for (const Step& changed : choices) audition_.offer(rewrite_step(schedule_, ref, changed));
+  void rewrite(StepRef ref, const std::vector<msccl::Step>& choices) {
+    for (const msccl::Step& changed : choices) sink_.offer(rewrite_step(schedule_, ref, changed));
   }
 
   void consider(Kind kind, StepRef ref) {
@@ -56,10 +56,10 @@ class WiringProposer {
 
   /// The fault may lie at either end of a connection, and on any channel.
   void loosen_with_partners(StepRef ref) {
-    const Block& block = schedule_.block(ref);
+    const msccl::Block& block = schedule_.block(ref);
     loose_blocks_.insert({ref.rank, ref.block});
-    for (const Gpu& gpu : schedule_.gpus) {
-      for (const Block& other : gpu.blocks) {
+    for (const msccl::Gpu& gpu : schedule_.gpus) {
+      for (const msccl::Block& other : gpu.blocks) {
         const bool is_partner = (block.send_peer == gpu.rank && other.receive_peer == ref.rank) ||
                                 (block.receive_peer == gpu.rank && other.send_peer == ref.rank);
         if (is_partner && has_block({gpu.rank, other.id}) && is_unmatched(gpu.rank, other))
@@ -69,11 +69,11 @@ class WiringProposer {
   }
 
   /// How many more messages the other end of a block's connection has than the block.
-  std::ptrdiff_t shortfall(Rank rank, const Block& block, bool is_sending) const {
+  std::ptrdiff_t shortfall(Rank rank, const msccl::Block& block, bool is_sending) const {
     const std::optional<Rank> peer = is_sending ? block.send_peer : block.receive_peer;
     std::ptrdiff_t count = -messages_of(block, is_sending ? &Effects::sends : &Effects::receives);
     if (!peer || peer->index() >= schedule_.gpus.size()) return count;
-    for (const Block& other : schedule_.gpus[peer->index()].blocks) {
+    for (const msccl::Block& other : schedule_.gpus[peer->index()].blocks) {
       if (other.channel == block.channel && (is_sending ? other.receive_peer : other.send_peer) == rank) {
         count += messages_of(other, is_sending ? &Effects::receives : &Effects::sends);
       }
@@ -81,16 +81,16 @@ class WiringProposer {
     return count;
   }
 
-  bool is_unmatched(Rank rank, const Block& block) const {
+  bool is_unmatched(Rank rank, const msccl::Block& block) const {
     return shortfall(rank, block, true) != 0 || shortfall(rank, block, false) != 0;
   }
 
   /// Its own, and those on which its peers expect its rank.
   std::set<Channel> channels_for(StepRef ref) const {
-    const Block& block = schedule_.block(ref);
+    const msccl::Block& block = schedule_.block(ref);
     std::set<Channel> channels{Channel(0), block.channel};
-    for (const Gpu& gpu : schedule_.gpus) {
-      for (const Block& other : gpu.blocks) {
+    for (const msccl::Gpu& gpu : schedule_.gpus) {
+      for (const msccl::Block& other : gpu.blocks) {
         if ((block.send_peer == gpu.rank && other.receive_peer == ref.rank) ||
             (block.receive_peer == gpu.rank && other.send_peer == ref.rank)) {
           channels.insert(other.channel);
@@ -104,24 +104,24 @@ class WiringProposer {
   void propose_channels(StepRef ref) {
     const Channel own = schedule_.block(ref).channel;
     for (const Channel channel : channels_for(ref)) {
-      if (channel != own) audition_.offer(change_channel({ref}, channel));
+      if (channel != own) sink_.offer(change_channel({ref}, channel));
     }
     // This raises nchannels.
-    if (own.value >= schedule_.channels.value_or(own.value + 1)) audition_.offer(change_channel({ref}, own));
+    if (own.value >= schedule_.channels.value_or(own.value + 1)) sink_.offer(change_channel({ref}, own));
   }
 
   /// Types that add or take away a message where the two ends differ in their counts.
   void propose_other_messages(StepRef ref) {
-    const Block& block = schedule_.block(ref);
+    const msccl::Block& block = schedule_.block(ref);
     const std::ptrdiff_t sends_lacking = shortfall(ref.rank, block, true);
     const std::ptrdiff_t receives_lacking = shortfall(ref.rank, block, false);
     const auto helps = [](bool before, bool after, std::ptrdiff_t lacking) {
       return before == after || (after ? lacking > 0 : lacking < 0);
     };
-    for (; schedule_.has(ref) && !audition_.is_over(); ++ref.step) {
+    for (; schedule_.has(ref) && !sink_.is_over(); ++ref.step) {
       const Effects before = effects_of(schedule_.step(ref).type);
-      std::vector<Step> choices = with_other_types(schedule_.step(ref));
-      std::erase_if(choices, [&](const Step& changed) {
+      std::vector<msccl::Step> choices = with_other_types(schedule_.step(ref));
+      std::erase_if(choices, [&](const msccl::Step& changed) {
         const Effects after = changed.effects();
         return (after.sends == before.sends && after.receives == before.receives) ||
                !helps(before.sends, after.sends, sends_lacking) ||
@@ -134,14 +134,14 @@ class WiringProposer {
   void propose_unfusing(StepRef ref) {
     if (!schedule_.block(ref).send_peer || !schedule_.block(ref).receive_peer) return;
     for (const Channel channel : channels_for(ref)) {
-      if (channel != schedule_.block(ref).channel) audition_.offer(split_off_sends(ref, channel));
+      if (channel != schedule_.block(ref).channel) sink_.offer(split_off_sends(ref, channel));
     }
   }
 
   /// The blocks of `rank` on one end of a connection.
-  std::vector<StepRef> users_of(Rank rank, std::optional<Rank> Block::*end, Rank peer, Channel channel) const {
+  std::vector<StepRef> users_of(Rank rank, std::optional<Rank> msccl::Block::*end, Rank peer, Channel channel) const {
     std::vector<StepRef> users;
-    for (const Block& block : schedule_.gpus[rank.index()].blocks) {
+    for (const msccl::Block& block : schedule_.gpus[rank.index()].blocks) {
       if (block.*end == peer && block.channel == channel) users.push_back({rank, block.id});
     }
     return users;
@@ -153,8 +153,8 @@ class WiringProposer {
     std::vector<StepRef> chain{intruder};
     for (std::size_t next = 0; next < chain.size(); ++next) {
       const StepRef ref = chain[next];
-      for (const auto& [own_end, far_end] :
-           {std::pair(&Block::send_peer, &Block::receive_peer), std::pair(&Block::receive_peer, &Block::send_peer)}) {
+      for (const auto& [own_end, far_end] : {std::pair(&msccl::Block::send_peer, &msccl::Block::receive_peer),
+                                             std::pair(&msccl::Block::receive_peer, &msccl::Block::send_peer)}) {
         const std::optional<Rank> peer = schedule_.block(ref).*own_end;
         if (!peer) continue;
         const std::vector<StepRef> own = users_of(ref.rank, own_end, *peer, old);
@@ -166,12 +166,12 @@ class WiringProposer {
     if (std::ranges::any_of(chain, [&](StepRef ref) { return !rechanneled_.insert(ref).second; })) return;
     std::set<Channel> taken;
     for (const StepRef ref : chain) taken.merge(channels_for(ref));
-    audition_.offer(change_channel(chain, Channel(taken.rbegin()->value + 1)));
+    sink_.offer(change_channel(chain, Channel(taken.rbegin()->value + 1)));
   }
 
   void propose_counts(StepRef one, StepRef other) {
     for (const auto& [ref, model] : {std::pair(one, other), std::pair(other, one)}) {
-      Step changed = schedule_.step(ref);
+      msccl::Step changed = schedule_.step(ref);
       changed.count = schedule_.step(model).count;
       rewrite(ref, {changed});
     }
@@ -179,37 +179,37 @@ class WiringProposer {
 
   void publish(StepRef ref) {
     if (!schedule_.has(ref) || schedule_.step(ref).publishes) return;
-    Step changed = schedule_.step(ref);
+    msccl::Step changed = schedule_.step(ref);
     changed.publishes = true;
     rewrite(ref, {changed});
   }
 
   void propose_for_bad_wait(StepRef ref) {
-    const Wait wait = *schedule_.step(ref).wait;
+    const msccl::Wait wait = *schedule_.step(ref).wait;
     publish({ref.rank, wait.block, wait.step});
-    audition_.offer(drop_wait(schedule_, ref));
+    sink_.offer(drop_wait(schedule_, ref));
   }
 
   /// The loaders stumble over nops and chains of re, which need not lie at the step that they then get wrong.
   void propose_for_loader(StepRef ref) {
     publish({ref.rank, ref.block, ref.step - 1});
-    const std::optional<Wait> wait = schedule_.step(ref).wait;
+    const std::optional<msccl::Wait> wait = schedule_.step(ref).wait;
     for (const BlockId block : {ref.block, wait ? wait->block : ref.block}) {
       if (!searched_for_nops_.emplace(ref.rank, block).second) continue;
       for (StepRef nop{ref.rank, block}; schedule_.has(nop); ++nop.step) {
         if (schedule_.step(nop).type != StepType::nop) continue;
         const StepRef next{ref.rank, block, nop.step + 1};
         if (!schedule_.step(nop).wait || !schedule_.has(next)) {
-          audition_.offer(drop_wait(schedule_, nop));
+          sink_.offer(drop_wait(schedule_, nop));
         } else if (!schedule_.step(next).wait) {
-          audition_.offer(drop_wait(schedule_, next));
+          sink_.offer(drop_wait(schedule_, next));
         }
       }
     }
   }
 
-  const Schedule& schedule_;
-  Audition& audition_;
+  const msccl::Schedule& schedule_;
+  ProposalSink& sink_;
   std::set<StepRef> loose_blocks_;
   std::set<StepRef> rechanneled_;
   std::set<std::pair<Rank, BlockId>> searched_for_nops_;
@@ -217,8 +217,8 @@ class WiringProposer {
 
 }  // namespace
 
-void propose_wiring(const Diagnosis& diagnosis, Audition& audition) {
-  WiringProposer(diagnosis.schedule(), audition).propose(diagnosis.errors());
+void propose_wiring(const Diagnosis& diagnosis, ProposalSink& sink) {
+  WiringProposer(diagnosis.schedule(), sink).propose(diagnosis.errors());
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::repair

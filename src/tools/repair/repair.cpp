@@ -5,12 +5,13 @@
 #include "check/check.hpp"
 #include "core/verdict.hpp"
 #include "formats/msccl/placement.hpp"
+#include "formats/msccl/program.hpp"
 #include "formats/msccl/reader.hpp"
 #include "support/files.hpp"
 #include "tools/repair/search.hpp"
 #include "tools/repair/xml_splices.hpp"
 
-namespace chunkproof {
+namespace chunkproof::repair {
 namespace {
 
 class Repairer {
@@ -22,10 +23,10 @@ class Repairer {
         options_(options.check),
         deadline_(options.check.timeout_seconds),
         text_(read_file(path)),
-        schedule_(read_xml(text_)) {}
+        schedule_(msccl::read_xml(text_)) {}
 
   Repair run() && {
-    Result verdict = check(schedule_, with_time_left());
+    Result verdict = check::check_program(msccl::ScheduleProgram(schedule_), with_time_left());
     if (verdict.verdict == Verdict::proved) return {std::move(verdict), std::move(text_)};
     if (verdict.verdict != Verdict::violated) return {std::move(verdict)};
     // Otherwise an edit could pass by moving the root.
@@ -67,7 +68,7 @@ class Repairer {
 
   Repair prove(const std::vector<Edit>& edits) const {
     Repair repair;
-    Schedule mended = schedule_;
+    msccl::Schedule mended = schedule_;
     for (const Edit& edit : edits) {
       ensure(edit.apply(mended), "the edits that were found apply");
       repair.edits.push_back(edit.text);
@@ -75,8 +76,8 @@ class Repairer {
     const std::vector<Splice> splices = splices_between(text_, schedule_, mended);
     repair.xml = spliced(text_, splices);
     repair.diff = fmt::format("--- {}\n+++ {}\n{}", path_, output_, diff_hunks(text_, splices));
-    const Schedule written = read_xml(repair.xml);
-    repair.result = check(written, with_time_left());
+    const msccl::Schedule written = msccl::read_xml(repair.xml);
+    repair.result = check::check_program(msccl::ScheduleProgram(written), with_time_left());
     if (repair.result.verdict == Verdict::proved) return repair;
     const std::string why =
         repair.result.verdict == Verdict::violated ? repair.result.findings.front().message : repair.result.reason;
@@ -89,7 +90,7 @@ class Repairer {
   CheckOptions options_;
   Deadline deadline_;
   std::string text_;
-  Schedule schedule_;
+  msccl::Schedule schedule_;
 };
 
 }  // namespace
@@ -104,4 +105,4 @@ Repair repair_file(const std::string& path, const std::string& output, const Rep
   return repair;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::repair

@@ -6,7 +6,7 @@
 
 #include "core/options.hpp"
 
-namespace chunkproof {
+namespace chunkproof::repair {
 
 struct RepairOptions {
   CheckOptions check;
@@ -26,4 +26,4 @@ struct Repair {
 /// `output` only names the new text; nothing is written. "-" is standard input. Throws nothing.
 Repair repair_file(const std::string& path, const std::string& output, const RepairOptions& options);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::repair

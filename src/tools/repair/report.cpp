@@ -5,7 +5,7 @@
 #include "report/json_report.hpp"
 #include "report/text_report.hpp"
 
-namespace chunkproof {
+namespace chunkproof::repair {
 namespace {
 
 /// Tabs and line ends stay, so that the diff still applies.
@@ -22,16 +22,16 @@ std::string printable_diff(std::string_view diff) {
 }  // namespace
 
 std::string repair_text(const std::string& input, const Repair& repair) {
-  if (repair.result.verdict != Verdict::proved) return text_report({repair.result});
+  if (repair.result.verdict != Verdict::proved) return report::text_report({repair.result});
   std::string text =
       printable(input) +
       (repair.edits.empty() ? ": needs no repair\n" : ": repaired with " + counted(repair.edits.size(), "edit") + "\n");
   for (const std::string& edit : repair.edits) text += fmt::format("  {}\n", edit);
-  return text + printable_diff(repair.diff) + text_report({repair.result});
+  return text + printable_diff(repair.diff) + report::text_report({repair.result});
 }
 
 std::string repair_json(const std::string& input, const Repair& repair) {
-  return json_report({repair.result}, [&](JsonWriter& json, std::size_t /*index*/) {
+  return report::json_report({repair.result}, [&](JsonWriter& json, std::size_t /*index*/) {
     json.field("input", input);
     json.field("repaired", !repair.edits.empty());
     json.key("edits").array(repair.edits, [&](const std::string& edit) { json.value(edit); });
@@ -39,4 +39,4 @@ std::string repair_json(const std::string& input, const Repair& repair) {
   });
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::repair

@@ -5,9 +5,9 @@
 
 #include "tools/repair/repair.hpp"
 
-namespace chunkproof {
+namespace chunkproof::repair {
 
 std::string repair_text(const std::string& input, const Repair& repair);
 std::string repair_json(const std::string& input, const Repair& repair);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::repair

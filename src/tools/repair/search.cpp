@@ -8,14 +8,14 @@
 #include "tools/repair/proposals.hpp"
 #include "tools/repair/right_order.hpp"
 
-namespace chunkproof {
+namespace chunkproof::repair {
 namespace {
 
 /// In steps diagnosed; each takes about a microsecond.
 constexpr std::size_t most_work = 12'000'000;
-/// What a diagnosis costs besides its steps, and how many rehearsals cost as much as one.
+/// What a diagnosis costs besides its steps, and how many dry runs cost as much as one.
 constexpr std::size_t work_of_setting_up = 100;
-constexpr std::size_t rehearsals_per_diagnosis = 40;
+constexpr std::size_t dry_runs_per_diagnosis = 40;
 constexpr int most_rounds = 200;
 /// After Z3's choice, how many of a round's best single edits are followed up; and how often on one path.
 constexpr std::size_t most_alternatives = 4;
@@ -23,19 +23,19 @@ constexpr int most_detours = 2;
 
 using Edits = std::vector<Edit>;
 
-std::optional<Schedule> edited(Schedule schedule, const Edits& edits) {
+std::optional<msccl::Schedule> edited(msccl::Schedule schedule, const Edits& edits) {
   const bool all_apply = std::ranges::all_of(edits, [&](const Edit& edit) { return edit.apply(schedule); });
   return all_apply ? std::optional(std::move(schedule)) : std::nullopt;
 }
 
 class Budget {
  public:
-  explicit Budget(const Schedule& schedule)
-      : diagnosis_cost_((schedule.step_count() + work_of_setting_up) * rehearsals_per_diagnosis) {}
+  explicit Budget(const msccl::Schedule& schedule)
+      : diagnosis_cost_((schedule.step_count() + work_of_setting_up) * dry_runs_per_diagnosis) {}
 
   void count_diagnosis() { count(diagnosis_cost_); }
-  void count_rehearsal() { count(diagnosis_cost_ / rehearsals_per_diagnosis); }
-  bool is_spent() const { return spent_ > most_work * rehearsals_per_diagnosis; }
+  void count_dry_run() { count(diagnosis_cost_ / dry_runs_per_diagnosis); }
+  bool is_spent() const { return spent_ > most_work * dry_runs_per_diagnosis; }
   std::size_t candidates() const { return candidates_; }
 
  private:
@@ -58,12 +58,12 @@ struct Terms {
   bool has_sought_right_run = false;
 };
 
-bool is_right(const Schedule& schedule, const Edits& edits, const Terms& terms) {
-  const std::optional<Schedule> result = edited(schedule, edits);
+bool is_right(const msccl::Schedule& schedule, const Edits& edits, const Terms& terms) {
+  const std::optional<msccl::Schedule> result = edited(schedule, edits);
   return result && Diagnosis(*result, terms.options, terms.deadline).health().level == Health::Level::right;
 }
 
-class Round : public Audition {
+class Round : public ProposalSink {
  public:
   Round(const Diagnosis& diagnosis, Terms& terms) : before_(diagnosis), terms_(terms) {
     const Health::Level level = diagnosis.health().level;
@@ -83,7 +83,7 @@ class Round : public Audition {
 
   void offer(const Edit& edit) final {
     if (is_over()) return;
-    const std::optional<Schedule> schedule = edited(before_.schedule(), {edit});
+    const std::optional<msccl::Schedule> schedule = edited(before_.schedule(), {edit});
     if (!schedule) return;
     terms_.budget.count_diagnosis();
     const Diagnosis after(*schedule, terms_.options, terms_.deadline);
@@ -92,9 +92,9 @@ class Round : public Audition {
     std::ranges::set_difference(before_.symptoms(), after.symptoms(), std::back_inserter(trial.mended));
   }
 
-  void count_rehearsal() final {
+  void count_dry_run() final {
     terms_.deadline.check();
-    terms_.budget.count_rehearsal();
+    terms_.budget.count_dry_run();
   }
 
   bool is_over() const final {
@@ -138,8 +138,8 @@ class Round : public Audition {
     std::set<std::vector<std::uint32_t>> clauses;
     for (const auto& [symptom, edits] : menders) clauses.insert(edits);
     Edits chosen;
-    for (const std::uint32_t index :
-         fewest_edits(static_cast<std::uint32_t>(kept.size()), {clauses.begin(), clauses.end()}, terms_.deadline)) {
+    for (const std::uint32_t index : encodings::fewest_edits(static_cast<std::uint32_t>(kept.size()),
+                                                             {clauses.begin(), clauses.end()}, terms_.deadline)) {
       chosen.push_back(kept[index]->edit);
     }
     return chosen;
@@ -151,7 +151,7 @@ class Round : public Audition {
 };
 
 /// Goes on from a schedule that must be better than `previous`.
-std::optional<Edits> descend(const Schedule& schedule, std::optional<Health> previous, int rounds, int detours,
+std::optional<Edits> descend(const msccl::Schedule& schedule, std::optional<Health> previous, int rounds, int detours,
                              Terms& terms) {
   std::vector<Edits> choices;
   Health health;
@@ -166,7 +166,7 @@ std::optional<Edits> descend(const Schedule& schedule, std::optional<Health> pre
     // The best single edit is no detour, since edits that were chosen together may get in each other's way.
     const bool is_detour = &choice != choices.data() && (&choice - 1)->size() == 1;
     if (is_detour && detours == 0) break;
-    const std::optional<Schedule> next = edited(schedule, choice);
+    const std::optional<msccl::Schedule> next = edited(schedule, choice);
     if (const std::optional<Edits> rest =
             next ? descend(*next, health, rounds - 1, detours - (is_detour ? 1 : 0), terms) : std::nullopt) {
       choice.insert(choice.end(), rest->begin(), rest->end());
@@ -177,7 +177,7 @@ std::optional<Edits> descend(const Schedule& schedule, std::optional<Health> pre
 }
 
 /// A later edit can do an earlier one's work too.
-void drop_needless(const Schedule& schedule, Edits& edits, const Terms& terms) {
+void drop_needless(const msccl::Schedule& schedule, Edits& edits, const Terms& terms) {
   for (std::size_t index = edits.size(); edits.size() > 1 && index-- > 0;) {
     Edits fewer = edits;
     fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(index));
@@ -187,7 +187,7 @@ void drop_needless(const Schedule& schedule, Edits& edits, const Terms& terms) {
 
 }  // namespace
 
-Search search_for_edits(const Schedule& schedule, const CheckOptions& options, bool may_narrow,
+Search search_for_edits(const msccl::Schedule& schedule, const CheckOptions& options, bool may_narrow,
                         const Deadline& deadline) {
   Terms terms{options, deadline, may_narrow, Budget(schedule)};
   std::optional<Edits> edits = descend(schedule, std::nullopt, most_rounds, most_detours, terms);
@@ -195,4 +195,4 @@ Search search_for_edits(const Schedule& schedule, const CheckOptions& options, b
   return {std::move(edits), terms.budget.candidates()};
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::repair

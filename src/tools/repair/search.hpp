@@ -11,7 +11,7 @@
 #include "support/deadline.hpp"
 #include "tools/repair/edits.hpp"
 
-namespace chunkproof {
+namespace chunkproof::repair {
 
 struct Search {
   /// In the order in which they apply. Nothing if none were found.
@@ -20,7 +20,7 @@ struct Search {
 };
 
 /// Its bound is on work, so it ends alike on every machine. Throws Undecided if time runs out.
-Search search_for_edits(const Schedule& schedule, const CheckOptions& options, bool may_narrow,
+Search search_for_edits(const msccl::Schedule& schedule, const CheckOptions& options, bool may_narrow,
                         const Deadline& deadline);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::repair

@@ -6,13 +6,13 @@
 
 #include "support/error.hpp"
 
-namespace chunkproof {
+namespace chunkproof::repair {
 namespace {
 
 using Attributes = std::vector<std::pair<std::string_view, std::string>>;
 constexpr std::string_view blanks = " \t\r\n";
 
-Attributes attributes_of(const Step& step, std::size_t position) {
+Attributes attributes_of(const msccl::Step& step, std::size_t position) {
   return {{"s", fmt::to_string(position)},
           {"type", std::string(step_type_names[step.type])},
           {"srcbuf", std::string(buffer_names[step.src.buffer])},
@@ -25,14 +25,14 @@ Attributes attributes_of(const Step& step, std::size_t position) {
           {"hasdep", step.publishes ? "1" : "0"}};
 }
 
-Attributes attributes_of(const Block& block) {
+Attributes attributes_of(const msccl::Block& block) {
   return {{"id", fmt::to_string(block.id.value)},
           {"send", fmt::to_string(block.send_peer.value_or(Rank(-1)).value)},
           {"recv", fmt::to_string(block.receive_peer.value_or(Rank(-1)).value)},
           {"chan", fmt::to_string(block.channel.value)}};
 }
 
-Attributes attributes_of(const Schedule& schedule) {
+Attributes attributes_of(const msccl::Schedule& schedule) {
   return {{"nchannels", fmt::to_string(schedule.channels.value_or(-1))},
           {"maxBytes", schedule.max_bytes ? fmt::to_string(*schedule.max_bytes) : ""}};
 }
@@ -66,7 +66,7 @@ class Splicer {
  public:
   explicit Splicer(std::string_view text) : text_(text) {}
 
-  std::vector<Splice> run(const Schedule& before, const Schedule& after) && {
+  std::vector<Splice> run(const msccl::Schedule& before, const msccl::Schedule& after) && {
     add_changes(before.position.byte, attributes_of(before), attributes_of(after), splices_);
     for (std::size_t rank = 0; rank < before.gpus.size(); ++rank) splice_gpu(before.gpus[rank], after.gpus[rank]);
     sort(splices_);
@@ -75,7 +75,7 @@ class Splicer {
 
  private:
   struct OldStep {
-    const Step* step = nullptr;
+    const msccl::Step* step = nullptr;
     BlockId block;
     std::size_t position = 0;
     bool stays = false;
@@ -104,7 +104,7 @@ class Splicer {
     return text_.find(what, from);
   }
 
-  std::size_t end_of(const Step& step) const {
+  std::size_t end_of(const msccl::Step& step) const {
     const Tag tag(text_, step.position.byte);
     return tag.is_empty ? tag.end : text_.find('>', find_outside_comments("</step", tag.end)) + 1;
   }
@@ -118,7 +118,7 @@ class Splicer {
   }
 
   /// A step that has moved keeps its own text.
-  std::string text_of(const Step& step, std::size_t position) const {
+  std::string text_of(const msccl::Step& step, std::size_t position) const {
     if (step.position.line == 0) return tag_text("step", attributes_of(step, position), "/>");
     const OldStep& old = old_steps_.at(step.position.byte);
     std::vector<Splice> changes{{0, step.position.byte}, {end_of(step), text_.size()}};
@@ -127,11 +127,11 @@ class Splicer {
     return spliced(text_, changes);
   }
 
-  void splice_steps(const Block& block) {
+  void splice_steps(const msccl::Block& block) {
     const OldStep* last = nullptr;
     std::vector<std::string> pending;
     for (std::size_t position = 0; position < block.steps.size(); ++position) {
-      const Step& step = block.steps[position];
+      const msccl::Step& step = block.steps[position];
       OldStep* const old = step.position.line == 0 ? nullptr : &old_steps_.at(step.position.byte);
       if (old == nullptr || old->block != block.id || (last != nullptr && old->position < last->position)) {
         pending.push_back(text_of(step, position));
@@ -149,7 +149,7 @@ class Splicer {
   }
 
   /// It goes last, laid out like the rank's last step and that step's block.
-  void add_block(const Gpu& before, const Block& block) {
+  void add_block(const msccl::Gpu& before, const msccl::Block& block) {
     const OldStep& model = old_steps_.rbegin()->second;
     const std::string block_lead = lead_of(before.blocks[model.block.index()].position.byte);
     std::string text = block_lead + tag_text("tb", attributes_of(block), ">");
@@ -160,15 +160,15 @@ class Splicer {
     splices_.push_back({place, place, text + block_lead + "</tb>"});
   }
 
-  void splice_gpu(const Gpu& before, const Gpu& after) {
+  void splice_gpu(const msccl::Gpu& before, const msccl::Gpu& after) {
     add_changes(before.position.byte, {{"s_chunks", fmt::to_string(before.scratch_chunks)}},
                 {{"s_chunks", fmt::to_string(after.scratch_chunks)}}, splices_);
     old_steps_.clear();
-    for (const Block& block : before.blocks) {
+    for (const msccl::Block& block : before.blocks) {
       for (std::size_t position = 0; position < block.steps.size(); ++position)
         old_steps_[block.steps[position].position.byte] = {&block.steps[position], block.id, position};
     }
-    for (const Block& block : after.blocks) {
+    for (const msccl::Block& block : after.blocks) {
       if (block.position.line == 0) {
         add_block(before, block);
         continue;
@@ -189,15 +189,16 @@ class Splicer {
 
 }  // namespace
 
-std::vector<Splice> splices_between(std::string_view text, const Schedule& before, const Schedule& after) {
+std::vector<Splice> splices_between(std::string_view text, const msccl::Schedule& before,
+                                    const msccl::Schedule& after) {
   // In another encoding, positions count in the parser's converted copy.
   const auto require_tag = [&](SourcePosition position, std::string_view opening) {
     if (position.byte < text.size() && text.substr(position.byte).starts_with(opening)) return;
     throw InputError("only ASCII or UTF-8 can be edited in place, and the runtimes load nothing else: save it as that");
   };
   require_tag(before.position, "<algo");
-  for_each_step(before, [&](StepRef /*ref*/, const Step& step) { require_tag(step.position, "<step"); });
+  for_each_step(before, [&](StepRef /*ref*/, const msccl::Step& step) { require_tag(step.position, "<step"); });
   return Splicer(text).run(before, after);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::repair

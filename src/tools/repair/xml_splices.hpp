@@ -4,10 +4,10 @@
 #include "formats/msccl/schedule.hpp"
 #include "tools/repair/splices.hpp"
 
-namespace chunkproof {
+namespace chunkproof::repair {
 
 /// `before` was read from `text`. `after` keeps its source positions, and its new steps and blocks have line 0.
 /// Throws InputError if the text is not UTF-8.
-std::vector<Splice> splices_between(std::string_view text, const Schedule& before, const Schedule& after);
+std::vector<Splice> splices_between(std::string_view text, const msccl::Schedule& before, const msccl::Schedule& after);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::repair

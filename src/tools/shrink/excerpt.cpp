@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-namespace chunkproof {
+namespace chunkproof::shrink {
 namespace {
 
 /// What a step still does once it has lost a message. False if that is nothing.
-bool weaken(Step& step, bool receives, bool sends, std::int32_t& scratch_chunks) {
+bool weaken(msccl::Step& step, bool receives, bool sends, std::int32_t& scratch_chunks) {
   const Effects had = step.effects();
   if (receives == had.receives && sends == had.sends) return true;
   if (sends) {
@@ -26,9 +26,9 @@ bool weaken(Step& step, bool receives, bool sends, std::int32_t& scratch_chunks)
   return true;
 }
 
-void drop_unused_peers(Block& block) {
+void drop_unused_peers(msccl::Block& block) {
   const auto some_step = [&](bool Effects::*effect) {
-    return std::ranges::any_of(block.steps, [&](const Step& step) { return effects_of(step.type).*effect; });
+    return std::ranges::any_of(block.steps, [&](const msccl::Step& step) { return effects_of(step.type).*effect; });
   };
   if (!some_step(&Effects::sends)) block.send_peer.reset();
   if (!some_step(&Effects::receives)) block.receive_peer.reset();
@@ -37,29 +37,29 @@ void drop_unused_peers(Block& block) {
 /// Cuts one rank.
 class GpuCutter {
  public:
-  GpuCutter(const Outline& outline, const Selection& selection, const Gpu& gpu, StepIndex first)
+  GpuCutter(const Outline& outline, const Selection& selection, const msccl::Gpu& gpu, msccl::StepIndex first)
       : outline_(outline), selection_(selection), original_(gpu), first_(first) {
     cut_ = {gpu.rank, gpu.input_chunks, gpu.output_chunks, gpu.scratch_chunks, {}, gpu.position};
-    for (const Block& block : gpu.blocks) {
-      for (const Step& step : block.steps) add_step(step);
+    for (const msccl::Block& block : gpu.blocks) {
+      for (const msccl::Step& step : block.steps) add_step(step);
     }
-    for (StepIndex step = first_; step < end(); ++step.value) aim_wait(step);
-    for (StepIndex step = end(); step > first_;) drop_idle_nop(StepIndex(--step.value));
+    for (msccl::StepIndex step = first_; step < end(); ++step.value) aim_wait(step);
+    for (msccl::StepIndex step = end(); step > first_;) drop_idle_nop(msccl::StepIndex(--step.value));
   }
 
-  StepIndex end() const { return StepIndex(first_.index() + remains_.size()); }
+  msccl::StepIndex end() const { return msccl::StepIndex(first_.index() + remains_.size()); }
 
   void add_to(Excerpt& excerpt) && {
-    StepIndex next = first_;
-    for (const Block& block : original_.blocks) add_block(block, next);
-    for (StepIndex step = first_; step < end(); ++step.value) {
+    msccl::StepIndex next = first_;
+    for (const msccl::Block& block : original_.blocks) add_block(block, next);
+    for (msccl::StepIndex step = first_; step < end(); ++step.value) {
       if (!at(step).step) continue;
       write_wait(step);
       const Remains& remains = at(step);
       cut_.blocks[remains.block].steps.push_back(*remains.step);
       excerpt.origins.emplace(StepRef{cut_.rank, remains.place.block, remains.place.step}, step);
     }
-    for (Block& block : cut_.blocks) {
+    for (msccl::Block& block : cut_.blocks) {
       if (!keeps_peers_.contains(block.id)) drop_unused_peers(block);
     }
     excerpt.schedule.gpus.push_back(std::move(cut_));
@@ -67,23 +67,23 @@ class GpuCutter {
 
  private:
   struct Remains {
-    std::optional<Step> step;
-    Maybe<StepIndex> awaited;
+    std::optional<msccl::Step> step;
+    Maybe<msccl::StepIndex> awaited;
     /// Its name in the excerpt, and which of the rank's blocks that is.
-    Wait place;
+    msccl::Wait place;
     std::size_t block = 0;
   };
 
-  Remains& at(StepIndex step) { return remains_[step.index() - first_.index()]; }
+  Remains& at(msccl::StepIndex step) { return remains_[step.index() - first_.index()]; }
 
-  bool passes(StepIndex sender, StepIndex receiver) const {
+  bool passes(msccl::StepIndex sender, msccl::StepIndex receiver) const {
     const Selection::Parts& from = selection_[sender];
     const Selection::Parts& to = selection_[receiver];
     return from.is_pinned || to.is_pinned || (from.step && to.step && to.message);
   }
 
-  void add_step(Step step) {
-    const StepIndex index = end();
+  void add_step(msccl::Step step) {
+    const msccl::StepIndex index = end();
     const Outline::Entry& entry = outline_[index];
     const bool is_kept = selection_[index].step;
     const bool receives = entry.sender ? passes(*entry.sender, index) : is_kept && step.effects().receives;
@@ -95,12 +95,12 @@ class GpuCutter {
     remains.step = step;
   }
 
-  void aim_wait(StepIndex waiter) {
-    std::optional<Step>& step = at(waiter).step;
-    Maybe<StepIndex> awaited = outline_[waiter].awaited;
+  void aim_wait(msccl::StepIndex waiter) {
+    std::optional<msccl::Step>& step = at(waiter).step;
+    Maybe<msccl::StepIndex> awaited = outline_[waiter].awaited;
     if (!step || !step->wait || !awaited) return;
     // The loaders do not count a nop, so none inherits a wait.
-    const auto can_end_wait = [&](StepIndex other) {
+    const auto can_end_wait = [&](msccl::StepIndex other) {
       return at(other).step && (other == outline_[waiter].awaited || at(other).step->type != StepType::nop);
     };
     while (awaited && !can_end_wait(*awaited)) awaited = outline_[*awaited].previous;
@@ -113,11 +113,11 @@ class GpuCutter {
   }
 
   /// The loaders want a nop to wait, and to be followed by a step that waits too.
-  void drop_idle_nop(StepIndex index) {
+  void drop_idle_nop(msccl::StepIndex index) {
     Remains& nop = at(index);
     if (!nop.step || nop.step->type != StepType::nop || nop.step->publishes || selection_[index].is_pinned) return;
     if (!outline_[index].step->wait) return;
-    StepIndex next(index.value + 1);
+    msccl::StepIndex next(index.value + 1);
     const auto is_in_block = [&] { return next < end() && outline_[next].previous; };
     // Where the file itself breaks that rule, the breach may be the finding.
     const bool was_in_breach = !is_in_block() || (at(next).step && !outline_[next].step->wait);
@@ -131,7 +131,7 @@ class GpuCutter {
     nop.step.reset();
   }
 
-  void add_block(const Block& block, StepIndex& next) {
+  void add_block(const msccl::Block& block, msccl::StepIndex& next) {
     const BlockId id = selection_.drops_blocks ? BlockId(cut_.blocks.size()) : block.id;
     std::int32_t size = 0;
     for (std::size_t left = block.steps.size(); left > 0; --left, ++next.value) {
@@ -147,10 +147,10 @@ class GpuCutter {
   }
 
   /// A wait that never ends goes on naming what it named, as far as that is left.
-  void write_wait(StepIndex waiter) {
-    std::optional<Wait>& wait = at(waiter).step->wait;
+  void write_wait(msccl::StepIndex waiter) {
+    std::optional<msccl::Wait>& wait = at(waiter).step->wait;
     if (!wait) return;
-    const Maybe<StepIndex> named =
+    const Maybe<msccl::StepIndex> named =
         at(waiter).awaited ? at(waiter).awaited : outline_.find({cut_.rank, wait->block, wait->step});
     if (named && *named >= first_ && *named < end() && at(*named).step && wait->step >= -1) {
       wait = at(*named).place;
@@ -161,33 +161,33 @@ class GpuCutter {
 
   const Outline& outline_;
   const Selection& selection_;
-  const Gpu& original_;
-  StepIndex first_;
+  const msccl::Gpu& original_;
+  msccl::StepIndex first_;
   std::vector<Remains> remains_;
-  Gpu cut_;
+  msccl::Gpu cut_;
   std::map<BlockId, BlockId> new_ids_;
   std::set<BlockId> keeps_peers_;
 };
 
 void drop_idle_ranks(Excerpt& excerpt, Rank from) {
   std::set<Rank> used;
-  for (const Gpu& gpu : excerpt.schedule.gpus) {
+  for (const msccl::Gpu& gpu : excerpt.schedule.gpus) {
     if (gpu.rank < from || !gpu.blocks.empty()) used.insert(gpu.rank);
-    for (const Block& block : gpu.blocks) {
+    for (const msccl::Block& block : gpu.blocks) {
       used.insert({block.send_peer.value_or(gpu.rank), block.receive_peer.value_or(gpu.rank)});
     }
   }
   const auto renumbered = [&](Rank rank) { return Rank(std::distance(used.begin(), used.find(rank))); };
-  std::erase_if(excerpt.schedule.gpus, [&](const Gpu& gpu) { return !used.contains(gpu.rank); });
-  for (Gpu& gpu : excerpt.schedule.gpus) {
+  std::erase_if(excerpt.schedule.gpus, [&](const msccl::Gpu& gpu) { return !used.contains(gpu.rank); });
+  for (msccl::Gpu& gpu : excerpt.schedule.gpus) {
     gpu.rank = renumbered(gpu.rank);
-    for (Block& block : gpu.blocks) {
+    for (msccl::Block& block : gpu.blocks) {
       if (block.send_peer) block.send_peer = renumbered(*block.send_peer);
       if (block.receive_peer) block.receive_peer = renumbered(*block.receive_peer);
     }
   }
   excerpt.schedule.ranks = static_cast<std::int32_t>(excerpt.schedule.gpus.size());
-  std::map<StepRef, StepIndex> origins;
+  std::map<StepRef, msccl::StepIndex> origins;
   for (const auto& [ref, origin] : excerpt.origins)
     origins.emplace(StepRef{renumbered(ref.rank), ref.block, ref.step}, origin);
   excerpt.origins = std::move(origins);
@@ -200,8 +200,8 @@ Excerpt excerpt_of(const Outline& outline, const Selection& selection) {
   excerpt.schedule.gpus.clear();
   excerpt.schedule.oddities.clear();
   excerpt.schedule.highest_step_label = 0;
-  StepIndex next(0);
-  for (const Gpu& gpu : outline.schedule().gpus) {
+  msccl::StepIndex next(0);
+  for (const msccl::Gpu& gpu : outline.schedule().gpus) {
     GpuCutter cutter(outline, selection, gpu, next);
     next = cutter.end();
     std::move(cutter).add_to(excerpt);
@@ -210,4 +210,4 @@ Excerpt excerpt_of(const Outline& outline, const Selection& selection) {
   return excerpt;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::shrink

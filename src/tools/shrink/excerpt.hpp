@@ -10,7 +10,7 @@
 
 #include "tools/shrink/outline.hpp"
 
-namespace chunkproof {
+namespace chunkproof::shrink {
 
 struct Selection {
   /// What is left of one step.
@@ -33,16 +33,16 @@ struct Selection {
   /// Idle ranks from this one on are dropped, and the others close up.
   std::optional<Rank> drops_ranks_from;
 
-  Parts& operator[](StepIndex step) { return parts[step.index()]; }
-  const Parts& operator[](StepIndex step) const { return parts[step.index()]; }
+  Parts& operator[](msccl::StepIndex step) { return parts[step.index()]; }
+  const Parts& operator[](msccl::StepIndex step) const { return parts[step.index()]; }
 };
 
 struct Excerpt {
   /// Its elements keep their positions in the original file.
-  Schedule schedule;
-  std::map<StepRef, StepIndex> origins;
+  msccl::Schedule schedule;
+  std::map<StepRef, msccl::StepIndex> origins;
 };
 
 Excerpt excerpt_of(const Outline& outline, const Selection& selection);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::shrink

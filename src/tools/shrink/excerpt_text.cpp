@@ -6,7 +6,7 @@
 #include "formats/msccl/writer.hpp"
 #include "support/text.hpp"
 
-namespace chunkproof {
+namespace chunkproof::shrink {
 namespace {
 
 struct Element {
@@ -17,12 +17,12 @@ struct Element {
 /// In the order in which they are written.
 std::vector<Element> elements_of(const Outline& outline, const Excerpt& excerpt) {
   std::vector<Element> elements{{excerpt.schedule.position}};
-  for (const Gpu& gpu : excerpt.schedule.gpus) {
+  for (const msccl::Gpu& gpu : excerpt.schedule.gpus) {
     elements.push_back({gpu.position});
-    for (const Block& block : gpu.blocks) {
+    for (const msccl::Block& block : gpu.blocks) {
       elements.push_back({block.position});
       StepRef ref{gpu.rank, block.id};
-      for (const Step& step : block.steps) {
+      for (const msccl::Step& step : block.steps) {
         const Outline::Entry& origin = outline[excerpt.origins.at(ref)];
         const std::string type =
             origin.step->type == step.type ? "" : fmt::format(", type {}", step_type_names[origin.step->type]);
@@ -67,4 +67,4 @@ std::string excerpt_text(const Outline& outline, const Excerpt& excerpt, const Q
   return text;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::shrink

@@ -6,7 +6,7 @@
 
 #include "tools/shrink/excerpt.hpp"
 
-namespace chunkproof {
+namespace chunkproof::shrink {
 
 /// The tags on one line of the original file, for a fault that lies in how they are spelled.
 struct Quotation {
@@ -17,4 +17,4 @@ struct Quotation {
 
 std::string excerpt_text(const Outline& outline, const Excerpt& excerpt, const Quotation& quotation);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::shrink

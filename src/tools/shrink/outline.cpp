@@ -3,21 +3,21 @@
 #include <algorithm>
 #include <tuple>
 
-namespace chunkproof {
+namespace chunkproof::shrink {
 
-Outline::Outline(const Schedule& schedule) : schedule_(schedule) {
-  for (const Gpu& gpu : schedule.gpus) {
-    for (const Block& block : gpu.blocks) add_block(gpu.rank, block);
+Outline::Outline(const msccl::Schedule& schedule) : schedule_(schedule) {
+  for (const msccl::Gpu& gpu : schedule.gpus) {
+    for (const msccl::Block& block : gpu.blocks) add_block(gpu.rank, block);
   }
   pair_messages();
   resolve_waits();
 }
 
-void Outline::add_block(Rank rank, const Block& block) {
+void Outline::add_block(Rank rank, const msccl::Block& block) {
   StepRef ref{rank, block.id};
-  Maybe<StepIndex> previous;
-  for (const Step& step : block.steps) {
-    const StepIndex index(entries_.size());
+  Maybe<msccl::StepIndex> previous;
+  for (const msccl::Step& step : block.steps) {
+    const msccl::StepIndex index(entries_.size());
     index_.emplace(ref, index);
     entries_.push_back({ref, &step, previous});
     blocks_.push_back(&block);
@@ -28,12 +28,12 @@ void Outline::add_block(Rank rank, const Block& block) {
 
 void Outline::pair_messages() {
   struct Ends {
-    std::vector<StepIndex> sends;
-    std::vector<StepIndex> receives;
+    std::vector<msccl::StepIndex> sends;
+    std::vector<msccl::StepIndex> receives;
   };
   std::map<std::tuple<Rank, Rank, Channel>, Ends> fifos;
-  for (StepIndex step(0); step.index() < size(); ++step.value) {
-    const Block& block = *blocks_[step.index()];
+  for (msccl::StepIndex step(0); step.index() < size(); ++step.value) {
+    const msccl::Block& block = *blocks_[step.index()];
     const Rank rank = (*this)[step].ref.rank;
     const Effects effects = (*this)[step].step->effects();
     if (effects.sends && block.send_peer) fifos[{rank, *block.send_peer, block.channel}].sends.push_back(step);
@@ -49,12 +49,12 @@ void Outline::pair_messages() {
 }
 
 void Outline::resolve_waits() {
-  std::map<StepRef, StepIndex> publishers;
+  std::map<StepRef, msccl::StepIndex> publishers;
   for (const auto& [ref, step] : index_) {
     if ((*this)[step].step->publishes) publishers.emplace(ref, step);
   }
   for (Entry& entry : entries_) {
-    const std::optional<Wait> wait = entry.step->wait;
+    const std::optional<msccl::Wait> wait = entry.step->wait;
     if (!wait) continue;
     const auto end = publishers.lower_bound({entry.ref.rank, wait->block, wait->step});
     if (end == publishers.end() || end->first.rank != entry.ref.rank || end->first.block != wait->block) continue;
@@ -62,22 +62,22 @@ void Outline::resolve_waits() {
   }
 }
 
-Maybe<StepIndex> Outline::find(StepRef ref) const {
+Maybe<msccl::StepIndex> Outline::find(StepRef ref) const {
   const auto found = index_.find(ref);
-  return found == index_.end() ? Maybe<StepIndex>() : found->second;
+  return found == index_.end() ? Maybe<msccl::StepIndex>() : found->second;
 }
 
-std::vector<StepIndex> Outline::with_past(const std::vector<StepIndex>& steps) const {
-  std::vector<StepIndex> order;
+std::vector<msccl::StepIndex> Outline::with_past(const std::vector<msccl::StepIndex>& steps) const {
+  std::vector<msccl::StepIndex> order;
   std::vector<bool> seen(size());
-  std::vector<StepIndex> path;
-  const auto enter = [&](Maybe<StepIndex> step) {
+  std::vector<msccl::StepIndex> path;
+  const auto enter = [&](Maybe<msccl::StepIndex> step) {
     if (!step || seen[step->index()]) return false;
     seen[step->index()] = true;
     path.push_back(*step);
     return true;
   };
-  for (const StepIndex step : steps) {
+  for (const msccl::StepIndex step : steps) {
     for (enter(step); !path.empty();) {
       const Entry& entry = (*this)[path.back()];
       if (enter(entry.previous) || enter(entry.awaited) || enter(entry.sender)) continue;
@@ -88,4 +88,4 @@ std::vector<StepIndex> Outline::with_past(const std::vector<StepIndex>& steps) c
   return order;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::shrink

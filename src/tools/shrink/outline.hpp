@@ -6,41 +6,41 @@
 
 #include "formats/msccl/wiring.hpp"
 
-namespace chunkproof {
+namespace chunkproof::shrink {
 
 /// Keeps a reference to the schedule.
 class Outline {
  public:
   struct Entry {
     StepRef ref;
-    const Step* step = nullptr;
+    const msccl::Step* step = nullptr;
     /// The step before it in its block.
-    Maybe<StepIndex> previous;
-    Maybe<StepIndex> sender;
-    Maybe<StepIndex> receiver;
+    Maybe<msccl::StepIndex> previous;
+    Maybe<msccl::StepIndex> sender;
+    Maybe<msccl::StepIndex> receiver;
     /// The step that ends its wait, if one does.
-    Maybe<StepIndex> awaited;
+    Maybe<msccl::StepIndex> awaited;
   };
 
-  explicit Outline(const Schedule& schedule);
+  explicit Outline(const msccl::Schedule& schedule);
 
-  const Schedule& schedule() const { return schedule_; }
+  const msccl::Schedule& schedule() const { return schedule_; }
   std::size_t size() const { return entries_.size(); }
-  const Entry& operator[](StepIndex step) const { return entries_[step.index()]; }
-  Maybe<StepIndex> find(StepRef ref) const;
+  const Entry& operator[](msccl::StepIndex step) const { return entries_[step.index()]; }
+  Maybe<msccl::StepIndex> find(StepRef ref) const;
 
   /// `steps` and all that they wait for, each after what it waits for unless that closes a cycle.
-  std::vector<StepIndex> with_past(const std::vector<StepIndex>& steps) const;
+  std::vector<msccl::StepIndex> with_past(const std::vector<msccl::StepIndex>& steps) const;
 
  private:
-  void add_block(Rank rank, const Block& block);
+  void add_block(Rank rank, const msccl::Block& block);
   void pair_messages();
   void resolve_waits();
 
-  const Schedule& schedule_;
+  const msccl::Schedule& schedule_;
   std::vector<Entry> entries_;
-  std::vector<const Block*> blocks_;
-  std::map<StepRef, StepIndex> index_;
+  std::vector<const msccl::Block*> blocks_;
+  std::map<StepRef, msccl::StepIndex> index_;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::shrink

@@ -4,9 +4,10 @@
 #include <span>
 
 #include "check/check.hpp"
+#include "formats/msccl/program.hpp"
 #include "formats/msccl/reader.hpp"
 
-namespace chunkproof {
+namespace chunkproof::shrink {
 namespace {
 
 /// How often each kind of error occurs. Outputs that are no longer computed do not count.
@@ -54,12 +55,12 @@ class Reducer {
   using Part = bool Selection::Parts::*;
 
   void take_out_parts() {
-    std::vector<StepIndex> steps;
-    for (StepIndex step(0); step.index() < outline_.size(); ++step.value) {
+    std::vector<msccl::StepIndex> steps;
+    for (msccl::StepIndex step(0); step.index() < outline_.size(); ++step.value) {
       if (best_[step].is_pinned) steps.push_back(step);
     }
     const std::size_t past = outline_.with_past(steps).size();
-    for (StepIndex step(0); step.index() < outline_.size(); ++step.value) steps.push_back(step);
+    for (msccl::StepIndex step(0); step.index() < outline_.size(); ++step.value) steps.push_back(step);
     // What the finding's steps wait for comes first, and taking steps off the end leaves the others undisturbed.
     order_ = outline_.with_past(steps);
     take_out(&Selection::Parts::step, std::span(order_).subspan(past));
@@ -92,11 +93,11 @@ class Reducer {
   }
 
   /// The steps that still have `part` to lose.
-  std::vector<StepIndex> holders_of(Part part) const {
+  std::vector<msccl::StepIndex> holders_of(Part part) const {
     std::vector<bool> is_left(outline_.size());
     for (const auto& [ref, origin] : excerpt_of(outline_, best_).origins) is_left[origin.index()] = true;
-    std::vector<StepIndex> holders;
-    for (const StepIndex step : order_) {
+    std::vector<msccl::StepIndex> holders;
+    for (const msccl::StepIndex step : order_) {
       const Outline::Entry& entry = outline_[step];
       const bool has_part = part == &Selection::Parts::step ||
                             (part == &Selection::Parts::wait ? entry.step->wait.has_value() : bool{entry.sender});
@@ -108,7 +109,7 @@ class Reducer {
 
   /// Goes from the end with a window that doubles when it can be taken out, and halves when not.
   bool sweep(Part part) {
-    const std::vector<StepIndex> holders = holders_of(part);
+    const std::vector<msccl::StepIndex> holders = holders_of(part);
     bool has_shrunk = false;
     std::size_t window = holders.size();
     for (std::size_t end = holders.size(); end > 0;) {
@@ -126,9 +127,9 @@ class Reducer {
     return has_shrunk;
   }
 
-  bool take_out(Part part, std::span<const StepIndex> steps) {
+  bool take_out(Part part, std::span<const msccl::StepIndex> steps) {
     Selection candidate = best_;
-    for (const StepIndex step : steps) candidate[step].*part = false;
+    for (const msccl::StepIndex step : steps) candidate[step].*part = false;
     return accept(std::move(candidate));
   }
 
@@ -151,8 +152,9 @@ class Reducer {
   std::optional<Result> judge(const Excerpt& excerpt) {
     options_.timeout_seconds = deadline_.seconds_left();
     try {
-      if (quotation_.line == 0) return check(excerpt.schedule, options_);
-      return check(read_xml(excerpt_text(outline_, excerpt, quotation_)), options_);
+      if (quotation_.line == 0) return check::check_program(msccl::ScheduleProgram(excerpt.schedule), options_);
+      return check::check_program(msccl::ScheduleProgram(msccl::read_xml(excerpt_text(outline_, excerpt, quotation_))),
+                                  options_);
     } catch (const InputError&) {
       return std::nullopt;
     }
@@ -163,7 +165,7 @@ class Reducer {
   const Quotation& quotation_;
   CheckOptions options_;
   const Deadline& deadline_;
-  std::vector<StepIndex> order_;
+  std::vector<msccl::StepIndex> order_;
   Selection best_;
   std::optional<Noise> noise_;
   std::size_t tried_ = 0;
@@ -176,4 +178,4 @@ Reduction reduce(const Outline& outline, const Target& target, const Quotation& 
   return Reducer(outline, target, quotation, options, deadline).run();
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::shrink

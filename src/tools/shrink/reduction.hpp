@@ -6,7 +6,7 @@
 #include "tools/shrink/excerpt_text.hpp"
 #include "tools/shrink/target.hpp"
 
-namespace chunkproof {
+namespace chunkproof::shrink {
 
 struct Reduction {
   Excerpt excerpt;
@@ -19,4 +19,4 @@ struct Reduction {
 Reduction reduce(const Outline& outline, const Target& target, const Quotation& quotation, const CheckOptions& options,
                  const Deadline& deadline);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::shrink

@@ -5,7 +5,7 @@
 #include "report/json_report.hpp"
 #include "report/text_report.hpp"
 
-namespace chunkproof {
+namespace chunkproof::shrink {
 namespace {
 
 std::string kept_steps_text(const std::string& input, const std::vector<Shrunk::KeptStep>& steps) {
@@ -36,17 +36,18 @@ std::string other_errors_text(const Shrunk& shrunk) {
 std::string shrink_text(const std::string& input, const Shrunk& shrunk) {
   if (!shrunk.xml) {
     const bool is_proved = shrunk.result.verdict == Verdict::proved;
-    return text_report({shrunk.result}) + (is_proved ? "there is no error to shrink, so nothing was written\n" : "");
+    return report::text_report({shrunk.result}) +
+           (is_proved ? "there is no error to shrink, so nothing was written\n" : "");
   }
   Result kept = shrunk.result;
   kept.findings = {shrunk.result.findings[shrunk.kept]};
   return fmt::format("{}: shrunk from {} to {}{}\n", printable(input), counted(shrunk.original_steps, "step"),
                      shrunk.steps.size(), shrunk.is_finished ? "" : ", when time ran out") +
-         kept_steps_text(input, shrunk.steps) + text_report({kept}) + other_errors_text(shrunk);
+         kept_steps_text(input, shrunk.steps) + report::text_report({kept}) + other_errors_text(shrunk);
 }
 
 std::string shrink_json(const std::string& input, const Shrunk& shrunk) {
-  return json_report({shrunk.result}, [&](JsonWriter& json, std::size_t /*index*/) {
+  return report::json_report({shrunk.result}, [&](JsonWriter& json, std::size_t /*index*/) {
     json.field("input", input);
     json.field("shrunk", shrunk.xml.has_value());
     if (!shrunk.xml) return;
@@ -56,13 +57,13 @@ std::string shrink_json(const std::string& input, const Shrunk& shrunk) {
     json.field("finished", shrunk.is_finished);
     json.key("kept_steps").array(shrunk.steps, [&](const Shrunk::KeptStep& step) {
       const auto write_original = [&] {
-        write_step_fields(json, step.original);
+        report::write_step_fields(json, step.original);
         json.field("line", step.original_line);
         json.field("type", step_type_names[step.original_type]);
       };
       json.object(
           [&] {
-            write_step_fields(json, step.ref);
+            report::write_step_fields(json, step.ref);
             json.field("type", step_type_names[step.type]);
             json.key("original").object(write_original);
           },
@@ -71,4 +72,4 @@ std::string shrink_json(const std::string& input, const Shrunk& shrunk) {
   });
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::shrink

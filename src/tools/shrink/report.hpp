@@ -5,9 +5,9 @@
 
 #include "tools/shrink/shrink.hpp"
 
-namespace chunkproof {
+namespace chunkproof::shrink {
 
 std::string shrink_text(const std::string& input, const Shrunk& shrunk);
 std::string shrink_json(const std::string& input, const Shrunk& shrunk);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::shrink

@@ -4,13 +4,15 @@
 
 #include "check/check.hpp"
 #include "core/verdict.hpp"
+#include "formats/msccl/program.hpp"
 #include "formats/msccl/reader.hpp"
-#include "formats/program_reader.hpp"
+#include "formats/msccl/runtime.hpp"
+#include "ir/format.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 #include "tools/shrink/reduction.hpp"
 
-namespace chunkproof {
+namespace chunkproof::shrink {
 namespace {
 
 std::set<Kind> kinds_of_error(const Result& result) {
@@ -48,17 +50,16 @@ std::string quiet_options_for(Kind kept, const Result& result, const CheckOption
 
 Shrunk shrink_schedule(const std::string& text, const ShrinkOptions& options) {
   const Deadline deadline(options.check.timeout_seconds);
-  Program program = read_program(text);
-  Schedule* const schedule = std::get_if<Schedule>(&program);
-  if (schedule == nullptr) throw InputError("shrink takes MSCCL XML, and this is an MSCCL++ plan");
-  Result verdict = check(*schedule, options.check);
+  if (!msccl::format().recognises(text)) throw InputError("shrink takes MSCCL XML, and this is an MSCCL++ plan");
+  msccl::Schedule schedule = msccl::read_xml(text);
+  Result verdict = check::check_program(msccl::ScheduleProgram(schedule), options.check);
   if (verdict.verdict != Verdict::violated) return {std::move(verdict)};
   // A few of the steps may fit the other placement better, so the excerpt names the one that was chosen.
-  if (!has_placement(*schedule, options.check.runtime))
-    schedule->in_place = verdict.subject->placements.front() == Placement::in_place;
+  if (!has_placement(schedule, options.check.runtime))
+    schedule.in_place = verdict.subject->placements.front() == Placement::in_place;
 
   if (options.check.on_stage) options.check.on_stage("taking out steps");
-  const Outline outline(*schedule);
+  const Outline outline(schedule);
   const Target target(outline, chosen_error(verdict, options.kind));
   const Quotation quotation{text, target.quoted_line()};
   const Reduction reduction = reduce(outline, target, quotation, options.check, deadline);
@@ -68,12 +69,12 @@ Shrunk shrink_schedule(const std::string& text, const ShrinkOptions& options) {
                 .original_steps = outline.size(),
                 .candidates_tried = reduction.candidates_tried,
                 .is_finished = reduction.is_finished};
-  shrunk.result = check(read_xml(*shrunk.xml), options.check);
+  shrunk.result = check::check_program(msccl::ScheduleProgram(msccl::read_xml(*shrunk.xml)), options.check);
   const std::optional<std::size_t> kept = target.find_in(shrunk.result, excerpt);
   if (!kept) throw Undecided("the shrunk schedule was not confirmed to have the finding, so nothing was written");
   shrunk.kept = *kept;
   shrunk.quiet_options = quiet_options_for(target.finding().kind, shrunk.result, options.check);
-  for_each_step(excerpt.schedule, [&](StepRef ref, const Step& step) {
+  for_each_step(excerpt.schedule, [&](StepRef ref, const msccl::Step& step) {
     const Outline::Entry& origin = outline[excerpt.origins.at(ref)];
     shrunk.steps.push_back({ref, step.type, origin.ref, origin.step->type, step.position.line});
   });
@@ -92,4 +93,4 @@ Shrunk shrink_file(const std::string& path, const std::string& output, const Shr
   return shrunk;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::shrink

@@ -7,7 +7,7 @@
 
 #include "core/options.hpp"
 
-namespace chunkproof {
+namespace chunkproof::shrink {
 
 struct ShrinkOptions {
   CheckOptions check;
@@ -41,4 +41,4 @@ struct Shrunk {
 /// `output` only names the result. Throws nothing.
 Shrunk shrink_file(const std::string& path, const std::string& output, const ShrinkOptions& options);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::shrink

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-namespace chunkproof {
+namespace chunkproof::shrink {
 
 Target::Target(const Outline& outline, Finding finding) : outline_(outline), finding_(std::move(finding)) {}
 
@@ -15,15 +15,15 @@ std::set<StepRef> Target::telling_steps(const Finding& finding) {
   return steps;
 }
 
-Maybe<StepIndex> Target::nearest_writer(Location location) const {
-  Maybe<StepIndex> nearest;
-  const auto distance = [&](StepIndex index) {
-    const Step& step = *outline_[index].step;
+Maybe<msccl::StepIndex> Target::nearest_writer(Location location) const {
+  Maybe<msccl::StepIndex> nearest;
+  const auto distance = [&](msccl::StepIndex index) {
+    const msccl::Step& step = *outline_[index].step;
     return std::tuple(outline_[index].ref.rank != location.rank, !step.effects().writes_dst,
                       step.dst.buffer == Buffer::scratch,
                       std::abs(std::int64_t{step.dst.offset} - location.chunk.offset));
   };
-  for (StepIndex step(0); step.index() < outline_.size(); ++step.value) {
+  for (msccl::StepIndex step(0); step.index() < outline_.size(); ++step.value) {
     if (!nearest || distance(step) < distance(*nearest)) nearest = step;
   }
   return nearest;
@@ -31,7 +31,7 @@ Maybe<StepIndex> Target::nearest_writer(Location location) const {
 
 Selection Target::whole() const {
   Selection selection{std::vector<Selection::Parts>(outline_.size())};
-  const auto pin = [&](Maybe<StepIndex> step) {
+  const auto pin = [&](Maybe<msccl::StepIndex> step) {
     if (step) selection[*step].is_pinned = true;
   };
   for (const StepRef step : telling_steps(finding_)) pin(outline_.find(step));
@@ -100,4 +100,4 @@ std::optional<std::size_t> Target::find_in(const Result& result, const Excerpt& 
   return found - result.findings.begin();
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::shrink

@@ -6,7 +6,7 @@
 #include "core/result.hpp"
 #include "tools/shrink/excerpt.hpp"
 
-namespace chunkproof {
+namespace chunkproof::shrink {
 
 constexpr bool is_wrong_sum(Kind kind) {
   return kind == Kind::duplicated || kind == Kind::lost || kind == Kind::foreign;
@@ -31,10 +31,10 @@ class Target {
   /// For a wrong sum only the first wrong step, since the way from there to the output may get shorter.
   static std::set<StepRef> telling_steps(const Finding& finding);
   bool has_same_cause(const Finding& other) const;
-  Maybe<StepIndex> nearest_writer(Location location) const;
+  Maybe<msccl::StepIndex> nearest_writer(Location location) const;
 
   const Outline& outline_;
   Finding finding_;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::shrink

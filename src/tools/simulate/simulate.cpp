@@ -4,14 +4,10 @@
 #include <map>
 
 #include "core/verdict.hpp"
-#include "formats/msccl/narrator.hpp"
-#include "formats/msccl/task.hpp"
-#include "formats/mscclpp/narrator.hpp"
-#include "formats/mscclpp/task.hpp"
 #include "ir/counterexamples.hpp"
 #include "support/error.hpp"
 
-namespace chunkproof {
+namespace chunkproof::simulate {
 namespace {
 
 /// Turns what the interpreter sees in one run into findings.
@@ -82,15 +78,16 @@ std::vector<Kind> kinds_of(const SumDifference& wrong) {
   return kinds;
 }
 
-/// `run` has no trace yet.
-void observe_random_run(const Narrator& narrator, const Goal& goal, const Layout& layout, Counterexample run,
-                        Random& random, Findings& findings) {
+void observe_random_run(const Instance& instance, Random& random, Findings& findings) {
+  const Narrator& narrator = instance.narrator();
+  const Layout& layout = instance.layout();
+  Counterexample run{.fifos = instance.setting().fifos, .chunk_bytes = instance.setting().chunk_bytes};
   narrator.interpreter(run)->run(&random, &run.trace);
   Observer observer(narrator, layout, run, findings);
-  const std::unique_ptr<reference::Interpreter> interpreter = narrator.interpreter(run);
-  reference::Interpreter& machine = *interpreter;
+  const std::unique_ptr<Interpreter> interpreter = narrator.interpreter(run);
+  Interpreter& machine = *interpreter;
   for (auto action = run.trace.cbegin(); action != run.trace.cend(); ++action) {
-    const std::optional<reference::Access> access = machine.access_of(*action);
+    const std::optional<Access> access = machine.access_of(*action);
     if (access && !access->writes && machine.is_undefined(access->cell)) {
       observer.accesses(Kind::read_before_write, access->cell, action + 1, 1);
     }
@@ -98,10 +95,10 @@ void observe_random_run(const Narrator& narrator, const Goal& goal, const Layout
   }
   if (const std::vector<StepRef> hanging = machine.unfinished(); !hanging.empty()) return observer.hang(hanging);
 
-  const Specification specification = goal.specification(layout);
-  std::map<std::pair<GoalId, reference::Expression>, bool> is_right;
+  const Specification specification = instance.specification();
+  std::map<std::pair<GoalId, SymbolicValue>, bool> is_right;
   for (const Specification::Output& output : specification.outputs()) {
-    const reference::Expression content = machine.content(output.cell(layout));
+    const SymbolicValue content = machine.content(output.cell(layout));
     bool& known_right = is_right[{output.goal, content}];
     if (known_right) continue;
     const Sum expected = specification.sum(output.goal);
@@ -112,28 +109,29 @@ void observe_random_run(const Narrator& narrator, const Goal& goal, const Layout
   }
 }
 
-bool observe_stored_run(const Narrator& narrator, const Goal& goal, const Layout& layout, const Finding& stored,
-                        Findings& findings) {
+bool observe_stored_run(const Instance& instance, const Finding& stored, Findings& findings) {
+  const Narrator& narrator = instance.narrator();
+  const Layout& layout = instance.layout();
   const Trace& trace = stored.counterexample->trace;
   Observer observer(narrator, layout, *stored.counterexample, findings);
   const auto fresh = [&] { return narrator.interpreter(*stored.counterexample); };
   if (stored.kind == Kind::deadlock) {
-    const auto hanging = reference::replay_hang(*fresh(), trace);
+    const auto hanging = replay_hang(*fresh(), trace);
     if (hanging) observer.hang(*hanging);
     return hanging.has_value();
   }
   if (stored.kind == Kind::race || stored.kind == Kind::read_before_write) {
     const bool is_race = stored.kind == Kind::race;
-    const auto cell = (is_race ? reference::replay_race : reference::replay_undefined_read)(*fresh(), trace);
+    const auto cell = (is_race ? replay_race : replay_undefined_read)(*fresh(), trace);
     if (cell) observer.accesses(stored.kind, *cell, trace.end(), is_race ? 2 : 1);
     return cell.has_value();
   }
   if (!stored.location || stored.location->rank.value >= layout.ranks()) return false;
-  const Specification specification = goal.specification(layout);
+  const Specification specification = instance.specification();
   for (const Specification::Output& output : specification.outputs()) {
     if (layout.in_chunks(output.location()) != stored.location) continue;
     const Sum expected = specification.sum(output.goal);
-    const std::optional<Sum> found = reference::replay_output(*fresh(), trace, output.cell(layout));
+    const std::optional<Sum> found = replay_output(*fresh(), trace, output.cell(layout));
     if (!found || std::ranges::count(kinds_of(difference(expected, *found)), stored.kind) == 0) continue;
     observer.wrong_output(stored.kind, output.location(), expected, *found);
     return true;
@@ -141,48 +139,18 @@ bool observe_stored_run(const Narrator& narrator, const Goal& goal, const Layout
   return false;
 }
 
-void observe_random_runs(const Schedule& schedule, const Task& task, const CheckOptions& options, Random& random,
-                         Findings& findings) {
-  const SizeRange range = size_range(schedule, options.max_bytes, options.runtime);
-  const Fifos fifos{slots_for(schedule, options), Splitting(schedule, options.runtime).split_at(range.most)};
-  for (const Layout& layout : task.layouts)
-    observe_random_run(ScheduleNarrator(schedule, layout), task, layout, {fifos}, random, findings);
+[[noreturn]] void give_up(const Program& program) {
+  throw Undecided(fmt::format("an allowed finding leaves the {} without a meaning to run", program.noun()));
 }
 
-void observe_random_runs(const Plan& plan, const PlanTask& task, const CheckOptions& /*options*/, Random& random,
-                         Findings& findings) {
-  const Execution execution = task.unroll(plan, CallSizes(calls_checked, telling_sizes(plan, task.sizes).back()), {});
-  if (!check_bounds(plan, task, execution, findings))
-    throw Undecided("an allowed finding leaves the plan without a meaning to run");
-  observe_random_run(PlanNarrator(plan, execution), task, execution.layout, {.chunk_bytes = execution.calls}, random,
-                     findings);
-}
-
-bool observe_stored(const Schedule& schedule, const Task& task, const Finding& stored, Findings& findings) {
-  const auto layout = std::ranges::find(task.layouts, *stored.placement, &Layout::placement);
-  return layout != task.layouts.end() && stored.counterexample->chunk_bytes.empty() &&
-         observe_stored_run(ScheduleNarrator(schedule, *layout), task, *layout, stored, findings);
-}
-
-bool observe_stored(const Plan& plan, const PlanTask& task, const Finding& stored, Findings& findings) {
-  if (stored.placement != task.placement || stored.counterexample->chunk_bytes.empty()) return false;
-  const Execution execution = task.unroll(plan, stored.counterexample->chunk_bytes, {});
-  return execution.faults.empty() &&
-         observe_stored_run(PlanNarrator(plan, execution), task, execution.layout, stored, findings);
-}
-
-/// Calls `run(schedule or plan, its task, findings)`.
-template <class Run>
-Result interpret(const Program& program, const CheckOptions& options, Run&& run) {
+Result interpret(const Program& program, const CheckOptions& options,
+                 const std::function<void(const Task&, Findings&)>& run) {
   Result result{.engine = Engine::interpreter};
   Findings findings;
-  const auto prepare_and_run = [&](const auto& held) {
-    const auto task = prepare(held, options, result.subject.emplace(), findings);
-    if (!task) throw Undecided("an allowed finding leaves the schedule without a meaning to run");
-    run(held, *task, findings);
-  };
   try {
-    std::visit(prepare_and_run, program);
+    const std::unique_ptr<Task> task = program.prepare(options, result.subject.emplace(), findings);
+    if (!task) give_up(program);
+    run(*task, findings);
   } catch (const Undecided& undecided) {
     result.reason = undecided.what();
   }
@@ -192,17 +160,24 @@ Result interpret(const Program& program, const CheckOptions& options, Run&& run)
 
 }  // namespace
 
-Result simulate(const Program& program, const CheckOptions& options, std::uint64_t seed) {
+Result run_at_random(const Program& program, const CheckOptions& options, std::uint64_t seed) {
   Random random(seed);
-  return interpret(program, options, [&](const auto& held, const auto& task, Findings& findings) {
-    observe_random_runs(held, task, options, random, findings);
+  return interpret(program, options, [&](const Task& task, Findings& findings) {
+    for (const Setting& setting : task.settings(Task::Sample::hardest)) {
+      const std::unique_ptr<Instance> instance = task.instance(setting, {}, findings);
+      if (!instance) give_up(program);
+      observe_random_run(*instance, random, findings);
+    }
   });
 }
 
 Result replay(const Program& program, const CheckOptions& options, const std::vector<Finding>& stored) {
-  return interpret(program, options, [&](const auto& held, const auto& task, Findings& findings) {
+  return interpret(program, options, [&](const Task& task, Findings& findings) {
     for (const Finding& finding : stored) {
-      if (observe_stored(held, task, finding, findings)) continue;
+      const Counterexample& run = *finding.counterexample;
+      const std::unique_ptr<Instance> instance =
+          task.instance({*finding.placement, run.fifos, run.chunk_bytes}, {}, findings);
+      if (instance && observe_stored_run(*instance, finding, findings)) continue;
       throw InputError(
           fmt::format("the stored {} trace does not lead to that fault here: the schedule has changed, or the options "
                       "differ from those of the check",
@@ -211,4 +186,4 @@ Result replay(const Program& program, const CheckOptions& options, const std::ve
   });
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::simulate

@@ -5,14 +5,14 @@
 #include <vector>
 
 #include "core/options.hpp"
-#include "formats/program.hpp"
+#include "ir/program.hpp"
 
-namespace chunkproof {
+namespace chunkproof::simulate {
 
 /// One random run for each placement, at the largest size of the range; for a plan, the largest that is checked.
-Result simulate(const Program& program, const CheckOptions& options, std::uint64_t seed);
+Result run_at_random(const Program& program, const CheckOptions& options, std::uint64_t seed);
 
 /// Replays stored counterexamples. Throws InputError if one is no run of this schedule or does not end in its fault.
 Result replay(const Program& program, const CheckOptions& options, const std::vector<Finding>& stored);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::simulate

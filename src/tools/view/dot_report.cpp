@@ -5,7 +5,7 @@
 #include "report/text_report.hpp"
 #include "support/utf8.hpp"
 
-namespace chunkproof {
+namespace chunkproof::view {
 namespace {
 
 constexpr std::size_t most_tree_nodes = 200;
@@ -36,7 +36,7 @@ std::string dot_label(const std::vector<std::string>& lines) {
 class DotGraph {
  public:
   void add(const Result& result, const view::View& view) {
-    const std::string report = text_report({result});
+    const std::string report = report::text_report({result});
     open_cluster({report.substr(0, report.find('\n'))});
     const std::size_t nodes_before = nodes_;
     for (std::size_t index = 0; index < result.findings.size(); ++index) {
@@ -147,4 +147,4 @@ std::string dot_report(const std::vector<Result>& results, const std::vector<vie
   return std::move(graph).take();
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::view

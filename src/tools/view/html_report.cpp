@@ -6,7 +6,7 @@
 #include "support/json_writer.hpp"
 #include "tools/view/page/page.hpp"
 
-namespace chunkproof {
+namespace chunkproof::view {
 namespace {
 
 /// Writes what page/data.js reads. What there is much of goes in rows without names, and texts in them by number.
@@ -19,7 +19,7 @@ class ViewWriter {
   void write(const Result& result) {
     json_.field("file", result.file);
     json_.field("verdict", verdict_names[result.verdict]);
-    json_.field("report", text_report({result}));
+    json_.field("report", report::text_report({result}));
     json_.field("name", result.subject ? result.subject->name : "");
     json_.field("line", result.reason_line);
     json_.field("notes", view_.notes);
@@ -152,4 +152,4 @@ std::string html_report(const std::vector<Result>& results, const std::vector<vi
   return html.append(page.substr(place + marker.size()));
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::view

@@ -6,9 +6,9 @@
 
 #include "tools/view/view.hpp"
 
-namespace chunkproof {
+namespace chunkproof::view {
 
 /// Needs a view for each result.
 std::string html_report(const std::vector<Result>& results, const std::vector<view::View>& views);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::view

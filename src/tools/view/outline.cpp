@@ -47,7 +47,7 @@ std::string peer_text(std::optional<Rank> peer) {
   return peer ? fmt::format("rank {}", *peer) : "no peer";
 }
 
-std::string flow_text(const Block& block, const Step& step) {
+std::string flow_text(const msccl::Block& block, const msccl::Step& step) {
   const Effects effects = step.effects();
   std::vector<std::string> from;
   std::vector<std::string> to;
@@ -62,7 +62,7 @@ std::string flow_text(const Block& block, const Step& step) {
   return join(parts, "; ");
 }
 
-std::string caption_of(const Block& block) {
+std::string caption_of(const msccl::Block& block) {
   std::vector<std::string> parts;
   if (block.receive_peer) parts.push_back(fmt::format("from {}", *block.receive_peer));
   if (block.send_peer) parts.push_back(fmt::format("to {}", *block.send_peer));
@@ -79,14 +79,14 @@ std::string element_on_long_line(std::string_view text, SourcePosition position)
   return std::string(rest.substr(0, std::min(rest.find('>'), rest.size()) + 1));
 }
 
-void add_wiring(const Schedule& schedule, View& view) {
+void add_wiring(const msccl::Schedule& schedule, View& view) {
   Findings reported_already;
   if (!check_structure(schedule, reported_already)) return;
-  const std::optional<Wiring> wiring = wire(schedule, reported_already);
+  const std::optional<msccl::Wiring> wiring = wire(schedule, reported_already);
   if (!wiring) return;
   std::vector<StepRef> refs;
-  for_each_step(schedule, [&](StepRef ref, const Step& /*step*/) { refs.push_back(ref); });
-  const auto add = [&](Maybe<StepIndex> from, StepRef to, Arrow::Kind kind) {
+  for_each_step(schedule, [&](StepRef ref, const msccl::Step& /*step*/) { refs.push_back(ref); });
+  const auto add = [&](Maybe<msccl::StepIndex> from, StepRef to, Arrow::Kind kind) {
     if (from && view.steps.contains(to) && view.steps.contains(refs[from->index()]))
       view.arrows.insert({refs[from->index()], to, kind});
   };
@@ -96,7 +96,7 @@ void add_wiring(const Schedule& schedule, View& view) {
   }
 }
 
-void tie_to_caller(const Plan& plan, StepRef ref, View& view) {
+void tie_to_caller(const mscclpp::Plan& plan, StepRef ref, View& view) {
   const StepRef launch{ref.rank, caller_block, 0};
   const StepRef exit{ref.rank, caller_block, 1};
   if (ref.step == 0) view.arrows.insert({launch, ref, Arrow::Kind::launch});
@@ -116,12 +116,12 @@ std::vector<std::string_view> split_lines(std::string_view text) {
 
 }  // namespace
 
-bool outline(const Schedule& schedule, std::string_view text, const Result& result, Budget& budget, View& view) {
+bool outline(const msccl::Schedule& schedule, std::string_view text, const Result& result, Budget& budget, View& view) {
   const Excerpt excerpt(schedule.step_count(), result, budget, view);
-  for (const Gpu& gpu : schedule.gpus) {
-    for (const Block& block : gpu.blocks) {
+  for (const msccl::Gpu& gpu : schedule.gpus) {
+    for (const msccl::Block& block : gpu.blocks) {
       StepRef ref{gpu.rank, block.id, 0};
-      for (const Step& step : block.steps) {
+      for (const msccl::Step& step : block.steps) {
         if (excerpt.has(ref)) {
           view.captions.try_emplace({gpu.rank, block.id, 0}, caption_of(block));
           view.steps.try_emplace(ref, Box{std::string(step_type_names[step.type]), flow_text(block, step),
@@ -135,9 +135,9 @@ bool outline(const Schedule& schedule, std::string_view text, const Result& resu
   return excerpt.is_whole();
 }
 
-bool outline(const Plan& plan, std::string_view /*text*/, const Result& result, Budget& budget, View& view) {
+bool outline(const mscclpp::Plan& plan, std::string_view /*text*/, const Result& result, Budget& budget, View& view) {
   const Excerpt excerpt(plan.op_count(), result, budget, view);
-  for_each_op(plan, [&](StepRef ref, const PlanOp& op) {
+  for_each_op(plan, [&](StepRef ref, const mscclpp::PlanOp& op) {
     if (!excerpt.has(ref)) return;
     view.steps.try_emplace(ref, Box{op.name, op_text(op), op.line, op.path});
     tie_to_caller(plan, ref, view);

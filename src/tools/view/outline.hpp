@@ -3,13 +3,15 @@
 
 #include <string_view>
 
+#include "formats/msccl/schedule.hpp"
+#include "formats/mscclpp/plan.hpp"
 #include "tools/view/view.hpp"
 
 namespace chunkproof::view {
 
 /// Both take every step if `budget` allows, and give true. Otherwise they take those around the findings.
-bool outline(const Schedule& schedule, std::string_view text, const Result& result, Budget& budget, View& view);
-bool outline(const Plan& plan, std::string_view text, const Result& result, Budget& budget, View& view);
+bool outline(const msccl::Schedule& schedule, std::string_view text, const Result& result, Budget& budget, View& view);
+bool outline(const mscclpp::Plan& plan, std::string_view text, const Result& result, Budget& budget, View& view);
 
 /// Adds the steps that only the findings know of, as where they are about a family.
 void add_shown_steps(const Result& result, View& view);

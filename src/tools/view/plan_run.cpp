@@ -11,7 +11,7 @@ namespace {
 
 class PlanRecorder : public Recorder {
  public:
-  PlanRecorder(const Plan& plan, const Execution& execution, Budget& budget)
+  PlanRecorder(const mscclpp::Plan& plan, const mscclpp::Execution& execution, Budget& budget)
       : Recorder(execution.layout, budget),
         execution_(execution),
         index_(execution),
@@ -20,10 +20,10 @@ class PlanRecorder : public Recorder {
         made_(execution.turns.size()) {
     run().setting =
         fmt::format("{}, {}", placement_names[execution.layout.placement()], chunk_sizes_text(execution.calls));
-    for (const PlanCounter& counter : execution.counters) {
-      const std::string prefix = counter.kind == PlanCounter::Kind::queue ? "queue of " : "";
+    for (const mscclpp::PlanCounter& counter : execution.counters) {
+      const std::string prefix = counter.kind == mscclpp::PlanCounter::Kind::queue ? "queue of " : "";
       run().gauges.push_back(
-          {counter.rank, prefix + counter_text(counter), reading_of(CounterId(run().gauges.size()))});
+          {counter.rank, prefix + counter_text(counter), reading_of(mscclpp::CounterId(run().gauges.size()))});
     }
     add_fixed_arrows();
   }
@@ -33,7 +33,7 @@ class PlanRecorder : public Recorder {
   void add_fixed_arrows() {
     std::vector<std::vector<StepRef>> signals(execution_.counters.size());
     std::vector<std::vector<StepRef>> waits(execution_.counters.size());
-    for (const Move& move : execution_.moves) {
+    for (const mscclpp::Move& move : execution_.moves) {
       if (move.operation != Operation::post && move.operation != Operation::pass) continue;
       (move.operation == Operation::post ? signals : waits)[move.counter->index()].push_back(
           execution_.turns[move.turn.index()].step);
@@ -42,36 +42,36 @@ class PlanRecorder : public Recorder {
       return std::ranges::all_of(steps, [&](StepRef step) { return step.block == steps.front().block; });
     };
     for (std::size_t id = 0; id < signals.size(); ++id) {
-      if (execution_.counters[id].kind != PlanCounter::Kind::channel) continue;
+      if (execution_.counters[id].kind != mscclpp::PlanCounter::Kind::channel) continue;
       if (!is_one_block(signals[id]) || !is_one_block(waits[id])) continue;
       for (std::size_t turn = 0; turn < std::min(signals[id].size(), waits[id].size()); ++turn)
         run().arrows.insert({signals[id][turn], waits[id][turn], Arrow::Kind::wait});
     }
   }
 
-  const reference::Interpreter& machine() const override { return machine_; }
+  const Interpreter& machine() const override { return machine_; }
 
-  std::string reading_of(CounterId id) const {
-    const PlanCounter& counter = execution_.counters[id.index()];
-    const reference::PlanMachine::State::Tally& tally = machine_.state().tallies[id.index()];
-    if (counter.kind == PlanCounter::Kind::queue) return counted(tally.requests.size(), "request");
-    if (counter.kind == PlanCounter::Kind::barrier) return fmt::format("{} arrived", tally.posted);
-    if (counter.kind == PlanCounter::Kind::semaphore)
+  std::string reading_of(mscclpp::CounterId id) const {
+    const mscclpp::PlanCounter& counter = execution_.counters[id.index()];
+    const mscclpp::PlanMachine::State::Tally& tally = machine_.state().tallies[id.index()];
+    if (counter.kind == mscclpp::PlanCounter::Kind::queue) return counted(tally.requests.size(), "request");
+    if (counter.kind == mscclpp::PlanCounter::Kind::barrier) return fmt::format("{} arrived", tally.posted);
+    if (counter.kind == mscclpp::PlanCounter::Kind::semaphore)
       return fmt::format("value {}", std::int64_t{counter.initial} + tally.posted - tally.drawn);
     return fmt::format("{}, {}", counted(tally.posted, "signal"), counted(tally.drawn, "wait"));
   }
 
   void play(const Action& action) override {
-    for (const MoveId id : index_.moves_of(action)) {
+    for (const mscclpp::MoveId id : index_.moves_of(action)) {
       if (!machine_.state().is_made[id.index()]) make(id);
     }
   }
 
-  void make(MoveId id) {
-    const Move& move = execution_[id];
+  void make(mscclpp::MoveId id) {
+    const mscclpp::Move& move = execution_[id];
     const StepRef step = execution_.turn(id).step;
     if (move.operation == Operation::arrive)
-      tickets_[MoveId(id.value + 1)] = machine_.state().tallies[move.counter->index()].drawn;
+      tickets_[mscclpp::MoveId(id.value + 1)] = machine_.state().tallies[move.counter->index()].drawn;
     machine_.make(id);
     frame().operations.insert(move.operation);
     std::size_t& made = made_[move.turn.index()];
@@ -82,8 +82,8 @@ class PlanRecorder : public Recorder {
     follow_queues(move);
   }
 
-  void follow_access(MoveId id, StepRef step) {
-    const Move& move = execution_[id];
+  void follow_access(mscclpp::MoveId id, StepRef step) {
+    const mscclpp::Move& move = execution_[id];
     if (move.operation == Operation::spoil) return store(*move.cell, {});
     while (!execution_[id].opens_lane) --id.value;
     const LaneKey lane{step, id.value};
@@ -95,8 +95,8 @@ class PlanRecorder : public Recorder {
   }
 
   /// The k-th wait goes on with the k-th post that it needs.
-  void follow_counter(MoveId id, StepRef step) {
-    const Move& move = execution_[id];
+  void follow_counter(mscclpp::MoveId id, StepRef step) {
+    const mscclpp::Move& move = execution_[id];
     show_reading(GaugeId(move.counter->value), reading_of(*move.counter));
     std::vector<StepRef>& posts = posts_[move.counter->index()];
     if (move.operation == Operation::post) posts.push_back(step);
@@ -106,39 +106,40 @@ class PlanRecorder : public Recorder {
   }
 
   /// A request leaves its queue with its last move, which does not name the queue.
-  void follow_queues(const Move& move) {
+  void follow_queues(const mscclpp::Move& move) {
     if (move.operation == Operation::request) queues_[move.turn].insert(*move.counter);
     const auto used = queues_.find(move.turn);
     if (used == queues_.end()) return;
-    for (const CounterId queue : used->second) show_reading(GaugeId(queue.value), reading_of(queue));
+    for (const mscclpp::CounterId queue : used->second) show_reading(GaugeId(queue.value), reading_of(queue));
   }
 
-  const Execution& execution_;
-  MoveIndex index_;
-  reference::PlanMachine machine_;
+  const mscclpp::Execution& execution_;
+  mscclpp::MoveIndex index_;
+  mscclpp::PlanMachine machine_;
   /// For each counter.
   std::vector<std::vector<StepRef>> posts_;
   /// For each turn.
   std::vector<std::size_t> made_;
   /// For each pass, how many came to its counter before it.
-  std::map<MoveId, std::int32_t> tickets_;
-  std::map<TurnId, std::set<CounterId>> queues_;
+  std::map<mscclpp::MoveId, std::int32_t> tickets_;
+  std::map<mscclpp::TurnId, std::set<mscclpp::CounterId>> queues_;
 };
 
 }  // namespace
 
-Run record_run(const Plan& plan, const CheckOptions& options, const Script& script, Budget& budget) {
+Run record_run(const mscclpp::Plan& plan, const CheckOptions& options, const Script& script, Budget& budget) {
   Subject subject;
   Findings reported_already;
-  const std::optional<PlanTask> task = prepare(plan, options, subject, reported_already);
+  const std::optional<mscclpp::PlanTask> task = prepare(plan, options, subject, reported_already);
   if (!task) throw Undecided("the plan cannot run as it is");
   const Deadline deadline(options.timeout_seconds);
-  const Execution execution = task->unroll(
-      plan, script.finding != nullptr ? script.finding->counterexample->chunk_bytes : CallSizes{task->sizes.first},
+  const mscclpp::Execution execution = task->unroll(
+      plan,
+      script.finding != nullptr ? script.finding->counterexample->chunk_bytes : mscclpp::CallSizes{task->sizes.first},
       deadline);
   if (!execution.faults.empty()) throw Undecided("the plan cannot run as it is");
   if (execution.moves.size() > budget.run_items) throw Undecided("it is too large for this page");
-  reference::PlanMachine scout(plan, execution);
+  mscclpp::PlanMachine scout(plan, execution);
   return PlanRecorder(plan, execution, budget).record(script, scout, task->specification(execution.layout));
 }
 

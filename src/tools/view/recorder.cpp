@@ -51,14 +51,14 @@ void Recorder::add_cells() {
   }
 }
 
-NodeId Recorder::add_node(Node node, reference::Expression value) {
+NodeId Recorder::add_node(Node node, SymbolicValue value) {
   run_.nodes.push_back(std::move(node));
   values_.push_back(value);
   return NodeId(values_.size() - 1);
 }
 
 NodeId Recorder::add_leaf(CellId cell) {
-  return add_node({}, reference::Expressions::initial(cell));
+  return add_node({}, SymbolicValues::initial(cell));
 }
 
 NodeId Recorder::load(LaneKey lane, CellId cell) {
@@ -71,7 +71,7 @@ NodeId Recorder::load(LaneKey lane, CellId cell) {
 
 void Recorder::gather(LaneKey lane, NodeId part) {
   spend(1);
-  const reference::Expression value = values_[part.index()];
+  const SymbolicValue value = values_[part.index()];
   const auto open = lanes_.find(lane);
   if (open == lanes_.end()) {
     lanes_.emplace(lane, add_node({.step = lane.first, .parts = {part}}, value));
@@ -120,7 +120,7 @@ void Recorder::judge(const Specification& specification) {
 }
 
 void Recorder::name_sums() {
-  std::map<reference::Expression, std::string> texts;
+  std::map<SymbolicValue, std::string> texts;
   for (std::size_t node = 0; node < values_.size(); ++node) {
     std::string& text = texts[values_[node]];
     if (text.empty()) text = brief_text(expressions_.expand(values_[node]), layout_);
@@ -128,7 +128,7 @@ void Recorder::name_sums() {
   }
 }
 
-Run Recorder::record(const Script& script, reference::Interpreter& scout, const Specification& specification) && {
+Run Recorder::record(const Script& script, Interpreter& scout, const Specification& specification) && {
   const std::size_t faulty = faulty_actions(script.finding);
   for (std::size_t index = 0; index < script.trace.size(); ++index) {
     ensure(scout.perform(script.trace[index]), "a counterexample is a run of its file");

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "core/specification.hpp"
+#include "formats/msccl/schedule.hpp"
+#include "formats/mscclpp/plan.hpp"
 #include "ir/interpreter.hpp"
 #include "tools/view/view.hpp"
 
@@ -23,13 +25,13 @@ class Recorder {
   virtual ~Recorder() = default;
 
   /// `scout` is a second interpreter at the start, which finds out how the run goes on after the script.
-  Run record(const Script& script, reference::Interpreter& scout, const Specification& specification) &&;
+  Run record(const Script& script, Interpreter& scout, const Specification& specification) &&;
 
  protected:
   /// The threads that add up some chunks and then store or send the sum.
   using LaneKey = std::pair<StepRef, std::int32_t>;
 
-  virtual const reference::Interpreter& machine() const = 0;
+  virtual const Interpreter& machine() const = 0;
   /// Performs an action, one operation at a time, and reports each to the members below.
   virtual void play(const Action& action) = 0;
 
@@ -44,7 +46,7 @@ class Recorder {
 
  private:
   void add_cells();
-  NodeId add_node(Node node, reference::Expression value);
+  NodeId add_node(Node node, SymbolicValue value);
   NodeId add_leaf(CellId cell);
   void spend(std::size_t items);
   void play_in_frame(const Action& action, bool needs_own_frame);
@@ -56,14 +58,14 @@ class Recorder {
   const Layout& layout_;
   Budget& budget_;
   /// Built by the same additions as the interpreter's, so that equal values have equal numbers.
-  reference::Expressions expressions_;
+  SymbolicValues expressions_;
   /// For each node.
-  std::vector<reference::Expression> values_;
+  std::vector<SymbolicValue> values_;
   std::map<LaneKey, NodeId> lanes_;
 };
 
 /// Both throw Undecided if the program cannot run or the run is too large.
-Run record_run(const Schedule& schedule, const CheckOptions& options, const Script& script, Budget& budget);
-Run record_run(const Plan& plan, const CheckOptions& options, const Script& script, Budget& budget);
+Run record_run(const msccl::Schedule& schedule, const CheckOptions& options, const Script& script, Budget& budget);
+Run record_run(const mscclpp::Plan& plan, const CheckOptions& options, const Script& script, Budget& budget);
 
 }  // namespace chunkproof::view

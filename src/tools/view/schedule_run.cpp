@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "formats/msccl/instance.hpp"
 #include "formats/msccl/machine.hpp"
 #include "formats/msccl/task.hpp"
 #include "support/error.hpp"
@@ -14,14 +15,14 @@ constexpr std::array lane_operations{Operation::load_src, Operation::load_dst, O
 
 class ScheduleRecorder : public Recorder {
  public:
-  ScheduleRecorder(const Schedule& schedule, const Layout& layout, const Fifos& fifos, Budget& budget)
+  ScheduleRecorder(const msccl::Schedule& schedule, const Layout& layout, const Fifos& fifos, Budget& budget)
       : Recorder(layout, budget), schedule_(schedule), fifos_(fifos), machine_(schedule, layout, fifos) {
     run().setting =
         fmt::format("{}, {} to a message", placement_names[layout.placement()], counted(fifos.split, "chunk"));
     std::size_t thread = 0;
-    for (const Gpu& gpu : schedule.gpus) {
+    for (const msccl::Gpu& gpu : schedule.gpus) {
       first_thread_.push_back(thread);
-      for (const Block& block : gpu.blocks) {
+      for (const msccl::Block& block : gpu.blocks) {
         if (block.send_peer) add_pipe(gpu.rank, block, thread);
         ++thread;
       }
@@ -36,7 +37,7 @@ class ScheduleRecorder : public Recorder {
     std::map<std::int32_t, NodeId> chunks;
   };
 
-  void add_pipe(Rank rank, const Block& block, std::size_t thread) {
+  void add_pipe(Rank rank, const msccl::Block& block, std::size_t thread) {
     const Pipe& pipe = pipes_[{rank, *block.send_peer, block.channel}] = {GaugeId(run().gauges.size()), thread};
     run().gauges.push_back(
         {rank, fmt::format("FIFO from rank {} to rank {}, channel {}", rank, *block.send_peer, block.channel),
@@ -49,7 +50,7 @@ class ScheduleRecorder : public Recorder {
     return fmt::format("{} of {}{}", used, counted(*fifos_.slots, "slot"), used >= *fifos_.slots ? ": full" : "");
   }
 
-  const reference::Machine::State::Thread& thread_of(StepRef step) const {
+  const msccl::Machine::State::Thread& thread_of(StepRef step) const {
     return machine_.state().threads[first_thread_[step.rank.index()] + step.block.index()];
   }
   Pipe& incoming(StepRef step) {
@@ -59,11 +60,11 @@ class ScheduleRecorder : public Recorder {
     return pipes_.at({step.rank, *schedule_.block(step).send_peer, schedule_.block(step).channel});
   }
 
-  const reference::Interpreter& machine() const override { return machine_; }
+  const Interpreter& machine() const override { return machine_; }
 
   void play(const Action& action) override {
     if (begun_.insert(action.step).second) frame().begins_step = true;
-    const Step& step = schedule_.step(action.step);
+    const msccl::Step& step = schedule_.step(action.step);
     if (action.part || step.lanes() == 0) {
       play_single(action);
     } else {
@@ -78,8 +79,8 @@ class ScheduleRecorder : public Recorder {
   }
 
   void play_single(const Action& action) {
-    const reference::Machine::State::Thread before = thread_of(action.step);
-    const std::optional<reference::Access> access = machine_.access_of(action);
+    const msccl::Machine::State::Thread before = thread_of(action.step);
+    const std::optional<Access> access = machine_.access_of(action);
     ensure(machine_.perform(action), "both interpreters make the same run");
     if (!action.part) return;
     frame().operations.insert(action.part->operation);
@@ -104,16 +105,16 @@ class ScheduleRecorder : public Recorder {
       show_reading(incoming(action.step).gauge, reading_of(incoming(action.step)));
   }
 
-  const Schedule& schedule_;
+  const msccl::Schedule& schedule_;
   Fifos fifos_;
-  reference::Machine machine_;
+  msccl::Machine machine_;
   std::vector<std::size_t> first_thread_;
   std::map<std::tuple<Rank, Rank, Channel>, Pipe> pipes_;
   std::set<StepRef> begun_;
 };
 
 /// A run in which the blocks take turns, a step each, which is easier to follow than the interpreter's own order.
-Trace in_turns(const Schedule& schedule, reference::Machine machine) {
+Trace in_turns(const msccl::Schedule& schedule, msccl::Machine machine) {
   Trace trace;
   const auto attempt = [&](const Action& action) {
     if (machine.is_enabled(action) && machine.perform(action)) trace.push_back(action);
@@ -135,25 +136,20 @@ Trace in_turns(const Schedule& schedule, reference::Machine machine) {
   return trace;
 }
 
-Fifos fifos_of_largest_call(const Schedule& schedule, const CheckOptions& options) {
-  const SizeRange range = size_range(schedule, options.max_bytes, options.runtime);
-  return {slots_for(schedule, options), Splitting(schedule, options.runtime).split_at(range.most)};
-}
-
 }  // namespace
 
-Run record_run(const Schedule& schedule, const CheckOptions& options, const Script& script, Budget& budget) {
+Run record_run(const msccl::Schedule& schedule, const CheckOptions& options, const Script& script, Budget& budget) {
   std::size_t lanes = 0;
-  for_each_step(schedule, [&](StepRef /*ref*/, const Step& step) { lanes += std::max(0, step.lanes()); });
+  for_each_step(schedule, [&](StepRef /*ref*/, const msccl::Step& step) { lanes += std::max(0, step.lanes()); });
   if (lanes > budget.run_items) throw Undecided("it is too large for this page");
   Subject subject;
   Findings reported_already;
-  const std::optional<Task> task = prepare(schedule, options, subject, reported_already);
+  const std::optional<msccl::ScheduleTask> task = prepare(schedule, options, subject, reported_already);
   if (!task) throw Undecided("the schedule cannot run as it is");
   const Layout& layout = task->layouts.front();
   const Fifos fifos =
       script.finding != nullptr ? script.finding->counterexample->fifos : fifos_of_largest_call(schedule, options);
-  reference::Machine scout(schedule, layout, fifos);
+  msccl::Machine scout(schedule, layout, fifos);
   return ScheduleRecorder(schedule, layout, fifos, budget)
       .record(script.finding != nullptr ? script : Script{.trace = in_turns(schedule, scout)}, scout,
               task->specification(layout));

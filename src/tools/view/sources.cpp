@@ -1,17 +1,16 @@
 #include "tools/view/sources.hpp"
 
-#include "formats/program_reader.hpp"
 #include "support/files.hpp"
 
 namespace chunkproof::view {
 
-Program Sources::read(const std::string& path) {
+std::string Sources::read(const std::string& path) {
   std::string text = read_file(path);
   {
     const std::scoped_lock lock(mutex_);
     texts_.try_emplace(path, text);
   }
-  return read_program(std::move(text));
+  return text;
 }
 
 const std::string* Sources::text_of(const std::string& path) const {

@@ -5,14 +5,12 @@
 #include <mutex>
 #include <string>
 
-#include "formats/program.hpp"
-
 namespace chunkproof::view {
 
 class Sources {
  public:
   /// Reads a file and keeps its text. Throws InputError. May be called from any thread.
-  Program read(const std::string& path);
+  std::string read(const std::string& path);
   /// Null if the file was not read.
   const std::string* text_of(const std::string& path) const;
 

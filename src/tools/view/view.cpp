@@ -4,12 +4,20 @@
 #include <tuple>
 
 #include "core/verdict.hpp"
-#include "formats/program_reader.hpp"
+#include "formats/msccl/program.hpp"
+#include "formats/mscclpp/program.hpp"
+#include "ir/format.hpp"
 #include "tools/view/outline.hpp"
 #include "tools/view/recorder.hpp"
 
 namespace chunkproof::view {
 namespace {
+
+template <class Visit>
+void with_syntax_of(const Program& program, Visit&& visit) {
+  if (const auto* xml = dynamic_cast<const msccl::ScheduleProgram*>(&program)) visit(xml->schedule());
+  if (const auto* json = dynamic_cast<const mscclpp::PlanProgram*>(&program)) visit(json->plan());
+}
 
 class RunMaker {
  public:
@@ -37,7 +45,8 @@ class RunMaker {
     CheckOptions options = options_;
     if (script.finding != nullptr) options.placement = script.finding->placement;
     const Result outcome = guarded(result_.file, [&] {
-      std::visit([&](const auto& held) { view_.runs.push_back(record_run(held, options, script, budget_)); }, program_);
+      with_syntax_of(program_,
+                     [&](const auto& held) { view_.runs.push_back(record_run(held, options, script, budget_)); });
       return Result{};
     });
     if (outcome.reason.empty()) return RunId(view_.runs.size() - 1);
@@ -53,15 +62,17 @@ class RunMaker {
   View& view_;
 };
 
-View view_of(const Result& result, const std::string* text, const CheckOptions& options, Budget& budget) {
+View view_of(const Result& result, const ProgramReader& reader, const std::string* text, const CheckOptions& options,
+             Budget& budget) {
   View view;
   view.runs_of_finding.resize(result.findings.size());
   // An invalid file has no steps, and its result says why.
   if (text != nullptr && result.verdict != Verdict::invalid) {
     const Result outcome = guarded(result.file, [&] {
-      const Program program = read_program(*text);
-      if (std::visit([&](const auto& held) { return outline(held, *text, result, budget, view); }, program))
-        RunMaker(program, result, options, budget, view).add_runs();
+      const std::unique_ptr<Program> program = reader.read(*text);
+      with_syntax_of(*program, [&](const auto& held) {
+        if (outline(held, *text, result, budget, view)) RunMaker(*program, result, options, budget, view).add_runs();
+      });
       return Result{};
     });
     if (!outcome.reason.empty()) view.notes.push_back(fmt::format("Steps are left out: {}.", outcome.reason));
@@ -81,13 +92,13 @@ std::optional<CellId> Run::main_cell() const {
   return best == cells.end() ? std::nullopt : std::optional(CellId(best - cells.begin()));
 }
 
-std::vector<View> views_of(const std::vector<Result>& results, const Sources& sources, const CheckOptions& options,
-                           Budget budget) {
+std::vector<View> views_of(const std::vector<Result>& results, const ProgramReader& reader, const Sources& sources,
+                           const CheckOptions& options, Budget budget) {
   std::vector<View> views(results.size());
   for (const bool takes_violated : {true, false}) {
     for (std::size_t index = 0; index < results.size(); ++index) {
       if ((results[index].verdict == Verdict::violated) != takes_violated) continue;
-      views[index] = view_of(results[index], sources.text_of(results[index].file), options, budget);
+      views[index] = view_of(results[index], reader, sources.text_of(results[index].file), options, budget);
     }
   }
   return views;

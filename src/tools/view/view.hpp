@@ -10,6 +10,7 @@
 
 #include "core/options.hpp"
 #include "core/result.hpp"
+#include "ir/format.hpp"
 #include "tools/view/sources.hpp"
 
 namespace chunkproof::view {
@@ -139,7 +140,7 @@ struct Budget {
 };
 
 /// A view for each result. `options` are those that gave the results.
-std::vector<View> views_of(const std::vector<Result>& results, const Sources& sources, const CheckOptions& options,
-                           Budget budget = {});
+std::vector<View> views_of(const std::vector<Result>& results, const ProgramReader& reader, const Sources& sources,
+                           const CheckOptions& options, Budget budget = {});
 
 }  // namespace chunkproof::view

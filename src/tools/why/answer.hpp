@@ -7,7 +7,7 @@
 
 #include "core/result.hpp"
 
-namespace chunkproof {
+namespace chunkproof::why {
 
 /// `before` and `after` hold for all parts of both steps. `undecided` is left where a plan's matching is not fixed.
 enum class Relation : std::uint8_t { before, after, partly, unordered, never_runs, undecided };
@@ -52,4 +52,4 @@ struct Answer {
   std::vector<std::string> notes;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::why

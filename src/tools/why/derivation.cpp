@@ -6,17 +6,17 @@
 
 #include "check/races.hpp"
 
-namespace chunkproof {
+namespace chunkproof::why {
 namespace {
 
 class LaneTree {
  public:
-  LaneTree(const Model& model, CellId cell) : model_(model), cells_{cell} {
+  LaneTree(const check::Model& model, CellId cell) : model_(model), cells_{cell} {
     const Maybe<EventId> store = model.values.final_writer(cell);
     if (!store) return;
     std::vector<bool> is_needed(model.graph.events.size());
     is_needed[store->index()] = true;
-    const std::vector<EventId>& order = model.witness.order();
+    const std::vector<EventId>& order = model.run.order();
     for (auto event = order.rbegin(); event != order.rend(); ++event) {
       if (!is_needed[event->index()]) continue;
       for_each_supplier(model.graph, model.values, *event, [&](EventId from) { is_needed[from.index()] = true; });
@@ -63,13 +63,13 @@ class LaneTree {
     }
     for (auto lane = trunk.rbegin(); lane != trunk.rend(); ++lane) {
       for (Lane* const branch : (*lane)->suppliers) list(*branch, depth + 1);
-      const Maybe<ValueId> value = model_.values.of((*lane)->last);
+      const Maybe<analysis::ValueId> value = model_.values.of((*lane)->last);
       rows_.push_back({model_.narrator.show_lane(model_.action_of((*lane)->last)), depth,
                        value ? sum_text(model_.values.flatten(*value), model_.layout, 3) : "undefined"});
     }
   }
 
-  const Model& model_;
+  const check::Model& model_;
   std::set<CellId> cells_;
   std::map<Key, Lane> lanes_;
   std::vector<Derivation::Row> rows_;
@@ -77,7 +77,7 @@ class LaneTree {
 
 }  // namespace
 
-Derivation derive(const Model& model, const RaceScan& scan, Location cell) {
+Derivation derive(const check::Model& model, const analysis::RaceScan& scan, Location cell) {
   using enum Derivation::Status;
   const CellId id = model.layout.cell(cell.rank, cell.chunk);
   const LaneTree tree(model, id);
@@ -98,8 +98,8 @@ Derivation derive(const Model& model, const RaceScan& scan, Location cell) {
       if (model.graph[access].kind != EventKind::claim) derivation.race.push_back(show_access(model, access));
     }
   }
-  if (!model.witness.is_complete()) derivation.status = hangs;
+  if (!model.run.is_complete()) derivation.status = hangs;
   return derivation;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::why

@@ -5,9 +5,9 @@
 #include "check/model.hpp"
 #include "tools/why/answer.hpp"
 
-namespace chunkproof {
+namespace chunkproof::why {
 
 /// The model's run may be one that hangs.
-Derivation derive(const Model& model, const RaceScan& scan, Location cell);
+Derivation derive(const check::Model& model, const analysis::RaceScan& scan, Location cell);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::why

@@ -8,7 +8,7 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace chunkproof {
+namespace chunkproof::why {
 namespace {
 
 using Events = std::vector<EventId>;
@@ -19,7 +19,7 @@ Events in_first_call(const EventGraph& graph, Events events) {
 }
 
 /// For each of `from`, whether it precedes each of `to`. One pass along the run serves 64 events.
-std::vector<std::vector<bool>> reach_between(const EventGraph& graph, const Witness& run, const Events& from,
+std::vector<std::vector<bool>> reach_between(const EventGraph& graph, const Linearization& run, const Events& from,
                                              const Events& to) {
   constexpr std::size_t width = 64;
   std::vector<std::vector<bool>> reach(from.size());
@@ -42,7 +42,7 @@ bool conflict(const Event& one, const Event& other) {
 }
 
 /// An event of each step such that neither precedes the other, and if possible two that conflict.
-std::optional<Conflict> unordered_pair(const EventGraph& graph, const Witness& run, const Events& one,
+std::optional<Conflict> unordered_pair(const EventGraph& graph, const Linearization& run, const Events& one,
                                        const Events& other) {
   const auto forward = reach_between(graph, run, one, other);
   const auto backward = reach_between(graph, run, other, one);
@@ -105,8 +105,8 @@ std::vector<ShownStep> chain_between(const Narrator& narrator, const EventGraph&
 }
 
 /// Does `first` with all that it needs, and then `second` likewise.
-Counterexample replayed_run(const Narrator& narrator, const EventGraph& graph, const Witness& run, const Events& first,
-                            const Events& second) {
+Counterexample replayed_run(const Narrator& narrator, const EventGraph& graph, const Linearization& run,
+                            const Events& first, const Events& second) {
   Events order;
   std::vector<bool> is_done(graph.events.size());
   for (const Events* goal : {&first, &second}) {
@@ -134,13 +134,13 @@ ShownStep show_part(const Narrator& narrator, const EventGraph& graph, EventId e
 
 }  // namespace
 
-bool wholly_precedes(const EventGraph& graph, const Witness& run, const StepEvents& from, const StepEvents& to) {
+bool wholly_precedes(const EventGraph& graph, const Linearization& run, const StepEvents& from, const StepEvents& to) {
   const auto reach = reach_between(graph, run, in_first_call(graph, from.events), in_first_call(graph, to.events));
   return std::ranges::all_of(reach,
                              [](const auto& row) { return std::find(row.begin(), row.end(), false) == row.end(); });
 }
 
-Ordering order_of(const Narrator& narrator, const Layout& layout, const EventGraph& graph, const Witness& run,
+Ordering order_of(const Narrator& narrator, const Layout& layout, const EventGraph& graph, const Linearization& run,
                   const StepEvents& one, const StepEvents& other) {
   const Events a = in_first_call(graph, one.events);
   const Events b = in_first_call(graph, other.events);
@@ -179,4 +179,4 @@ Ordering order_of(const Narrator& narrator, const Layout& layout, const EventGra
   return ordering;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::why

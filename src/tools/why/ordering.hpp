@@ -5,7 +5,7 @@
 #include "ir/narrator.hpp"
 #include "tools/why/answer.hpp"
 
-namespace chunkproof {
+namespace chunkproof::why {
 
 struct StepEvents {
   StepRef step;
@@ -14,10 +14,10 @@ struct StepEvents {
 };
 
 /// Needs a graph whose matching is fixed. Order is judged in the first call, and conflicts in all.
-Ordering order_of(const Narrator& narrator, const Layout& layout, const EventGraph& graph, const Witness& run,
+Ordering order_of(const Narrator& narrator, const Layout& layout, const EventGraph& graph, const Linearization& run,
                   const StepEvents& one, const StepEvents& other);
 
 /// Whether the edges alone put all of `from` before all of `to`.
-bool wholly_precedes(const EventGraph& graph, const Witness& run, const StepEvents& from, const StepEvents& to);
+bool wholly_precedes(const EventGraph& graph, const Linearization& run, const StepEvents& from, const StepEvents& to);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::why

@@ -5,22 +5,13 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace chunkproof {
+namespace chunkproof::why {
 namespace {
 
 void require_below(std::int32_t number, std::int64_t count, const std::string& owner, std::string_view noun) {
   if (number >= 0 && number < count) return;
   const std::string others = count == 1 ? fmt::format("only {} 0", noun) : fmt::format("{}s 0 to {}", noun, count - 1);
   throw InputError(fmt::format("{} has no {} {}; it has {}", owner, noun, number, count == 0 ? "none" : others));
-}
-
-template <class Gpus, class StepsOf>
-void require_step(StepRef ref, const Gpus& gpus, StepsOf steps_of) {
-  require_below(ref.rank.value, std::ssize(gpus), "the file", "rank");
-  const auto& blocks = gpus[ref.rank.index()].blocks;
-  require_below(ref.block.value, std::ssize(blocks), fmt::format("rank {}", ref.rank), "block");
-  require_below(ref.step, std::ssize(blocks[ref.block.index()].*steps_of),
-                fmt::format("rank {} block {}", ref.rank, ref.block), "step");
 }
 
 /// Skips blanks before it.
@@ -38,11 +29,11 @@ StepRef step_named(const std::string& text, const Program& program) {
         words >> ref.step && words.eof())) {
     throw InputError(fmt::format("{} names no step; write rank:block:step, such as 0:1:2", in_quotes(text)));
   }
-  if (const Plan* plan = std::get_if<Plan>(&program)) {
-    require_step(ref, plan->gpus, &PlanBlock::ops);
-  } else {
-    require_step(ref, std::get<Schedule>(program).gpus, &Block::steps);
-  }
+  require_below(ref.rank.value, program.ranks(), "the file", "rank");
+  const std::vector<std::size_t> lengths = program.block_lengths(ref.rank);
+  require_below(ref.block.value, std::ssize(lengths), fmt::format("rank {}", ref.rank), "block");
+  require_below(ref.step, static_cast<std::int64_t>(lengths[ref.block.index()]),
+                fmt::format("rank {} block {}", ref.rank, ref.block), "step");
   return ref;
 }
 
@@ -71,4 +62,4 @@ std::vector<Location> cells_named(const std::string& text, const Layout& layout)
   return cells;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::why

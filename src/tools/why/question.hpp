@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "core/layout.hpp"
-#include "formats/program.hpp"
+#include "ir/program.hpp"
 
-namespace chunkproof {
+namespace chunkproof::why {
 
 /// "rank:block:step".
 StepRef step_named(const std::string& text, const Program& program);
@@ -15,4 +15,4 @@ StepRef step_named(const std::string& text, const Program& program);
 /// "2:o[3]". In a plan a chunk can have several cells.
 std::vector<Location> cells_named(const std::string& text, const Layout& layout);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::why

@@ -5,7 +5,7 @@
 #include "report/json_report.hpp"
 #include "report/text_report.hpp"
 
-namespace chunkproof {
+namespace chunkproof::why {
 namespace {
 
 std::string step_table(const std::string& path, const std::vector<ShownStep>& steps) {
@@ -83,7 +83,7 @@ std::string derivation_text(const std::string& file, const Derivation& derivatio
 }
 
 void write_step_list(JsonWriter& json, const std::vector<ShownStep>& steps) {
-  json.array(steps, [&](const ShownStep& step) { write_shown_step(json, step); });
+  json.array(steps, [&](const ShownStep& step) { report::write_shown_step(json, step); });
 }
 
 void write_ordering(JsonWriter& json, const Ordering& ordering) {
@@ -93,8 +93,8 @@ void write_ordering(JsonWriter& json, const Ordering& ordering) {
   write_step_list(json.key("chain"), ordering.chain);
   if (!ordering.runs) return;
   write_step_list(json.key("unordered"), ordering.unordered);
-  write_trace(json.key("trace"), ordering.runs->trace);
-  write_trace(json.key("other_trace"), ordering.runs->other_trace);
+  report::write_trace(json.key("trace"), ordering.runs->trace);
+  report::write_trace(json.key("other_trace"), ordering.runs->other_trace);
 }
 
 void write_derivation(JsonWriter& json, const Derivation& derivation) {
@@ -107,7 +107,7 @@ void write_derivation(JsonWriter& json, const Derivation& derivation) {
     json.object([&] {
       json.field("depth", row.depth);
       json.field("value", row.value);
-      write_shown_step(json.key("step"), row.step);
+      report::write_shown_step(json.key("step"), row.step);
     });
   });
   if (!derivation.race.empty()) write_step_list(json.key("race"), derivation.race);
@@ -116,7 +116,7 @@ void write_derivation(JsonWriter& json, const Derivation& derivation) {
 }  // namespace
 
 std::string why_text(const std::string& file, const Answer& answer) {
-  if (answer.obstacle) return text_report({*answer.obstacle});
+  if (answer.obstacle) return report::text_report({*answer.obstacle});
   std::string text = answer.ordering ? ordering_text(file, *answer.ordering) : "";
   for (const Derivation& derivation : answer.derivations) text += derivation_text(file, derivation);
   for (const std::string& note : answer.notes) text += fmt::format("note: {}\n", note);
@@ -124,7 +124,7 @@ std::string why_text(const std::string& file, const Answer& answer) {
 }
 
 std::string why_json(const std::string& file, const Answer& answer) {
-  if (answer.obstacle) return json_report({*answer.obstacle});
+  if (answer.obstacle) return report::json_report({*answer.obstacle});
   JsonWriter json;
   json.object([&] {
     json.field("schema", 1);
@@ -141,4 +141,4 @@ std::string why_json(const std::string& file, const Answer& answer) {
   return std::move(json).take();
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::why

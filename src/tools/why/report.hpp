@@ -5,9 +5,9 @@
 
 #include "tools/why/answer.hpp"
 
-namespace chunkproof {
+namespace chunkproof::why {
 
 std::string why_text(const std::string& file, const Answer& answer);
 std::string why_json(const std::string& file, const Answer& answer);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::why

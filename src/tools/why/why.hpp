@@ -5,9 +5,10 @@
 #include <vector>
 
 #include "core/options.hpp"
+#include "ir/format.hpp"
 #include "tools/why/answer.hpp"
 
-namespace chunkproof {
+namespace chunkproof::why {
 
 /// Two steps or one chunk, as the user typed them.
 struct WhyQuestion {
@@ -16,6 +17,7 @@ struct WhyQuestion {
 };
 
 /// Throws nothing.
-Answer answer_for_file(const std::string& path, const WhyQuestion& question, const CheckOptions& options);
+Answer answer_for_file(const ProgramReader& reader, const std::string& path, const WhyQuestion& question,
+                       const CheckOptions& options);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::why

@@ -1,17 +1,17 @@
 // What a proof covers and needs.
-#include "check/check.hpp"
 #include "core/needs.hpp"
 #include "equiv/equiv.hpp"
 #include "harness/assertions.hpp"
 #include "harness/binary.hpp"
 #include "harness/builder.hpp"
+#include "harness/checking.hpp"
 #include "report/coverage_text.hpp"
 
 namespace chunkproof::harness {
 namespace {
 
-Schedule with_range(std::optional<std::uint64_t> least, std::optional<std::uint64_t> most) {
-  Schedule schedule = one_rank(1, {local_block({copies(in(0), out(0))})});
+msccl::Schedule with_range(std::optional<std::uint64_t> least, std::optional<std::uint64_t> most) {
+  msccl::Schedule schedule = one_rank(1, {local_block({copies(in(0), out(0))})});
   schedule.min_bytes = least;
   schedule.max_bytes = most;
   return schedule;
@@ -34,15 +34,15 @@ TEST_CASE("a proof covers the sizes at which the runtime selects the file") {
 
 TEST_CASE("a file that is never selected covers no call") {
   const CheckOptions msccl{.runtime = Runtime::msccl};
-  CHECK(coverage_text(check(with_range(0, 0), msccl)) == Holds{"no call (msccl never selects"});
-  CHECK(coverage_text(check(with_range(4096, 4096), msccl)) == Holds{"no call (no size lies between"});
-  CHECK(coverage_text(check(with_range(8192, 4096), {})) == Holds{"no call (no size lies between"});
-  CHECK(coverage_text(check(with_range(gib, {}), {})) == Holds{"no call (without maxBytes"});
+  CHECK(report::coverage_text(check(with_range(0, 0), msccl)) == Holds{"no call (msccl never selects"});
+  CHECK(report::coverage_text(check(with_range(4096, 4096), msccl)) == Holds{"no call (no size lies between"});
+  CHECK(report::coverage_text(check(with_range(8192, 4096), {})) == Holds{"no call (no size lies between"});
+  CHECK(report::coverage_text(check(with_range(gib, {}), {})) == Holds{"no call (without maxBytes"});
 }
 
 TEST_CASE("--max-bytes moves the end, and the report says how the runtime differs") {
   const auto said = [](std::optional<std::uint64_t> in_file, std::uint64_t asked) {
-    return coverage_text(check(with_range(0, in_file), {.max_bytes = asked}));
+    return report::coverage_text(check(with_range(0, in_file), {.max_bytes = asked}));
   };
   CHECK(said(mib, kib) == Holds{"calls up to 1 KiB (a runtime also selects the file for larger calls)"});
   CHECK(said(0, kib) == Holds{"calls up to 1 KiB (a runtime also selects the file for larger calls)"});
@@ -53,27 +53,27 @@ TEST_CASE("--max-bytes moves the end, and the report says how the runtime differ
 TEST_CASE("a hang ends what is covered, in a later stage too") {
   const CheckOptions allowing{.allowed = {Kind::deadlock}};
   CHECK(range_of(check(head_to_head(3), allowing)) == "0..3145730");
-  CHECK(range_of(check_equivalence({{"before", head_to_head(3)}, {"after", head_to_head(1)}}, allowing)) ==
+  CHECK(range_of(equiv::check_equivalence(
+            {{"before", program_of(head_to_head(3))}, {"after", program_of(head_to_head(1))}}, allowing)) ==
         "0..3145730");
 }
 
 TEST_CASE("the needs are those of the busiest rank, and a local block needs no channel") {
-  Schedule schedule = head_to_head(1);
+  msccl::Schedule schedule = head_to_head(1);
   schedule.channels = 8;
   schedule.gpus[1].blocks.push_back({.id = BlockId(1), .channel = Channel(5)});
-  CHECK(coverage_text(check(schedule, {.resident_blocks = 2})) == Holds{"needs: 2 resident blocks and 1 channel on"});
+  CHECK(report::coverage_text(check(schedule, {.resident_blocks = 2})) ==
+        Holds{"needs: 2 resident blocks and 1 channel on"});
   const Result crowded = check(schedule, {.resident_blocks = 1});
   CHECK(summary(crowded) == "violated: runtime-limit");
-  CHECK(coverage_text(crowded).empty());
+  CHECK(report::coverage_text(crowded).empty());
 }
 
-TEST_CASE("stating needs records them and holds them to --resident-blocks") {
-  Result result;
+TEST_CASE("needs are held to --resident-blocks") {
   Findings findings;
-  state_needs({3, 2}, {.resident_blocks = 3}, result, findings);
-  CHECK(result.needs.value().channels == 2);
+  check_residency({3, 2}, {.resident_blocks = 3}, findings);
   CHECK(findings.all().empty());
-  state_needs({4, 2}, {.resident_blocks = 3}, result, findings);
+  check_residency({4, 2}, {.resident_blocks = 3}, findings);
   CHECK(findings.all().at(0).message == "a rank has 4 blocks, and --resident-blocks is 3");
 }
 

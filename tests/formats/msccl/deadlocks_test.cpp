@@ -1,26 +1,26 @@
 // Hangs that depend on the size of a call. With N chunks and a tile of T bytes, a message holds at most m chunks from
 // N * (floor(T / (m + 1)) + 1) bytes on.
-#include "check/check.hpp"
 #include "harness/assertions.hpp"
 #include "harness/builder.hpp"
+#include "harness/checking.hpp"
 #include "harness/samples.hpp"
 #include "tools/simulate/simulate.hpp"
 
 namespace chunkproof::harness {
 namespace {
 
-Schedule head_to_head_under(Protocol protocol, std::int32_t count) {
-  Schedule schedule = head_to_head(count);
+msccl::Schedule head_to_head_under(Protocol protocol, std::int32_t count) {
+  msccl::Schedule schedule = head_to_head(count);
   schedule.protocol = protocol;
   return schedule;
 }
 
-std::uint64_t hangs_from(const Schedule& schedule, const CheckOptions& options = {}) {
+std::uint64_t hangs_from(const msccl::Schedule& schedule, const CheckOptions& options = {}) {
   return first_of(check(schedule, options), Kind::deadlock).from_bytes.value();
 }
 
 TEST_CASE("a send that fits the FIFO one chunk at a time is proved for every size") {
-  for (const Schedule& schedule :
+  for (const msccl::Schedule& schedule :
        {head_to_head(2), head_to_head_under(Protocol::ll, 8), head_to_head_under(Protocol::ll128, 8)}) {
     const Result result = check(schedule, {.max_bytes = 0});
     CHECK(summary(result) == "proved");
@@ -38,24 +38,24 @@ TEST_CASE("from_bytes is the first size at which a send needs more messages than
 }
 
 TEST_CASE("from_bytes follows the protocol's and the runtime's tile") {
-  const Schedule ll = head_to_head_under(Protocol::ll, 9);
+  const msccl::Schedule ll = head_to_head_under(Protocol::ll, 9);
   CHECK(hangs_from(ll) == 9 * 8'193);
   CHECK(hangs_from(ll, {.runtime = Runtime::rccl}) == 9 * 8'193);
   CHECK(hangs_from(ll, {.runtime = Runtime::msccl}) == 9 * 16'385);
-  const Schedule ll128 = head_to_head_under(Protocol::ll128, 9);
+  const msccl::Schedule ll128 = head_to_head_under(Protocol::ll128, 9);
   CHECK(hangs_from(ll128) == 9 * 25'089);
   CHECK(hangs_from(ll128, {.runtime = Runtime::azure}) == 9 * 288'001);
 }
 
 TEST_CASE("from_bytes is never below minBytes") {
-  Schedule schedule = head_to_head(3);
+  msccl::Schedule schedule = head_to_head(3);
   schedule.min_bytes = 6'000'000;
   CHECK(hangs_from(schedule) == 6'000'000);
 }
 
 TEST_CASE("a hang at every size has no from_bytes") {
   // No message holds more than 71 chunks, so 143 are always three.
-  for (const Schedule& schedule : {sample("mutants/deadlock.xml"), head_to_head(143)}) {
+  for (const msccl::Schedule& schedule : {sample("mutants/deadlock.xml"), head_to_head(143)}) {
     const Result result = check(schedule, {.max_bytes = 1});
     CHECK(summary(result) == "violated: deadlock");
     CHECK_FALSE(first_of(result, Kind::deadlock).from_bytes);
@@ -71,12 +71,14 @@ TEST_CASE("a hang above the range is a note, and bounds the proof") {
 }
 
 TEST_CASE("the interpreter hangs from the same size on") {
-  CHECK(summary(simulate(head_to_head(3), {.max_bytes = 3'145'730}, 0)) == "completed");
-  CHECK(summary(simulate(head_to_head(3), {.max_bytes = 3'145'731}, 0)) == "violated: deadlock");
+  CHECK(summary(simulate::run_at_random(msccl::ScheduleProgram(head_to_head(3)), {.max_bytes = 3'145'730}, 0)) ==
+        "completed");
+  CHECK(summary(simulate::run_at_random(msccl::ScheduleProgram(head_to_head(3)), {.max_bytes = 3'145'731}, 0)) ==
+        "violated: deadlock");
 }
 
 TEST_CASE("no maxBytes means 128 MiB, and 0 means no bound") {
-  Schedule schedule = head_to_head(3);
+  msccl::Schedule schedule = head_to_head(3);
   schedule.chunks_per_loop = 128;
   schedule.max_bytes.reset();
   const Result by_default = check(schedule, {.safety_only = true});
@@ -88,7 +90,7 @@ TEST_CASE("no maxBytes means 128 MiB, and 0 means no bound") {
 }
 
 TEST_CASE("msccl's range leaves out maxBytes itself") {
-  Schedule schedule = head_to_head(3);
+  msccl::Schedule schedule = head_to_head(3);
   schedule.max_bytes = 3'145'731;
   CHECK(summary(check(schedule, {.runtime = Runtime::msccl})) == "proved");
   CHECK(summary(check(schedule, {.runtime = Runtime::azure})) == "violated: deadlock");
@@ -106,7 +108,7 @@ TEST_CASE("slots replace the protocol's, and deeper FIFOs bound the proof") {
 }
 
 TEST_CASE("a fused step needs a free slot before it takes its message") {
-  const auto pair = [](const std::vector<Step>& steps) {
+  const auto pair = [](const std::vector<msccl::Step>& steps) {
     return schedule_of("allreduce", 1, {{block_of(1, 1, steps)}, {block_of(0, 0, steps)}});
   };
   const CheckOptions one_slot{.safety_only = true, .slots = 1};
@@ -117,8 +119,8 @@ TEST_CASE("a fused step needs a free slot before it takes its message") {
 
 TEST_CASE("a Broadcast or Reduce packs messages by 512 KiB, but only under Simple") {
   for (const char* collective : {"broadcast", "reduce"}) {
-    Schedule simple = head_to_head(3);
-    Schedule ll = head_to_head_under(Protocol::ll, 9);
+    msccl::Schedule simple = head_to_head(3);
+    msccl::Schedule ll = head_to_head_under(Protocol::ll, 9);
     simple.collective = ll.collective = collective;
     for (const Runtime runtime : {Runtime::msccl, Runtime::rccl, Runtime::azure})
       CHECK(hangs_from(simple, {.safety_only = true, .runtime = runtime}) == 3 * 262'145);

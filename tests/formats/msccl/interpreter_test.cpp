@@ -10,29 +10,32 @@
 namespace chunkproof::harness {
 namespace {
 
-using reference::Machine;
+using msccl::Machine;
 
 /// Owns what a machine refers to.
 struct Rig {
-  explicit Rig(Schedule given, Placement placement = Placement::out_of_place)
-      : schedule(std::move(given)), layout(schedule, buffer_sizes(schedule, std::nullopt, Rank(0)), placement) {}
+  explicit Rig(msccl::Schedule given, Placement placement = Placement::out_of_place)
+      : schedule(std::move(given)),
+        layout(layout_of(schedule, buffer_sizes(schedule, std::nullopt, Rank(0)), placement)) {}
 
-  Machine machine(const Fifos& fifos = {}) const { return {schedule, layout, fifos}; }
+  msccl::Machine machine(const Fifos& fifos = {}) const { return {schedule, layout, fifos}; }
 
-  std::string value(const Machine& machine, int rank, Operand chunk) const {
+  std::string value(const msccl::Machine& machine, int rank, Operand chunk) const {
     return sum_text(machine.expand(machine.content(layout.cell(Rank(rank), chunk))), layout);
   }
 
   std::string possibilities(const Fifos& fifos = {}) const {
     const Specification goal(collective_named(schedule.collective).value(), Rank(0), layout);
-    const reference::Possibilities found = reference::explore(schedule, layout, goal, fifos, 100'000).value();
+    const oracle::Possibilities found = oracle::explore(schedule, layout, goal, fifos, 100'000).value();
     return fmt::format("{}{}{}{}", found.hang ? "hang;" : "", found.race ? "race;" : "",
                        found.undefined_read ? "undefined;" : "", found.wrong_output ? "wrong;" : "");
   }
 
-  std::unique_ptr<Machine> fresh(const Fifos& fifos = {}) const { return std::make_unique<Machine>(machine(fifos)); }
+  std::unique_ptr<msccl::Machine> fresh(const Fifos& fifos = {}) const {
+    return std::make_unique<msccl::Machine>(machine(fifos));
+  }
 
-  Schedule schedule;
+  msccl::Schedule schedule;
   Layout layout;
 };
 
@@ -58,7 +61,7 @@ TEST_CASE("each receiving step type stores and sends what it should") {
                               {{block_of(1, no_peer, {sends(in(0))})},
                                {block_of(2, 0, {step_of(row.type, in(0), out(0))})},
                                {block_of(no_peer, 1, {receives(out(0))})}}));
-    Machine machine = rig.machine();
+    msccl::Machine machine = rig.machine();
     machine.run(nullptr, nullptr);
     CHECK(rig.value(machine, 1, out(0)) == row.stored);
     CHECK((machine.unfinished().empty() ? rig.value(machine, 2, out(0)) : "") == row.sent);
@@ -67,7 +70,7 @@ TEST_CASE("each receiving step type stores and sends what it should") {
 
 TEST_CASE("cpy replaces and re adds, chunk by chunk") {
   const Rig rig(one_rank(2, {local_block({copies(in(0), out(0), 2), adds(in(1), out(0)), adds(out(0), out(0), 2)})}));
-  Machine machine = rig.machine();
+  msccl::Machine machine = rig.machine();
   machine.run(nullptr, nullptr);
   CHECK(rig.value(machine, 0, out(0)) == "2*in0[0] + 2*in0[1]");
   CHECK(rig.value(machine, 0, out(1)) == "2*in0[1]");
@@ -76,7 +79,7 @@ TEST_CASE("cpy replaces and re adds, chunk by chunk") {
 
 TEST_CASE("an action is refused until what it needs has happened") {
   const Rig rig(sample("schedules/exchange_allreduce_2.xml"), Placement::in_place);
-  Machine machine = rig.machine();
+  msccl::Machine machine = rig.machine();
   CHECK_FALSE(machine.is_enabled(part(at(0, 0, 0), Operation::send)));
   CHECK_FALSE(machine.is_enabled(part(at(1, 0, 0), Operation::receive)));
   CHECK(machine.perform({at(0, 0, 0)}));
@@ -94,8 +97,8 @@ TEST_CASE("a full FIFO stops its sender") {
   CHECK(rig.possibilities({.slots = 2, .split = 1}) == "hang;");
   CHECK(rig.possibilities({.slots = 2, .split = 2}) == "");
   CHECK(rig.possibilities({.slots = 3, .split = 1}) == "");
-  CHECK(reference::replay_hang(*rig.fresh({.slots = 2}), {}) == std::vector{at(0, 0, 0), at(1, 0, 0)});
-  CHECK_FALSE(reference::replay_hang(*rig.fresh(), {}));
+  CHECK(replay_hang(*rig.fresh({.slots = 2}), {}) == std::vector{at(0, 0, 0), at(1, 0, 0)});
+  CHECK_FALSE(replay_hang(*rig.fresh(), {}));
 }
 
 TEST_CASE("random runs of a race reach both of its outcomes") {
@@ -103,7 +106,7 @@ TEST_CASE("random runs of a race reach both of its outcomes") {
   std::set<std::string> outcomes;
   for (std::uint64_t seed = 0; seed < 500; ++seed) {
     Random random(seed);
-    Machine machine = rig.machine();
+    msccl::Machine machine = rig.machine();
     machine.run(&random, nullptr);
     outcomes.insert(rig.value(machine, 0, out(0)));
   }
@@ -120,7 +123,7 @@ TEST_CASE("exploring finds what some interleaving can do") {
 
 TEST_CASE("exploring gives no answer past its limit on states") {
   const Rig rig(sample("mutants/race.xml"), Placement::in_place);
-  CHECK_FALSE(reference::explore(rig.schedule, rig.layout, {}, {}, 2));
+  CHECK_FALSE(oracle::explore(rig.schedule, rig.layout, {}, {}, 2));
 }
 
 TEST_CASE("a replay accepts only a trace that ends in its fault") {
@@ -129,14 +132,14 @@ TEST_CASE("a replay accepts only a trace that ends in its fault") {
   const Action load = part(at(0, 0, 0), Operation::load_src);
   const Action store = part(at(0, 0, 0), Operation::store);
   const Action read = part(at(0, 1, 0), Operation::load_src);
-  CHECK(reference::replay_race(*rig.fresh(), {load, store, read}) == shared);
-  CHECK_FALSE(reference::replay_race(*rig.fresh(), {load, read}));
-  CHECK_FALSE(reference::replay_race(*rig.fresh(), {store, read}));
-  CHECK(reference::replay_undefined_read(*rig.fresh(), {read}) == shared);
-  CHECK_FALSE(reference::replay_undefined_read(*rig.fresh(), {load, store, read}));
+  CHECK(replay_race(*rig.fresh(), {load, store, read}) == shared);
+  CHECK_FALSE(replay_race(*rig.fresh(), {load, read}));
+  CHECK_FALSE(replay_race(*rig.fresh(), {store, read}));
+  CHECK(replay_undefined_read(*rig.fresh(), {read}) == shared);
+  CHECK_FALSE(replay_undefined_read(*rig.fresh(), {load, store, read}));
   const CellId output = rig.layout.cell(Rank(0), out(0));
-  CHECK(sum_text(reference::replay_output(*rig.fresh(), {load, store}, output).value(), rig.layout) == "in0[0]");
-  CHECK(reference::replay_output(*rig.fresh(), {read}, output) == Sum{{shared}});
+  CHECK(sum_text(replay_output(*rig.fresh(), {load, store}, output).value(), rig.layout) == "in0[0]");
+  CHECK(replay_output(*rig.fresh(), {read}, output) == Sum{{shared}});
 }
 
 }  // namespace

@@ -1,9 +1,9 @@
 // What each runtime's loader refuses, and what it accepts but runs differently.
-#include "check/check.hpp"
 #include "formats/msccl/loader_rules.hpp"
 #include "formats/msccl/writer.hpp"
 #include "harness/assertions.hpp"
 #include "harness/builder.hpp"
+#include "harness/checking.hpp"
 #include "harness/samples.hpp"
 #include "report/text_report.hpp"
 
@@ -13,20 +13,20 @@ namespace {
 constexpr std::array runtimes{Runtime::msccl, Runtime::rccl, Runtime::azure};
 
 /// The runtimes that refuse the schedule for a cause that holds `cause`; by default, for any.
-std::string refusers(const Schedule& schedule, const std::string& cause = "") {
+std::string refusers(const msccl::Schedule& schedule, const std::string& cause = "") {
   std::vector<std::string> names;
   for (const Runtime runtime : runtimes) {
-    const auto matches = [&](const Refusal& refusal) { return refusal.what == Holds{cause}; };
+    const auto matches = [&](const msccl::Refusal& refusal) { return refusal.what == Holds{cause}; };
     if (std::ranges::any_of(refusals(schedule, runtime), matches)) names.emplace_back(runtime_names[runtime]);
   }
   return join(names, " ");
 }
 
-Schedule with_steps(std::size_t count) {
+msccl::Schedule with_steps(std::size_t count) {
   return one_rank(1, {local_block(std::vector(count, copies(in(0), out(0))))});
 }
 
-Schedule with_blocks(std::size_t count) {
+msccl::Schedule with_blocks(std::size_t count) {
   return one_rank(1, std::vector(count, local_block({})));
 }
 
@@ -48,7 +48,7 @@ TEST_CASE("each loader has its own limit on blocks") {
 
 TEST_CASE("each loader has its own limit on channels") {
   const auto with_channels = [](int count) {
-    Schedule schedule = with_steps(1);
+    msccl::Schedule schedule = with_steps(1);
     schedule.channels = count;
     schedule.gpus[0].blocks[0].channel = Channel(count - 1);
     return schedule;
@@ -63,7 +63,7 @@ TEST_CASE("all loaders limit cnt, senders on a channel and stored elements") {
   CHECK(refusers(one_rank(72, {local_block({copies(in(0), out(0), 71)})})) == "");
   CHECK(refusers(one_rank(72, {local_block({copies(in(0), out(0), 72)})}), "above 71") == "msccl rccl azure");
 
-  std::vector<std::vector<Block>> star(34);
+  std::vector<std::vector<msccl::Block>> star(34);
   // NOLINTNEXTLINE(readability-suspicious-call-argument)
   for (int peer = 1; peer <= 32; ++peer) star[0].push_back(block_of(peer, no_peer, {sends(in(0))}));
   CHECK(refusers(schedule_of("broadcast", 1, star)) == "");
@@ -71,7 +71,7 @@ TEST_CASE("all loaders limit cnt, senders on a channel and stored elements") {
   CHECK(refusers(schedule_of("broadcast", 1, star), "on one channel") == "msccl rccl azure");
 
   // One algo, one gpu, 63 blocks and 4,030 steps are 4,095 elements.
-  Schedule full = one_rank(1, std::vector(63, with_steps(64).gpus[0].blocks[0]));
+  msccl::Schedule full = one_rank(1, std::vector(63, with_steps(64).gpus[0].blocks[0]));
   full.gpus[0].blocks[0].steps.resize(62);
   CHECK(refusers(full) == "");
   full.gpus[0].blocks[0].steps.push_back(copies(in(0), out(0)));
@@ -90,7 +90,7 @@ TEST_CASE("the loaders know different spellings of coll") {
 }
 
 TEST_CASE("the loaders need different attributes") {
-  Schedule schedule = with_steps(1);
+  msccl::Schedule schedule = with_steps(1);
   SUBCASE("name") {
     schedule.name.reset();
     CHECK(refusers(schedule) == "msccl");
@@ -120,14 +120,14 @@ TEST_CASE("the loaders need different attributes") {
 TEST_CASE("the loaders refuse some steps") {
   CHECK(refusers(head_to_head(1)) == "rccl");
   CHECK(refusers(one_rank(1, {local_block({step_of(StepType::ra, in(0), out(0))})})) == "rccl azure");
-  const Block first = local_block({publishing(copies(in(0), scratch(0)))});
-  const Step nop = after(0, 0, {});
+  const msccl::Block first = local_block({publishing(copies(in(0), scratch(0)))});
+  const msccl::Step nop = after(0, 0, {});
   CHECK(refusers(one_rank(1, {first, local_block({nop, after(0, 0, copies(in(0), out(0)))})})) == "");
   CHECK(refusers(one_rank(1, {first, local_block({nop, copies(in(0), out(0))})}), "after a nop") == "msccl rccl azure");
 }
 
 TEST_CASE("an offset past only the declared size is a runtime limit, and an error only under a runtime") {
-  Schedule schedule = with_steps(1);
+  msccl::Schedule schedule = with_steps(1);
   schedule.gpus[0].output_chunks = 0;
   CHECK(summary(check(schedule, {})) == "proved");
   for (const Runtime runtime : runtimes)
@@ -145,7 +145,7 @@ TEST_CASE("without a runtime, one note says which would load the file") {
 }
 
 TEST_CASE("a chain of 16 re steps is a mismatch, except on rccl or where hasdep cuts it") {
-  std::vector<Step> steps{copies(in(0), out(0))};
+  std::vector<msccl::Step> steps{copies(in(0), out(0))};
   steps.insert(steps.end(), 15, adds(in(0), out(0)));
   const auto judged = [&](std::optional<Runtime> runtime) {
     return summary(check(one_rank(1, {local_block(steps)}), {.safety_only = true, .runtime = runtime}));
@@ -160,10 +160,10 @@ TEST_CASE("a chain of 16 re steps is a mismatch, except on rccl or where hasdep 
 }
 
 TEST_CASE("the last block and offset that fit the loaders' fields are no mismatch") {
-  std::vector<Block> blocks(128, local_block({}));
+  std::vector<msccl::Block> blocks(128, local_block({}));
   blocks[127].steps = {publishing(copies(in(0), scratch(32'767)))};
   blocks[0].steps = {after(127, 0, copies(scratch(32'767), out(0)))};
-  Schedule schedule = one_rank(1, blocks);
+  msccl::Schedule schedule = one_rank(1, blocks);
   schedule.gpus[0].scratch_chunks = 32'769;
   CHECK(summary(check(schedule, {})) == "proved");
   schedule.step(at(0, 127, 0)).dst = schedule.step(at(0, 0, 0)).src = scratch(32'768);
@@ -172,30 +172,30 @@ TEST_CASE("the last block and offset that fit the loaders' fields are no mismatc
 
 TEST_CASE("an entity is misread in a number, and harmless in the name") {
   const std::string text = sample_text("schedules/ring_allreduce_2.xml");
-  CHECK(summary(check(read_xml(replaced(text, R"(inplace="1")", R"(inplace="&#49;")")), {})) ==
+  CHECK(summary(check(msccl::read_xml(replaced(text, R"(inplace="1")", R"(inplace="&#49;")")), {})) ==
         "violated: loader-mismatch");
-  CHECK(summary(check(read_xml(replaced(text, R"(name=")", R"(name="a&amp;)")), {})) == "proved");
+  CHECK(summary(check(msccl::read_xml(replaced(text, R"(name=")", R"(name="a&amp;)")), {})) == "proved");
 }
 
 TEST_CASE("a re whose depid is below -1 is not merged") {
-  Schedule schedule =
+  msccl::Schedule schedule =
       one_rank(2, {local_block({copies(in(0), out(0), 2), adds(in(0), out(0), 2), adds(in(0), out(0))})});
   CHECK(summary(check(schedule, {.safety_only = true})) == "violated: loader-mismatch");
   schedule.step(at(0, 0, 2)).refuses_merge = true;
   const std::string text = write_xml(schedule);
   CHECK(text == Holds{R"(depid="-2")"});
-  CHECK(summary(check(read_xml(text), {.safety_only = true})) == "proved");
+  CHECK(summary(check(msccl::read_xml(text), {.safety_only = true})) == "proved");
 }
 
 TEST_CASE("no loader takes CDATA") {
-  const Schedule schedule =
-      read_xml(replaced(sample_text("schedules/ring_allreduce_2.xml"), "</tb>", "<![CDATA[it's]]></tb>"));
+  const msccl::Schedule schedule =
+      msccl::read_xml(replaced(sample_text("schedules/ring_allreduce_2.xml"), "</tb>", "<![CDATA[it's]]></tb>"));
   CHECK(summary(check(schedule, {})) == "proved");
   CHECK(summary(check(schedule, {.runtime = Runtime::msccl})) == "violated: runtime-limit");
 }
 
 TEST_CASE("a step without a wait after a nop with one is refused, not misread") {
-  const Schedule schedule = one_rank(
+  const msccl::Schedule schedule = one_rank(
       1, {local_block({publishing(copies(in(0), scratch(0)))}),
           local_block({after(0, 0, step_of(StepType::nop, {}, {}, 0)), publishing(copies(scratch(0), out(0)))}),
           local_block({after(1, 1, copies(out(0), scratch(0)))})});
@@ -205,22 +205,22 @@ TEST_CASE("a step without a wait after a nop with one is refused, not misread") 
 
 TEST_CASE("two different misreadings are both reported") {
   const std::string text = replaced(sample_text("mutants/loader_octal.xml"), "cnt=", "cnt =");
-  const std::string report = text_report({check(read_xml(text), {})});
+  const std::string report = report::text_report({check(msccl::read_xml(text), {})});
   CHECK(report == Holds{"a space before ="});
   CHECK(report == Holds{"as an octal number"});
 }
 
 /// The last block waits for each of the others, and then copies.
-Schedule waiting_for_blocks(int count, Protocol protocol, std::optional<std::int32_t> threads) {
-  std::vector<Block> blocks;
-  std::vector<Step> waits;
+msccl::Schedule waiting_for_blocks(int count, Protocol protocol, std::optional<std::int32_t> threads) {
+  std::vector<msccl::Block> blocks;
+  std::vector<msccl::Step> waits;
   for (int block = 0; block < count; ++block) {
     blocks.push_back(local_block({publishing(copies(in(block), scratch(block)))}));
     waits.push_back(after(block, 0, step_of(StepType::nop, {}, {}, 0)));
   }
   waits.back() = after(count - 1, 0, copies(scratch(0), out(0), count));
   blocks.push_back(local_block(waits));
-  Schedule schedule = one_rank(count, blocks);
+  msccl::Schedule schedule = one_rank(count, blocks);
   schedule.protocol = protocol;
   schedule.threads = threads;
   return schedule;
@@ -241,7 +241,7 @@ TEST_CASE("msccl skips the waits of a step that outnumber its threads") {
 }
 
 TEST_CASE("under Simple, msccl fails every call unless its threads divide a message") {
-  Schedule schedule = with_steps(1);
+  msccl::Schedule schedule = with_steps(1);
   for (const int threads : {-32, 0, 32, 64, 256, 512, 544}) {
     schedule.threads = threads;
     CHECK(refusers(schedule) == "");

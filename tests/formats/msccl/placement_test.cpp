@@ -1,9 +1,9 @@
 // Files that name no placement.
-#include "check/check.hpp"
 #include "equiv/equiv.hpp"
 #include "formats/msccl/writer.hpp"
 #include "harness/assertions.hpp"
 #include "harness/builder.hpp"
+#include "harness/checking.hpp"
 #include "harness/samples.hpp"
 #include "harness/temporary_directory.hpp"
 #include "tools/shrink/shrink.hpp"
@@ -11,13 +11,13 @@
 namespace chunkproof::harness {
 namespace {
 
-Schedule unplaced(Schedule schedule) {
+msccl::Schedule unplaced(msccl::Schedule schedule) {
   schedule.in_place.reset();
   schedule.out_of_place.reset();
   return schedule;
 }
 
-std::string placed_summary(const Schedule& schedule, const CheckOptions& options = {}) {
+std::string placed_summary(const msccl::Schedule& schedule, const CheckOptions& options = {}) {
   const Result result = check(schedule, options);
   std::string text = summary(result);
   for (const Placement placement : result.subject.value().placements)
@@ -26,7 +26,7 @@ std::string placed_summary(const Schedule& schedule, const CheckOptions& options
 }
 
 /// A Broadcast from rank 1, which is right only in place.
-Schedule fan_from_output() {
+msccl::Schedule fan_from_output() {
   return unplaced(schedule_of("broadcast", 1,
                               {{block_of(no_peer, 1, {receives(out(0))})}, {block_of(0, no_peer, {sends(out(0))})}}));
 }
@@ -41,23 +41,23 @@ TEST_CASE("a file that names no placement is proved for the one that fits") {
 }
 
 TEST_CASE("a placement with right sums does not fit if it has a race") {
-  const Block copy = local_block({copies(in(0), out(0))});
+  const msccl::Block copy = local_block({copies(in(0), out(0))});
   CHECK(placed_summary(unplaced(one_rank(1, {copy}))) == "proved; out-of-place");
   CHECK(placed_summary(unplaced(one_rank(1, {copy, copy}))) == "proved; in-place");
 }
 
 TEST_CASE("a wrong file is judged in the placement that it was written for") {
-  Schedule schedule = unplaced(sample("schedules/ring_allreduce_4.xml"));
+  msccl::Schedule schedule = unplaced(sample("schedules/ring_allreduce_4.xml"));
   schedule.gpus[0].blocks[0].steps.push_back(adds(in(0), in(0)));
   CHECK(placed_summary(schedule) == "violated: duplicated; in-place");
 
   const TemporaryDirectory folder;
-  const Shrunk shrunk = shrink_file(folder.write("in.xml", write_xml(schedule)), "out.xml", {});
-  CHECK(read_xml(shrunk.xml.value()).in_place.value());
+  const shrink::Shrunk shrunk = shrink::shrink_file(folder.write("in.xml", write_xml(schedule)), "out.xml", {});
+  CHECK(msccl::read_xml(shrunk.xml.value()).in_place.value());
 }
 
 TEST_CASE("a placement that the file, the caller or the runtime names is never replaced") {
-  Schedule schedule = fan_from_output();
+  msccl::Schedule schedule = fan_from_output();
   const Holds fails_apart{"read-before-write"};
   CHECK(placed_summary(schedule, {.placement = Placement::out_of_place}) == fails_apart);
   SUBCASE("outofplace alone") {
@@ -71,17 +71,19 @@ TEST_CASE("a placement that the file, the caller or the runtime names is never r
     CHECK(placed_summary(schedule) == fails_apart);
   }
   SUBCASE("an AllToAll on msccl") {
-    const Schedule idle = unplaced(schedule_of("alltoall", 1, {{}}));
+    const msccl::Schedule idle = unplaced(schedule_of("alltoall", 1, {{}}));
     CHECK(placed_summary(idle) == "proved; in-place");
     CHECK(placed_summary(idle, {.runtime = Runtime::msccl}) == Holds{"lost; out-of-place"});
   }
 }
 
 TEST_CASE("stages that name no placement are all compared in the one that fits the first") {
-  const Schedule copying = unplaced(one_rank(1, {local_block({copies(in(0), out(0))})}));
-  const Schedule idle = unplaced(one_rank(1, {}));
-  CHECK(summary(check_equivalence({{"before", copying}, {"after", idle}}, {})) == "violated: lost");
-  CHECK(summary(check_equivalence({{"before", idle}, {"after", copying}}, {})) == "proved");
+  const msccl::Schedule copying = unplaced(one_rank(1, {local_block({copies(in(0), out(0))})}));
+  const msccl::Schedule idle = unplaced(one_rank(1, {}));
+  CHECK(summary(equiv::check_equivalence({{"before", program_of(copying)}, {"after", program_of(idle)}}, {})) ==
+        "violated: lost");
+  CHECK(summary(equiv::check_equivalence({{"before", program_of(idle)}, {"after", program_of(copying)}}, {})) ==
+        "proved");
 }
 
 }  // namespace

@@ -1,9 +1,9 @@
 // The XML reader and writer.
-#include "check/check.hpp"
 #include "formats/msccl/loader_rules.hpp"
 #include "formats/msccl/writer.hpp"
 #include "harness/assertions.hpp"
 #include "harness/builder.hpp"
+#include "harness/checking.hpp"
 #include "harness/samples.hpp"
 
 namespace chunkproof::harness {
@@ -33,7 +33,7 @@ std::string edit(std::string_view from, std::string_view to) {
 }
 
 std::string refusal_of(const std::string& text) {
-  return rejection([&] { read_xml(text); });
+  return rejection([&] { msccl::read_xml(text); });
 }
 
 /// Needs ASCII.
@@ -44,7 +44,7 @@ std::string utf16(std::string_view text, bool big_endian) {
 }
 
 TEST_CASE("the XML reader keeps every field") {
-  const Schedule schedule = read_xml(clean);
+  const msccl::Schedule schedule = msccl::read_xml(clean);
   CHECK(schedule.name == "pair");
   CHECK(schedule.collective == "broadcast");
   CHECK(schedule.protocol == Protocol::ll);
@@ -60,34 +60,34 @@ TEST_CASE("the XML reader keeps every field") {
   REQUIRE(schedule.step_count() == 3);
   CHECK(schedule.gpus[0].scratch_chunks == 3);
 
-  const Block& sender = schedule.block(at(0, 0, 0));
+  const msccl::Block& sender = schedule.block(at(0, 0, 0));
   CHECK(sender.send_peer == Rank(1));
   CHECK_FALSE(sender.receive_peer);
   CHECK(sender.channel == Channel(1));
   CHECK(sender.steps[0].publishes);
   CHECK_FALSE(sender.steps[0].wait);
 
-  const Step& copy = schedule.step(at(0, 1, 0));
+  const msccl::Step& copy = schedule.step(at(0, 1, 0));
   CHECK(copy.type == StepType::cpy);
   CHECK(copy.src == in(0));
   CHECK(copy.dst == out(0));
   CHECK(copy.count == 2);
-  CHECK(copy.wait == Wait{BlockId(0), 0});
+  CHECK(copy.wait == msccl::Wait{BlockId(0), 0});
 }
 
 TEST_CASE("the XML writer gives back what was read") {
-  CHECK(replaced_everywhere(write_xml(read_xml(clean)), " />", "/>") == clean);
+  CHECK(replaced_everywhere(write_xml(msccl::read_xml(clean)), " />", "/>") == clean);
 }
 
 TEST_CASE("a name with markup in it survives writing and reading") {
-  Schedule schedule = read_xml(clean);
+  msccl::Schedule schedule = msccl::read_xml(clean);
   schedule.name = R"(a "b" <c> & 'd')";
-  CHECK(read_xml(write_xml(schedule)).name == schedule.name);
+  CHECK(msccl::read_xml(write_xml(schedule)).name == schedule.name);
 }
 
 TEST_CASE("steps know their line and byte") {
   const std::string text = "log line\r\n<!-- two\r\nlines -->\r\n" + replaced_everywhere(clean, "\n", "\r\n");
-  const Schedule schedule = read_xml(text);
+  const msccl::Schedule schedule = msccl::read_xml(text);
   CHECK(schedule.position.line == 4);
   CHECK(schedule.gpus[1].position.line == 13);
   CHECK(schedule.block(at(0, 1, 0)).position.line == 9);
@@ -100,7 +100,7 @@ TEST_CASE("steps know their line and byte") {
 TEST_CASE("UTF-16 keeps its line numbers") {
   for (const bool big_endian : {false, true}) {
     CAPTURE(big_endian);
-    CHECK(read_xml(utf16(clean, big_endian)).step(at(1, 0, 0)).position.line == 12);
+    CHECK(msccl::read_xml(utf16(clean, big_endian)).step(at(1, 0, 0)).position.line == 12);
     CHECK(refusal_of(utf16(edit("cpy", "mov"), big_endian)) == Holds{"7: type="});
   }
 }
@@ -109,15 +109,15 @@ TEST_CASE("UTF-16 keeps its line numbers after text that is not ASCII") {
   // Two bytes of 0x65 are U+6565, which takes three in UTF-8.
   const std::string text =
       utf16("<!-- ", false) + std::string(400, '\x65') + utf16(std::string(" -->\n") + clean, false).substr(2);
-  CHECK(read_xml(text).step(at(0, 0, 0)).position.line == 5);
+  CHECK(msccl::read_xml(text).step(at(0, 0, 0)).position.line == 5);
 }
 
 TEST_CASE("blocks are ordered by id, and steps by their place in the file") {
-  const Schedule swapped =
-      read_xml(replaced(edit(R"(<tb id="1")", R"(<tb  id="0")"), R"(<tb id="0")", R"(<tb id="1")"));
+  const msccl::Schedule swapped =
+      msccl::read_xml(replaced(edit(R"(<tb id="1")", R"(<tb  id="0")"), R"(<tb id="0")", R"(<tb id="1")"));
   CHECK(swapped.step(at(0, 0, 0)).type == StepType::cpy);
-  const Schedule relabelled =
-      read_xml(replaced(sample_text("schedules/ring_allgather_3.xml"), R"( s="0")", R"( s="9")"));
+  const msccl::Schedule relabelled =
+      msccl::read_xml(replaced(sample_text("schedules/ring_allgather_3.xml"), R"( s="0")", R"( s="9")"));
   CHECK(relabelled.step(at(0, 0, 0)).type == StepType::cpy);
 }
 
@@ -158,17 +158,17 @@ TEST_CASE("other spellings give the clean file's schedule and verdict, and a run
   };
   for (const Spelling& spelling : spellings) {
     CAPTURE(spelling.text);
-    const Schedule schedule = read_xml(spelling.text);
-    CHECK(write_xml(schedule) == write_xml(read_xml(clean)));
+    const msccl::Schedule schedule = msccl::read_xml(spelling.text);
+    CHECK(write_xml(schedule) == write_xml(msccl::read_xml(clean)));
     CHECK(summary(check(schedule, {})) == "proved");
     std::vector<std::string> refused;
-    for (const Refusal& refusal : refusals(schedule, Runtime::rccl)) refused.push_back(refusal.what);
+    for (const msccl::Refusal& refusal : refusals(schedule, Runtime::rccl)) refused.push_back(refusal.what);
     CHECK(join(refused, "; ") == spelling.refused);
   }
 }
 
 TEST_CASE("log lines around the root get a note") {
-  const Finding note = first_of(check(read_xml(std::string(clean) + "done\n"), {}), Kind::ignored_text);
+  const Finding note = first_of(check(msccl::read_xml(std::string(clean) + "done\n"), {}), Kind::ignored_text);
   CHECK(note.severity == Severity::note);
   CHECK(note.message == "text outside <algo> is ignored");
   CHECK(note.line == 16);
@@ -222,7 +222,7 @@ TEST_CASE("counts past the limits are refused") {
   CHECK(refusal_of(edit(R"(s_chunks="3")", R"(s_chunks="16777217")")) == Holds{"above the limit of 16777216"});
   CHECK(refusal_of(write_xml(one_rank(1, {local_block(std::vector(513, copies(in(0), out(0), 65'536)))}))) ==
         Holds{"516: cnt=\"65536\" takes the sum of all cnt above the limit"});
-  const Schedule vast = read_xml(edit(R"(nchunksperloop="2")", R"(nchunksperloop="16777216")"));
+  const msccl::Schedule vast = msccl::read_xml(edit(R"(nchunksperloop="2")", R"(nchunksperloop="16777216")"));
   CHECK(rejection([&] { check(vast, {}); }) == Holds{"limit"});
 }
 

@@ -61,7 +61,8 @@ TEST_CASE("a wait cycle that only uneven slices close is found") {
         join({join(early, ", "), ops_json("wait; nop"), join(late, ", ")}, ", "), "custom", 4,
         R"("use_double_scratch_buffer": true)"};
   };
-  CHECK(summary(check(read_program(ranks_with(1).json()), {.safety_only = true})) == "violated: deadlock");
+  CHECK(summary(check(*cli::program_reader().read(ranks_with(1).json()), {.safety_only = true})) ==
+        "violated: deadlock");
   CHECK(claim_of(ranks_with(2)) == "proved");
 }
 
@@ -143,7 +144,8 @@ TEST_CASE("in place, a double scratch is sized from the larger buffer") {
     text = replaced_everywhere(text, R"("input_chunks": 4, "output_chunks": 4)",
                                R"("input_chunks": 1, "output_chunks": 2)");
     const Result result =
-        check(read_program(replaced(text, R"("inplace": false)", R"("inplace": )" + placement)), {.safety_only = true});
+        check(*cli::program_reader().read(replaced(text, R"("inplace": false)", R"("inplace": )" + placement)),
+              {.safety_only = true});
     return result.covers.value().max_bytes.value();
   };
   // The second half begins after 8 chunks, or after twice as many.

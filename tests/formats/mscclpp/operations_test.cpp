@@ -17,9 +17,9 @@ struct Moment {
 };
 
 /// "0.i+1600" is a rank, a buffer and a byte. Packets have the buffer p, and count their payload only.
-std::string addresses_text(const std::vector<Address>& addresses) {
+std::string addresses_text(const std::vector<mscclpp::Address>& addresses) {
   Words words;
-  for (const Address& address : addresses) {
+  for (const mscclpp::Address& address : addresses) {
     words.push_back(
         fmt::format("{}.{}+{}", address.rank, address.is_packets ? "p" : buffer_names[address.buffer], address.byte));
   }
@@ -28,15 +28,16 @@ std::string addresses_text(const std::vector<Address>& addresses) {
 
 /// The transfers of one operation on rank 0.
 std::string moved_by(const std::string& op, const Moment& moment = {}) {
-  const Plan plan = read_plan(
+  const mscclpp::Plan plan = mscclpp::read_plan(
       PlanText{.rank0 = moment.unit_bytes ? pipeline_json(*moment.unit_bytes, op) : op, .more = moment.settings}
           .json());
   const std::vector<BufferSizes> sizes(2, {4, 4});
-  const Flows flows(plan, {sizes, Placement::out_of_place});
-  Addressing addressing(plan, flows, sizes, Placement::out_of_place, CallSizes(2, moment.chunk_bytes));
+  const mscclpp::Flows flows(plan, {sizes, Placement::out_of_place});
+  mscclpp::Addressing addressing(plan, flows, sizes, Placement::out_of_place,
+                                 mscclpp::CallSizes(2, moment.chunk_bytes));
   const StepRef step{Rank(0), BlockId(0), moment.unit_bytes ? 1 : 0};
   Words lines;
-  for (const Transfer& transfer : addressing.transfers_of({step, moment.call, moment.round})) {
+  for (const mscclpp::Transfer& transfer : addressing.transfers_of({step, moment.call, moment.round})) {
     lines.push_back(fmt::format("{}: {} -> {}", transfer.bytes, addresses_text(transfer.sources),
                                 addresses_text(transfer.destinations)));
   }

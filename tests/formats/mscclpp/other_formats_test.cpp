@@ -1,9 +1,9 @@
 // Files that are neither a schedule nor a current plan.
 #include "core/spec_reader.hpp"
 #include "family/reader.hpp"
-#include "formats/program_reader.hpp"
 #include "harness/assertions.hpp"
 #include "harness/binary.hpp"
+#include "harness/checking.hpp"
 #include "harness/samples.hpp"
 #include "harness/temporary_directory.hpp"
 
@@ -12,8 +12,8 @@ namespace {
 
 /// Commands that take only XML must give the same reason.
 std::string foreign_refusal_of(const std::string& text) {
-  std::string reason = rejection([&] { read_program(text); });
-  CHECK(rejection([&] { read_xml(text); }) == reason);
+  std::string reason = rejection([&] { cli::program_reader().read(text); });
+  CHECK(rejection([&] { msccl::read_xml(text); }) == reason);
   return reason;
 }
 
@@ -34,8 +34,9 @@ TEST_CASE("a plan from before MSCCL++ 0.8 is named by its release") {
 }
 
 TEST_CASE("only a key gives a format away") {
-  CHECK(rejection([] { read_program(R"({"name": "colletive", "note": "msccl_type", "gpus": ["inputChunks"]})"); }) ==
-        Holds{"$: lacks the key"});
+  CHECK(rejection([] {
+          cli::program_reader().read(R"({"name": "colletive", "note": "msccl_type", "gpus": ["inputChunks"]})");
+        }) == Holds{"$: lacks the key"});
 }
 
 TEST_CASE("the synthesiser's JSON is sent to ncclize") {
@@ -58,7 +59,7 @@ TEST_CASE("JSON in a wide encoding is named, with or without a byte order mark")
   CHECK(foreign_refusal_of(std::string("\xff\xfe\0\0", 4) + widened(plan, "x000")) == Holds{"-f UTF-32 "});
   CHECK(foreign_refusal_of(widened(plan, "000x")) == Holds{"-f UTF-32BE "});
   CHECK(rejection([] { read_spec(widened(R"({"spec": 1})", "x0")); }) == Holds{"UTF-16"});
-  CHECK(rejection([] { read_family(widened(R"({"family": 1})", "x0")); }) == Holds{"UTF-16"});
+  CHECK(rejection([] { family::read_family(widened(R"({"family": 1})", "x0")); }) == Holds{"UTF-16"});
 }
 
 TEST_CASE("a plan in UTF-16 is not passed over in a directory") {

@@ -6,11 +6,12 @@ namespace chunkproof::harness {
 namespace {
 
 std::string plan_refusal_of(const std::string& text) {
-  return rejection([&] { read_plan(text); });
+  return rejection([&] { mscclpp::read_plan(text); });
 }
 
 TEST_CASE("a plan's ids lead through the block's list and then the rank's") {
-  const Plan plan = read_plan(R"({"name": "ids", "collective": "test", "protocol": "Simple", "inplace": false, "gpus": [
+  const mscclpp::Plan plan =
+      mscclpp::read_plan(R"({"name": "ids", "collective": "test", "protocol": "Simple", "inplace": false, "gpus": [
     {"id": 0, "input_chunks": 1, "output_chunks": 1, "scratch_chunks": 0,
      "channels": [{"channel_type": "memory", "connected_to": [1, 2]}, {"channel_type": "port", "connected_to": [1]},
                   {"channel_type": "memory", "connected_to": [1]}],
@@ -23,9 +24,10 @@ TEST_CASE("a plan's ids lead through the block's list and then the rank's") {
           "dst_buff": [{"buffer_id": 0, "index": 0, "size": 1}]}]}]},
     {"id": 1, "input_chunks": 1, "output_chunks": 1, "scratch_chunks": 0, "threadblocks": []},
     {"id": 2, "input_chunks": 1, "output_chunks": 1, "scratch_chunks": 0, "threadblocks": []}]})");
-  const std::vector<PlanOp>& ops = plan.gpus.at(0).blocks.at(0).ops;
+  const std::vector<mscclpp::PlanOp>& ops = plan.gpus.at(0).blocks.at(0).ops;
   Words ends;
-  for (const ChannelEnd& end : ops.at(0).channels) ends.push_back(fmt::format("{} to rank {}", end.ordinal, end.peer));
+  for (const mscclpp::ChannelEnd& end : ops.at(0).channels)
+    ends.push_back(fmt::format("{} to rank {}", end.ordinal, end.peer));
   CHECK(join(ends, ", ") == "1 to rank 1, 0 to rank 2");
   CHECK(ops.at(1).destinations.at(0).ranks.at(0).value == 2);
   CHECK(ops.at(1).destinations.at(0).first.buffer == Buffer::output);
@@ -33,7 +35,8 @@ TEST_CASE("a plan's ids lead through the block's list and then the rank's") {
 }
 
 TEST_CASE("a plan's largest size may be the largest unsigned number") {
-  CHECK(read_plan(PlanText{.more = R"("max_message_size": 18446744073709551615)"}.json()).max_bytes == Plan::unbounded);
+  CHECK(mscclpp::read_plan(PlanText{.more = R"("max_message_size": 18446744073709551615)"}.json()).max_bytes ==
+        mscclpp::Plan::unbounded);
 }
 
 TEST_CASE("a plan with a wrong table is refused with the path") {

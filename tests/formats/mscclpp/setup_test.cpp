@@ -9,7 +9,8 @@ namespace {
 
 /// The first error once `from` is replaced in a right sample.
 std::string first_error_after(const std::string& sample, const std::string& from, const std::string& to) {
-  const Result result = check(read_program(replaced(sample_text("schedules/plans/" + sample + ".json"), from, to)), {});
+  const Result result =
+      check(*cli::program_reader().read(replaced(sample_text("schedules/plans/" + sample + ".json"), from, to)), {});
   return result.verdict == Verdict::proved ? "proved" : first_of(result, Kind::runtime_limit).message;
 }
 
@@ -48,7 +49,7 @@ TEST_CASE("a range must hold a size that the executor takes") {
 TEST_CASE("each rank holds its own size against the range") {
   const auto covers = [](const std::string& range) {
     const std::string text = replaced(PlanText{.more = range}.json(), R"("input_chunks": 4)", R"("input_chunks": 1)");
-    return check(read_program(text), {.safety_only = true}).covers;
+    return check(*cli::program_reader().read(text), {.safety_only = true}).covers;
   };
   CHECK(covers(R"("min_message_size": 64, "max_message_size": 1024)").value().min_bytes == 4 * 64);
   CHECK_FALSE(covers(R"("min_message_size": 1024, "max_message_size": 1024)"));
@@ -71,16 +72,16 @@ TEST_CASE("a rank without scratch cannot place the chunks of a peer's reused one
 }
 
 TEST_CASE("the interpreter refuses to run addresses that are not those of its plan") {
-  const auto plan_with = [](const std::string& op) { return read_plan(PlanText{ops_json(op)}.json()); };
-  const Plan plan = plan_with("put i0 -> peer.s1");
+  const auto plan_with = [](const std::string& op) { return mscclpp::read_plan(PlanText{ops_json(op)}.json()); };
+  const mscclpp::Plan plan = plan_with("put i0 -> peer.s1");
   const std::vector<BufferSizes> sizes(2, {4, 4});
-  const Flows flows(plan, {sizes, Placement::out_of_place});
-  const Execution execution = unroll({plan, flows, sizes, Placement::out_of_place, {32, 48}}, {});
-  CHECK_NOTHROW(reference::confirm_addresses(plan, execution));
+  const mscclpp::Flows flows(plan, {sizes, Placement::out_of_place});
+  const mscclpp::Execution execution = mscclpp::unroll({plan, flows, sizes, Placement::out_of_place, {32, 48}}, {});
+  CHECK_NOTHROW(confirm_addresses(plan, execution));
   for (const char* other :
        {"put i1 -> peer.s1", "put i0 -> peer.s2", "put i0 -> peer.o1", "put i0 -> peer.s1*2", "copy i0 -> s1"}) {
     CAPTURE(other);
-    CHECK_THROWS_AS(reference::confirm_addresses(plan_with(other), execution), InternalError);
+    CHECK_THROWS_AS(confirm_addresses(plan_with(other), execution), InternalError);
   }
 }
 

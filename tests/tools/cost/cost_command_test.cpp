@@ -56,7 +56,7 @@ TEST_CASE("times and bandwidths are read as people type them") {
 }
 
 TEST_CASE("each GPU of a DGX-1 has six NVLinks, to four peers") {
-  const Topology dgx1 = topology_named("DGX-1").value().with_ranks(8);
+  const cost::Topology dgx1 = cost::topology_named("DGX-1").value().with_ranks(8);
   for (Rank from(0); from.value < 8; ++from.value) {
     std::vector<double> links;
     for (Rank to(0); to.value < 8; ++to.value) {
@@ -68,25 +68,25 @@ TEST_CASE("each GPU of a DGX-1 has six NVLinks, to four peers") {
 }
 
 TEST_CASE("a preset that is too small names the one that fits") {
-  CHECK(rejection([] { preset_topology(Preset::a100).with_ranks(16); }).ends_with("use --topology a100-ib"));
-  CHECK(rejection([] { preset_topology(Preset::h100).with_ranks(12); }) == Holds{"use --topology h100-ib:2x6"});
+  CHECK(rejection([] { preset_topology(cost::Preset::a100).with_ranks(16); }).ends_with("use --topology a100-ib"));
+  CHECK(rejection([] { preset_topology(cost::Preset::h100).with_ranks(12); }) == Holds{"use --topology h100-ib:2x6"});
 }
 
 TEST_CASE("a topology file gives each pair of ranks its route") {
-  const Topology topology =
-      read_topology(topology_with(R"("ranks_per_node": 3, "links": [{"from": 0, "to": 1, "both_ways": true, )" +
-                                  link_figures + R"(}, {"from": 1, "to": 2, )" + link_figures + R"(}],
+  const cost::Topology topology =
+      cost::read_topology(topology_with(R"("ranks_per_node": 3, "links": [{"from": 0, "to": 1, "both_ways": true, )" +
+                                        link_figures + R"(}, {"from": 1, "to": 2, )" + link_figures + R"(}],
       "network": {"alpha": {"Simple": "9us", "LL": "3us", "LL128": "4us"}, "bandwidth": "200Gbps"},
       "block_bandwidth": "20GB/s", "protocols": {"LL": {"launch": "1s", "efficiency": 0.5}})"))
           .with_ranks(6);
   CHECK(topology.route(Rank(4), Rank(3))->links.at(0).name() == "rank 4 -> rank 3");
   CHECK_FALSE(topology.route(Rank(5), Rank(4)));
-  const Route across = topology.route(Rank(2), Rank(3)).value();
+  const cost::Route across = topology.route(Rank(2), Rank(3)).value();
   CHECK(across.links.at(1).name() == "network -> rank 3");
   CHECK(across.links.at(1).bandwidth == 25e9);
   CHECK(across.alpha[Protocol::ll] * 1e6 == doctest::Approx(3));
   CHECK(topology.block_bandwidth == 20e9);
-  CHECK(topology.protocols[Protocol::ll] == ProtocolFigures{1, 0.5});
+  CHECK(topology.protocols[Protocol::ll] == cost::ProtocolFigures{1, 0.5});
 }
 
 TEST_CASE("a wrong topology file is refused with the place and the cause") {
@@ -94,9 +94,11 @@ TEST_CASE("a wrong topology file is refused with the place and the cause") {
   const auto link = [](int from, int to) {
     return fmt::format(R"({{"from": {}, "to": {}, {}}})", from, to, link_figures);
   };
-  const auto why = [](const std::string& members) { return rejection([&] { read_topology(topology_with(members)); }); };
+  const auto why = [](const std::string& members) {
+    return rejection([&] { cost::read_topology(topology_with(members)); });
+  };
   CHECK(why(full) == "accepted");
-  CHECK(rejection([&] { read_topology(R"({"topology": 2, )" + full + "}"); }) == Holds{"topology"});
+  CHECK(rejection([&] { cost::read_topology(R"({"topology": 2, )" + full + "}"); }) == Holds{"topology"});
   CHECK(why(R"("ranks": 2)") == Holds{"exactly one of"});
   CHECK(why(full + R"(, "rnaks": 2)") == Holds{"rnaks"});
   CHECK(why(R"("ring": {"alpha": 2, "bandwidth": "1GB/s"})") == Holds{"with a unit"});

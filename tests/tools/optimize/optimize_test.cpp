@@ -4,7 +4,6 @@
 
 #include <doctest/doctest.h>
 
-#include "check/check.hpp"
 #include "cost/presets.hpp"
 #include "equiv/equiv.hpp"
 #include "family/generate.hpp"
@@ -13,6 +12,7 @@
 #include "harness/assertions.hpp"
 #include "harness/binary.hpp"
 #include "harness/builder.hpp"
+#include "harness/checking.hpp"
 #include "harness/prices.hpp"
 #include "harness/samples.hpp"
 #include "harness/temporary_directory.hpp"
@@ -22,37 +22,41 @@ namespace chunkproof::harness {
 namespace {
 
 /// With this, a candidate is kept exactly if it is proved and simpler.
-std::vector<double> same_price(const Schedule& /*schedule*/, const CheckOptions& /*options*/, const Sizes& sizes) {
+std::vector<double> same_price(const msccl::Schedule& /*schedule*/, const CheckOptions& /*options*/,
+                               const optimize::Sizes& sizes) {
   std::vector<double> seconds(sizes.size(), 1);
   return seconds;
 }
 
-OptimizeOptions only(Pass pass) {
+optimize::OptimizeOptions only(optimize::Pass pass) {
   return {.price = same_price, .passes = {pass}};
 }
 
-Optimization optimized(const Schedule& schedule, OptimizeOptions options = {.price = same_price}) {
+optimize::Optimization optimized(const msccl::Schedule& schedule,
+                                 optimize::OptimizeOptions options = {.price = same_price}) {
   const TemporaryDirectory directory;
   options.check.engine = Engine::graph;
   return optimize_file(directory.write("in.xml", write_xml(schedule)), "out.xml", options);
 }
 
 /// The output, which must be proved equal to the input.
-Schedule output_of(const Schedule& schedule, const OptimizeOptions& options = {.price = same_price}) {
-  const Optimization done = optimized(schedule, options);
+msccl::Schedule output_of(const msccl::Schedule& schedule,
+                          const optimize::OptimizeOptions& options = {.price = same_price}) {
+  const optimize::Optimization done = optimized(schedule, options);
   REQUIRE(summary(done.result) == "proved");
-  Schedule output = read_xml(done.xml);
-  CHECK(summary(check_equivalence({{"in", schedule}, {"out", output}}, {.engine = Engine::graph})) == "proved");
+  msccl::Schedule output = msccl::read_xml(done.xml);
+  CHECK(summary(equiv::check_equivalence({{"in", program_of(schedule)}, {"out", program_of(output)}},
+                                         {.engine = Engine::graph})) == "proved");
   return output;
 }
 
 /// "s rrs r | cpy", for one rank.
-std::string types_of(const Schedule& schedule, std::size_t rank = 0) {
+std::string types_of(const msccl::Schedule& schedule, std::size_t rank = 0) {
   std::vector<std::string> blocks;
-  for (const Block& block : schedule.gpus[rank].blocks) {
+  for (const msccl::Block& block : schedule.gpus[rank].blocks) {
     std::vector<std::string> steps;
     steps.reserve(block.steps.size());
-    for (const Step& step : block.steps) {
+    for (const msccl::Step& step : block.steps) {
       steps.push_back(fmt::format("{}{}{}", step.wait ? "wait:" : "", step_type_names[step.type],
                                   step.count > 1 ? std::to_string(step.count) : ""));
     }
@@ -61,22 +65,23 @@ std::string types_of(const Schedule& schedule, std::size_t rank = 0) {
   return join(blocks, " | ");
 }
 
-Schedule generated_at(const std::string& name, std::int32_t ranks) {
-  return read_xml(generate_xml(read_family(sample_text("schedules/families/" + name + ".json")), ranks, std::nullopt));
+msccl::Schedule generated_at(const std::string& name, std::int32_t ranks) {
+  return msccl::read_xml(family::generate_xml(family::read_family(sample_text("schedules/families/" + name + ".json")),
+                                              ranks, std::nullopt));
 }
 
 /// Rank 0 sends its input through rank 1, whose blocks are given, to rank 2's output.
-Schedule relay_through(std::vector<Block> middle) {
+msccl::Schedule relay_through(std::vector<msccl::Block> middle) {
   return schedule_of(
       "custom", 1,
       {{block_of(1, no_peer, {sends(in(0))})}, std::move(middle), {block_of(no_peer, 1, {receives(out(0))})}});
 }
 
 /// Each of two ranks sends all its chunks at once, and then adds them one by one.
-Schedule mixed_counts(std::int32_t chunks) {
-  std::vector<Step> steps{sends(in(0), chunks), receives(out(0), chunks)};
+msccl::Schedule mixed_counts(std::int32_t chunks) {
+  std::vector<msccl::Step> steps{sends(in(0), chunks), receives(out(0), chunks)};
   for (std::int32_t chunk = 0; chunk < chunks; ++chunk) steps.push_back(adds(in(chunk), out(chunk)));
-  Schedule schedule = schedule_of("allreduce", chunks, {{block_of(1, 1, steps)}, {block_of(0, 0, steps)}});
+  msccl::Schedule schedule = schedule_of("allreduce", chunks, {{block_of(1, 1, steps)}, {block_of(0, 0, steps)}});
   schedule.max_bytes = mib;
   return schedule;
 }
@@ -90,80 +95,81 @@ TEST_CASE("an unfused ring becomes the fused one") {
 
 TEST_CASE("fusion keeps a store only where something needs it") {
   const auto fused = [](Operand sum) {
-    const Step add = step_of(StepType::rrc, in(0), sum);
-    return types_of(output_of(relay_through({block_of(2, 0, {add, sends(sum)})}), only(Pass::fuse)), 1);
+    const msccl::Step add = step_of(StepType::rrc, in(0), sum);
+    return types_of(output_of(relay_through({block_of(2, 0, {add, sends(sum)})}), only(optimize::Pass::fuse)), 1);
   };
   CHECK(fused(out(0)) == "rrcs");
   CHECK(fused(scratch(0)) == "rrs");
 }
 
 TEST_CASE("fusion takes in an addition, and joins a receiving block with a sending one") {
-  const Schedule adding = relay_through(
+  const msccl::Schedule adding = relay_through(
       {block_of(2, 0, {copies(in(0), out(0)), receives(scratch(0)), adds(scratch(0), out(0)), sends(out(0))})});
-  CHECK(types_of(output_of(adding, only(Pass::fuse)), 1) == "cpy rrcs");
-  const Schedule two_blocks = relay_through(
+  CHECK(types_of(output_of(adding, only(optimize::Pass::fuse)), 1) == "cpy rrcs");
+  const msccl::Schedule two_blocks = relay_through(
       {block_of(no_peer, 0, {publishing(receives(out(0)))}), block_of(2, no_peer, {after(0, 0, sends(out(0)))})});
-  CHECK(types_of(output_of(two_blocks, only(Pass::fuse)), 1) == "rcs");
+  CHECK(types_of(output_of(two_blocks, only(optimize::Pass::fuse)), 1) == "rcs");
 }
 
 TEST_CASE("fusion that RCCL would refuse is dropped for that runtime, and reported without one") {
-  const Schedule relay = relay_through({block_of(2, 0, {receives(out(0)), sends(out(0))})});
-  Schedule broadcast = relay;
+  const msccl::Schedule relay = relay_through({block_of(2, 0, {receives(out(0)), sends(out(0))})});
+  msccl::Schedule broadcast = relay;
   broadcast.collective = "broadcast";
-  OptimizeOptions options = only(Pass::fuse);
+  optimize::OptimizeOptions options = only(optimize::Pass::fuse);
   options.check.safety_only = true;
   CHECK(join(optimized(broadcast, options).lost_runtimes, "") == "rccl refuses to launch fused steps such as rcs");
   options.check.runtime = Runtime::rccl;
-  const Optimization kept_loadable = optimized(broadcast, options);
-  CHECK(types_of(read_xml(kept_loadable.xml), 1) == "r s");
+  const optimize::Optimization kept_loadable = optimized(broadcast, options);
+  CHECK(types_of(msccl::read_xml(kept_loadable.xml), 1) == "r s");
   CHECK(join(kept_loadable.passes.at(0).reasons, "") == Holds{"rccl refuses"});
 }
 
 TEST_CASE("of edits that hang together, those that are safe are kept") {
   // A fused step needs a free slot before it frees one, and here both FIFOs are full.
-  const std::vector<Step> steps{sends(in(0)),  sends(in(1)),     receives(out(0)),
-                                sends(out(0)), receives(out(1)), receives(out(2))};
-  const Optimization done =
-      optimized(schedule_of("custom", 3, {{block_of(1, 1, steps)}, {block_of(0, 0, steps)}}), only(Pass::fuse));
+  const std::vector<msccl::Step> steps{sends(in(0)),  sends(in(1)),     receives(out(0)),
+                                       sends(out(0)), receives(out(1)), receives(out(2))};
+  const optimize::Optimization done = optimized(
+      schedule_of("custom", 3, {{block_of(1, 1, steps)}, {block_of(0, 0, steps)}}), only(optimize::Pass::fuse));
   CHECK(done.passes.at(0).kept == 1);
   CHECK(done.passes.at(0).dropped == 1);
   CHECK(done.passes.at(0).reasons.at(0) == Holds{"deadlock"});
-  CHECK(summary(check(read_xml(done.xml), {.safety_only = true})) == "proved");
+  CHECK(summary(check(msccl::read_xml(done.xml), {.safety_only = true})) == "proved");
 }
 
 TEST_CASE("an edit that costs time is dropped") {
-  OptimizeOptions options = only(Pass::fuse);
-  options.price = price_by([](const Schedule& schedule, std::uint64_t bytes) {
+  optimize::OptimizeOptions options = only(optimize::Pass::fuse);
+  options.price = price_by([](const msccl::Schedule& schedule, std::uint64_t bytes) {
     return bytes == kib ? 1 : 1 / static_cast<double>(schedule.step_count());
   });
-  const Schedule ring = generated_at("ring_allreduce_unfused", 3);
-  const Optimization done = optimized(ring, options);
+  const msccl::Schedule ring = generated_at("ring_allreduce_unfused", 3);
+  const optimize::Optimization done = optimized(ring, options);
   CHECK(done.xml == write_xml(ring));
   CHECK(done.passes.at(0).reasons.at(0) == Holds{"at 1 TiB"});
 }
 
 TEST_CASE("a ring that sends and receives in different blocks is fused, on enough channels to be no slower") {
-  const Schedule ring = generated_at("ring_allreduce_two_blocks", 8);
-  const Optimization done = optimized(ring, {.price = price_on(ideal_links()), .sizes = {128 * mib}});
-  CHECK(read_xml(done.xml).step_count() == generated_at("ring_allreduce", 8).step_count());
+  const msccl::Schedule ring = generated_at("ring_allreduce_two_blocks", 8);
+  const optimize::Optimization done =
+      optimized(ring, {.price = optimize::price_on(cost::ideal_links()), .sizes = {128 * mib}});
+  CHECK(msccl::read_xml(done.xml).step_count() == generated_at("ring_allreduce", 8).step_count());
   CHECK(done.passes.at(1).remark == Holds{"spread over"});
   CHECK(done.costs.at(0).seconds_after <= done.costs.at(0).seconds_before);
 }
 
 TEST_CASE("dead copies go, with the transfers that fed them") {
-  const Schedule schedule =
+  const msccl::Schedule schedule =
       schedule_of("custom", 2,
                   {{block_of(1, no_peer, {sends(in(0)), sends(in(1))})},
                    {block_of(no_peer, 0, {receives(scratch(0)), copies(scratch(0), out(0)), receives(out(0))})}});
-  const Schedule output = output_of(schedule, only(Pass::dead_copies));
+  const msccl::Schedule output = output_of(schedule, only(optimize::Pass::dead_copies));
   CHECK(types_of(output, 0) == "s");
   CHECK(types_of(output, 1) == "r");
 }
 
 TEST_CASE("a copy that is idle in place stays if the file also runs out of place, whatever --placement says") {
-  Schedule schedule = one_rank(1, {local_block({copies(in(0), out(0))})});
+  msccl::Schedule schedule = one_rank(1, {local_block({copies(in(0), out(0))})});
   schedule.in_place = true;
-  OptimizeOptions options = only(Pass::dead_copies);
+  optimize::OptimizeOptions options = only(optimize::Pass::dead_copies);
   options.check.placement = Placement::in_place;
   CHECK(types_of(output_of(schedule, options)) == "cpy");
   schedule.out_of_place = false;
@@ -171,32 +177,32 @@ TEST_CASE("a copy that is idle in place stays if the file also runs out of place
 }
 
 TEST_CASE("a wait goes if another implies it") {
-  const Schedule schedule = one_rank(
+  const msccl::Schedule schedule = one_rank(
       1, {local_block({publishing(copies(in(0), scratch(0)))}),
           local_block({after(0, 0, publishing(copies(scratch(0), out(0))))}),
           local_block({after(0, 0, step_of(StepType::nop, {}, {}, 0)), after(1, 0, copies(scratch(0), out(0)))})});
-  CHECK(types_of(output_of(schedule, only(Pass::dependencies))) == "cpy | wait:cpy | wait:cpy");
+  CHECK(types_of(output_of(schedule, only(optimize::Pass::dependencies))) == "cpy | wait:cpy | wait:cpy");
 }
 
 TEST_CASE("a wait goes if the step's own message implies it, unless the step loads") {
-  const auto answered_by = [](const Step& receive) {
+  const auto answered_by = [](const msccl::Step& receive) {
     return schedule_of("custom", 1,
                        {{block_of(1, no_peer, {copies(in(0), out(0)), publishing(sends(out(0)))}),
                          block_of(no_peer, 1, {after(0, 1, receive)})},
                         {block_of(0, 0, {step_of(StepType::rrs, in(0), {})})}});
   };
-  CHECK(types_of(output_of(answered_by(receives(out(0))), only(Pass::dependencies))) == "cpy s | r");
-  CHECK(types_of(output_of(answered_by(step_of(StepType::rrc, out(0), out(0))), only(Pass::dependencies))) ==
+  CHECK(types_of(output_of(answered_by(receives(out(0))), only(optimize::Pass::dependencies))) == "cpy s | r");
+  CHECK(types_of(output_of(answered_by(step_of(StepType::rrc, out(0), out(0))), only(optimize::Pass::dependencies))) ==
         "cpy s | wait:rrc");
 }
 
 TEST_CASE("transfers merge only if they are adjacent at both ends") {
   const auto merged = [](std::int32_t first, std::int32_t second) {
-    const Schedule schedule =
+    const msccl::Schedule schedule =
         schedule_of("custom", 3,
                     {{block_of(1, no_peer, {sends(in(0)), sends(in(1)), sends(in(2))})},
                      {block_of(no_peer, 0, {receives(out(first)), receives(out(first + 1)), receives(out(second))})}});
-    return types_of(output_of(schedule, only(Pass::merge)));
+    return types_of(output_of(schedule, only(optimize::Pass::merge)));
   };
   CHECK(merged(0, 2) == "s3");
   CHECK(merged(1, 0) == "s2 s");
@@ -205,7 +211,7 @@ TEST_CASE("transfers merge only if they are adjacent at both ends") {
 TEST_CASE("instances are right for steps of mixed cnt, also where cutting the steps would fill the FIFOs") {
   for (const std::int32_t chunks : {2, 4}) {
     for (const std::int32_t instances : {2, 3}) {
-      const Schedule output =
+      const msccl::Schedule output =
           output_of(mixed_counts(chunks), {.price = same_price, .passes = {}, .instances = instances});
       CHECK(output.chunks_per_loop == chunks * instances);
       CHECK(output.channels == instances);
@@ -216,31 +222,32 @@ TEST_CASE("instances are right for steps of mixed cnt, also where cutting the st
 }
 
 TEST_CASE("replication past the runtime's limits is dropped, and is an error if its count was asked for") {
-  Schedule schedule = mixed_counts(2);
+  msccl::Schedule schedule = mixed_counts(2);
   schedule.channels = 32;
-  for (Gpu& gpu : schedule.gpus) gpu.blocks.front().channel = Channel(31);
-  OptimizeOptions options = only(Pass::replicate);
+  for (msccl::Gpu& gpu : schedule.gpus) gpu.blocks.front().channel = Channel(31);
+  optimize::OptimizeOptions options = only(optimize::Pass::replicate);
   options.check.runtime = Runtime::azure;
-  const Optimization dropped = optimized(schedule, options);
+  const optimize::Optimization dropped = optimized(schedule, options);
   CHECK(dropped.xml == write_xml(schedule));
   CHECK(dropped.passes.at(0).reasons.at(0) == Holds{"azure refuses more than 32 channels"});
   options.instances = 2;
-  const Optimization refused = optimized(schedule, options);
+  const optimize::Optimization refused = optimized(schedule, options);
   CHECK(refused.result.verdict == Verdict::invalid);
   CHECK(refused.result.reason == Holds{"cannot make 2 instances"});
   CHECK(refused.xml.empty());
 }
 
 TEST_CASE("a replication that costs time says so") {
-  OptimizeOptions options = only(Pass::replicate);
+  optimize::OptimizeOptions options = only(optimize::Pass::replicate);
   options.price =
-      price_by([](const Schedule& schedule, std::uint64_t /*bytes*/) -> double { return *schedule.channels; });
+      price_by([](const msccl::Schedule& schedule, std::uint64_t /*bytes*/) -> double { return *schedule.channels; });
   CHECK(optimized(mixed_counts(2), options).passes.at(0).remark == Holds{"slower by 100% at 1 KiB"});
 }
 
 TEST_CASE("fusion leaves the channels to the instances if those make up for it") {
-  const Schedule output = output_of(generated_at("ring_allreduce_two_blocks", 4),
-                                    {.price = price_on(ideal_links()), .sizes = {128 * mib}, .instances = 16});
+  const msccl::Schedule output =
+      output_of(generated_at("ring_allreduce_two_blocks", 4),
+                {.price = optimize::price_on(cost::ideal_links()), .sizes = {128 * mib}, .instances = 16});
   CHECK(output.channels == 16);
   CHECK(output.step_count() == 16 * generated_at("ring_allreduce", 4).step_count());
 }
@@ -251,7 +258,7 @@ TEST_CASE("a long size stays apart from its cost") {
 }
 
 TEST_CASE("the header survives") {
-  Schedule ring = generated_at("ring_allreduce_unfused", 3);
+  msccl::Schedule ring = generated_at("ring_allreduce_unfused", 3);
   ring.name = "mine";
   ring.min_bytes = 7;
   ring.max_bytes = 0;
@@ -261,12 +268,12 @@ TEST_CASE("the header survives") {
 }
 
 TEST_CASE("optimize sends before it waits for an unrelated message, which halves an exchange") {
-  const Schedule schedule = schedule_of(
+  const msccl::Schedule schedule = schedule_of(
       "custom", 1,
       {{block_of(1, 1, {sends(in(0)), receives(out(0))})}, {block_of(0, 0, {receives(out(0)), sends(in(0))})}});
   const Outcome outcome = run_binary({"optimize", "-", "-o", "-", "--passes", "reorder"}, write_xml(schedule));
   REQUIRE(outcome.status == 0);
-  CHECK(types_of(read_xml(outcome.out), 1) == "s r");
+  CHECK(types_of(msccl::read_xml(outcome.out), 1) == "s r");
   CHECK(outcome.err == Holds{"(-50.0%)"});
 }
 
@@ -277,7 +284,7 @@ TEST_CASE("optimize writes a file that check proves, and reports in JSON") {
       {"optimize", "schedules/ring_allreduce_4.xml", "-o", output, "--passes", "replicate", "--format", "json"});
   REQUIRE(outcome.status == 0);
   CHECK(outcome.results().at(0)["costs"].items().size() == 2);
-  CHECK(read_xml(read_file(output)).chunks_per_loop == 8);
+  CHECK(msccl::read_xml(read_file(output)).chunks_per_loop == 8);
   CHECK(run_binary({"check", output}).status == 0);
 }
 
@@ -290,7 +297,7 @@ TEST_CASE("optimize writes nothing for a wrong file or call") {
   const Outcome unknown =
       run_binary({"optimize", "schedules/ring_allreduce_4.xml", "-o", output, "--passes", "fuse,x"});
   CHECK(unknown.status == 2);
-  CHECK(unknown.err == Holds{pass_names.choices()});
+  CHECK(unknown.err == Holds{optimize::pass_names.choices()});
   CHECK(run_binary({"optimize", "schedules/ring_allreduce_4.xml", "-o", output, "--timeout", "1e-9"}).status == 3);
   const Outcome unlinked =
       run_binary({"optimize", "schedules/direct_alltoall_4.xml", "-o", output, "--topology", "ring"});

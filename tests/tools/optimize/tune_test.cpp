@@ -18,19 +18,20 @@ namespace chunkproof::harness {
 namespace {
 
 /// Below 1 MiB, LL on one channel is cheapest; from there on, Simple on as many as there can be.
-double one_turn(const Schedule& schedule, std::uint64_t bytes) {
+double one_turn(const msccl::Schedule& schedule, std::uint64_t bytes) {
   const double channels = schedule.channels.value_or(1);
   if (bytes < mib) return channels * (schedule.protocol == Protocol::ll ? 1 : 2);
   return (schedule.protocol == Protocol::simple ? 1 : 2) / channels;
 }
 
 /// "0-1023 LL x1, ...".
-std::string ranges_of(const Schedule& schedule, TuneOptions options) {
+std::string ranges_of(const msccl::Schedule& schedule, optimize::TuneOptions options) {
   const TemporaryDirectory directory;
   options.check.engine = Engine::graph;
   std::vector<std::string> ranges;
-  for (const TunedFile& file : tune_file(directory.write("in.xml", write_xml(schedule)), "out", options).files) {
-    const Schedule written = read_xml(file.xml);
+  for (const optimize::TunedFile& file :
+       tune_file(directory.write("in.xml", write_xml(schedule)), "out", options).files) {
+    const msccl::Schedule written = msccl::read_xml(file.xml);
     ranges.push_back(fmt::format("{}-{} {} x{}", *written.min_bytes, *written.max_bytes,
                                  protocol_names[written.protocol], *written.channels));
   }
@@ -47,23 +48,23 @@ TEST_CASE("tuned ranges meet as the runtime reads them, and channels stop at its
 
 TEST_CASE("tune leaves the cheapest protocol where its tiles would fill the FIFOs") {
   // 16 chunks need more than LL's 8 slots once two no longer fit in a tile, which is just above 128 KiB.
-  Schedule schedule = head_to_head(16);
+  msccl::Schedule schedule = head_to_head(16);
   schedule.max_bytes = mib;
-  const Price favours_ll = price_by([](const Schedule& variant, std::uint64_t /*bytes*/) {
+  const optimize::Price favours_ll = price_by([](const msccl::Schedule& variant, std::uint64_t /*bytes*/) {
     return *variant.channels * 10.0 + (variant.protocol == Protocol::ll ? 0 : 5);
   });
   CHECK(ranges_of(schedule, {{}, favours_ll}) == "0-131071 LL x1, 131072-1048576 Simple x1");
 }
 
 TEST_CASE("tune keeps the input where the cheapest variant at a power of two is slower before the next") {
-  const Price ll_until_3000 = price_by([](const Schedule& variant, std::uint64_t bytes) {
+  const optimize::Price ll_until_3000 = price_by([](const msccl::Schedule& variant, std::uint64_t bytes) {
     return *variant.channels * (variant.protocol == Protocol::ll ? static_cast<double>(bytes) : 3000);
   });
   CHECK(ranges_of(head_to_head(1), {{.max_bytes = mib}, ll_until_3000}) == "0-2047 LL x1, 2048-1048576 Simple x1");
 }
 
 TEST_CASE("tune refuses a range without a size, and standard output") {
-  Schedule schedule = head_to_head(1);
+  msccl::Schedule schedule = head_to_head(1);
   schedule.min_bytes = 4096;
   const TemporaryDirectory directory;
   const Outcome empty = run_binary({"tune", "-", "--max-bytes", "1KiB", "-o", directory.path()}, write_xml(schedule));
@@ -73,7 +74,7 @@ TEST_CASE("tune refuses a range without a size, and standard output") {
 }
 
 TEST_CASE("tune reports the channels in use, whatever nchannels says") {
-  Schedule schedule = head_to_head(1);
+  msccl::Schedule schedule = head_to_head(1);
   schedule.channels = 24;
   const TemporaryDirectory directory;
   const Outcome outcome =
@@ -83,7 +84,7 @@ TEST_CASE("tune reports the channels in use, whatever nchannels says") {
 
 TEST_CASE("tune is undecided on a schedule that defines no output") {
   const TemporaryDirectory directory;
-  const Schedule schedule = one_rank(1, {local_block({copies(in(0), scratch(0))})});
+  const msccl::Schedule schedule = one_rank(1, {local_block({copies(in(0), scratch(0))})});
   const Outcome outcome =
       run_binary({"tune", "-", "--collective", "none", "-o", directory.path()}, write_xml(schedule));
   CHECK(outcome.status == 3);
@@ -93,14 +94,16 @@ TEST_CASE("tune is undecided on a schedule that defines no output") {
 TEST_CASE("tuned files are written all or not at all, and never over the input") {
   const TemporaryDirectory directory;
   const std::string input = directory.write("in.xml", "the input");
-  const TunedFile first{.path = directory.path() + "/first.xml", .xml = "first"};
+  const optimize::TunedFile first{.path = directory.path() + "/first.xml", .xml = "first"};
   const auto refusal = [&](const std::string& second) {
-    return rejection([&] { write_tuned_files({first, {.path = directory.path() + second}}, directory.path(), input); });
+    return rejection([&] {
+      optimize::write_tuned_files({first, {.path = directory.path() + second}}, directory.path(), input);
+    });
   };
   CHECK(refusal("/./in.xml") == Holds{"it is the input"});
   CHECK(refusal("/missing/second.xml") == Holds{"cannot write"});
   CHECK(std::distance(std::filesystem::directory_iterator(directory.path()), {}) == 1);
-  CHECK(write_tuned_files({first}, directory.path(), input) == std::vector{input});
+  CHECK(optimize::write_tuned_files({first}, directory.path(), input) == std::vector{input});
   CHECK(read_file(first.path) == "first");
 }
 

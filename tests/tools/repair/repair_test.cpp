@@ -2,12 +2,12 @@
 
 #include <filesystem>
 
-#include "check/check.hpp"
 #include "encodings/fewest_edits.hpp"
 #include "formats/msccl/writer.hpp"
 #include "harness/assertions.hpp"
 #include "harness/binary.hpp"
 #include "harness/builder.hpp"
+#include "harness/checking.hpp"
 #include "harness/samples.hpp"
 #include "harness/temporary_directory.hpp"
 #include "tools/mutate/mutate.hpp"
@@ -17,15 +17,15 @@
 namespace chunkproof::harness {
 namespace {
 
-Repair repaired(const std::string& text, const RepairOptions& options = {}) {
+repair::Repair repaired(const std::string& text, const repair::RepairOptions& options = {}) {
   const TemporaryDirectory folder;
   return repair_file(folder.write("in.xml", text), "out.xml", options);
 }
 
 /// Its edits, once a check of its own has proved the new text.
-std::string edits_of(const Repair& repair) {
+std::string edits_of(const repair::Repair& repair) {
   if (repair.result.verdict != Verdict::proved) return summary(repair.result);
-  CHECK(check(read_xml(repair.xml), {}).verdict == Verdict::proved);
+  CHECK(check(msccl::read_xml(repair.xml), {}).verdict == Verdict::proved);
   return join(repair.edits, "; ");
 }
 
@@ -41,7 +41,7 @@ TEST_CASE("a repair changes only the attributes at fault, however the file is la
   SUBCASE("with closing tags and unknown attributes") {
     text = replaced_everywhere(text, "\"/>", "\" note='a > b'></step>");
   }
-  const Repair repair = repaired(text);
+  const repair::Repair repair = repaired(text);
   CHECK(edits_of(repair) == "rank 1 block 1 step 0 waits for block 0 step 1");
   const std::string rank_1 = text.substr(text.find("<gpu id=\"1\""));
   CHECK(repair.xml == replaced(text, rank_1,
@@ -56,22 +56,23 @@ TEST_CASE("a file in UTF-16 is not edited in place") {
 }
 
 TEST_CASE("a second wait goes on a nop, and later positions follow") {
-  const Schedule schedule =
+  const msccl::Schedule schedule =
       one_rank(2, {local_block({publishing(copies(in(0), scratch(0)))}), local_block({copies(in(1), scratch(1))}),
                    local_block({publishing(after(0, 0, copies(scratch(0), in(0), 2)))}),
                    local_block({after(2, 0, copies(in(0), out(0), 2))})});
-  const Repair repair = repaired(write_xml(schedule));
+  const repair::Repair repair = repaired(write_xml(schedule));
   CHECK(edits_of(repair) == "rank 0 block 2 step 0 waits for block 1 step 0");
-  const Schedule mended = read_xml(repair.xml);
+  const msccl::Schedule mended = msccl::read_xml(repair.xml);
   CHECK(mended.step(at(0, 2, 0)).type == StepType::nop);
   CHECK(mended.step(at(0, 1, 0)).publishes);
-  CHECK(mended.step(at(0, 3, 0)).wait == Wait{BlockId(2), 1});
+  CHECK(mended.step(at(0, 3, 0)).wait == msccl::Wait{BlockId(2), 1});
   CHECK(repair.xml == Holds{R"(<step s="1" type="cpy" srcbuf="s")"});
 }
 
 TEST_CASE("a race is ordered the way that gives the right output") {
   for (const bool is_reader_first : {true, false}) {
-    std::vector<Block> blocks{local_block({copies(in(0), scratch(0))}), local_block({copies(scratch(0), out(0))})};
+    std::vector<msccl::Block> blocks{local_block({copies(in(0), scratch(0))}),
+                                     local_block({copies(scratch(0), out(0))})};
     if (is_reader_first) std::swap(blocks[0], blocks[1]);
     CHECK(edits_of(repaired(write_xml(one_rank(1, blocks)))) ==
           (is_reader_first ? "rank 0 block 0 step 0 waits for block 1 step 0"
@@ -80,22 +81,22 @@ TEST_CASE("a race is ordered the way that gives the right output") {
 }
 
 TEST_CASE("a schedule that has lost all its waits gets them back") {
-  Schedule schedule = sample("schedules/allpairs_allreduce_3.xml");
-  for (Gpu& gpu : schedule.gpus) {
-    for (Block& block : gpu.blocks) {
-      std::erase_if(block.steps, [](const Step& step) { return step.type == StepType::nop; });
-      for (Step& step : block.steps) step.wait.reset();
+  msccl::Schedule schedule = sample("schedules/allpairs_allreduce_3.xml");
+  for (msccl::Gpu& gpu : schedule.gpus) {
+    for (msccl::Block& block : gpu.blocks) {
+      std::erase_if(block.steps, [](const msccl::Step& step) { return step.type == StepType::nop; });
+      for (msccl::Step& step : block.steps) step.wait.reset();
     }
   }
-  const Repair repair = repaired(write_xml(schedule));
+  const repair::Repair repair = repaired(write_xml(schedule));
   CHECK(edits_of(repair) == Holds{"waits for"});
   CHECK(std::ranges::all_of(repair.edits, [](const std::string& edit) { return edit == Holds{"waits for"}; }));
 }
 
 TEST_CASE("the same fault on every rank takes one edit on each") {
-  Schedule ring = sample("schedules/ring_allreduce_8.xml");
+  msccl::Schedule ring = sample("schedules/ring_allreduce_8.xml");
   for (int rank = 0; rank < ring.ranks; ++rank) ring.step(at(rank, 0, 7)).type = StepType::rcs;
-  const Repair repair = repaired(write_xml(ring));
+  const repair::Repair repair = repaired(write_xml(ring));
   CHECK(repair.edits.size() == 8);
   CHECK(repair.xml == write_xml(sample("schedules/ring_allreduce_8.xml")));
 }
@@ -103,7 +104,7 @@ TEST_CASE("the same fault on every rank takes one edit on each") {
 TEST_CASE("a hang that depends on size is mended by a new block, and the header stays") {
   for (const bool may_narrow : {false, true}) {
     const std::string text = write_xml(head_to_head(3));
-    const Repair repair = repaired(text, {.may_narrow = may_narrow});
+    const repair::Repair repair = repaired(text, {.may_narrow = may_narrow});
     CHECK(edits_of(repair) == "the sends of rank 0 block 0 move to a new block on channel 0");
     CHECK(repair.xml.starts_with(text.substr(0, text.find('\n'))));
   }
@@ -111,11 +112,11 @@ TEST_CASE("a hang that depends on size is mended by a new block, and the header 
 
 TEST_CASE("maxBytes is lowered only when that is allowed") {
   // RCCL has no room for another block, and in place neither rank can receive before it has sent.
-  Schedule schedule = schedule_of("alltoall", 6,
-                                  {{block_of(1, 1, {sends(in(3), 3), receives(in(3), 3)})},
-                                   {block_of(0, 0, {sends(in(0), 3), receives(in(0), 3)})}});
+  msccl::Schedule schedule = schedule_of("alltoall", 6,
+                                         {{block_of(1, 1, {sends(in(3), 3), receives(in(3), 3)})},
+                                          {block_of(0, 0, {sends(in(0), 3), receives(in(0), 3)})}});
   std::swap(schedule.in_place, schedule.out_of_place);
-  for (Gpu& gpu : schedule.gpus) {
+  for (msccl::Gpu& gpu : schedule.gpus) {
     while (gpu.blocks.size() < 64) gpu.blocks.push_back({BlockId(gpu.blocks.size())});
   }
   const std::string text = write_xml(schedule);
@@ -127,13 +128,13 @@ TEST_CASE("maxBytes is lowered only when that is allowed") {
 
 TEST_CASE("splitting the sends off a ring's block unfuses them and keeps it right") {
   const std::string text = sample_text("schedules/ring_allreduce_4.xml");
-  Schedule ring = read_xml(text);
-  REQUIRE(split_off_sends(at(1, 0, 0), Channel(0)).apply(ring));
-  const std::string written = spliced(text, splices_between(text, read_xml(text), ring));
-  CHECK(write_xml(read_xml(written)) == write_xml(ring));
+  msccl::Schedule ring = msccl::read_xml(text);
+  REQUIRE(repair::split_off_sends(at(1, 0, 0), Channel(0)).apply(ring));
+  const std::string written = spliced(text, repair::splices_between(text, msccl::read_xml(text), ring));
+  CHECK(write_xml(msccl::read_xml(written)) == write_xml(ring));
   CHECK(ring.gpus[1].blocks[1].steps.size() == 6);
   CHECK(ring.gpus[1].scratch_chunks == 2);
-  CHECK(summary(check(read_xml(written), {})) == "proved");
+  CHECK(summary(check(msccl::read_xml(written), {})) == "proved");
 }
 
 TEST_CASE("two blocks on one connection part, with their partners") {
@@ -144,10 +145,11 @@ TEST_CASE("every mutant of the four usual kinds is mended by one edit") {
   std::size_t violated = 0;
   for (const char* name : {"allpairs_allreduce_3", "hierarchical_allreduce_2x2", "two_step_alltoall_2x2"}) {
     for (std::uint64_t seed = 0; seed < 60; ++seed) {
-      Schedule schedule = sample(fmt::format("schedules/{}.xml", name));
+      msccl::Schedule schedule = sample(fmt::format("schedules/{}.xml", name));
       Random random(seed);
-      const Mutation mutation = mutate(schedule, random);
-      const std::array kinds{EditKind::drop_wait, EditKind::offset, EditKind::type, EditKind::channel};
+      const mutate::Mutation mutation = mutate::mutate(schedule, random);
+      const std::array kinds{mutate::EditKind::drop_wait, mutate::EditKind::offset, mutate::EditKind::type,
+                             mutate::EditKind::channel};
       if (std::ranges::count(kinds, mutation.kind) == 0 ||
           check(schedule, {.engine = Engine::graph}).verdict != Verdict::violated)
         continue;
@@ -160,12 +162,12 @@ TEST_CASE("every mutant of the four usual kinds is mended by one edit") {
 }
 
 TEST_CASE("Z3 picks the two edits that suffice, not the one that mends the most") {
-  CHECK(fewest_edits(3, {{0, 1}, {0, 1}, {0, 2}, {0, 2}, {1}, {2}}, {}) == std::vector<std::uint32_t>{1, 2});
+  CHECK(encodings::fewest_edits(3, {{0, 1}, {0, 1}, {0, 2}, {0, 2}, {1}, {2}}, {}) == std::vector<std::uint32_t>{1, 2});
 }
 
 TEST_CASE("a diff has a line of context, and joins hunks that touch") {
   const std::string text = "a\nb\nc\nd\ne\nf\ng\nh";
-  const std::vector<Splice> splices{{2, 3, "B"}, {6, 6, "x\n"}, {14, 15, "H"}};
+  const std::vector<repair::Splice> splices{{2, 3, "B"}, {6, 6, "x\n"}, {14, 15, "H"}};
   CHECK(spliced(text, splices) == "a\nB\nc\nx\nd\ne\nf\ng\nH");
   CHECK(diff_hunks(text, splices) ==
         "@@ -1,4 +1,5 @@\n a\n-b\n+B\n c\n+x\n d\n"

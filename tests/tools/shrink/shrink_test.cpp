@@ -1,16 +1,16 @@
 #include "tools/shrink/shrink.hpp"
 
-#include "check/check.hpp"
 #include "formats/msccl/writer.hpp"
 #include "harness/assertions.hpp"
 #include "harness/builder.hpp"
+#include "harness/checking.hpp"
 #include "harness/samples.hpp"
 #include "harness/temporary_directory.hpp"
 
 namespace chunkproof::harness {
 namespace {
 
-Shrunk shrunk_sample(const std::string& path, const ShrinkOptions& options = {}) {
+shrink::Shrunk shrunk_sample(const std::string& path, const shrink::ShrinkOptions& options = {}) {
   return shrink_file(source_path(path), "out.xml", options);
 }
 
@@ -19,23 +19,23 @@ TEST_CASE("a shrunk schedule has fewer steps and the same kind of error on the s
     CAPTURE(name);
     const std::string path = "mutants/" + name + ".xml";
     const Finding before = check(sample(path), {}).findings.front();
-    const Shrunk shrunk = shrunk_sample(path);
+    const shrink::Shrunk shrunk = shrunk_sample(path);
     REQUIRE(shrunk.xml.has_value());
-    const Schedule small = read_xml(shrunk.xml.value_or(""));
+    const msccl::Schedule small = msccl::read_xml(shrunk.xml.value_or(""));
     CHECK(small.step_count() < sample(path).step_count());
     CHECK((first_of(check(small, {}), before.kind).location == before.location));
   }
 }
 
 /// What a plain check says of the shrunk file.
-Result check_of_shrunk(const Schedule& schedule) {
+Result check_of_shrunk(const msccl::Schedule& schedule) {
   const TemporaryDirectory folder;
-  const Shrunk shrunk = shrink_file(folder.write("in.xml", write_xml(schedule)), "out.xml", {});
-  return check(read_xml(shrunk.xml.value()), {});
+  const shrink::Shrunk shrunk = shrink::shrink_file(folder.write("in.xml", write_xml(schedule)), "out.xml", {});
+  return check(msccl::read_xml(shrunk.xml.value()), {});
 }
 
 TEST_CASE("a hang that depends on size keeps that size, with only its sends and receives") {
-  const Schedule schedule = sample("mutants/deadlock_by_size.xml");
+  const msccl::Schedule schedule = sample("mutants/deadlock_by_size.xml");
   const Result small = check_of_shrunk(schedule);
   CHECK(small.subject.value().steps == 4);
   CHECK(first_of(small, Kind::deadlock).from_bytes == first_of(check(schedule, {}), Kind::deadlock).from_bytes);
@@ -58,11 +58,11 @@ TEST_CASE("a doubled contribution keeps its first wrong step") {
 }
 
 TEST_CASE("each race that a dropped wait plants shrinks to at most 20 steps, also where the loaders object first") {
-  const Schedule right = sample("schedules/allpairs_allreduce_4.xml");
+  const msccl::Schedule right = sample("schedules/allpairs_allreduce_4.xml");
   std::size_t races = 0;
-  for_each_step(right, [&](StepRef ref, const Step& step) {
+  for_each_step(right, [&](StepRef ref, const msccl::Step& step) {
     if (!step.wait || ref.rank != Rank(2)) return;
-    Schedule schedule = right;
+    msccl::Schedule schedule = right;
     schedule.step(ref).wait.reset();
     const Result planted = check(schedule, {});
     if (std::ranges::count(planted.findings, Kind::race, &Finding::kind) == 0) return;

@@ -5,6 +5,7 @@
 #include <doctest/doctest.h>
 
 #include "check/check_files.hpp"
+#include "cli/formats.hpp"
 #include "harness/binary.hpp"
 #include "harness/samples.hpp"
 #include "tools/view/dot_report.hpp"
@@ -26,9 +27,10 @@ struct Picture {
 Picture picture_of(const std::string& path, view::Budget budget = {}) {
   view::Sources sources;
   const CheckOptions options{.engine = Engine::graph};
-  const auto load = [&](const std::string& file) { return sources.read(file); };
-  Picture picture{check_files({.paths = {harness::source_path(path)}, .load = load}, options)};
-  picture.views = view::views_of(picture.results, sources, options, budget);
+  ProgramReader reader = cli::program_reader();
+  reader.text_of = [&](const std::string& file) { return sources.read(file); };
+  Picture picture{check::check_files({.paths = {harness::source_path(path)}, .reader = reader}, options)};
+  picture.views = view::views_of(picture.results, reader, sources, options, budget);
   return picture;
 }
 
@@ -116,7 +118,8 @@ TEST_CASE("dot draws a cycle, a race and reduction trees") {
 }
 
 TEST_CASE("dot escapes a file's name") {
-  CHECK(has(dot_report({{.file = "a\"];\\N&lt;\n\xff"}}, {{}}), R"(label="a\"];\\N&amp;lt;\\x0a\\xff: unknown\n";)"));
+  CHECK(has(view::dot_report({{.file = "a\"];\\N&lt;\n\xff"}}, {{}}),
+            R"(label="a\"];\\N&amp;lt;\\x0a\\xff: unknown\n";)"));
 }
 
 TEST_CASE("a picture has the exit status of the text") {

@@ -1,25 +1,28 @@
-// The graph of an execution that stands for many calls. No interpreter can replay one, so nothing here explains.
+// An execution that stands for many calls. It is no run of the plan, so nothing here explains.
 #pragma once
 
-#include <optional>
+#include <algorithm>
 
-#include "formats/mscclpp/unrolling/execution.hpp"
-#include "ir/linearization.hpp"
+#include "formats/mscclpp/instance.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 
 struct AbstractCall {
-  AbstractCall(const Plan& plan, Execution unrolled);
+  AbstractCall(const Plan& plan, const PlanTask& task, Execution unrolled, const Deadline& deadline)
+      : instance(plan, task, std::move(unrolled)), lowered(instance.lower(deadline, nullptr)) {}
+
+  const Execution& execution() const { return instance.execution(); }
 
   /// Whether each take waits for the same operation in every run. The order of a queue's requests may still vary.
-  bool has_fixed_waits() const;
+  bool has_fixed_waits() const {
+    return std::ranges::all_of(lowered->graph.counters, [](const Counter& counter) {
+      return counter.kind == CounterKind::queue || counter.is_layered;
+    });
+  }
 
-  Execution execution;
-  /// With only the counters whose matching is not fixed.
-  EventGraph graph;
-  std::vector<Arc> holds;
+  PlanInstance instance;
   /// Nothing if an operand is out of bounds, a counter is out of balance, or the first run tried hangs.
-  std::optional<Witness> run;
+  std::optional<Case> lowered;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

@@ -9,7 +9,7 @@
 #include "formats/mscclpp/lowering.hpp"
 #include "formats/mscclpp/unrolling/move_index.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 namespace {
 
 /// For a range so short that its largest call can be unrolled whole.
@@ -30,9 +30,11 @@ std::vector<std::size_t> entries_of(const Execution& execution) {
 }  // namespace
 
 void HangSearch::add(const AbstractCall& call) {
-  const EventGraph matched = call.graph.matching_is_fixed() ? EventGraph() : with_matching_of(call.graph, *call.run);
-  const EventGraph& graph = call.graph.matching_is_fixed() ? call.graph : matched;
-  const std::vector<std::size_t> entries = entries_of(call.execution);
+  const EventGraph matched = call.lowered->graph.matching_is_fixed()
+                                 ? EventGraph()
+                                 : analysis::with_matching_of(call.lowered->graph, call.lowered->run);
+  const EventGraph& graph = call.lowered->graph.matching_is_fixed() ? call.lowered->graph : matched;
+  const std::vector<std::size_t> entries = entries_of(call.execution());
   for (EventId event(0); event.index() < graph.events.size(); ++event.value) {
     for (const Edge& edge : graph.edges.into(event)) {
       if (edge.kind == EdgeKind::message)
@@ -58,30 +60,28 @@ AbstractCall HangSearch::outline(std::int64_t most_rounds) const {
                               return std::min(most_rounds, rounds_of(loop, task_.sizes.most).value);
                             },
                             [&](const Turn& turn) { return transfers_of(turn.step); }};
-  return {plan_, unroll(task_.addressing(plan_, {1}), unrolling, inquiry_.deadline)};
+  return {plan_, task_, unroll(task_.addressing(plan_, {1}), unrolling, checker_.deadline), checker_.deadline};
 }
 
 RoundSurvey HangSearch::survey() const {
   if (!most_rounds(plan_, task_.sizes.most)) return {};
   const AbstractCall call = outline(2);
   std::vector<MoveId> order;
-  for (MoveId move(0); move.index() < call.execution.moves.size(); ++move.value)
-    order.push_back(call.run ? move_of(call.run->order()[move.index()]) : move);
-  RoundSurvey survey = survey_rounds(plan_, call.execution, order);
-  survey.is_regular = survey.is_regular && call.run && (!survey.uses_counters || call.has_fixed_waits());
+  for (MoveId move(0); move.index() < call.execution().moves.size(); ++move.value)
+    order.push_back(call.lowered ? move_of(call.lowered->run.order()[move.index()]) : move);
+  RoundSurvey survey = survey_rounds(plan_, call.execution(), order);
+  survey.is_regular = survey.is_regular && call.lowered && (!survey.uses_counters || call.has_fixed_waits());
   return survey;
 }
 
 bool HangSearch::ends(const AbstractCall& call) {
-  if (!call.run) return false;
-  const Precedence held = with_arcs(call.graph.edges, call.holds);
-  return !inquiry_.prover->has_cycle(held, *call.run) && !matchings_.find_hang(call.graph, held, *call.run);
+  return call.lowered && !checker_.can_hang(*call.lowered);
 }
 
 /// Gives each folded node a level that no edge lowers and every edge that is not uniform raises. Only a cycle through
 /// such an edge keeps the levels from settling.
 bool HangSearch::has_only_uniform_cycles(const AbstractCall& call) const {
-  const Execution& execution = call.execution;
+  const Execution& execution = call.execution();
   const MoveIndex index(execution);
   std::map<std::pair<StepRef, std::int32_t>, std::size_t> nodes;
   std::vector<std::size_t> node_of;
@@ -95,8 +95,9 @@ bool HangSearch::has_only_uniform_cycles(const AbstractCall& call) const {
   };
   std::set<std::tuple<std::size_t, std::size_t, bool>> seen;
   std::vector<std::tuple<std::size_t, std::size_t, bool>> folded;
-  const Precedence held = with_arcs(with_matching_of(call.graph, *call.run).edges, call.holds);
-  for (const EventId event : call.run->order()) {
+  const Precedence held =
+      with_arcs(analysis::with_matching_of(call.lowered->graph, call.lowered->run).edges, call.lowered->holds);
+  for (const EventId event : call.lowered->run.order()) {
     const Turn& to = execution.turn(move_of(event));
     for (const Edge& edge : held.into(event)) {
       const Turn& from = execution.turn(move_of(edge.from));
@@ -108,7 +109,7 @@ bool HangSearch::has_only_uniform_cycles(const AbstractCall& call) const {
 
   std::vector<std::size_t> levels(nodes.size());
   for (std::size_t pass = 0; pass <= nodes.size(); ++pass) {
-    inquiry_.deadline.check();
+    checker_.deadline.check();
     bool has_risen = false;
     for (const auto& [from, to, is_uniform] : folded) {
       const std::size_t least = levels[from] + (is_uniform ? 0 : 1);
@@ -126,13 +127,13 @@ HangSearch::Outcome HangSearch::search(const RoundSurvey& survey) {
   const std::int64_t enough = survey.uses_counters ? 2 * survey.longest_lead + 3 : 1;
   if (enough < most_in_range || !survey.uses_counters) {
     const AbstractCall call = outline(enough);
-    if (call.run && survey.uses_counters && !call.has_fixed_waits()) return Outcome::matching_varies;
+    if (call.lowered && survey.uses_counters && !call.has_fixed_waits()) return Outcome::matching_varies;
     if (ends(call) && (!survey.uses_counters || has_only_uniform_cycles(call))) return Outcome::never_hangs;
     if (most_in_range * static_cast<std::int64_t>(plan_.op_count()) > most_turns_unrolled) return Outcome::may_hang;
   }
   const AbstractCall largest = outline(most_in_range);
-  if (largest.run && survey.uses_counters && !largest.has_fixed_waits()) return Outcome::matching_varies;
+  if (largest.lowered && survey.uses_counters && !largest.has_fixed_waits()) return Outcome::matching_varies;
   return ends(largest) ? Outcome::never_hangs : Outcome::may_hang;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

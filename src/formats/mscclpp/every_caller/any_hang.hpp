@@ -11,17 +11,16 @@
 
 #include <set>
 
-#include "check/matchings.hpp"
 #include "formats/mscclpp/every_caller/abstract_call.hpp"
 #include "formats/mscclpp/every_caller/rounds.hpp"
 #include "formats/mscclpp/task.hpp"
+#include "ir/checker.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 
 class HangSearch {
  public:
-  HangSearch(const Plan& plan, const PlanTask& task, const Inquiry& inquiry, MatchingSearch& matchings)
-      : plan_(plan), task_(task), inquiry_(inquiry), matchings_(matchings) {}
+  HangSearch(const Plan& plan, const PlanTask& task, Checker& checker) : plan_(plan), task_(task), checker_(checker) {}
 
   /// Takes in which operations wait for which in a class of positions.
   void add(const AbstractCall& call);
@@ -50,9 +49,8 @@ class HangSearch {
 
   const Plan& plan_;
   const PlanTask& task_;
-  const Inquiry& inquiry_;
-  MatchingSearch& matchings_;
+  Checker& checker_;
   std::set<PacketWait> waits_;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

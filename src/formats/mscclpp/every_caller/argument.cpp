@@ -4,13 +4,12 @@
 
 #include "formats/mscclpp/every_caller/any_hang.hpp"
 #include "formats/mscclpp/every_caller/call_order.hpp"
-#include "formats/mscclpp/every_caller/class_judge.hpp"
 #include "formats/mscclpp/every_caller/positions.hpp"
 #include "formats/mscclpp/every_caller/rings.hpp"
 #include "formats/mscclpp/every_caller/size_questions.hpp"
 #include "formats/mscclpp/unrolling/words.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 namespace {
 
 constexpr std::size_t most_classes = 5'000;
@@ -40,15 +39,14 @@ class Suspects {
 /// Each step returns whether to go on, which it does until a fault is shown.
 class Argument {
  public:
-  Argument(const Plan& plan, const PlanTask& task, Inquiry& inquiry, MatchingSearch& matchings,
+  Argument(const Plan& plan, const PlanTask& task, Checker& checker,
            const std::function<bool(const Doubt&)>& shows_fault)
       : plan_(plan),
         task_(task),
-        inquiry_(inquiry),
+        checker_(checker),
         shows_fault_(shows_fault),
-        questions_(plan, task, inquiry),
-        judge_(plan, task, inquiry, matchings),
-        hangs_(plan, task, inquiry, matchings),
+        questions_(plan, task, checker),
+        hangs_(plan, task, checker),
         calls_(plan, task.flows),
         rounds_(hangs_.survey()) {}
 
@@ -102,7 +100,7 @@ class Argument {
   }
 
   bool check_windows() {
-    inquiry_.begin("asking about all sizes");
+    checker_.begin("asking about all sizes");
     const bool may_split = may_split_words(plan_);
     const Amount size = questions_.chunk_bytes();
     Suspects splits;
@@ -157,7 +155,7 @@ class Argument {
   }
 
   bool check_classes() {
-    inquiry_.begin("checking each class of positions");
+    checker_.begin("checking each class of positions");
     // Calls in the second half differ from those in the first only if some accesses stay behind.
     const CallSizes one_byte_each(std::max<std::size_t>(1, halves_followed_.size()), 1);
     std::size_t classes = 0;
@@ -169,15 +167,16 @@ class Argument {
         return std::nullopt;
       }
       const PositionClass positions(plan_, task_.flows, chunk_bytes, byte);
-      const AbstractCall call(plan_, positions.unroll(task_.addressing(plan_, one_byte_each), inquiry_.deadline));
-      moves += call.execution.moves.size();
-      const bool is_unsettled = call.run && rounds_.uses_counters && !call.has_fixed_waits();
+      const AbstractCall call(plan_, task_, positions.unroll(task_.addressing(plan_, one_byte_each), checker_.deadline),
+                              checker_.deadline);
+      moves += call.execution().moves.size();
+      const bool is_unsettled = call.lowered && rounds_.uses_counters && !call.has_fixed_waits();
       has_unsettled_rounds_ = has_unsettled_rounds_ || is_unsettled;
-      if (!call.run || !judge_.is_right(call, rounds_.uses_counters && !is_unsettled))
+      if (!call.lowered || !checker_.has_right_data(*call.lowered, rounds_.uses_counters && !is_unsettled))
         wrong.push_back(positions.members());
-      if (call.run) {
+      if (call.lowered) {
         hangs_.add(call);
-        calls_.add(call.execution, call.graph, *call.run, chunk_bytes.value);
+        calls_.add(call.execution(), call.lowered->graph, call.lowered->run, chunk_bytes.value);
       }
       return positions.members();
     });
@@ -196,7 +195,7 @@ class Argument {
 
   bool check_hangs() {
     if (!rounds_.is_regular) return true;
-    inquiry_.begin("looking for wait cycles at all sizes");
+    checker_.begin("looking for wait cycles at all sizes");
     const HangSearch::Outcome outcome =
         has_unsettled_rounds_ ? HangSearch::Outcome::matching_varies : hangs_.search(rounds_);
     if (outcome == HangSearch::Outcome::never_hangs) return true;
@@ -207,14 +206,14 @@ class Argument {
   }
 
   bool check_rings() {
-    const Rings rings = judge_rings(plan_, task_, rounds_, inquiry_);
+    const Rings rings = judge_rings(plan_, task_, rounds_, checker_);
     return rings == Rings::are_safe ||
            doubt(rings == Rings::are_irregular ? "its accesses do not go round alike in the reused scratch"
                                                : "a pipeline may catch up with itself in the reused scratch");
   }
 
   void check_calls() {
-    inquiry_.begin("comparing calls of different sizes");
+    checker_.begin("comparing calls of different sizes");
     for (const CallOrder::Unordered& pair : calls_.unordered()) {
       const auto sizes =
           questions_.small_sizes("Do accesses of two calls meet that nothing orders?", meet(pair.earlier, pair.later));
@@ -222,7 +221,7 @@ class Argument {
       CallSizes calls = calls_of(sizes->later_chunk_bytes);
       std::fill_n(calls.begin(), pair.later_call, sizes->chunk_bytes);
       if (!doubt("accesses of different calls may meet in scratch", calls)) return;
-      if (pair.chunk_bytes_between == 0 || inquiry_.options.assumes_same_size) continue;
+      if (pair.chunk_bytes_between == 0 || checker_.options.assumes_same_size) continue;
       calls[1] = pair.chunk_bytes_between;
       if (!doubt("accesses of different calls may meet in scratch", calls)) return;
     }
@@ -230,10 +229,9 @@ class Argument {
 
   const Plan& plan_;
   const PlanTask& task_;
-  Inquiry& inquiry_;
+  Checker& checker_;
   const std::function<bool(const Doubt&)>& shows_fault_;
   SizeQuestions questions_;
-  ClassJudge judge_;
   HangSearch hangs_;
   CallOrder calls_;
   RoundSurvey rounds_;
@@ -244,9 +242,9 @@ class Argument {
 
 }  // namespace
 
-void argue_for_every_caller(const Plan& plan, const PlanTask& task, Inquiry& inquiry, MatchingSearch& matchings,
+void argue_for_every_caller(const Plan& plan, const PlanTask& task, Checker& checker,
                             const std::function<bool(const Doubt&)>& shows_fault) {
-  Argument(plan, task, inquiry, matchings, shows_fault).make();
+  Argument(plan, task, checker, shows_fault).make();
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

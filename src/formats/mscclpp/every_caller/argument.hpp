@@ -13,10 +13,10 @@
 #include <functional>
 #include <string>
 
-#include "check/matchings.hpp"
 #include "formats/mscclpp/task.hpp"
+#include "ir/checker.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 
 struct Doubt {
   /// Why the argument does not go through, if no run shows a fault.
@@ -28,7 +28,7 @@ struct Doubt {
 };
 
 /// Needs a plan that is right at its first size. Stops once `shows_fault` returns true; with no doubt it is proved.
-void argue_for_every_caller(const Plan& plan, const PlanTask& task, Inquiry& inquiry, MatchingSearch& matchings,
+void argue_for_every_caller(const Plan& plan, const PlanTask& task, Checker& checker,
                             const std::function<bool(const Doubt&)>& shows_fault);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

@@ -4,7 +4,7 @@
 
 #include "formats/mscclpp/lowering.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 namespace {
 
 constexpr std::size_t ranks_in_a_word = 64;
@@ -42,7 +42,8 @@ class CallOrder::Reach {
   std::vector<std::uint64_t> bits_;
 };
 
-void CallOrder::add(const Execution& execution, const EventGraph& graph, const Witness& run, std::int64_t chunk_bytes) {
+void CallOrder::add(const Execution& execution, const EventGraph& graph, const Linearization& run,
+                    std::int64_t chunk_bytes) {
   Reach launches(graph.events.size(), plan_.ranks());
   Reach returns(graph.events.size(), plan_.ranks());
   // Under any matching, a wait follows some signal of its call, and every signal precedes the last wait.
@@ -125,4 +126,4 @@ std::set<CallOrder::Unordered> CallOrder::unordered() const {
   return found;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

@@ -16,7 +16,7 @@
 #include "formats/mscclpp/unrolling/execution.hpp"
 #include "ir/linearization.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 
 class CallOrder {
  public:
@@ -36,7 +36,7 @@ class CallOrder {
   CallOrder(const Plan& plan, const Flows& flows) : plan_(plan), flows_(flows) {}
 
   /// Takes in the first call of a class of positions that occurs in chunks of `chunk_bytes`.
-  void add(const Execution& execution, const EventGraph& graph, const Witness& run, std::int64_t chunk_bytes);
+  void add(const Execution& execution, const EventGraph& graph, const Linearization& run, std::int64_t chunk_bytes);
 
   /// Needs every class.
   std::set<Unordered> unordered() const;
@@ -70,4 +70,4 @@ class CallOrder {
   std::map<Passage, std::int64_t> passages_;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

@@ -4,7 +4,7 @@
 
 #include "formats/mscclpp/unrolling/words.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 namespace {
 
 constexpr std::size_t most_places = 10'000;
@@ -131,7 +131,7 @@ Execution PositionClass::unroll(Addressing addressing, const Deadline& deadline)
     }
     return made;
   };
-  return chunkproof::unroll(addressing, {rounds, transfers}, deadline);
+  return mscclpp::unroll(addressing, {rounds, transfers}, deadline);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

@@ -12,7 +12,7 @@
 
 #include "formats/mscclpp/unrolling/execution.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 
 /// False if some flow shifts bytes within their chunks, by slicing operands of unequal sizes.
 bool keeps_positions(const Plan& plan, const Flows& flows);
@@ -66,4 +66,4 @@ class PositionClass {
   std::map<PlanOp::Loop::Pace, std::map<std::int64_t, std::int32_t>> rounds_;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

@@ -7,7 +7,7 @@
 #include "formats/mscclpp/lowering.hpp"
 #include "formats/mscclpp/unrolling/words.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 namespace {
 
 /// All that decides where an access to a reused scratch lies in each round.
@@ -110,13 +110,13 @@ Execution first_and_last_round(const Plan& plan, const PlanTask& task, const Rin
   return unroll(task.addressing(plan, {1}), {rounds, transfers}, deadline);
 }
 
-bool keeps_rounds_apart(const AbstractCall& call, Prover& prover) {
-  if (!call.run || !prover.find_races(call.graph, *call.run).races.empty()) return false;
-  std::vector<bool> is_taken_over(call.graph.cell_count);
-  return std::ranges::all_of(call.run->order(), [&](EventId event) {
-    if (!call.graph[event].cell) return true;
-    const std::size_t cell = call.graph[event].cell->index();
-    if (call.execution.turn(move_of(event)).round == 0) return !is_taken_over[cell];
+bool keeps_rounds_apart(const AbstractCall& call, Checker& checker) {
+  if (!call.lowered || checker.has_unordered_conflicts(*call.lowered)) return false;
+  std::vector<bool> is_taken_over(call.lowered->graph.cell_count);
+  return std::ranges::all_of(call.lowered->run.order(), [&](EventId event) {
+    if (!call.lowered->graph[event].cell) return true;
+    const std::size_t cell = call.lowered->graph[event].cell->index();
+    if (call.execution().turn(move_of(event)).round == 0) return !is_taken_over[cell];
     is_taken_over[cell] = true;
     return true;
   });
@@ -124,19 +124,20 @@ bool keeps_rounds_apart(const AbstractCall& call, Prover& prover) {
 
 }  // namespace
 
-Rings judge_rings(const Plan& plan, const PlanTask& task, const RoundSurvey& survey, const Inquiry& inquiry) {
+Rings judge_rings(const Plan& plan, const PlanTask& task, const RoundSurvey& survey, Checker& checker) {
   if (!plan.reuses_scratch) return Rings::are_safe;
   const RingSurvey rings(plan, task);
   if (!rings.is_regular) return Rings::are_irregular;
   for (const auto& [pace, period] : rings.periods) {
     const std::int64_t farthest = std::min(period, survey.longest_chain + 1);
     for (std::int64_t distance = 1;; distance = std::min(2 * distance, farthest)) {
-      const AbstractCall call(plan, first_and_last_round(plan, task, rings, pace, distance, inquiry.deadline));
-      if (keeps_rounds_apart(call, *inquiry.prover)) break;
+      const AbstractCall call(plan, task, first_and_last_round(plan, task, rings, pace, distance, checker.deadline),
+                              checker.deadline);
+      if (keeps_rounds_apart(call, checker)) break;
       if (distance == farthest) return Rings::may_be_overtaken;
     }
   }
   return Rings::are_safe;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

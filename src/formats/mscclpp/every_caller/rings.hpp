@@ -3,11 +3,11 @@
 // holds with more rounds between them (see rounds.hpp), so it is tried at short distances first.
 #pragma once
 
-#include "check/inquiry.hpp"
 #include "formats/mscclpp/every_caller/rounds.hpp"
 #include "formats/mscclpp/task.hpp"
+#include "ir/checker.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 
 enum class Rings : std::uint8_t {
   /// Or never wrap.
@@ -17,6 +17,6 @@ enum class Rings : std::uint8_t {
   may_be_overtaken,
 };
 
-Rings judge_rings(const Plan& plan, const PlanTask& task, const RoundSurvey& survey, const Inquiry& inquiry);
+Rings judge_rings(const Plan& plan, const PlanTask& task, const RoundSurvey& survey, Checker& checker);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

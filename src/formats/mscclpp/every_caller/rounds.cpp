@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 namespace {
 
 /// The posts or the takes of a counter, or one block's arrivals at a barrier, in the order of a run.
@@ -92,4 +92,4 @@ RoundSurvey survey_rounds(const Plan& plan, const Execution& execution, const st
   return survey;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

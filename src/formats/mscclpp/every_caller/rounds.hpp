@@ -15,7 +15,7 @@
 
 #include "formats/mscclpp/unrolling/execution.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 
 struct RoundSurvey {
   /// Whether some pipeline signals, waits, queues a request or meets a barrier.
@@ -31,4 +31,4 @@ struct RoundSurvey {
 /// caller must make sure that all runs agree on the order of each counter's posts, and of its takes.
 RoundSurvey survey_rounds(const Plan& plan, const Execution& execution, const std::vector<MoveId>& run);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

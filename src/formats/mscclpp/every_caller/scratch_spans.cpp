@@ -1,6 +1,6 @@
 #include "formats/mscclpp/every_caller/scratch_spans.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 
 ScratchSpan span_of(const Plan& plan, StepRef step, const Flow& flow, const FlowEnd& end) {
   const bool has_rings = plan.reuses_scratch && end.first.buffer == Buffer::scratch;
@@ -32,4 +32,4 @@ Condition hold_byte(const Plan& plan, const ScratchSpans& spans, const Amount& c
   return holds;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

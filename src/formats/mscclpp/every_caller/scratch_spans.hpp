@@ -5,7 +5,7 @@
 
 #include "formats/mscclpp/unrolling/offsets.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 
 /// It names no rank or step, so that like accesses compare equal.
 struct ScratchSpan {
@@ -29,4 +29,4 @@ ScratchSpan span_of(const Plan& plan, StepRef step, const Flow& flow, const Flow
 /// Whether one of them holds `byte` of the scratch, or of its half, in some round.
 Condition hold_byte(const Plan& plan, const ScratchSpans& spans, const Amount& chunk_bytes, const Amount& byte);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

@@ -2,7 +2,7 @@
 
 #include "encodings/sizes.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 namespace {
 
 std::vector<std::string> unknown_names() {
@@ -13,30 +13,26 @@ std::vector<std::string> unknown_names() {
 
 Condition SizeQuestions::is_covered(const Amount& chunk_bytes) const {
   const Condition is_in_range = task_.sizes.least <= chunk_bytes && chunk_bytes <= task_.sizes.most;
-  return inquiry_.options.assumes_even_sizes ? is_in_range && divides_evenly(plan_, chunk_bytes) : is_in_range;
+  return checker_.options.assumes_even_sizes ? is_in_range && divides_evenly(plan_, chunk_bytes) : is_in_range;
 }
 
 Condition SizeQuestions::unknowns_are_in_range() {
   return is_covered(chunk_bytes()) && is_covered(later_chunk_bytes()) && 0 <= byte() && 0 <= round();
 }
 
-void SizeQuestions::keep(const std::string& script) {
-  if (!script.empty()) inquiry_.options.on_query(fmt::format("size-{}", ++kept_), script);
-}
-
 std::optional<SizeQuestions::Sizes> SizeQuestions::solve(std::string_view question, const Condition& condition,
                                                          bool is_kept) {
   if (condition.is_constant() && !condition.holds()) return std::nullopt;
   std::string script;
-  const SolverCall call{inquiry_.deadline, is_kept && inquiry_.options.on_query ? &script : nullptr};
-  SizeSolver solver(arithmetic_, unknown_names(), question, call);
+  const SolverCall call = checker_.queries.call(is_kept ? &script : nullptr);
+  encodings::SizeSolver solver(arithmetic_, unknown_names(), question, call);
   solver.require(unknowns_are_in_range());
   solver.require(condition);
   const std::optional<std::vector<std::int64_t>> values = solver.solve();
-  keep(script);
+  checker_.queries.keep("size", script);
   if (!values) return std::nullopt;
   return Sizes{values->at(0) * plan_.alignment,
-               values->at(inquiry_.options.assumes_same_size ? 0 : 1) * plan_.alignment};
+               values->at(checker_.options.assumes_same_size ? 0 : 1) * plan_.alignment};
 }
 
 /// The least first size, and for that the least later one, so that the answer does not depend on Z3's choices.
@@ -79,8 +75,8 @@ std::optional<SizeQuestions::Sizes> SizeQuestions::small_sizes(std::string_view 
 void SizeQuestions::cover_positions(
     const std::function<std::optional<Condition>(const Amount&, const Amount&)>& visit) {
   std::string script;
-  const SolverCall call{inquiry_.deadline, inquiry_.options.on_query ? &script : nullptr};
-  std::optional<SizeSolver> solver;
+  const SolverCall call = checker_.queries.call(&script);
+  std::optional<encodings::SizeSolver> solver;
   // The first needs no search, and without slices and pipelines it is the only one.
   std::optional<std::vector<std::int64_t>> values{{task_.sizes.first / plan_.alignment, 0, 0}};
   while (values) {
@@ -96,7 +92,7 @@ void SizeQuestions::cover_positions(
     solver->require(!*members);
     values = solver->solve();
   }
-  keep(script);
+  checker_.queries.keep("size", script);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

@@ -5,20 +5,20 @@
 #include <optional>
 #include <string_view>
 
-#include "check/inquiry.hpp"
 #include "formats/mscclpp/task.hpp"
+#include "ir/checker.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 
 class SizeQuestions {
  public:
-  SizeQuestions(const Plan& plan, const PlanTask& task, const Inquiry& inquiry)
-      : plan_(plan), task_(task), inquiry_(inquiry) {}
+  SizeQuestions(const Plan& plan, const PlanTask& task, Checker& checker)
+      : plan_(plan), task_(task), checker_(checker) {}
 
   /// Unknowns for questions. Where calls have one size, the later call's is the same unknown.
   Amount chunk_bytes() { return size(Unknown::units, 0); }
   Amount later_chunk_bytes() {
-    return size(inquiry_.options.assumes_same_size ? Unknown::units : Unknown::later_units, 0);
+    return size(checker_.options.assumes_same_size ? Unknown::units : Unknown::later_units, 0);
   }
   Amount byte() { return number(Unknown::byte, 0); }
   Amount round() { return number(Unknown::round, 0); }
@@ -47,13 +47,11 @@ class SizeQuestions {
   Condition unknowns_are_in_range();
   std::optional<Sizes> solve(std::string_view question, const Condition& condition, bool is_kept);
   Sizes shrunk(const Condition& condition, Sizes known_sizes);
-  void keep(const std::string& script);
 
   const Plan& plan_;
   const PlanTask& task_;
-  const Inquiry& inquiry_;
+  Checker& checker_;
   Arithmetic arithmetic_;
-  std::size_t kept_ = 0;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

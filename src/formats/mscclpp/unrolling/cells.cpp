@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 namespace {
 
 /// Operands that are shifted against one another can pass a cut on and on.
@@ -182,4 +182,4 @@ std::vector<CellExtent> Cells::extents(const Layout& layout) const {
   return extents;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

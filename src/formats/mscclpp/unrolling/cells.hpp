@@ -12,7 +12,7 @@
 #include "formats/mscclpp/unrolling/transfers.hpp"
 #include "support/deadline.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 
 /// The bytes of a cell in its buffer, which in place is the larger one.
 struct CellExtent {
@@ -64,4 +64,4 @@ class Cells {
   std::vector<Scratch> scratch_;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

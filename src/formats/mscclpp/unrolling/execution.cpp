@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 namespace {
 
 using Role = Execution::Strand::Role;
@@ -114,16 +114,20 @@ class Unroller {
     open_strand(role);
     open_turn({{rank, caller_block, role == Role::launch ? 0 : 1}, call});
     if (role == Role::exit) add({Operation::exit});
-    CrewId crew(0);
+    ThreadGroupId thread_group(0);
     for (const CellId cell : exposed_[{rank, call}])
-      add({.operation = Operation::claim, .crew = CrewId(crew.value++), .cell = cell});
+      add({.operation = Operation::claim, .thread_group = ThreadGroupId(thread_group.value++), .cell = cell});
     if (role == Role::launch) add({Operation::launch});
   }
 
   /// The width, the dealing, and where the stretch begins and ends. Thread j has the key (nothing, 0, j, 0).
-  using CrewKey = std::tuple<std::optional<Width>, std::int64_t, std::int64_t, std::int64_t>;
-  CrewId crew_of(const CrewKey& key) { return crews_.try_emplace(key, crews_.size()).first->second; }
-  CrewId thread(std::size_t entry) { return crew_of({std::nullopt, 0, static_cast<std::int64_t>(entry), 0}); }
+  using ThreadGroupKey = std::tuple<std::optional<Width>, std::int64_t, std::int64_t, std::int64_t>;
+  ThreadGroupId thread_group_of(const ThreadGroupKey& key) {
+    return thread_groups_.try_emplace(key, thread_groups_.size()).first->second;
+  }
+  ThreadGroupId thread(std::size_t entry) {
+    return thread_group_of({std::nullopt, 0, static_cast<std::int64_t>(entry), 0});
+  }
 
   CounterId counter(const PlanCounter& which) {
     const auto [known, is_new] = counters_.try_emplace(which, made_.counters.size());
@@ -138,7 +142,7 @@ class Unroller {
     for (std::size_t lane = 0; lane + 1 < lanes.size(); ++lane) {
       const std::int64_t begin = transfer.distances.empty() ? lanes[lane] : transfer.distances[lane];
       const std::int64_t end = begin + lanes[lane + 1] - lanes[lane];
-      Move move{.opens_lane = true, .crew = crew_of({transfer.width, transfer.dealing, begin, end})};
+      Move move{.opens_lane = true, .thread_group = thread_group_of({transfer.width, transfer.dealing, begin, end})};
       const std::size_t first = made_.moves.size();
       const auto add_access = [&](Operation operation, CellId cell) {
         move.operation = operation;
@@ -161,19 +165,20 @@ class Unroller {
     }
   }
 
-  void add_take(Maybe<CrewId> crew, CounterId which, bool is_relaxed) {
-    add({.operation = Operation::arrive, .crew = crew, .counter = which});
-    add({.operation = Operation::pass, .is_relaxed = is_relaxed, .crew = crew, .counter = which});
+  void add_take(Maybe<ThreadGroupId> thread_group, CounterId which, bool is_relaxed) {
+    add({.operation = Operation::arrive, .thread_group = thread_group, .counter = which});
+    add({.operation = Operation::pass, .is_relaxed = is_relaxed, .thread_group = thread_group, .counter = which});
   }
 
   void add_request(Rank rank, const PlanOp& op, std::size_t entry, const Transfer* transfer) {
     using enum OpType;
     PlanCounter link{PlanCounter::Kind::queue, rank, op.channels[entry].peer, ChannelType::port,
                      op.channels[entry].ordinal};
-    Request request{.issue = add({.operation = Operation::request, .crew = thread(entry), .counter = counter(link)}),
-                    .transfer = transfer};
+    Request request{
+        .issue = add({.operation = Operation::request, .thread_group = thread(entry), .counter = counter(link)}),
+        .transfer = transfer};
     if (op.type == pwsf || op.type == flush)
-      request.flush = add({.operation = Operation::flush, .crew = thread(entry)});
+      request.flush = add({.operation = Operation::flush, .thread_group = thread(entry)});
     link.kind = PlanCounter::Kind::channel;
     if (op.type == pws || op.type == pwsf || op.type == signal || op.type == rlxsignal) request.signal = counter(link);
     requests_.push_back(request);
@@ -219,7 +224,7 @@ class Unroller {
       } else {
         add({.operation = Operation::post,
              .is_relaxed = is_relaxed,
-             .crew = thread(entry),
+             .thread_group = thread(entry),
              .counter = counter({PlanCounter::Kind::channel, rank, peer, op.channel_type, ordinal})});
       }
     }
@@ -233,7 +238,7 @@ class Unroller {
       if (op.type == OpType::sem_acquire) {
         add_take(thread(entry), which, false);
       } else {
-        add({.operation = Operation::post, .crew = thread(entry), .counter = which});
+        add({.operation = Operation::post, .thread_group = thread(entry), .counter = which});
       }
     }
   }
@@ -261,7 +266,7 @@ class Unroller {
   Execution& made_;
   TurnId turn_;
   std::map<std::pair<Rank, std::int32_t>, std::set<CellId>> exposed_;
-  std::map<CrewKey, CrewId> crews_;
+  std::map<ThreadGroupKey, ThreadGroupId> thread_groups_;
   std::map<PlanCounter, CounterId> counters_;
   std::vector<Request> requests_;
 };
@@ -294,4 +299,4 @@ Execution unroll(const Addressing& addressing, const Unrolling& unrolling, const
   return execution;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

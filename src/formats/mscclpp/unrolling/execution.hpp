@@ -11,16 +11,13 @@
 #include "formats/mscclpp/unrolling/cells.hpp"
 #include "support/deadline.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 
 using MoveId = Id<struct MoveTag>;
 using TurnId = Id<struct TurnTag>;
 using CounterId = Id<struct CounterTag>;
 /// Threads of a block that always act together: thread j alone, or those that one stretch of an operand is dealt to.
-using CrewId = Id<struct CrewTag>;
-
-/// Launch and return stand in a run as steps 0 and 1 of this block.
-constexpr BlockId caller_block{-1};
+using ThreadGroupId = Id<struct ThreadGroupTag>;
 
 struct Move {
   Operation operation = Operation::sync;
@@ -30,7 +27,7 @@ struct Move {
   /// The store of a copy onto itself.
   bool writes_back = false;
   /// Nothing for a move that follows all before it in its strand and precedes all after it.
-  Maybe<CrewId> crew;
+  Maybe<ThreadGroupId> thread_group;
   TurnId turn;
   Maybe<CellId> cell;
   /// For post, arrive, pass and request.
@@ -39,7 +36,7 @@ struct Move {
   Maybe<MoveId> partner;
 
   /// Whether one thread makes it alone.
-  bool is_control() const { return crew && !cell; }
+  bool is_control() const { return thread_group && !cell; }
 };
 
 struct PlanCounter {
@@ -99,4 +96,4 @@ Execution unroll(Addressing addressing, const Deadline& deadline);
 /// With other rounds and transfers than the sizes give, as the arguments about all sizes need.
 Execution unroll(const Addressing& addressing, const Unrolling& unrolling, const Deadline& deadline);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

@@ -4,7 +4,7 @@
 
 #include "support/error.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 namespace {
 
 class FlowMaker {
@@ -137,4 +137,4 @@ Flows::Flows(const Plan& plan, const Bases& bases) {
   });
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

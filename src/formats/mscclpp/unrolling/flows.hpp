@@ -8,7 +8,7 @@
 #include "core/layout.hpp"
 #include "formats/mscclpp/plan.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 
 /// Where input and output begin in their allocations.
 struct Bases {
@@ -85,4 +85,4 @@ void for_each_flow(const Plan& plan, const Flows& flows, Visitor&& visit) {
   });
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

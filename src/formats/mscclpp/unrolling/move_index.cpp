@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 
 MoveIndex::MoveIndex(const Execution& execution) : execution_(execution), moves_(execution.turns.size()) {
   for (MoveId move(0); move.index() < execution.moves.size(); ++move.value)
@@ -27,4 +27,4 @@ std::span<const MoveId> MoveIndex::moves_of(const Action& action) const {
   return moves.subspan(lane, 1);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

@@ -7,7 +7,7 @@
 
 #include "formats/mscclpp/unrolling/execution.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 
 class MoveIndex {
  public:
@@ -25,4 +25,4 @@ class MoveIndex {
   std::map<Turn, TurnId> turns_;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

@@ -1,6 +1,6 @@
 #include "formats/mscclpp/unrolling/offsets.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 namespace {
 
 /// The part of the shared area that is divided into rings.
@@ -63,4 +63,4 @@ Condition Offsets::is_past_slice(const Flow& flow) const {
   return op_.has_window() ? slice_length(flow) < window() : known(false);
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

@@ -7,7 +7,7 @@
 #include "support/arithmetic.hpp"
 #include "support/byte_size.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 
 /// The area that plans with reuse_resources share.
 constexpr std::int64_t shared_scratch_bytes = 128 * mib;
@@ -55,4 +55,4 @@ class Offsets {
   Amount round_;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

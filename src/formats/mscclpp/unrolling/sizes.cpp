@@ -9,7 +9,7 @@
 #include "formats/mscclpp/unrolling/offsets.hpp"
 #include "support/error.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 namespace {
 
 std::int64_t common_multiple(std::int64_t one, std::int64_t other) {
@@ -191,4 +191,4 @@ std::optional<std::int64_t> most_rounds(const Plan& plan, std::int64_t chunk_byt
   return most;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

@@ -8,7 +8,7 @@
 #include "formats/mscclpp/unrolling/flows.hpp"
 #include "support/arithmetic.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 
 struct PlanSizes {
   /// What the executor runs out of.
@@ -45,4 +45,4 @@ std::vector<std::int64_t> telling_sizes(const Plan& plan, const PlanSizes& sizes
 /// Those of the longest pipeline; nothing if there is none.
 std::optional<std::int64_t> most_rounds(const Plan& plan, std::int64_t chunk_bytes);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

@@ -4,7 +4,7 @@
 
 #include "formats/mscclpp/unrolling/words.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 namespace {
 
 /// A rank's scratch, or one half of a double one, in allocations that just hold such chunks.
@@ -84,4 +84,4 @@ std::vector<Transfer> Addressing::transfers_of(const Turn& turn) {
   return transfers;
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

@@ -7,7 +7,7 @@
 
 #include "formats/mscclpp/unrolling/offsets.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 
 /// The size of a chunk in each call.
 using CallSizes = std::vector<std::int64_t>;
@@ -87,4 +87,4 @@ class Addressing {
   std::vector<AddressFault> faults_;
 };
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

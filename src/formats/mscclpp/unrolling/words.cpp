@@ -1,6 +1,6 @@
 #include "formats/mscclpp/unrolling/words.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 namespace {
 
 constexpr std::int64_t int_bytes = 4;
@@ -69,4 +69,4 @@ std::string_view word_rule_text(const PlanOp& op) {
   return "copies words of 16 bytes, and needs both sides aligned alike";
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

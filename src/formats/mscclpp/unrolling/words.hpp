@@ -5,7 +5,7 @@
 
 #include "formats/mscclpp/unrolling/offsets.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 
 /// False if every offset and length, at every size, is a multiple of the largest word.
 bool may_split_words(const Plan& plan);
@@ -15,4 +15,4 @@ Condition splits_words(const PlanOp& op, const Flow& flow, const Offsets& offset
 /// What an operation needs, to follow its name.
 std::string_view word_rule_text(const PlanOp& op);
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

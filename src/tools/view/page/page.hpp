@@ -3,9 +3,9 @@
 
 #include <string_view>
 
-namespace chunkproof {
+namespace chunkproof::view {
 
 /// Has "{{data}}" where the data goes.
 std::string_view page_template();
 
-}  // namespace chunkproof
+}  // namespace chunkproof::view

@@ -1,16 +1,17 @@
-#include "formats/mscclpp/check_plan.hpp"
+#include "formats/mscclpp/range.hpp"
 
 #include <algorithm>
 #include <set>
 
-#include "core/needs.hpp"
+#include "formats/mscclpp/addresses.hpp"
 #include "formats/mscclpp/callers.hpp"
-#include "formats/mscclpp/check_calls.hpp"
 #include "formats/mscclpp/every_caller/argument.hpp"
+#include "formats/mscclpp/instance.hpp"
+#include "formats/mscclpp/limits.hpp"
 #include "formats/mscclpp/quirks.hpp"
 #include "support/byte_size.hpp"
 
-namespace chunkproof {
+namespace chunkproof::mscclpp {
 namespace {
 
 /// Where the argument does not go through, so many operations are unrolled in all for further samples.
@@ -29,8 +30,8 @@ bool has_fault(const std::vector<Finding>& found, const CheckOptions& options) {
 
 class RangeChecker {
  public:
-  RangeChecker(const Plan& plan, const PlanTask& task, Inquiry& inquiry)
-      : plan_(plan), task_(task), sizes_(task.sizes), inquiry_(inquiry), matchings_(inquiry) {}
+  RangeChecker(const Plan& plan, const PlanTask& task, Checker& checker)
+      : plan_(plan), task_(task), sizes_(task.sizes), checker_(checker) {}
 
   void check() {
     state_range();
@@ -39,11 +40,11 @@ class RangeChecker {
         leave_open("larger calls were not checked");
       return;
     }
-    if (!inquiry_.result.reason.empty()) return;
+    if (!checker_.result.reason.empty()) return;
     std::optional<std::string> reason;
     std::int64_t rounds = 0;
     bool is_refuted = false;
-    argue_for_every_caller(plan_, task_, inquiry_, matchings_, [&](const Doubt& doubt) {
+    argue_for_every_caller(plan_, task_, checker_, [&](const Doubt& doubt) {
       reason = reason.value_or(doubt.reason);
       rounds = std::max(rounds, doubt.rounds);
       return is_refuted = !doubt.calls.empty() && shows_fault(doubt.calls);
@@ -66,25 +67,45 @@ class RangeChecker {
   std::string call_text(std::int64_t chunk_bytes) const { return byte_size_text(plan_.call_bytes(chunk_bytes)); }
 
   void leave_open(const char* what) {
-    if (inquiry_.result.reason.empty()) inquiry_.result.reason = what;
+    if (checker_.result.reason.empty()) checker_.result.reason = what;
   }
 
   std::vector<Finding> findings_in(const CallSizes& calls) {
     if (!tried_.insert(calls).second) return {};
-    Bounds& bounds = inquiry_.result.bounds;
+    Bounds& bounds = checker_.result.bounds;
     bounds.calls = std::max(bounds.calls.value_or(0), static_cast<std::int32_t>(calls.size()));
     bounds.rounds = std::max(bounds.rounds, most_rounds(plan_, std::ranges::max(calls)));
-    return check_calls(plan_, task_, calls, inquiry_, matchings_);
+    Findings found;
+    try {
+      check_calls(calls, found);
+    } catch (const Undecided& undecided) {
+      // What was found before that still counts.
+      if (found.all().empty()) throw;
+      checker_.result.reason = undecided.what();
+    }
+    return std::move(found).take();
+  }
+
+  void check_calls(const CallSizes& calls, Findings& found) {
+    checker_.begin("building the event graph");
+    const PlanInstance instance(plan_, task_, task_.unroll(plan_, calls, checker_.deadline));
+    confirm_addresses(plan_, instance.execution());
+    if (const std::optional<Case> lowered = instance.lower(checker_.deadline, found))
+      return checker_.check(*lowered, found);
+    const auto splits_words = [](const AddressFault& fault) { return !fault.overrun; };
+    throw Undecided(std::ranges::any_of(instance.execution().faults, splits_words)
+                        ? "split words move the wrong bytes, so hangs, races and sums were not checked"
+                        : "an allowed finding leaves no run that ends, so races and sums are undecided");
   }
 
   /// Other sizes repeat the warnings of the first.
   void keep(std::vector<Finding> found) {
     std::erase_if(found, [&](const Finding& finding) {
-      return !is_fault(finding, inquiry_.options) && kinds_kept_.contains(finding.kind);
+      return !is_fault(finding, checker_.options) && kinds_kept_.contains(finding.kind);
     });
     for (Finding& finding : found) {
       kinds_kept_.insert(finding.kind);
-      inquiry_.findings.add(std::move(finding));
+      checker_.findings.add(std::move(finding));
     }
   }
 
@@ -92,7 +113,7 @@ class RangeChecker {
     std::vector<Finding> found = findings_in(calls);
     const bool have_one_size = std::ranges::count(calls, calls.front()) == std::ssize(calls);
     for (Finding& finding : found) {
-      if (!is_fault(finding, inquiry_.options) || (have_one_size && calls.front() == sizes_.first)) continue;
+      if (!is_fault(finding, checker_.options) || (have_one_size && calls.front() == sizes_.first)) continue;
       if (have_one_size) {
         finding.from_bytes = plan_.call_bytes(calls.front());
         finding.message += ", in calls of " + call_text(calls.front());
@@ -104,7 +125,7 @@ class RangeChecker {
           "scratch chunks move with the size of the call; if your callers keep to one size, "
           "check with --assume same-size");
     }
-    const bool is_bad = has_fault(found, inquiry_.options);
+    const bool is_bad = has_fault(found, checker_.options);
     keep(std::move(found));
     return is_bad;
   }
@@ -114,7 +135,7 @@ class RangeChecker {
     for (const std::int64_t size : telling_sizes(plan_, sizes_, rounds)) {
       if (!is_promised(size)) continue;
       std::vector<Finding> found = findings_in(same_calls(size));
-      const bool is_bad = has_fault(found, inquiry_.options);
+      const bool is_bad = has_fault(found, checker_.options);
       if (is_bad) narrow_down(good, size, found);
       keep(std::move(found));
       if (is_bad) return true;
@@ -127,7 +148,7 @@ class RangeChecker {
   void narrow_down(std::int64_t good, std::int64_t bad, std::vector<Finding>& found) {
     const auto try_size = [&](std::int64_t size) {
       std::vector<Finding> there = findings_in(same_calls(size));
-      if (!has_fault(there, inquiry_.options)) return static_cast<void>(good = size);
+      if (!has_fault(there, checker_.options)) return static_cast<void>(good = size);
       bad = size;
       found = std::move(there);
     };
@@ -136,10 +157,10 @@ class RangeChecker {
         try_size((good / sizes_.step + 1 + (bad - 1) / sizes_.step) / 2 * sizes_.step);
       if (good + sizes_.grain < bad && is_promised(good + sizes_.grain)) try_size(good + sizes_.grain);
     } catch (const Undecided& undecided) {
-      inquiry_.result.reason = fmt::format("smaller calls may fail too: {}", undecided.what());
+      checker_.result.reason = fmt::format("smaller calls may fail too: {}", undecided.what());
     }
     for (Finding& finding : found) {
-      if (!is_fault(finding, inquiry_.options)) continue;
+      if (!is_fault(finding, checker_.options)) continue;
       finding.from_bytes = plan_.call_bytes(bad);
       finding.message += fmt::format(", from calls of {} on", call_text(bad));
     }
@@ -147,7 +168,7 @@ class RangeChecker {
 
   bool is_promised(std::int64_t size) const {
     return size >= sizes_.least && size <= sizes_.most &&
-           (!inquiry_.options.assumes_even_sizes || divides_evenly(plan_, size).holds());
+           (!checker_.options.assumes_even_sizes || divides_evenly(plan_, size).holds());
   }
 
   /// Uneven sizes, partial rounds and mixed sizes, the smallest first.
@@ -161,7 +182,7 @@ class RangeChecker {
     for (const std::int64_t size : sizes) {
       if (is_promised(size)) samples.push_back(same_calls(size));
     }
-    for (std::int64_t factor = 4; factor > 1 && !inquiry_.options.assumes_same_size; --factor) {
+    for (std::int64_t factor = 4; factor > 1 && !checker_.options.assumes_same_size; --factor) {
       const std::int64_t small = sizes_.first;
       const std::int64_t large = factor * small;
       if (is_promised(large))
@@ -175,16 +196,16 @@ class RangeChecker {
     return std::ranges::any_of(samples(), [&](const CallSizes& calls) {
       for (const std::int64_t size : calls) turns += turns_at(size);
       // A search over matchings can take a hundred times as long.
-      return turns * (matchings_.has_searched() ? 100 : 1) <= most_turns_in_samples && shows_fault(calls);
+      return turns * (checker_.has_searched_matchings() ? 100 : 1) <= most_turns_in_samples && shows_fault(calls);
     });
   }
 
   void state_samples(const std::string& reason) {
-    Coverage::Calls& calls = *inquiry_.result.covers->calls;
-    calls.count = inquiry_.result.bounds.calls;
-    calls.rounds = inquiry_.result.bounds.rounds;
+    Coverage::Calls& calls = *checker_.result.covers->calls;
+    calls.count = checker_.result.bounds.calls;
+    calls.rounds = checker_.result.bounds.rounds;
     calls.are_sampled = true;
-    inquiry_.findings.add(
+    checker_.findings.add(
         {.kind = Kind::assumed,
          .severity = Severity::note,
          .message = fmt::format("there is no proof for all callers, since {}; {} of calls had no fault", reason,
@@ -192,8 +213,8 @@ class RangeChecker {
   }
 
   void state_range() {
-    const CheckOptions& options = inquiry_.options;
-    Result& result = inquiry_.result;
+    const CheckOptions& options = checker_.options;
+    Result& result = checker_.result;
     const bool has_pipelines = most_rounds(plan_, sizes_.first).has_value();
     if ((has_pipelines || plan_.reuses_scratch) && task_.max_bytes < plan_.max_bytes)
       result.bounds.max_bytes = task_.max_bytes;
@@ -217,43 +238,27 @@ class RangeChecker {
       finding.advice = fmt::format("set max_message_size to {} or less", *result.bounds.max_bytes);
       finding.from_bytes = plan_.call_bytes(sizes_.most + plan_.alignment);
     }
-    inquiry_.findings.add(std::move(finding));
+    checker_.findings.add(std::move(finding));
   }
 
   const Plan& plan_;
   const PlanTask& task_;
   const PlanSizes& sizes_;
-  Inquiry& inquiry_;
-  MatchingSearch matchings_;
+  Checker& checker_;
   std::set<CallSizes> tried_;
   std::set<Kind> kinds_kept_;
 };
 
-Needs needs_of_plan(const Plan& plan) {
-  Needs needs;
-  for (const PlanGpu& gpu : plan.gpus) {
-    std::size_t channels = gpu.switch_groups.size();
-    for (const auto& [type, listed] : gpu.channels) channels += listed.size();
-    needs = {std::max(needs.blocks, gpu.blocks.size()), std::max(needs.channels, channels)};
-  }
-  return needs;
-}
-
 }  // namespace
 
-Result check_plan(const Plan& plan, const CheckOptions& options, const Deadline& deadline, const OutputJudge& judge) {
-  Inquiry inquiry(plan.op_count(), options, deadline, judge);
-  return inquiry.conclude([&] {
-    state_needs(needs_of_plan(plan), options, inquiry.result, inquiry.findings);
-    const std::optional<PlanTask> task = prepare(plan, options, inquiry.result.subject.emplace(), inquiry.findings);
-    if (!task) throw Undecided("an allowed finding leaves the plan without a meaning to check");
-    inquiry.result.assumptions = assumptions_of(plan, *task, options);
-    RangeChecker(plan, *task, inquiry).check();
-    // They qualify a proof, and would only crowd a fault.
-    if (!has_fault(inquiry.findings.all(), options)) warn_of_caller_contracts(plan, *task, inquiry.findings);
-    mention_quirks(plan, inquiry.findings);
-    inquiry.require_specification(*task, "the collective " + in_quotes(plan.collective));
-  });
+void check_range(const Plan& plan, const PlanTask& task, Checker& checker) {
+  checker.result.needs = needs_of(plan);
+  checker.result.assumptions = assumptions_of(plan, task, checker.options);
+  RangeChecker(plan, task, checker).check();
+  // They qualify a proof, and would only crowd a fault.
+  if (!has_fault(checker.findings.all(), checker.options)) warn_of_caller_contracts(plan, task, checker.findings);
+  mention_quirks(plan, checker.findings);
+  checker.require_specification(task, "the collective " + in_quotes(plan.collective));
 }
 
-}  // namespace chunkproof
+}  // namespace chunkproof::mscclpp

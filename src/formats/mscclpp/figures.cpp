@@ -1,0 +1,53 @@
+#include "formats/mscclpp/figures.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/counters.hpp"
+#include "formats/mscclpp/instance.hpp"
+
+namespace chunkproof::mscclpp {
+
+namespace {
+
+/// For one call of the smallest size.
+void add_figures_of_a_run(const Plan& plan, const CheckOptions& options, Figures& figures) {
+  Subject subject;
+  Findings ignored;
+  const std::optional<PlanTask> task = prepare(plan, options, subject, ignored);
+  if (!task) return;
+  const Deadline deadline(options.timeout_seconds);
+  const PlanInstance call(plan, *task, task->unroll(plan, {task->sizes.first}, deadline));
+  if (const std::optional<Case> lowered = call.lower(deadline, ignored))
+    figures.longest_chain = longest_path(analysis::with_matching_of(lowered->graph, lowered->run), lowered->run);
+  const Execution& execution = call.execution();
+  for (const Move& move : execution.moves) {
+    if (!move.cell || move.operation == Operation::spoil ||
+        execution.layout.location(*move.cell).rank == execution.turns[move.turn.index()].step.rank)
+      continue;
+    figures.sent_per_byte += execution.share(*move.cell) / figures.chunks_per_loop;
+  }
+}
+
+}  // namespace
+
+Figures figures_of(const Plan& plan, const CheckOptions& options) {
+  Figures figures{.steps = plan.op_count(), .chunks_per_loop = plan.larger_buffer()};
+  for (const PlanGpu& gpu : plan.gpus) {
+    figures.blocks += gpu.blocks.size();
+    figures.scratch_chunks += static_cast<std::size_t>(gpu.scratch_chunks);
+  }
+  std::map<OpType, std::size_t> by_type;
+  for_each_op(plan, [&](StepRef /*ref*/, const PlanOp& op) {
+    if (op.type != OpType::unknown) ++by_type[op.type];
+    for (const ChannelEnd& end : op.channels)
+      figures.channels = std::max(figures.channels, static_cast<std::size_t>(end.ordinal) + 1);
+  });
+  for (const auto& [type, count] : by_type) figures.steps_by_type.emplace_back(op_type_names[type], count);
+  for (const OpType type : {OpType::wait, OpType::rlxwait, OpType::sem_acquire, OpType::barrier})
+    figures.dependencies += by_type[type];
+  add_figures_of_a_run(plan, options, figures);
+  return figures;
+}
+
+}  // namespace chunkproof::mscclpp

@@ -1,0 +1,43 @@
+// Back-to-back calls of a plan.
+#pragma once
+
+#include "formats/mscclpp/narrator.hpp"
+#include "formats/mscclpp/task.hpp"
+#include "ir/case.hpp"
+
+namespace chunkproof::mscclpp {
+
+class PlanInstance : public Instance {
+ public:
+  PlanInstance(const Plan& plan, const PlanTask& task, Execution execution)
+      : plan_(plan), task_(task), execution_(std::move(execution)), narrator_(plan, execution_) {}
+  PlanInstance(const PlanInstance&) = delete;
+  PlanInstance& operator=(const PlanInstance&) = delete;
+
+  const Execution& execution() const { return execution_; }
+
+  Setting setting() const override { return {.placement = task_.placement, .chunk_bytes = execution_.calls}; }
+  const Layout& layout() const override { return execution_.layout; }
+  Specification specification() const override { return task_.specification(execution_.layout); }
+  const Narrator& narrator() const override { return narrator_; }
+
+  /// Also reports operands out of bounds. A case has a complete run.
+  std::optional<Case> lower(const Deadline& deadline, Findings& findings) const override {
+    return lower(deadline, &findings);
+  }
+  /// Without `findings` it explains nothing, as an execution that stands for many calls needs.
+  std::optional<Case> lower(const Deadline& deadline, Findings* findings) const;
+
+  Finding explain_hang(const Case& lowered, std::span<const EventId> beginning) const override;
+
+ private:
+  /// For a run that stops early.
+  Finding explain_stop(const EventGraph& graph, const std::vector<Arc>& holds, const Linearization& run) const;
+
+  const Plan& plan_;
+  const PlanTask& task_;
+  Execution execution_;
+  PlanNarrator narrator_;
+};
+
+}  // namespace chunkproof::mscclpp

@@ -1,0 +1,71 @@
+#include "formats/mscclpp/program.hpp"
+
+#include "formats/mscclpp/figures.hpp"
+#include "formats/mscclpp/instance.hpp"
+#include "formats/mscclpp/other_formats.hpp"
+#include "formats/mscclpp/range.hpp"
+#include "formats/mscclpp/reader.hpp"
+
+namespace chunkproof::mscclpp {
+
+namespace {
+
+class Callers : public Task {
+ public:
+  Callers(const Plan& plan, PlanTask task) : plan_(plan), task_(std::move(task)) {}
+
+  void cover(Checker& checker) const override { check_range(plan_, task_, checker); }
+
+  std::vector<Setting> settings(Sample sample) const override {
+    const CallSizes calls = sample == Sample::simplest
+                                ? CallSizes{task_.sizes.first}
+                                : CallSizes(calls_checked, telling_sizes(plan_, task_.sizes).back());
+    return {{.placement = task_.placement, .chunk_bytes = calls}};
+  }
+
+  std::unique_ptr<Instance> instance(const Setting& setting, const Deadline& deadline,
+                                     Findings& findings) const override {
+    if (setting.placement != task_.placement || setting.chunk_bytes.empty()) return nullptr;
+    Execution execution = task_.unroll(plan_, setting.chunk_bytes, deadline);
+    if (!check_bounds(plan_, task_, execution, findings)) return nullptr;
+    return std::make_unique<PlanInstance>(plan_, task_, std::move(execution));
+  }
+
+ private:
+  const Plan& plan_;
+  PlanTask task_;
+};
+
+}  // namespace
+
+std::vector<std::size_t> PlanProgram::block_lengths(Rank rank) const {
+  std::vector<std::size_t> lengths;
+  for (const PlanBlock& block : plan_.gpus[rank.index()].blocks) lengths.push_back(block.ops.size());
+  return lengths;
+}
+
+bool PlanProgram::names_placement(const CheckOptions& /*options*/) const {
+  return true;
+}
+
+Figures PlanProgram::figures(const CheckOptions& options) const {
+  return figures_of(plan_, options);
+}
+
+std::unique_ptr<Task> PlanProgram::prepare(const CheckOptions& options, Subject& subject, Findings& findings) const {
+  std::optional<PlanTask> task = mscclpp::prepare(plan_, options, subject, findings);
+  return task ? std::make_unique<Callers>(plan_, std::move(*task)) : nullptr;
+}
+
+Format format() {
+  return {.extension = ".json",
+          .marker = R"("threadblocks")",
+          .recognises = [](std::string_view /*text*/) { return true; },
+          // NOLINTNEXTLINE(performance-unnecessary-value-param): other formats parse in place
+          .read = [](std::string text) -> std::unique_ptr<Program> {
+            refuse_other_json(text);
+            return std::make_unique<PlanProgram>(read_plan(text));
+          }};
+}
+
+}  // namespace chunkproof::mscclpp

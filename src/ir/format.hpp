@@ -1,0 +1,41 @@
+// From a file to a Program, in whichever format it is.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ir/program.hpp"
+#include "support/files.hpp"
+
+namespace chunkproof::inline ir {
+
+struct Format {
+  /// A directory's files count as this format's if they have the extension and hold the marker, which may be empty.
+  std::string_view extension;
+  std::string_view marker;
+  /// Goes by the content, since standard input has no name.
+  bool (*recognises)(std::string_view text) = nullptr;
+  /// Throws InputError.
+  std::unique_ptr<Program> (*read)(std::string text) = nullptr;
+};
+
+/// Its members throw InputError, and may be called from any thread.
+struct ProgramReader {
+  /// The first that recognises a text reads it.
+  std::vector<Format> formats;
+  /// Replaced by callers that keep the text.
+  std::function<std::string(const std::string& path)> text_of = read_file;
+
+  std::unique_ptr<Program> read(std::string text) const {
+    for (const Format& format : formats) {
+      if (format.recognises(text)) return format.read(std::move(text));
+    }
+    throw InputError("the file is in no format that chunkproof reads");
+  }
+  /// "-" is standard input.
+  std::unique_ptr<Program> load(const std::string& path) const { return read(text_of(path)); }
+};
+
+}  // namespace chunkproof::inline ir

@@ -1,0 +1,29 @@
+// What there is to prove of a program under the caller's options.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "ir/checker.hpp"
+
+namespace chunkproof::inline ir {
+
+class Task {
+ public:
+  /// One call of the first size, or the calls that show the most. Where both cost the same, a format gives the latter.
+  enum class Sample : std::uint8_t { simplest, hardest };
+
+  virtual ~Task() = default;
+
+  /// Has `checker` decide each case that a proof must cover, and states the bounds and assumptions that follow.
+  virtual void cover(Checker& checker) const = 0;
+
+  /// One for each placement.
+  virtual std::vector<Setting> settings(Sample sample) const = 0;
+
+  /// Null if no call has this setting, or with findings if its operands are out of bounds. Throws Undecided.
+  virtual std::unique_ptr<Instance> instance(const Setting& setting, const Deadline& deadline,
+                                             Findings& findings) const = 0;
+};
+
+}  // namespace chunkproof::inline ir

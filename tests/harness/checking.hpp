@@ -1,0 +1,25 @@
+// The library's entry points for the values that tests build.
+#pragma once
+
+#include "check/check.hpp"
+#include "cli/formats.hpp"
+
+namespace chunkproof::harness {
+
+inline Result check(const Program& program, const CheckOptions& options) {
+  return check::check_program(program, options);
+}
+
+inline Result check(const msccl::Schedule& schedule, const CheckOptions& options) {
+  return check(msccl::ScheduleProgram(schedule), options);
+}
+
+inline Result check(const mscclpp::Plan& plan, const CheckOptions& options) {
+  return check(mscclpp::PlanProgram(plan), options);
+}
+
+inline std::shared_ptr<const Program> program_of(msccl::Schedule schedule) {
+  return std::make_shared<msccl::ScheduleProgram>(std::move(schedule));
+}
+
+}  // namespace chunkproof::harness
