@@ -47,10 +47,8 @@ class Beginning {
     formula_.require(formula_.any_of(undone));
   }
 
-  std::optional<std::vector<std::uint32_t>> find() {
-    const std::optional<bool> is_found = formula_.try_to_satisfy();
-    if (!is_found.has_value()) throw Undecided("several blocks share a counter, and Z3 gave up on its matchings");
-    return *is_found ? std::optional(order_of(formula_, time_, now_)) : std::nullopt;
+  Answer<Events> find() {
+    return formula_.solve([&] { return order_of(formula_, time_, now_); });
   }
 
  private:
@@ -104,14 +102,14 @@ class Beginning {
 
 }  // namespace
 
-std::optional<std::vector<std::uint32_t>> find_hang(const HangQuery& query, unsigned effort, const SolverCall& call) {
+Answer<Events> find_hang(const HangQuery& query, unsigned effort, const SolverCall& call) {
   Beginning run("No hang: unsat means that every run ends, whichever post lets which take pass.", query.graph, effort,
                 call);
   run.require_hang(query);
   return run.find();
 }
 
-std::optional<std::vector<std::uint32_t>> find_order(const OrderQuery& query, unsigned effort, const SolverCall& call) {
+Answer<Events> find_order(const OrderQuery& query, unsigned effort, const SolverCall& call) {
   Beginning run("An order of accesses: unsat means that no matching allows it.", query.graph, effort, call);
   for (const LocalCounter& counter : query.counters) run.count(counter);
   run.require_some(query.orders);

@@ -3,7 +3,7 @@
 
 namespace chunkproof::encodings {
 
-bool sum_can_differ(const SumQuery& query, const SolverCall& call) {
+Answer<std::monostate> find_other_sum(const SumQuery& query, const SolverCall& call) {
   Formula formula(Formula::Logic::integers, call);
   formula.comment("Exact contributions: unsat means that an output holds just what it must.");
   formula.comment("xK: an input chunk, or a chunk of undefined memory.");
@@ -23,7 +23,7 @@ bool sum_can_differ(const SumQuery& query, const SolverCall& call) {
 
   formula.comment("What the schedule adds up differs from the specified sum.");
   formula.require(!(values[query.found] == formula.sum_of(query.expected, values)));
-  return formula.is_satisfiable();
+  return {formula.check()};
 }
 
 }  // namespace chunkproof::encodings

@@ -25,7 +25,7 @@ std::vector<std::uint32_t> fewest_edits(std::uint32_t edits, const std::vector<s
   std::iota(best.begin(), best.end(), 0);
   while (best.size() > 1) {
     formula.require(z3::atmost(all, static_cast<unsigned>(best.size() - 1)));
-    if (!formula.try_to_satisfy().value_or(false)) break;
+    if (formula.check() != Status::sat) break;
     const z3::model model = formula.model();
     best.clear();
     for (std::uint32_t edit = 0; edit < edits; ++edit) {

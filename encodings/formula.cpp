@@ -129,21 +129,21 @@ void Formula::require(const z3::expr& fact) {
   if (call_.script != nullptr) text_ += fmt::format("(assert {})\n", fact.to_string());
 }
 
-std::optional<bool> Formula::try_to_satisfy() {
+Status Formula::check() {
   if (const std::optional<double> seconds = call_.deadline.seconds_left()) {
     solver_->set("timeout", static_cast<unsigned>(std::clamp(std::ceil(*seconds * 1000), 1.0, 2e9)));
   }
   const z3::check_result answer = solver_->check();
   if (answer == z3::unknown) {
     if (call_.deadline.seconds_left().value_or(1) < 0.01) Deadline::give_up();
-    if (effort_ != 0) return std::nullopt;
+    if (effort_ != 0) return Status::unknown;
     throw Undecided("Z3 gave no answer: " + solver_->reason_unknown());
   }
   if (call_.script != nullptr) {
     *call_.script = fmt::format("(set-logic {})\n(set-info :status {})\n{}(check-sat)\n", logic_names[logic_],
                                 answer == z3::sat ? "sat" : "unsat", text_);
   }
-  return answer == z3::sat;
+  return answer == z3::sat ? Status::sat : Status::unsat;
 }
 
 }  // namespace chunkproof::encodings

@@ -22,7 +22,7 @@ class Formula {
   /// A used context is quicker, but which model Z3 picks then depends on the queries before.
   enum class Context : std::uint8_t { used, fresh };
 
-  /// For `effort`, see find_wrong_run.
+  /// For `effort`, see find_hang; 0 is no limit.
   Formula(Logic logic, const SolverCall& call, unsigned effort = 0, Context context = Context::used);
   ~Formula();
   Formula(const Formula&) = delete;
@@ -43,10 +43,14 @@ class Formula {
   void comment(std::string_view text);
   void require(const z3::expr& fact);
 
-  /// Nothing if the effort runs out. Throws Undecided if Z3 gives up for another reason.
-  std::optional<bool> try_to_satisfy();
-  /// For a formula without a limit on effort.
-  bool is_satisfiable() { return try_to_satisfy().value(); }
+  /// Unknown if the effort runs out. Throws Undecided if Z3 gives up for another reason.
+  Status check();
+  /// `decode` reads the model, if there is one.
+  template <class Decode>
+  auto solve(Decode&& decode) -> Answer<decltype(decode())> {
+    const Status status = check();
+    return {status, status == Status::sat ? decode() : decltype(decode())()};
+  }
   z3::model model() { return solver_->get_model(); }
 
  private:

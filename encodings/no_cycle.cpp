@@ -3,7 +3,7 @@
 
 namespace chunkproof::encodings {
 
-std::optional<std::vector<std::uint32_t>> find_stuck_events(const CycleQuery& query, const SolverCall& call) {
+Answer<Events> find_stuck_events(const CycleQuery& query, const SolverCall& call) {
   const LocalGraph& graph = query.graph;
   Formula formula(Formula::Logic::booleans, call);
   formula.comment("No wait cycle: unsat means that every event can happen.");
@@ -30,14 +30,14 @@ std::optional<std::vector<std::uint32_t>> find_stuck_events(const CycleQuery& qu
   }
   formula.comment("Something is stuck.");
   formula.require(formula.any_of(booleans));
-  if (!formula.is_satisfiable()) return std::nullopt;
-
-  const z3::model model = formula.model();
-  std::vector<std::uint32_t> events;
-  for (std::uint32_t event = 0; event < graph.size(); ++event) {
-    if (model.eval(stuck[event], true).is_true()) events.push_back(event);
-  }
-  return events;
+  return formula.solve([&] {
+    const z3::model model = formula.model();
+    std::vector<std::uint32_t> events;
+    for (std::uint32_t event = 0; event < graph.size(); ++event) {
+      if (model.eval(stuck[event], true).is_true()) events.push_back(event);
+    }
+    return events;
+  });
 }
 
 }  // namespace chunkproof::encodings

@@ -3,7 +3,7 @@
 
 namespace chunkproof::encodings {
 
-std::optional<std::size_t> find_unordered_pair(const RaceQuery& query, const SolverCall& call) {
+Answer<std::monostate> find_unordered_pair(const RaceQuery& query, const SolverCall& call) {
   const LocalGraph& graph = query.graph;
   Formula formula(Formula::Logic::booleans, call);
   formula.comment("No race: unsat means that each conflicting pair has one order in every run.");
@@ -21,13 +21,7 @@ std::optional<std::size_t> find_unordered_pair(const RaceQuery& query, const Sol
   reversed.reserve(query.pairs.size());
   for (const auto& [earlier, later] : query.pairs) reversed.push_back(done[later] && !done[earlier]);
   formula.require(formula.any_of(reversed));
-  if (!formula.is_satisfiable()) return std::nullopt;
-
-  const z3::model model = formula.model();
-  for (std::size_t pair = 0; pair < reversed.size(); ++pair) {
-    if (model.eval(reversed[pair], true).is_true()) return pair;
-  }
-  throw InternalError("a model of the race query reverses a pair");
+  return {formula.check()};
 }
 
 }  // namespace chunkproof::encodings

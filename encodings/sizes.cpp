@@ -74,14 +74,13 @@ void SizeSolver::require(const Condition& condition) {
                                           : encoding_->of(condition.truth.term));
 }
 
-std::optional<std::vector<std::int64_t>> SizeSolver::solve() {
-  const std::optional<bool> is_satisfiable = encoding_->formula.try_to_satisfy();
-  if (!is_satisfiable) throw Undecided("Z3 gave up on a question about call sizes");
-  if (!*is_satisfiable) return std::nullopt;
-  const z3::model model = encoding_->formula.model();
-  std::vector<std::int64_t> values;
-  for (const z3::expr& unknown : encoding_->unknowns) values.push_back(model.eval(unknown, true).get_numeral_int64());
-  return values;
+Answer<std::vector<std::int64_t>> SizeSolver::solve() {
+  return encoding_->formula.solve([&] {
+    const z3::model model = encoding_->formula.model();
+    std::vector<std::int64_t> values;
+    for (const z3::expr& unknown : encoding_->unknowns) values.push_back(model.eval(unknown, true).get_numeral_int64());
+    return values;
+  });
 }
 
 }  // namespace chunkproof::encodings

@@ -22,8 +22,8 @@ class SizeSolver {
   SizeSolver& operator=(const SizeSolver&) = delete;
 
   void require(const Condition& condition);
-  /// A value for each unknown, or nothing for unsat. Throws Undecided if Z3 gives no answer.
-  std::optional<std::vector<std::int64_t>> solve();
+  /// A value for each unknown.
+  Answer<std::vector<std::int64_t>> solve();
 
  private:
   class Encoding;

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "ir/queries.hpp"
@@ -13,34 +14,43 @@
 
 namespace chunkproof::encodings {
 
-/// Each encoding returns nothing for unsat, which is the proof, and a decoded model for sat. It throws Undecided if
-/// Z3 gives no answer. Any number of threads may ask at once.
+enum class Status : std::uint8_t { sat, unsat, unknown };
 
-/// The events of a set in which each waits for another.
-std::optional<std::vector<std::uint32_t>> find_stuck_events(const CycleQuery& query, const SolverCall& call);
+/// Each query asks for something that goes wrong, so unsat is the proof. Unknown means that the query's effort is
+/// spent; when time runs out, a query throws Undecided. Any number of threads may ask at once.
+template <class Model>
+struct Answer {
+  Status status = Status::unknown;
+  /// Only for sat.
+  Model model;
 
-/// The index of a pair that can happen in the wrong order.
-std::optional<std::size_t> find_unordered_pair(const RaceQuery& query, const SolverCall& call);
-
-/// Whether some inputs make the value differ from the expected sum.
-bool sum_can_differ(const SumQuery& query, const SolverCall& call);
-
-/// The events of a run's beginning, in order. Both throw Undecided once `effort` is spent; see find_wrong_run.
-std::optional<std::vector<std::uint32_t>> find_hang(const HangQuery& query, unsigned effort, const SolverCall& call);
-std::optional<std::vector<std::uint32_t>> find_order(const OrderQuery& query, unsigned effort, const SolverCall& call);
-
-struct RunAnswer {
-  enum class Outcome : std::uint8_t { no_run, always_right, wrong_output, too_hard };
-  Outcome outcome = Outcome::too_hard;
-  /// For a wrong output, all events in an order that leaves one.
-  std::vector<std::uint32_t> order;
+  /// Throws Undecided for unknown, which thus never passes for either.
+  bool is_sat(const char* if_unknown = "Z3 gave no answer") const {
+    if (status == Status::unknown) throw Undecided(if_unknown);
+    return status == Status::sat;
+  }
 };
 
-/// `effort` is in Z3's own resource units, so that giving up does not depend on the machine; 0 is no limit.
-RunAnswer find_wrong_run(const RunQuery& query, unsigned effort, const SolverCall& call);
+/// Some of a query's events; for a run, in order.
+using Events = std::vector<std::uint32_t>;
 
-/// All events in an order that leaves every output right for one random choice of inputs, if one is found.
-std::optional<std::vector<std::uint32_t>> find_right_run(const RunQuery& query, unsigned effort,
-                                                         const SolverCall& call);
+/// A set in which each event waits for another.
+Answer<Events> find_stuck_events(const CycleQuery& query, const SolverCall& call);
+
+/// Whether some pair can happen in the wrong order.
+Answer<std::monostate> find_unordered_pair(const RaceQuery& query, const SolverCall& call);
+
+/// Whether some inputs make the value differ from the expected sum.
+Answer<std::monostate> find_other_sum(const SumQuery& query, const SolverCall& call);
+
+/// A run's beginning. `effort` is in Z3's own resource units, so that giving up does not depend on the machine.
+Answer<Events> find_hang(const HangQuery& query, unsigned effort, const SolverCall& call);
+Answer<Events> find_order(const OrderQuery& query, unsigned effort, const SolverCall& call);
+
+/// A complete run: any, one that goes wrong, or one that leaves every output right for one random choice of inputs.
+/// The second needs a query that has a run.
+Answer<Events> find_run(const RunQuery& query, unsigned effort, const SolverCall& call);
+Answer<Events> find_wrong_run(const RunQuery& query, unsigned effort, const SolverCall& call);
+Answer<Events> find_right_run(const RunQuery& query, unsigned effort, const SolverCall& call);
 
 }  // namespace chunkproof::encodings

@@ -7,8 +7,8 @@ namespace {
 
 class Runs {
  public:
-  Runs(const RunQuery& query, unsigned effort, const SolverCall& call, Formula::Context context)
-      : query_(query), formula_(Formula::Logic::integers, call, effort, context) {
+  Runs(const RunQuery& query, unsigned effort, const SolverCall& call)
+      : query_(query), formula_(Formula::Logic::integers, call, effort, Formula::Context::fresh) {
     formula_.comment("The whole question.");
     time_ = times_along(formula_, query.graph);
     for (const LocalCounter& counter : query.counters) require_counting(formula_, counter, time_, std::nullopt);
@@ -22,6 +22,8 @@ class Runs {
     std::vector<z3::expr> wrong;
     wrong.reserve(query_.outputs.size());
     for (const RunQuery::Output& output : query_.outputs) wrong.push_back(!is_right(output));
+    if (!query_.pairs.empty()) formula_.comment("Or two conflicting accesses come the other way round.");
+    for (const auto& [earlier, later] : query_.pairs) wrong.push_back(time_[later] < time_[earlier]);
     formula_.require(formula_.any_of(wrong));
   }
 
@@ -33,7 +35,9 @@ class Runs {
     for (const RunQuery::Output& output : query_.outputs) formula_.require(is_right(output));
   }
 
-  std::vector<std::uint32_t> order_in_model() { return order_of(formula_, time_, std::nullopt); }
+  Answer<Events> solve() {
+    return formula_.solve([&] { return order_of(formula_, time_, std::nullopt); });
+  }
 
  private:
   void require_values() {
@@ -97,27 +101,25 @@ class Runs {
 
 }  // namespace
 
-RunAnswer find_wrong_run(const RunQuery& query, unsigned effort, const SolverCall& call) {
-  Runs runs(query, effort, call, query.counters.empty() ? Formula::Context::used : Formula::Context::fresh);
-  // Asked first, since without any run "no run goes wrong" would hold too.
-  const std::optional<bool> can_run = runs.formula().try_to_satisfy();
-  if (!can_run.has_value()) return {RunAnswer::Outcome::too_hard};
-  if (!*can_run) return {RunAnswer::Outcome::no_run};
-
-  if (query.outputs.empty()) return {RunAnswer::Outcome::always_right};
-
-  runs.require_wrong_output();
-  const std::optional<bool> can_go_wrong = runs.formula().try_to_satisfy();
-  if (!can_go_wrong.has_value()) return {RunAnswer::Outcome::too_hard};
-  if (!*can_go_wrong) return {RunAnswer::Outcome::always_right};
-  return {RunAnswer::Outcome::wrong_output, runs.order_in_model()};
+Answer<Events> find_run(const RunQuery& query, unsigned effort, const SolverCall& call) {
+  return Runs(query, effort, call).solve();
 }
 
-std::optional<std::vector<std::uint32_t>> find_right_run(const RunQuery& query, unsigned effort,
-                                                         const SolverCall& call) {
-  Runs runs(query, effort, call, Formula::Context::fresh);
+Answer<Events> find_wrong_run(const RunQuery& query, unsigned effort, const SolverCall& call) {
+  Runs runs(query, effort, call);
+  // Asked first, since without any run "no run goes wrong" would hold too.
+  const Status has_run = runs.formula().check();
+  if (has_run == Status::unknown) return {};
+  ensure(has_run == Status::sat, "a graph whose first run ends has a run");
+  if (query.outputs.empty() && query.pairs.empty()) return {Status::unsat};
+  runs.require_wrong_output();
+  return runs.solve();
+}
+
+Answer<Events> find_right_run(const RunQuery& query, unsigned effort, const SolverCall& call) {
+  Runs runs(query, effort, call);
   runs.require_right_outputs();
-  return runs.formula().try_to_satisfy().value_or(false) ? std::optional(runs.order_in_model()) : std::nullopt;
+  return runs.solve();
 }
 
 }  // namespace chunkproof::encodings

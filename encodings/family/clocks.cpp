@@ -104,7 +104,7 @@ class ClockSearch {
     for (const WaitSample& wait : learnt_) {
       if (!to || wait.later.variables[variable_n] <= *to) formula.require(clock(wait.earlier) < clock(wait.later));
     }
-    if (!formula.try_to_satisfy().value_or(false)) return std::nullopt;
+    if (formula.check() != Status::sat) return std::nullopt;
 
     const z3::model model = formula.model();
     Clocks clocks;

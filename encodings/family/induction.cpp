@@ -29,9 +29,9 @@ std::optional<std::int64_t> Proof::find_breach(const char* name, const std::stri
   if (gap_) formula.require(terms.n() < terms.number(gap_->ranks));
   if (to) formula.require(terms.n() <= terms.number(*to));
   formula.require(breach(terms));
-  const std::optional<bool> is_broken = formula.try_to_satisfy();
-  if (!is_broken.has_value()) throw TooHard(statement + " (too hard for Z3)");
-  if (!*is_broken) {
+  const Status status = formula.check();
+  if (status == Status::unknown) throw TooHard(statement + " (too hard for Z3)");
+  if (status == Status::unsat) {
     if (!script.empty()) sink_(name, script);
     return std::nullopt;
   }

@@ -1,8 +1,13 @@
-// From counters to edges.
+// Settling counters: from waits that any post can end to fixed edges.
 //
-// A run pairs each counter's n-th take with its n-th post. Suppose that with those edges a counter's posts form a
-// chain, and so do its takes. Then by induction along any run, the events done so far are a beginning of each chain,
-// so every run pairs them alike.
+// In a run, a counter's n-th take uses its n-th post. Which events those are can differ from run to run, so the
+// matching of one run is only a guess at edges. Each guess comes with conditions, pairs of events that must be ordered:
+// for a whole counter, that its posts form a chain and so do its takes.
+//
+// Guesses may support one another, as when a signal is ordered by the answer to the one before it. So all are added,
+// and those whose conditions fail are dropped until none does: a greatest fixed point. What is left holds by induction
+// along any run. While all edges have been respected so far, the posts and takes made are a beginning of each chain,
+// so the next take can pass only after the post that the guess gives it. The kernel checks the same conditions again.
 #pragma once
 
 #include <span>
@@ -11,11 +16,9 @@
 
 namespace chunkproof::analysis {
 
-/// A run of `edges` and the graph's counters that begins with `prefix` and goes as far as it can, earlier calls first.
-Linearization run_with_counters(const EventGraph& graph, const Precedence& edges, std::span<const EventId> prefix = {});
-
-/// Adds the edges that hold in every run, and keeps only the counters that they do not settle. Needs a complete run.
-void settle_counters(EventGraph& graph, const Linearization& run);
+/// Adds the edges that hold in every run, and keeps only the counters that they do not settle. Gives the chains for
+/// their conditions. Needs a complete run.
+Chains settle_counters(EventGraph& graph, const Linearization& run);
 
 /// Replaces every counter by the edges of this run's matching. Any run of the result is a run of `graph`.
 EventGraph with_matching_of(EventGraph graph, const Linearization& run);

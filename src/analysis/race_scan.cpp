@@ -13,21 +13,23 @@ bool share_paths(const EventGraph& graph, EventId one, EventId other) {
 }  // namespace
 
 RaceScan scan_for_races(const EventGraph& graph, const Linearization& linearization, const Deadline& deadline,
-                        const OrderedConflicts& on_ordered) {
+                        const OnOrdered& on_ordered) {
   PathSearch search(graph, linearization);
   return scan_conflicts(graph, conflicts_along(graph, linearization), search, deadline, on_ordered);
 }
 
 RaceScan scan_conflicts(const EventGraph& graph, std::span<const Conflict> conflicts, PathSearch& search,
-                        const Deadline& deadline, const OrderedConflicts& on_ordered) {
+                        const Deadline& deadline, const OnOrdered& on_ordered) {
   const std::size_t most_work_on_races = 1'000'000 + graph.events.size();
   std::size_t work_on_races = 0;
   RaceScan scan;
   std::vector<Conflict> ordered;
-  Paths paths;
+  std::size_t first_chain = 0;
   const auto end_strand = [&] {
     deadline.check();
-    if (on_ordered && !ordered.empty()) on_ordered(ordered, std::exchange(paths, {}));
+    if (on_ordered && !ordered.empty())
+      on_ordered({ordered, std::span(scan.chains.chains).subspan(first_chain), scan.chains.links});
+    first_chain = scan.chains.chains.size();
     ordered.clear();
   };
   for (const Conflict& conflict : conflicts) {
@@ -38,7 +40,7 @@ RaceScan scan_conflicts(const EventGraph& graph, std::span<const Conflict> confl
     }
     if (!ordered.empty() && !share_paths(graph, ordered.back().later, conflict.later)) end_strand();
     const std::size_t work_before = search.work();
-    if (search.is_ordered(conflict, on_ordered ? &paths : nullptr)) {
+    if (search.is_ordered(conflict, &scan.chains)) {
       ordered.push_back(conflict);
     } else {
       scan.races.push_back(conflict);

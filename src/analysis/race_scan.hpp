@@ -1,9 +1,7 @@
-// Goes through a graph's conflicts and sets aside those for which no ordering path exists.
+// Goes through a graph's conflicts, and finds for each a chain that orders it or else that there is none.
 #pragma once
 
 #include <functional>
-#include <span>
-#include <vector>
 
 #include "analysis/reachability.hpp"
 #include "support/deadline.hpp"
@@ -14,16 +12,24 @@ struct RaceScan {
   std::vector<Conflict> races;
   /// A race is dear to establish, so the scan stops once those it has found have cost about as much as a proof.
   bool is_complete = true;
+  Chains chains;
 };
 
-using OrderedConflicts = std::function<void(std::span<const Conflict> conflicts, Paths paths)>;
+/// The conflicts of one strand or root that are ordered. Their chains use no links but their own.
+struct OrderedBatch {
+  std::span<const Conflict> conflicts;
+  /// For those of `conflicts` that have one, in the same order.
+  std::span<const Chains::Chain> chains;
+  /// Of the whole scan so far.
+  std::span<const Chains::Link> links;
+};
+using OnOrdered = std::function<void(const OrderedBatch&)>;
 
-/// `on_ordered`, if given, receives all other conflicts, a strand or root at a time, with the paths that order them.
 RaceScan scan_for_races(const EventGraph& graph, const Linearization& linearization, const Deadline& deadline,
-                        const OrderedConflicts& on_ordered = {});
+                        const OnOrdered& on_ordered = {});
 
 /// The same for some of the conflicts, in order of their later event.
 RaceScan scan_conflicts(const EventGraph& graph, std::span<const Conflict> conflicts, PathSearch& search,
-                        const Deadline& deadline, const OrderedConflicts& on_ordered = {});
+                        const Deadline& deadline, const OnOrdered& on_ordered = {});
 
 }  // namespace chunkproof::analysis

@@ -22,7 +22,7 @@ class PathSearch::Past {
     for (std::vector<std::int32_t>& heap : unexpanded_) heap.clear();
   }
 
-  void seed(EventId event) { visit(event, {.seed = event}); }
+  void seed(EventId event) { visit(event, {}); }
 
   /// A known event that is `target` or follows it in its strand, if `target` leads to a seed.
   Maybe<EventId> find(EventId target) {
@@ -34,24 +34,26 @@ class PathSearch::Past {
     }
   }
 
-  /// Adds the hops from `event` to its seed that have not been added yet, and returns that seed.
-  EventId add_path(EventId event, Paths& paths) {
-    const EventId seed = marks_[event.index()].seed;
-    for (Mark* mark = &marks_[event.index()]; mark->leads_to; mark = &marks_[event.index()]) {
-      event = *std::exchange(mark->leads_to, {});
-      paths.hops.push_back({event, mark->edge});
+  /// Adds the links from `event` to its seed that have not been added yet, and returns the first.
+  LinkId add_path(EventId event, Chains& chains) {
+    unlinked_.clear();
+    Maybe<EventId> next = event;
+    for (; next && !marks_[next->index()].link; next = marks_[next->index()].leads_to) unlinked_.push_back(*next);
+    Maybe<LinkId> link = next ? marks_[next->index()].link : Maybe<LinkId>();
+    for (auto earlier = unlinked_.rbegin(); earlier != unlinked_.rend(); ++earlier) {
+      chains.links.push_back({*earlier, link});
+      link = marks_[earlier->index()].link = LinkId(chains.links.size() - 1);
     }
-    return seed;
+    return *link;
   }
 
   std::size_t work() const { return work_; }
 
  private:
   struct Mark {
-    EventId seed;
-    /// Absent in a seed, and once the hop has been added.
+    /// Absent in a seed.
     Maybe<EventId> leads_to;
-    std::uint32_t edge = 0;
+    Maybe<LinkId> link;
     std::uint32_t epoch = 0;
   };
   struct Latest {
@@ -79,10 +81,8 @@ class PathSearch::Past {
       const EventId event = linearization_.order()[static_cast<std::size_t>(heap.front())];
       std::ranges::pop_heap(heap);
       heap.pop_back();
-      std::uint32_t index = 0;
       for (const Edge& edge : graph_.edges.into(event)) {
-        if (edge.strength >= weakest_) visit(edge.from, {marks_[event.index()].seed, event, index});
-        ++index;
+        if (weaker(edge.strength, weakest_) == weakest_) visit(edge.from, {event});
       }
       return true;
     }
@@ -96,6 +96,7 @@ class PathSearch::Past {
   std::vector<Latest> latest_;
   /// Linearization positions: those on the home rank, which nearly always suffice, and the rest.
   std::array<std::vector<std::int32_t>, 2> unexpanded_;
+  std::vector<EventId> unlinked_;
   Rank home_;
   std::uint32_t epoch_ = 0;
   std::size_t work_ = 0;
@@ -109,13 +110,10 @@ PathSearch::PathSearch(const EventGraph& graph, const Linearization& linearizati
 
 PathSearch::~PathSearch() = default;
 
-bool PathSearch::is_ordered(Conflict conflict, Paths* paths) {
+bool PathSearch::is_ordered(Conflict conflict, Chains* chains) {
   const auto [earlier, later] = conflict;
   const Origin& origin = graph_.origin(later);
-  if (graph_.strand(earlier) == origin.strand && graph_[earlier].phase < graph_[later].phase) {
-    if (paths != nullptr) paths->stretches.push_back({earlier, later});
-    return true;
-  }
+  if (graph_.strand(earlier) == origin.strand && graph_[earlier].phase < graph_[later].phase) return true;
   if (strand_ != Maybe(origin.strand)) {
     strand_ = origin.strand;
     strand_past_->restart(origin.step.rank);
@@ -145,10 +143,7 @@ bool PathSearch::is_ordered(Conflict conflict, Paths* paths) {
     past->seed(later);
     found = past->find(earlier);
   }
-  if (found && paths != nullptr) {
-    paths->stretches.push_back({earlier, *found});
-    paths->stretches.push_back({past->add_path(*found, *paths), later});
-  }
+  if (found && chains != nullptr) chains->chains.push_back({conflict, past->add_path(*found, *chains)});
   return static_cast<bool>(found);
 }
 

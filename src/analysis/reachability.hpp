@@ -12,23 +12,6 @@
 
 namespace chunkproof::analysis {
 
-/// A part of the graph that holds the paths found so far.
-struct Paths {
-  struct Hop {
-    EventId to;
-    /// Which of the edges into `to`.
-    std::uint32_t edge = 0;
-  };
-  /// Stands for the program edges among the events from `first` to `last`.
-  struct Stretch {
-    EventId first;
-    EventId last;
-  };
-
-  std::vector<Hop> hops;
-  std::vector<Stretch> stretches;
-};
-
 class PathSearch {
  public:
   /// Needs a complete linearization. It takes no edge that is weaker than `weakest`.
@@ -37,9 +20,9 @@ class PathSearch {
   PathSearch(const PathSearch&) = delete;
   PathSearch& operator=(const PathSearch&) = delete;
 
-  /// Conflicts must come in order of their later event. `paths`, if given, is added to, and must be the same for
-  /// all conflicts that end in one strand, or in strands with one root.
-  bool is_ordered(Conflict conflict, Paths* paths);
+  /// Conflicts must come in order of their later event. A path that is found is added to `chains`, which must be the
+  /// same in all calls. Program order alone needs no chain.
+  bool is_ordered(Conflict conflict, Chains* chains);
 
   /// How many events have been visited in all.
   std::size_t work() const;

@@ -137,19 +137,45 @@ std::vector<Slice<CycleQuery>> cycle_slices(const Precedence& edges) {
   return slices;
 }
 
-RaceQuery race_slice(const EventGraph& graph, std::span<const Conflict> conflicts, Paths paths) {
+RaceQuery race_slice(const EventGraph& graph, const OrderedBatch& batch) {
   Arcs arcs;
-  for (const Paths::Hop& hop : paths.hops) arcs.emplace_back(hop.to, graph.edges.into(hop.to)[hop.edge].from);
-  std::ranges::sort(paths.stretches, {}, &Paths::Stretch::first);
+  // Each stands for the program edges among the events between its two.
+  std::vector<Conflict> stretches;
+  std::unordered_map<std::int32_t, EventId> ends;
+  const auto add_links = [&](LinkId first) {
+    std::vector<LinkId> added;
+    LinkId at = first;
+    for (; !ends.contains(at.value) && batch.links[at.index()].next; at = *batch.links[at.index()].next)
+      added.push_back(at);
+    const EventId end = ends.try_emplace(at.value, batch.links[at.index()].event).first->second;
+    for (const LinkId link : added) {
+      const EventId from = batch.links[link.index()].event;
+      const EventId to = batch.links[batch.links[link.index()].next->index()].event;
+      ensure(std::ranges::count(graph.edges.into(to), from, &Edge::from) > 0, "each hop of a chain is an edge");
+      arcs.emplace_back(to, from);
+      ends.emplace(link.value, end);
+    }
+    return end;
+  };
+  auto chain = batch.chains.begin();
+  for (const Conflict& conflict : batch.conflicts) {
+    if (chain == batch.chains.end() || chain->pair != conflict) {
+      stretches.push_back(conflict);
+      continue;
+    }
+    stretches.push_back({conflict.earlier, batch.links[chain->first.index()].event});
+    stretches.push_back({add_links((chain++)->first), conflict.later});
+  }
+  std::ranges::sort(stretches);
   EventId next(0);
-  for (const Paths::Stretch& stretch : paths.stretches) {
-    for (next = std::max(next, EventId(stretch.first.value + 1)); next <= stretch.last; ++next.value) {
+  for (const Conflict& stretch : stretches) {
+    for (next = std::max(next, EventId(stretch.earlier.value + 1)); next <= stretch.later; ++next.value) {
       for (const Edge& edge : graph.edges.into(next)) {
         if (edge.kind == EdgeKind::program) arcs.emplace_back(next, edge.from);
       }
     }
   }
-  return race_query(conflicts, without_waypoints(conflicts, std::move(arcs)));
+  return race_query(batch.conflicts, without_waypoints(batch.conflicts, std::move(arcs)));
 }
 
 RaceQuery race_slice(const EventGraph& graph, const Linearization& linearization, Conflict conflict) {
@@ -204,7 +230,7 @@ std::vector<EventId> connected_to(const EventGraph& graph, std::span<const Event
 
 RunQuery run_slice(const EventGraph& graph, const Precedence& edges, const std::vector<EventId>& events,
                    const std::vector<Demand>& demands) {
-  ensure(graph.matching_is_fixed(), "edges alone order a slice's events");
+  ensure(demands.empty() || graph.matching_is_fixed(), "edges alone decide a slice's values");
   Numbering<CellId> cell_number;
   RunQuery query;
   for (const EventId id : events) {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "analysis/reachability.hpp"
+#include "analysis/race_scan.hpp"
 #include "analysis/values.hpp"
 #include "ir/queries.hpp"
 
@@ -23,9 +23,9 @@ Precedence within_calls(const EventGraph& graph, const Precedence& edges);
 /// One slice for each connected part, since a cycle lies within one. Checks that they hold every event and edge.
 std::vector<Slice<CycleQuery>> cycle_slices(const Precedence& edges);
 
-/// `conflicts` with only the edges in `paths`. Fewer edges allow more runs, so no race here is no race at all,
-/// however the paths were chosen.
-RaceQuery race_slice(const EventGraph& graph, std::span<const Conflict> conflicts, Paths paths);
+/// The batch's conflicts with only the edges along their chains. Fewer edges allow more runs, so no race here is no
+/// race at all, however the chains were chosen.
+RaceQuery race_slice(const EventGraph& graph, const OrderedBatch& batch);
 
 /// One conflict with every edge that could order it: those in the past of its later event, back to its earlier one.
 RaceQuery race_slice(const EventGraph& graph, const Linearization& linearization, Conflict conflict);

@@ -1,12 +1,9 @@
 #include "check/check.hpp"
 
-#include "check/driver.hpp"
-
 namespace chunkproof::check {
 
 Result check_program(const Program& program, const CheckOptions& options, const Extras& extras) {
-  Driver driver(program.step_count(), options, extras.deadline.value_or(Deadline(options.timeout_seconds)),
-                extras.judge);
+  Driver driver(program.step_count(), options, extras);
   try {
     const std::unique_ptr<Task> task = program.prepare(options, driver.result.subject.emplace(), driver.findings);
     if (!task)

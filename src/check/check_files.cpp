@@ -60,7 +60,7 @@ Result check_file(const std::string& path, const CheckOptions& options, const Fi
   return guarded(path, [&] {
     const Deadline deadline(options.timeout_seconds);
     if (options.on_stage) options.on_stage("reading");
-    return check_program(*list.reader.load(path), options, {.deadline = deadline});
+    return check_program(*list.reader.load(path), options, {.deadline = deadline, .certificates = list.certificates});
   });
 }
 

@@ -8,6 +8,7 @@
 
 #include "core/options.hpp"
 #include "ir/format.hpp"
+#include "kernel/certificate.hpp"
 
 namespace chunkproof::check {
 
@@ -27,6 +28,8 @@ struct FileList {
   std::function<void(std::size_t finished, std::size_t total, const std::string& file, std::string_view stage)>
       on_progress;
   ProgramReader reader;
+  /// Only for a list of one file.
+  std::vector<kernel::Certificate>* certificates = nullptr;
 };
 
 /// Writes each query about `file` into `directory`. Files in different folders can share a name, so with several the

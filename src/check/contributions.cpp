@@ -40,26 +40,6 @@ std::vector<bool> refute(const Model& model, const std::vector<Question>& questi
   });
 }
 
-struct Fault {
-  Kind kind;
-  CellId source;
-};
-
-std::vector<Fault> faults_of(const Model& model, const Question& question) {
-  const SumDifference wrong =
-      difference(model.specification.sum(question.first), model.values.flatten(question.second));
-  std::vector<Fault> faults;
-  if (!wrong.duplicated.empty()) faults.push_back({Kind::duplicated, wrong.duplicated.front()});
-  if (!wrong.lost.empty()) faults.push_back({Kind::lost, wrong.lost.front()});
-  // Undefined memory in place of a contribution is that contribution's loss, not a second fault.
-  const auto input =
-      std::ranges::find_if(wrong.foreign, [&](CellId cell) { return model.layout.initial_content(cell).has_value(); });
-  if (input != wrong.foreign.end()) faults.push_back({Kind::foreign, *input});
-  if (faults.empty() && !wrong.foreign.empty()) faults.push_back({Kind::foreign, wrong.foreign.front()});
-  ensure(!faults.empty(), "a sum that the engine refutes differs from its goal");
-  return faults;
-}
-
 /// Replays wrong outputs. Several findings often show the same one.
 class Replays {
  public:
@@ -97,9 +77,11 @@ void report_wrong_sums(const Model& model, const std::vector<CellId>& skipped, b
   for (const CellId cell : skipped) is_skipped[cell.index()] = true;
   const std::vector<Question> questions = distinct_questions(model, is_skipped);
   const std::vector<bool> refuted = refute(model, questions, prover);
-  std::vector<std::vector<Fault>> faults(questions.size());
+  std::vector<std::vector<WrongContribution>> faults(questions.size());
   for (std::size_t index = 0; index < questions.size(); ++index) {
-    if (refuted[index]) faults[index] = faults_of(model, questions[index]);
+    if (refuted[index])
+      faults[index] = wrong_contributions(model.specification.sum(questions[index].first),
+                                          model.values.flatten(questions[index].second), model.layout);
   }
 
   Replays replays(model, is_one_of_several);
@@ -109,7 +91,7 @@ void report_wrong_sums(const Model& model, const std::vector<CellId>& skipped, b
     if (is_skipped[cell.index()]) continue;
     const auto index =
         static_cast<std::size_t>(std::ranges::lower_bound(questions, question_of(model, output)) - questions.begin());
-    for (const Fault& fault : faults[index]) {
+    for (const WrongContribution& fault : faults[index]) {
       const bool is_unwritten = fault.kind == Kind::lost && !model.values.final_writer(cell);
       findings.add(fault.kind, is_unwritten ? "unwritten" : "",
                    Occurrence::at(model.layout.in_chunks(output.location())), [&] {

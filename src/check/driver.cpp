@@ -2,42 +2,58 @@
 
 #include <algorithm>
 
+#include "analysis/counter_run.hpp"
 #include "analysis/counters.hpp"
 #include "check/contributions.hpp"
-#include "check/races.hpp"
-#include "check/stale_flags.hpp"
-#include "check/undefined_reads.hpp"
-#include "check/weak_ordering.hpp"
+#include "check/data.hpp"
+#include "check/whole.hpp"
 #include "core/verdict.hpp"
 
 namespace chunkproof::check {
 
-Driver::Driver(std::size_t steps, const CheckOptions& asked, const Deadline& limit, OutputJudge judge)
-    : Checker(asked, limit),
-      judge_(std::move(judge)),
-      racy_runs_(queries),
-      matchings_(queries, static_cast<bool>(judge_)) {
+Driver::Driver(std::size_t steps, const CheckOptions& asked, Extras extras)
+    : Checker(asked, extras.deadline.value_or(Deadline(asked.timeout_seconds))),
+      extras_(std::move(extras)),
+      matchings_(queries, static_cast<bool>(extras_.judge)) {
   result.engine = options.engine.value_or(steps > most_steps_for_smt ? Engine::graph : Engine::smt);
   prover_ =
-      result.engine == Engine::graph ? make_graph_prover(deadline) : make_smt_prover(queries, options.jobs, deadline);
+      result.engine == Engine::smt ? make_smt_prover(queries, options.jobs, deadline) : make_graph_prover(deadline);
 }
 
 void Driver::check(const Case& lowered, Findings& found) {
+  ++cases_;
   begin("looking for wait cycles");
   check_hangs(lowered, found);
 
   begin("looking for races");
-  const analysis::RaceScan scan = prover_->find_races(lowered.graph, lowered.run);
+  analysis::RaceScan scan = prover_->find_races(lowered.graph, lowered.run);
+  const bool has_races = !scan.races.empty() && lowered.graph.matching_is_fixed();
 
   const Instance& instance = *lowered.instance;
-  const Specification specification = instance.specification();
-  const analysis::Values values(lowered.graph, lowered.run);
-  const Model model{instance.narrator(), instance.layout(), specification, lowered.graph, lowered.run, values};
-  lowered.graph.matching_is_fixed() ? check_matching(model, scan, false, found) : check_matchings(model, scan, found);
+  Specification specification = instance.specification();
+  {
+    const analysis::Values values(lowered.graph, lowered.run);
+    const Model model{instance.narrator(), instance.layout(), specification, lowered.graph, lowered.run, values};
+    std::optional<Specification> judged = lowered.graph.matching_is_fixed() ? check_matching(model, scan, false, found)
+                                                                            : check_matchings(model, scan, found);
+    if (judged) specification = std::move(*judged);
+  }
+  if (has_fault(found.all(), options) || !result.reason.empty()) return;
+
+  begin("checking the certificate");
+  std::optional<kernel::Certificate> certificate =
+      certificate_for(lowered, std::move(scan), options.allowed.contains(Kind::read_before_write), deadline);
+  if (!certificate) throw Undecided("whether a poll can meet plain data depends on which post ends which wait");
+  proofs_.push_back(prove(lowered, specification, *certificate, has_races));
+  if (extras_.certificates != nullptr) extras_.certificates->push_back(std::move(*certificate));
+}
+
+bool Driver::has_cycle(const Case& lowered) {
+  return result.engine == Engine::whole ? whole_has_cycle(lowered, queries) : prover_->has_cycle(lowered);
 }
 
 void Driver::check_hangs(const Case& lowered, Findings& found) {
-  ensure(!prover_->has_cycle(lowered), "a graph with a complete run has no cycle");
+  ensure(!has_cycle(lowered), "a graph with a complete run has no cycle");
   const std::optional<std::vector<EventId>> beginning = matchings_.find_hang(lowered);
   if (!beginning) return;
   found.add(lowered.instance->explain_hang(lowered, *beginning));
@@ -45,74 +61,52 @@ void Driver::check_hangs(const Case& lowered, Findings& found) {
 }
 
 /// Z3 looks for a matching that goes wrong. That one, or else the first run's, is then checked like a fixed one.
-void Driver::check_matchings(const Model& model, const analysis::RaceScan& suspects, Findings& found) {
+std::optional<Specification> Driver::check_matchings(const Model& model, const analysis::RaceScan& suspects,
+                                                     Findings& found) {
   begin("trying all matchings");
   const std::optional<std::vector<EventId>> wrong = matchings_.find_wrong_data(model, suspects.races);
   const Linearization run = wrong ? analysis::run_with_counters(model.graph, model.graph.edges, *wrong) : model.run;
   ensure(run.is_complete(), "a plan in which Z3 finds no hang ends after any beginning");
   const EventGraph matched = analysis::with_matching_of(model.graph, run);
   const analysis::Values values(matched, run);
-  check_matching({model.narrator, model.layout, model.specification, matched, run, values},
-                 wrong ? prover_->find_races(matched, run) : analysis::RaceScan(), true, found);
-  if (!wrong) return;
+  std::optional<Specification> judged =
+      check_matching({model.narrator, model.layout, model.specification, matched, run, values},
+                     wrong ? prover_->find_races(matched, run) : analysis::RaceScan(), true, found);
+  if (!wrong) return judged;
   ensure(std::ranges::count(found.all(), Severity::error, &Finding::severity) > 0,
          "the matching that Z3 picks goes wrong");
   throw Undecided("the search over matchings stopped at the first that goes wrong");
 }
 
-void Driver::check_matching(const Model& model, const analysis::RaceScan& scan, bool is_one_of_several,
-                            Findings& found) {
+std::optional<Specification> Driver::check_matching(const Model& model, const analysis::RaceScan& scan,
+                                                    bool is_one_of_several, Findings& found) {
   begin("comparing sums");
-  check_data(model, scan, found, is_one_of_several);
-  if (scan.races.empty()) {
-    report_stale_flags(model, found);
-    warn_of_weak_ordering(model, deadline, found);
-  }
-  const auto is_harmless_if_sums_are_right = [&](Conflict race) { return shows_in_values(model.graph, race); };
-  if (options.allowed.contains(Kind::race) && !std::ranges::all_of(scan.races, is_harmless_if_sums_are_right))
-    throw Undecided("an allowed race with a caller or over packets can hang or change an output");
+  std::optional<Specification> judged =
+      DataCheck{*this, *prover_, extras_.judge}.run(model, scan, is_one_of_several, found);
+  if (result.engine != Engine::whole) return judged;
+  const Model held{model.narrator, model.layout, judged ? *judged : model.specification,
+                   model.graph,    model.run,    model.values};
+  ensure(whole_can_go_wrong(held, queries) == (!scan.races.empty() || !has_specified_outputs(held, *prover_)),
+         "the whole question and the analyses agree on whether a run goes wrong");
+  return judged;
 }
 
-/// The judge may look at any output, so no race may reach one.
-void Driver::call_judge(const Model& model, const RacyCells& racy, Findings& found) const {
-  const Specification every_output;
-  const Model whole{model.narrator, model.layout, every_output, model.graph, model.run, model.values};
-  if (!racy.empty() && !influence_of(whole, racy, {}, racy).outputs.empty()) {
-    throw Undecided("a race may change an output, so the stages cannot be compared");
+// A race is waived only where the analyses know of one, since Z3 has then looked at the runs behind it.
+kernel::Proof Driver::prove(const Case& lowered, const Specification& specification,
+                            const kernel::Certificate& certificate, bool has_races) const {
+  ensure(!certificate.is_for_one_matching || matchings_.has_searched(),
+         "Z3 covers the matchings that a certificate leaves out");
+  std::set<Kind> waivable = options.allowed;
+  if (!has_races) waivable.erase(Kind::race);
+  try {
+    return kernel::Proof::of(*lowered.instance->replay(), specification, certificate, waivable, deadline);
+  } catch (const kernel::Rejection& rejection) {
+    throw InternalError(fmt::format("the kernel rejects what the engine has found: {}", rejection.what()));
   }
-  judge_(model, *prover_, found);
-}
-
-void Driver::check_data(const Model& model, const analysis::RaceScan& scan, Findings& found, bool is_one_of_several) {
-  const RacyCells racy = racy_cells(model.graph, scan);
-  report_races(model, scan, racy, *prover_, racy_runs_, found);
-  const bool looks_behind_races = !racy.empty() && options.allowed.contains(Kind::race);
-  report_undefined_reads(model, racy, looks_behind_races, deadline, found);
-  if (judge_) return call_judge(model, racy, found);
-  if (model.specification.outputs().empty()) return;
-
-  const std::vector<CellId> unsettled =
-      racy.empty() ? std::vector<CellId>() : influence_of(model, racy, {}, racy).outputs;
-  if (!looks_behind_races || unsettled.empty()) {
-    report_wrong_sums(model, unsettled, is_one_of_several || !racy.empty(), *prover_, found);
-    return;
-  }
-  // The whole question knows nothing of which post ends which wait, so its runs need not be runs of such a plan.
-  if (is_one_of_several) throw Undecided("an allowed race can change an output, so the sums are not proved");
-  OtherRun other =
-      racy_runs_.find(model, unsettled, [&](CellId cell) { return *model.specification.sum_for(cell, model.layout); });
-  if (other.outcome != encodings::RunAnswer::Outcome::always_right) {
-    result.reason = "an allowed race can change an output, so the sums are not proved";
-  }
-  const Linearization run =
-      other.order.empty() ? model.run : Linearization(std::move(other.order), model.graph.events.size());
-  const analysis::Values values(model.graph, run);
-  report_wrong_sums({model.narrator, model.layout, model.specification, model.graph, run, values}, {}, true, *prover_,
-                    found);
 }
 
 void Driver::require_specification(const Goal& goal, const std::string& what_the_file_says) const {
-  if (goal.collective || goal.mapping != nullptr || options.safety_only || judge_) return;
+  if (goal.collective || goal.mapping != nullptr || options.safety_only || extras_.judge) return;
   const bool is_safe =
       std::ranges::none_of(findings.all(), [](const Finding& finding) { return finding.counterexample.has_value(); });
   throw Undecided(
@@ -126,14 +120,18 @@ bool Driver::has_right_data(const Case& lowered, bool by_edges_alone) {
   const Specification specification = instance.specification();
   const analysis::Values values(lowered.graph, lowered.run);
   const Model model{instance.narrator(), instance.layout(), specification, lowered.graph, lowered.run, values};
-  const analysis::RaceScan scan = prover_->find_races(lowered.graph, lowered.run);
+  analysis::RaceScan scan = prover_->find_races(lowered.graph, lowered.run);
   if (by_edges_alone || lowered.graph.matching_is_fixed() ? !scan.races.empty()
                                                           : matchings_.find_wrong_data(model, scan.races).has_value())
     return false;
   const auto is_undefined_read = [&](EventId event) { return model.is_undefined_read(event); };
   if (!options.allowed.contains(Kind::read_before_write) && std::ranges::any_of(lowered.run.order(), is_undefined_read))
     return false;
-  return judge_ ? has_outputs_of_first(model) : has_specified_outputs(model, *prover_);
+  if (extras_.judge ? !has_outputs_of_first(model) : !has_specified_outputs(model, *prover_)) return false;
+
+  const std::optional<kernel::Certificate> certificate = certificate_for(lowered, std::move(scan), false, deadline);
+  if (certificate) prove(lowered, extras_.judge ? Specification() : specification, *certificate, false);
+  return certificate.has_value();
 }
 
 bool Driver::has_outputs_of_first(const Model& model) {
@@ -153,18 +151,14 @@ bool Driver::has_unordered_conflicts(const Case& lowered) {
 }
 
 bool Driver::can_hang(const Case& lowered) {
-  return prover_->has_cycle(lowered) || matchings_.find_hang(lowered);
+  return has_cycle(lowered) || matchings_.find_hang(lowered);
 }
 
 Result Driver::conclude() && {
   if (matchings_.has_searched() && result.engine == Engine::graph) result.engine = Engine::smt;
-  core::conclude(result, std::move(findings), options);
-  if (result.verdict != Verdict::proved) {
-    result.assumptions.clear();
-    result.bounds = {};
-    result.covers.reset();
-    result.needs.reset();
-  }
+  result.asked_z3 = !queries.is_empty();
+  conclude_from(proofs_, result, std::move(findings), options);
+  ensure(result.verdict != Verdict::proved || proofs_.size() == cases_, "the kernel has a proof for each case");
   return std::move(result);
 }
 

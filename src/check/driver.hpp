@@ -1,17 +1,27 @@
-// The one way from a case to its findings: no hang, no race, no undefined read, and the right sums.
+// The one way from a case to its proof: no hang, no race, no undefined read, and the right sums. The analyses find
+// the evidence, the engine decides, and the kernel checks the evidence again.
 #pragma once
 
+#include "check/certify.hpp"
 #include "check/matchings.hpp"
 #include "check/prover.hpp"
-#include "check/racy_runs.hpp"
 #include "ir/checker.hpp"
 
 namespace chunkproof::check {
 
+struct Extras {
+  /// Takes the place of the collective's postcondition.
+  OutputJudge judge;
+  /// If time has been running since before the call.
+  std::optional<Deadline> deadline;
+  /// Receives the certificate of each case that is a run of the program.
+  std::vector<kernel::Certificate>* certificates = nullptr;
+};
+
 class Driver : public Checker {
  public:
   /// `steps` picks the engine unless the options do.
-  Driver(std::size_t steps, const CheckOptions& asked, const Deadline& limit, OutputJudge judge);
+  Driver(std::size_t steps, const CheckOptions& asked, Extras extras);
 
   void check(const Case& lowered, Findings& found) override;
   bool has_right_data(const Case& lowered, bool by_edges_alone) override;
@@ -23,19 +33,23 @@ class Driver : public Checker {
   Result conclude() &&;
 
  private:
+  bool has_cycle(const Case& lowered);
   void check_hangs(const Case& lowered, Findings& found);
-  void check_matchings(const Model& model, const analysis::RaceScan& suspects, Findings& found);
-  /// `is_one_of_several` says that other matchings have other runs.
-  void check_matching(const Model& model, const analysis::RaceScan& scan, bool is_one_of_several, Findings& found);
-  void check_data(const Model& model, const analysis::RaceScan& scan, Findings& found, bool is_one_of_several);
-  void call_judge(const Model& model, const RacyCells& racy, Findings& found) const;
+  /// Both give the judge's specification, if there is a judge.
+  std::optional<Specification> check_matchings(const Model& model, const analysis::RaceScan& suspects, Findings& found);
+  std::optional<Specification> check_matching(const Model& model, const analysis::RaceScan& scan,
+                                              bool is_one_of_several, Findings& found);
   bool has_outputs_of_first(const Model& model);
+  kernel::Proof prove(const Case& lowered, const Specification& specification, const kernel::Certificate& certificate,
+                      bool has_races) const;
 
-  OutputJudge judge_;
+  Extras extras_;
   std::unique_ptr<Prover> prover_;
-  RacyRuns racy_runs_;
   MatchingSearch matchings_;
   std::optional<std::vector<std::vector<std::pair<Location, std::uint64_t>>>> first_outputs_;
+  /// Each case that is begun needs its proof.
+  std::size_t cases_ = 0;
+  std::vector<kernel::Proof> proofs_;
 };
 
 }  // namespace chunkproof::check

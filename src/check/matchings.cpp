@@ -52,7 +52,8 @@ std::optional<std::vector<EventId>> MatchingSearch::ask(const analysis::Skeleton
   if (skeleton.size() > most_events) give_up("its matchings are too many to put to Z3");
   has_searched_ = true;
   const auto order = queries_.ask("matching", [&](const SolverCall& call) { return question(skeleton, call); });
-  return order ? std::optional(skeleton.filled_in(*order)) : std::nullopt;
+  if (order.status == encodings::Status::unknown) give_up("Z3 gave up on its matchings");
+  return order.is_sat() ? std::optional(skeleton.filled_in(order.model)) : std::nullopt;
 }
 
 std::optional<std::vector<EventId>> MatchingSearch::ask_by_call(const Model& model, const std::vector<EventId>& named,
@@ -128,17 +129,11 @@ std::optional<std::vector<EventId>> MatchingSearch::find_wrong_sum(const Model& 
     const analysis::Demand demand{output, is_specified ? *model.specification.sum_for(output, model.layout)
                                                        : model.values.flatten(model.values.final_value(output))};
     const Maybe<EventId> writer = model.values.final_writer(output);
-    auto beginning = ask_by_call(
-        model, events, writer ? model.graph.call(*writer) : 0,
-        [&](const analysis::Skeleton& skeleton, const SolverCall& call) {
-          encodings::RunAnswer answer =
-              encodings::find_wrong_run(lineage.query(skeleton, events, demand), effort, call);
-          ensure(answer.outcome != encodings::RunAnswer::Outcome::no_run, "a plan with a complete run has a run");
-          if (answer.outcome == encodings::RunAnswer::Outcome::too_hard)
-            give_up("Z3 gave up on the sums under all its matchings");
-          return answer.outcome == encodings::RunAnswer::Outcome::wrong_output ? std::optional(std::move(answer.order))
-                                                                               : std::nullopt;
-        });
+    auto beginning =
+        ask_by_call(model, events, writer ? model.graph.call(*writer) : 0,
+                    [&](const analysis::Skeleton& skeleton, const SolverCall& call) {
+                      return encodings::find_wrong_run(lineage.query(skeleton, events, demand), effort, call);
+                    });
     if (beginning && !is_specified) give_up("the outputs depend on its matching, so the stages cannot be compared");
     if (beginning) return beginning;
   }
@@ -166,9 +161,7 @@ std::optional<std::vector<EventId>> MatchingSearch::find_wrong_data(const Model&
   if (auto beginning = find_any(model, faults)) return beginning;
 
   // Left are accesses that exclude one another in either order, as under a lock. Sums tell all only of plain ones.
-  const auto is_plain = [&](EventId event) {
-    return model.graph[event].kind <= EventKind::store && !model.graph[event].is_packet;
-  };
+  const auto is_plain = [&](EventId event) { return model.graph[event].moves_data() && !model.graph[event].is_packet; };
   std::erase_if(reversals, [&](const Order& order) { return is_plain(order.event) && is_plain(order.others.front()); });
   if (find_any(model, reversals)) give_up("the order of packets or of a caller's accesses depends on its matching");
   if (repeats_varying_data(model.graph, varying)) give_up("whether two packets agree depends on its matching");

@@ -1,5 +1,13 @@
-// Where counters stay unsettled, Z3 looks over all matchings for one that goes wrong. The usual obligations then
-// find the fault in that matching's graph, and explain it.
+// Where counters stay unsettled, Z3 looks over all matchings for one that goes wrong. The usual obligations then find
+// the fault in that matching's graph, and explain it.
+//
+// Data goes wrong under some matching only if one of three things can happen, which are asked for in this order:
+//
+//   1. A conflict that the edges leave open comes the other way round. If none can, every run computes what the first
+//      does, as it would without counters.
+//   2. Two accesses to such a cell are ready at once, which is a race; or a load of it comes before every store.
+//   3. Otherwise they exclude one another in either order, as under a lock, and only the sums tell whether the order
+//      matters. The whole question decides that for each output that they reach.
 #pragma once
 
 #include <optional>
@@ -27,8 +35,9 @@ class MatchingSearch {
   bool has_searched() const { return has_searched_; }
 
  private:
-  /// Gives a run's beginning in the skeleton's numbers, if there is one.
-  using Ask = std::function<std::optional<std::vector<std::uint32_t>>(const analysis::Skeleton&, const SolverCall&)>;
+  /// Gives a run's beginning in the skeleton's numbers.
+  using Ask = std::function<encodings::Answer<encodings::Events>(const analysis::Skeleton&, const SolverCall&)>;
+
   struct Order {
     EventId event;
     std::vector<EventId> others;

@@ -37,8 +37,8 @@ class Prover {
                                    const std::function<Claim(std::size_t)>& claim) = 0;
 };
 
-/// Judges the outputs of one placement, or of a plan at one size, which every run leaves alike.
-using OutputJudge = std::function<void(const Model&, Prover&, Findings&)>;
+/// Judges the outputs of one case, which every run leaves alike, and gives what it has held them to.
+using OutputJudge = std::function<Specification(const Model&, Prover&, Findings&)>;
 
 /// Z3 answers. Where the native result differs, that is an internal error.
 std::unique_ptr<Prover> make_smt_prover(QueryLog& queries, unsigned jobs, const Deadline& deadline);

@@ -19,6 +19,6 @@ Occurrence occurrence_of(const EventGraph& graph, Conflict pair);
 RacyCells racy_cells(const EventGraph& graph, const analysis::RaceScan& scan);
 
 void report_races(const Model& model, const analysis::RaceScan& scan, const RacyCells& racy, Prover& prover,
-                  RacyRuns& runs, Findings& findings);
+                  QueryLog& queries, Findings& findings);
 
 }  // namespace chunkproof::check

@@ -3,27 +3,17 @@
 
 #include "analysis/slices.hpp"
 #include "check/model.hpp"
-#include "core/options.hpp"
 #include "encodings/solver.hpp"
 
 namespace chunkproof::check {
 
-struct OtherRun {
-  encodings::RunAnswer::Outcome outcome = encodings::RunAnswer::Outcome::too_hard;
-  /// For a wrong output, a run of the whole graph that leaves it.
-  std::vector<EventId> order;
-};
+/// A run of the whole graph that leaves a cell in `outputs` with something other than `expected(cell)`. It puts the
+/// whole question to Z3, on the slices around those cells, within a fixed effort.
+encodings::Answer<std::vector<EventId>> find_other_run(const Model& model, const std::vector<CellId>& outputs,
+                                                       const std::function<Sum(CellId)>& expected, QueryLog& queries);
 
-/// Puts the whole question to Z3, on the slices around races, within a fixed effort.
-class RacyRuns {
- public:
-  explicit RacyRuns(QueryLog& queries) : queries_(queries) {}
-
-  /// Whether some run leaves a cell in `outputs` with something other than `expected(cell)`.
-  OtherRun find(const Model& model, const std::vector<CellId>& outputs, const std::function<Sum(CellId)>& expected);
-
- private:
-  QueryLog& queries_;
-};
+/// The whole question is cubic in the accesses to one cell.
+bool fits_whole_question(const EventGraph& graph, const std::vector<EventId>& events, std::size_t most,
+                         std::size_t most_accesses);
 
 }  // namespace chunkproof::check

@@ -22,9 +22,10 @@ std::size_t size_of(const SumQuery& query) {
 }
 
 /// Asks Z3 each distinct query once. Queries are the same only if they are equal in full.
-template <class Query, class Answer>
+template <class Query, class Model = std::monostate>
 class Questions {
  public:
+  using Answer = encodings::Answer<Model>;
   using Encoding = Answer (*)(const Query&, const SolverCall&);
 
   Questions(const char* name, Encoding encoding) : name_(name), encoding_(encoding) {}
@@ -66,16 +67,16 @@ class SmtProver : public Prover {
     const Linearization& linearization = lowered.run_with_holds();
     const Precedence edges = analysis::within_calls(lowered.graph, with_arcs(lowered.graph.edges, lowered.holds));
     std::vector<analysis::Slice<CycleQuery>> slices = analysis::cycle_slices(edges);
-    std::vector<const std::optional<std::vector<std::uint32_t>>*> answers;
+    std::vector<const encodings::Answer<encodings::Events>*> answers;
     answers.reserve(slices.size());
     for (analysis::Slice<CycleQuery>& slice : slices) answers.push_back(cycles_.add(std::move(slice.query)));
     cycles_.ask_all(queries_, jobs_);
 
     bool is_stuck = false;
     for (std::size_t slice = 0; slice < slices.size(); ++slice) {
-      if (!*answers[slice]) continue;
+      if (!answers[slice]->is_sat()) continue;
       is_stuck = true;
-      for (const std::uint32_t stuck : **answers[slice]) {
+      for (const std::uint32_t stuck : answers[slice]->model) {
         ensure(!linearization.reaches(slices[slice].events[stuck]), "no run reaches an event that Z3 finds stuck");
       }
     }
@@ -84,25 +85,25 @@ class SmtProver : public Prover {
   }
 
   analysis::RaceScan find_races(const EventGraph& graph, const Linearization& linearization) override {
-    std::vector<const std::optional<std::size_t>*> answers;
+    std::vector<const encodings::Answer<std::monostate>*> answers;
     analysis::RaceScan scan = analysis::scan_for_races(
-        graph, linearization, deadline_, [&](std::span<const Conflict> conflicts, analysis::Paths paths) {
-          answers.push_back(races_.add(race_slice(graph, conflicts, std::move(paths))));
-        });
+        graph, linearization, deadline_,
+        [&](const analysis::OrderedBatch& batch) { answers.push_back(races_.add(race_slice(graph, batch))); });
     races_.ask_all(queries_, jobs_);
-    for (const auto* reversed : answers) ensure(!*reversed, "Z3 finds no race between accesses that a path orders");
+    for (const auto* reversed : answers)
+      ensure(!reversed->is_sat(), "Z3 finds no race between accesses that a path orders");
     return scan;
   }
 
   void confirm_race(const EventGraph& graph, const Linearization& linearization, Conflict race) override {
     const auto* reversed = races_.add(analysis::race_slice(graph, linearization, race));
     races_.ask_all(queries_, jobs_);
-    ensure(reversed->has_value(), "Z3 finds a race between accesses that no path orders");
+    ensure(reversed->is_sat(), "Z3 finds a race between accesses that no path orders");
   }
 
   std::vector<bool> refute(const analysis::Values& values, std::size_t count,
                            const std::function<Claim(std::size_t)>& claim) override {
-    std::vector<const bool*> answers;
+    std::vector<const encodings::Answer<std::monostate>*> answers;
     for (std::size_t index = 0; index < count; ++index) {
       deadline_.check();
       const Claim next = claim(index);
@@ -110,7 +111,7 @@ class SmtProver : public Prover {
     }
     sums_.ask_all(queries_, jobs_);
     std::vector<bool> refuted(count);
-    for (std::size_t index = 0; index < count; ++index) refuted[index] = *answers[index];
+    for (std::size_t index = 0; index < count; ++index) refuted[index] = answers[index]->is_sat();
     return refuted;
   }
 
@@ -118,9 +119,9 @@ class SmtProver : public Prover {
   QueryLog& queries_;
   unsigned jobs_;
   Deadline deadline_;
-  Questions<CycleQuery, std::optional<std::vector<std::uint32_t>>> cycles_{"cycle", encodings::find_stuck_events};
-  Questions<RaceQuery, std::optional<std::size_t>> races_{"race", encodings::find_unordered_pair};
-  Questions<SumQuery, bool> sums_{"sum", encodings::sum_can_differ};
+  Questions<CycleQuery, encodings::Events> cycles_{"cycle", encodings::find_stuck_events};
+  Questions<RaceQuery> races_{"race", encodings::find_unordered_pair};
+  Questions<SumQuery> sums_{"sum", encodings::find_other_sum};
 };
 
 }  // namespace

@@ -2,45 +2,14 @@
 
 #include <algorithm>
 
-#include "analysis/reachability.hpp"
+#include "analysis/exposed_polls.hpp"
 #include "ir/counterexamples.hpp"
 #include "support/error.hpp"
 
 namespace chunkproof::check {
 namespace {
 
-/// A poll whose packets replace plain data.
-struct ExposedPoll {
-  EventId poll;
-  EventId stamp;
-  EventId spoil;
-  /// What its thread does just before.
-  EventId before;
-};
-
-std::vector<ExposedPoll> exposed_polls(const Model& model) {
-  const EventGraph& graph = model.graph;
-  struct Cell {
-    Maybe<EventId> spoil;
-    Maybe<EventId> stamp;
-  };
-  std::vector<Cell> cells(graph.cell_count);
-  std::vector<ExposedPoll> polls;
-  for (const EventId id : model.run.order()) {
-    const Event& event = graph[id];
-    if (event.kind == EventKind::spoil) cells[event.cell->index()] = {id};
-    if (!event.is_packet) continue;
-    Cell& cell = cells[event.cell->index()];
-    if (event.writes() && !cell.stamp) cell.stamp = id;
-    if (event.writes() || !cell.spoil || !cell.stamp || graph.call(*cell.stamp) != graph.call(id)) continue;
-    const std::span<const Edge> edges = graph.edges.into(id);
-    polls.push_back({id, *cell.stamp, *cell.spoil, std::ranges::find(edges, EdgeKind::program, &Edge::kind)->from});
-  }
-  std::ranges::stable_sort(polls, {}, &ExposedPoll::before);
-  return polls;
-}
-
-Finding explain_stale_flag(const Model& model, const ExposedPoll& exposed) {
+Finding explain_stale_flag(const Model& model, const analysis::ExposedPoll& exposed) {
   const Narrator& narrator = model.narrator;
   const Action poll = model.action_of(exposed.poll);
   const Location chunk = narrator.accessed(poll);
@@ -71,11 +40,8 @@ Finding explain_stale_flag(const Model& model, const ExposedPoll& exposed) {
 }  // namespace
 
 void report_stale_flags(const Model& model, Findings& findings) {
-  if (std::ranges::count(model.graph.events, EventKind::spoil, &Event::kind) == 0) return;
-  const std::vector<ExposedPoll> polls = exposed_polls(model);
-  analysis::PathSearch search(model.graph, model.run);
-  for (const ExposedPoll& exposed : polls) {
-    if (exposed.stamp == exposed.before || search.is_ordered({exposed.stamp, exposed.before}, nullptr)) continue;
+  Chains unused;
+  for (const analysis::ExposedPoll& exposed : analysis::exposed_polls(model.graph, model.run, unused)) {
     findings.add(Kind::read_before_write, "flag", Occurrence::at(model.graph.step(exposed.poll)),
                  [&] { return explain_stale_flag(model, exposed); });
   }

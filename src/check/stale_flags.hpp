@@ -1,4 +1,4 @@
-// A poll only compares a word with the call's flag, so it can take plain data that still lies there for a packet.
+// Polls that can take plain data for a packet, as findings.
 #pragma once
 
 #include "check/model.hpp"

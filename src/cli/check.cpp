@@ -1,13 +1,17 @@
+#include <filesystem>
+
 #include "check/check_files.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/shared_arguments.hpp"
+#include "kernel/certificate_file.hpp"
 
 namespace chunkproof::cli {
 namespace {
 
 struct CheckCall {
   check::FileList files;
+  std::optional<std::string> certificate_file;
   CheckOptions options;
   Output output;
 };
@@ -20,10 +24,25 @@ check::Shard parse_shard(const std::string& text) {
   return {static_cast<std::size_t>(parse_integer(text.substr(0, slash), 1, count)), static_cast<std::size_t>(count)};
 }
 
+void check_certificate_file(const CheckCall& call) {
+  const std::vector<std::string>& paths = call.files.paths;
+  if (paths.size() > 1 || is_directory(paths.front()) || call.files.shard.count > 1)
+    throw InputError("--emit-certificate takes one file to check");
+  if (*call.certificate_file == "-")
+    throw InputError("--emit-certificate: standard output holds the report, so name a file");
+  if (std::error_code is_missing; std::filesystem::equivalent(paths.front(), *call.certificate_file, is_missing))
+    throw InputError("--emit-certificate would overwrite the file to check; name another");
+}
+
 std::vector<Result> run(CheckCall& call) {
+  std::vector<kernel::Certificate> certificates;
+  if (call.certificate_file) {
+    check_certificate_file(call);
+    call.files.certificates = &certificates;
+  }
   if (call.files.query_directory) {
     if (call.options.engine == Engine::graph) throw InputError("--emit-smt needs the smt engine");
-    call.options.engine = Engine::smt;
+    if (!call.options.engine) call.options.engine = Engine::smt;
   }
   Progress progress;
   call.files.on_progress = [&](std::size_t finished, std::size_t total, const std::string& file,
@@ -31,7 +50,10 @@ std::vector<Result> run(CheckCall& call) {
     progress.set(fmt::format("{} of {} done; {} in {}", finished, total, stage, file));
   };
   call.files.reader = call.output.reader();
-  return check_files(call.files, call.options);
+  std::vector<Result> results = check_files(call.files, call.options);
+  if (call.certificate_file && results.front().verdict == Verdict::proved)
+    write_file(*call.certificate_file, kernel::write_certificates(certificates));
+  return results;
 }
 
 }  // namespace
@@ -52,6 +74,9 @@ Command check_command() {
   add_engine_arguments(command, call->options);
   command.add({"--emit-smt", "DIR", "Write each query there as SMT-LIB, with its answer",
                [call](const std::string& directory) { call->files.query_directory = directory; }});
+  command.add({"--emit-certificate", "OUT",
+               "If the one file is proved, write there what recheck can confirm without Z3",
+               [call](const std::string& path) { call->certificate_file = path; }});
   command.add({"--shard", "I/N", "Check only every N-th file, starting with the I-th",
                [call](const std::string& shard) { call->files.shard = parse_shard(shard); }});
   return command;

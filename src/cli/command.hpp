@@ -38,6 +38,7 @@ struct Command {
 };
 
 Command check_command();
+Command recheck_command();
 Command prove_command();
 Command generate_command();
 Command simulate_command();

@@ -3,7 +3,6 @@
 #include "cli/output.hpp"
 #include "cli/shared_arguments.hpp"
 #include "core/limits.hpp"
-#include "family/limits.hpp"
 #include "family/reader.hpp"
 #include "support/files.hpp"
 

@@ -30,10 +30,9 @@ void take_promise(const std::string& name, CheckOptions& options) {
 }
 
 std::optional<Engine> parse_engine(const std::string& name) {
-  enum class Choice : std::uint8_t { automatic, smt, graph };
-  const Choice choice = parse_choice(name, Names<Choice, 3>{{"auto", "smt", "graph"}});
-  if (choice == Choice::automatic) return std::nullopt;
-  return choice == Choice::smt ? Engine::smt : Engine::graph;
+  enum class Choice : std::uint8_t { automatic, smt, graph, whole };
+  const Choice choice = parse_choice(name, Names<Choice, 4>{{"auto", "smt", "graph", "whole"}});
+  return choice == Choice::automatic ? std::nullopt : engine_names.find(lower_case(name));
 }
 
 }  // namespace
@@ -79,7 +78,8 @@ void add_goal_arguments(Command& command, CheckOptions& options) {
 
 void add_engine_arguments(Command& command, CheckOptions& options) {
   using Text = const std::string&;
-  command.add({"--engine", "NAME", "auto, smt or graph (default: auto, which is smt up to 250,000 steps)",
+  command.add({"--engine", "NAME",
+               "auto, smt, graph, or for small files whole (default: auto, which is smt up to 250,000 steps)",
                [&](Text name) { options.engine = parse_engine(name); }});
   add_effort_arguments(command, options);
 }
@@ -87,10 +87,14 @@ void add_engine_arguments(Command& command, CheckOptions& options) {
 void add_effort_arguments(Command& command, CheckOptions& options) {
   using Text = const std::string&;
   options.jobs = available_cores();
-  command.add({"--timeout", "SECONDS", "Answer unknown for a file that takes longer",
-               [&](Text seconds) { options.timeout_seconds = parse_positive(seconds); }});
+  add_timeout_argument(command, options);
   command.add({"-j,--jobs", "N", "Threads (default: one for each core)",
                [&](Text jobs) { options.jobs = static_cast<unsigned>(parse_integer(jobs, 1, 1024)); }});
+}
+
+void add_timeout_argument(Command& command, CheckOptions& options) {
+  command.add({"--timeout", "SECONDS", "Answer unknown for a file that takes longer",
+               [&](const std::string& seconds) { options.timeout_seconds = parse_positive(seconds); }});
 }
 
 void add_schedule_argument(Command& command, std::string& file) {

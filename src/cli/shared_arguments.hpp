@@ -15,6 +15,8 @@ void add_engine_arguments(Command& command, CheckOptions& options);
 /// How long it may take, and on how many threads. A part of the above.
 void add_effort_arguments(Command& command, CheckOptions& options);
 
+void add_timeout_argument(Command& command, CheckOptions& options);
+
 void add_schedule_argument(Command& command, std::string& file);
 /// The same, where a plan will do too.
 void add_program_argument(Command& command, std::string& file);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/layout.hpp"
+#include "core/sum.hpp"
 #include "core/trace.hpp"
 
 namespace chunkproof::inline core {
@@ -90,6 +91,15 @@ struct Counterexample {
 
 /// "chunks of 16 bytes", or "chunks of 32 bytes, 16 bytes and 16 bytes in calls 1 to 3".
 std::string chunk_sizes_text(const std::vector<std::int64_t>& calls);
+
+struct WrongContribution {
+  /// Duplicated, lost or foreign.
+  Kind kind = Kind::lost;
+  CellId source;
+};
+
+/// The first of each kind. Needs sums that differ.
+std::vector<WrongContribution> wrong_contributions(const Sum& expected, const Sum& found, const Layout& layout);
 
 /// Like faults make one finding, which explains the first of them.
 struct Finding {

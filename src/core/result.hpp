@@ -15,8 +15,8 @@ namespace chunkproof::inline core {
 enum class Verdict : std::uint8_t { proved, violated, invalid, unknown, completed, internal_error };
 constexpr Names<Verdict, 6> verdict_names{{"proved", "violated", "invalid", "unknown", "completed", "internal-error"}};
 
-enum class Engine : std::uint8_t { smt, graph, interpreter };
-constexpr Names<Engine, 3> engine_names{{"smt", "graph", "interpreter"}};
+enum class Engine : std::uint8_t { smt, graph, interpreter, whole, kernel };
+constexpr Names<Engine, 5> engine_names{{"smt", "graph", "interpreter", "whole", "kernel"}};
 
 /// What a verdict is about.
 struct Subject {
@@ -85,7 +85,9 @@ struct Needs {
 struct Result {
   std::string file;
   Verdict verdict = Verdict::unknown;
+  /// The one that was chosen. A fault that shows before its first query leaves Z3 unasked.
   std::optional<Engine> engine;
+  bool asked_z3 = false;
   /// Why the file is invalid or the verdict unknown, and the line that this concerns.
   std::string reason;
   std::uint32_t reason_line = 0;

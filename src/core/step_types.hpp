@@ -19,7 +19,7 @@ enum class StepType : std::uint8_t { s, r, rcs, rrs, rrc, rrcs, cpy, re, nop, ra
 constexpr Names<StepType, 10> step_type_names{{"s", "r", "rcs", "rrs", "rrc", "rrcs", "cpy", "re", "nop", "ra"}};
 
 /// Every step adds up what it reads and receives, and then sends or stores that sum.
-struct Effects {
+struct alignas(8) Effects {
   bool reads_src = false;
   bool reads_dst = false;
   bool receives = false;
@@ -27,13 +27,21 @@ struct Effects {
   bool writes_dst = false;
 };
 
+constexpr std::array<Effects, 10> effects_by_type{{
+    {.reads_src = true, .sends = true},                                        // s
+    {.receives = true, .writes_dst = true},                                    // r
+    {.receives = true, .sends = true, .writes_dst = true},                     // rcs
+    {.reads_src = true, .receives = true, .sends = true},                      // rrs
+    {.reads_src = true, .receives = true, .writes_dst = true},                 // rrc
+    {.reads_src = true, .receives = true, .sends = true, .writes_dst = true},  // rrcs
+    {.reads_src = true, .writes_dst = true},                                   // cpy
+    {.reads_src = true, .reads_dst = true, .writes_dst = true},                // re
+    {},                                                                        // nop
+    {},                                                                        // ra
+}};
+
 constexpr Effects effects_of(StepType type) {
-  using enum StepType;
-  return {.reads_src = type == s || type == rrs || type == rrc || type == rrcs || type == cpy || type == re,
-          .reads_dst = type == re,
-          .receives = type == r || type == rcs || type == rrs || type == rrc || type == rrcs,
-          .sends = type == s || type == rcs || type == rrs || type == rrcs,
-          .writes_dst = type == r || type == rcs || type == rrc || type == rrcs || type == cpy || type == re};
+  return effects_by_type[static_cast<std::size_t>(type)];
 }
 
 }  // namespace chunkproof::inline core

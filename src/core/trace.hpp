@@ -16,6 +16,8 @@ struct Fifos {
   std::optional<std::int32_t> slots;
   /// The most chunks in one message.
   std::int32_t split = 1;
+
+  bool operator==(const Fifos&) const = default;
 };
 
 /// What a run depends on besides the file: the call's buffers and sizes.

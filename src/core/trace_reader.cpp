@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "core/limits.hpp"
+#include "core/setting_json.hpp"
 #include "support/json_input.hpp"
 
 namespace chunkproof::inline core {
@@ -23,28 +23,15 @@ Action read_action(const JsonInput& entry) {
   return action;
 }
 
-std::int64_t read_chunk_bytes(const JsonInput& bytes) {
-  if (bytes.unsigned_integer() - 1 >= limits::chunk_bytes) bytes.reject("is no size that a chunk can have");
-  return static_cast<std::int64_t>(bytes.unsigned_integer());
-}
-
 Finding read_finding(const JsonInput& entry) {
-  Finding finding{.kind = entry["kind"].choice(kind_names), .placement = entry["placement"].choice(placement_names)};
+  const Setting setting = read_setting(entry);
+  Finding finding{.kind = entry["kind"].choice(kind_names), .placement = setting.placement};
   if (const auto chunk = entry.find("chunk")) {
     finding.location = {Rank(read_index((*chunk)["rank"])),
                         {(*chunk)["buffer"].choice(buffer_names), read_index((*chunk)["index"])}};
   }
-  Counterexample& run = finding.counterexample.emplace();
-  if (const auto sizes = entry.find("call_chunk_bytes")) {
-    for (const JsonInput& bytes : sizes->items()) run.chunk_bytes.push_back(read_chunk_bytes(bytes));
-    if (run.chunk_bytes.empty() || std::ssize(run.chunk_bytes) > calls_checked)
-      sizes->reject(fmt::format("must list from 1 to {} sizes", calls_checked));
-  } else if (const auto bytes = entry.find("chunk_bytes")) {
-    run.chunk_bytes.assign(calls_checked, read_chunk_bytes(*bytes));
-  } else {
-    if (const auto slots = entry["fifos"].find("slots")) run.fifos.slots = slots->integer(1, limits::total_count);
-    run.fifos.split = entry["fifos"]["chunks_per_message"].integer(1, limits::count);
-  }
+  Counterexample& run =
+      finding.counterexample.emplace(Counterexample{.fifos = setting.fifos, .chunk_bytes = setting.chunk_bytes});
   for (const JsonInput& action : entry["trace"].items()) run.trace.push_back(read_action(action));
   return finding;
 }

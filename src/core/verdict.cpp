@@ -20,7 +20,15 @@ void drop_repeats(std::vector<Occurrence>& occurrences) {
 
 }  // namespace
 
-void conclude(Result& result, Findings findings, const CheckOptions& options, Verdict otherwise) {
+bool is_fault(const Finding& finding, const CheckOptions& options) {
+  return finding.severity == Severity::error && !options.allowed.contains(finding.kind);
+}
+
+bool has_fault(const std::vector<Finding>& found, const CheckOptions& options) {
+  return std::ranges::any_of(found, [&](const Finding& finding) { return is_fault(finding, options); });
+}
+
+void conclude(Result& result, Findings findings, const CheckOptions& options) {
   result.findings = std::move(findings).take();
   for (Finding& finding : result.findings) {
     drop_repeats(finding.occurrences);
@@ -39,7 +47,7 @@ void conclude(Result& result, Findings findings, const CheckOptions& options, Ve
     if (!result.reason.empty() && !is_stopped) result.findings.push_back(undecided_note(result.reason));
     result.reason.clear();
   } else {
-    result.verdict = result.reason.empty() ? otherwise : Verdict::unknown;
+    result.verdict = result.reason.empty() ? Verdict::completed : Verdict::unknown;
   }
 }
 

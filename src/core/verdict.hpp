@@ -9,9 +9,13 @@
 
 namespace chunkproof::inline core {
 
+/// An error that the options do not allow.
+bool is_fault(const Finding& finding, const CheckOptions& options);
+bool has_fault(const std::vector<Finding>& found, const CheckOptions& options);
+
 /// Applies --allow and --strict, puts the findings in order and sets the verdict: violated if an error is left,
-/// else unknown if `result` has a reason, else `otherwise`.
-void conclude(Result& result, Findings findings, const CheckOptions& options, Verdict otherwise = Verdict::proved);
+/// else unknown if `result` has a reason, else completed. Only proofs can make more of that.
+void conclude(Result& result, Findings findings, const CheckOptions& options);
 
 /// Runs `work` on one file, so that whatever stops it becomes that file's result and stops no other.
 Result guarded(const std::string& file, const std::function<Result()>& work);

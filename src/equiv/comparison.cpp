@@ -111,14 +111,13 @@ class Comparer {
 
 }  // namespace
 
-std::size_t compare_outputs(const Outputs& wanted, const check::Model& model, const Outputs& own, check::Prover& prover,
-                            Findings& findings) {
+Specification compare_outputs(const Outputs& wanted, const check::Model& model, const Outputs& own,
+                              check::Prover& prover, Findings& findings) {
   refuse_other_proportions(wanted, own);
-  const Specification specification = Comparer(wanted, model, own.chunks, findings).specify();
+  Specification specification = Comparer(wanted, model, own.chunks, findings).specify();
   report_wrong_sums({model.narrator, model.layout, specification, model.graph, model.run, model.values}, {}, false,
                     prover, findings);
-  const auto scale = static_cast<std::size_t>(model.layout.cutting().cells_per_chunk());
-  return (specification.outputs().size() + scale - 1) / scale;
+  return specification;
 }
 
 void note_changed_trees(const Outputs& before, const Outputs& own, const std::string& names, Findings& findings) {

@@ -11,10 +11,10 @@
 
 namespace chunkproof::equiv {
 
-/// Reports where the model's outputs differ from those that `wanted` holds, and says how many it compared. `own`
+/// Reports where the model's outputs differ from those that `wanted` holds, and gives what it has held them to. `own`
 /// is the model's. Throws InputError if the two have buffers of different proportions.
-std::size_t compare_outputs(const Outputs& wanted, const check::Model& model, const Outputs& own, check::Prover& prover,
-                            Findings& findings);
+Specification compare_outputs(const Outputs& wanted, const check::Model& model, const Outputs& own,
+                              check::Prover& prover, Findings& findings);
 
 /// Notes outputs that `own` adds up in another tree than `before` does.
 void note_changed_trees(const Outputs& before, const Outputs& own, const std::string& names, Findings& findings);

@@ -131,13 +131,13 @@ class Chain {
     before_ = std::exchange(own_, {});
     return check::check_program(*stages_[index_].program, options_for(stages_[index_]),
                                 {[&](const check::Model& model, check::Prover& prover, Findings& findings) {
-                                  judge(model, prover, findings);
+                                  return judge(model, prover, findings);
                                 }});
   }
 
   // The stage before equals its ancestor wherever that is defined, so the ancestor stands in for it. The first stage
   // is held to itself, which has the engine confirm the sums that were read off it.
-  void judge(const check::Model& model, check::Prover& prover, Findings& findings) {
+  Specification judge(const check::Model& model, check::Prover& prover, Findings& findings) {
     const Placed* const before = index_ == 0 ? nullptr : &in_placement(before_, model.layout.placement());
     // A plan comes once for each size, and must do the same at all of them.
     const bool is_another_size = !own_.empty() && own_.back().outputs.layout.placement() == model.layout.placement();
@@ -145,7 +145,9 @@ class Chain {
       own_.push_back({outputs_of(model, trees_), before != nullptr ? before->ancestor : first_.size()});
     const Placed own = is_another_size ? Placed{outputs_of(model, trees_), own_.back().ancestor} : own_.back();
     if (before == nullptr && !is_another_size) first_.push_back(own.outputs);
-    const std::size_t compared = compare_outputs(first_[own.ancestor], model, own.outputs, prover, findings);
+    Specification wanted = compare_outputs(first_[own.ancestor], model, own.outputs, prover, findings);
+    const auto scale = static_cast<std::size_t>(model.layout.cutting().cells_per_chunk());
+    const std::size_t compared = (wanted.outputs().size() + scale - 1) / scale;
     compared_ = own_.size() == 1 && !is_another_size ? compared : std::min(compared_, compared);
     if (before != nullptr && std::ranges::none_of(findings.all(), is_wrong_sum)) {
       note_changed_trees(before->outputs, own.outputs, listed({stages_[index_ - 1].file, stages_[index_].file}),
@@ -159,6 +161,7 @@ class Chain {
                                    stages_[0].file)};
       });
     }
+    return wanted;
   }
 
   Status status_of(const Result& result) const {

@@ -37,11 +37,13 @@ class AllSizes {
     try {
       if (std::optional<Result> refutation = run_rounds()) return std::move(*refutation);
     } catch (const Undecided& undecided) {
+      result.asked_z3 = asked_z3_;
       result.reason = undecided.what();
       if (proved_below_ > family_.min_ranks)
         result.reason += fmt::format("; it is right for n = {}..{}", family_.min_ranks, proved_below_ - 1);
       return result;
     }
+    result.asked_z3 = asked_z3_;
     result.verdict = Verdict::proved;
     result.findings = warnings_;
     result.invariant = invariant_;
@@ -92,6 +94,7 @@ class AllSizes {
                                 .timeout_seconds = deadline_.seconds_left(),
                                 .jobs = options_.jobs});
     if (result.verdict == Verdict::violated) return result;
+    asked_z3_ = asked_z3_ || result.asked_z3;
     if (result.verdict != Verdict::proved) throw Undecided(result.reason);
     // One chunk a step is one message at any size, so a right size has no bound.
     ensure(!result.bounds.any(), "a family's schedule is right for calls of every size or of none");
@@ -120,6 +123,7 @@ class AllSizes {
         options_.on_query(fmt::format("{}-{}", name, ++emitted_[name]), script);
       };
     }
+    asked_z3_ = true;
     const encodings::Induction induction =
         encodings::prove_by_induction(sites_, guesses, proved_below_, deadline_, sink);
     if (induction.gap && induction.gap->ranks == proved_below_) return induction.gap;
@@ -136,6 +140,7 @@ class AllSizes {
   Deadline deadline_;
   Sites sites_;
   std::int32_t proved_below_ = 0;
+  bool asked_z3_ = false;
   std::vector<std::string> invariant_;
   std::vector<std::string> assumptions_;
   std::vector<Finding> warnings_;

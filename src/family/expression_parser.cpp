@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "family/limits.hpp"
+#include "core/limits.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 

@@ -5,7 +5,6 @@
 
 #include "core/layout.hpp"
 #include "core/limits.hpp"
-#include "family/limits.hpp"
 #include "formats/msccl/loader_rules.hpp"
 #include "support/error.hpp"
 

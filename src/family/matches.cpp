@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "check/check.hpp"
+#include "core/limits.hpp"
 #include "core/verdict.hpp"
 #include "family/difference.hpp"
 #include "family/instantiate.hpp"
-#include "family/limits.hpp"
 #include "formats/msccl/program.hpp"
 #include "formats/msccl/task.hpp"
 
@@ -98,9 +98,11 @@ Result match(const Family& family, const Result& proof, const msccl::Schedule& f
     result.reason = fmt::format("it is an instance of {}, which is not proved for all sizes", family.name);
   }
   conclude(result, std::move(findings), native);
-  if (result.verdict != Verdict::proved) return result;
+  if (result.verdict != Verdict::completed) return result;
 
   const Result confirmed = confirm(file, native, deadline);
+  result.verdict = confirmed.verdict;
+  result.asked_z3 = proof.asked_z3;
   result.covers = confirmed.covers;
   result.needs = confirmed.needs;
   result.engine = proof.engine;

@@ -5,7 +5,6 @@
 
 #include "core/limits.hpp"
 #include "family/expression_parser.hpp"
-#include "family/limits.hpp"
 #include "support/error.hpp"
 #include "support/json_input.hpp"
 

@@ -7,6 +7,7 @@
 #include "core/findings.hpp"
 #include "core/specification.hpp"
 #include "ir/narrator.hpp"
+#include "ir/replay.hpp"
 #include "support/deadline.hpp"
 
 namespace chunkproof::inline ir {
@@ -25,6 +26,9 @@ struct Case {
   /// One that also respects `holds`, unless `run` does.
   std::optional<Linearization> held_run;
 
+  /// What orders the posts and the takes of the counters that have become edges.
+  Chains counter_chains;
+
   const Linearization& run_with_holds() const { return held_run ? *held_run : run; }
 };
 
@@ -37,6 +41,7 @@ class Instance {
   virtual const Layout& layout() const = 0;
   virtual Specification specification() const = 0;
   virtual const Narrator& narrator() const = 0;
+  virtual std::unique_ptr<Replay> replay() const = 0;
 
   /// Reports missing partners, and a hang in the first run that it tries. Nothing if that leaves no graph to look at.
   /// The case keeps a pointer to this instance.

@@ -15,18 +15,9 @@
 
 namespace chunkproof::inline ir {
 
-using EventId = Id<struct EventTag>;
 using OriginId = Id<struct OriginTag>;
 /// Events with consecutive ids that belong to one agent, such as a thread block.
 using StrandId = Id<struct StrandTag>;
-
-/// Two events that must come in this order in every run.
-struct Conflict {
-  EventId earlier;
-  EventId later;
-
-  auto operator<=>(const Conflict&) const = default;
-};
 
 enum class EventKind : std::uint8_t {
   /// Only orders others.
@@ -57,7 +48,9 @@ struct Event {
   /// In all but a join and a transfer. In a plan it may lie on another rank.
   Maybe<CellId> cell;
 
-  bool writes() const { return kind >= EventKind::store; }
+  bool writes() const { return kind == EventKind::store || kind == EventKind::spoil || kind == EventKind::claim; }
+  /// A load or store, as against the traces that a caller or data of the other kind leaves.
+  bool moves_data() const { return kind == EventKind::load || kind == EventKind::store; }
   /// Whether it conflicts with a read.
   bool changes_cell() const { return writes() && !writes_back; }
 };
@@ -79,6 +72,10 @@ enum class Strength : std::uint8_t {
   /// Also carries earlier writes along.
   visible,
 };
+
+constexpr Strength weaker(Strength one, Strength other) {
+  return one == Strength::visible ? other : one;
+}
 
 struct Edge {
   EventId from;

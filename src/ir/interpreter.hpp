@@ -15,6 +15,8 @@ struct Access {
   bool writes = false;
   /// The store of a copy onto itself.
   bool writes_back = false;
+  Operation operation = Operation::load_src;
+  std::int32_t call = 0;
 
   /// Whether the order of the two can show. That of a read and a write-back does only after some other race.
   bool conflicts_with(const Access& other) const { return cell == other.cell && (writes || other.writes); }

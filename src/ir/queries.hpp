@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "ir/events.hpp"
+
 namespace chunkproof::inline ir {
 
 /// For each event, those that it directly follows.
@@ -46,19 +48,6 @@ struct SumQuery {
   LocalSum expected;
 
   auto operator<=>(const SumQuery&) const = default;
-};
-
-enum class CounterKind : std::uint8_t {
-  /// A take uses up a post, or one of the initial value.
-  count,
-  /// The same, but a blocked take wakes only if it sees the value that it found, and so can miss a post.
-  semaphore,
-  /// Any one post lets every take pass.
-  flag,
-  /// Post k asks for the work from take k's arrival to its pass, and requests are served in order.
-  queue,
-  /// Nothing lets its takes pass.
-  shut,
 };
 
 struct LocalCounter {
@@ -110,6 +99,8 @@ struct RunQuery {
   std::uint32_t cells = 0;
   std::vector<Output> outputs;
   std::vector<LocalCounter> counters;
+  /// A run is also wrong if it has the second event of one of these before the first.
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> pairs;
 };
 
 }  // namespace chunkproof::inline ir

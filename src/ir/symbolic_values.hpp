@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -19,12 +18,18 @@ class SymbolicValues {
   static SymbolicValue initial(CellId cell) { return SymbolicValue(cell.value); }
   /// The same operands give the same expression, so that equal states compare equal.
   SymbolicValue plus(SymbolicValue one, SymbolicValue other);
-  Sum expand(SymbolicValue expression) const;
+  Sum expand(SymbolicValue value) const;
 
  private:
+  using Operands = std::pair<SymbolicValue, SymbolicValue>;
+
+  Maybe<SymbolicValue>& slot_for(Operands operands);
+  const Operands& operands_of(SymbolicValue sum) const { return sums_[sum.index() - cell_count_]; }
+
   std::size_t cell_count_;
-  std::vector<std::pair<SymbolicValue, SymbolicValue>> sums_;
-  std::unordered_map<std::uint64_t, SymbolicValue> made_;
+  std::vector<Operands> sums_;
+  /// An open-addressed index into `sums_`, at most half full.
+  std::vector<Maybe<SymbolicValue>> slots_ = std::vector<Maybe<SymbolicValue>>(2);
 };
 
 }  // namespace chunkproof::inline ir

@@ -18,6 +18,10 @@ class Task {
   /// Has `checker` decide each case that a proof must cover, and states the bounds and assumptions that follow.
   virtual void cover(Checker& checker) const = 0;
 
+  /// States what is proved by these settings alone, with no argument from Z3. Throws InputError if no call has one
+  /// of them, or if they leave out more than the options allow.
+  virtual void claim(std::span<const Setting> settings, Result& result, Findings& findings) const = 0;
+
   /// One for each placement.
   virtual std::vector<Setting> settings(Sample sample) const = 0;
 

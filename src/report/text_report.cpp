@@ -10,7 +10,7 @@
 namespace chunkproof::report {
 namespace {
 
-constexpr Names<Engine, 3> engine_words{{"Z3", "graph engine", "interpreter"}};
+constexpr Names<Engine, 5> engine_words{{"Z3", "graph engine", "interpreter", "Z3, whole question", "kernel"}};
 constexpr std::size_t most_steps_shown = 10;
 
 /// All text passes through here, so nothing from a file can reach the terminal as a control character.
@@ -63,7 +63,8 @@ void write_verdict(Page& page, const Result& result) {
   if (result.reason_line != 0) text += fmt::format(":{}", result.reason_line);
   text += fmt::format(": {}{}{}", verdict_names[result.verdict], bounds_text(result.bounds), calls_text(result.covers));
   if (const std::optional<std::int32_t> ranks = result.failing_ranks()) text += fmt::format(" at n = {}", *ranks);
-  if (result.engine) text += fmt::format(" ({})", engine_words[*result.engine]);
+  const bool is_unasked = (result.engine == Engine::smt || result.engine == Engine::whole) && !result.asked_z3;
+  if (result.engine && !is_unasked) text += fmt::format(" ({})", engine_words[*result.engine]);
   if (!result.reason.empty()) {
     text += ": " + result.reason;
   } else if (!result.summary.empty()) {

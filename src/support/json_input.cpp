@@ -209,6 +209,20 @@ std::int32_t JsonInput::integer(std::int64_t least, std::int64_t most) const {
   return static_cast<std::int32_t>(value);
 }
 
+std::vector<std::int32_t> JsonInput::integers(std::int64_t least, std::int64_t most) const {
+  if (!is_array()) reject("must be an array");
+  std::vector<std::int32_t> numbers;
+  numbers.reserve(value_->size());
+  for (const json& item : *value_) {
+    // Only an item that may be wrong is worth a path.
+    const bool fits = item.is_number_integer() && item.get<double>() >= static_cast<double>(least) &&
+                      item.get<double>() <= static_cast<double>(most);
+    numbers.push_back(fits ? item.get<std::int32_t>()
+                           : child(item, fmt::format("[{}]", numbers.size())).integer(least, most));
+  }
+  return numbers;
+}
+
 std::uint64_t JsonInput::unsigned_integer() const {
   if (value_->is_number_unsigned()) return value_->get<std::uint64_t>();
   const double value = number();

@@ -40,6 +40,8 @@ class JsonInput {
   bool boolean() const;
   double number() const;
   std::int32_t integer(std::int64_t least, std::int64_t most) const;
+  /// The items of an array, which may be millions.
+  std::vector<std::int32_t> integers(std::int64_t least, std::int64_t most) const;
   std::uint64_t unsigned_integer() const;
 
   template <class Enum, std::size_t Count>

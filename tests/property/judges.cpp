@@ -15,11 +15,20 @@
 namespace chunkproof::property {
 namespace {
 
-using Outcome = encodings::RunAnswer::Outcome;
+enum class Outcome : std::uint8_t { no_run, always_right, wrong_output, too_hard };
 constexpr std::size_t most_states = 2'000;
 /// The whole question is cubic in these.
 constexpr int most_stores_to_a_cell = 24;
 constexpr unsigned effort = 20'000'000;
+
+Outcome outcome_of(const RunQuery& query) {
+  using encodings::Status;
+  const Status has_run = encodings::find_run(query, effort, {}).status;
+  if (has_run != Status::sat) return has_run == Status::unsat ? Outcome::no_run : Outcome::too_hard;
+  const Status goes_wrong = query.outputs.empty() ? Status::unsat : encodings::find_wrong_run(query, effort, {}).status;
+  if (goes_wrong == Status::unknown) return Outcome::too_hard;
+  return goes_wrong == Status::sat ? Outcome::wrong_output : Outcome::always_right;
+}
 
 class Panel {
  public:
@@ -76,9 +85,7 @@ class Panel {
     const bool is_large = !demands.empty() && std::ranges::max(stores) > most_stores_to_a_cell;
     const Outcome outcome =
         is_large ? Outcome::too_hard
-                 : encodings::find_wrong_run(run_slice(graph, analysis::with_credits(graph, fifos), events, demands),
-                                             effort, {})
-                       .outcome;
+                 : outcome_of(analysis::run_slice(graph, analysis::with_credits(graph, fifos), events, demands));
     if (outcome == Outcome::too_hard) judgement_.labels.emplace_back("too large for the whole question");
     return outcome;
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/msccl/narrator.hpp"
+#include "formats/msccl/replay.hpp"
 #include "formats/msccl/task.hpp"
 #include "ir/case.hpp"
 
@@ -23,6 +24,7 @@ class ScheduleInstance : public Instance {
   const Layout& layout() const override { return layout_; }
   Specification specification() const override { return task_.specification(layout_); }
   const Narrator& narrator() const override { return narrator_; }
+  std::unique_ptr<Replay> replay() const override { return replay_of(schedule_, layout_, fifos_); }
 
   /// Always gives a case, since a graph with fixed edges has a meaning even if it hangs.
   std::optional<Case> lower(const Deadline& deadline, Findings& findings) const override;

@@ -121,10 +121,14 @@ bool Machine::can_do(std::size_t thread, Action::Part part) const {
   return part.operation != Operation::store || (left & gathering) == 0;
 }
 
+bool Machine::is_within(StepRef step) const {
+  const std::size_t thread = thread_of(step.rank, step.block);
+  return state_.threads[thread].step == step.step && !awaited_thread(thread);
+}
+
 bool Machine::is_enabled(const Action& action) const {
-  if (!schedule_.has(action.step)) return false;
+  if (!schedule_.has(action.step) || !is_within(action.step)) return false;
   const std::size_t thread = thread_of(action.step.rank, action.step.block);
-  if (state_.threads[thread].step != action.step.step || awaited_thread(thread)) return false;
   const std::int32_t lanes = current_step(thread)->lanes();
   if (!action.part) return lanes == 0;
   return action.part->lane >= 0 && action.part->lane < lanes && can_do(thread, *action.part);
@@ -137,7 +141,7 @@ std::optional<Access> Machine::access_of(const Action& action) const {
   const auto cell_of = [&](Operand first) { return layout_.cell(action.step.rank, first + action.part->lane); };
   const bool writes = action.part->operation == Operation::store;
   return Access{cell_of(operand), writes,
-                writes && step.type == StepType::cpy && cell_of(step.src) == cell_of(step.dst)};
+                writes && step.type == StepType::cpy && cell_of(step.src) == cell_of(step.dst), action.part->operation};
 }
 
 SymbolicValue Machine::content(CellId cell) const {
@@ -198,14 +202,14 @@ void Machine::finish_step(std::size_t thread) {
 }
 
 bool Machine::perform(const Action& action) {
-  if (!schedule_.has(action.step)) return false;
-  const std::size_t thread = thread_of(action.step.rank, action.step.block);
-  const std::int32_t lanes = schedule_.step(action.step).lanes();
-  if (action.part || lanes == 0) {
-    if (!is_enabled(action)) return false;
+  if (is_enabled(action)) {
+    const std::size_t thread = thread_of(action.step.rank, action.step.block);
     action.part ? execute(thread, *action.part) : finish_step(thread);
     return true;
   }
+  if (action.part || !schedule_.has(action.step)) return false;
+  const std::size_t thread = thread_of(action.step.rank, action.step.block);
+  const std::int32_t lanes = schedule_.step(action.step).lanes();
   const auto is_current = [&] { return state_.threads[thread].step == action.step.step; };
   if (!is_current() || awaited_thread(thread)) return false;
   for (std::int32_t lane = 0; lane < lanes; ++lane) {

@@ -57,6 +57,10 @@ class Machine : public Interpreter {
   SymbolicValue content(CellId cell) const override;
   Sum expand(SymbolicValue expression) const override { return expressions_.expand(expression); }
 
+  /// Whether the block stands at this step and is past its wait; and whether it is past the step.
+  bool is_within(StepRef step) const;
+  bool is_past(StepRef step) const { return state_.threads[thread_of(step.rank, step.block)].step > step.step; }
+
   const State& state() const { return state_; }
   void restore(const State& state) { state_ = state; }
 

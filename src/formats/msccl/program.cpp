@@ -32,6 +32,24 @@ class Placements : public Task {
     state_claim(fifos, checker.result);
   }
 
+  void claim(std::span<const Setting> settings, Result& result, Findings& /*findings*/) const override {
+    const Fifos asked = fifos_of_largest_call(schedule_, options_);
+    const Fifos fifos = settings.front().fifos;
+    for (const Layout& layout : task_.layouts) {
+      if (std::ranges::count(settings, layout.placement(), &Setting::placement) == 0)
+        throw InputError(fmt::format("it has no case for a call {}", placement_names[layout.placement()]));
+    }
+    if (!std::ranges::all_of(settings, [&](const Setting& setting) { return setting.fifos == fifos; }))
+      throw InputError("its cases differ in their FIFOs");
+    if (fifos.split > largest_split) throw InputError(fmt::format("no message holds {} chunks", fifos.split));
+    const bool is_looser = asked.slots && (!fifos.slots || *fifos.slots > *asked.slots || fifos.split > asked.split);
+    if (is_looser && !options_.allowed.contains(Kind::deadlock))
+      throw InputError(
+          "it is for deeper FIFOs or smaller calls than those asked for; pass the --slots and --max-bytes that it was "
+          "made with");
+    state_claim(fifos, result);
+  }
+
   std::vector<Setting> settings(Sample /*sample*/) const override {
     std::vector<Setting> settings;
     settings.reserve(task_.layouts.size());

@@ -88,8 +88,15 @@ class Scanner {
     }
   }
 
+  /// Nearly all of a tag, and none of what matters here.
+  void skip_letters() {
+    const auto* const next = std::find_if(text_.begin() + std::min(at_, text_.size()), text_.end(),
+                                          [](char character) { return character < 'a' && character != ' '; });
+    at_ = static_cast<std::size_t>(next - text_.begin());
+  }
+
   void skip_tag() {
-    for (; at_ < text_.size() && text_[at_] != '>'; ++at_) {
+    for (skip_letters(); at_ < text_.size() && text_[at_] != '>'; ++at_, skip_letters()) {
       switch (text_[at_]) {
         case '\'':
           refuse("a value in single quotes");

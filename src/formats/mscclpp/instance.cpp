@@ -2,11 +2,18 @@
 
 #include <algorithm>
 
+#include "analysis/counter_run.hpp"
 #include "analysis/counters.hpp"
+#include "formats/mscclpp/addresses.hpp"
 #include "formats/mscclpp/hangs.hpp"
 #include "formats/mscclpp/lowering.hpp"
 
 namespace chunkproof::mscclpp {
+
+PlanInstance::PlanInstance(const Plan& plan, const PlanTask& task, const CallSizes& calls, const Deadline& deadline)
+    : PlanInstance(plan, task, task.unroll(plan, calls, deadline)) {
+  confirm_addresses(plan, execution_);
+}
 
 std::optional<Case> PlanInstance::lower(const Deadline& deadline, Findings* findings) const {
   if (findings != nullptr) check_bounds(plan_, task_, execution_, *findings);
@@ -24,8 +31,8 @@ std::optional<Case> PlanInstance::lower(const Deadline& deadline, Findings* find
     if (findings != nullptr) findings->add(explain_stop(graph, holds, run));
     return std::nullopt;
   }
-  analysis::settle_counters(graph, run);
-  return Case{this, std::move(graph), std::move(holds), std::move(run)};
+  Chains chains = analysis::settle_counters(graph, run);
+  return Case{this, std::move(graph), std::move(holds), std::move(run), std::nullopt, std::move(chains)};
 }
 
 Finding PlanInstance::explain_hang(const Case& lowered, std::span<const EventId> beginning) const {

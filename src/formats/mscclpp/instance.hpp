@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/mscclpp/narrator.hpp"
+#include "formats/mscclpp/replay.hpp"
 #include "formats/mscclpp/task.hpp"
 #include "ir/case.hpp"
 
@@ -9,6 +10,8 @@ namespace chunkproof::mscclpp {
 
 class PlanInstance : public Instance {
  public:
+  /// Unrolls real calls, and holds their moves to the interpreter's own addresses. Throws Undecided.
+  PlanInstance(const Plan& plan, const PlanTask& task, const CallSizes& calls, const Deadline& deadline);
   PlanInstance(const Plan& plan, const PlanTask& task, Execution execution)
       : plan_(plan), task_(task), execution_(std::move(execution)), narrator_(plan, execution_) {}
   PlanInstance(const PlanInstance&) = delete;
@@ -20,6 +23,7 @@ class PlanInstance : public Instance {
   const Layout& layout() const override { return execution_.layout; }
   Specification specification() const override { return task_.specification(execution_.layout); }
   const Narrator& narrator() const override { return narrator_; }
+  std::unique_ptr<Replay> replay() const override { return replay_of(plan_, execution_); }
 
   /// Also reports operands out of bounds. A case has a complete run.
   std::optional<Case> lower(const Deadline& deadline, Findings& findings) const override {

@@ -4,13 +4,10 @@
 #include <numeric>
 #include <set>
 
-#include "formats/mscclpp/addresses.hpp"
-
 namespace chunkproof::mscclpp {
 namespace {
 
 using Role = Execution::Strand::Role;
-using CounterKind = PlanCounter::Kind;
 
 bool can_block(const Move& move) {
   return move.operation == Operation::pass || move.operation == Operation::flush || move.operation == Operation::poll;
@@ -45,8 +42,7 @@ class Backlog {
 }  // namespace
 
 PlanMachine::PlanMachine(const Plan& plan, const Execution& execution)
-    : plan_(plan), execution_(execution), index_(execution), expressions_(execution.layout.cell_count()) {
-  confirm_addresses(plan, execution);
+    : plan_(plan), execution_(execution), expressions_(execution.layout.cell_count()) {
   std::map<Rank, MoveId> last_return;
   for (const Execution::Strand& strand : execution.strands) {
     const Rank rank = execution.turn(strand.first).step.rank;
@@ -56,6 +52,7 @@ PlanMachine::PlanMachine(const Plan& plan, const Execution& execution)
     }
     if (strand.role == Role::block) kernels_.back().blocks.push_back(kernel_of_.size());
     if (strand.role == Role::exit) last_return[rank] = strand.first;
+    add_moves(strand);
     kernel_of_.push_back(kernels_.size() - 1);
     state_.first_unmade.push_back(strand.first);
   }
@@ -67,9 +64,18 @@ PlanMachine::PlanMachine(const Plan& plan, const Execution& execution)
   state_.tallies.resize(execution.counters.size());
 }
 
-std::size_t PlanMachine::strand_of(MoveId id) const {
-  return static_cast<std::size_t>(std::ranges::upper_bound(execution_.strands, id, {}, &Execution::Strand::end) -
-                                  execution_.strands.begin());
+void PlanMachine::add_moves(const Execution::Strand& strand) {
+  Maybe<MoveId> last_sync;
+  std::unordered_map<std::int32_t, MoveId> last_of_group;
+  for (MoveId id = strand.first; id < strand.end; ++id.value) {
+    strand_of_.push_back(static_cast<std::uint32_t>(kernel_of_.size()));
+    const Maybe<ThreadGroupId> group = execution_[id].thread_group;
+    previous_.push_back(last_sync);
+    if (!group) last_sync = id;
+    if (!group) continue;
+    const auto [last, is_first] = last_of_group.try_emplace(group->value, id);
+    if (!is_first) previous_.back() = std::max(last_sync, Maybe(std::exchange(last->second, id)));
+  }
 }
 
 MoveId PlanMachine::lane_of(MoveId id) const {
@@ -78,7 +84,7 @@ MoveId PlanMachine::lane_of(MoveId id) const {
 }
 
 std::optional<MoveId> PlanMachine::single_move(const Action& action) const {
-  const std::span<const MoveId> moves = index_.moves_of(action);
+  const std::span<const MoveId> moves = index().moves_of(action);
   return action.part && !moves.empty() ? std::optional(moves.front()) : std::nullopt;
 }
 
@@ -125,8 +131,8 @@ bool PlanMachine::is_unblocked(MoveId id, Freedom freedom) const {
   const PlanCounter& counter = execution_.counters[move.counter->index()];
   const State::Tally& tally = state_.tallies[move.counter->index()];
   const std::int32_t ticket = state_.tickets.at(id);
-  if (counter.kind == CounterKind::channel) return tally.posted > ticket;
-  if (counter.kind == CounterKind::semaphore)
+  if (counter.kind == PlanCounter::Kind::channel) return tally.posted > ticket;
+  if (counter.kind == PlanCounter::Kind::semaphore)
     return ticket > 0 || std::int64_t{counter.initial} + tally.posted - tally.drawn >= ticket;
   return ticket < tally.drawn || tally.posted == plan_.op(execution_.turn(id).step).barrier_size;
 }
@@ -134,14 +140,10 @@ bool PlanMachine::is_unblocked(MoveId id, Freedom freedom) const {
 bool PlanMachine::is_possible(MoveId id) const {
   const std::size_t strand = strand_of(id);
   if (state_.is_made[id.index()] || !has_begun(strand)) return false;
-  const Maybe<ThreadGroupId> thread_group = execution_[id].thread_group;
-  for (MoveId earlier(id.value - 1); earlier >= state_.first_unmade[strand]; --earlier.value) {
-    const Maybe<ThreadGroupId> other = execution_[earlier].thread_group;
-    if (thread_group && other && thread_group != other) continue;
-    if (!state_.is_made[earlier.index()]) return false;
-    if (thread_group) break;
-  }
-  return is_unblocked(id, Freedom::possible);
+  const Maybe<MoveId> previous = previous_[id.index()];
+  const bool is_next =
+      execution_[id].thread_group ? !previous || state_.is_made[previous->index()] : state_.first_unmade[strand] == id;
+  return is_next && is_unblocked(id, Freedom::possible);
 }
 
 void PlanMachine::touch_memory(MoveId id) {
@@ -173,11 +175,12 @@ void PlanMachine::touch_counter(MoveId id) {
     // Any positive value lets an acquire pass at once.
     const auto value = static_cast<std::int32_t>(
         std::min<std::int64_t>(1, std::int64_t{counter.initial} + tally.posted - tally.drawn));
-    state_.tickets[MoveId(id.value + 1)] = counter.kind == CounterKind::semaphore ? value : tally.drawn;
-    ++(counter.kind == CounterKind::barrier ? tally.posted : tally.drawn);
+    state_.tickets[MoveId(id.value + 1)] = counter.kind == PlanCounter::Kind::semaphore ? value : tally.drawn;
+    ++(counter.kind == PlanCounter::Kind::barrier ? tally.posted : tally.drawn);
   }
   if (move.operation != Operation::pass) return;
-  if (counter.kind == CounterKind::barrier && state_.tickets.at(id) == tally.drawn) tally = {.drawn = tally.drawn + 1};
+  if (counter.kind == PlanCounter::Kind::barrier && state_.tickets.at(id) == tally.drawn)
+    tally = {.drawn = tally.drawn + 1};
   state_.tickets.erase(id);
 }
 
@@ -199,7 +202,7 @@ bool PlanMachine::is_enabled(const Action& action) const {
 
 bool PlanMachine::perform(const Action& action) {
   bool has_moved = false;
-  for (const MoveId id : index_.moves_of(action)) {
+  for (const MoveId id : index().moves_of(action)) {
     if (state_.is_made[id.index()]) continue;
     if (!is_possible(id)) return false;
     make(id);
@@ -232,7 +235,7 @@ void PlanMachine::run(Random* random, Trace* trace) {
           can_move = true;
           if (random != nullptr && random->one_in(4)) continue;
           make(id);
-          if (trace != nullptr) trace->push_back(index_.action_of(id));
+          if (trace != nullptr) trace->push_back(index().action_of(id));
           goes_on = true;
         }
       }
@@ -251,10 +254,13 @@ std::vector<StepRef> PlanMachine::unfinished() const {
 
 std::optional<Access> PlanMachine::access_of(const Action& action) const {
   const std::optional<MoveId> id = single_move(action);
-  if (!id || !execution_[*id].cell) return std::nullopt;
-  const Move& move = execution_[*id];
-  return Access{*move.cell, move.operation != Operation::load_src && move.operation != Operation::poll,
-                move.writes_back};
+  return id && execution_[*id].cell ? std::optional(access_of(*id)) : std::nullopt;
+}
+
+Access PlanMachine::access_of(MoveId id) const {
+  const Move& move = execution_[id];
+  const bool writes = move.operation != Operation::load_src && move.operation != Operation::poll;
+  return {*move.cell, writes, move.writes_back, move.operation, execution_.turn(id).call};
 }
 
 bool PlanMachine::is_undefined(CellId cell) const {

@@ -1,6 +1,5 @@
 // The reference interpreter for plans. It makes one move at a time and keeps the executor's own state: counters and
-// tickets, packet flags and request queues. It takes the list of moves from the unrolled plan, but works out the
-// address of each access itself.
+// tickets, packet flags and request queues. It takes its moves from the unrolled plan; see addresses.hpp.
 #pragma once
 
 #include <cstdint>
@@ -61,6 +60,11 @@ class PlanMachine : public Interpreter {
   Sum expand(SymbolicValue expression) const override { return expressions_.expand(expression); }
 
   std::vector<MoveId> open_moves(Freedom freedom) const;
+  bool is_possible(MoveId id) const;
+  /// Whether what the move itself waits for is there. Needs one that is possible.
+  bool is_unblocked(MoveId id, Freedom freedom) const;
+  std::size_t strand_of(MoveId id) const { return strand_of_[id.index()]; }
+  Access access_of(MoveId id) const;
   /// Needs a move that is possible.
   void make(MoveId id);
   /// The sum that a store or stamp is about to write.
@@ -78,12 +82,12 @@ class PlanMachine : public Interpreter {
   };
 
   std::optional<MoveId> single_move(const Action& action) const;
-  std::size_t strand_of(MoveId id) const;
+  /// Made when first needed, since the kernel names no actions.
+  const MoveIndex& index() const { return index_ ? *index_ : index_.emplace(execution_); }
+  void add_moves(const Execution::Strand& strand);
   MoveId lane_of(MoveId id) const;
   bool has_ended(std::size_t strand) const { return state_.first_unmade[strand] == execution_.strands[strand].end; }
   bool has_begun(std::size_t strand) const;
-  bool is_unblocked(MoveId id, Freedom freedom) const;
-  bool is_possible(MoveId id) const;
   /// Adds the strand's moves that nothing earlier in it holds up.
   void add_front(std::size_t strand, Freedom freedom, std::vector<MoveId>& front) const;
   void touch_memory(MoveId id);
@@ -91,7 +95,10 @@ class PlanMachine : public Interpreter {
 
   const Plan& plan_;
   const Execution& execution_;
-  MoveIndex index_;
+  mutable std::optional<MoveIndex> index_;
+  /// For each move: its strand, and the one before it that its threads make.
+  std::vector<std::uint32_t> strand_of_;
+  std::vector<Maybe<MoveId>> previous_;
   std::vector<Kernel> kernels_;
   /// For each strand; and for each request's strand, its queue.
   std::vector<std::size_t> kernel_of_;

@@ -12,9 +12,14 @@ namespace {
 
 class Callers : public Task {
  public:
-  Callers(const Plan& plan, PlanTask task) : plan_(plan), task_(std::move(task)) {}
+  Callers(const Plan& plan, PlanTask task, const CheckOptions& options)
+      : plan_(plan), task_(std::move(task)), options_(options) {}
 
   void cover(Checker& checker) const override { check_range(plan_, task_, checker); }
+
+  void claim(std::span<const Setting> settings, Result& result, Findings& findings) const override {
+    claim_samples(plan_, task_, options_, settings, result, findings);
+  }
 
   std::vector<Setting> settings(Sample sample) const override {
     const CallSizes calls = sample == Sample::simplest
@@ -26,14 +31,14 @@ class Callers : public Task {
   std::unique_ptr<Instance> instance(const Setting& setting, const Deadline& deadline,
                                      Findings& findings) const override {
     if (setting.placement != task_.placement || setting.chunk_bytes.empty()) return nullptr;
-    Execution execution = task_.unroll(plan_, setting.chunk_bytes, deadline);
-    if (!check_bounds(plan_, task_, execution, findings)) return nullptr;
-    return std::make_unique<PlanInstance>(plan_, task_, std::move(execution));
+    auto calls = std::make_unique<PlanInstance>(plan_, task_, setting.chunk_bytes, deadline);
+    return check_bounds(plan_, task_, calls->execution(), findings) ? std::move(calls) : nullptr;
   }
 
  private:
   const Plan& plan_;
   PlanTask task_;
+  const CheckOptions& options_;
 };
 
 }  // namespace
@@ -54,7 +59,7 @@ Figures PlanProgram::figures(const CheckOptions& options) const {
 
 std::unique_ptr<Task> PlanProgram::prepare(const CheckOptions& options, Subject& subject, Findings& findings) const {
   std::optional<PlanTask> task = mscclpp::prepare(plan_, options, subject, findings);
-  return task ? std::make_unique<Callers>(plan_, std::move(*task)) : nullptr;
+  return task ? std::make_unique<Callers>(plan_, std::move(*task), options) : nullptr;
 }
 
 Format format() {

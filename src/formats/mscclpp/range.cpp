@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "formats/mscclpp/addresses.hpp"
+#include "core/verdict.hpp"
 #include "formats/mscclpp/callers.hpp"
 #include "formats/mscclpp/every_caller/argument.hpp"
 #include "formats/mscclpp/instance.hpp"
@@ -20,12 +20,47 @@ constexpr std::int64_t most_turns_in_samples = 300'000;
 /// Calls of one size need only be unrolled once. Three check it independently, where that is cheap.
 constexpr std::int64_t most_turns_in_three_calls = 1'000;
 
-bool is_fault(const Finding& finding, const CheckOptions& options) {
-  return finding.severity == Severity::error && !options.allowed.contains(finding.kind);
+void state_range(const Plan& plan, const PlanTask& task, const CheckOptions& options, Result& result,
+                 Findings& findings) {
+  const PlanSizes& sizes = task.sizes;
+  result.needs = needs_of(plan);
+  result.assumptions = assumptions_of(plan, task, options);
+  const bool has_pipelines = most_rounds(plan, sizes.first).has_value();
+  if ((has_pipelines || plan.reuses_scratch) && task.max_bytes < plan.max_bytes)
+    result.bounds.max_bytes = task.max_bytes;
+  result.covers = Coverage{.min_bytes = plan.call_bytes(sizes.least),
+                           .max_bytes = plan.call_bytes(sizes.most),
+                           .calls = Coverage::Calls{.has_pipelines = has_pipelines,
+                                                    .have_one_size = options.assumes_same_size,
+                                                    .divide_evenly = options.assumes_even_sizes}};
+  const bool is_open_ended = task.max_bytes == Plan::unbounded && !sizes.fits_nothing;
+  // Every plan without a range meets the end of 32-bit offsets, and `covers` says where.
+  if (sizes.limit == PlanSizes::Limit::none || (sizes.limit == PlanSizes::Limit::offsets && is_open_ended)) return;
+  constexpr Names<PlanSizes::Limit, 4> causes{{"", "its offsets outgrow the executor's 32 bits",
+                                               "a pipeline has more rounds than the executor's 16 bits count",
+                                               "its scratch chunks outgrow the area that reuse_resources shares"}};
+  result.bounds.max_bytes = result.covers->max_bytes;
+  Finding finding{.kind = Kind::runtime_limit, .severity = is_open_ended ? Severity::note : Severity::error};
+  if (sizes.fits_nothing) {
+    finding.message = fmt::format("at every size of its range, {}", causes[sizes.limit]);
+  } else {
+    finding.message = fmt::format("above {} {}", byte_size_text(plan.call_bytes(sizes.most)), causes[sizes.limit]);
+    finding.advice = fmt::format("set max_message_size to {} or less", *result.bounds.max_bytes);
+    finding.from_bytes = plan.call_bytes(sizes.most + plan.alignment);
+  }
+  findings.add(std::move(finding));
 }
 
-bool has_fault(const std::vector<Finding>& found, const CheckOptions& options) {
-  return std::ranges::any_of(found, [&](const Finding& finding) { return is_fault(finding, options); });
+void count_as_unrolled(const Plan& plan, const CallSizes& calls, Bounds& bounds) {
+  bounds.calls = std::max(bounds.calls.value_or(0), static_cast<std::int32_t>(calls.size()));
+  bounds.rounds = std::max(bounds.rounds, most_rounds(plan, std::ranges::max(calls)));
+}
+
+void narrow_to_unrolled(Result& result) {
+  Coverage::Calls& calls = *result.covers->calls;
+  calls.count = result.bounds.calls;
+  calls.rounds = result.bounds.rounds;
+  calls.are_sampled = true;
 }
 
 class RangeChecker {
@@ -34,7 +69,6 @@ class RangeChecker {
       : plan_(plan), task_(task), sizes_(task.sizes), checker_(checker) {}
 
   void check() {
-    state_range();
     if (shows_fault(same_calls(sizes_.first))) {
       if (most_rounds(plan_, sizes_.most) > most_rounds(plan_, sizes_.first))
         leave_open("larger calls were not checked");
@@ -72,9 +106,7 @@ class RangeChecker {
 
   std::vector<Finding> findings_in(const CallSizes& calls) {
     if (!tried_.insert(calls).second) return {};
-    Bounds& bounds = checker_.result.bounds;
-    bounds.calls = std::max(bounds.calls.value_or(0), static_cast<std::int32_t>(calls.size()));
-    bounds.rounds = std::max(bounds.rounds, most_rounds(plan_, std::ranges::max(calls)));
+    count_as_unrolled(plan_, calls, checker_.result.bounds);
     Findings found;
     try {
       check_calls(calls, found);
@@ -88,8 +120,7 @@ class RangeChecker {
 
   void check_calls(const CallSizes& calls, Findings& found) {
     checker_.begin("building the event graph");
-    const PlanInstance instance(plan_, task_, task_.unroll(plan_, calls, checker_.deadline));
-    confirm_addresses(plan_, instance.execution());
+    const PlanInstance instance(plan_, task_, calls, checker_.deadline);
     if (const std::optional<Case> lowered = instance.lower(checker_.deadline, found))
       return checker_.check(*lowered, found);
     const auto splits_words = [](const AddressFault& fault) { return !fault.overrun; };
@@ -201,44 +232,12 @@ class RangeChecker {
   }
 
   void state_samples(const std::string& reason) {
-    Coverage::Calls& calls = *checker_.result.covers->calls;
-    calls.count = checker_.result.bounds.calls;
-    calls.rounds = checker_.result.bounds.rounds;
-    calls.are_sampled = true;
+    narrow_to_unrolled(checker_.result);
     checker_.findings.add(
         {.kind = Kind::assumed,
          .severity = Severity::note,
          .message = fmt::format("there is no proof for all callers, since {}; {} of calls had no fault", reason,
                                 counted(tried_.size(), "sequence"))});
-  }
-
-  void state_range() {
-    const CheckOptions& options = checker_.options;
-    Result& result = checker_.result;
-    const bool has_pipelines = most_rounds(plan_, sizes_.first).has_value();
-    if ((has_pipelines || plan_.reuses_scratch) && task_.max_bytes < plan_.max_bytes)
-      result.bounds.max_bytes = task_.max_bytes;
-    result.covers = Coverage{.min_bytes = plan_.call_bytes(sizes_.least),
-                             .max_bytes = plan_.call_bytes(sizes_.most),
-                             .calls = Coverage::Calls{.has_pipelines = has_pipelines,
-                                                      .have_one_size = options.assumes_same_size,
-                                                      .divide_evenly = options.assumes_even_sizes}};
-    const bool is_open_ended = task_.max_bytes == Plan::unbounded && !sizes_.fits_nothing;
-    // Every plan without a range meets the end of 32-bit offsets, and `covers` says where.
-    if (sizes_.limit == PlanSizes::Limit::none || (sizes_.limit == PlanSizes::Limit::offsets && is_open_ended)) return;
-    constexpr Names<PlanSizes::Limit, 4> causes{{"", "its offsets outgrow the executor's 32 bits",
-                                                 "a pipeline has more rounds than the executor's 16 bits count",
-                                                 "its scratch chunks outgrow the area that reuse_resources shares"}};
-    result.bounds.max_bytes = result.covers->max_bytes;
-    Finding finding{.kind = Kind::runtime_limit, .severity = is_open_ended ? Severity::note : Severity::error};
-    if (sizes_.fits_nothing) {
-      finding.message = fmt::format("at every size of its range, {}", causes[sizes_.limit]);
-    } else {
-      finding.message = fmt::format("above {} {}", call_text(sizes_.most), causes[sizes_.limit]);
-      finding.advice = fmt::format("set max_message_size to {} or less", *result.bounds.max_bytes);
-      finding.from_bytes = plan_.call_bytes(sizes_.most + plan_.alignment);
-    }
-    checker_.findings.add(std::move(finding));
   }
 
   const Plan& plan_;
@@ -252,13 +251,36 @@ class RangeChecker {
 }  // namespace
 
 void check_range(const Plan& plan, const PlanTask& task, Checker& checker) {
-  checker.result.needs = needs_of(plan);
-  checker.result.assumptions = assumptions_of(plan, task, checker.options);
+  state_range(plan, task, checker.options, checker.result, checker.findings);
   RangeChecker(plan, task, checker).check();
   // They qualify a proof, and would only crowd a fault.
   if (!has_fault(checker.findings.all(), checker.options)) warn_of_caller_contracts(plan, task, checker.findings);
   mention_quirks(plan, checker.findings);
   checker.require_specification(task, "the collective " + in_quotes(plan.collective));
+}
+
+void claim_samples(const Plan& plan, const PlanTask& task, const CheckOptions& options,
+                   std::span<const Setting> settings, Result& result, Findings& findings) {
+  state_range(plan, task, options, result, findings);
+  std::set<std::int64_t> sizes;
+  for (const Setting& setting : settings) {
+    if (setting.chunk_bytes.empty()) throw InputError("it is for a schedule with FIFOs, and this is a plan");
+    for (const std::int64_t size : setting.chunk_bytes) {
+      if (size < task.sizes.least || size > task.sizes.most || size % plan.alignment != 0)
+        throw InputError(
+            fmt::format("it is for chunks of {}, which no call in the plan's range has", byte_size_text(size)));
+      sizes.insert(size);
+    }
+    count_as_unrolled(plan, setting.chunk_bytes, result.bounds);
+  }
+  narrow_to_unrolled(result);
+  result.covers->min_bytes = plan.call_bytes(*sizes.begin());
+  result.covers->max_bytes = plan.call_bytes(*sizes.rbegin());
+  findings.add(
+      {.kind = Kind::assumed,
+       .severity = Severity::note,
+       .message = "no certificate holds the step from these calls to all others; `chunkproof check` takes it with Z3"});
+  warn_of_caller_contracts(plan, task, findings);
 }
 
 }  // namespace chunkproof::mscclpp

@@ -47,7 +47,7 @@ Result add_costs(const msccl::Schedule& schedule, const CostRequest& request, Fi
     note_sizes_out_of_range(size_range(schedule, request.options.max_bytes, request.options.runtime), request,
                             findings);
   }
-  conclude(result, std::move(findings), request.options, Verdict::completed);
+  conclude(result, std::move(findings), request.options);
   if (!estimator.can_run() && result.verdict != Verdict::violated) {
     result.verdict = Verdict::unknown;
     result.reason = "an allowed finding leaves the schedule without a cost";
@@ -91,7 +91,7 @@ Result add_costs(const mscclpp::Plan& plan, const CostRequest& request, FileCost
     file.sizes.clear();
     result.reason = undecided.what();
   }
-  conclude(result, std::move(findings), request.options, Verdict::completed);
+  conclude(result, std::move(findings), request.options);
   if (!has_all && result.verdict == Verdict::completed) {
     result.verdict = Verdict::unknown;
     result.reason = "an allowed finding leaves the plan without a cost";

@@ -25,8 +25,8 @@ std::optional<Linearization> right_run(const Diagnosis& diagnosis, const EventGr
   for (EventId event(0); event.index() < graph.events.size(); ++event.value) events.push_back(event);
   const auto order =
       encodings::find_right_run(run_slice(graph, graph.edges, events, demands), effort_to_order, {deadline});
-  if (!order) return std::nullopt;
-  std::ranges::transform(*order, events.begin(), [](std::uint32_t event) { return EventId(event); });
+  if (order.status != encodings::Status::sat) return std::nullopt;
+  std::ranges::transform(order.model, events.begin(), [](std::uint32_t event) { return EventId(event); });
   return Linearization(std::move(events), graph.events.size());
 }
 

@@ -154,7 +154,7 @@ Result interpret(const Program& program, const CheckOptions& options,
   } catch (const Undecided& undecided) {
     result.reason = undecided.what();
   }
-  conclude(result, std::move(findings), options, Verdict::completed);
+  conclude(result, std::move(findings), options);
   return result;
 }
 

@@ -9,6 +9,12 @@ std::vector<std::string> unknown_names() {
   return {"units", "later_units", "byte", "round"};
 }
 
+std::optional<std::vector<std::int64_t>> values_from(encodings::SizeSolver& solver) {
+  encodings::Answer<std::vector<std::int64_t>> answer = solver.solve();
+  return answer.is_sat("Z3 gave up on a question about call sizes") ? std::optional(std::move(answer.model))
+                                                                    : std::nullopt;
+}
+
 }  // namespace
 
 Condition SizeQuestions::is_covered(const Amount& chunk_bytes) const {
@@ -28,7 +34,7 @@ std::optional<SizeQuestions::Sizes> SizeQuestions::solve(std::string_view questi
   encodings::SizeSolver solver(arithmetic_, unknown_names(), question, call);
   solver.require(unknowns_are_in_range());
   solver.require(condition);
-  const std::optional<std::vector<std::int64_t>> values = solver.solve();
+  const std::optional<std::vector<std::int64_t>> values = values_from(solver);
   checker_.queries.keep("size", script);
   if (!values) return std::nullopt;
   return Sizes{values->at(0) * plan_.alignment,
@@ -90,7 +96,7 @@ void SizeQuestions::cover_positions(
       solver->require(unknowns_are_in_range() && byte() < chunk_bytes());
     }
     solver->require(!*members);
-    values = solver->solve();
+    values = values_from(*solver);
   }
   checker_.queries.keep("size", script);
 }

@@ -1,0 +1,28 @@
+// The evidence that a program is right in one setting. Nothing in it is trusted.
+#pragma once
+
+#include <stdexcept>
+
+#include "core/trace.hpp"
+#include "ir/events.hpp"
+
+namespace chunkproof::kernel {
+
+struct Certificate {
+  Setting setting;
+  /// Every event once, in an order that the setting allows.
+  std::vector<EventId> order;
+  /// For the conflicting accesses, and for the posts and takes of counters, where one does not plainly wait for the
+  /// other.
+  Chains chains;
+  /// Runs differ in which post ends which wait, and it speaks only of those that match them as `order` does.
+  bool is_for_one_matching = false;
+};
+
+/// The certificate does not hold. That says nothing of the program.
+class Rejection : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace chunkproof::kernel
