@@ -66,15 +66,18 @@ function(compile_as_one)
                         UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
 endfunction()
 
-# Here each folder is one.
+# Most of the time goes into templates that every folder instantiates, so neighbouring layers are one.
 compile_as_one(chunkproof chunkproof_library)
-set_target_properties(chunkproof chunkproof_library PROPERTIES UNITY_BUILD_MODE GROUP)
-foreach(source ${library_sources} ${cli_sources})
-  file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${source})
-  get_filename_component(folder ${path} DIRECTORY)
-  string(MAKE_C_IDENTIFIER ${folder} group)
-  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-endforeach()
+set_target_properties(chunkproof_library PROPERTIES UNITY_BUILD_MODE GROUP)
+function(compile_folders_as group)
+  foreach(folder ${ARGN})
+    file(GLOB_RECURSE sources ${folder}/*.cpp)
+    set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+compile_folders_as(lower src/support src/core src/ir src/analysis src/kernel src/check encodings)
+compile_folders_as(formats src/formats)
+compile_folders_as(upper src/cost src/equiv src/family src/report src/tools)
 
 target_precompile_headers(chunkproof_library PRIVATE <algorithm> <chrono> <functional> <map> <memory> <optional> <set>
                           <span> <string> <variant> <vector> <fmt/format.h>)
