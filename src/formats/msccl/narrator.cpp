@@ -90,9 +90,9 @@ std::string ScheduleNarrator::lane_text(const Action& action) const {
 }
 
 std::string ScheduleNarrator::group_of(const EventGraph& graph, Conflict race) const {
-  const StepType one = schedule_.step(graph.step(race.earlier)).type;
-  const StepType other = schedule_.step(graph.step(race.later)).type;
-  return fmt::format("{} {}", step_type_names[std::min(one, other)], step_type_names[std::max(one, other)]);
+  const std::string_view one = step_type_names[schedule_.step(graph.step(race.earlier)).type];
+  const std::string_view other = step_type_names[schedule_.step(graph.step(race.later)).type];
+  return fmt::format("{} {}", std::min(one, other), std::max(one, other));
 }
 
 Narrator::RaceWords ScheduleNarrator::word_race(const EventGraph& graph, const Linearization& run, EventId first,

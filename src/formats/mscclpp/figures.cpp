@@ -40,12 +40,11 @@ Figures figures_of(const Plan& plan, const CheckOptions& options) {
   std::map<OpType, std::size_t> by_type;
   for_each_op(plan, [&](StepRef /*ref*/, const PlanOp& op) {
     if (op.type != OpType::unknown) ++by_type[op.type];
+    if (op.code().has(trait::waits) || op.type == OpType::barrier) ++figures.dependencies;
     for (const ChannelEnd& end : op.channels)
       figures.channels = std::max(figures.channels, static_cast<std::size_t>(end.ordinal) + 1);
   });
   for (const auto& [type, count] : by_type) figures.steps_by_type.emplace_back(op_type_names[type], count);
-  for (const OpType type : {OpType::wait, OpType::rlxwait, OpType::sem_acquire, OpType::barrier})
-    figures.dependencies += by_type[type];
   add_figures_of_a_run(plan, options, figures);
   return figures;
 }

@@ -67,8 +67,10 @@ std::vector<Hop> blocked_chain(const Precedence& edges, const Linearization& run
   std::map<EventId, std::size_t> hops_before;
   while (hops_before.try_emplace(event, hops.size()).second) {
     const Edge* next = nullptr;
-    for (const Edge& edge : edges.into(event)) {
-      if (!run.reaches(edge.from) && (next == nullptr || edge.kind < next->kind)) next = &edge;
+    for (const EdgeKind kind : {EdgeKind::program, EdgeKind::flag, EdgeKind::message, EdgeKind::credit}) {
+      for (const Edge& edge : edges.into(event)) {
+        if (next == nullptr && edge.kind == kind && !run.reaches(edge.from)) next = &edge;
+      }
     }
     if (next == nullptr) return {{event, {}}};
     if (next->kind != EdgeKind::program) hops.push_back({event, next->from});

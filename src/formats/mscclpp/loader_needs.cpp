@@ -56,13 +56,11 @@ void LoaderNeeds::check_unused_keys(const JsonInput& entry, const PlanOp& op) {
   for (const char* key : {"src_buff", "dst_buff"}) {
     for (const JsonInput& operand : entry.items_of(key)) check_operand(operand, op);
   }
-  const bool names_channels = op.is_queued() || (op.type >= signal && op.type <= flush);
-  const bool is_semaphore = op.type == sem_acquire || op.type == sem_release;
   // The loader writes them in this order.
   const std::array<std::pair<std::string_view, bool>, 4> overwrites{
-      {{"barrier_id", names_channels},
-       {"num_threadblocks", names_channels && entry.items_of("channel_ids").size() > 4},
-       {"semaphore_ids", !is_semaphore && op.type != nop && op.type != pipeline},
+      {{"barrier_id", op.uses_channels()},
+       {"num_threadblocks", op.uses_channels() && entry.items_of("channel_ids").size() > 4},
+       {"semaphore_ids", !op.code().has(trait::on_semaphores) && op.type != nop && op.type != pipeline},
        {"iter_context", op.type != pipeline}}};
   for (const auto& [key, does_harm] : overwrites) {
     if (does_harm && entry.contains(key)) {

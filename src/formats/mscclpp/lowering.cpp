@@ -9,6 +9,12 @@
 namespace chunkproof::mscclpp {
 namespace {
 
+CounterKind kind_in_graph(PlanCounter::Kind kind) {
+  if (kind == PlanCounter::Kind::channel) return CounterKind::count;
+  if (kind == PlanCounter::Kind::semaphore) return CounterKind::semaphore;
+  return kind == PlanCounter::Kind::queue ? CounterKind::queue : CounterKind::shut;
+}
+
 using Role = Execution::Strand::Role;
 
 EventId event_of(MoveId move) {
@@ -160,11 +166,10 @@ class Synchronisation {
       packets_[{*move.cell, call}].takes.push_back({event, event, Strength::executes_before});
     if (!move.counter) return;
 
-    constexpr std::array kinds{CounterKind::count, CounterKind::semaphore, CounterKind::shut, CounterKind::queue};
     const PlanCounter& source = execution_.counters[move.counter->index()];
     // One rank makes all posts and one all takes, call after call, so a counter that ends as it began starts anew.
     Counter& counter = counters_[{*move.counter, source.kind == PlanCounter::Kind::queue ? 0 : call}];
-    counter.kind = kinds.at(static_cast<std::size_t>(source.kind));
+    counter.kind = kind_in_graph(source.kind);
     counter.initial = source.initial;
     if (move.operation == Operation::post || move.operation == Operation::request)
       counter.posts.push_back({event, strength});

@@ -24,8 +24,8 @@ std::string operands_text(const std::vector<PlanOperand>& operands, std::string_
   std::vector<std::string> parts;
   for (const PlanOperand& operand : operands) {
     parts.push_back(operand_text(operand.first, operand.size));
-    if (operand.where == PlanOperand::Where::remote) parts.back() += fmt::format(" of rank {}", operand.ranks.front());
-    if (operand.where == PlanOperand::Where::group) parts.back() += " of " + counted(operand.ranks.size(), "rank");
+    if (operand.where == Where::remote) parts.back() += fmt::format(" of rank {}", operand.ranks.front());
+    if (operand.where == Where::group) parts.back() += " of " + counted(operand.ranks.size(), "rank");
   }
   return list_text(std::move(parts), separator);
 }
@@ -59,7 +59,7 @@ ShownStep shown(const Plan& plan, StepRef ref, std::string text) {
 
 std::string op_text(const PlanOp& op) {
   if (moves_data(op.type)) {
-    const bool adds = op.sources.size() > 1 && op.type != OpType::ppkt && op.type > OpType::get;
+    const bool adds = !op.code().has(trait::in_pairs) && op.type != OpType::copy;
     return fmt::format("{} -> {}", operands_text(op.sources, adds ? " + " : ", "),
                        operands_text(op.destinations, ", "));
   }
@@ -90,10 +90,8 @@ Location PlanNarrator::chunk_of(MoveId access) const {
   Location chunk = execution_.layout.in_chunks(execution_.layout.location(cell));
   if (chunk.chunk.buffer != Buffer::scratch) return chunk;
   const CellExtent& extent = execution_.extents[cell.index()];
-  const std::int32_t scale = extent.is_packets ? 2 : 1;
-  chunk.chunk.offset = scratch_chunk_at(plan_, chunk.rank, scale * extent.byte, execution_.layout.placement(),
-                                        execution_.calls, execution_.turn(access).call) /
-                       scale;
+  chunk.chunk.offset = scratch_chunk_at(plan_, {chunk.rank, Buffer::scratch, extent.is_packets, extent.byte},
+                                        execution_.layout.placement(), execution_.calls, execution_.turn(access).call);
   return chunk;
 }
 
@@ -215,7 +213,7 @@ Narrator::RaceWords PlanNarrator::word_race(const EventGraph& graph, const Linea
   }
 
   RaceWords words{fmt::format("{} and {} in no fixed order", access_text(graph, first), access_text(graph, second))};
-  if (std::max(graph[first].kind, graph[second].kind) == EventKind::spoil) {
+  if (graph[first].kind == EventKind::spoil || graph[second].kind == EventKind::spoil) {
     words.advice = "keep packets and plain data apart: packet chunk k takes up plain scratch chunks 2k and 2k+1";
   } else if (graph[first].is_packet && graph[second].is_packet) {
     words.advice = "a packet slot carries one value in a call: give each value a slot of its own";

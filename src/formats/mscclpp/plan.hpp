@@ -12,67 +12,18 @@
 
 #include "core/step_types.hpp"
 #include "core/steps.hpp"
+#include "formats/mscclpp/opcodes.hpp"
 
 namespace chunkproof::mscclpp {
 
 using SemaphoreId = Id<struct SemaphoreTag>;
 using BarrierId = Id<struct BarrierTag>;
 
-/// Named as in the file.
-enum class OpType : std::uint8_t {
-  copy,
-  put,
-  pws,
-  pwsf,
-  get,
-  re,
-  res,
-  rre,
-  rres,
-  glres,
-  gstore,
-  cpkt,
-  upkt,
-  ppkt,
-  rppkt,
-  repkt,
-  respkt,
-  recpkt,
-  recspkt,
-  gstorepkt,
-  signal,
-  rlxsignal,
-  wait,
-  rlxwait,
-  flush,
-  sem_release,
-  sem_acquire,
-  nop,
-  barrier,
-  pipeline,
-  unknown,
-};
-constexpr Names<OpType, 30> op_type_names{
-    {"copy",   "put",       "pws",  "pwsf",    "get",   "re",          "res",         "rre",    "rres",    "glres",
-     "gstore", "cpkt",      "upkt", "ppkt",    "rppkt", "repkt",       "respkt",      "recpkt", "recspkt", "gstorepkt",
-     "signal", "rlxsignal", "wait", "rlxwait", "flush", "sem_release", "sem_acquire", "nop",    "barrier", "pipeline"}};
-
-constexpr bool moves_data(OpType type) {
-  return type <= OpType::gstorepkt;
-}
-constexpr bool moves_packets(OpType type) {
-  return type >= OpType::cpkt && type <= OpType::gstorepkt;
-}
-
-constexpr bool adds_plain_data(OpType type) {
-  return type >= OpType::re && type <= OpType::rres;
-}
-
 enum class ChannelType : std::uint8_t { none, memory, port, multicast };
 constexpr Names<ChannelType, 4> channel_type_names{{"none", "memory", "port", "switch"}};
 
 struct PlanOperand {
-  enum class Where : std::uint8_t { local, remote, group };
+  using Where = mscclpp::Where;
 
   Where where = Where::local;
   /// Whose buffer it is: the operation's own rank, a peer, or every member of a switch group.
@@ -133,8 +84,13 @@ struct PlanOp {
   std::uint32_t line = 0;
   std::string path;
 
+  const Opcode& code() const { return opcode(type); }
   /// Whether it only queues requests, which a host thread serves later.
   bool is_queued() const { return moves_data(type) && channel_type == ChannelType::port; }
+  bool uses_channels() const {
+    using namespace trait;
+    return moves_data(type) ? is_queued() : code().has(signals | waits | flushes) && !code().has(on_semaphores);
+  }
   /// Whether each round moves another part. Packet operations move everything in every round.
   bool has_window() const { return is_in_loop && !moves_packets(type); }
 };

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "formats/mscclpp/unrolling/flows.hpp"
+
 namespace chunkproof::mscclpp {
 namespace {
 
@@ -12,7 +14,7 @@ bool is_scratch(const PlanOperand& operand) {
 
 bool ignores_half(const PlanOp& op) {
   const auto is_far_scratch = [&](const PlanOperand& operand) {
-    return is_scratch(operand) && (operand.where != PlanOperand::Where::local || op.is_queued());
+    return is_scratch(operand) && (operand.where != Where::local || op.is_queued());
   };
   return !moves_packets(op.type) &&
          (std::ranges::any_of(op.sources, is_far_scratch) || std::ranges::any_of(op.destinations, is_far_scratch));
@@ -20,13 +22,12 @@ bool ignores_half(const PlanOp& op) {
 
 bool is_overlaid(const Plan& plan, const PlanOperand& operand) {
   const PlanGpu& gpu = plan.gpus.front();
-  return plan.in_place && gpu.input_chunks != gpu.output_chunks &&
-         operand.first.buffer == (gpu.input_chunks < gpu.output_chunks ? Buffer::input : Buffer::output);
+  return plan.in_place && is_smaller_buffer({gpu.input_chunks, gpu.output_chunks}, operand.first.buffer);
 }
 
 bool lands_on_own_share(const Plan& plan, const PlanOp& op) {
   const auto is_smaller = [&](const PlanOperand& operand) {
-    return operand.where != PlanOperand::Where::local && is_overlaid(plan, operand);
+    return operand.where != Where::local && is_overlaid(plan, operand);
   };
   return std::ranges::any_of(op.sources, is_smaller) || std::ranges::any_of(op.destinations, is_smaller);
 }
@@ -41,7 +42,7 @@ std::vector<std::string_view> quirks_of(const Plan& plan, const PlanOp& op) {
   const auto lies_elsewhere = [&](const PlanOperand& source) {
     return source.first.buffer != op.sources.front().first.buffer;
   };
-  const bool is_put = op.type == put || op.type == pws || op.type == pwsf || op.type == ppkt;
+  const bool is_put = op.code().has(trait::in_pairs) && op.code().has(trait::ports);
   const bool may_wrap = op.is_in_loop && plan.reuses_scratch;
   add_if(op.type == get && !std::ranges::equal(op.sources, op.destinations, {}, offset_of, offset_of),
          "swaps the offsets of a get: it reads the peer at the destination's index and writes at the source's");
@@ -53,7 +54,7 @@ std::vector<std::string_view> quirks_of(const Plan& plan, const PlanOp& op) {
       "reads a port request's source from the start of the larger in-place buffer, not from the rank's share");
   add_if(is_put && !op.is_queued() && std::ranges::any_of(op.sources, lies_elsewhere),
          "reads every source of a memory put from the first source's buffer");
-  add_if((op.type == pws || op.type == pwsf) && !op.is_queued(),
+  add_if(is_put && op.code().has(trait::signals) && !op.is_queued(),
          "sends no signal for a pws or pwsf on a memory channel");
   add_if(
       (op.type == re || op.type == res) && may_wrap &&

@@ -11,8 +11,6 @@
 namespace chunkproof::mscclpp {
 namespace {
 
-using Where = PlanOperand::Where;
-
 constexpr std::int64_t most_int = std::numeric_limits<std::int32_t>::max();
 constexpr Names<Where, 3> operand_keys{{"type", "buffer_id", "switch_channel_id"}};
 
@@ -41,23 +39,10 @@ void require_position(const JsonInput& entry, std::size_t position) {
   entry["id"].reject(fmt::format("must be {}, since the executor goes by position", position));
 }
 
-/// Where the executor looks for an operand. It does not check, and would read one kind of id as another.
-Where where_of(OpType type, bool is_source, std::size_t position) {
-  using enum OpType;
-  if (is_source) {
-    if (type == glres) return Where::group;
-    return type == get || (position > 0 && (type == rre || type == rres)) ? Where::remote : Where::local;
-  }
-  if (type == glres || type == gstore || type == gstorepkt) return Where::group;
-  if (type == put || type == pws || type == pwsf || type == ppkt || type == rppkt || type == flush)
-    return Where::remote;
-  if (type == get) return Where::local;
-  return position < (type == recpkt || type == recspkt ? 2U : 1U) ? Where::local : Where::remote;
-}
-
-bool can_use_ports(OpType type) {
-  using enum OpType;
-  return type == put || type == pws || type == pwsf || type == ppkt || type == rppkt;
+/// The executor does not check where an operand lies, and would read one kind of id as another. It loads the results
+/// that it ignores as remote ones.
+Where where_of_destination(const Signature& side, std::size_t position) {
+  return position < side.used_of(position + 1) || side.where(0) == Where::group ? side.where(position) : Where::remote;
 }
 
 class GpuReader {
@@ -184,12 +169,12 @@ class GpuReader {
       op.barrier = BarrierId(entry["barrier_id"].integer(0, most_int));
       op.barrier_size = entry["num_threadblocks"].integer(1, most_int);
     }
-    if (op.type == OpType::sem_acquire || op.type == OpType::sem_release) {
+    if (op.code().has(trait::on_semaphores)) {
       for (const JsonInput& id : entry["semaphore_ids"].items()) {
         op.semaphores.emplace_back(&item_named(id, gpu_.semaphores, "rank", "semaphore") - gpu_.semaphores.data());
       }
     }
-    if (op.is_queued() || (op.type >= OpType::signal && op.type <= OpType::flush)) read_channels(entry, op);
+    if (op.uses_channels()) read_channels(entry, op);
     loader_.check_unused_keys(entry, op);
     return op;
   }
@@ -210,14 +195,15 @@ class GpuReader {
   }
 
   void read_operands(const JsonInput& entry, PlanOp& op) {
-    for (const JsonInput& operand : entry["src_buff"].items()) {
-      op.sources.push_back(read_operand(operand, op, where_of(op.type, true, op.sources.size())));
-    }
+    const Opcode& code = op.code();
+    for (const JsonInput& operand : entry["src_buff"].items())
+      op.sources.push_back(read_operand(operand, op, code.sources.where(op.sources.size())));
     for (const JsonInput& operand : entry["dst_buff"].items()) {
-      op.destinations.push_back(read_operand(operand, op, where_of(op.type, false, op.destinations.size())));
+      op.destinations.push_back(
+          read_operand(operand, op, where_of_destination(code.destinations, op.destinations.size())));
     }
-    if (!can_use_ports(op.type) && op.channel_type == ChannelType::port) op.channel_type = ChannelType::none;
-    const std::size_t least = op.type == OpType::recpkt || op.type == OpType::recspkt ? 2 : 1;
+    if (!code.has(trait::ports) && op.channel_type == ChannelType::port) op.channel_type = ChannelType::none;
+    const std::size_t least = std::max<std::size_t>(1, code.destinations.fixed());
     if (op.sources.empty() || op.destinations.size() < least) {
       entry.reject(fmt::format("{} needs a source and {}", op.name, counted(least, "destination")));
     }
@@ -225,8 +211,7 @@ class GpuReader {
       if (operands->size() > 1 && operands->front().where == Where::group)
         entry.reject("has several switch operands on one side, and the executor has room for one");
     }
-    const bool goes_in_pairs = op.type == OpType::get || (can_use_ports(op.type) && op.type != OpType::rppkt);
-    if (goes_in_pairs && op.sources.size() != op.destinations.size()) {
+    if (code.has(trait::in_pairs) && op.sources.size() != op.destinations.size()) {
       entry.reject(fmt::format("{} needs as many sources as destinations", op.name));
     }
   }
@@ -245,9 +230,10 @@ class GpuReader {
     } else if (where == Where::group) {
       memory = item_named(*id, of_block_.memories[ChannelType::multicast], "block", "switch channel");
     } else {
-      if (op.channel_type != ChannelType::memory && (op.channel_type != ChannelType::port || !can_use_ports(op.type))) {
+      const bool can_use_ports = op.code().has(trait::ports);
+      if (op.channel_type != ChannelType::memory && (op.channel_type != ChannelType::port || !can_use_ports)) {
         entry.reject(fmt::format("is remote, so its {} needs the channel_type memory{}", op.name,
-                                 can_use_ports(op.type) ? " or port" : ""));
+                                 can_use_ports ? " or port" : ""));
       }
       memory = item_named(*id, of_block_.memories[op.channel_type], "block", "remote buffer");
       operand.slot = id->integer(0, most_int);

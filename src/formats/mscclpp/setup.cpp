@@ -39,7 +39,8 @@ void check_size_range(const Plan& plan, Findings& findings) {
 
 void check_operators(const Plan& plan, Findings& findings) {
   for_each_op(plan, [&](StepRef ref, const PlanOp& op) {
-    if (op.other_operator.empty() || !moves_data(op.type) || (op.sources.size() < 2 && op.type != OpType::glres))
+    if (op.other_operator.empty() || !moves_data(op.type) ||
+        (op.sources.size() < 2 && op.code().routine != Routine::switch_sum))
       return;
     findings.add(Kind::loader_mismatch, "operator", Occurrence::at(ref), [&] {
       return Finding{

@@ -139,14 +139,15 @@ void warn_of_overwritten_input(const Plan& plan, Findings& findings) {
 
 Finding explain_overrun(const Plan& plan, const PlanTask& task, const AddressFault& fault) {
   const auto [rank, chunk] = *fault.overrun;
-  const std::array sizes{task.buffers[rank.index()].input, task.buffers[rank.index()].output,
-                         plan.gpus[rank.index()].scratch_chunks};
-  Finding finding{.message = fmt::format(
-                      "rank {} reaches {}{} of rank {}, whose {} has {}", fault.turn.step.rank,
-                      fault.is_packets ? "packets in " : "", operand_text(chunk), rank, buffer_words[chunk.buffer],
-                      counted(static_cast<std::uint64_t>(sizes.at(static_cast<std::size_t>(chunk.buffer))), "chunk")),
-                  .advice = "correct the index or size, or raise the chunk count",
-                  .location = fault.overrun};
+  const BufferSizes& sizes = task.buffers[rank.index()];
+  std::int32_t size = chunk.buffer == Buffer::input ? sizes.input : sizes.output;
+  if (chunk.buffer == Buffer::scratch) size = plan.gpus[rank.index()].scratch_chunks;
+  Finding finding{
+      .message = fmt::format("rank {} reaches {}{} of rank {}, whose {} has {}", fault.turn.step.rank,
+                             fault.is_packets ? "packets in " : "", operand_text(chunk), rank,
+                             buffer_words[chunk.buffer], counted(static_cast<std::uint64_t>(size), "chunk")),
+      .advice = "correct the index or size, or raise the chunk count",
+      .location = fault.overrun};
   if (fault.is_packets && !plan.has_room_for_packets && !plan.reuses_scratch)
     finding.advice = "set the protocol to LL, which doubles the scratch for packets";
   if (fault.turn.round > 0)

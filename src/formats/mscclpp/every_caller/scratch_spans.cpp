@@ -19,8 +19,7 @@ Condition hold_byte(const Plan& plan, const ScratchSpans& spans, const Amount& c
     const Amount stride = span.ring ? smaller(chunk_bytes, *span.ring) : chunk_bytes;
     const Amount offset = (span.is_packets ? byte / 2 : byte) - stride * span.first_chunk;
     const Amount start = slice_start(plan, span.operand_chunks, span.slice, chunk_bytes);
-    const Amount length = slice_start(plan, span.flow_chunks, {span.slice.index + 1, span.slice.count}, chunk_bytes) -
-                          slice_start(plan, span.flow_chunks, span.slice, chunk_bytes);
+    const Amount length = slice_length(plan, span.flow_chunks, span.slice, chunk_bytes);
     Condition is_within = start <= offset && offset < start + length;
     if (span.wraps) {
       is_within = is_within && offset < start + *span.ring;

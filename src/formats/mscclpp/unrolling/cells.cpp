@@ -121,11 +121,10 @@ Layout Cells::layout() const {
   }
   for (Rank rank(0); rank.value < addressing_.plan().ranks(); ++rank.value) {
     std::vector<std::int32_t>& chunks = cutting.scratch_chunks.emplace_back();
-    for (const std::int32_t scale : {1, 2}) {
-      for (const auto& [start, piece] : scratch_[space_of(rank, scale == 2)].pieces)
-        chunks.push_back(scratch_chunk_at(addressing_.plan(), rank, scale * start, addressing_.placement(), calls,
-                                          piece.first_call) /
-                         scale);
+    for (const bool is_packets : {false, true}) {
+      for (const auto& [start, piece] : scratch_[space_of(rank, is_packets)].pieces)
+        chunks.push_back(scratch_chunk_at(addressing_.plan(), {rank, Buffer::scratch, is_packets, start},
+                                          addressing_.placement(), calls, piece.first_call));
     }
   }
   return {addressing_.buffers(), addressing_.placement(), std::move(cutting)};

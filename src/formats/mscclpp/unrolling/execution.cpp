@@ -171,16 +171,15 @@ class Unroller {
   }
 
   void add_request(Rank rank, const PlanOp& op, std::size_t entry, const Transfer* transfer) {
-    using enum OpType;
     PlanCounter link{PlanCounter::Kind::queue, rank, op.channels[entry].peer, ChannelType::port,
                      op.channels[entry].ordinal};
     Request request{
         .issue = add({.operation = Operation::request, .thread_group = thread(entry), .counter = counter(link)}),
         .transfer = transfer};
-    if (op.type == pwsf || op.type == flush)
+    if (op.code().has(trait::flushes))
       request.flush = add({.operation = Operation::flush, .thread_group = thread(entry)});
     link.kind = PlanCounter::Kind::channel;
-    if (op.type == pws || op.type == pwsf || op.type == signal || op.type == rlxsignal) request.signal = counter(link);
+    if (op.code().has(trait::signals)) request.signal = counter(link);
     requests_.push_back(request);
   }
 
@@ -202,7 +201,7 @@ class Unroller {
       for (const Transfer& transfer : work.transfers) add_lanes(transfer, true, true);
       return;
     }
-    if (op.type == OpType::rppkt && !work.transfers.empty()) {
+    if (op.code().sources.has_packets(0) && !work.transfers.empty()) {
       add_lanes(work.transfers.front(), true, false);
       add({Operation::sync});
     }
@@ -211,12 +210,11 @@ class Unroller {
   }
 
   void add_signals(Rank rank, const PlanOp& op) {
-    using enum OpType;
     const bool is_port = op.channel_type == ChannelType::port;
-    const bool is_relaxed = !is_port && (op.type == rlxsignal || op.type == rlxwait);
+    const bool is_relaxed = !is_port && op.code().has(trait::relaxed);
     for (std::size_t entry = 0; entry < op.channels.size(); ++entry) {
       const auto [peer, ordinal] = op.channels[entry];
-      if (op.type == wait || op.type == rlxwait) {
+      if (op.code().has(trait::waits)) {
         add_take(thread(entry), counter({PlanCounter::Kind::channel, peer, rank, op.channel_type, ordinal}),
                  is_relaxed);
       } else if (is_port) {
@@ -235,7 +233,7 @@ class Unroller {
       const SemaphoreId id = op.semaphores[entry];
       const CounterId which = counter({PlanCounter::Kind::semaphore, rank, rank, ChannelType::none, id.value,
                                        plan_.gpus[rank.index()].semaphores[id.index()]});
-      if (op.type == OpType::sem_acquire) {
+      if (op.code().has(trait::waits)) {
         add_take(thread(entry), which, false);
       } else {
         add({.operation = Operation::post, .thread_group = thread(entry), .counter = which});
@@ -249,7 +247,7 @@ class Unroller {
     const PlanOp& op = plan_.op(work.turn.step);
     if (moves_data(op.type)) {
       add_transfers(work, op);
-    } else if (op.type == OpType::flush) {
+    } else if (op.code().has(trait::flushes)) {
       // It counts its channels by its destinations, and compilers give it none.
       for (std::size_t entry = 0; entry < op.destinations.size(); ++entry) add_request(rank, op, entry, nullptr);
     } else if (op.type == OpType::barrier && op.barrier_size > 1) {
@@ -257,7 +255,7 @@ class Unroller {
     } else if (op.type == OpType::barrier || op.type == OpType::nop) {
       add({Operation::sync});
     } else {
-      op.semaphores.empty() ? add_signals(rank, op) : add_semaphores(rank, op);
+      op.code().has(trait::on_semaphores) ? add_semaphores(rank, op) : add_signals(rank, op);
     }
   }
 

@@ -7,18 +7,19 @@
 namespace chunkproof::mscclpp {
 namespace {
 
+/// The value of the executor's BufferType::SCRATCH.
+constexpr std::int32_t scratch_type_number = 2;
+
 class FlowMaker {
  public:
   FlowMaker(const Plan& plan, const Bases& bases, Rank rank, const PlanOp& op)
-      : plan_(plan), bases_(bases), rank_(rank), op_(op), from_(op.sources), to_(op.destinations) {}
+      : plan_(plan), bases_(bases), rank_(rank), op_(op), code_(op.code()), from_(op.sources), to_(op.destinations) {}
 
   std::vector<Flow> flows() && {
-    using enum OpType;
-    if (op_.type == put || op_.type == pws || op_.type == pwsf || op_.type == ppkt) {
-      for (std::size_t entry = 0; entry < to_.size(); ++entry) add_put(from_[entry], to_[entry]);
-    } else if (op_.type == get) {
-      for (std::size_t entry = 0; entry < to_.size(); ++entry) add_get(from_[entry], to_[entry]);
-    } else if (op_.type == rppkt) {
+    if (code_.has(trait::in_pairs)) {
+      for (std::size_t entry = 0; entry < to_.size(); ++entry)
+        from_[entry].where == Where::remote ? add_get(from_[entry], to_[entry]) : add_put(from_[entry], to_[entry]);
+    } else if (code_.has(trait::ports)) {
       for (std::size_t entry = 0; entry < to_.size(); ++entry) {
         if (entry == 0 || op_.is_queued()) add_packets(open(from_[0]).sources, from_[0]);
         add_packets(made_.back().destinations, to_[entry]);
@@ -26,7 +27,8 @@ class FlowMaker {
     } else if (moves_data(op_.type)) {
       Flow& flow = open(from_[0]);
       add_terms(flow.sources);
-      add_results(flow.destinations);
+      for (std::size_t index = 0; index < code_.destinations.used_of(to_.size()); ++index)
+        add(flow.destinations, to_[index], code_.destinations.has_packets(index));
       flow.leads_from_input_to_output = bases_.are_one(rank_, from_[0].first.buffer, Buffer::input) &&
                                         bases_.are_one(rank_, to_[0].first.buffer, Buffer::output);
     }
@@ -36,7 +38,7 @@ class FlowMaker {
  private:
   Flow& open(const PlanOperand& measure) {
     Width width = moves_packets(op_.type) ? Width::packet : Width::plain;
-    if (op_.type == OpType::glres) width = Width::multicast;
+    if (code_.routine == Routine::switch_sum) width = Width::multicast;
     return made_.emplace_back(Flow{.size = measure.size, .width = width});
   }
 
@@ -45,7 +47,7 @@ class FlowMaker {
   /// The memory that `operand` names, at the offset of `offset`. A port request counts its source from the start of
   /// the allocation.
   void add_plain(std::vector<FlowEnd>& ends, const PlanOperand& operand, const PlanOperand& offset) const {
-    const bool is_local = operand.where == PlanOperand::Where::local;
+    const bool is_local = operand.where == Where::local;
     for (const Rank rank : operand.ranks) {
       ends.push_back({.rank = rank,
                       .buffer = operand.first.buffer,
@@ -57,8 +59,6 @@ class FlowMaker {
     }
   }
 
-  void add_plain(std::vector<FlowEnd>& ends, const PlanOperand& operand) const { add_plain(ends, operand, operand); }
-
   void add_packets(std::vector<FlowEnd>& ends, const PlanOperand& operand) const {
     if (operand.first.buffer != Buffer::scratch)
       throw Undecided(fmt::format("{} has packets outside scratch, which are not modelled", op_.path));
@@ -66,13 +66,17 @@ class FlowMaker {
       ends.push_back({rank, Buffer::scratch, true, operand.first, operand.size, false, plan_.alternates_scratch});
   }
 
+  void add(std::vector<FlowEnd>& ends, const PlanOperand& operand, bool has_packets) const {
+    has_packets ? add_packets(ends, operand) : add_plain(ends, operand, operand);
+  }
+
   /// On a memory channel, every source is read from the first one's buffer.
   void add_put(const PlanOperand& source, const PlanOperand& destination) {
-    const bool writes_packets = op_.type == OpType::ppkt;
+    const bool writes_packets = code_.destinations.has_packets(0);
     Flow& flow = open(writes_packets ? source : destination);
     writes_packets&& op_.is_queued() ? add_packets(flow.sources, source)
                                      : add_plain(flow.sources, op_.is_queued() ? source : from_[0], source);
-    writes_packets ? add_packets(flow.destinations, destination) : add_plain(flow.destinations, destination);
+    add(flow.destinations, destination, writes_packets);
   }
 
   /// Each side gets the other's offset, and the remote one's includes its base.
@@ -83,28 +87,18 @@ class FlowMaker {
     flow.destinations.back().first.offset += std::exchange(flow.sources.back().base, 0);
   }
 
+  /// Packets are polled before the first source is read.
   void add_terms(std::vector<FlowEnd>& ends) const {
-    using enum OpType;
-    const OpType type = op_.type;
-    const bool adds_packets = type == repkt || type == respkt || type == recpkt || type == recspkt;
-    for (std::size_t index = 1; adds_packets && index < from_.size(); ++index) add_packets(ends, from_[index]);
-    type == upkt || type == gstorepkt ? add_packets(ends, from_[0]) : add_plain(ends, from_[0]);
-    for (std::size_t index = 1; adds_plain_data(type) && index < from_.size(); ++index) {
-      add_plain(ends, from_[index]);
-      if (type != re && type != res) continue;
+    const std::size_t used = code_.sources.used_of(from_.size());
+    const bool adds_packets = code_.sources.has_packets(1);
+    for (std::size_t index = 1; adds_packets && index < used; ++index) add_packets(ends, from_[index]);
+    add(ends, from_[0], code_.sources.has_packets(0));
+    for (std::size_t index = 1; !adds_packets && index < used; ++index) {
+      add_plain(ends, from_[index], from_[index]);
+      if (from_[index].where != Where::local) continue;
       // Whether it wraps is decided by the destination in its position, whose id passes for a type.
-      const bool passes_for_scratch = index < to_.size() && to_[index].slot == static_cast<int>(Buffer::scratch);
+      const bool passes_for_scratch = index < to_.size() && to_[index].slot == scratch_type_number;
       ends.back().wraps = wraps_in(passes_for_scratch ? Buffer::scratch : Buffer::input);
-    }
-  }
-
-  void add_results(std::vector<FlowEnd>& ends) const {
-    using enum OpType;
-    const OpType type = op_.type;
-    type == cpkt || type == gstorepkt ? add_packets(ends, to_[0]) : add_plain(ends, to_[0]);
-    for (std::size_t index = 1; index < to_.size(); ++index) {
-      if (type == res || type == rres) add_plain(ends, to_[index]);
-      if (type == respkt || type == recspkt || (type == recpkt && index == 1)) add_packets(ends, to_[index]);
     }
   }
 
@@ -112,6 +106,7 @@ class FlowMaker {
   const Bases& bases_;
   Rank rank_;
   const PlanOp& op_;
+  const Opcode& code_;
   const std::vector<PlanOperand>& from_;
   const std::vector<PlanOperand>& to_;
   std::vector<Flow> made_;
@@ -119,10 +114,8 @@ class FlowMaker {
 
 }  // namespace
 
-bool Bases::is_overlaid(Rank owner, Buffer buffer) const {
-  const BufferSizes& sizes = buffers[owner.index()];
-  return placement == Placement::in_place && buffer != Buffer::scratch &&
-         (buffer == Buffer::input ? sizes.input < sizes.output : sizes.output < sizes.input);
+bool is_smaller_buffer(const BufferSizes& sizes, Buffer buffer) {
+  return sizes.input != sizes.output && buffer == (sizes.input < sizes.output ? Buffer::input : Buffer::output);
 }
 
 bool Bases::are_one(Rank rank, Buffer one, Buffer other) const {

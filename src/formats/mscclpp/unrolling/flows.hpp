@@ -10,13 +10,17 @@
 
 namespace chunkproof::mscclpp {
 
+/// Of input and output. In place it lies within the larger.
+bool is_smaller_buffer(const BufferSizes& sizes, Buffer buffer);
+
 /// Where input and output begin in their allocations.
 struct Bases {
   const std::vector<BufferSizes>& buffers;
   Placement placement = Placement::in_place;
 
-  /// Whether it is the smaller of two buffers in place, which lies within the larger.
-  bool is_overlaid(Rank owner, Buffer buffer) const;
+  bool is_overlaid(Rank owner, Buffer buffer) const {
+    return placement == Placement::in_place && is_smaller_buffer(buffers[owner.index()], buffer);
+  }
   /// In chunks. The executor takes its own rank's share for a peer's too.
   std::int32_t of(Rank accessor, Rank owner, Buffer buffer) const {
     return is_overlaid(owner, buffer) ? buffers[accessor.index()].overlay_offset : 0;

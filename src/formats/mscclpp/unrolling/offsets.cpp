@@ -42,16 +42,16 @@ Amount slice_start(const Plan& plan, std::int32_t chunks, PlanOp::Slice slice, c
   return (units / slice.count * slice.index + smaller(slice.index, units % slice.count)) * plan.alignment;
 }
 
+Amount slice_length(const Plan& plan, std::int32_t chunks, PlanOp::Slice slice, const Amount& chunk_bytes) {
+  return slice_start(plan, chunks, {slice.index + 1, slice.count}, chunk_bytes) -
+         slice_start(plan, chunks, slice, chunk_bytes);
+}
+
 Amount Offsets::start(const FlowEnd& end) const {
   const std::int64_t ring = end.wraps ? ring_bytes(plan_, rank_) : 0;
   const Amount stride = end.first.buffer == Buffer::scratch ? scratch_stride(plan_, rank_, chunk_bytes_) : chunk_bytes_;
   return stride * end.first.offset + slice_start(plan_, end.size, op_.slice, chunk_bytes_) +
          (ring > 0 ? window() % ring : window());
-}
-
-Amount Offsets::slice_length(const Flow& flow) const {
-  return slice_start(plan_, flow.size, {op_.slice.index + 1, op_.slice.count}, chunk_bytes_) -
-         slice_start(plan_, flow.size, op_.slice, chunk_bytes_);
 }
 
 Amount Offsets::length(const Flow& flow) const {

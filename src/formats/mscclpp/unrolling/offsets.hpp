@@ -29,6 +29,7 @@ Amount rounds_of(const PlanOp::Loop& loop, const Amount& chunk_bytes);
 
 /// Where a slice of an operand of `chunks` begins. The first slices take one unit more than the others.
 Amount slice_start(const Plan& plan, std::int32_t chunks, PlanOp::Slice slice, const Amount& chunk_bytes);
+Amount slice_length(const Plan& plan, std::int32_t chunks, PlanOp::Slice slice, const Amount& chunk_bytes);
 
 /// One round of an operation in a call of one size.
 class Offsets {
@@ -41,7 +42,9 @@ class Offsets {
   Amount base(const FlowEnd& end) const { return chunk_bytes_ * end.base; }
   Amount length(const Flow& flow) const;
   /// The length over all rounds.
-  Amount slice_length(const Flow& flow) const;
+  Amount slice_length(const Flow& flow) const {
+    return mscclpp::slice_length(plan_, flow.size, op_.slice, chunk_bytes_);
+  }
   /// What is left of the slice is unsigned, so in a round that begins past its end a whole unit is moved.
   Condition is_past_slice(const Flow& flow) const;
 

@@ -99,7 +99,7 @@ class Ceiling {
     const std::int64_t scale = end.is_packets ? 2 : 1;
     std::int64_t start = scale * end.first.offset;
     if (end.buffer == Buffer::scratch && end.follows_half) start += chunks_in_half(plan_, rank, placement_);
-    if (end.rank != rank || op.type == OpType::glres) start += end.base;
+    if (end.rank != rank || op.code().routine == Routine::switch_sum) start += end.base;
     lower((offset_range - 1) / std::max(start, scale * flow.size), PlanSizes::Limit::offsets);
     if (op.slice.index > 0 || op.has_window())
       lower(offset_range / (start + scale * flow.size), PlanSizes::Limit::offsets);

@@ -25,19 +25,21 @@ std::int64_t dealing_of(const PlanOp& op, const Transfer& transfer) {
   const std::int64_t shift =
       transfer.sources.front().byte % word_bytes * word_bytes + transfer.destinations.front().byte % word_bytes;
   if (shift == 0 && transfer.bytes % word_bytes == 0) return 0;
-  const std::int64_t kind = (adds_plain_data(op.type) ? 1 : 0) + (op.type == OpType::gstore ? 2 : 0);
+  const std::int64_t kind = op.code().routine == Routine::sum ? 1 : op.code().routine == Routine::switch_store ? 2 : 0;
   return (transfer.bytes * word_bytes * word_bytes + shift) * 3 + kind;
 }
 
 }  // namespace
 
-std::int32_t scratch_chunk_at(const Plan& plan, Rank rank, std::int64_t byte, Placement placement,
-                              const CallSizes& calls, std::int32_t call) {
-  const std::int64_t half = second_half(plan, rank, placement, calls);
+std::int32_t scratch_chunk_at(const Plan& plan, const Address& address, Placement placement, const CallSizes& calls,
+                              std::int32_t call) {
+  const std::int32_t scale = address.is_packets ? 2 : 1;
+  std::int64_t byte = scale * address.byte;
+  const std::int64_t half = second_half(plan, address.rank, placement, calls);
   if (plan.alternates_scratch && byte >= half) byte -= half;
-  const std::int64_t stride = scratch_stride(plan, rank, calls[call]).value;
-  return static_cast<std::int32_t>(
-      std::min<std::int64_t>(byte / (stride > 0 ? stride : calls[call]), std::numeric_limits<std::int32_t>::max()));
+  const std::int64_t stride = scratch_stride(plan, address.rank, calls[call]).value;
+  const std::int64_t chunk = byte / (stride > 0 ? stride : calls[call]);
+  return static_cast<std::int32_t>(std::min<std::int64_t>(chunk, std::numeric_limits<std::int32_t>::max()) / scale);
 }
 
 std::int64_t Addressing::room_for(const FlowEnd& end, std::int32_t call) const {

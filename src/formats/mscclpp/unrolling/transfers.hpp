@@ -51,9 +51,9 @@ struct AddressFault {
   bool is_packets = false;
 };
 
-/// The chunk that a byte of `rank`'s scratch lies in during a call, whichever half is in use.
-std::int32_t scratch_chunk_at(const Plan& plan, Rank rank, std::int64_t byte, Placement placement,
-                              const CallSizes& calls, std::int32_t call);
+/// The chunk that an address in scratch lies in during a call, whichever half is in use.
+std::int32_t scratch_chunk_at(const Plan& plan, const Address& address, Placement placement, const CallSizes& calls,
+                              std::int32_t call);
 
 class Addressing {
  public:

@@ -38,7 +38,7 @@ Condition copies_rightly(const PlanOp& op, const Flow& flow, const Offsets& offs
 Condition adds_rightly(const PlanOp& op, const Flow& flow, const Offsets& offsets) {
   const FlowEnd& source = flow.sources.front();
   const FlowEnd& result = flow.destinations.front();
-  const bool has_fixed_buffers = op.type == OpType::rre || op.type == OpType::rres;
+  const bool has_fixed_buffers = op.code().sources.where(1) == Where::remote;
   const Condition is_tail_right = known(!has_fixed_buffers || flow.leads_from_input_to_output) &&
                                   offsets.start(source) <= 0 && offsets.start(result) <= 0;
   const Amount length = offsets.length(flow);
@@ -55,18 +55,20 @@ bool may_split_words(const Plan& plan) {
 }
 
 Condition splits_words(const PlanOp& op, const Flow& flow, const Offsets& offsets) {
-  if (moves_packets(op.type)) return !fills_words(flow, offsets, payload_bytes);
+  const Routine routine = op.code().routine;
+  if (routine == Routine::packets) return !fills_words(flow, offsets, payload_bytes);
   if (op.is_queued()) return known(false);
-  if (op.type == OpType::glres) return !fills_words(flow, offsets, word_bytes);
-  if (op.type == OpType::gstore) return !fills_words(flow, offsets, int_bytes);
-  return !(adds_plain_data(op.type) ? adds_rightly(op, flow, offsets) : copies_rightly(op, flow, offsets));
+  if (routine == Routine::switch_sum) return !fills_words(flow, offsets, word_bytes);
+  if (routine == Routine::switch_store) return !fills_words(flow, offsets, int_bytes);
+  return !(routine == Routine::sum ? adds_rightly(op, flow, offsets) : copies_rightly(op, flow, offsets));
 }
 
 std::string_view word_rule_text(const PlanOp& op) {
-  if (moves_packets(op.type)) return "moves whole LL16 packets of 8 bytes";
-  if (op.type == OpType::gstore) return "moves whole words of 4 bytes";
-  if (op.type == OpType::glres || adds_plain_data(op.type)) return "adds whole words of 16 bytes";
-  return "copies words of 16 bytes, and needs both sides aligned alike";
+  const Routine routine = op.code().routine;
+  if (routine == Routine::packets) return "moves whole LL16 packets of 8 bytes";
+  if (routine == Routine::switch_store) return "moves whole words of 4 bytes";
+  return routine == Routine::copy ? "copies words of 16 bytes, and needs both sides aligned alike"
+                                  : "adds whole words of 16 bytes";
 }
 
 }  // namespace chunkproof::mscclpp
