@@ -1,6 +1,9 @@
 #include "report/junit_report.hpp"
 
-#include <map>
+#include <algorithm>
+#include <sstream>
+
+#include <pugixml.hpp>
 
 #include "report/baseline.hpp"
 #include "report/text_report.hpp"
@@ -9,20 +12,21 @@
 namespace chunkproof::report {
 namespace {
 
-/// For an attribute or for content. XML has no way to write most control characters, so they become `\xNN`.
-std::string escaped(std::string_view text) {
-  static const std::map<char, std::string_view> entities{
-      {'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'"', "&quot;"}, {'\n', "\n"}};
-  std::string xml;
-  for (const char character : valid_utf8(text)) {
-    const auto entity = entities.find(character);
-    xml += entity == entities.end() ? printable({&character, 1}) : std::string(entity->second);
-  }
-  return xml;
+/// pugixml leaves a > in an attribute as it is. It stands there as a control character, which no printable text holds.
+constexpr char angle_stand_in = '\x01';
+constexpr std::string_view written_stand_in = "&#01;";
+
+void set_attribute(pugi::xml_node element, const char* name, std::string_view text) {
+  std::string value = valid_utf8(printable(text));
+  std::ranges::replace(value, '>', angle_stand_in);
+  element.append_attribute(name) = value.c_str();
 }
 
-std::string attribute(std::string_view text) {
-  return escaped(printable(text));
+/// XML has no way to write most control characters, so they become `\xNN`.
+std::string content_of(std::string_view text) {
+  std::string content;
+  for (const char character : valid_utf8(text)) content += character == '\n' ? "\n" : printable({&character, 1});
+  return content;
 }
 
 /// The element that marks a case which did not pass. A file with no verdict on its schedule is an error and never
@@ -33,42 +37,37 @@ std::string_view outcome_of(const Result& result) {
   return result.verdict == Verdict::violated ? "failure" : "error";
 }
 
-std::string outcome_attributes(const Result& result) {
-  const auto attributes = [](std::string_view type, std::string_view message) {
-    return fmt::format(R"(type="{}" message="{}")", type, attribute(message));
-  };
-  for (const Finding& finding : result.findings) {
-    if (finding.severity == Severity::error) return attributes(kind_names[finding.kind], finding.message);
-  }
-  return attributes(verdict_names[result.verdict], result.reason);
-}
-
-std::string test_case(const Result& result) {
-  const std::string_view outcome = outcome_of(result);
-  const std::string text = escaped(text_report({result}));
-  const std::string body = outcome.empty()
-                               ? fmt::format("<system-out>{}</system-out>", text)
-                               : fmt::format("<{0} {1}>{2}</{0}>", outcome, outcome_attributes(result), text);
-  return fmt::format("    <testcase classname=\"chunkproof\" name=\"{}\">\n      {}\n    </testcase>\n",
-                     attribute(result.file), body);
+void add_test_case(pugi::xml_node suite, const Result& result) {
+  pugi::xml_node test = suite.append_child("testcase");
+  set_attribute(test, "classname", "chunkproof");
+  set_attribute(test, "name", result.file);
+  const std::string outcome(outcome_of(result));
+  pugi::xml_node body = test.append_child(outcome.empty() ? "system-out" : outcome.c_str());
+  body.text() = content_of(text_report({result})).c_str();
+  if (outcome.empty()) return;
+  const auto error = std::ranges::find(result.findings, Severity::error, &Finding::severity);
+  const bool has_error = error != result.findings.end();
+  set_attribute(body, "type", has_error ? kind_names[error->kind] : verdict_names[result.verdict]);
+  set_attribute(body, "message", has_error ? error->message : result.reason);
 }
 
 }  // namespace
 
 std::string junit_report(const std::vector<Result>& results) {
-  std::map<std::string_view, std::size_t> tally;
-  std::string cases;
-  for (const Result& result : results) {
-    ++tally[outcome_of(result)];
-    cases += test_case(result);
-  }
-  return fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
-<testsuites>
-  <testsuite name="chunkproof" tests="{}" failures="{}" errors="{}" skipped="{}">
-{}  </testsuite>
-</testsuites>
-)",
-                     results.size(), tally["failure"], tally["error"], tally["skipped"], cases);
+  pugi::xml_document document;
+  pugi::xml_node suite = document.append_child("testsuites").append_child("testsuite");
+  suite.append_attribute("name") = "chunkproof";
+  suite.append_attribute("tests") = results.size();
+  suite.append_attribute("failures") = std::ranges::count(results, "failure", outcome_of);
+  suite.append_attribute("errors") = std::ranges::count(results, "error", outcome_of);
+  suite.append_attribute("skipped") = std::ranges::count(results, "skipped", outcome_of);
+  for (const Result& result : results) add_test_case(suite, result);
+  std::ostringstream written;
+  document.save(written, "  ", pugi::format_indent | pugi::format_no_declaration);
+  std::string xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n" + written.str();
+  for (std::size_t at = 0; (at = xml.find(written_stand_in, at)) != std::string::npos;)
+    xml.replace(at, written_stand_in.size(), "&gt;");
+  return xml;
 }
 
 }  // namespace chunkproof::report
