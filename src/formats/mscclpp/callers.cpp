@@ -7,16 +7,12 @@
 namespace chunkproof::mscclpp {
 namespace {
 
-/// The first operand in a caller's buffer that is reached through what the set-up registered, not through a pointer.
-const PlanOperand* registered_operand(const PlanOp& op, bool is_local) {
-  for (const auto* operands : {&op.sources, &op.destinations}) {
-    const auto found = std::ranges::find_if(*operands, [&](const PlanOperand& operand) {
-      return operand.first.buffer != Buffer::scratch && operand.size > 0 &&
-             (operand.where == PlanOperand::Where::local ? is_local && op.is_queued() : !is_local);
-    });
-    if (found != operands->end()) return &*found;
-  }
-  return nullptr;
+/// Whether it reaches a caller's buffer through what the set-up registered, not through a pointer.
+bool uses_registered(const PlanOp& op, bool is_local) {
+  return op.has_operand([&](const PlanOperand& operand) {
+    return !operand.is_scratch() && operand.size > 0 &&
+           (operand.where == Where::local ? is_local && op.is_queued() : !is_local);
+  });
 }
 
 /// The executor sizes a double scratch from the input's allocation, or from max_message_size if that is less.
@@ -60,16 +56,15 @@ void warn_of_caller_contracts(const Plan& plan, const PlanTask& task, Findings& 
                        .steps = {shown(plan, step, op_text(op))}};
       });
     };
-    const PlanOperand* const port_source = registered_operand(op, true);
-    if (port_source != nullptr) {
+    if (uses_registered(op, true)) {
       warn("callers must pass buffers that start their allocations, since a port request counts its source from there",
            "keep to that, or copy the source to scratch and send it from there");
     }
-    if (op.type == OpType::get && registered_operand(op, false) != nullptr) {
+    if (op.type == OpType::get && uses_registered(op, false)) {
       warn("callers must pass buffers that start their allocations, since a get adds the distance to the wrong side",
            "keep to that, or let the peer put the data");
     }
-    if (plan.reuses_scratch && (port_source != nullptr || registered_operand(op, false) != nullptr)) {
+    if (plan.reuses_scratch && (uses_registered(op, true) || uses_registered(op, false))) {
       warn(
           "callers must pass buffers in the same allocations in every call, since with reuse_resources peers and "
           "ports go on using those of the first",
@@ -91,7 +86,7 @@ std::vector<std::string> assumptions_of(const Plan& plan, const PlanTask& task, 
   bool uses_halves = false;
   for_each_flow(plan, task.flows, [&](StepRef /*step*/, const PlanOp& op, const Flow& flow) {
     has_packets = has_packets || moves_packets(op.type);
-    reaches_callers_buffers = reaches_callers_buffers || registered_operand(op, false) != nullptr;
+    reaches_callers_buffers = reaches_callers_buffers || uses_registered(op, false);
     flow.for_each_end([&](const FlowEnd& end, bool /*is_written*/) {
       uses_halves = uses_halves || (end.buffer == Buffer::scratch && end.follows_half);
     });

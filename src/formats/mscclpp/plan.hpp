@@ -32,6 +32,8 @@ struct PlanOperand {
   std::int32_t size = 0;
   /// A remote operand's `buffer_id`.
   std::int32_t slot = 0;
+
+  bool is_scratch() const { return first.buffer == Buffer::scratch; }
 };
 
 /// Pairs with the channel of the same type and ordinal that the peer lists towards this rank.
@@ -85,6 +87,9 @@ struct PlanOp {
   std::string path;
 
   const Opcode& code() const { return opcode(type); }
+  bool has_operand(const auto& is_wanted) const {
+    return std::ranges::any_of(sources, is_wanted) || std::ranges::any_of(destinations, is_wanted);
+  }
   /// Whether it only queues requests, which a host thread serves later.
   bool is_queued() const { return moves_data(type) && channel_type == ChannelType::port; }
   bool uses_channels() const {

@@ -8,28 +8,15 @@
 namespace chunkproof::mscclpp {
 namespace {
 
-bool is_scratch(const PlanOperand& operand) {
-  return operand.first.buffer == Buffer::scratch;
-}
-
 bool ignores_half(const PlanOp& op) {
-  const auto is_far_scratch = [&](const PlanOperand& operand) {
-    return is_scratch(operand) && (operand.where != Where::local || op.is_queued());
-  };
-  return !moves_packets(op.type) &&
-         (std::ranges::any_of(op.sources, is_far_scratch) || std::ranges::any_of(op.destinations, is_far_scratch));
+  return moves_data(op.type) && !moves_packets(op.type) && op.has_operand([&](const PlanOperand& operand) {
+    return operand.is_scratch() && (operand.where != Where::local || op.is_queued());
+  });
 }
 
 bool is_overlaid(const Plan& plan, const PlanOperand& operand) {
   const PlanGpu& gpu = plan.gpus.front();
   return plan.in_place && is_smaller_buffer({gpu.input_chunks, gpu.output_chunks}, operand.first.buffer);
-}
-
-bool lands_on_own_share(const Plan& plan, const PlanOp& op) {
-  const auto is_smaller = [&](const PlanOperand& operand) {
-    return operand.where != Where::local && is_overlaid(plan, operand);
-  };
-  return std::ranges::any_of(op.sources, is_smaller) || std::ranges::any_of(op.destinations, is_smaller);
 }
 
 std::vector<std::string_view> quirks_of(const Plan& plan, const PlanOp& op) {
@@ -42,6 +29,9 @@ std::vector<std::string_view> quirks_of(const Plan& plan, const PlanOp& op) {
   const auto lies_elsewhere = [&](const PlanOperand& source) {
     return source.first.buffer != op.sources.front().first.buffer;
   };
+  const auto is_scratch = &PlanOperand::is_scratch;
+  const bool lands_on_own_share = op.has_operand(
+      [&](const PlanOperand& operand) { return operand.where != Where::local && is_overlaid(plan, operand); });
   const bool is_put = op.code().has(trait::in_pairs) && op.code().has(trait::ports);
   const bool may_wrap = op.is_in_loop && plan.reuses_scratch;
   add_if(op.type == get && !std::ranges::equal(op.sources, op.destinations, {}, offset_of, offset_of),
@@ -58,14 +48,14 @@ std::vector<std::string_view> quirks_of(const Plan& plan, const PlanOp& op) {
          "sends no signal for a pws or pwsf on a memory channel");
   add_if(
       (op.type == re || op.type == res) && may_wrap &&
-          std::any_of(op.sources.begin() + 1, op.sources.end(), is_scratch),
+          std::ranges::any_of(op.sources.begin() + 1, op.sources.end(), is_scratch),
       "decides by the destinations, not the sources, whether the later sources of a re or res wrap around in scratch");
-  add_if(plan.alternates_scratch && moves_data(op.type) && ignores_half(op),
+  add_if(plan.alternates_scratch && ignores_half(op),
          "uses the first half of a double scratch in every call for plain data that is remote, multicast or sent by a "
          "port");
-  add_if(op.type == get && lands_on_own_share(plan, op),
+  add_if(op.type == get && lands_on_own_share,
          "adds the rank's in-place share to where a get writes, and not to where it reads");
-  add_if(op.type != get && lands_on_own_share(plan, op),
+  add_if(op.type != get && lands_on_own_share,
          "takes a peer's smaller in-place buffer to lie at the accessing rank's own share");
   return quirks;
 }

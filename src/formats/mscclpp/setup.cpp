@@ -56,9 +56,9 @@ void check_reused_scratch(const Plan& plan, Findings& findings) {
   for_each_op(plan, [&](StepRef ref, const PlanOp& op) {
     if (!plan.reuses_scratch || !moves_data(op.type) || plan.gpus[ref.rank.index()].scratch_chunks > 0) return;
     const auto needs_count = [&](const PlanOperand& operand) {
-      return operand.first.buffer == Buffer::scratch && (!moves_packets(op.type) || operand.first.offset > 0);
+      return operand.is_scratch() && (!moves_packets(op.type) || operand.first.offset > 0);
     };
-    if (std::ranges::none_of(op.sources, needs_count) && std::ranges::none_of(op.destinations, needs_count)) return;
+    if (!op.has_operand(needs_count)) return;
     findings.add(Kind::runtime_limit, "no scratch", Occurrence::at(ref), [&] {
       return Finding{.message = fmt::format("rank {} has scratch_chunks 0, so with reuse_resources it takes the chunks "
                                             "of every scratch to have no size, and divides by that",

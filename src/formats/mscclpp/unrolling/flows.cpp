@@ -60,7 +60,7 @@ class FlowMaker {
   }
 
   void add_packets(std::vector<FlowEnd>& ends, const PlanOperand& operand) const {
-    if (operand.first.buffer != Buffer::scratch)
+    if (!operand.is_scratch())
       throw Undecided(fmt::format("{} has packets outside scratch, which are not modelled", op_.path));
     for (const Rank rank : operand.ranks)
       ends.push_back({rank, Buffer::scratch, true, operand.first, operand.size, false, plan_.alternates_scratch});

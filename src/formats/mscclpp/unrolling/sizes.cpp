@@ -169,10 +169,9 @@ std::vector<std::int64_t> telling_sizes(const Plan& plan, const PlanSizes& sizes
   std::set<std::int64_t> steps{1, 2, 3, depth / rounds_per_step + 1, 2 * depth / rounds_per_step + 2};
   steps.insert(rounds / rounds_per_step + 1);
   for_each_op(plan, [&](StepRef ref, const PlanOp& op) {
-    const auto is_scratch = [](const PlanOperand& operand) { return operand.first.buffer == Buffer::scratch; };
     const std::int64_t ring = ring_bytes(plan, ref.rank);
     if (plan.reuses_scratch && op.has_window() && op.loop.chunks * sizes.most > ring &&
-        (std::ranges::any_of(op.sources, is_scratch) || std::ranges::any_of(op.destinations, is_scratch)))
+        op.has_operand(&PlanOperand::is_scratch))
       steps.insert({ring / sizes.step, ring / sizes.step + 2});
   });
 
