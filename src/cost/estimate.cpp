@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "analysis/credits.hpp"
-#include "cost/missing_links.hpp"
 #include "cost/yardsticks.hpp"
 #include "formats/msccl/lowering.hpp"
+#include "formats/msccl/narrator.hpp"
 #include "formats/msccl/wait_cycle.hpp"
 
 namespace chunkproof::cost {
@@ -27,14 +27,12 @@ Estimator::Estimator(const msccl::Schedule& schedule, const Topology& topology, 
   Findings findings;
   if (std::optional<msccl::ScheduleTask> task = prepare(schedule, options_, subject_, findings)) {
     topology_ = topology.with_ranks(schedule.ranks);
-    collective_ = task->collective;
-    root_ = task->root;
+    goal_ = {.collective = task->collective, .root = task->root};
     // Placement changes which cells are the same, and no cost.
     layout_ = std::move(task->layouts.front());
     graph_ = lower(schedule, task->wiring, *layout_);
-    workload_.emplace(graph_, topology_, schedule.protocol, [&](CellId cell) { return layout_->location(cell).rank; });
-    report_missing_links(
-        graph_, *workload_, topology_, [&](StepRef step) { return shown(schedule, step, ""); }, findings);
+    workload_ = workload_of(graph_, *layout_, msccl::ScheduleNarrator(schedule, *layout_), topology_, schedule.protocol,
+                            findings);
   }
   findings_ = std::move(findings).take();
 }
@@ -56,8 +54,9 @@ std::optional<Cost> Estimator::cost(std::uint64_t bytes, Detail detail) const {
   std::optional<Cost> cost = cost_of(graph_, *workload_, call, detail);
   if (!cost) return std::nullopt;
   cost->bytes = bytes;
-  const std::int32_t chunks = std::max(layout_->size(root_, Buffer::input), layout_->size(root_, Buffer::output));
-  add_yardsticks(*cost, {collective_, root_, chunks * call.cell_bytes}, topology_);
+  const std::int32_t chunks =
+      std::max(layout_->size(goal_.root, Buffer::input), layout_->size(goal_.root, Buffer::output));
+  add_yardsticks(*cost, {goal_.collective, goal_.root, chunks * call.cell_bytes}, topology_);
   return cost;
 }
 

@@ -16,14 +16,12 @@ class Estimator {
   /// Keeps a reference to `schedule`. Of `options`, the runtime sets the tile, and the slots, collective, root and
   /// placement count as in a check. Throws InputError if the topology or the options do not fit the schedule.
   Estimator(const msccl::Schedule& schedule, const Topology& topology, CheckOptions options = {});
-  Estimator(const msccl::Schedule& schedule, const Topology& topology, std::optional<Runtime> runtime)
-      : Estimator(schedule, topology, CheckOptions{.runtime = runtime}) {}
 
   const Subject& subject() const { return subject_; }
   /// What is wrong at every size, such as a send without a receive or without a link.
   const std::vector<Finding>& findings() const { return findings_; }
   /// False if those findings leave nothing to run.
-  bool can_run() const { return workload_ && workload_->missing_links().empty(); }
+  bool can_run() const { return workload_.has_value(); }
 
   /// Both give nothing if the schedule cannot run, or hangs at this size. A size of 0 counts as 1.
   std::optional<double> seconds(std::uint64_t bytes) const;
@@ -40,10 +38,10 @@ class Estimator {
   CheckOptions options_;
   Subject subject_;
   std::vector<Finding> findings_;
-  std::optional<Collective> collective_;
-  Rank root_;
+  Goal goal_;
   std::optional<Layout> layout_;
   EventGraph graph_;
+  /// Only if the schedule can run.
   std::optional<Workload> workload_;
 };
 

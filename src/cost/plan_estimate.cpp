@@ -5,7 +5,6 @@
 
 #include "analysis/counters.hpp"
 #include "core/limits.hpp"
-#include "cost/missing_links.hpp"
 #include "cost/pricing.hpp"
 #include "cost/yardsticks.hpp"
 #include "formats/mscclpp/instance.hpp"
@@ -28,7 +27,7 @@ Handling handling_in(const mscclpp::Plan& plan, const mscclpp::Execution& execut
   Handling handling{.protocol = event.is_packet ? Protocol::ll : Protocol::simple,
                     .share = execution.share(*event.cell),
                     .is_offloaded = strand.role == mscclpp::Execution::Strand::Role::request};
-  if (operand.where == mscclpp::PlanOperand::Where::group) handling.group = operand.ranks;
+  if (operand.where == mscclpp::Where::group) handling.group = operand.ranks;
   return handling;
 }
 
@@ -53,7 +52,7 @@ struct PlanEstimator::Sample {
 
 PlanEstimator::PlanEstimator(const mscclpp::Plan& plan, const mscclpp::PlanTask& task, const Topology& topology,
                              const Deadline& deadline)
-    : plan_(plan), task_(task), topology_(topology.with_ranks(plan.ranks())), deadline_(deadline), sizes_(task.sizes) {}
+    : plan_(plan), task_(task), topology_(topology.with_ranks(plan.ranks())), deadline_(deadline) {}
 
 std::optional<PlanEstimator::Sample> PlanEstimator::sample(std::int64_t unrolled, double chunk_bytes, Detail detail,
                                                            Findings& findings) const {
@@ -63,37 +62,35 @@ std::optional<PlanEstimator::Sample> PlanEstimator::sample(std::int64_t unrolled
   const mscclpp::Execution& execution = call_of_size.execution();
   EventGraph graph = analysis::with_matching_of(lowered->graph, lowered->run);
   graph.edges = with_arcs(graph.edges, lowered->holds);
-  Workload workload(
-      graph, topology_, protocol_of(plan_), [&](CellId cell) { return execution.layout.location(cell).rank; },
-      [&](EventId event) { return handling_in(plan_, execution, graph, event); });
-  report_missing_links(
-      graph, workload, topology_, [&](StepRef step) { return shown(plan_, step, ""); }, findings);
-  if (!workload.missing_links().empty()) return std::nullopt;
+  const auto handling_of = [&](EventId event) { return handling_in(plan_, execution, graph, event); };
+  std::optional<Workload> workload = workload_of(graph, execution.layout, call_of_size.narrator(), topology_,
+                                                 protocol_of(plan_), findings, handling_of);
+  if (!workload) return std::nullopt;
 
   const GraphCall call{
       .cell_bytes = chunk_bytes,
       .label = [&](StepRef ref) { return op_label(plan_.op(ref)); },
       .round_of =
           [&](EventId event) { return static_cast<std::uint32_t>(execution.turn(mscclpp::move_of(event)).round); }};
-  std::optional<Cost> cost = cost_of(graph, workload, call, detail);
+  std::optional<Cost> cost = cost_of(graph, *workload, call, detail);
   ensure(cost.has_value(), "the matching of a complete run has a complete run");
   cost->simulated_tiles =
       static_cast<std::uint32_t>(std::max<std::int64_t>(1, most_rounds(plan_, unrolled).value_or(1)));
-  return Sample{std::move(*cost), std::move(workload)};
+  return Sample{std::move(*cost), std::move(*workload)};
 }
 
 msccl::SizeRange PlanEstimator::range() const {
   msccl::SizeRange range{.least = plan_.min_bytes};
   if (task_.max_bytes != mscclpp::Plan::unbounded) range.most = task_.max_bytes;
-  if (sizes_.limit == mscclpp::PlanSizes::Limit::shared_scratch) range.most = plan_.call_bytes(sizes_.most);
+  if (task_.sizes.limit == mscclpp::PlanSizes::Limit::shared_scratch) range.most = plan_.call_bytes(task_.sizes.most);
   return range;
 }
 
 std::int64_t PlanEstimator::window() const {
-  const std::int64_t rounds_per_step = most_rounds(plan_, sizes_.step).value_or(0);
+  const std::int64_t rounds_per_step = most_rounds(plan_, task_.sizes.step).value_or(0);
   if (rounds_per_step == 0) return limits::chunk_bytes;
   const std::int64_t affordable = most_turns_in_window / static_cast<std::int64_t>(plan_.op_count());
-  return std::max<std::int64_t>(1, std::min(affordable, most_rounds_in_window) / rounds_per_step) * sizes_.step;
+  return std::max<std::int64_t>(1, std::min(affordable, most_rounds_in_window) / rounds_per_step) * task_.sizes.step;
 }
 
 std::optional<Cost> PlanEstimator::cost(std::uint64_t bytes, Detail detail, Findings& findings) const {
@@ -102,8 +99,8 @@ std::optional<Cost> PlanEstimator::cost(std::uint64_t bytes, Detail detail, Find
     throw InputError(fmt::format("a plan's chunks can have at most {}", byte_size_text(limits::chunk_bytes)));
   // A size that does not divide evenly is played as the next that does, with each piece scaled down.
   // Without pipelines, one size stands for all.
-  const std::int64_t grains = std::llround(std::ceil(chunk_bytes / static_cast<double>(sizes_.grain)));
-  const std::int64_t even = (most_rounds(plan_, sizes_.step) ? grains : 1) * sizes_.grain;
+  const std::int64_t grains = std::llround(std::ceil(chunk_bytes / static_cast<double>(task_.sizes.grain)));
+  const std::int64_t even = (most_rounds(plan_, task_.sizes.step) ? grains : 1) * task_.sizes.grain;
   const double scale = chunk_bytes / static_cast<double>(even);
   const auto play = [&](std::int64_t size, Detail wanted) {
     return sample(size, scale * static_cast<double>(size), wanted, findings);

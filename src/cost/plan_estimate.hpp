@@ -39,7 +39,6 @@ class PlanEstimator {
   const mscclpp::PlanTask& task_;
   Topology topology_;
   const Deadline& deadline_;
-  const mscclpp::PlanSizes& sizes_;
 };
 
 }  // namespace chunkproof::cost

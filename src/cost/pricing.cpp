@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "cost/simulation.hpp"
-#include "formats/mscclpp/unrolling/execution.hpp"
 
 namespace chunkproof::cost {
 namespace {
@@ -104,6 +103,25 @@ void add_timeline(const EventGraph& graph, const GraphCall& call, const Playback
 }
 
 }  // namespace
+
+std::optional<Workload> workload_of(const EventGraph& graph, const Layout& layout, const Narrator& narrator,
+                                    const Topology& topology, Protocol protocol, Findings& findings,
+                                    const Workload::HandlingOf& handling_of) {
+  Workload workload(
+      graph, topology, protocol, [&](CellId cell) { return layout.location(cell).rank; }, handling_of);
+  for (const MissingLink& missing : workload.missing_links()) {
+    const StepRef ref = graph.step(missing.event);
+    findings.add(Kind::missing_link, "", Occurrence::at(ref), [&] {
+      const std::string text = ref.rank == missing.from ? fmt::format("sends to rank {}", missing.to)
+                                                        : fmt::format("reads from rank {}", missing.from);
+      return Finding{.message = fmt::format("the topology {} has no link from rank {} to rank {}",
+                                            in_quotes(topology.name), missing.from, missing.to),
+                     .advice = "send by way of ranks that are linked, or choose a topology that has this link",
+                     .steps = {narrator.show(ref, text)}};
+    });
+  }
+  return workload.missing_links().empty() ? std::optional(std::move(workload)) : std::nullopt;
+}
 
 void add_occupancies(Cost& cost, const Workload& workload, double cell_bytes) {
   const auto occupancy = [&](const Resource& resource, std::string name) {

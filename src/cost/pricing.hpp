@@ -7,9 +7,10 @@
 #include <functional>
 #include <optional>
 
-#include "core/trace.hpp"
+#include "core/findings.hpp"
 #include "cost/cost.hpp"
 #include "cost/workload.hpp"
+#include "ir/narrator.hpp"
 
 namespace chunkproof::cost {
 
@@ -26,6 +27,11 @@ struct GraphCall {
   /// Only for a plan, whose rounds are unrolled in the graph and stand for tiles in a cost.
   std::function<std::uint32_t(EventId)> round_of;
 };
+
+/// Nothing, with findings, if bytes or signals go between ranks that the topology does not join.
+std::optional<Workload> workload_of(const EventGraph& graph, const Layout& layout, const Narrator& narrator,
+                                    const Topology& topology, Protocol protocol, Findings& findings,
+                                    const Workload::HandlingOf& handling_of = {});
 
 /// Both give nothing if the call hangs, and need a workload without missing links.
 std::optional<double> seconds_of(const EventGraph& graph, const Workload& workload, const GraphCall& call);

@@ -7,10 +7,8 @@
 #include "cost/plan_estimate.hpp"
 #include "formats/msccl/program.hpp"
 #include "formats/mscclpp/program.hpp"
-#include "ir/format.hpp"
 #include "support/byte_size.hpp"
 #include "support/error.hpp"
-#include "support/files.hpp"
 
 namespace chunkproof::cost {
 namespace {
@@ -28,35 +26,33 @@ void note_sizes_out_of_range(const msccl::SizeRange& range, const CostRequest& r
                               byte_size_text(range.least), range.most ? "to " + byte_size_text(*range.most) : "on")});
 }
 
-Result add_costs(const msccl::Schedule& schedule, const CostRequest& request, FileCost& file) {
+/// Both are false if some size has no cost.
+bool add_sizes(const msccl::Schedule& schedule, const CostRequest& request, FileCost& file, Findings& findings) {
   const Estimator estimator(schedule, request.topology, request.options);
-  Result result{.subject = estimator.subject()};
-  Findings findings;
+  file.result.subject = estimator.subject();
+  file.protocol = schedule.protocol;
   for (const Finding& finding : estimator.findings()) {
     if (finding.kind != Kind::runtimes) findings.add(finding);
   }
-  file.protocol = schedule.protocol;
-  if (estimator.can_run()) {
-    for (const std::uint64_t bytes : request.sizes)
-      file.sizes.push_back({bytes, estimator.cost(bytes, request.detail)});
-    const auto hang = std::ranges::find_if(file.sizes, [](const FileCost::AtSize& size) { return !size.cost; });
-    if (hang != file.sizes.end()) {
-      findings.add(estimator.explain_hang(hang->bytes));
-      if (request.options.allowed.contains(Kind::deadlock)) result.reason = "a call that hangs has no cost";
-    }
-    note_sizes_out_of_range(size_range(schedule, request.options.max_bytes, request.options.runtime), request,
-                            findings);
+  if (!estimator.can_run()) return false;
+  for (const std::uint64_t bytes : request.sizes) file.sizes.push_back({bytes, estimator.cost(bytes, request.detail)});
+  const auto hang = std::ranges::find_if(file.sizes, [](const FileCost::AtSize& size) { return !size.cost; });
+  if (hang != file.sizes.end()) {
+    findings.add(estimator.explain_hang(hang->bytes));
+    if (request.options.allowed.contains(Kind::deadlock)) file.result.reason = "a call that hangs has no cost";
   }
-  conclude(result, std::move(findings), request.options);
-  if (!estimator.can_run() && result.verdict != Verdict::violated) {
-    result.verdict = Verdict::unknown;
-    result.reason = "an allowed finding leaves the schedule without a cost";
-  }
-  return result;
+  note_sizes_out_of_range(size_range(schedule, request.options.max_bytes, request.options.runtime), request, findings);
+  return hang == file.sizes.end();
 }
 
-/// False if some size has no cost. Only the first of those is explained, since the others mostly repeat it.
-bool add_plan_sizes(const PlanEstimator& estimator, const CostRequest& request, FileCost& file, Findings& findings) {
+/// Only the first size that hangs is explained, since the others mostly repeat it.
+bool add_sizes(const mscclpp::Plan& plan, const CostRequest& request, FileCost& file, Findings& findings) {
+  const Deadline deadline(request.options.timeout_seconds);
+  file.is_plan = true;
+  file.protocol = protocol_of(plan);
+  const std::optional<mscclpp::PlanTask> task = prepare(plan, request.options, file.result.subject.emplace(), findings);
+  if (!task) return false;
+  const PlanEstimator estimator(plan, *task, request.topology, deadline);
   bool has_all = true;
   for (const std::uint64_t bytes : request.sizes) {
     Findings obstacles;
@@ -69,34 +65,19 @@ bool add_plan_sizes(const PlanEstimator& estimator, const CostRequest& request, 
     has_all = false;
     if (hangs) continue;
     file.sizes.clear();
-    break;
+    return false;
   }
+  note_sizes_out_of_range(estimator.range(), request, findings);
   return has_all;
 }
 
-Result add_costs(const mscclpp::Plan& plan, const CostRequest& request, FileCost& file) {
-  const Deadline deadline(request.options.timeout_seconds);
-  Result result;
-  Findings findings;
-  bool has_all = false;
-  file.protocol = protocol_of(plan);
-  try {
-    if (const std::optional<mscclpp::PlanTask> task =
-            prepare(plan, request.options, result.subject.emplace(), findings)) {
-      const PlanEstimator estimator(plan, *task, request.topology, deadline);
-      has_all = add_plan_sizes(estimator, request, file, findings);
-      if (!file.sizes.empty()) note_sizes_out_of_range(estimator.range(), request, findings);
-    }
-  } catch (const Undecided& undecided) {
-    file.sizes.clear();
-    result.reason = undecided.what();
-  }
-  conclude(result, std::move(findings), request.options);
-  if (!has_all && result.verdict == Verdict::completed) {
-    result.verdict = Verdict::unknown;
-    result.reason = "an allowed finding leaves the plan without a cost";
-  }
-  return result;
+/// How a call is cut into tiles or rounds, and who moves its bytes, is its runtime's, so each format needs a model.
+bool add_sizes(const Program& program, const CostRequest& request, FileCost& file, Findings& findings) {
+  if (const auto* xml = dynamic_cast<const msccl::ScheduleProgram*>(&program))
+    return add_sizes(xml->schedule(), request, file, findings);
+  if (const auto* json = dynamic_cast<const mscclpp::PlanProgram*>(&program))
+    return add_sizes(json->plan(), request, file, findings);
+  throw InputError(fmt::format("cost has no model for the format of this {}", program.noun()));
 }
 
 FileCost cost_file(const std::string& path, const CostRequest& request, bool with_figures) {
@@ -104,10 +85,18 @@ FileCost cost_file(const std::string& path, const CostRequest& request, bool wit
   file.result = guarded(path, [&] {
     const std::unique_ptr<Program> program = request.reader.load(path);
     if (with_figures) file.figures = program->figures(request.options);
-    if (const auto* xml = dynamic_cast<const msccl::ScheduleProgram*>(program.get()))
-      return add_costs(xml->schedule(), request, file);
-    file.is_plan = true;
-    return add_costs(dynamic_cast<const mscclpp::PlanProgram&>(*program).plan(), request, file);
+    Findings findings;
+    bool has_all = false;
+    try {
+      has_all = add_sizes(*program, request, file, findings);
+    } catch (const Undecided& undecided) {
+      file.sizes.clear();
+      file.result.reason = undecided.what();
+    }
+    conclude(file.result, std::move(findings), request.options, has_all ? Verdict::completed : Verdict::unknown);
+    if (file.result.verdict == Verdict::unknown && file.result.reason.empty())
+      file.result.reason = fmt::format("an allowed finding leaves the {} without a cost", program->noun());
+    return file.result;
   });
   return file;
 }

@@ -1,8 +1,7 @@
 #include <algorithm>
 
+#include "formats/mscclpp/instance.hpp"
 #include "formats/mscclpp/machine.hpp"
-#include "formats/mscclpp/narrator.hpp"
-#include "formats/mscclpp/task.hpp"
 #include "support/error.hpp"
 #include "tools/view/recorder.hpp"
 
@@ -11,16 +10,16 @@ namespace {
 
 class PlanRecorder : public Recorder {
  public:
-  PlanRecorder(const mscclpp::Plan& plan, const mscclpp::Execution& execution, Budget& budget)
-      : Recorder(execution.layout, budget),
-        execution_(execution),
-        index_(execution),
-        machine_(plan, execution),
-        posts_(execution.counters.size()),
-        made_(execution.turns.size()) {
+  PlanRecorder(const mscclpp::Plan& plan, const mscclpp::PlanInstance& instance, Budget& budget)
+      : Recorder(instance, budget),
+        execution_(instance.execution()),
+        index_(execution_),
+        machine_(plan, execution_),
+        posts_(execution_.counters.size()),
+        made_(execution_.turns.size()) {
     run().setting =
-        fmt::format("{}, {}", placement_names[execution.layout.placement()], chunk_sizes_text(execution.calls));
-    for (const mscclpp::PlanCounter& counter : execution.counters) {
+        fmt::format("{}, {}", placement_names[execution_.layout.placement()], chunk_sizes_text(execution_.calls));
+    for (const mscclpp::PlanCounter& counter : execution_.counters) {
       const std::string prefix = counter.kind == mscclpp::PlanCounter::Kind::queue ? "queue of " : "";
       run().gauges.push_back(
           {counter.rank, prefix + counter_text(counter), reading_of(mscclpp::CounterId(run().gauges.size()))});
@@ -127,20 +126,10 @@ class PlanRecorder : public Recorder {
 
 }  // namespace
 
-Run record_run(const mscclpp::Plan& plan, const CheckOptions& options, const Script& script, Budget& budget) {
-  Subject subject;
-  Findings reported_already;
-  const std::optional<mscclpp::PlanTask> task = prepare(plan, options, subject, reported_already);
-  if (!task) throw Undecided("the plan cannot run as it is");
-  const Deadline deadline(options.timeout_seconds);
-  const mscclpp::Execution execution = task->unroll(
-      plan,
-      script.finding != nullptr ? script.finding->counterexample->chunk_bytes : mscclpp::CallSizes{task->sizes.first},
-      deadline);
-  if (!execution.faults.empty()) throw Undecided("the plan cannot run as it is");
-  if (execution.moves.size() > budget.run_items) throw Undecided("it is too large for this page");
-  mscclpp::PlanMachine scout(plan, execution);
-  return PlanRecorder(plan, execution, budget).record(script, scout, task->specification(execution.layout));
+Run record_run(const mscclpp::Plan& plan, const Instance& instance, const Script& script, Budget& budget) {
+  const auto& calls = dynamic_cast<const mscclpp::PlanInstance&>(instance);
+  if (calls.execution().moves.size() > budget.run_items) throw Undecided("it is too large for this page");
+  return PlanRecorder(plan, calls, budget).record(script);
 }
 
 }  // namespace chunkproof::view

@@ -24,9 +24,9 @@ std::string brief_text(const Sum& sum, const Layout& layout) {
 
 }  // namespace
 
-Recorder::Recorder(const Layout& layout, Budget& budget)
-    : layout_(layout), budget_(budget), expressions_(layout.cell_count()) {
-  spend(layout.cell_count());
+Recorder::Recorder(const Instance& instance, Budget& budget)
+    : instance_(instance), layout_(instance.layout()), budget_(budget), expressions_(layout_.cell_count()) {
+  spend(layout_.cell_count());
   add_cells();
 }
 
@@ -110,7 +110,8 @@ void Recorder::mark(Location chunk) {
   }
 }
 
-void Recorder::judge(const Specification& specification) {
+void Recorder::judge() {
+  const Specification specification = instance_.specification();
   for (const Specification::Output& output : specification.outputs()) {
     const CellId id = output.cell(layout_);
     const Sum expected = specification.sum(output.goal);
@@ -128,15 +129,18 @@ void Recorder::name_sums() {
   }
 }
 
-Run Recorder::record(const Script& script, Interpreter& scout, const Specification& specification) && {
+Run Recorder::record(const Script& script) && {
+  // A second interpreter finds out how the run goes on after the script.
+  const Setting setting = instance_.setting();
+  const auto scout = instance_.narrator().interpreter({.fifos = setting.fifos, .chunk_bytes = setting.chunk_bytes});
   const std::size_t faulty = faulty_actions(script.finding);
   for (std::size_t index = 0; index < script.trace.size(); ++index) {
-    ensure(scout.perform(script.trace[index]), "a counterexample is a run of its file");
+    ensure(scout->perform(script.trace[index]), "a counterexample is a run of its file");
     play_in_frame(script.trace[index], index + faulty >= script.trace.size());
   }
   const std::size_t scripted = run_.frames.size();
   Trace rest;
-  scout.run(nullptr, &rest);
+  scout->run(nullptr, &rest);
   for (const Action& action : rest) play_in_frame(action, faulty > 0 && run_.frames.size() == scripted);
 
   run_.hanging = machine().unfinished();
@@ -144,7 +148,7 @@ Run Recorder::record(const Script& script, Interpreter& scout, const Specificati
     run_.fault = faulty > 0 ? scripted : run_.frames.size();
     if (script.finding->location) mark(*script.finding->location);
   }
-  judge(specification);
+  judge();
   name_sums();
   return std::move(run_);
 }

@@ -4,10 +4,9 @@
 #include <map>
 #include <vector>
 
-#include "core/specification.hpp"
 #include "formats/msccl/schedule.hpp"
 #include "formats/mscclpp/plan.hpp"
-#include "ir/interpreter.hpp"
+#include "ir/case.hpp"
 #include "tools/view/view.hpp"
 
 namespace chunkproof::view {
@@ -21,11 +20,10 @@ struct Script {
 class Recorder {
  public:
   /// Throws Undecided, here or later, once `budget` is spent.
-  Recorder(const Layout& layout, Budget& budget);
+  Recorder(const Instance& instance, Budget& budget);
   virtual ~Recorder() = default;
 
-  /// `scout` is a second interpreter at the start, which finds out how the run goes on after the script.
-  Run record(const Script& script, Interpreter& scout, const Specification& specification) &&;
+  Run record(const Script& script) &&;
 
  protected:
   /// The threads that add up some chunks and then store or send the sum.
@@ -51,10 +49,11 @@ class Recorder {
   void spend(std::size_t items);
   void play_in_frame(const Action& action, bool needs_own_frame);
   void mark(Location chunk);
-  void judge(const Specification& specification);
+  void judge();
   void name_sums();
 
   Run run_;
+  const Instance& instance_;
   const Layout& layout_;
   Budget& budget_;
   /// Built by the same additions as the interpreter's, so that equal values have equal numbers.
@@ -64,8 +63,8 @@ class Recorder {
   std::map<LaneKey, NodeId> lanes_;
 };
 
-/// Both throw Undecided if the program cannot run or the run is too large.
-Run record_run(const msccl::Schedule& schedule, const CheckOptions& options, const Script& script, Budget& budget);
-Run record_run(const mscclpp::Plan& plan, const CheckOptions& options, const Script& script, Budget& budget);
+/// Each is for the instances of one format. Both throw Undecided if the run is too large.
+Run record_run(const msccl::Schedule& schedule, const Instance& instance, const Script& script, Budget& budget);
+Run record_run(const mscclpp::Plan& plan, const Instance& instance, const Script& script, Budget& budget);
 
 }  // namespace chunkproof::view

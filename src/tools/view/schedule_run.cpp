@@ -1,9 +1,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "formats/msccl/instance.hpp"
 #include "formats/msccl/machine.hpp"
-#include "formats/msccl/task.hpp"
 #include "support/error.hpp"
 #include "tools/view/recorder.hpp"
 
@@ -15,10 +13,13 @@ constexpr std::array lane_operations{Operation::load_src, Operation::load_dst, O
 
 class ScheduleRecorder : public Recorder {
  public:
-  ScheduleRecorder(const msccl::Schedule& schedule, const Layout& layout, const Fifos& fifos, Budget& budget)
-      : Recorder(layout, budget), schedule_(schedule), fifos_(fifos), machine_(schedule, layout, fifos) {
-    run().setting =
-        fmt::format("{}, {} to a message", placement_names[layout.placement()], counted(fifos.split, "chunk"));
+  ScheduleRecorder(const msccl::Schedule& schedule, const Instance& instance, Budget& budget)
+      : Recorder(instance, budget),
+        schedule_(schedule),
+        fifos_(instance.setting().fifos),
+        machine_(schedule, instance.layout(), fifos_) {
+    run().setting = fmt::format("{}, {} to a message", placement_names[instance.setting().placement],
+                                counted(fifos_.split, "chunk"));
     std::size_t thread = 0;
     for (const msccl::Gpu& gpu : schedule.gpus) {
       first_thread_.push_back(thread);
@@ -138,21 +139,14 @@ Trace in_turns(const msccl::Schedule& schedule, msccl::Machine machine) {
 
 }  // namespace
 
-Run record_run(const msccl::Schedule& schedule, const CheckOptions& options, const Script& script, Budget& budget) {
+Run record_run(const msccl::Schedule& schedule, const Instance& instance, const Script& script, Budget& budget) {
   std::size_t lanes = 0;
   for_each_step(schedule, [&](StepRef /*ref*/, const msccl::Step& step) { lanes += std::max(0, step.lanes()); });
   if (lanes > budget.run_items) throw Undecided("it is too large for this page");
-  Subject subject;
-  Findings reported_already;
-  const std::optional<msccl::ScheduleTask> task = prepare(schedule, options, subject, reported_already);
-  if (!task) throw Undecided("the schedule cannot run as it is");
-  const Layout& layout = task->layouts.front();
-  const Fifos fifos =
-      script.finding != nullptr ? script.finding->counterexample->fifos : fifos_of_largest_call(schedule, options);
-  msccl::Machine scout(schedule, layout, fifos);
-  return ScheduleRecorder(schedule, layout, fifos, budget)
-      .record(script.finding != nullptr ? script : Script{.trace = in_turns(schedule, scout)}, scout,
-              task->specification(layout));
+  ScheduleRecorder recorder(schedule, instance, budget);
+  if (script.finding != nullptr) return std::move(recorder).record(script);
+  return std::move(recorder).record(
+      {.trace = in_turns(schedule, {schedule, instance.layout(), instance.setting().fifos})});
 }
 
 }  // namespace chunkproof::view

@@ -6,61 +6,60 @@
 #include "core/verdict.hpp"
 #include "formats/msccl/program.hpp"
 #include "formats/mscclpp/program.hpp"
-#include "ir/format.hpp"
 #include "tools/view/outline.hpp"
 #include "tools/view/recorder.hpp"
 
 namespace chunkproof::view {
 namespace {
 
+/// A step's box and what a run shows besides cells (FIFOs, counters) are each format's own.
 template <class Visit>
-void with_syntax_of(const Program& program, Visit&& visit) {
-  if (const auto* xml = dynamic_cast<const msccl::ScheduleProgram*>(&program)) visit(xml->schedule());
-  if (const auto* json = dynamic_cast<const mscclpp::PlanProgram*>(&program)) visit(json->plan());
+auto with_syntax_of(const Program& program, Visit&& visit) {
+  if (const auto* xml = dynamic_cast<const msccl::ScheduleProgram*>(&program)) return visit(xml->schedule());
+  if (const auto* json = dynamic_cast<const mscclpp::PlanProgram*>(&program)) return visit(json->plan());
+  throw Undecided(fmt::format("the viewer does not draw the format of this {}", program.noun()));
 }
 
-class RunMaker {
- public:
-  RunMaker(const Program& program, const Result& result, CheckOptions options, Budget& budget, View& view)
-      : program_(program), result_(result), options_(std::move(options)), budget_(budget), view_(view) {
-    if (result.subject && result.subject->root) options_.root = result.subject->root;
-    if (result.bounds.max_bytes) options_.max_bytes = result.bounds.max_bytes;
+Run run_of(const Program& program, CheckOptions options, const Script& script, Budget& budget) {
+  if (script.finding != nullptr) options.placement = script.finding->placement;
+  Subject subject;
+  Findings reported_already;
+  const std::unique_ptr<Task> task = program.prepare(options, subject, reported_already);
+  std::unique_ptr<Instance> instance;
+  if (task) {
+    Setting setting = task->settings(Task::Sample::simplest).front();
+    if (script.finding != nullptr)
+      setting = {setting.placement, script.finding->counterexample->fifos, script.finding->counterexample->chunk_bytes};
+    instance = task->instance(setting, Deadline(options.timeout_seconds), reported_already);
   }
+  if (!instance) throw Undecided(fmt::format("the {} cannot run as it is", program.noun()));
+  return with_syntax_of(program, [&](const auto& syntax) { return record_run(syntax, *instance, script, budget); });
+}
 
-  void add_runs() {
-    for (std::size_t index = 0; index < result_.findings.size(); ++index) {
-      const Finding& finding = result_.findings[index];
-      if (!finding.counterexample) continue;
-      std::vector<RunId>& runs = view_.runs_of_finding[index];
-      if (const Maybe<RunId> run = add({&finding, finding.counterexample->trace})) runs.push_back(*run);
-      if (runs.empty() || finding.counterexample->other_trace.empty()) continue;
-      if (const Maybe<RunId> run = add({&finding, finding.counterexample->other_trace})) runs.push_back(*run);
-    }
-    view_.plain_run = add({});
-  }
-
- private:
-  /// What stops a recording becomes a note, since the verdict stands without it.
-  Maybe<RunId> add(const Script& script) {
-    CheckOptions options = options_;
-    if (script.finding != nullptr) options.placement = script.finding->placement;
-    const Result outcome = guarded(result_.file, [&] {
-      with_syntax_of(program_,
-                     [&](const auto& held) { view_.runs.push_back(record_run(held, options, script, budget_)); });
+void add_runs(const Program& program, const Result& result, CheckOptions options, Budget& budget, View& view) {
+  if (result.subject && result.subject->root) options.root = result.subject->root;
+  if (result.bounds.max_bytes) options.max_bytes = result.bounds.max_bytes;
+  // What stops a recording becomes a note, since the verdict stands without it.
+  const auto add = [&](const Script& script) -> Maybe<RunId> {
+    const Result outcome = guarded(result.file, [&] {
+      view.runs.push_back(run_of(program, options, script, budget));
       return Result{};
     });
-    if (outcome.reason.empty()) return RunId(view_.runs.size() - 1);
+    if (outcome.reason.empty()) return RunId(view.runs.size() - 1);
     const std::string note = fmt::format("A run is left out: {}.", outcome.reason);
-    if (std::ranges::count(view_.notes, note) == 0) view_.notes.push_back(note);
+    if (std::ranges::count(view.notes, note) == 0) view.notes.push_back(note);
     return {};
+  };
+  for (std::size_t index = 0; index < result.findings.size(); ++index) {
+    const Finding& finding = result.findings[index];
+    if (!finding.counterexample) continue;
+    std::vector<RunId>& runs = view.runs_of_finding[index];
+    if (const Maybe<RunId> run = add({&finding, finding.counterexample->trace})) runs.push_back(*run);
+    if (runs.empty() || finding.counterexample->other_trace.empty()) continue;
+    if (const Maybe<RunId> run = add({&finding, finding.counterexample->other_trace})) runs.push_back(*run);
   }
-
-  const Program& program_;
-  const Result& result_;
-  CheckOptions options_;
-  Budget& budget_;
-  View& view_;
-};
+  view.plain_run = add({});
+}
 
 View view_of(const Result& result, const ProgramReader& reader, const std::string* text, const CheckOptions& options,
              Budget& budget) {
@@ -70,9 +69,8 @@ View view_of(const Result& result, const ProgramReader& reader, const std::strin
   if (text != nullptr && result.verdict != Verdict::invalid) {
     const Result outcome = guarded(result.file, [&] {
       const std::unique_ptr<Program> program = reader.read(*text);
-      with_syntax_of(*program, [&](const auto& held) {
-        if (outline(held, *text, result, budget, view)) RunMaker(*program, result, options, budget, view).add_runs();
-      });
+      const auto draw = [&](const auto& syntax) { return outline(syntax, *text, result, budget, view); };
+      if (with_syntax_of(*program, draw)) add_runs(*program, result, options, budget, view);
       return Result{};
     });
     if (!outcome.reason.empty()) view.notes.push_back(fmt::format("Steps are left out: {}.", outcome.reason));
