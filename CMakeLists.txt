@@ -20,6 +20,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wn
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 warns wrongly of "literal" + std::string.
   add_compile_options(-Wno-restrict)
+  # Inlining large functions takes a fifth of the build, and gains nothing.
+  add_compile_options(-fno-inline-functions)
 endif()
 if(CHUNKPROOF_WERROR)
   add_compile_options(-Werror)
@@ -57,6 +59,8 @@ embed_page(chunkproof_library)
 add_executable(chunkproof ${cli_sources})
 target_compile_definitions(chunkproof PRIVATE CHUNKPROOF_VERSION="${PROJECT_VERSION}")
 target_link_libraries(chunkproof PRIVATE chunkproof_library CLI11::CLI11)
+# It only reads arguments, and CLI11 is slow to optimize.
+target_compile_options(chunkproof PRIVATE -Og)
 set_target_properties(chunkproof PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
 # Sources that are compiled as one parse their headers once, which is four times as fast. So their file-local names
@@ -66,7 +70,8 @@ function(compile_as_one)
                         UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
 endfunction()
 
-# Most of the time goes into templates that every folder instantiates, so neighbouring layers are one.
+# Most of the time goes into templates that every folder instantiates, so neighbouring layers are one. A folder that is
+# not listed is compiled file by file.
 compile_as_one(chunkproof chunkproof_library)
 set_target_properties(chunkproof_library PROPERTIES UNITY_BUILD_MODE GROUP)
 function(compile_folders_as group)
@@ -75,9 +80,12 @@ function(compile_folders_as group)
     set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endfunction()
-compile_folders_as(lower src/support src/core src/ir src/analysis src/kernel src/check encodings)
-compile_folders_as(formats src/formats)
-compile_folders_as(upper src/cost src/equiv src/family src/report src/tools)
+compile_folders_as(base src/support src/core src/ir src/analysis src/kernel)
+compile_folders_as(check encodings src/check)
+compile_folders_as(msccl src/formats/msccl)
+compile_folders_as(mscclpp src/formats/mscclpp)
+compile_folders_as(services src/cost src/equiv src/family src/report)
+compile_folders_as(tools src/tools)
 
 target_precompile_headers(chunkproof_library PRIVATE <algorithm> <chrono> <functional> <map> <memory> <optional> <set>
                           <span> <string> <variant> <vector> <fmt/format.h>)

@@ -21,8 +21,7 @@ void declare(CLI::App& app, const Argument& argument) {
     return true;
   };
   if (argument.value.empty()) {
-    app.add_flag_callback(
-        argument.name, [take_each] { take_each({""}); }, argument.help);
+    app.add_flag_callback(argument.name, [take_each] { take_each({""}); }, argument.help);
     return;
   }
   using enum Argument::Times;

@@ -47,7 +47,7 @@ std::optional<Extrapolation> extrapolate(const EventGraph& graph, const Workload
 
 /// Among the resources that have `role`.
 template <class Role>
-const Resource* busiest_of(const Workload& workload, Role Resource::*role) {
+const Resource* busiest_of(const Workload& workload, Role Resource::* role) {
   const Resource* busiest = nullptr;
   for (const Resource& resource : workload.resources()) {
     if (resource.*role && (busiest == nullptr || resource.seconds_per_byte > busiest->seconds_per_byte)) {
@@ -107,8 +107,7 @@ void add_timeline(const EventGraph& graph, const GraphCall& call, const Playback
 std::optional<Workload> workload_of(const EventGraph& graph, const Layout& layout, const Narrator& narrator,
                                     const Topology& topology, Protocol protocol, Findings& findings,
                                     const Workload::HandlingOf& handling_of) {
-  Workload workload(
-      graph, topology, protocol, [&](CellId cell) { return layout.location(cell).rank; }, handling_of);
+  Workload workload(graph, topology, protocol, [&](CellId cell) { return layout.location(cell).rank; }, handling_of);
   for (const MissingLink& missing : workload.missing_links()) {
     const StepRef ref = graph.step(missing.event);
     findings.add(Kind::missing_link, "", Occurrence::at(ref), [&] {

@@ -209,10 +209,9 @@ Simulation::Simulation(const EventGraph& graph, const Workload& workload, const 
     for (EventId event(0); event.index() < graph.events.size(); ++event.value) {
       for (const Edge& edge : edges.into(event)) visit(edge.from, {event, 0, workload.latency(graph, edge, event)});
     }
-    for_each_credit_across_tiles(graph, static_cast<std::size_t>(fifos.slots.value_or(0)),
-                                 [&](EventId receive, EventId send, std::uint32_t tiles_later) {
-                                   visit(receive, {send, tiles_later});
-                                 });
+    for_each_credit_across_tiles(
+        graph, static_cast<std::size_t>(fifos.slots.value_or(0)),
+        [&](EventId receive, EventId send, std::uint32_t tiles_later) { visit(receive, {send, tiles_later}); });
   };
   for_each_successor([&](EventId from, const Successor& /*next*/) { ++starts_[from.index()]; });
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());

@@ -26,9 +26,7 @@ void write_counterexample(JsonWriter& json, const Counterexample& run) {
     json.key("fifos").object(write_fifos, one_line);
   } else {
     json.field("chunk_bytes", run.chunk_bytes.front());
-    json.key("call_chunk_bytes")
-        .array(
-            run.chunk_bytes, [&](std::int64_t bytes) { json.value(bytes); }, one_line);
+    json.key("call_chunk_bytes").array(run.chunk_bytes, [&](std::int64_t bytes) { json.value(bytes); }, one_line);
   }
   write_trace(json.key("trace"), run.trace);
   if (!run.other_trace.empty()) write_trace(json.key("other_trace"), run.other_trace);
@@ -92,8 +90,7 @@ void write_subject(JsonWriter& json, const Result& result) {
     json.field("steps", subject.steps);
   }
   json.key("placements")
-      .array(
-          subject.placements, [&](Placement placement) { json.value(placement_names[placement]); }, one_line);
+      .array(subject.placements, [&](Placement placement) { json.value(placement_names[placement]); }, one_line);
 }
 
 void write_bounds(JsonWriter& json, const Bounds& bounds) {

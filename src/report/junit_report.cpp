@@ -12,14 +12,8 @@
 namespace chunkproof::report {
 namespace {
 
-/// pugixml leaves a > in an attribute as it is. It stands there as a control character, which no printable text holds.
-constexpr char angle_stand_in = '\x01';
-constexpr std::string_view written_stand_in = "&#01;";
-
 void set_attribute(pugi::xml_node element, const char* name, std::string_view text) {
-  std::string value = valid_utf8(printable(text));
-  std::ranges::replace(value, '>', angle_stand_in);
-  element.append_attribute(name) = value.c_str();
+  element.append_attribute(name) = valid_utf8(printable(text)).c_str();
 }
 
 /// XML has no way to write most control characters, so they become `\xNN`.
@@ -64,10 +58,7 @@ std::string junit_report(const std::vector<Result>& results) {
   for (const Result& result : results) add_test_case(suite, result);
   std::ostringstream written;
   document.save(written, "  ", pugi::format_indent | pugi::format_no_declaration);
-  std::string xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n" + written.str();
-  for (std::size_t at = 0; (at = xml.find(written_stand_in, at)) != std::string::npos;)
-    xml.replace(at, written_stand_in.size(), "&gt;");
-  return xml;
+  return "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n" + written.str();
 }
 
 }  // namespace chunkproof::report

@@ -88,8 +88,7 @@ bool is_undecided(const Result& result) {
 
 void write_list_of_one(JsonWriter& json, std::string_view key, const Fill& fill,
                        JsonWriter::Lines lines = JsonWriter::Lines::many) {
-  json.key(key).array(
-      std::array{0}, [&](int /*only*/) { json.object(fill); }, lines);
+  json.key(key).array(std::array{0}, [&](int /*only*/) { json.object(fill); }, lines);
 }
 
 /// Writes the SARIF results of one file.
@@ -130,8 +129,7 @@ class ResultWriter {
     json_.field("ruleId", rule);
     json_.field("level", severity_names[level]);
     write_message(std::move(lines));
-    write_list_of_one(
-        json_, "locations", [&] { write_place(line, path); }, one_line);
+    write_list_of_one(json_, "locations", [&] { write_place(line, path); }, one_line);
   }
 
   /// SARIF wants this on all results or on none.

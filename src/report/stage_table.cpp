@@ -30,7 +30,7 @@ std::vector<std::string> stage_table(const std::vector<Stage>& stages) {
     rows.push_back({title});
     for (const Stage& stage : stages) rows.back().push_back(cell(stage));
   };
-  const auto add_count = [&](const std::string& title, std::size_t Figures::*count) {
+  const auto add_count = [&](const std::string& title, std::size_t Figures::* count) {
     add_row(title, [&](const Stage& stage) { return std::to_string(stage.figures.*count); });
   };
   add_row("", [](const Stage& stage) {

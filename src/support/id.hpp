@@ -14,7 +14,7 @@ struct Id {
 
   constexpr Id() = default;
   template <class Integer>
-  requires std::is_integral_v<Integer>
+    requires std::is_integral_v<Integer>
   constexpr explicit Id(Integer number) : value(static_cast<std::int32_t>(number)) {}
 
   constexpr std::size_t index() const { return static_cast<std::size_t>(value); }

@@ -50,16 +50,17 @@ class JsonWriter {
 
   void value(std::string_view text) { raw(json_string(text)); }
   template <class Number>
-  requires std::is_arithmetic_v<Number>
-  void value(Number number) { raw(fmt::to_string(number)); }
+    requires std::is_arithmetic_v<Number>
+  void value(Number number) {
+    raw(fmt::to_string(number));
+  }
   template <class Tag>
   void value(Id<Tag> id) {
     value(id.value);
   }
   template <class Value>
   void value(const std::vector<Value>& items) {
-    array(
-        items, [&](const Value& item) { value(item); }, Lines::one);
+    array(items, [&](const Value& item) { value(item); }, Lines::one);
   }
   void null() { raw("null"); }
 

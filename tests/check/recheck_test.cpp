@@ -55,7 +55,7 @@ TEST_CASE("a plan's certificate is refused once an operation is gone or has anot
     CHECK(own.covers.value().calls.value().are_sampled);
     for_each_op(plan, [&](StepRef ref, const mscclpp::PlanOp& op) {
       std::vector<mscclpp::Plan> edits(op.sources.empty() ? 1 : 2, plan);
-      const auto ops_in = [&](mscclpp::Plan & edited) -> auto& {
+      const auto ops_in = [&](mscclpp::Plan& edited) -> auto& {
         return edited.gpus[ref.rank.index()].blocks[ref.block.index()].ops;
       };
       ops_in(edits[0]).erase(ops_in(edits[0]).begin() + ref.step);

@@ -30,8 +30,7 @@ class SketchWriter {
       json_.field("use_double_scratch_buffer", sketch_.alternates_scratch);
       json_.field("reuse_resources", sketch_.reuses_scratch);
       json_.field("max_message_size", sketch_.most_rounds * sketch_.round_bytes * sketch_.chunks);
-      objects(
-          "gpus", below(ranks_), [&](int rank) { write_rank(rank); }, JsonWriter::Lines::many);
+      objects("gpus", below(ranks_), [&](int rank) { write_rank(rank); }, JsonWriter::Lines::many);
     });
     return std::move(json_).take();
   }
@@ -39,8 +38,7 @@ class SketchWriter {
  private:
   template <class Items, class Fill>
   void objects(std::string_view key, const Items& items, Fill fill, JsonWriter::Lines lines = one_line) {
-    json_.key(key).array(
-        items, [&](const auto& item) { json_.object([&] { fill(item); }, lines); }, lines);
+    json_.key(key).array(items, [&](const auto& item) { json_.object([&] { fill(item); }, lines); }, lines);
   }
 
   int channel_count() const { return (ranks_ - 1) * PlanSketch::channels_per_peer; }

@@ -40,7 +40,10 @@ TEST_CASE("in JUnit only a proved file passes") {
 TEST_CASE("text stays text in JUnit") {
   const std::string xml =
       report::junit_report({{.file = "<a>&\"\n\x01\xff\xc0\x80\xed\xa0\x80\xef\xbf\xbf\xc3\xa9\xc3"}});
-  CHECK(xml == Holds{R"(name="&lt;a&gt;&amp;&quot;\x0a\x01\xff\xc0\x80\xed\xa0\x80\xef\xbf\xbfé\xc3")"});
+  pugi::xml_document parsed;
+  REQUIRE(parsed.load_string(xml.c_str()));
+  CHECK(std::string(parsed.select_node("//testcase/@name").attribute().value()) ==
+        R"(<a>&"\x0a\x01\xff\xc0\x80\xed\xa0\x80\xef\xbf\xbfé\xc3)");
   CHECK(xml.find_first_of("\x01\xff") == std::string::npos);
 }
 

@@ -4,9 +4,9 @@
 #include <cstring>
 
 #include "core/limits.hpp"
+#include "core/other_formats.hpp"
 #include "formats/msccl/xml_element.hpp"
 #include "formats/msccl/xml_text.hpp"
-#include "formats/mscclpp/other_formats.hpp"
 #include "support/error.hpp"
 
 namespace chunkproof::msccl {
@@ -239,11 +239,11 @@ class Reader {
 
 Schedule read_xml(std::string text) {
   const bool is_json = is_json_instead(text);
-  if (is_json) mscclpp::refuse_other_json(text);
+  if (is_json) refuse_other_json(text);
   if (is_json && text.find("\"threadblocks\"") != std::string::npos) {
     throw InputError(
-        "this is an MSCCL++ plan, and this command takes only MSCCL XML; check, equiv, why, simulate and cost take "
-        "plans");
+        "this is an MSCCL++ plan, and this command takes only MSCCL XML; check, recheck, equiv, why, simulate and cost "
+        "take plans");
   }
   return Reader(std::move(text)).read();
 }

@@ -1,8 +1,8 @@
 #include "formats/mscclpp/program.hpp"
 
+#include "core/other_formats.hpp"
 #include "formats/mscclpp/figures.hpp"
 #include "formats/mscclpp/instance.hpp"
-#include "formats/mscclpp/other_formats.hpp"
 #include "formats/mscclpp/range.hpp"
 #include "formats/mscclpp/reader.hpp"
 

@@ -93,7 +93,8 @@ FileCost cost_file(const std::string& path, const CostRequest& request, bool wit
       file.sizes.clear();
       file.result.reason = undecided.what();
     }
-    conclude(file.result, std::move(findings), request.options, has_all ? Verdict::completed : Verdict::unknown);
+    conclude(file.result, std::move(findings), request.options);
+    if (!has_all && file.result.verdict == Verdict::completed) file.result.verdict = Verdict::unknown;
     if (file.result.verdict == Verdict::unknown && file.result.reason.empty())
       file.result.reason = fmt::format("an allowed finding leaves the {} without a cost", program->noun());
     return file.result;

@@ -5,7 +5,7 @@
 namespace chunkproof::repair {
 namespace {
 
-std::ptrdiff_t messages_of(const msccl::Block& block, bool Effects::*direction) {
+std::ptrdiff_t messages_of(const msccl::Block& block, bool Effects::* direction) {
   return std::ranges::count_if(block.steps, [&](const msccl::Step& step) { return step.effects().*direction; });
 }
 
@@ -139,7 +139,7 @@ class WiringProposer {
   }
 
   /// The blocks of `rank` on one end of a connection.
-  std::vector<StepRef> users_of(Rank rank, std::optional<Rank> msccl::Block::*end, Rank peer, Channel channel) const {
+  std::vector<StepRef> users_of(Rank rank, std::optional<Rank> msccl::Block::* end, Rank peer, Channel channel) const {
     std::vector<StepRef> users;
     for (const msccl::Block& block : schedule_.gpus[rank.index()].blocks) {
       if (block.*end == peer && block.channel == channel) users.push_back({rank, block.id});

@@ -27,7 +27,7 @@ bool weaken(msccl::Step& step, bool receives, bool sends, std::int32_t& scratch_
 }
 
 void drop_unused_peers(msccl::Block& block) {
-  const auto some_step = [&](bool Effects::*effect) {
+  const auto some_step = [&](bool Effects::* effect) {
     return std::ranges::any_of(block.steps, [&](const msccl::Step& step) { return effects_of(step.type).*effect; });
   };
   if (!some_step(&Effects::sends)) block.send_peer.reset();

@@ -85,7 +85,7 @@ class Reducer {
            collective != Collective::broadcast;
   }
 
-  bool switch_on(bool Selection::*option) {
+  bool switch_on(bool Selection::* option) {
     if (best_.*option) return false;
     Selection candidate = best_;
     candidate.*option = true;

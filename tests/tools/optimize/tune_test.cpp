@@ -96,9 +96,8 @@ TEST_CASE("tuned files are written all or not at all, and never over the input")
   const std::string input = directory.write("in.xml", "the input");
   const optimize::TunedFile first{.path = directory.path() + "/first.xml", .xml = "first"};
   const auto refusal = [&](const std::string& second) {
-    return rejection([&] {
-      optimize::write_tuned_files({first, {.path = directory.path() + second}}, directory.path(), input);
-    });
+    return rejection(
+        [&] { optimize::write_tuned_files({first, {.path = directory.path() + second}}, directory.path(), input); });
   };
   CHECK(refusal("/./in.xml") == Holds{"it is the input"});
   CHECK(refusal("/missing/second.xml") == Holds{"cannot write"});

@@ -110,8 +110,8 @@ Transfer PositionClass::transfer_of(Addressing& addressing, const Turn& turn, co
     if (distances.empty()) first = chunk;
     distances.push_back(place.distance.value);
   }
-  Transfer transfer = addressing.place(
-      turn, flow, [&](const FlowEnd& end) { return end.first.offset + first; }, std::ssize(distances));
+  Transfer transfer =
+      addressing.place(turn, flow, [&](const FlowEnd& end) { return end.first.offset + first; }, std::ssize(distances));
   if (transfer.bytes > 0) transfer.distances = std::move(distances);
   return transfer;
 }

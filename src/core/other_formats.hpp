@@ -3,9 +3,9 @@
 
 #include <string_view>
 
-namespace chunkproof::mscclpp {
+namespace chunkproof::inline core {
 
 /// Throws InputError if the JSON is malformed, or is of a known kind other than a current plan.
 void refuse_other_json(std::string_view text);
 
-}  // namespace chunkproof::mscclpp
+}  // namespace chunkproof::inline core

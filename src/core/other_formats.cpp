@@ -1,4 +1,4 @@
-#include "formats/mscclpp/other_formats.hpp"
+#include "core/other_formats.hpp"
 
 #include <algorithm>
 #include <array>
@@ -8,7 +8,7 @@
 #include "support/error.hpp"
 #include "support/json_input.hpp"
 
-namespace chunkproof::mscclpp {
+namespace chunkproof::inline core {
 namespace {
 
 void refuse_old_plan(const JsonInput& root) {
@@ -51,10 +51,12 @@ void refuse_own_format(const JsonInput& root) {
     std::string_view what;
     std::string_view taken_by;
   };
-  constexpr std::array<OwnFormat, 4> formats{{{"family", "a family", "`chunkproof prove` or `chunkproof generate`"},
-                                              {"spec", "a specification", "--spec"},
-                                              {"topology", "a topology", "--topology"},
-                                              {"baseline", "a baseline", "--baseline"}}};
+  constexpr std::array<OwnFormat, 5> formats{
+      {{"family", "a family", "`chunkproof prove` or `chunkproof generate`"},
+       {"spec", "a specification", "--spec"},
+       {"topology", "a topology", "--topology"},
+       {"baseline", "a baseline", "--baseline"},
+       {"certificate", "a certificate", "`chunkproof recheck`, after its file"}}};
   if (root.find("gpus")) return;
   for (const OwnFormat& format : formats) {
     if (!root.find(format.version_key)) continue;
@@ -75,4 +77,4 @@ void refuse_other_json(std::string_view text) {
   refuse_own_format(root);
 }
 
-}  // namespace chunkproof::mscclpp
+}  // namespace chunkproof::inline core
