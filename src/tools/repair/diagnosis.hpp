@@ -5,8 +5,8 @@
 #include <set>
 #include <vector>
 
+#include "formats/msccl/editing/dry_run.hpp"
 #include "support/deadline.hpp"
-#include "tools/repair/dry_run.hpp"
 
 namespace chunkproof::repair {
 

@@ -4,12 +4,12 @@
 
 #include "check/check.hpp"
 #include "core/verdict.hpp"
+#include "formats/msccl/editing/xml_splices.hpp"
 #include "formats/msccl/placement.hpp"
 #include "formats/msccl/program.hpp"
 #include "formats/msccl/reader.hpp"
 #include "support/files.hpp"
 #include "tools/repair/search.hpp"
-#include "tools/repair/xml_splices.hpp"
 
 namespace chunkproof::repair {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <vector>
 
+#include "formats/msccl/editing/edits.hpp"
 #include "tools/repair/diagnosis.hpp"
-#include "tools/repair/edits.hpp"
 
 namespace chunkproof::repair {
 

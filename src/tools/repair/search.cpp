@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "encodings/fewest_edits.hpp"
-#include "tools/repair/proposals.hpp"
+#include "formats/msccl/editing/proposals.hpp"
 #include "tools/repair/right_order.hpp"
 
 namespace chunkproof::repair {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "core/options.hpp"
+#include "formats/msccl/editing/edits.hpp"
 #include "support/deadline.hpp"
-#include "tools/repair/edits.hpp"
 
 namespace chunkproof::repair {
 

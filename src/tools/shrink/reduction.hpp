@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/options.hpp"
+#include "formats/msccl/editing/excerpt_text.hpp"
 #include "support/deadline.hpp"
-#include "tools/shrink/excerpt_text.hpp"
 #include "tools/shrink/target.hpp"
 
 namespace chunkproof::shrink {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "core/result.hpp"
-#include "tools/shrink/excerpt.hpp"
+#include "formats/msccl/editing/excerpt.hpp"
 
 namespace chunkproof::shrink {
 

@@ -3,6 +3,8 @@
 #include <filesystem>
 
 #include "encodings/fewest_edits.hpp"
+#include "formats/msccl/editing/edits.hpp"
+#include "formats/msccl/editing/xml_splices.hpp"
 #include "formats/msccl/writer.hpp"
 #include "harness/assertions.hpp"
 #include "harness/binary.hpp"
@@ -11,8 +13,6 @@
 #include "harness/samples.hpp"
 #include "harness/temporary_directory.hpp"
 #include "tools/mutate/mutate.hpp"
-#include "tools/repair/edits.hpp"
-#include "tools/repair/xml_splices.hpp"
 
 namespace chunkproof::harness {
 namespace {

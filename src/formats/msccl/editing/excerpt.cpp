@@ -1,4 +1,4 @@
-#include "tools/shrink/excerpt.hpp"
+#include "formats/msccl/editing/excerpt.hpp"
 
 #include <algorithm>
 

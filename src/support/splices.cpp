@@ -1,4 +1,4 @@
-#include "tools/repair/splices.hpp"
+#include "support/splices.hpp"
 
 #include <algorithm>
 #include <span>

@@ -1,4 +1,4 @@
-#include "tools/repair/dry_run.hpp"
+#include "formats/msccl/editing/dry_run.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "tools/shrink/excerpt_text.hpp"
+#include "formats/msccl/editing/excerpt_text.hpp"
 
 #include <algorithm>
 #include <sstream>

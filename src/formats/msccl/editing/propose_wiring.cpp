@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "tools/repair/proposals.hpp"
+#include "formats/msccl/editing/proposals.hpp"
 
 namespace chunkproof::repair {
 namespace {

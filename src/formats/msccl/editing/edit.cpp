@@ -1,4 +1,4 @@
-#include "formats/msccl/edit.hpp"
+#include "formats/msccl/editing/edit.hpp"
 
 namespace chunkproof::msccl {
 namespace {

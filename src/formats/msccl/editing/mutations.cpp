@@ -1,9 +1,8 @@
-#include "tools/mutate/mutate.hpp"
-
 #include <algorithm>
 
-#include "formats/msccl/edit.hpp"
+#include "formats/msccl/editing/edit.hpp"
 #include "support/error.hpp"
+#include "tools/mutate/mutate.hpp"
 
 namespace chunkproof::mutate {
 namespace {

@@ -8,7 +8,7 @@
 #include <set>
 #include <vector>
 
-#include "tools/shrink/outline.hpp"
+#include "formats/msccl/editing/outline.hpp"
 
 namespace chunkproof::shrink {
 

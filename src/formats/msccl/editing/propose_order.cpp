@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <map>
 
-#include "tools/repair/proposals.hpp"
+#include "formats/msccl/editing/proposals.hpp"
 
 namespace chunkproof::repair {
 namespace {

@@ -1,4 +1,4 @@
-#include "tools/repair/xml_splices.hpp"
+#include "formats/msccl/editing/xml_splices.hpp"
 
 #include <algorithm>
 #include <map>

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "tools/shrink/excerpt.hpp"
+#include "formats/msccl/editing/excerpt.hpp"
 
 namespace chunkproof::shrink {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/msccl/schedule.hpp"
-#include "tools/repair/splices.hpp"
+#include "support/splices.hpp"
 
 namespace chunkproof::repair {
 

@@ -1,4 +1,4 @@
-#include "tools/shrink/outline.hpp"
+#include "formats/msccl/editing/outline.hpp"
 
 #include <algorithm>
 #include <tuple>

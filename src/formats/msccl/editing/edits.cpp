@@ -1,9 +1,9 @@
-#include "tools/repair/edits.hpp"
+#include "formats/msccl/editing/edits.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "formats/msccl/edit.hpp"
+#include "formats/msccl/editing/edit.hpp"
 
 namespace chunkproof::repair {
 namespace {
