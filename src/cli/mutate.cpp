@@ -2,9 +2,6 @@
 
 #include "cli/output.hpp"
 #include "cli/shared_arguments.hpp"
-#include "formats/msccl/reader.hpp"
-#include "formats/msccl/writer.hpp"
-#include "support/files.hpp"
 #include "tools/mutate/report.hpp"
 
 namespace chunkproof::cli {
@@ -18,14 +15,15 @@ struct MutateCall {
 };
 
 int run(const MutateCall& call) {
-  msccl::Schedule schedule = with_file_name(call.file, [&] { return msccl::read_xml(read_file(call.file)); });
   Random random(call.seed.value_or(0));
-  const mutate::Mutation mutation = with_file_name(call.file, [&] { return mutate::mutate(schedule, random); });
+  const Mutation mutation =
+      with_file_name(call.file, [&] { return mutate::mutate(*program_reader().load(call.file), random); });
+  const std::string text = mutation.mutant->editor()->text({});
   if (call.output == "-") {
-    print(write_xml(schedule));
+    print(text);
     return 0;
   }
-  write_file(call.output, write_xml(schedule));
+  write_file(call.output, text);
   print((call.format == ReportFormat::json ? mutate::mutation_json : mutate::mutation_text)(call.file, call.output,
                                                                                             mutation));
   return 0;

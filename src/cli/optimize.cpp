@@ -1,7 +1,6 @@
 #include "tools/optimize/optimize.hpp"
 
 #include "cli/output.hpp"
-#include "cli/progress.hpp"
 #include "cli/rewrite_arguments.hpp"
 #include "cli/topology_arguments.hpp"
 #include "tools/optimize/report.hpp"
@@ -29,17 +28,11 @@ std::set<optimize::Pass> parse_passes(std::string_view text) {
   return passes;
 }
 
-optimize::Optimization optimize_with_progress(const OptimizeCall& call, const cost::Topology& topology) {
-  Progress progress;
-  optimize::OptimizeOptions options = call.options;
-  options.price = optimize::price_on(topology);
-  options.check.on_stage = [&](std::string_view stage) { progress.set(std::string(stage)); };
-  return optimize_file(call.file, call.output, options);
-}
-
-int run(const OptimizeCall& call) {
+int run(OptimizeCall& call) {
   const cost::Topology topology = call.machine.topology();
-  const optimize::Optimization done = optimize_with_progress(call, topology);
+  call.options.price = optimize::price_on(topology);
+  const optimize::Optimization done =
+      with_progress(call.options, [&](const auto& options) { return optimize_file(call.file, call.output, options); });
   const std::string report = (call.format == ReportFormat::json ? optimize::optimization_json
                                                                 : optimize::optimization_text)(done, topology.name);
   deliver(call.output, done.result.verdict == Verdict::proved ? std::optional(done.xml) : std::nullopt, report);
@@ -56,9 +49,7 @@ Command optimize_command() {
                   .examples = {"chunkproof optimize schedules/exchange_allreduce_2.xml -o faster.xml",
                                "chunkproof optimize schedules/ring_allreduce_8.xml -o ring_x4.xml --instances 4"},
                   .run = [call] { return run(*call); }};
-  add_schedule_argument(command, call->file);
-  command.add({"-o,--output", "OUT", "Where to write the schedule; with -, the report goes to standard error",
-               [call](Text path) { call->output = path; }, Argument::Times::once});
+  add_file_and_output_arguments(command, call->file, call->output);
   command.add({"--passes", "A,B,...", optimize::pass_names.choices() + " (default: all but replicate)",
                [call](Text names) { call->options.passes = parse_passes(names); }});
   command.add({"--instances", "N",

@@ -1,7 +1,6 @@
 #include "tools/repair/repair.hpp"
 
 #include "cli/output.hpp"
-#include "cli/progress.hpp"
 #include "cli/rewrite_arguments.hpp"
 #include "tools/repair/report.hpp"
 
@@ -15,15 +14,10 @@ struct RepairCall {
   ReportFormat format = ReportFormat::text;
 };
 
-repair::Repair repair_with_progress(const RepairCall& call) {
-  Progress progress;
-  repair::RepairOptions options = call.options;
-  options.check.on_stage = [&](std::string_view stage) { progress.set(std::string(stage)); };
-  return repair_file(call.file, call.output, options);
-}
-
 int run(const RepairCall& call) {
-  const repair::Repair repair = repair_with_progress(call);
+  const repair::Repair repair = with_progress(call.options, [&](const auto& options) {
+    return repair_file(call.file, call.output, options, program_reader());
+  });
   const std::string report =
       (call.format == ReportFormat::json ? repair::repair_json : repair::repair_text)(call.file, repair);
   deliver(call.output, repair.result.verdict == Verdict::proved ? std::optional(repair.xml) : std::nullopt, report);
@@ -39,9 +33,7 @@ Command repair_command() {
                   .summary = "Mend a schedule with a few edits, and write it if it is then proved",
                   .examples = {"chunkproof repair mutants/race.xml -o repaired.xml"},
                   .run = [call] { return run(*call); }};
-  add_schedule_argument(command, call->file);
-  command.add({"-o,--output", "OUT", "Where to write the schedule; with -, the report goes to standard error",
-               [call](Text path) { call->output = path; }, Argument::Times::once});
+  add_file_and_output_arguments(command, call->file, call->output);
   command.add({"--allow-narrowing", "", "Lower maxBytes if nothing else mends a hang that depends on size",
                [call](Text /*flag*/) { call->options.may_narrow = true; }});
   add_format_argument(command, call->format);

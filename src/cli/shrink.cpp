@@ -1,8 +1,7 @@
 #include "tools/shrink/shrink.hpp"
 
 #include "cli/output.hpp"
-#include "cli/progress.hpp"
-#include "cli/shared_arguments.hpp"
+#include "cli/rewrite_arguments.hpp"
 #include "tools/shrink/report.hpp"
 
 namespace chunkproof::cli {
@@ -15,15 +14,10 @@ struct ShrinkCall {
   ReportFormat format = ReportFormat::text;
 };
 
-shrink::Shrunk shrink_with_progress(const ShrinkCall& call) {
-  Progress progress;
-  shrink::ShrinkOptions options = call.options;
-  options.check.on_stage = [&](std::string_view stage) { progress.set(std::string(stage)); };
-  return shrink_file(call.file, call.output, options);
-}
-
 int run(const ShrinkCall& call) {
-  const shrink::Shrunk shrunk = shrink_with_progress(call);
+  const shrink::Shrunk shrunk = with_progress(call.options, [&](const auto& options) {
+    return shrink_file(call.file, call.output, options, program_reader());
+  });
   deliver(call.output, shrunk.xml,
           (call.format == ReportFormat::json ? shrink::shrink_json : shrink::shrink_text)(call.file, shrunk));
   return shrunk.xml ? 0 : exit_status({shrunk.result});
@@ -38,9 +32,7 @@ Command shrink_command() {
                   .summary = "Cut a violated schedule down to a few steps with the same finding",
                   .examples = {"chunkproof shrink mutants/race.xml -o small.xml"},
                   .run = [call] { return run(*call); }};
-  add_schedule_argument(command, call->file);
-  command.add({"-o,--output", "OUT", "Where to write the schedule; with -, the report goes to standard error",
-               [call](Text path) { call->output = path; }, Argument::Times::once});
+  add_file_and_output_arguments(command, call->file, call->output);
   command.add({"--kind", "KIND", "The kind of error to keep (default: the first that a run shows)",
                [call](Text kind) { call->options.kind = parse_choice(kind, kind_names); }});
   add_format_argument(command, call->format);

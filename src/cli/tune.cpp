@@ -1,7 +1,6 @@
 #include "tools/optimize/tune.hpp"
 
 #include "cli/output.hpp"
-#include "cli/progress.hpp"
 #include "cli/rewrite_arguments.hpp"
 #include "cli/topology_arguments.hpp"
 #include "support/error.hpp"
@@ -19,16 +18,11 @@ struct TuneCall {
   ReportFormat format = ReportFormat::text;
 };
 
-optimize::Tuning tune_with_progress(const TuneCall& call, const cost::Topology& topology) {
-  Progress progress;
-  optimize::TuneOptions options{call.options, optimize::price_on(topology)};
-  options.check.on_stage = [&](std::string_view stage) { progress.set(std::string(stage)); };
-  return tune_file(call.file, call.directory, options);
-}
-
 int run(const TuneCall& call) {
   const cost::Topology topology = call.machine.topology();
-  const optimize::Tuning tuning = tune_with_progress(call, topology);
+  const optimize::Tuning tuning =
+      with_progress(optimize::TuneOptions{call.options, optimize::price_on(topology)},
+                    [&](const auto& options) { return tune_file(call.file, call.directory, options); });
   std::vector<std::string> others;
   if (!tuning.files.empty()) others = write_tuned_files(tuning.files, call.directory, call.file);
   print((call.format == ReportFormat::json ? optimize::tuning_json : optimize::tuning_text)(tuning, topology.name,

@@ -51,6 +51,10 @@ constexpr Names<Kind, 24> kind_names{{"bad-structure",     "out-of-bounds",     
                                       "weak-ordering",     "rank-dependent-sum", "changed-tree",
                                       "ignored-text",      "runtimes",           "assumed"}};
 
+constexpr bool is_wrong_sum(Kind kind) {
+  return kind == Kind::duplicated || kind == Kind::lost || kind == Kind::foreign;
+}
+
 /// A step that a finding shows, with what it does there.
 struct ShownStep {
   StepRef ref;

@@ -1,5 +1,8 @@
 #include "core/goal.hpp"
 
+#include <algorithm>
+
+#include "core/limits.hpp"
 #include "support/error.hpp"
 
 namespace chunkproof::inline core {
@@ -35,6 +38,16 @@ void take_sizes_from(const Mapping& mapping, std::vector<BufferSizes>& sizes) {
     if (!mapping.input_chunks.empty()) size.input = mapping.input_chunks[rank];
     if (!mapping.output_chunks.empty()) size.output = mapping.output_chunks[rank];
     if (size.input != before.input || size.output != before.output) size.overlay_offset = 0;
+  }
+}
+
+void rescale(Mapping& mapping, std::int32_t own_chunks, std::int32_t chunks) {
+  mapping.rules.clear();
+  for (std::vector<std::int32_t>* sizes : {&mapping.input_chunks, &mapping.output_chunks}) {
+    for (std::int32_t& size : *sizes) {
+      const std::int64_t scaled = std::int64_t{size} * chunks / std::max(1, own_chunks);
+      size = static_cast<std::int32_t>(std::clamp<std::int64_t>(scaled, 0, limits::total_chunks + 1));
+    }
   }
 }
 

@@ -28,4 +28,8 @@ Goal goal_of(std::string_view collective_in_file, std::int32_t ranks, const Chec
 /// Replaces the sizes that the mapping states.
 void take_sizes_from(const Mapping& mapping, std::vector<BufferSizes>& sizes);
 
+/// A specification counts in the chunks of one program. To a version of that with `chunks` in place of `own_chunks`,
+/// it tells only how large the buffers are.
+void rescale(Mapping& mapping, std::int32_t own_chunks, std::int32_t chunks);
+
 }  // namespace chunkproof::inline core

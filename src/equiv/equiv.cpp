@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "check/check.hpp"
-#include "core/limits.hpp"
 #include "core/unchecked.hpp"
 #include "core/verdict.hpp"
 #include "equiv/comparison.hpp"
@@ -37,10 +36,6 @@ bool meets_its_specification(const check::Model& model) {
     return !seen.emplace(output.goal, value).second ||
            model.values.flatten(value) == model.specification.sum(output.goal);
   });
-}
-
-bool is_wrong_sum(const Finding& finding) {
-  return finding.kind == Kind::lost || finding.kind == Kind::duplicated || finding.kind == Kind::foreign;
 }
 
 void give_up(Result& result, const char* reason) {
@@ -111,19 +106,11 @@ class Chain {
  private:
   bool lacks_placement(const NamedProgram& stage) const { return !stage.program->names_placement(options_); }
 
-  /// A specification counts in the first stage's chunks. It tells a later stage only how large its buffers are.
   CheckOptions options_for(const NamedProgram& stage) const {
     CheckOptions options = options_;
     if (chosen_placement_ && lacks_placement(stage)) options.placement = chosen_placement_;
-    if (!options.mapping || &stage == stages_.data()) return options;
-    options.mapping->rules.clear();
-    for (std::vector<std::int32_t>* sizes : {&options.mapping->input_chunks, &options.mapping->output_chunks}) {
-      for (std::int32_t& size : *sizes) {
-        const std::int64_t scaled =
-            std::int64_t{size} * stage.program->chunks() / std::max(1, stages_[0].program->chunks());
-        size = static_cast<std::int32_t>(std::clamp<std::int64_t>(scaled, 0, limits::total_chunks + 1));
-      }
-    }
+    if (options.mapping && &stage != stages_.data())
+      rescale(*options.mapping, stages_[0].program->chunks(), stage.program->chunks());
     return options;
   }
 
@@ -149,7 +136,7 @@ class Chain {
     const auto scale = static_cast<std::size_t>(model.layout.cutting().cells_per_chunk());
     const std::size_t compared = (wanted.outputs().size() + scale - 1) / scale;
     compared_ = own_.size() == 1 && !is_another_size ? compared : std::min(compared_, compared);
-    if (before != nullptr && std::ranges::none_of(findings.all(), is_wrong_sum)) {
+    if (before != nullptr && std::ranges::none_of(findings.all(), is_wrong_sum, &Finding::kind)) {
       note_changed_trees(before->outputs, own.outputs, listed({stages_[index_ - 1].file, stages_[index_].file}),
                          notes_);
     }
@@ -168,7 +155,7 @@ class Chain {
     if (result.verdict == Verdict::unknown) return Status::undecided;
     if (result.verdict == Verdict::proved) return index_ == 0 ? Status::base : Status::equal;
     const auto is_own_fault = [](const Finding& finding) {
-      return finding.severity == Severity::error && !is_wrong_sum(finding);
+      return finding.severity == Severity::error && !is_wrong_sum(finding.kind);
     };
     return std::ranges::any_of(result.findings, is_own_fault) ? Status::broken : Status::different;
   }
@@ -189,7 +176,7 @@ class Chain {
     }
     for (const Finding& finding : result.findings) {
       if (finding.severity != Severity::warning) continue;
-      if (is_wrong_sum(finding)) has_allowed_difference_ = true;
+      if (is_wrong_sum(finding.kind)) has_allowed_difference_ = true;
       if (index_ + 1 == stages_.size()) continue;
       notes_.add({.kind = finding.kind,
                   .severity = Severity::note,

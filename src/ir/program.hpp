@@ -8,6 +8,8 @@
 
 namespace chunkproof::inline ir {
 
+class Editor;
+
 class Program {
  public:
   virtual ~Program() = default;
@@ -29,6 +31,9 @@ class Program {
   /// Runs every check that needs no setting, and fills `subject`. Null if their findings leave nothing to analyse.
   /// Throws InputError if the options do not fit the program, and Undecided.
   virtual std::unique_ptr<Task> prepare(const CheckOptions& options, Subject& subject, Findings& findings) const = 0;
+
+  /// Null for a format that cannot be edited.
+  virtual std::unique_ptr<Editor> editor() const;
 };
 
 }  // namespace chunkproof::inline ir

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-namespace chunkproof::repair {
+namespace chunkproof::inline support {
 namespace {
 
 using Lines = std::vector<std::string_view>;
@@ -104,4 +104,4 @@ std::string diff_hunks(std::string_view text, const std::vector<Splice>& splices
   return hunks;
 }
 
-}  // namespace chunkproof::repair
+}  // namespace chunkproof::inline support

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace chunkproof::repair {
+namespace chunkproof::inline support {
 
 /// Replaces the bytes from `begin` up to `end`.
 struct Splice {
@@ -19,4 +19,4 @@ std::string spliced(std::string_view text, const std::vector<Splice>& splices);
 /// The hunks of a unified diff, with a line of context.
 std::string diff_hunks(std::string_view text, const std::vector<Splice>& splices);
 
-}  // namespace chunkproof::repair
+}  // namespace chunkproof::inline support

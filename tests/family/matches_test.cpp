@@ -5,8 +5,8 @@
 #include "family/reader.hpp"
 #include "harness/assertions.hpp"
 #include "harness/checking.hpp"
+#include "harness/mutants.hpp"
 #include "harness/samples.hpp"
-#include "tools/mutate/mutate.hpp"
 
 namespace chunkproof::harness {
 namespace {
@@ -130,7 +130,7 @@ TEST_CASE("no wrong mutant of an instance matches") {
       CAPTURE(seed);
       msccl::Schedule file = family::instantiate(family, static_cast<std::int32_t>(2 + seed % 3));
       Random random(seed);
-      mutate::mutate(file, random);
+      mutate_in_place(file, random);
       if (check(file, {.engine = Engine::graph}).verdict == Verdict::proved) continue;
       CHECK(matched(family, file).verdict == Verdict::violated);
     }

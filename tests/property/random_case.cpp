@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "tools/mutate/mutate.hpp"
+#include "harness/mutants.hpp"
 
 namespace chunkproof::property {
 namespace {
@@ -188,7 +188,7 @@ Trial random_case(std::uint64_t seed) {
   Random random(seed);
   Trial result = Compiler(random).compile();
   for (int edits = 0; edits < 2 && result.schedule.step_count() > 0 && random.one_in(2); ++edits)
-    mutate::mutate(result.schedule, random);
+    harness::mutate_in_place(result.schedule, random);
   result.options.slots = random.between(1, 2);
   // From a range that reaches one chunk a message to one that stays at four.
   const auto chunks = static_cast<std::uint64_t>(result.schedule.chunks_per_loop);

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "core/spec_reader.hpp"
-#include "formats/msccl/editing/edit.hpp"
+#include "formats/msccl/editing/edits.hpp"
 #include "formats/msccl/reader.hpp"
 #include "formats/msccl/writer.hpp"
 #include "property/judges.hpp"

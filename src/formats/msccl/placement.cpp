@@ -75,8 +75,4 @@ Placement placement_by_faults(const Schedule& schedule, const Goal& goal, const 
   return fits_better_in_place ? Placement::in_place : Placement::out_of_place;
 }
 
-void keep_chosen_placement(const Schedule& schedule, const Subject& subject, CheckOptions& options) {
-  if (!options.placement && !has_placement(schedule, options.runtime)) options.placement = subject.placements.front();
-}
-
 }  // namespace chunkproof::msccl

@@ -11,7 +11,4 @@ namespace chunkproof::msccl {
 Placement placement_by_faults(const Schedule& schedule, const Goal& goal, const std::vector<BufferSizes>& sizes,
                               const CheckOptions& options);
 
-/// Has later checks keep to the placement that a check of `schedule` chose, so that no edit passes by changing it.
-void keep_chosen_placement(const Schedule& schedule, const Subject& subject, CheckOptions& options);
-
 }  // namespace chunkproof::msccl

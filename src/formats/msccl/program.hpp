@@ -20,6 +20,7 @@ class ScheduleProgram : public Program {
   bool names_placement(const CheckOptions& options) const override;
   Figures figures(const CheckOptions& options) const override;
   std::unique_ptr<Task> prepare(const CheckOptions& options, Subject& subject, Findings& findings) const override;
+  std::unique_ptr<Editor> editor() const override;
 
  private:
   Schedule schedule_;

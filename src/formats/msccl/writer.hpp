@@ -7,6 +7,13 @@
 
 namespace chunkproof::msccl {
 
+/// An element's attributes, in the order in which they are written.
+using Attributes = std::vector<std::pair<std::string_view, std::string>>;
+Attributes attributes_of(const Schedule& schedule);
+Attributes attributes_of(const Gpu& gpu);
+Attributes attributes_of(const Block& block);
+Attributes attributes_of(const Step& step, std::size_t position);
+
 std::string write_xml(const Schedule& schedule);
 
 }  // namespace chunkproof::msccl

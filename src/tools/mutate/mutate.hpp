@@ -1,37 +1,19 @@
-// One random edit of a schedule, of the kind that a faulty compiler pass makes. It need not break the schedule.
+// One random edit of a program, of the kind that a faulty compiler pass makes. It need not break the program.
 #pragma once
 
-#include <string>
-
-#include "formats/msccl/schedule.hpp"
-#include "support/random.hpp"
+#include "ir/editor.hpp"
 
 namespace chunkproof::mutate {
 
-enum class EditKind : std::uint8_t {
-  drop,
-  repeat,
-  swap,
-  drop_wait,
-  misdirect_wait,
-  type,
-  offset,
-  count,
-  peer,
-  channel
-};
-constexpr Names<EditKind, 10> edit_kind_names{
-    {"drop", "repeat", "swap", "drop-wait", "misdirect-wait", "type", "offset", "count", "peer", "channel"}};
-
-struct Mutation {
-  EditKind kind = EditKind::drop;
-  /// In the schedule as it was.
-  StepRef step;
-  std::uint32_t line = 0;
-  std::string description;
-};
-
-/// Picks a kind that applies, then a step. Throws InputError if there is no step, or ids do not count up from 0.
-Mutation mutate(msccl::Schedule& schedule, Random& random);
+/// Picks a kind that applies, then a step. Throws InputError if the program has no editor or no step.
+inline Mutation mutate(const Program& program, Random& random) {
+  const std::unique_ptr<Editor> editor = editor_of(program);
+  if (program.step_count() == 0) throw InputError(fmt::format("the {} has no step to edit", program.noun()));
+  while (true) {
+    const auto fault = static_cast<Fault>(random.below(fault_names.spellings.size()));
+    const std::vector<StepRef> places = editor->places_for(fault);
+    if (!places.empty()) return editor->mutate(fault, random.pick(places), random);
+  }
+}
 
 }  // namespace chunkproof::mutate

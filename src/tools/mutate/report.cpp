@@ -15,7 +15,7 @@ std::string mutation_json(const std::string& file, const std::string& output, co
     json.field("file", file);
     json.field("output", output);
     json.key("edit").object([&] {
-      json.field("kind", edit_kind_names[mutation.kind]);
+      json.field("kind", fault_names[mutation.kind]);
       json.field("rank", mutation.step.rank);
       json.field("block", mutation.step.block);
       json.field("step", mutation.step.step);

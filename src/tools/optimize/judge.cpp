@@ -4,11 +4,11 @@
 
 #include "check/check.hpp"
 #include "formats/msccl/loader_rules.hpp"
-#include "formats/msccl/placement.hpp"
 #include "formats/msccl/program.hpp"
 #include "formats/msccl/reader.hpp"
 #include "formats/msccl/task.hpp"
 #include "formats/msccl/writer.hpp"
+#include "ir/editor.hpp"
 
 namespace chunkproof::optimize {
 
@@ -19,11 +19,11 @@ Judge::Judge(NamedSchedule input, const CheckOptions& options)
   }
   CheckOptions& asked = duties_.front();
   if (!asked.collective && !asked.mapping && !collective_named(input_.schedule.collective)) asked.safety_only = true;
-  input_result_ = check::check_program(msccl::ScheduleProgram(input_.schedule), with_time_left(asked));
+  const msccl::ScheduleProgram program(input_.schedule);
+  input_result_ = check::check_program(program, with_time_left(asked));
   input_result_.file = input_.file;
   if (input_result_.verdict != Verdict::proved) return;
-  if (!asked.root) asked.root = input_result_.subject->root;
-  keep_chosen_placement(input_.schedule, *input_result_.subject, asked);
+  keep_choices(program, *input_result_.subject, asked);
   if (asked.placement || asked.max_bytes || asked.runtime == Runtime::msccl) add_claims_of_file(CheckOptions(asked));
   // A schedule that defines no output is safe, but nothing can be proved equal to it.
   Result itself = compare(input_, Engine::graph);
@@ -68,11 +68,7 @@ std::vector<Layout> Judge::layouts() const {
 
 CheckOptions Judge::options_for(const msccl::Schedule& candidate) const {
   CheckOptions options = with_time_left(duties_.front());
-  if (!options.mapping) return options;
-  options.mapping->rules.clear();
-  for (std::vector<std::int32_t>* sizes : {&options.mapping->input_chunks, &options.mapping->output_chunks}) {
-    for (std::int32_t& size : *sizes) size *= candidate.chunks_per_loop / input_.schedule.chunks_per_loop;
-  }
+  if (options.mapping) rescale(*options.mapping, input_.schedule.chunks_per_loop, candidate.chunks_per_loop);
   return options;
 }
 

@@ -18,7 +18,13 @@ namespace chunkproof::optimize {
 namespace {
 
 constexpr std::int32_t default_instances = 2;
-constexpr std::array proposers{remove_dead_copies, fuse_steps, merge_steps, reorder_steps, remove_implied_waits};
+using Proposer = std::vector<DraftEdit> (*)(const Draft&, const Dataflow&);
+/// In the order in which they run. Replication follows them.
+constexpr std::array<std::pair<Pass, Proposer>, 5> proposers{{{Pass::dead_copies, remove_dead_copies},
+                                                              {Pass::fuse, fuse_steps},
+                                                              {Pass::merge, merge_steps},
+                                                              {Pass::reorder, reorder_steps},
+                                                              {Pass::dependencies, remove_implied_waits}}};
 
 /// Each attempt checks and prices the whole schedule, so a pass gets fewer of them on a large one.
 std::size_t attempts_for(const msccl::Schedule& schedule) {
@@ -76,8 +82,8 @@ class Optimizer {
     const std::vector<double> seconds_before = seconds_;
     const std::vector<Runtime> runtimes_before = runtimes_;
     Optimization done;
-    for (const Pass pass : options_.passes) {
-      if (pass != Pass::replicate) done.passes.push_back(run_pass(pass));
+    for (const auto& [pass, propose] : proposers) {
+      if (options_.passes.contains(pass)) done.passes.push_back(run_pass(pass, propose));
     }
     if (options_.instances || options_.passes.contains(Pass::replicate)) done.passes.push_back(replicate());
 
@@ -127,7 +133,7 @@ class Optimizer {
   }
 
   /// One edit can make room for another, so a pass goes on for as long as all that it proposes is kept.
-  PassOutcome run_pass(Pass pass) {
+  PassOutcome run_pass(Pass pass, Proposer propose) {
     announce(pass_names[pass]);
     PassOutcome outcome{pass};
     std::size_t attempts = attempts_for(best_);
@@ -135,7 +141,7 @@ class Optimizer {
       const std::size_t kept_before = outcome.kept;
       Draft draft = draft_of(best_);
       const Dataflow flow(draft, layouts_);
-      const std::vector<DraftEdit> edits = proposers.at(static_cast<std::size_t>(pass))(draft, flow);
+      const std::vector<DraftEdit> edits = propose(draft, flow);
       bisect(std::move(draft), edits, attempts, outcome);
       goes_on = outcome.kept > kept_before && outcome.dropped == 0;
     }

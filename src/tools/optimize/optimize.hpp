@@ -11,7 +11,6 @@
 
 namespace chunkproof::optimize {
 
-/// In the order in which they run.
 enum class Pass : std::uint8_t { dead_copies, fuse, merge, reorder, dependencies, replicate };
 constexpr Names<Pass, 6> pass_names{{"dead-copies", "fuse", "merge", "reorder", "dependencies", "replicate"}};
 

@@ -4,98 +4,130 @@
 
 #include "analysis/credits.hpp"
 #include "check/contributions.hpp"
-#include "formats/msccl/deadlocks.hpp"
-#include "formats/msccl/instance.hpp"
-#include "formats/msccl/lowering.hpp"
-#include "formats/msccl/narrator.hpp"
 
 namespace chunkproof::repair {
+namespace {
 
-Diagnosis::Diagnosis(const msccl::Schedule& schedule, const CheckOptions& options, const Deadline& deadline)
-    : schedule_(schedule), options_(options), deadline_(deadline) {
+/// A fault hides those of all higher ranks, so an edit that bares new ones is still progress.
+auto rank_of(Health::Level level) {
+  using enum Health::Level;
+  constexpr std::array worst_first{structure, sharing, wiring, wait_cycle, full_fifos, data, right};
+  return std::ranges::find(worst_first, level) - worst_first.begin();
+}
+
+}  // namespace
+
+bool Health::is_better_than(const Health& other) const {
+  return level != other.level ? rank_of(level) > rank_of(other.level) : distance < other.distance;
+}
+
+Diagnosis::Diagnosis(const Program& program, const CheckOptions& options, const Deadline& deadline)
+    : options_(options), deadline_(deadline), editor_(program.editor()) {
   deadline.check();
   Subject subject;
   Findings findings;
-  task_ = prepare(schedule, options, subject, findings);
-  take_errors(std::move(findings));
-  if (!task_) {
-    const auto has = [&](Kind kind) { return std::ranges::count(errors_, kind, &Finding::kind) > 0; };
-    health_ = {has(Kind::shared_connection) ? Health::Level::sharing : Health::Level::wiring, symptoms_.size()};
-    if (has(Kind::bad_structure)) health_.level = Health::Level::structure;
-    return;
+  task_ = program.prepare(options, subject, findings);
+  const bool is_lowered = task_ && lower_cases(findings);
+  note_errors(std::move(findings));
+  if (!is_lowered) {
+    health_ = health_of_structure();
+  } else if (!cases_.back().run_with_holds().is_complete()) {
+    health_ = health_of_hang();
+  } else {
+    note_data_faults();
   }
-  graph_ = lower(schedule, task_->wiring, task_->layouts.front());
-  run_.emplace(graph_, graph_.edges);
-  if (judge_hangs()) judge_data();
 }
 
-std::uint64_t Diagnosis::name_of(StepRef step) const {
-  return step.rank.index() << 32U | (schedule_.has(step) ? schedule_.step(step).position.byte : step.block.index());
+/// Stops after a case that hangs. False if one has no graph.
+bool Diagnosis::lower_cases(Findings& findings) {
+  for (const Setting& setting : task_->settings(Task::Sample::hardest)) {
+    const auto& instance = instances_.emplace_back(task_->instance(setting, deadline_, findings));
+    std::optional<Case> lowered = instance ? instance->lower(deadline_, findings) : std::nullopt;
+    if (!lowered) return false;
+    if (!cases_.emplace_back(std::move(*lowered)).run_with_holds().is_complete()) break;
+  }
+  return true;
 }
 
-void Diagnosis::take_errors(Findings findings) {
+void Diagnosis::note_errors(Findings findings) {
   for (Finding& finding : std::move(findings).take()) {
     if (finding.severity != Severity::error) continue;
-    if (finding.occurrences.empty()) symptoms_.insert({finding.kind, finding.line});
+    if (finding.occurrences.empty()) symptoms_.insert({.kind = finding.kind, .place = finding.line});
     for (const Occurrence& where : finding.occurrences) {
-      symptoms_.insert({finding.kind, where.step ? name_of(*where.step) : where.rank.value_or(Rank(0)).index()});
+      symptoms_.insert(where.step ? Symptom{finding.kind, editor_->id_of(*where.step)}
+                                  : Symptom{.kind = finding.kind, .place = where.rank.value_or(Rank(0)).index()});
     }
     errors_.push_back(std::move(finding));
   }
 }
 
-bool Diagnosis::judge_hangs() {
-  const Fifos tightest = msccl::fifos_of_largest_call(schedule_, options_);
-  if (Linearization(graph_, analysis::with_credits(graph_, tightest)).is_complete()) return true;
-  Findings findings;
-  findings.add(msccl::first_hang(schedule_, task_->layouts.front(), graph_, *run_, options_));
-  const Linearization run(graph_, analysis::with_credits(graph_, findings.all().front().counterexample->fifos));
-  health_ = {run_->is_complete() ? Health::Level::full_fifos : Health::Level::wait_cycle,
-             graph_.events.size() - run.order().size()};
-  // A hang that sets in later is a lesser one, though more may be stuck in it.
-  if (const auto from_bytes = findings.all().front().from_bytes) {
-    health_.distance += graph_.events.size() *
-                        static_cast<std::uint64_t>(msccl::Splitting(schedule_, options_.runtime).split_at(from_bytes));
-  } else {
-    health_.distance += graph_.events.size() * (msccl::largest_split + 1);
+Health Diagnosis::health_of_structure() const {
+  const auto has = [&](Kind kind) { return std::ranges::count(errors_, kind, &Finding::kind) > 0; };
+  if (has(Kind::bad_structure)) return {Health::Level::structure, symptoms_.size()};
+  return {has(Kind::shared_connection) ? Health::Level::sharing : Health::Level::wiring, symptoms_.size()};
+}
+
+/// A hang that sets in at larger calls is the lesser one, though more events may be stuck in it.
+Health Diagnosis::health_of_hang() const {
+  const Finding& hang = errors_.back();
+  const EventGraph& graph = cases_.back().graph;
+  const Linearization run(graph, analysis::with_credits(graph, hang.counterexample->fifos));
+  const std::size_t stuck = graph.events.size() - run.order().size();
+  return {cases_.back().run.is_complete() ? Health::Level::full_fifos : Health::Level::wait_cycle,
+          editor_->gravity_of(hang, options_) * graph.events.size() + stuck};
+}
+
+void Diagnosis::note_data_faults() {
+  races_ = races_along(cases_.front().run, cases_, deadline_);
+  for (const auto& [earlier, later] : races_) {
+    const StepId one = editor_->id_of(earlier);
+    const StepId other = editor_->id_of(later);
+    symptoms_.insert({Kind::race, std::min(one, other), std::max(one, other)});
   }
-  take_errors(std::move(findings));
-  return false;
+  dry_run_ = editor_->dry_run(cases_);
+  // The dry run weighs its own faults, so they become symptoms only after this.
+  const std::uint64_t distance = symptoms_.size() + dry_run_.distance;
+  health_ = {distance == 0 ? Health::Level::right : Health::Level::data, distance};
+  for (const StepRef reader : dry_run_.undefined_readers)
+    symptoms_.insert({Kind::read_before_write, editor_->id_of(reader)});
+  for (const std::size_t output : dry_run_.wrong_outputs) symptoms_.insert({.kind = Kind::lost, .place = output});
 }
 
-void Diagnosis::judge_data() {
-  const auto add_races = [&](const EventGraph& graph) {
-    for (const Conflict& race : analysis::scan_for_races(graph, *run_, deadline_).races) {
-      const StepRef one = graph.step(race.earlier);
-      const StepRef other = graph.step(race.later);
-      races_.emplace(one, other);
-      symptoms_.insert({Kind::race, std::min(name_of(one), name_of(other)), std::max(name_of(one), name_of(other))});
-    }
-  };
-  add_races(graph_);
-  for (std::size_t other = 1; other < task_->layouts.size(); ++other)
-    add_races(lower(schedule_, task_->wiring, task_->layouts[other]));
-
-  const DryRun::Outcome outcome = dry_run_.emplace(schedule_, *task_, graph_, *run_).play();
-  health_.distance = symptoms_.size() + outcome.distance;
-  health_.level = health_.distance == 0 ? Health::Level::right : Health::Level::data;
-  for (const StepRef reader : outcome.undefined_readers) symptoms_.insert({Kind::read_before_write, name_of(reader)});
-  for (const std::size_t output : outcome.wrong_outputs) symptoms_.insert({Kind::lost, output});
+void Diagnosis::offer_remedies(bool may_narrow, RemedySink& sink) const {
+  using enum Health::Level;
+  if (health_.level == wait_cycle || health_.level == full_fifos)
+    return editor_->remedy_hang(errors_.back(), health_.level == full_fifos, may_narrow, sink);
+  if (health_.level == data) editor_->remedy_races(races_, sink);
+  editor_->remedy_errors(errors_, sink);
+  // Without a specification, any operand would do that stays out of the way.
+  if (health_.level == data && !options_.safety_only) editor_->remedy_values(cases_, suspects(), races_, sink);
 }
 
-std::vector<StepRef> Diagnosis::steps_behind_wrong_sums() const {
+/// The undefined reads, and then the steps in the stories of wrong outputs, the first wrong ones first.
+std::vector<StepRef> Diagnosis::suspects() const {
+  if (dry_run_.wrong_outputs.empty()) return dry_run_.undefined_readers;
   Findings findings;
-  for (const Layout& layout : task_->layouts) {
-    const EventGraph graph = lower(schedule_, task_->wiring, layout);
-    report_wrong_sums({msccl::ScheduleNarrator(schedule_, layout), layout, task_->specification(layout), graph, *run_,
-                       analysis::Values(graph, *run_)},
+  for (const Case& lowered : cases_) {
+    const Instance& instance = *lowered.instance;
+    report_wrong_sums({instance.narrator(), instance.layout(), instance.specification(), lowered.graph, lowered.run,
+                       analysis::Values(lowered.graph, lowered.run)},
                       {}, !races_.empty(), *check::make_graph_prover(deadline_), findings);
   }
   std::vector<StepRef> steps;
   for (const Finding& finding : findings.all()) {
     for (const ShownStep& step : finding.steps) steps.insert(step.first_wrong ? steps.begin() : steps.end(), step.ref);
   }
+  steps.insert(steps.begin(), dry_run_.undefined_readers.begin(), dry_run_.undefined_readers.end());
   return steps;
+}
+
+RacingSteps races_along(const Linearization& run, const std::vector<Case>& cases, const Deadline& deadline) {
+  RacingSteps races;
+  for (const Case& lowered : cases) {
+    for (const Conflict& race : analysis::scan_for_races(lowered.graph, run, deadline).races)
+      races.emplace(lowered.graph.step(race.earlier), lowered.graph.step(race.later));
+  }
+  return races;
 }
 
 }  // namespace chunkproof::repair

@@ -1,77 +1,71 @@
-// What is wrong with a schedule, in a form that lets two schedules be compared, and with the evidence for new edits.
+// What is wrong with a program, in a form that lets two programs be compared, and with the evidence for new edits.
 #pragma once
 
-#include <optional>
-#include <set>
-#include <vector>
-
-#include "formats/msccl/editing/dry_run.hpp"
-#include "support/deadline.hpp"
+#include "ir/editor.hpp"
 
 namespace chunkproof::repair {
 
 /// A fault, named so that it keeps its name when steps move.
 struct Symptom {
   Kind kind = Kind::lost;
-  std::uint64_t one = 0;
-  std::uint64_t other = 0;
+  StepId step;
+  StepId other_step;
+  /// The line, rank or output of a fault without a step.
+  std::size_t place = 0;
 
   auto operator<=>(const Symptom&) const = default;
 };
 
 struct Health {
-  /// The first thing that is wrong. Each hides all after it.
   enum class Level : std::uint8_t { structure, sharing, wiring, wait_cycle, full_fifos, data, right };
 
+  /// The first thing that is wrong.
   Level level = Level::structure;
   /// How far it is from the next level.
   std::uint64_t distance = 0;
 
-  bool is_better_than(const Health& other) const {
-    return level != other.level ? level > other.level : distance < other.distance;
-  }
+  bool is_better_than(const Health& other) const;
 };
 
-/// Keeps a reference to the schedule.
+/// Keeps references to the program, which needs an editor, and to the options.
 class Diagnosis {
  public:
-  using StepPair = std::pair<StepRef, StepRef>;
+  Diagnosis(const Program& program, const CheckOptions& options, const Deadline& deadline);
 
-  Diagnosis(const msccl::Schedule& schedule, const CheckOptions& options, const Deadline& deadline);
-  Diagnosis(const Diagnosis&) = delete;
-  Diagnosis& operator=(const Diagnosis&) = delete;
-
-  const msccl::Schedule& schedule() const { return schedule_; }
+  const Editor& editor() const { return *editor_; }
   Health health() const { return health_; }
   const std::set<Symptom>& symptoms() const { return symptoms_; }
-  /// All but races, undefined reads and wrong sums.
-  const std::vector<Finding>& errors() const { return errors_; }
+  /// Offers the editor's remedies for the first thing that is wrong.
+  void offer_remedies(bool may_narrow, RemedySink& sink) const;
 
-  /// The rest needs the level `data`.
-  const msccl::ScheduleTask& task() const { return *task_; }
-  const std::set<StepPair>& races() const { return races_; }
-  const DryRun& dry_run() const { return *dry_run_; }
-  /// The steps in the stories of wrong outputs, the first wrong ones first.
-  std::vector<StepRef> steps_behind_wrong_sums() const;
+  /// The rest needs the level `data`. There is a case for each placement.
+  const std::vector<Case>& cases() const { return cases_; }
+  const RacingSteps& races() const { return races_; }
+  bool has_right_first_run() const { return dry_run_.distance == 0; }
 
  private:
-  std::uint64_t name_of(StepRef step) const;
-  void take_errors(Findings findings);
-  bool judge_hangs();
-  void judge_data();
+  bool lower_cases(Findings& findings);
+  void note_errors(Findings findings);
+  void note_data_faults();
+  Health health_of_structure() const;
+  Health health_of_hang() const;
+  std::vector<StepRef> suspects() const;
 
-  const msccl::Schedule& schedule_;
   const CheckOptions& options_;
   Deadline deadline_;
-  Health health_;
-  std::set<Symptom> symptoms_;
+  std::unique_ptr<Editor> editor_;
+  std::unique_ptr<Task> task_;
+  std::vector<std::unique_ptr<Instance>> instances_;
+  std::vector<Case> cases_;
+  /// All but races, undefined reads and wrong sums. A hang comes last.
   std::vector<Finding> errors_;
-  std::optional<msccl::ScheduleTask> task_;
-  /// Of the first placement.
-  EventGraph graph_;
-  std::optional<Linearization> run_;
-  std::set<StepPair> races_;
-  std::optional<DryRun> dry_run_;
+  RacingSteps races_;
+  DryRunOutcome dry_run_;
+  std::set<Symptom> symptoms_;
+  Health health_;
 };
+
+/// The races that one run of each case shows.
+RacingSteps races_along(const Linearization& run, const std::vector<Case>& cases, const Deadline& deadline);
 
 }  // namespace chunkproof::repair

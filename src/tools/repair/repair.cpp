@@ -4,11 +4,6 @@
 
 #include "check/check.hpp"
 #include "core/verdict.hpp"
-#include "formats/msccl/editing/xml_splices.hpp"
-#include "formats/msccl/placement.hpp"
-#include "formats/msccl/program.hpp"
-#include "formats/msccl/reader.hpp"
-#include "support/files.hpp"
 #include "tools/repair/search.hpp"
 
 namespace chunkproof::repair {
@@ -16,22 +11,23 @@ namespace {
 
 class Repairer {
  public:
-  Repairer(const std::string& path, const std::string& output, const RepairOptions& options)
+  Repairer(const std::string& path, const std::string& output, const RepairOptions& options,
+           const ProgramReader& reader)
       : path_(path),
         output_(output),
         may_narrow_(options.may_narrow),
         options_(options.check),
         deadline_(options.check.timeout_seconds),
-        text_(read_file(path)),
-        schedule_(msccl::read_xml(text_)) {}
+        reader_(reader),
+        text_(reader.text_of(path)),
+        program_(reader.read(text_)),
+        editor_(editor_of(*program_)) {}
 
   Repair run() && {
-    Result verdict = check::check_program(msccl::ScheduleProgram(schedule_), with_time_left());
+    Result verdict = check::check_program(*program_, options_, {.deadline = deadline_});
     if (verdict.verdict == Verdict::proved) return {std::move(verdict), std::move(text_)};
     if (verdict.verdict != Verdict::violated) return {std::move(verdict)};
-    // Otherwise an edit could pass by moving the root.
-    if (!options_.root) options_.root = verdict.subject->root;
-    keep_chosen_placement(schedule_, *verdict.subject, options_);
+    keep_choices(*program_, *verdict.subject, options_);
     try {
       return mend(verdict);
     } catch (const Undecided& undecided) {
@@ -41,12 +37,6 @@ class Repairer {
   }
 
  private:
-  CheckOptions with_time_left() const {
-    CheckOptions options = options_;
-    options.timeout_seconds = deadline_.seconds_left();
-    return options;
-  }
-
   Repair mend(const Result& verdict) {
     if (verdict.subject->collective.empty() && !options_.mapping && !options_.safety_only) {
       throw Undecided(
@@ -54,10 +44,10 @@ class Repairer {
           "none for safety alone");
     }
     if (options_.on_stage) options_.on_stage("searching for edits");
-    Search search = search_for_edits(schedule_, options_, false, deadline_);
+    Search search = search_for_edits(*program_, options_, false, deadline_);
     const bool depends_on_size =
         std::ranges::any_of(verdict.findings, [](const Finding& finding) { return finding.from_bytes.has_value(); });
-    if (!search.edits && may_narrow_) search = search_for_edits(schedule_, options_, true, deadline_);
+    if (!search.edits && may_narrow_) search = search_for_edits(*program_, options_, true, deadline_);
     if (!search.edits) {
       throw Undecided(fmt::format("no repair was found within the bound, among {}{}",
                                   counted(search.candidates_tried, "candidate"),
@@ -68,16 +58,11 @@ class Repairer {
 
   Repair prove(const std::vector<Edit>& edits) const {
     Repair repair;
-    msccl::Schedule mended = schedule_;
-    for (const Edit& edit : edits) {
-      ensure(edit.apply(mended), "the edits that were found apply");
-      repair.edits.push_back(edit.text);
-    }
-    const std::vector<Splice> splices = splices_between(text_, schedule_, mended);
+    for (const Edit& edit : edits) repair.edits.push_back(edit.text);
+    const std::vector<Splice> splices = editor_->splices(text_, edits);
     repair.xml = spliced(text_, splices);
     repair.diff = fmt::format("--- {}\n+++ {}\n{}", path_, output_, diff_hunks(text_, splices));
-    const msccl::Schedule written = msccl::read_xml(repair.xml);
-    repair.result = check::check_program(msccl::ScheduleProgram(written), with_time_left());
+    repair.result = check::check_program(*reader_.read(repair.xml), options_, {.deadline = deadline_});
     if (repair.result.verdict == Verdict::proved) return repair;
     const std::string why =
         repair.result.verdict == Verdict::violated ? repair.result.findings.front().message : repair.result.reason;
@@ -89,16 +74,19 @@ class Repairer {
   bool may_narrow_;
   CheckOptions options_;
   Deadline deadline_;
+  const ProgramReader& reader_;
   std::string text_;
-  msccl::Schedule schedule_;
+  std::unique_ptr<Program> program_;
+  std::unique_ptr<Editor> editor_;
 };
 
 }  // namespace
 
-Repair repair_file(const std::string& path, const std::string& output, const RepairOptions& options) {
+Repair repair_file(const std::string& path, const std::string& output, const RepairOptions& options,
+                   const ProgramReader& reader) {
   Repair repair;
   repair.result = guarded(path, [&] {
-    repair = Repairer(path, output, options).run();
+    repair = Repairer(path, output, options, reader).run();
     return repair.result;
   });
   if (repair.result.verdict == Verdict::proved) repair.result.file = output;

@@ -1,10 +1,7 @@
 // Mends a schedule's file with few edits. The search may guess as it likes, since only what `check` proves comes out.
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "core/options.hpp"
+#include "ir/format.hpp"
 
 namespace chunkproof::repair {
 
@@ -24,6 +21,7 @@ struct Repair {
 };
 
 /// `output` only names the new text; nothing is written. "-" is standard input. Throws nothing.
-Repair repair_file(const std::string& path, const std::string& output, const RepairOptions& options);
+Repair repair_file(const std::string& path, const std::string& output, const RepairOptions& options,
+                   const ProgramReader& reader);
 
 }  // namespace chunkproof::repair

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
-#include "analysis/race_scan.hpp"
 #include "analysis/slices.hpp"
 #include "encodings/solver.hpp"
-#include "formats/msccl/lowering.hpp"
 
 namespace chunkproof::repair {
 namespace {
@@ -13,11 +11,11 @@ namespace {
 constexpr std::size_t most_events_to_order = 5000;
 constexpr unsigned effort_to_order = 30'000'000;
 
-std::optional<Linearization> right_run(const Diagnosis& diagnosis, const EventGraph& graph, const Deadline& deadline) {
-  if (diagnosis.dry_run().play().distance == 0) return Linearization(graph, graph.edges);
+std::optional<Linearization> right_run(const Case& lowered, const Deadline& deadline) {
+  const EventGraph& graph = lowered.graph;
   if (graph.events.size() > most_events_to_order) return std::nullopt;
-  const Layout& layout = diagnosis.task().layouts.front();
-  const Specification specification = diagnosis.task().specification(layout);
+  const Layout& layout = lowered.instance->layout();
+  const Specification specification = lowered.instance->specification();
   std::vector<analysis::Demand> demands;
   for (const Specification::Output& output : specification.outputs())
     demands.push_back({output.cell(layout), specification.sum(output.goal)});
@@ -33,19 +31,14 @@ std::optional<Linearization> right_run(const Diagnosis& diagnosis, const EventGr
 }  // namespace
 
 std::vector<Edit> waits_of_a_right_run(const Diagnosis& diagnosis, const Deadline& deadline) {
-  const msccl::ScheduleTask& task = diagnosis.task();
-  const std::optional<Linearization> run =
-      right_run(diagnosis, lower(diagnosis.schedule(), task.wiring, task.layouts.front()), deadline);
+  const Case& first = diagnosis.cases().front();
+  const std::optional<Linearization> run = diagnosis.has_right_first_run() ? first.run : right_run(first, deadline);
   if (!run) return {};
-  std::set<Diagnosis::StepPair> pairs;
-  for (const Layout& layout : task.layouts) {
-    const EventGraph graph = lower(diagnosis.schedule(), task.wiring, layout);
-    for (const Conflict& race : analysis::scan_for_races(graph, *run, deadline).races)
-      pairs.emplace(graph.step(race.later), graph.step(race.earlier));
-  }
+  std::set<std::pair<StepRef, StepRef>> by_waiter;
+  for (const auto& [earlier, later] : races_along(*run, diagnosis.cases(), deadline)) by_waiter.emplace(later, earlier);
   std::vector<Edit> waits;
-  waits.reserve(pairs.size());
-  for (const auto& [waiter, awaited] : pairs) waits.push_back(add_wait(diagnosis.schedule(), waiter, awaited));
+  waits.reserve(by_waiter.size());
+  for (const auto& [later, earlier] : by_waiter) waits.push_back(diagnosis.editor().order(earlier, later));
   return waits;
 }
 

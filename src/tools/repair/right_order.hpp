@@ -2,9 +2,6 @@
 // should go. One run that leaves every output right tells that for all races at once.
 #pragma once
 
-#include <vector>
-
-#include "formats/msccl/editing/edits.hpp"
 #include "tools/repair/diagnosis.hpp"
 
 namespace chunkproof::repair {

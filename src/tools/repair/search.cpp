@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "encodings/fewest_edits.hpp"
-#include "formats/msccl/editing/proposals.hpp"
 #include "tools/repair/right_order.hpp"
 
 namespace chunkproof::repair {
@@ -23,15 +22,10 @@ constexpr int most_detours = 2;
 
 using Edits = std::vector<Edit>;
 
-std::optional<msccl::Schedule> edited(msccl::Schedule schedule, const Edits& edits) {
-  const bool all_apply = std::ranges::all_of(edits, [&](const Edit& edit) { return edit.apply(schedule); });
-  return all_apply ? std::optional(std::move(schedule)) : std::nullopt;
-}
-
 class Budget {
  public:
-  explicit Budget(const msccl::Schedule& schedule)
-      : diagnosis_cost_((schedule.step_count() + work_of_setting_up) * dry_runs_per_diagnosis) {}
+  explicit Budget(const Program& program)
+      : diagnosis_cost_((program.step_count() + work_of_setting_up) * dry_runs_per_diagnosis) {}
 
   void count_diagnosis() { count(diagnosis_cost_); }
   void count_dry_run() { count(diagnosis_cost_ / dry_runs_per_diagnosis); }
@@ -58,35 +52,25 @@ struct Terms {
   bool has_sought_right_run = false;
 };
 
-bool is_right(const msccl::Schedule& schedule, const Edits& edits, const Terms& terms) {
-  const std::optional<msccl::Schedule> result = edited(schedule, edits);
+bool is_right(const Editor& editor, const Edits& edits, const Terms& terms) {
+  const std::unique_ptr<Program> result = editor.edited(edits);
   return result && Diagnosis(*result, terms.options, terms.deadline).health().level == Health::Level::right;
 }
 
-class Round : public ProposalSink {
+class Round : public RemedySink {
  public:
   Round(const Diagnosis& diagnosis, Terms& terms) : before_(diagnosis), terms_(terms) {
-    const Health::Level level = diagnosis.health().level;
-    if (level == Health::Level::wait_cycle || level == Health::Level::full_fifos) {
-      propose_against_hangs(diagnosis, terms.may_narrow, *this);
-    } else if (level == Health::Level::data) {
-      propose_waits(diagnosis, *this);
-      propose_wiring(diagnosis, *this);
-      // Without a specification, any operand would do that stays out of the way.
-      if (diagnosis.task().collective || diagnosis.task().mapping != nullptr) propose_operands(diagnosis, *this);
-    } else {
-      propose_wiring(diagnosis, *this);
-    }
+    diagnosis.offer_remedies(terms.may_narrow, *this);
     std::ranges::stable_sort(
         helpful_, [](const Trial& one, const Trial& other) { return one.health.is_better_than(other.health); });
   }
 
   void offer(const Edit& edit) final {
     if (is_over()) return;
-    const std::optional<msccl::Schedule> schedule = edited(before_.schedule(), {edit});
-    if (!schedule) return;
+    const std::unique_ptr<Program> program = before_.editor().edited({&edit, 1});
+    if (!program) return;
     terms_.budget.count_diagnosis();
-    const Diagnosis after(*schedule, terms_.options, terms_.deadline);
+    const Diagnosis after(*program, terms_.options, terms_.deadline);
     if (!after.health().is_better_than(before_.health())) return;
     Trial& trial = helpful_.emplace_back(Trial{edit, after.health()});
     std::ranges::set_difference(before_.symptoms(), after.symptoms(), std::back_inserter(trial.mended));
@@ -109,7 +93,7 @@ class Round : public ProposalSink {
     }
     for (std::size_t index = 0; index < std::min(helpful_.size(), most_alternatives); ++index)
       choices.push_back({helpful_[index].edit});
-    const bool is_done = !choices.empty() && is_right(before_.schedule(), choices.front(), terms_);
+    const bool is_done = !choices.empty() && is_right(before_.editor(), choices.front(), terms_);
     if (!is_done && before_.races().size() > 1 && !std::exchange(terms_.has_sought_right_run, true)) {
       Edits waits = waits_of_a_right_run(before_, terms_.deadline);
       if (!waits.empty()) choices.insert(choices.begin(), std::move(waits));
@@ -150,13 +134,13 @@ class Round : public ProposalSink {
   std::vector<Trial> helpful_;
 };
 
-/// Goes on from a schedule that must be better than `previous`.
-std::optional<Edits> descend(const msccl::Schedule& schedule, std::optional<Health> previous, int rounds, int detours,
+/// Goes on from a program that must be better than `previous`.
+std::optional<Edits> descend(const Program& program, std::optional<Health> previous, int rounds, int detours,
                              Terms& terms) {
   std::vector<Edits> choices;
   Health health;
   {
-    const Diagnosis diagnosis(schedule, terms.options, terms.deadline);
+    const Diagnosis diagnosis(program, terms.options, terms.deadline);
     health = diagnosis.health();
     if (health.level == Health::Level::right) return Edits();
     if ((previous && !health.is_better_than(*previous)) || rounds == 0 || terms.budget.is_spent()) return std::nullopt;
@@ -166,7 +150,7 @@ std::optional<Edits> descend(const msccl::Schedule& schedule, std::optional<Heal
     // The best single edit is no detour, since edits that were chosen together may get in each other's way.
     const bool is_detour = &choice != choices.data() && (&choice - 1)->size() == 1;
     if (is_detour && detours == 0) break;
-    const std::optional<msccl::Schedule> next = edited(schedule, choice);
+    const std::unique_ptr<Program> next = program.editor()->edited(choice);
     if (const std::optional<Edits> rest =
             next ? descend(*next, health, rounds - 1, detours - (is_detour ? 1 : 0), terms) : std::nullopt) {
       choice.insert(choice.end(), rest->begin(), rest->end());
@@ -177,21 +161,21 @@ std::optional<Edits> descend(const msccl::Schedule& schedule, std::optional<Heal
 }
 
 /// A later edit can do an earlier one's work too.
-void drop_needless(const msccl::Schedule& schedule, Edits& edits, const Terms& terms) {
+void drop_needless(const Editor& editor, Edits& edits, const Terms& terms) {
   for (std::size_t index = edits.size(); edits.size() > 1 && index-- > 0;) {
     Edits fewer = edits;
     fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(index));
-    if (is_right(schedule, fewer, terms)) edits = std::move(fewer);
+    if (is_right(editor, fewer, terms)) edits = std::move(fewer);
   }
 }
 
 }  // namespace
 
-Search search_for_edits(const msccl::Schedule& schedule, const CheckOptions& options, bool may_narrow,
+Search search_for_edits(const Program& program, const CheckOptions& options, bool may_narrow,
                         const Deadline& deadline) {
-  Terms terms{options, deadline, may_narrow, Budget(schedule)};
-  std::optional<Edits> edits = descend(schedule, std::nullopt, most_rounds, most_detours, terms);
-  if (edits) drop_needless(schedule, *edits, terms);
+  Terms terms{options, deadline, may_narrow, Budget(program)};
+  std::optional<Edits> edits = descend(program, std::nullopt, most_rounds, most_detours, terms);
+  if (edits) drop_needless(*program.editor(), *edits, terms);
   return {std::move(edits), terms.budget.candidates()};
 }
 

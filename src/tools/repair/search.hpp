@@ -1,15 +1,10 @@
-// Looks for few edits that leave a schedule without a fault.
+// Looks for few edits that leave a program without a fault.
 //
 // Each round tries the edits that the diagnosis suggests, one at a time, and notes which faults each mends. Z3 picks
 // the fewest that mend all that can be mended, and what is left or newly bared goes into the next round.
 #pragma once
 
-#include <optional>
-#include <vector>
-
-#include "core/options.hpp"
-#include "formats/msccl/editing/edits.hpp"
-#include "support/deadline.hpp"
+#include "ir/editor.hpp"
 
 namespace chunkproof::repair {
 
@@ -20,7 +15,6 @@ struct Search {
 };
 
 /// Its bound is on work, so it ends alike on every machine. Throws Undecided if time runs out.
-Search search_for_edits(const msccl::Schedule& schedule, const CheckOptions& options, bool may_narrow,
-                        const Deadline& deadline);
+Search search_for_edits(const Program& program, const CheckOptions& options, bool may_narrow, const Deadline& deadline);
 
 }  // namespace chunkproof::repair

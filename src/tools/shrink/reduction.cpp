@@ -4,8 +4,6 @@
 #include <span>
 
 #include "check/check.hpp"
-#include "formats/msccl/program.hpp"
-#include "formats/msccl/reader.hpp"
 
 namespace chunkproof::shrink {
 namespace {
@@ -22,22 +20,50 @@ Noise noise_in(const Result& result) {
   return noise;
 }
 
+/// Whether the kind is found before any output is looked at.
+bool is_about_safety(Kind kind) {
+  using enum Kind;
+  constexpr std::array kinds{bad_structure,  out_of_bounds,   shared_connection, unmatched, size_mismatch,
+                             bad_dependency, loader_mismatch, deadlock,          race,      read_before_write};
+  return std::ranges::count(kinds, kind) > 0;
+}
+
+/// `steps` and all that they wait for, each after what it waits for unless that closes a cycle.
+std::vector<StepNumber> with_past(const Outline& outline, const std::vector<StepNumber>& steps) {
+  std::vector<StepNumber> order;
+  std::vector<bool> seen(outline.steps.size());
+  std::vector<StepNumber> path;
+  const auto enter = [&](Maybe<StepNumber> step) {
+    if (!step || seen[step->index()]) return false;
+    seen[step->index()] = true;
+    path.push_back(*step);
+    return true;
+  };
+  for (const StepNumber step : steps) {
+    for (enter(step); !path.empty();) {
+      const Outline::Entry& entry = outline[path.back()];
+      if (enter(entry.previous) || enter(entry.awaited) || enter(entry.sender)) continue;
+      order.push_back(path.back());
+      path.pop_back();
+    }
+  }
+  return order;
+}
+
 class Reducer {
  public:
-  Reducer(const Outline& outline, const Target& target, const Quotation& quotation, CheckOptions options,
-          const Deadline& deadline)
-      : outline_(outline),
-        target_(target),
-        quotation_(quotation),
+  Reducer(const Original& original, CheckOptions options, const Deadline& deadline)
+      : original_(original),
+        outline_(original.target.outline()),
         options_(std::move(options)),
         deadline_(deadline),
-        best_(target.whole()) {
+        best_(original.target.whole()) {
+    best_.placement = original.placement;
     options_.engine = Engine::graph;
     options_.on_stage = {};
     // The buffers stay those of the file's collective, even where its outputs are set aside.
-    if (!options_.collective && !options_.mapping && !options_.safety_only)
-      options_.collective = collective_named(outline.schedule().collective);
-    options_.safety_only = target.finding().kind < Kind::duplicated;
+    if (!options_.collective && !options_.mapping && !options_.safety_only) options_.collective = outline_.collective;
+    options_.safety_only = is_about_safety(original.target.finding().kind);
   }
 
   Reduction run() && {
@@ -48,21 +74,21 @@ class Reducer {
     } catch (const Undecided&) {
       is_finished = false;
     }
-    return {excerpt_of(outline_, best_), tried_, is_finished};
+    return {original_.editor.excerpt(outline_, best_), tried_, is_finished};
   }
 
  private:
   using Part = bool Selection::Parts::*;
 
   void take_out_parts() {
-    std::vector<msccl::StepIndex> steps;
-    for (msccl::StepIndex step(0); step.index() < outline_.size(); ++step.value) {
+    std::vector<StepNumber> steps;
+    for (StepNumber step(0); step.index() < outline_.steps.size(); ++step.value) {
       if (best_[step].is_pinned) steps.push_back(step);
     }
-    const std::size_t past = outline_.with_past(steps).size();
-    for (msccl::StepIndex step(0); step.index() < outline_.size(); ++step.value) steps.push_back(step);
+    const std::size_t past = with_past(outline_, steps).size();
+    for (StepNumber step(0); step.index() < outline_.steps.size(); ++step.value) steps.push_back(step);
     // What the finding's steps wait for comes first, and taking steps off the end leaves the others undisturbed.
-    order_ = outline_.with_past(steps);
+    order_ = with_past(outline_, steps);
     take_out(&Selection::Parts::step, std::span(order_).subspan(past));
 
     for (bool has_shrunk = true; has_shrunk;) {
@@ -74,13 +100,12 @@ class Reducer {
     }
     if (sizes_depend_on_ranks()) return;
     Selection fewer_ranks = best_;
-    fewer_ranks.drops_ranks_from = target_.first_unnamed_rank();
+    fewer_ranks.drops_ranks_from = original_.target.first_unnamed_rank();
     accept(std::move(fewer_ranks));
   }
 
   bool sizes_depend_on_ranks() const {
-    const std::optional<Collective> collective =
-        options_.collective ? options_.collective : collective_named(outline_.schedule().collective);
+    const std::optional<Collective> collective = options_.collective ? options_.collective : outline_.collective;
     return collective && collective != Collective::allreduce && collective != Collective::reduce &&
            collective != Collective::broadcast;
   }
@@ -93,14 +118,14 @@ class Reducer {
   }
 
   /// The steps that still have `part` to lose.
-  std::vector<msccl::StepIndex> holders_of(Part part) const {
-    std::vector<bool> is_left(outline_.size());
-    for (const auto& [ref, origin] : excerpt_of(outline_, best_).origins) is_left[origin.index()] = true;
-    std::vector<msccl::StepIndex> holders;
-    for (const msccl::StepIndex step : order_) {
+  std::vector<StepNumber> holders_of(Part part) const {
+    std::vector<bool> is_left(outline_.steps.size());
+    for (const auto& [ref, origin] : original_.editor.excerpt(outline_, best_).origins) is_left[origin.index()] = true;
+    std::vector<StepNumber> holders;
+    for (const StepNumber step : order_) {
       const Outline::Entry& entry = outline_[step];
       const bool has_part = part == &Selection::Parts::step ||
-                            (part == &Selection::Parts::wait ? entry.step->wait.has_value() : bool{entry.sender});
+                            (part == &Selection::Parts::wait ? entry.wait.has_value() : bool{entry.sender});
       const bool is_fixed = best_[step].is_pinned && part != &Selection::Parts::wait;
       if (is_left[step.index()] && has_part && best_[step].*part && !is_fixed) holders.push_back(step);
     }
@@ -109,7 +134,7 @@ class Reducer {
 
   /// Goes from the end with a window that doubles when it can be taken out, and halves when not.
   bool sweep(Part part) {
-    const std::vector<msccl::StepIndex> holders = holders_of(part);
+    const std::vector<StepNumber> holders = holders_of(part);
     bool has_shrunk = false;
     std::size_t window = holders.size();
     for (std::size_t end = holders.size(); end > 0;) {
@@ -127,9 +152,9 @@ class Reducer {
     return has_shrunk;
   }
 
-  bool take_out(Part part, std::span<const msccl::StepIndex> steps) {
+  bool take_out(Part part, std::span<const StepNumber> steps) {
     Selection candidate = best_;
-    for (const msccl::StepIndex step : steps) candidate[step].*part = false;
+    for (const StepNumber step : steps) candidate[step].*part = false;
     return accept(std::move(candidate));
   }
 
@@ -137,9 +162,9 @@ class Reducer {
   bool accept(Selection candidate) {
     deadline_.check();
     ++tried_;
-    const Excerpt excerpt = excerpt_of(outline_, candidate);
+    const Excerpt excerpt = original_.editor.excerpt(outline_, candidate);
     const std::optional<Result> result = judge(excerpt);
-    if (!result || !target_.find_in(*result, excerpt)) return false;
+    if (!result || !original_.target.find_in(*result, excerpt)) return false;
     Noise noise = noise_in(*result);
     const auto has_grown = [&](const Noise::value_type& errors) { return errors.second > (*noise_)[errors.first]; };
     if (noise_ && std::ranges::any_of(noise, has_grown)) return false;
@@ -149,23 +174,21 @@ class Reducer {
   }
 
   /// Nothing if the caller's options do not fit the excerpt, as a specification for more ranks does not.
-  std::optional<Result> judge(const Excerpt& excerpt) {
-    options_.timeout_seconds = deadline_.seconds_left();
+  std::optional<Result> judge(const Excerpt& excerpt) const {
     try {
-      if (quotation_.line == 0) return check::check_program(msccl::ScheduleProgram(excerpt.schedule), options_);
-      return check::check_program(msccl::ScheduleProgram(msccl::read_xml(excerpt_text(outline_, excerpt, quotation_))),
-                                  options_);
+      const std::unique_ptr<Program> reread =
+          original_.target.quoted_line() == 0 ? nullptr : original_.reader.read(excerpt_text(original_, excerpt));
+      return check::check_program(reread ? *reread : *excerpt.program, options_, {.deadline = deadline_});
     } catch (const InputError&) {
       return std::nullopt;
     }
   }
 
+  const Original& original_;
   const Outline& outline_;
-  const Target& target_;
-  const Quotation& quotation_;
   CheckOptions options_;
   const Deadline& deadline_;
-  std::vector<msccl::StepIndex> order_;
+  std::vector<StepNumber> order_;
   Selection best_;
   std::optional<Noise> noise_;
   std::size_t tried_ = 0;
@@ -173,9 +196,19 @@ class Reducer {
 
 }  // namespace
 
-Reduction reduce(const Outline& outline, const Target& target, const Quotation& quotation, const CheckOptions& options,
-                 const Deadline& deadline) {
-  return Reducer(outline, target, quotation, options, deadline).run();
+Reduction reduce(const Original& original, const CheckOptions& options, const Deadline& deadline) {
+  return Reducer(original, options, deadline).run();
+}
+
+std::string excerpt_text(const Original& original, const Excerpt& excerpt) {
+  Annotations annotations{.quoted_line = original.target.quoted_line(), .original = original.text};
+  const std::unique_ptr<Editor> editor = excerpt.program->editor();
+  for (const Outline::Entry& step : editor->outline().steps) {
+    const Outline::Entry& origin = original.target.outline()[excerpt.origins.at(step.ref)];
+    const std::string type = origin.type == step.type ? "" : fmt::format(", type {}", origin.type);
+    annotations.comments.push_back(fmt::format("was {}, line {}{}", step_text(origin.ref), step.line, type));
+  }
+  return editor->text(annotations);
 }
 
 }  // namespace chunkproof::shrink

@@ -13,9 +13,9 @@ std::string kept_steps_text(const std::string& input, const std::vector<Shrunk::
   const std::string file = printable(input.substr(input.rfind('/') + 1));
   std::string text;
   for (std::size_t index = 0; index < std::min(steps.size(), most_listed); ++index) {
-    const Shrunk::KeptStep& step = steps[index];
-    text += fmt::format("  {}  {:<4}  was {}:{}  {}  {}\n", step_text(step.ref), step_type_names[step.type], file,
-                        step.original_line, step_text(step.original), step_type_names[step.original_type]);
+    const auto& [step, original] = steps[index];
+    text += fmt::format("  {}  {:<4}  was {}:{}  {}  {}\n", step_text(step.ref), step.type, file, step.line,
+                        step_text(original.ref), original.type);
   }
   if (steps.size() > most_listed) text += fmt::format("  ... {}\n", counted(steps.size() - most_listed, "more step"));
   return text;
@@ -55,16 +55,16 @@ std::string shrink_json(const std::string& input, const Shrunk& shrunk) {
     json.field("original_steps", shrunk.original_steps);
     json.field("candidates", shrunk.candidates_tried);
     json.field("finished", shrunk.is_finished);
-    json.key("kept_steps").array(shrunk.steps, [&](const Shrunk::KeptStep& step) {
+    json.key("kept_steps").array(shrunk.steps, [&](const Shrunk::KeptStep& kept) {
       const auto write_original = [&] {
-        report::write_step_fields(json, step.original);
-        json.field("line", step.original_line);
-        json.field("type", step_type_names[step.original_type]);
+        report::write_step_fields(json, kept.original.ref);
+        json.field("line", kept.step.line);
+        json.field("type", kept.original.type);
       };
       json.object(
           [&] {
-            report::write_step_fields(json, step.ref);
-            json.field("type", step_type_names[step.type]);
+            report::write_step_fields(json, kept.step.ref);
+            json.field("type", kept.step.type);
             json.key("original").object(write_original);
           },
           one_line);

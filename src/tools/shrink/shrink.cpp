@@ -4,12 +4,6 @@
 
 #include "check/check.hpp"
 #include "core/verdict.hpp"
-#include "formats/msccl/program.hpp"
-#include "formats/msccl/reader.hpp"
-#include "formats/msccl/runtime.hpp"
-#include "ir/format.hpp"
-#include "support/files.hpp"
-#include "support/text.hpp"
 #include "tools/shrink/reduction.hpp"
 
 namespace chunkproof::shrink {
@@ -48,45 +42,41 @@ std::string quiet_options_for(Kind kept, const Result& result, const CheckOption
   return allowed.empty() || needs_goal ? join(allowed, " ") : "--collective none";
 }
 
-Shrunk shrink_schedule(const std::string& text, const ShrinkOptions& options) {
+Shrunk shrink_program(const std::string& text, const ShrinkOptions& options, const ProgramReader& reader) {
   const Deadline deadline(options.check.timeout_seconds);
-  if (!msccl::format().recognises(text)) throw InputError("shrink takes MSCCL XML, and this is an MSCCL++ plan");
-  msccl::Schedule schedule = msccl::read_xml(text);
-  Result verdict = check::check_program(msccl::ScheduleProgram(schedule), options.check);
+  const std::unique_ptr<Program> program = reader.read(text);
+  const std::unique_ptr<Editor> editor = program->editor();
+  if (!editor) throw InputError("shrink takes MSCCL XML, and this is an MSCCL++ plan");
+  Result verdict = check::check_program(*program, options.check);
   if (verdict.verdict != Verdict::violated) return {std::move(verdict)};
-  // A few of the steps may fit the other placement better, so the excerpt names the one that was chosen.
-  if (!has_placement(schedule, options.check.runtime))
-    schedule.in_place = verdict.subject->placements.front() == Placement::in_place;
 
   if (options.check.on_stage) options.check.on_stage("taking out steps");
-  const Outline outline(schedule);
-  const Target target(outline, chosen_error(verdict, options.kind));
-  const Quotation quotation{text, target.quoted_line()};
-  const Reduction reduction = reduce(outline, target, quotation, options.check, deadline);
-  const Excerpt& excerpt = reduction.excerpt;
+  Original original{reader, text, *editor, {editor->outline(), chosen_error(verdict, options.kind)}};
+  if (!program->names_placement(options.check)) original.placement = verdict.subject->placements.front();
+  const Target& target = original.target;
+  const auto [excerpt, tried, is_finished] = reduce(original, options.check, deadline);
 
-  Shrunk shrunk{.xml = excerpt_text(outline, excerpt, quotation),
-                .original_steps = outline.size(),
-                .candidates_tried = reduction.candidates_tried,
-                .is_finished = reduction.is_finished};
-  shrunk.result = check::check_program(msccl::ScheduleProgram(msccl::read_xml(*shrunk.xml)), options.check);
+  Shrunk shrunk{.xml = excerpt_text(original, excerpt),
+                .original_steps = program->step_count(),
+                .candidates_tried = tried,
+                .is_finished = is_finished};
+  shrunk.result = check::check_program(*reader.read(*shrunk.xml), options.check);
   const std::optional<std::size_t> kept = target.find_in(shrunk.result, excerpt);
   if (!kept) throw Undecided("the shrunk schedule was not confirmed to have the finding, so nothing was written");
   shrunk.kept = *kept;
   shrunk.quiet_options = quiet_options_for(target.finding().kind, shrunk.result, options.check);
-  for_each_step(excerpt.schedule, [&](StepRef ref, const msccl::Step& step) {
-    const Outline::Entry& origin = outline[excerpt.origins.at(ref)];
-    shrunk.steps.push_back({ref, step.type, origin.ref, origin.step->type, step.position.line});
-  });
+  for (const Outline::Entry& step : excerpt.program->editor()->outline().steps)
+    shrunk.steps.push_back({step, target.outline()[excerpt.origins.at(step.ref)]});
   return shrunk;
 }
 
 }  // namespace
 
-Shrunk shrink_file(const std::string& path, const std::string& output, const ShrinkOptions& options) {
+Shrunk shrink_file(const std::string& path, const std::string& output, const ShrinkOptions& options,
+                   const ProgramReader& reader) {
   Shrunk shrunk;
   shrunk.result = guarded(path, [&] {
-    shrunk = shrink_schedule(read_file(path), options);
+    shrunk = shrink_program(reader.text_of(path), options, reader);
     return shrunk.result;
   });
   if (shrunk.xml) shrunk.result.file = output;

@@ -1,11 +1,8 @@
 // Cuts a violated schedule down to a small one with the same finding.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "core/options.hpp"
+#include "ir/format.hpp"
+#include "ir/outline.hpp"
 
 namespace chunkproof::shrink {
 
@@ -17,11 +14,8 @@ struct ShrinkOptions {
 
 struct Shrunk {
   struct KeptStep {
-    StepRef ref;
-    StepType type = StepType::nop;
-    StepRef original;
-    StepType original_type = StepType::nop;
-    std::uint32_t original_line = 0;
+    Outline::Entry step;
+    Outline::Entry original;
   };
 
   /// What `check` says of `xml`, or without that of the input.
@@ -39,6 +33,7 @@ struct Shrunk {
 };
 
 /// `output` only names the result. Throws nothing.
-Shrunk shrink_file(const std::string& path, const std::string& output, const ShrinkOptions& options);
+Shrunk shrink_file(const std::string& path, const std::string& output, const ShrinkOptions& options,
+                   const ProgramReader& reader);
 
 }  // namespace chunkproof::shrink

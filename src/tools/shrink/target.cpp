@@ -5,8 +5,6 @@
 
 namespace chunkproof::shrink {
 
-Target::Target(const Outline& outline, Finding finding) : outline_(outline), finding_(std::move(finding)) {}
-
 std::set<StepRef> Target::telling_steps(const Finding& finding) {
   std::set<StepRef> steps;
   for (const ShownStep& step : finding.steps) {
@@ -15,23 +13,22 @@ std::set<StepRef> Target::telling_steps(const Finding& finding) {
   return steps;
 }
 
-Maybe<msccl::StepIndex> Target::nearest_writer(Location location) const {
-  Maybe<msccl::StepIndex> nearest;
-  const auto distance = [&](msccl::StepIndex index) {
-    const msccl::Step& step = *outline_[index].step;
-    return std::tuple(outline_[index].ref.rank != location.rank, !step.effects().writes_dst,
-                      step.dst.buffer == Buffer::scratch,
-                      std::abs(std::int64_t{step.dst.offset} - location.chunk.offset));
+Maybe<StepNumber> Target::nearest_writer(Location location) const {
+  Maybe<StepNumber> nearest;
+  const auto distance = [&](StepNumber index) {
+    const Outline::Entry& step = outline_[index];
+    return std::tuple(step.ref.rank != location.rank, !step.stores, step.destination.buffer == Buffer::scratch,
+                      std::abs(std::int64_t{step.destination.offset} - location.chunk.offset));
   };
-  for (msccl::StepIndex step(0); step.index() < outline_.size(); ++step.value) {
+  for (StepNumber step(0); step.index() < outline_.steps.size(); ++step.value) {
     if (!nearest || distance(step) < distance(*nearest)) nearest = step;
   }
   return nearest;
 }
 
 Selection Target::whole() const {
-  Selection selection{std::vector<Selection::Parts>(outline_.size())};
-  const auto pin = [&](Maybe<msccl::StepIndex> step) {
+  Selection selection{std::vector<Selection::Parts>(outline_.steps.size())};
+  const auto pin = [&](Maybe<StepNumber> step) {
     if (step) selection[*step].is_pinned = true;
   };
   for (const StepRef step : telling_steps(finding_)) pin(outline_.find(step));
@@ -42,7 +39,7 @@ Selection Target::whole() const {
   }
   if (finding_.kind == Kind::bad_dependency) {
     const StepRef waiter = finding_.steps.front().ref;
-    selection.pinned_blocks.insert({waiter.rank, outline_.schedule().step(waiter).wait->block});
+    selection.pinned_blocks.insert({waiter.rank, outline_[*outline_.find(waiter)].wait->block});
   }
   if ((finding_.kind == Kind::shared_connection || finding_.kind == Kind::bad_structure) &&
       !finding_.occurrences.empty()) {

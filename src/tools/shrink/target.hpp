@@ -1,21 +1,15 @@
 // The finding that a shrunk schedule must keep, and when another counts as the same.
 #pragma once
 
-#include <set>
-
-#include "core/result.hpp"
-#include "formats/msccl/editing/excerpt.hpp"
+#include "ir/outline.hpp"
 
 namespace chunkproof::shrink {
 
-constexpr bool is_wrong_sum(Kind kind) {
-  return kind == Kind::duplicated || kind == Kind::lost || kind == Kind::foreign;
-}
-
 class Target {
  public:
-  Target(const Outline& outline, Finding finding);
+  Target(Outline outline, Finding finding) : outline_(std::move(outline)), finding_(std::move(finding)) {}
 
+  const Outline& outline() const { return outline_; }
   const Finding& finding() const { return finding_; }
   /// Everything, with the finding's steps and blocks pinned.
   Selection whole() const;
@@ -31,9 +25,9 @@ class Target {
   /// For a wrong sum only the first wrong step, since the way from there to the output may get shorter.
   static std::set<StepRef> telling_steps(const Finding& finding);
   bool has_same_cause(const Finding& other) const;
-  Maybe<msccl::StepIndex> nearest_writer(Location location) const;
+  Maybe<StepNumber> nearest_writer(Location location) const;
 
-  const Outline& outline_;
+  Outline outline_;
   Finding finding_;
 };
 

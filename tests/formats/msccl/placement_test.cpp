@@ -52,7 +52,8 @@ TEST_CASE("a wrong file is judged in the placement that it was written for") {
   CHECK(placed_summary(schedule) == "violated: duplicated; in-place");
 
   const TemporaryDirectory folder;
-  const shrink::Shrunk shrunk = shrink::shrink_file(folder.write("in.xml", write_xml(schedule)), "out.xml", {});
+  const shrink::Shrunk shrunk =
+      shrink::shrink_file(folder.write("in.xml", write_xml(schedule)), "out.xml", {}, cli::program_reader());
   CHECK(msccl::read_xml(shrunk.xml.value()).in_place.value());
 }
 

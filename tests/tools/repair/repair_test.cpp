@@ -4,22 +4,21 @@
 
 #include "encodings/fewest_edits.hpp"
 #include "formats/msccl/editing/edits.hpp"
-#include "formats/msccl/editing/xml_splices.hpp"
 #include "formats/msccl/writer.hpp"
 #include "harness/assertions.hpp"
 #include "harness/binary.hpp"
 #include "harness/builder.hpp"
 #include "harness/checking.hpp"
+#include "harness/mutants.hpp"
 #include "harness/samples.hpp"
 #include "harness/temporary_directory.hpp"
-#include "tools/mutate/mutate.hpp"
 
 namespace chunkproof::harness {
 namespace {
 
 repair::Repair repaired(const std::string& text, const repair::RepairOptions& options = {}) {
   const TemporaryDirectory folder;
-  return repair_file(folder.write("in.xml", text), "out.xml", options);
+  return repair_file(folder.write("in.xml", text), "out.xml", options, cli::program_reader());
 }
 
 /// Its edits, once a check of its own has proved the new text.
@@ -129,8 +128,9 @@ TEST_CASE("maxBytes is lowered only when that is allowed") {
 TEST_CASE("splitting the sends off a ring's block unfuses them and keeps it right") {
   const std::string text = sample_text("schedules/ring_allreduce_4.xml");
   msccl::Schedule ring = msccl::read_xml(text);
-  REQUIRE(repair::split_off_sends(at(1, 0, 0), Channel(0)).apply(ring));
-  const std::string written = spliced(text, repair::splices_between(text, msccl::read_xml(text), ring));
+  const std::array edits{msccl::split_off_sends(at(1, 0, 0), Channel(0))};
+  const std::string written = spliced(text, msccl::ScheduleEditor(ring).splices(text, edits));
+  REQUIRE(apply_edits(edits, ring));
   CHECK(write_xml(msccl::read_xml(written)) == write_xml(ring));
   CHECK(ring.gpus[1].blocks[1].steps.size() == 6);
   CHECK(ring.gpus[1].scratch_chunks == 2);
@@ -147,9 +147,8 @@ TEST_CASE("every mutant of the four usual kinds is mended by one edit") {
     for (std::uint64_t seed = 0; seed < 60; ++seed) {
       msccl::Schedule schedule = sample(fmt::format("schedules/{}.xml", name));
       Random random(seed);
-      const mutate::Mutation mutation = mutate::mutate(schedule, random);
-      const std::array kinds{mutate::EditKind::drop_wait, mutate::EditKind::offset, mutate::EditKind::type,
-                             mutate::EditKind::channel};
+      const Mutation mutation = mutate_in_place(schedule, random);
+      const std::array kinds{Fault::drop_wait, Fault::offset, Fault::type, Fault::channel};
       if (std::ranges::count(kinds, mutation.kind) == 0 ||
           check(schedule, {.engine = Engine::graph}).verdict != Verdict::violated)
         continue;
@@ -167,7 +166,7 @@ TEST_CASE("Z3 picks the two edits that suffice, not the one that mends the most"
 
 TEST_CASE("a diff has a line of context, and joins hunks that touch") {
   const std::string text = "a\nb\nc\nd\ne\nf\ng\nh";
-  const std::vector<repair::Splice> splices{{2, 3, "B"}, {6, 6, "x\n"}, {14, 15, "H"}};
+  const std::vector<Splice> splices{{2, 3, "B"}, {6, 6, "x\n"}, {14, 15, "H"}};
   CHECK(spliced(text, splices) == "a\nB\nc\nx\nd\ne\nf\ng\nH");
   CHECK(diff_hunks(text, splices) ==
         "@@ -1,4 +1,5 @@\n a\n-b\n+B\n c\n+x\n d\n"

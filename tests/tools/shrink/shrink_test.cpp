@@ -11,7 +11,7 @@ namespace chunkproof::harness {
 namespace {
 
 shrink::Shrunk shrunk_sample(const std::string& path, const shrink::ShrinkOptions& options = {}) {
-  return shrink_file(source_path(path), "out.xml", options);
+  return shrink_file(source_path(path), "out.xml", options, cli::program_reader());
 }
 
 TEST_CASE("a shrunk schedule has fewer steps and the same kind of error on the same chunk") {
@@ -30,7 +30,8 @@ TEST_CASE("a shrunk schedule has fewer steps and the same kind of error on the s
 /// What a plain check says of the shrunk file.
 Result check_of_shrunk(const msccl::Schedule& schedule) {
   const TemporaryDirectory folder;
-  const shrink::Shrunk shrunk = shrink::shrink_file(folder.write("in.xml", write_xml(schedule)), "out.xml", {});
+  const shrink::Shrunk shrunk =
+      shrink::shrink_file(folder.write("in.xml", write_xml(schedule)), "out.xml", {}, cli::program_reader());
   return check(msccl::read_xml(shrunk.xml.value()), {});
 }
 

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "support/random.hpp"
-
-namespace chunkproof::repair {
+namespace chunkproof::msccl {
 namespace {
 
 /// A receiver can end before its sender does, but its first transfer follows the sender's.
@@ -24,26 +22,30 @@ std::vector<OriginId> steps_in_order(const EventGraph& graph, const Linearizatio
 
 }  // namespace
 
-DryRun::DryRun(const msccl::Schedule& schedule, const msccl::ScheduleTask& task, const EventGraph& graph,
-               const Linearization& run)
-    : task_(task) {
+DryRun::DryRun(const Schedule& schedule, std::span<const Case> cases) {
+  const EventGraph& graph = cases.front().graph;
+  std::vector<Maybe<OriginId>> senders(graph.origins.size());
+  for (const Fifo& fifo : graph.fifos) {
+    for (const auto [send, receive] : fifo.chunks) senders[graph[receive].origin.index()] = graph[send].origin;
+  }
   std::vector<std::size_t> sent(graph.origins.size());
-  for (const OriginId index : steps_in_order(graph, run)) {
+  for (const OriginId index : steps_in_order(graph, cases.front().run)) {
     const StepRef ref = graph.origins[index.index()].step;
-    const Maybe<msccl::StepIndex> sender = task.wiring.sender[index.index()];
+    const Maybe<OriginId> sender = senders[index.index()];
     sent[index.index()] = wire_count_;
     cues_.push_back({ref, &schedule.step(ref), wire_count_, sender ? sent[sender->index()] : 0});
     if (schedule.step(ref).effects().sends) wire_count_ += static_cast<std::size_t>(schedule.step(ref).count);
   }
 
   Random random(0);
-  for (const Layout& layout : task.layouts) {
-    Placed& placed = placed_.emplace_back();
+  for (const Case& lowered : cases) {
+    const Layout& layout = lowered.instance->layout();
+    Placed& placed = placed_.emplace_back(Placed{layout});
     for (CellId cell(0); cell.index() < layout.cell_count(); ++cell.value) {
       const bool is_input = layout.initial_content(cell).has_value();
       placed.memory.push_back({random.next(), is_input ? 1U : 0U, is_input});
     }
-    const Specification specification = task.specification(layout);
+    const Specification specification = lowered.instance->specification();
     std::vector<Value> goals(specification.goal_count());
     for (GoalId goal(0); goal.index() < goals.size(); ++goal.value) {
       for (const Term& term : specification.sum(goal)) {
@@ -56,8 +58,8 @@ DryRun::DryRun(const msccl::Schedule& schedule, const msccl::ScheduleTask& task,
   }
 }
 
-void DryRun::perform(const Cue& cue, const msccl::Step& step, const Layout& layout, std::vector<Value>& memory,
-                     std::vector<Value>& wires, Outcome& outcome) {
+void DryRun::perform(const Cue& cue, const Step& step, const Layout& layout, std::vector<Value>& memory,
+                     std::vector<Value>& wires, DryRunOutcome& outcome) {
   const Effects effects = step.effects();
   bool reads_undefined = false;
   for (std::int32_t lane = 0; lane < step.lanes(); ++lane) {
@@ -76,15 +78,15 @@ void DryRun::perform(const Cue& cue, const msccl::Step& step, const Layout& layo
   if (reads_undefined) outcome.undefined_readers.push_back(cue.ref);
 }
 
-DryRun::Outcome DryRun::play(std::optional<StepRef> ref, const msccl::Step& changed) const {
-  Outcome outcome;
+DryRunOutcome DryRun::play(std::optional<StepRef> ref, const Step& changed) const {
+  DryRunOutcome outcome;
   std::vector<Value> wires(wire_count_);
   std::size_t number = 0;
-  for (std::size_t placement = 0; placement < placed_.size(); ++placement) {
-    std::vector<Value> memory = placed_[placement].memory;
+  for (const Placed& placed : placed_) {
+    std::vector<Value> memory = placed.memory;
     for (const Cue& cue : cues_)
-      perform(cue, cue.ref == ref ? changed : *cue.step, task_.layouts[placement], memory, wires, outcome);
-    for (const auto& [cell, expected] : placed_[placement].outputs) {
+      perform(cue, cue.ref == ref ? changed : *cue.step, placed.layout, memory, wires, outcome);
+    for (const auto& [cell, expected] : placed.outputs) {
       const Value& found = memory[cell.index()];
       if (found.mark != expected.mark) {
         outcome.wrong_outputs.push_back(number);
@@ -97,4 +99,8 @@ DryRun::Outcome DryRun::play(std::optional<StepRef> ref, const msccl::Step& chan
   return outcome;
 }
 
-}  // namespace chunkproof::repair
+DryRunOutcome ScheduleEditor::dry_run(std::span<const Case> cases) const {
+  return DryRun(schedule_, cases).play();
+}
+
+}  // namespace chunkproof::msccl

@@ -2,32 +2,18 @@
 // every nearby operand and type. It only guides the search, and proves nothing.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <vector>
+#include "formats/msccl/editing/editor.hpp"
 
-#include "formats/msccl/task.hpp"
-#include "ir/linearization.hpp"
-
-namespace chunkproof::repair {
+namespace chunkproof::msccl {
 
 class DryRun {
  public:
-  struct Outcome {
-    /// Numbered over all placements.
-    std::vector<std::size_t> wrong_outputs;
-    std::vector<StepRef> undefined_readers;
-    /// The wrong outputs, the contributions that they have too many or too few, and the undefined reads.
-    std::uint64_t distance = 0;
-  };
+  /// Follows the run of the first case. Keeps references to the schedule and to the cases' layouts.
+  DryRun(const Schedule& schedule, std::span<const Case> cases);
 
-  /// Follows the order of `run`, a complete run of the schedule's graph. Keeps references to `schedule` and `task`.
-  DryRun(const msccl::Schedule& schedule, const msccl::ScheduleTask& task, const EventGraph& graph,
-         const Linearization& run);
-
-  Outcome play() const { return play(std::nullopt, {}); }
+  DryRunOutcome play() const { return play(std::nullopt, {}); }
   /// With `changed` in place of one step. It must stay in bounds, and send and receive as that does.
-  Outcome play(std::optional<StepRef> ref, const msccl::Step& changed) const;
+  DryRunOutcome play(std::optional<StepRef> ref, const Step& changed) const;
 
  private:
   /// A sum of random numbers, one for each cell, and how many were added.
@@ -43,24 +29,23 @@ class DryRun {
   };
   struct Cue {
     StepRef ref;
-    const msccl::Step* step = nullptr;
+    const Step* step = nullptr;
     /// Where its outgoing and incoming chunks lie.
     std::size_t sent = 0;
     std::size_t received = 0;
   };
   struct Placed {
+    const Layout& layout;
     std::vector<Value> memory;
     std::vector<std::pair<CellId, Value>> outputs;
   };
 
-  static void perform(const Cue& cue, const msccl::Step& step, const Layout& layout, std::vector<Value>& memory,
-                      std::vector<Value>& wires, Outcome& outcome);
+  static void perform(const Cue& cue, const Step& step, const Layout& layout, std::vector<Value>& memory,
+                      std::vector<Value>& wires, DryRunOutcome& outcome);
 
-  const msccl::ScheduleTask& task_;
   std::vector<Cue> cues_;
   std::size_t wire_count_ = 0;
-  /// For each layout.
   std::vector<Placed> placed_;
 };
 
-}  // namespace chunkproof::repair
+}  // namespace chunkproof::msccl

@@ -1,32 +1,31 @@
-// The edits that a repair is made of. An edit finds its steps by their source positions, so it still applies after
-// others have moved them.
+// Changes to a schedule. Each keeps every wait on the step that it meant.
 #pragma once
 
-#include <functional>
-#include <string>
-#include <vector>
+#include "formats/msccl/editing/editor.hpp"
 
-#include "formats/msccl/schedule.hpp"
+namespace chunkproof::msccl {
 
-namespace chunkproof::repair {
+inline Block& block_at(Schedule& schedule, StepRef ref) {
+  return schedule.gpus[ref.rank.index()].blocks[ref.block.index()];
+}
 
-struct Edit {
-  /// In the numbers of the schedule that it was made for.
-  std::string text;
-  /// False if a step that it names is gone.
-  std::function<bool(msccl::Schedule&)> apply;
-};
+/// Puts `step` before the one now at `at`.
+void insert_step(Schedule& schedule, StepRef at, const Step& step);
+/// Waits for the erased step pass to the one that follows it.
+void erase_step(Schedule& schedule, StepRef at);
+/// Exchanges the step at `at` with the next.
+void swap_steps(Schedule& schedule, StepRef at);
+
+/// False if one of them does not apply.
+bool apply_edits(std::span<const Edit> edits, Schedule& schedule);
 
 /// Gives a step the type, operands, count and hasdep of `changed`.
-Edit rewrite_step(const msccl::Schedule& schedule, StepRef ref, const msccl::Step& changed);
-
-/// Makes `waiter` wait for `awaited`, which is in another block of its rank: itself if it can, or else by a nop.
-Edit add_wait(const msccl::Schedule& schedule, StepRef waiter, StepRef awaited);
+Edit rewrite_step(const Schedule& schedule, StepRef ref, const Step& changed);
 
 /// The wait of a nop directly before the step moves into it, as the loaders need. A nop itself is removed.
-Edit drop_wait(const msccl::Schedule& schedule, StepRef ref);
+Edit drop_wait(const Schedule& schedule, StepRef ref);
 
-Edit swap_with_next(const msccl::Schedule& schedule, StepRef ref);
+Edit swap_with_next(const Schedule& schedule, StepRef ref);
 Edit change_channel(const std::vector<StepRef>& blocks, Channel channel);
 
 /// Moves a block's sends to a new block on `channel`, unfusing them where needed. Each still follows all that came
@@ -35,4 +34,12 @@ Edit split_off_sends(StepRef block, Channel channel);
 
 Edit lower_max_bytes(std::uint64_t max_bytes);
 
-}  // namespace chunkproof::repair
+/// The types that move data.
+constexpr std::array moving_types{StepType::s,   StepType::r,    StepType::rcs, StepType::rrs,
+                                  StepType::rrc, StepType::rrcs, StepType::cpy, StepType::re};
+/// The step with each other one.
+std::vector<Step> with_other_types(const Step& step);
+/// The step with one operand that it uses moved by a chunk or by its count, or to another buffer.
+std::vector<Step> with_nearby_operands(const Gpu& gpu, const Step& step);
+
+}  // namespace chunkproof::msccl

@@ -1,12 +1,13 @@
-#include "formats/msccl/editing/excerpt.hpp"
-
+// What is left of a schedule when some steps, messages and waits are taken out.
 #include <algorithm>
 
-namespace chunkproof::shrink {
+#include "formats/msccl/editing/editor.hpp"
+
+namespace chunkproof::msccl {
 namespace {
 
 /// What a step still does once it has lost a message. False if that is nothing.
-bool weaken(msccl::Step& step, bool receives, bool sends, std::int32_t& scratch_chunks) {
+bool weaken(Step& step, bool receives, bool sends, std::int32_t& scratch_chunks) {
   const Effects had = step.effects();
   if (receives == had.receives && sends == had.sends) return true;
   if (sends) {
@@ -26,9 +27,9 @@ bool weaken(msccl::Step& step, bool receives, bool sends, std::int32_t& scratch_
   return true;
 }
 
-void drop_unused_peers(msccl::Block& block) {
-  const auto some_step = [&](bool Effects::* effect) {
-    return std::ranges::any_of(block.steps, [&](const msccl::Step& step) { return effects_of(step.type).*effect; });
+void drop_unused_peers(Block& block) {
+  const auto some_step = [&](bool Effects::*effect) {
+    return std::ranges::any_of(block.steps, [&](const Step& step) { return effects_of(step.type).*effect; });
   };
   if (!some_step(&Effects::sends)) block.send_peer.reset();
   if (!some_step(&Effects::receives)) block.receive_peer.reset();
@@ -37,53 +38,53 @@ void drop_unused_peers(msccl::Block& block) {
 /// Cuts one rank.
 class GpuCutter {
  public:
-  GpuCutter(const Outline& outline, const Selection& selection, const msccl::Gpu& gpu, msccl::StepIndex first)
+  GpuCutter(const Outline& outline, const Selection& selection, const Gpu& gpu, StepNumber first)
       : outline_(outline), selection_(selection), original_(gpu), first_(first) {
     cut_ = {gpu.rank, gpu.input_chunks, gpu.output_chunks, gpu.scratch_chunks, {}, gpu.position};
-    for (const msccl::Block& block : gpu.blocks) {
-      for (const msccl::Step& step : block.steps) add_step(step);
+    for (const Block& block : gpu.blocks) {
+      for (const Step& step : block.steps) add_step(step);
     }
-    for (msccl::StepIndex step = first_; step < end(); ++step.value) aim_wait(step);
-    for (msccl::StepIndex step = end(); step > first_;) drop_idle_nop(msccl::StepIndex(--step.value));
+    for (StepNumber step = first_; step < end(); ++step.value) aim_wait(step);
+    for (StepNumber step = end(); step > first_;) drop_idle_nop(StepNumber(--step.value));
   }
 
-  msccl::StepIndex end() const { return msccl::StepIndex(first_.index() + remains_.size()); }
+  StepNumber end() const { return StepNumber(first_.index() + remains_.size()); }
 
-  void add_to(Excerpt& excerpt) && {
-    msccl::StepIndex next = first_;
-    for (const msccl::Block& block : original_.blocks) add_block(block, next);
-    for (msccl::StepIndex step = first_; step < end(); ++step.value) {
+  Gpu finish(Excerpt& excerpt) && {
+    StepNumber next = first_;
+    for (const Block& block : original_.blocks) add_block(block, next);
+    for (StepNumber step = first_; step < end(); ++step.value) {
       if (!at(step).step) continue;
       write_wait(step);
       const Remains& remains = at(step);
       cut_.blocks[remains.block].steps.push_back(*remains.step);
       excerpt.origins.emplace(StepRef{cut_.rank, remains.place.block, remains.place.step}, step);
     }
-    for (msccl::Block& block : cut_.blocks) {
+    for (Block& block : cut_.blocks) {
       if (!keeps_peers_.contains(block.id)) drop_unused_peers(block);
     }
-    excerpt.schedule.gpus.push_back(std::move(cut_));
+    return std::move(cut_);
   }
 
  private:
   struct Remains {
-    std::optional<msccl::Step> step;
-    Maybe<msccl::StepIndex> awaited;
+    std::optional<Step> step;
+    Maybe<StepNumber> awaited;
     /// Its name in the excerpt, and which of the rank's blocks that is.
-    msccl::Wait place;
+    Wait place;
     std::size_t block = 0;
   };
 
-  Remains& at(msccl::StepIndex step) { return remains_[step.index() - first_.index()]; }
+  Remains& at(StepNumber step) { return remains_[step.index() - first_.index()]; }
 
-  bool passes(msccl::StepIndex sender, msccl::StepIndex receiver) const {
+  bool passes(StepNumber sender, StepNumber receiver) const {
     const Selection::Parts& from = selection_[sender];
     const Selection::Parts& to = selection_[receiver];
     return from.is_pinned || to.is_pinned || (from.step && to.step && to.message);
   }
 
-  void add_step(msccl::Step step) {
-    const msccl::StepIndex index = end();
+  void add_step(Step step) {
+    const StepNumber index = end();
     const Outline::Entry& entry = outline_[index];
     const bool is_kept = selection_[index].step;
     const bool receives = entry.sender ? passes(*entry.sender, index) : is_kept && step.effects().receives;
@@ -95,12 +96,12 @@ class GpuCutter {
     remains.step = step;
   }
 
-  void aim_wait(msccl::StepIndex waiter) {
-    std::optional<msccl::Step>& step = at(waiter).step;
-    Maybe<msccl::StepIndex> awaited = outline_[waiter].awaited;
+  void aim_wait(StepNumber waiter) {
+    std::optional<Step>& step = at(waiter).step;
+    Maybe<StepNumber> awaited = outline_[waiter].awaited;
     if (!step || !step->wait || !awaited) return;
     // The loaders do not count a nop, so none inherits a wait.
-    const auto can_end_wait = [&](msccl::StepIndex other) {
+    const auto can_end_wait = [&](StepNumber other) {
       return at(other).step && (other == outline_[waiter].awaited || at(other).step->type != StepType::nop);
     };
     while (awaited && !can_end_wait(*awaited)) awaited = outline_[*awaited].previous;
@@ -113,14 +114,14 @@ class GpuCutter {
   }
 
   /// The loaders want a nop to wait, and to be followed by a step that waits too.
-  void drop_idle_nop(msccl::StepIndex index) {
+  void drop_idle_nop(StepNumber index) {
     Remains& nop = at(index);
     if (!nop.step || nop.step->type != StepType::nop || nop.step->publishes || selection_[index].is_pinned) return;
-    if (!outline_[index].step->wait) return;
-    msccl::StepIndex next(index.value + 1);
+    if (!outline_[index].wait) return;
+    StepNumber next(index.value + 1);
     const auto is_in_block = [&] { return next < end() && outline_[next].previous; };
     // Where the file itself breaks that rule, the breach may be the finding.
-    const bool was_in_breach = !is_in_block() || (at(next).step && !outline_[next].step->wait);
+    const bool was_in_breach = !is_in_block() || (at(next).step && !outline_[next].wait);
     if (nop.step->wait && was_in_breach) return;
     while (is_in_block() && !at(next).step) ++next.value;
     if (nop.step->wait && is_in_block()) {
@@ -131,7 +132,7 @@ class GpuCutter {
     nop.step.reset();
   }
 
-  void add_block(const msccl::Block& block, msccl::StepIndex& next) {
+  void add_block(const Block& block, StepNumber& next) {
     const BlockId id = selection_.drops_blocks ? BlockId(cut_.blocks.size()) : block.id;
     std::int32_t size = 0;
     for (std::size_t left = block.steps.size(); left > 0; --left, ++next.value) {
@@ -147,10 +148,10 @@ class GpuCutter {
   }
 
   /// A wait that never ends goes on naming what it named, as far as that is left.
-  void write_wait(msccl::StepIndex waiter) {
-    std::optional<msccl::Wait>& wait = at(waiter).step->wait;
+  void write_wait(StepNumber waiter) {
+    std::optional<Wait>& wait = at(waiter).step->wait;
     if (!wait) return;
-    const Maybe<msccl::StepIndex> named =
+    const Maybe<StepNumber> named =
         at(waiter).awaited ? at(waiter).awaited : outline_.find({cut_.rank, wait->block, wait->step});
     if (named && *named >= first_ && *named < end() && at(*named).step && wait->step >= -1) {
       wait = at(*named).place;
@@ -161,33 +162,33 @@ class GpuCutter {
 
   const Outline& outline_;
   const Selection& selection_;
-  const msccl::Gpu& original_;
-  msccl::StepIndex first_;
+  const Gpu& original_;
+  StepNumber first_;
   std::vector<Remains> remains_;
-  msccl::Gpu cut_;
+  Gpu cut_;
   std::map<BlockId, BlockId> new_ids_;
   std::set<BlockId> keeps_peers_;
 };
 
-void drop_idle_ranks(Excerpt& excerpt, Rank from) {
+void drop_idle_ranks(Schedule& schedule, Excerpt& excerpt, Rank from) {
   std::set<Rank> used;
-  for (const msccl::Gpu& gpu : excerpt.schedule.gpus) {
+  for (const Gpu& gpu : schedule.gpus) {
     if (gpu.rank < from || !gpu.blocks.empty()) used.insert(gpu.rank);
-    for (const msccl::Block& block : gpu.blocks) {
+    for (const Block& block : gpu.blocks) {
       used.insert({block.send_peer.value_or(gpu.rank), block.receive_peer.value_or(gpu.rank)});
     }
   }
   const auto renumbered = [&](Rank rank) { return Rank(std::distance(used.begin(), used.find(rank))); };
-  std::erase_if(excerpt.schedule.gpus, [&](const msccl::Gpu& gpu) { return !used.contains(gpu.rank); });
-  for (msccl::Gpu& gpu : excerpt.schedule.gpus) {
+  std::erase_if(schedule.gpus, [&](const Gpu& gpu) { return !used.contains(gpu.rank); });
+  for (Gpu& gpu : schedule.gpus) {
     gpu.rank = renumbered(gpu.rank);
-    for (msccl::Block& block : gpu.blocks) {
+    for (Block& block : gpu.blocks) {
       if (block.send_peer) block.send_peer = renumbered(*block.send_peer);
       if (block.receive_peer) block.receive_peer = renumbered(*block.receive_peer);
     }
   }
-  excerpt.schedule.ranks = static_cast<std::int32_t>(excerpt.schedule.gpus.size());
-  std::map<StepRef, msccl::StepIndex> origins;
+  schedule.ranks = static_cast<std::int32_t>(schedule.gpus.size());
+  std::map<StepRef, StepNumber> origins;
   for (const auto& [ref, origin] : excerpt.origins)
     origins.emplace(StepRef{renumbered(ref.rank), ref.block, ref.step}, origin);
   excerpt.origins = std::move(origins);
@@ -195,19 +196,21 @@ void drop_idle_ranks(Excerpt& excerpt, Rank from) {
 
 }  // namespace
 
-Excerpt excerpt_of(const Outline& outline, const Selection& selection) {
-  Excerpt excerpt{outline.schedule()};
-  excerpt.schedule.gpus.clear();
-  excerpt.schedule.oddities.clear();
-  excerpt.schedule.highest_step_label = 0;
-  msccl::StepIndex next(0);
-  for (const msccl::Gpu& gpu : outline.schedule().gpus) {
+Excerpt ScheduleEditor::excerpt(const Outline& outline, const Selection& selection) const {
+  Excerpt excerpt;
+  Schedule schedule = schedule_;
+  schedule.oddities.clear();
+  schedule.highest_step_label = 0;
+  if (selection.placement) schedule.in_place = selection.placement == Placement::in_place;
+  StepNumber next(0);
+  for (Gpu& gpu : schedule.gpus) {
     GpuCutter cutter(outline, selection, gpu, next);
     next = cutter.end();
-    std::move(cutter).add_to(excerpt);
+    gpu = std::move(cutter).finish(excerpt);
   }
-  if (selection.drops_ranks_from) drop_idle_ranks(excerpt, *selection.drops_ranks_from);
+  if (selection.drops_ranks_from) drop_idle_ranks(schedule, excerpt, *selection.drops_ranks_from);
+  excerpt.program = std::make_unique<ScheduleProgram>(std::move(schedule));
   return excerpt;
 }
 
-}  // namespace chunkproof::shrink
+}  // namespace chunkproof::msccl

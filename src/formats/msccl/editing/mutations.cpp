@@ -1,73 +1,68 @@
+// The faults that a compiler pass can make in a schedule.
 #include <algorithm>
 
-#include "formats/msccl/editing/edit.hpp"
-#include "support/error.hpp"
-#include "tools/mutate/mutate.hpp"
+#include "formats/msccl/editing/edits.hpp"
 
-namespace chunkproof::mutate {
+namespace chunkproof::msccl {
 namespace {
 
-bool does_the_same(const msccl::Step& one, const msccl::Step& other) {
+bool does_the_same(const Step& one, const Step& other) {
   return one.type == other.type && one.src == other.src && one.dst == other.dst && one.count == other.count &&
          one.wait == other.wait;
 }
 
-bool applies(EditKind kind, const msccl::Schedule& schedule, StepRef ref) {
-  const msccl::Step& step = schedule.step(ref);
+bool applies(Fault kind, const Schedule& schedule, StepRef ref) {
+  const Step& step = schedule.step(ref);
   const StepRef next{ref.rank, ref.block, ref.step + 1};
   const bool communicates = step.effects().sends || step.effects().receives;
   switch (kind) {
-    case EditKind::drop:
-    case EditKind::repeat:
+    case Fault::drop:
+    case Fault::repeat:
       return true;
-    case EditKind::swap:
+    case Fault::swap:
       return schedule.has(next) && !does_the_same(step, schedule.step(next));
-    case EditKind::drop_wait:
-    case EditKind::misdirect_wait:
+    case Fault::drop_wait:
+    case Fault::misdirect_wait:
       return step.wait.has_value();
-    case EditKind::peer:
+    case Fault::peer:
       return communicates && schedule.ranks > 2;
-    case EditKind::channel:
+    case Fault::channel:
       return communicates;
     default:
       return step.lanes() > 0;
   }
 }
 
-class Editor {
+class Mutator {
  public:
-  Editor(msccl::Schedule& schedule, StepRef ref, Random& random)
-      : schedule_(schedule),
-        ref_(ref),
-        block_(schedule.gpus[ref.rank.index()].blocks[ref.block.index()]),
-        step_(schedule.step(ref)),
-        random_(random) {}
+  Mutator(Schedule& schedule, StepRef ref, Random& random)
+      : schedule_(schedule), ref_(ref), block_(block_at(schedule, ref)), step_(schedule.step(ref)), random_(random) {}
 
-  std::string apply(EditKind kind) {
+  std::string apply(Fault kind) {
     switch (kind) {
-      case EditKind::drop:
+      case Fault::drop:
         erase_step(schedule_, ref_);
         return "dropped";
-      case EditKind::repeat:
-        insert_step(schedule_, {ref_.rank, ref_.block, ref_.step + 1}, msccl::Step(step_));
+      case Fault::repeat:
+        insert_step(schedule_, {ref_.rank, ref_.block, ref_.step + 1}, Step(step_));
         return "repeated";
-      case EditKind::swap:
+      case Fault::swap:
         swap_steps(schedule_, ref_);
         return "swapped with the next step";
-      case EditKind::drop_wait:
+      case Fault::drop_wait:
         step_.wait.reset();
         return "its wait is dropped";
-      case EditKind::misdirect_wait:
+      case Fault::misdirect_wait:
         return misdirect_wait();
-      case EditKind::type:
+      case Fault::type:
         return change_type();
-      case EditKind::offset:
+      case Fault::offset:
         return change_offset();
-      case EditKind::count:
+      case Fault::count:
         return nudge("cnt", step_.count, 1);
-      case EditKind::peer:
+      case Fault::peer:
         return change_peer();
-      case EditKind::channel:
+      case Fault::channel:
         return change_channel();
     }
     throw InternalError("every kind of edit is handled");
@@ -82,9 +77,9 @@ class Editor {
   }
 
   std::string misdirect_wait() {
-    std::vector<msccl::Wait> others;
-    for (const msccl::Block& block : schedule_.gpus[ref_.rank.index()].blocks) {
-      for (msccl::Wait wait{block.id}; wait.step < std::ssize(block.steps); ++wait.step) {
+    std::vector<Wait> others;
+    for (const Block& block : schedule_.gpus[ref_.rank.index()].blocks) {
+      for (Wait wait{block.id}; wait.step < std::ssize(block.steps); ++wait.step) {
         if (block.steps[wait.step].publishes && wait != *step_.wait) others.push_back(wait);
       }
     }
@@ -95,11 +90,10 @@ class Editor {
 
   /// Mostly keeps the step's messages as they are, since an unmatched one is the easiest fault to find.
   std::string change_type() {
-    using enum StepType;
     const Effects before = step_.effects();
     std::vector<StepType> types;
     std::vector<StepType> same_messages;
-    for (const StepType type : {s, r, rcs, rrs, rrc, rrcs, cpy, re}) {
+    for (const StepType type : moving_types) {
       const Effects after = effects_of(type);
       if (type == step_.type || (after.sends && !block_.send_peer) || (after.receives && !block_.receive_peer))
         continue;
@@ -132,40 +126,40 @@ class Editor {
     return description;
   }
 
-  msccl::Schedule& schedule_;
+  Schedule& schedule_;
   StepRef ref_;
-  msccl::Block& block_;
-  msccl::Step& step_;
+  Block& block_;
+  Step& step_;
   Random& random_;
 };
 
-bool ids_count_up(const msccl::Schedule& schedule) {
-  return std::ranges::all_of(schedule.gpus, [&](const msccl::Gpu& gpu) {
-    return gpu.rank.value == &gpu - schedule.gpus.data() &&
-           std::ranges::all_of(gpu.blocks,
-                               [&](const msccl::Block& block) { return block.id.value == &block - gpu.blocks.data(); });
+bool ids_count_up(const Schedule& schedule) {
+  return std::ranges::all_of(schedule.gpus, [&](const Gpu& gpu) {
+    return gpu.rank.value == &gpu - schedule.gpus.data() && std::ranges::all_of(gpu.blocks, [&](const Block& block) {
+             return block.id.value == &block - gpu.blocks.data();
+           });
   });
 }
 
 }  // namespace
 
-Mutation mutate(msccl::Schedule& schedule, Random& random) {
-  if (schedule.step_count() == 0) throw InputError("the schedule has no step to edit");
-  if (!ids_count_up(schedule))
+std::vector<StepRef> ScheduleEditor::places_for(Fault fault) const {
+  if (!ids_count_up(schedule_))
     throw InputError("the ids of ranks and blocks must count up from 0; check says where they do not");
-  while (true) {
-    const auto kind = static_cast<EditKind>(random.below(edit_kind_names.spellings.size()));
-    std::vector<StepRef> places;
-    for_each_step(schedule, [&](StepRef ref, const msccl::Step& /*step*/) {
-      if (applies(kind, schedule, ref)) places.push_back(ref);
-    });
-    if (places.empty()) continue;
-    const StepRef ref = random.pick(places);
-    const msccl::Step before = schedule.step(ref);
-    const std::string what = Editor(schedule, ref, random).apply(kind);
-    return {kind, ref, before.position.line,
-            fmt::format("{} ({}): {}", step_text(ref), step_type_names[before.type], what)};
-  }
+  std::vector<StepRef> places;
+  for_each_step(schedule_, [&](StepRef ref, const Step& /*step*/) {
+    if (applies(fault, schedule_, ref)) places.push_back(ref);
+  });
+  return places;
 }
 
-}  // namespace chunkproof::mutate
+Mutation ScheduleEditor::mutate(Fault fault, StepRef place, Random& random) const {
+  Schedule mutant = schedule_;
+  const std::string what = Mutator(mutant, place, random).apply(fault);
+  const Step& before = schedule_.step(place);
+  return {fault, place, before.position.line,
+          fmt::format("{} ({}): {}", step_text(place), step_type_names[before.type], what),
+          std::make_unique<ScheduleProgram>(std::move(mutant))};
+}
+
+}  // namespace chunkproof::msccl

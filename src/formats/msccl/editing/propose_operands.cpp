@@ -1,8 +1,10 @@
+// Remedies for wrong values: other operands, and other types with the same messages.
 #include <algorithm>
 
-#include "formats/msccl/editing/proposals.hpp"
+#include "formats/msccl/editing/dry_run.hpp"
+#include "formats/msccl/editing/edits.hpp"
 
-namespace chunkproof::repair {
+namespace chunkproof::msccl {
 namespace {
 
 constexpr std::array all_buffers{Buffer::input, Buffer::output, Buffer::scratch};
@@ -10,32 +12,37 @@ constexpr std::size_t most_suspects = 32;
 constexpr std::int32_t most_chunks_tried = 512;
 constexpr std::size_t most_partial_cures = 200;
 
-std::vector<Operand msccl::Step::*> used_operands(const msccl::Step& step) {
-  std::vector<Operand msccl::Step::*> operands;
-  if (step.effects().reads_src) operands.push_back(&msccl::Step::src);
-  if (step.effects().writes_dst) operands.push_back(&msccl::Step::dst);
+std::vector<Operand Step::*> used_operands(const Step& step) {
+  std::vector<Operand Step::*> operands;
+  if (step.effects().reads_src) operands.push_back(&Step::src);
+  if (step.effects().writes_dst) operands.push_back(&Step::dst);
   return operands;
 }
 
 /// The loaders refuse a buffer that is declared empty, as the second name of an in-place buffer is.
-bool is_declared(const msccl::Gpu& gpu, Operand place, Operand before) {
-  const std::array sizes{gpu.input_chunks, gpu.output_chunks, gpu.scratch_chunks};
-  return place.buffer == before.buffer || place.offset < sizes.at(static_cast<std::size_t>(place.buffer));
+bool is_declared(const Gpu& gpu, Operand place, Operand before) {
+  const std::int32_t size = place.buffer == Buffer::input    ? gpu.input_chunks
+                            : place.buffer == Buffer::output ? gpu.output_chunks
+                                                             : gpu.scratch_chunks;
+  return place.buffer == before.buffer || place.offset < size;
 }
 
 class OperandProposer {
  public:
-  OperandProposer(const Diagnosis& diagnosis, ProposalSink& sink)
-      : diagnosis_(diagnosis),
-        schedule_(diagnosis.schedule()),
-        layout_(diagnosis.task().layouts.front()),
+  OperandProposer(const Schedule& schedule, std::span<const Case> cases, const RacingSteps& races, RemedySink& sink)
+      : schedule_(schedule),
+        layout_(cases.front().instance->layout()),
+        must_keep_input_(cases.back().instance->layout().placement() == Placement::out_of_place),
         sink_(sink),
-        before_(diagnosis.dry_run().play()) {
-    for (const auto& [one, other] : diagnosis.races()) racing_.insert({one, other});
+        dry_run_(schedule, cases),
+        before_(dry_run_.play()) {
+    for (const auto& [one, other] : races) racing_.insert({one, other});
   }
 
-  void propose() {
-    const std::vector<StepRef> suspects = find_suspects();
+  void propose(std::vector<StepRef> suspects) {
+    suspects.insert(suspects.end(), racing_.begin(), racing_.end());
+    std::set<StepRef> seen;
+    std::erase_if(suspects, [&](StepRef step) { return !seen.insert(step).second; });
     std::set<Rank> suspect_ranks;
     for (const StepRef ref : suspects) {
       screen_nearby(ref);
@@ -43,7 +50,7 @@ class OperandProposer {
     }
     // A store that misses its chunk is in no output's story.
     for (const bool is_near : {true, false}) {
-      for_each_step(schedule_, [&](StepRef ref, const msccl::Step& /*step*/) {
+      for_each_step(schedule_, [&](StepRef ref, const Step& /*step*/) {
         if (before_.distance > 0 && suspect_ranks.contains(ref.rank) == is_near) screen_nearby(ref);
       });
     }
@@ -58,40 +65,26 @@ class OperandProposer {
  private:
   struct Cure {
     StepRef ref;
-    msccl::Step changed;
+    Step changed;
     std::uint64_t distance = 0;
   };
 
-  std::vector<StepRef> find_suspects() const {
-    std::vector<StepRef> steps = before_.undefined_readers;
-    if (!before_.wrong_outputs.empty()) {
-      const std::vector<StepRef> behind = diagnosis_.steps_behind_wrong_sums();
-      steps.insert(steps.end(), behind.begin(), behind.end());
-    }
-    steps.insert(steps.end(), racing_.begin(), racing_.end());
-    std::set<StepRef> seen;
-    std::erase_if(steps, [&](StepRef step) { return !seen.insert(step).second; });
-    return steps;
-  }
-
-  bool is_allowed(StepRef ref, const msccl::Step& changed) const {
-    const msccl::Step& step = schedule_.step(ref);
-    const auto writes_input = [](const msccl::Step& one) {
+  bool is_allowed(StepRef ref, const Step& changed) const {
+    const Step& step = schedule_.step(ref);
+    const auto writes_input = [](const Step& one) {
       return one.effects().writes_dst && one.dst.buffer == Buffer::input;
     };
-    if (writes_input(changed) && !writes_input(step) &&
-        diagnosis_.task().layouts.back().placement() == Placement::out_of_place)
-      return false;
+    if (writes_input(changed) && !writes_input(step) && must_keep_input_) return false;
     return changed.effects().sends == step.effects().sends && changed.effects().receives == step.effects().receives &&
            std::ranges::all_of(used_operands(changed), [&](auto operand) {
              return layout_.contains(ref.rank, changed.*operand, changed.count);
            });
   }
 
-  void screen(StepRef ref, const msccl::Step& changed) {
+  void screen(StepRef ref, const Step& changed) {
     if (sink_.is_over() || !is_allowed(ref, changed)) return;
     sink_.count_dry_run();
-    const std::uint64_t distance = diagnosis_.dry_run().play(ref, changed).distance;
+    const std::uint64_t distance = dry_run_.play(ref, changed).distance;
     // Where the sums are already right in this run, only a racing step can be at fault.
     if (distance == 0 && (before_.distance > 0 || racing_.contains(ref))) {
       sink_.offer(rewrite_step(schedule_, ref, changed));
@@ -102,14 +95,14 @@ class OperandProposer {
 
   void screen_nearby(StepRef ref) {
     if (!screened_.insert(ref).second || schedule_.step(ref).lanes() == 0) return;
-    for (const msccl::Step& changed : with_nearby_operands(schedule_.gpus[ref.rank.index()], schedule_.step(ref)))
+    for (const Step& changed : with_nearby_operands(schedule_.gpus[ref.rank.index()], schedule_.step(ref)))
       screen(ref, changed);
-    for (const msccl::Step& changed : with_other_types(schedule_.step(ref))) screen(ref, changed);
+    for (const Step& changed : with_other_types(schedule_.step(ref))) screen(ref, changed);
   }
 
   void screen_everywhere(StepRef ref) {
     for (const auto operand : used_operands(schedule_.step(ref))) {
-      msccl::Step changed = schedule_.step(ref);
+      Step changed = schedule_.step(ref);
       for (const Buffer buffer : all_buffers) {
         for (std::int32_t offset = 0; offset < std::min(layout_.size(ref.rank, buffer), most_chunks_tried); ++offset) {
           changed.*operand = {buffer, offset};
@@ -120,11 +113,12 @@ class OperandProposer {
     }
   }
 
-  const Diagnosis& diagnosis_;
-  const msccl::Schedule& schedule_;
+  const Schedule& schedule_;
   const Layout& layout_;
-  ProposalSink& sink_;
-  DryRun::Outcome before_;
+  bool must_keep_input_;
+  RemedySink& sink_;
+  DryRun dry_run_;
+  DryRunOutcome before_;
   std::set<StepRef> racing_;
   std::set<StepRef> screened_;
   std::vector<Cure> partial_cures_;
@@ -132,24 +126,23 @@ class OperandProposer {
 
 }  // namespace
 
-std::vector<msccl::Step> with_other_types(const msccl::Step& step) {
-  using enum StepType;
-  std::vector<msccl::Step> steps;
-  for (const StepType type : {s, r, rcs, rrs, rrc, rrcs, cpy, re}) {
+std::vector<Step> with_other_types(const Step& step) {
+  std::vector<Step> steps;
+  for (const StepType type : moving_types) {
     if (type != step.type && step.count > 0) steps.emplace_back(step).type = type;
   }
   // An operand that the old type ignores often holds the peer's location.
   const Effects before = step.effects();
   for (std::size_t index = 0, count = steps.size(); index < count && step.src != step.dst; ++index) {
-    const msccl::Step typed = steps[index];
+    const Step typed = steps[index];
     if (typed.effects().reads_src && !before.reads_src) steps.emplace_back(typed).src = step.dst;
     if (typed.effects().writes_dst && !before.writes_dst) steps.emplace_back(typed).dst = step.src;
   }
   return steps;
 }
 
-std::vector<msccl::Step> with_nearby_operands(const msccl::Gpu& gpu, const msccl::Step& step) {
-  std::vector<msccl::Step> steps;
+std::vector<Step> with_nearby_operands(const Gpu& gpu, const Step& step) {
+  std::vector<Step> steps;
   for (const auto operand : used_operands(step)) {
     const Operand own = step.*operand;
     std::vector<Operand> places;
@@ -168,8 +161,9 @@ std::vector<msccl::Step> with_nearby_operands(const msccl::Gpu& gpu, const msccl
   return steps;
 }
 
-void propose_operands(const Diagnosis& diagnosis, ProposalSink& sink) {
-  OperandProposer(diagnosis, sink).propose();
+void ScheduleEditor::remedy_values(std::span<const Case> cases, const std::vector<StepRef>& suspects,
+                                   const RacingSteps& races, RemedySink& sink) const {
+  OperandProposer(schedule_, cases, races, sink).propose(suspects);
 }
 
-}  // namespace chunkproof::repair
+}  // namespace chunkproof::msccl

@@ -1,17 +1,18 @@
+// Remedies for blocks and steps that do not fit their partners, their buffers or the loaders.
 #include <algorithm>
 
-#include "formats/msccl/editing/proposals.hpp"
+#include "formats/msccl/editing/edits.hpp"
 
-namespace chunkproof::repair {
+namespace chunkproof::msccl {
 namespace {
 
-std::ptrdiff_t messages_of(const msccl::Block& block, bool Effects::* direction) {
-  return std::ranges::count_if(block.steps, [&](const msccl::Step& step) { return step.effects().*direction; });
+std::ptrdiff_t messages_of(const Block& block, bool Effects::*direction) {
+  return std::ranges::count_if(block.steps, [&](const Step& step) { return step.effects().*direction; });
 }
 
 class WiringProposer {
  public:
-  WiringProposer(const msccl::Schedule& schedule, ProposalSink& sink) : schedule_(schedule), sink_(sink) {}
+  WiringProposer(const Schedule& schedule, RemedySink& sink) : schedule_(schedule), sink_(sink) {}
 
   void propose(const std::vector<Finding>& errors) {
     std::vector<StepRef> intruders;
@@ -34,46 +35,55 @@ class WiringProposer {
   /// A block is found by its id only if the ids count up.
   bool has_block(StepRef ref) const {
     if (ref.rank.index() >= schedule_.gpus.size()) return false;
-    const msccl::Gpu& gpu = schedule_.gpus[ref.rank.index()];
+    const Gpu& gpu = schedule_.gpus[ref.rank.index()];
     return gpu.rank == ref.rank && ref.block.index() < gpu.blocks.size() &&
            gpu.blocks[ref.block.index()].id == ref.block;
   }
 
-  void rewrite(StepRef ref, const std::vector<msccl::Step>& choices) {
-    for (const msccl::Step& changed : choices) sink_.offer(rewrite_step(schedule_, ref, changed));
+  void rewrite(StepRef ref, const std::vector<Step>& choices) {
+    for (const Step& changed : choices) sink_.offer(rewrite_step(schedule_, ref, changed));
   }
 
   void consider(Kind kind, StepRef ref) {
-    if (kind <= Kind::size_mismatch && kind != Kind::out_of_bounds) loosen_with_partners(ref);
+    using enum Kind;
+    if (kind == bad_structure || kind == shared_connection || kind == unmatched || kind == size_mismatch)
+      loosen_with_partners(ref);
     if (!schedule_.has(ref)) return;
-    if (kind == Kind::bad_dependency) propose_for_bad_wait(ref);
-    if (kind == Kind::loader_mismatch || kind == Kind::runtime_limit) propose_for_loader(ref);
-    if (kind == Kind::bad_structure || kind == Kind::out_of_bounds || kind == Kind::loader_mismatch) {
+    if (kind == bad_dependency) propose_for_bad_wait(ref);
+    if (kind == loader_mismatch || kind == runtime_limit) propose_for_loader(ref);
+    if (kind == bad_structure || kind == out_of_bounds || kind == loader_mismatch) {
       rewrite(ref, with_nearby_operands(schedule_.gpus[ref.rank.index()], schedule_.step(ref)));
       rewrite(ref, with_other_types(schedule_.step(ref)));
     }
   }
 
-  /// The fault may lie at either end of a connection, and on any channel.
-  void loosen_with_partners(StepRef ref) {
-    const msccl::Block& block = schedule_.block(ref);
-    loose_blocks_.insert({ref.rank, ref.block});
-    for (const msccl::Gpu& gpu : schedule_.gpus) {
-      for (const msccl::Block& other : gpu.blocks) {
-        const bool is_partner = (block.send_peer == gpu.rank && other.receive_peer == ref.rank) ||
-                                (block.receive_peer == gpu.rank && other.send_peer == ref.rank);
-        if (is_partner && has_block({gpu.rank, other.id}) && is_unmatched(gpu.rank, other))
-          loose_blocks_.insert({gpu.rank, other.id});
+  /// Visits the blocks, on any channel, that a block's peers have for its rank.
+  void for_each_partner(StepRef ref, const std::function<void(Rank, const Block&)>& visit) const {
+    const Block& block = schedule_.block(ref);
+    for (const Gpu& gpu : schedule_.gpus) {
+      for (const Block& other : gpu.blocks) {
+        if ((block.send_peer == gpu.rank && other.receive_peer == ref.rank) ||
+            (block.receive_peer == gpu.rank && other.send_peer == ref.rank))
+          visit(gpu.rank, other);
       }
     }
   }
 
+  /// The fault may lie at either end of a connection.
+  void loosen_with_partners(StepRef ref) {
+    loose_blocks_.insert({ref.rank, ref.block});
+    for_each_partner(ref, [&](Rank rank, const Block& other) {
+      if (has_block({rank, other.id}) && (shortfall(rank, other, true) != 0 || shortfall(rank, other, false) != 0))
+        loose_blocks_.insert({rank, other.id});
+    });
+  }
+
   /// How many more messages the other end of a block's connection has than the block.
-  std::ptrdiff_t shortfall(Rank rank, const msccl::Block& block, bool is_sending) const {
+  std::ptrdiff_t shortfall(Rank rank, const Block& block, bool is_sending) const {
     const std::optional<Rank> peer = is_sending ? block.send_peer : block.receive_peer;
     std::ptrdiff_t count = -messages_of(block, is_sending ? &Effects::sends : &Effects::receives);
     if (!peer || peer->index() >= schedule_.gpus.size()) return count;
-    for (const msccl::Block& other : schedule_.gpus[peer->index()].blocks) {
+    for (const Block& other : schedule_.gpus[peer->index()].blocks) {
       if (other.channel == block.channel && (is_sending ? other.receive_peer : other.send_peer) == rank) {
         count += messages_of(other, is_sending ? &Effects::receives : &Effects::sends);
       }
@@ -81,22 +91,10 @@ class WiringProposer {
     return count;
   }
 
-  bool is_unmatched(Rank rank, const msccl::Block& block) const {
-    return shortfall(rank, block, true) != 0 || shortfall(rank, block, false) != 0;
-  }
-
   /// Its own, and those on which its peers expect its rank.
   std::set<Channel> channels_for(StepRef ref) const {
-    const msccl::Block& block = schedule_.block(ref);
-    std::set<Channel> channels{Channel(0), block.channel};
-    for (const msccl::Gpu& gpu : schedule_.gpus) {
-      for (const msccl::Block& other : gpu.blocks) {
-        if ((block.send_peer == gpu.rank && other.receive_peer == ref.rank) ||
-            (block.receive_peer == gpu.rank && other.send_peer == ref.rank)) {
-          channels.insert(other.channel);
-        }
-      }
-    }
+    std::set<Channel> channels{Channel(0), schedule_.block(ref).channel};
+    for_each_partner(ref, [&](Rank /*rank*/, const Block& other) { channels.insert(other.channel); });
     std::erase_if(channels, [](Channel channel) { return channel.value < 0; });
     return channels;
   }
@@ -112,7 +110,7 @@ class WiringProposer {
 
   /// Types that add or take away a message where the two ends differ in their counts.
   void propose_other_messages(StepRef ref) {
-    const msccl::Block& block = schedule_.block(ref);
+    const Block& block = schedule_.block(ref);
     const std::ptrdiff_t sends_lacking = shortfall(ref.rank, block, true);
     const std::ptrdiff_t receives_lacking = shortfall(ref.rank, block, false);
     const auto helps = [](bool before, bool after, std::ptrdiff_t lacking) {
@@ -120,8 +118,8 @@ class WiringProposer {
     };
     for (; schedule_.has(ref) && !sink_.is_over(); ++ref.step) {
       const Effects before = effects_of(schedule_.step(ref).type);
-      std::vector<msccl::Step> choices = with_other_types(schedule_.step(ref));
-      std::erase_if(choices, [&](const msccl::Step& changed) {
+      std::vector<Step> choices = with_other_types(schedule_.step(ref));
+      std::erase_if(choices, [&](const Step& changed) {
         const Effects after = changed.effects();
         return (after.sends == before.sends && after.receives == before.receives) ||
                !helps(before.sends, after.sends, sends_lacking) ||
@@ -139,9 +137,9 @@ class WiringProposer {
   }
 
   /// The blocks of `rank` on one end of a connection.
-  std::vector<StepRef> users_of(Rank rank, std::optional<Rank> msccl::Block::* end, Rank peer, Channel channel) const {
+  std::vector<StepRef> users_of(Rank rank, std::optional<Rank> Block::*end, Rank peer, Channel channel) const {
     std::vector<StepRef> users;
-    for (const msccl::Block& block : schedule_.gpus[rank.index()].blocks) {
+    for (const Block& block : schedule_.gpus[rank.index()].blocks) {
       if (block.*end == peer && block.channel == channel) users.push_back({rank, block.id});
     }
     return users;
@@ -153,8 +151,8 @@ class WiringProposer {
     std::vector<StepRef> chain{intruder};
     for (std::size_t next = 0; next < chain.size(); ++next) {
       const StepRef ref = chain[next];
-      for (const auto& [own_end, far_end] : {std::pair(&msccl::Block::send_peer, &msccl::Block::receive_peer),
-                                             std::pair(&msccl::Block::receive_peer, &msccl::Block::send_peer)}) {
+      for (const auto& [own_end, far_end] :
+           {std::pair(&Block::send_peer, &Block::receive_peer), std::pair(&Block::receive_peer, &Block::send_peer)}) {
         const std::optional<Rank> peer = schedule_.block(ref).*own_end;
         if (!peer) continue;
         const std::vector<StepRef> own = users_of(ref.rank, own_end, *peer, old);
@@ -171,7 +169,7 @@ class WiringProposer {
 
   void propose_counts(StepRef one, StepRef other) {
     for (const auto& [ref, model] : {std::pair(one, other), std::pair(other, one)}) {
-      msccl::Step changed = schedule_.step(ref);
+      Step changed = schedule_.step(ref);
       changed.count = schedule_.step(model).count;
       rewrite(ref, {changed});
     }
@@ -179,13 +177,13 @@ class WiringProposer {
 
   void publish(StepRef ref) {
     if (!schedule_.has(ref) || schedule_.step(ref).publishes) return;
-    msccl::Step changed = schedule_.step(ref);
+    Step changed = schedule_.step(ref);
     changed.publishes = true;
     rewrite(ref, {changed});
   }
 
   void propose_for_bad_wait(StepRef ref) {
-    const msccl::Wait wait = *schedule_.step(ref).wait;
+    const Wait wait = *schedule_.step(ref).wait;
     publish({ref.rank, wait.block, wait.step});
     sink_.offer(drop_wait(schedule_, ref));
   }
@@ -193,7 +191,7 @@ class WiringProposer {
   /// The loaders stumble over nops and chains of re, which need not lie at the step that they then get wrong.
   void propose_for_loader(StepRef ref) {
     publish({ref.rank, ref.block, ref.step - 1});
-    const std::optional<msccl::Wait> wait = schedule_.step(ref).wait;
+    const std::optional<Wait> wait = schedule_.step(ref).wait;
     for (const BlockId block : {ref.block, wait ? wait->block : ref.block}) {
       if (!searched_for_nops_.emplace(ref.rank, block).second) continue;
       for (StepRef nop{ref.rank, block}; schedule_.has(nop); ++nop.step) {
@@ -208,8 +206,8 @@ class WiringProposer {
     }
   }
 
-  const msccl::Schedule& schedule_;
-  ProposalSink& sink_;
+  const Schedule& schedule_;
+  RemedySink& sink_;
   std::set<StepRef> loose_blocks_;
   std::set<StepRef> rechanneled_;
   std::set<std::pair<Rank, BlockId>> searched_for_nops_;
@@ -217,8 +215,8 @@ class WiringProposer {
 
 }  // namespace
 
-void propose_wiring(const Diagnosis& diagnosis, ProposalSink& sink) {
-  WiringProposer(diagnosis.schedule(), sink).propose(diagnosis.errors());
+void ScheduleEditor::remedy_errors(const std::vector<Finding>& errors, RemedySink& sink) const {
+  WiringProposer(schedule_, sink).propose(errors);
 }
 
-}  // namespace chunkproof::repair
+}  // namespace chunkproof::msccl

@@ -1,41 +1,13 @@
-#include "formats/msccl/editing/xml_splices.hpp"
-
+// An edited schedule as text: spliced into the file that it was read from, or written anew with quotations from that.
 #include <algorithm>
-#include <map>
+#include <sstream>
 #include <utility>
 
-#include "support/error.hpp"
+#include "formats/msccl/editing/edits.hpp"
+#include "formats/msccl/writer.hpp"
 
-namespace chunkproof::repair {
+namespace chunkproof::msccl {
 namespace {
-
-using Attributes = std::vector<std::pair<std::string_view, std::string>>;
-constexpr std::string_view blanks = " \t\r\n";
-
-Attributes attributes_of(const msccl::Step& step, std::size_t position) {
-  return {{"s", fmt::to_string(position)},
-          {"type", std::string(step_type_names[step.type])},
-          {"srcbuf", std::string(buffer_names[step.src.buffer])},
-          {"srcoff", fmt::to_string(step.src.offset)},
-          {"dstbuf", std::string(buffer_names[step.dst.buffer])},
-          {"dstoff", fmt::to_string(step.dst.offset)},
-          {"cnt", fmt::to_string(step.count)},
-          {"depid", fmt::to_string(step.wait ? step.wait->block.value : -1)},
-          {"deps", fmt::to_string(step.wait ? step.wait->step : -1)},
-          {"hasdep", step.publishes ? "1" : "0"}};
-}
-
-Attributes attributes_of(const msccl::Block& block) {
-  return {{"id", fmt::to_string(block.id.value)},
-          {"send", fmt::to_string(block.send_peer.value_or(Rank(-1)).value)},
-          {"recv", fmt::to_string(block.receive_peer.value_or(Rank(-1)).value)},
-          {"chan", fmt::to_string(block.channel.value)}};
-}
-
-Attributes attributes_of(const msccl::Schedule& schedule) {
-  return {{"nchannels", fmt::to_string(schedule.channels.value_or(-1))},
-          {"maxBytes", schedule.max_bytes ? fmt::to_string(*schedule.max_bytes) : ""}};
-}
 
 std::string tag_text(std::string_view name, const Attributes& attributes, std::string_view closing) {
   std::string text = fmt::format("<{}", name);
@@ -43,30 +15,32 @@ std::string tag_text(std::string_view name, const Attributes& attributes, std::s
   return text.append(closing);
 }
 
-/// Where the parts of a well-formed start tag lie.
-struct Tag {
-  Tag(std::string_view text, std::size_t begin) : attributes_end(text.find_first_of(" \t\r\n/>", begin)) {
-    for (end = text.find_first_not_of(blanks, attributes_end); text[end] != '/' && text[end] != '>';
-         end = text.find_first_not_of(blanks, attributes_end)) {
-      const std::size_t quote = text.find_first_of("\"'", end);
-      attributes_end = text.find(text[quote], quote + 1) + 1;
-      values.try_emplace(text.substr(end, text.find_first_of(" \t\r\n=", end) - end), quote + 1, attributes_end - 1);
-    }
-    is_empty = text[end] == '/';
-    end = text.find('>', end) + 1;
+/// From the `<` at `byte` up to the `/` or `>` that ends a well-formed start tag.
+std::string_view open_tag(std::string_view text, std::size_t byte) {
+  std::size_t end = text.find_first_of("\"'/>", byte);
+  while (text[end] == '"' || text[end] == '\'') end = text.find_first_of("\"'/>", text.find(text[end], end + 1) + 1);
+  return text.substr(byte, end - byte);
+}
+
+/// Sets an attribute of the tag at `byte`, or adds it after the last.
+Splice with_attribute(std::string_view text, std::size_t byte, std::string_view name, const std::string& value) {
+  constexpr std::string_view blanks = " \t\r\n";
+  const std::string_view tag = open_tag(text, byte);
+  std::size_t end = std::min(tag.find_first_of(blanks), tag.size());
+  for (std::size_t key = 0; (key = tag.find_first_not_of(blanks, end)) < tag.size();) {
+    const std::size_t quote = tag.find_first_of("\"'", key);
+    end = tag.find(tag[quote], quote + 1) + 1;
+    if (trimmed(tag.substr(key, tag.find('=', key) - key)) == name) return {byte + quote + 1, byte + end - 1, value};
   }
+  return {byte + end, byte + end, fmt::format(" {}=\"{}\"", name, value)};
+}
 
-  std::map<std::string_view, std::pair<std::size_t, std::size_t>> values;
-  std::size_t attributes_end;
-  std::size_t end = 0;
-  bool is_empty = false;
-};
-
+/// The edited schedule keeps its source positions, and its new steps and blocks have line 0.
 class Splicer {
  public:
   explicit Splicer(std::string_view text) : text_(text) {}
 
-  std::vector<Splice> run(const msccl::Schedule& before, const msccl::Schedule& after) && {
+  std::vector<Splice> run(const Schedule& before, const Schedule& after) && {
     add_changes(before.position.byte, attributes_of(before), attributes_of(after), splices_);
     for (std::size_t rank = 0; rank < before.gpus.size(); ++rank) splice_gpu(before.gpus[rank], after.gpus[rank]);
     sort(splices_);
@@ -75,7 +49,7 @@ class Splicer {
 
  private:
   struct OldStep {
-    const msccl::Step* step = nullptr;
+    const Step* step = nullptr;
     BlockId block;
     std::size_t position = 0;
     bool stays = false;
@@ -87,15 +61,9 @@ class Splicer {
 
   void add_changes(std::size_t begin, const Attributes& before, const Attributes& after,
                    std::vector<Splice>& splices) const {
-    if (before == after) return;
-    const Tag tag(text_, begin);
-    for (std::size_t index = 0; index < before.size(); ++index) {
-      const auto& [name, value] = after[index];
-      if (value == before[index].second) continue;
-      const auto old = tag.values.find(name);
-      splices.push_back(old != tag.values.end()
-                            ? Splice{old->second.first, old->second.second, value}
-                            : Splice{tag.attributes_end, tag.attributes_end, fmt::format(" {}=\"{}\"", name, value)});
+    for (const auto& [name, value] : after) {
+      if (std::ranges::count(before, std::pair(name, value)) == 0)
+        splices.push_back(with_attribute(text_, begin, name, value));
     }
   }
 
@@ -104,9 +72,9 @@ class Splicer {
     return text_.find(what, from);
   }
 
-  std::size_t end_of(const msccl::Step& step) const {
-    const Tag tag(text_, step.position.byte);
-    return tag.is_empty ? tag.end : text_.find('>', find_outside_comments("</step", tag.end)) + 1;
+  std::size_t end_of(const Step& step) const {
+    const std::size_t end = step.position.byte + open_tag(text_, step.position.byte).size();
+    return text_.find('>', text_[end] == '/' ? end : find_outside_comments("</step", end)) + 1;
   }
 
   /// The line break and indentation before an element, if it opens its line.
@@ -118,7 +86,7 @@ class Splicer {
   }
 
   /// A step that has moved keeps its own text.
-  std::string text_of(const msccl::Step& step, std::size_t position) const {
+  std::string text_of(const Step& step, std::size_t position) const {
     if (step.position.line == 0) return tag_text("step", attributes_of(step, position), "/>");
     const OldStep& old = old_steps_.at(step.position.byte);
     std::vector<Splice> changes{{0, step.position.byte}, {end_of(step), text_.size()}};
@@ -127,11 +95,11 @@ class Splicer {
     return spliced(text_, changes);
   }
 
-  void splice_steps(const msccl::Block& block) {
+  void splice_steps(const Block& block) {
     const OldStep* last = nullptr;
     std::vector<std::string> pending;
     for (std::size_t position = 0; position < block.steps.size(); ++position) {
-      const msccl::Step& step = block.steps[position];
+      const Step& step = block.steps[position];
       OldStep* const old = step.position.line == 0 ? nullptr : &old_steps_.at(step.position.byte);
       if (old == nullptr || old->block != block.id || (last != nullptr && old->position < last->position)) {
         pending.push_back(text_of(step, position));
@@ -149,7 +117,7 @@ class Splicer {
   }
 
   /// It goes last, laid out like the rank's last step and that step's block.
-  void add_block(const msccl::Gpu& before, const msccl::Block& block) {
+  void add_block(const Gpu& before, const Block& block) {
     const OldStep& model = old_steps_.rbegin()->second;
     const std::string block_lead = lead_of(before.blocks[model.block.index()].position.byte);
     std::string text = block_lead + tag_text("tb", attributes_of(block), ">");
@@ -160,15 +128,14 @@ class Splicer {
     splices_.push_back({place, place, text + block_lead + "</tb>"});
   }
 
-  void splice_gpu(const msccl::Gpu& before, const msccl::Gpu& after) {
-    add_changes(before.position.byte, {{"s_chunks", fmt::to_string(before.scratch_chunks)}},
-                {{"s_chunks", fmt::to_string(after.scratch_chunks)}}, splices_);
+  void splice_gpu(const Gpu& before, const Gpu& after) {
+    add_changes(before.position.byte, attributes_of(before), attributes_of(after), splices_);
     old_steps_.clear();
-    for (const msccl::Block& block : before.blocks) {
+    for (const Block& block : before.blocks) {
       for (std::size_t position = 0; position < block.steps.size(); ++position)
         old_steps_[block.steps[position].position.byte] = {&block.steps[position], block.id, position};
     }
-    for (const msccl::Block& block : after.blocks) {
+    for (const Block& block : after.blocks) {
       if (block.position.line == 0) {
         add_block(before, block);
         continue;
@@ -189,16 +156,45 @@ class Splicer {
 
 }  // namespace
 
-std::vector<Splice> splices_between(std::string_view text, const msccl::Schedule& before,
-                                    const msccl::Schedule& after) {
+std::vector<Splice> ScheduleEditor::splices(std::string_view text, std::span<const Edit> edits) const {
   // In another encoding, positions count in the parser's converted copy.
   const auto require_tag = [&](SourcePosition position, std::string_view opening) {
     if (position.byte < text.size() && text.substr(position.byte).starts_with(opening)) return;
     throw InputError("only ASCII or UTF-8 can be edited in place, and the runtimes load nothing else: save it as that");
   };
-  require_tag(before.position, "<algo");
-  for_each_step(before, [&](StepRef /*ref*/, const msccl::Step& step) { require_tag(step.position, "<step"); });
-  return Splicer(text).run(before, after);
+  require_tag(schedule_.position, "<algo");
+  for_each_step(schedule_, [&](StepRef /*ref*/, const Step& step) { require_tag(step.position, "<step"); });
+  Schedule after = schedule_;
+  ensure(apply_edits(edits, after), "the edits to be written apply");
+  return Splicer(text).run(schedule_, after);
 }
 
-}  // namespace chunkproof::repair
+std::string ScheduleEditor::text(const Annotations& annotations) const {
+  // The writer gives each element a line, in this order.
+  std::vector<SourcePosition> positions{schedule_.position};
+  for (const Gpu& gpu : schedule_.gpus) {
+    positions.push_back(gpu.position);
+    for (const Block& block : gpu.blocks) {
+      positions.push_back(block.position);
+      for (const Step& step : block.steps) positions.push_back(step.position);
+    }
+  }
+  auto position = positions.begin();
+  auto comment = annotations.comments.begin();
+  std::istringstream lines(write_xml(schedule_));
+  std::string text;
+  for (std::string line; std::getline(lines, line); text += line + '\n') {
+    const std::size_t start = line.find('<');
+    if (line[start + 1] == '/') continue;
+    if (line.substr(start).starts_with("<step") && comment != annotations.comments.end())
+      line += fmt::format(" <!-- {} -->", *comment++);
+    const auto [first_line, byte] = *position++;
+    if (first_line == 0 || first_line > annotations.quoted_line) continue;
+    const std::string_view tag = open_tag(annotations.original, byte);
+    if (first_line + std::ranges::count(tag, '\n') >= annotations.quoted_line)
+      line.replace(start, open_tag(line, start).size(), tag);
+  }
+  return text;
+}
+
+}  // namespace chunkproof::msccl
