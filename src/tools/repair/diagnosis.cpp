@@ -34,7 +34,7 @@ Diagnosis::Diagnosis(const Program& program, const CheckOptions& options, const 
   } else if (!cases_.back().run_with_holds().is_complete()) {
     health_ = health_of_hang();
   } else {
-    note_data_faults();
+    health_ = judge_data();
   }
 }
 
@@ -77,7 +77,8 @@ Health Diagnosis::health_of_hang() const {
           editor_->gravity_of(hang, options_) * graph.events.size() + stuck};
 }
 
-void Diagnosis::note_data_faults() {
+/// Also notes the races and what the dry run gets wrong.
+Health Diagnosis::judge_data() {
   races_ = races_along(cases_.front().run, cases_, deadline_);
   for (const auto& [earlier, later] : races_) {
     const StepId one = editor_->id_of(earlier);
@@ -87,10 +88,10 @@ void Diagnosis::note_data_faults() {
   dry_run_ = editor_->dry_run(cases_);
   // The dry run weighs its own faults, so they become symptoms only after this.
   const std::uint64_t distance = symptoms_.size() + dry_run_.distance;
-  health_ = {distance == 0 ? Health::Level::right : Health::Level::data, distance};
   for (const StepRef reader : dry_run_.undefined_readers)
     symptoms_.insert({Kind::read_before_write, editor_->id_of(reader)});
   for (const std::size_t output : dry_run_.wrong_outputs) symptoms_.insert({.kind = Kind::lost, .place = output});
+  return {distance == 0 ? Health::Level::right : Health::Level::data, distance};
 }
 
 void Diagnosis::offer_remedies(bool may_narrow, RemedySink& sink) const {

@@ -46,9 +46,9 @@ class Diagnosis {
  private:
   bool lower_cases(Findings& findings);
   void note_errors(Findings findings);
-  void note_data_faults();
   Health health_of_structure() const;
   Health health_of_hang() const;
+  Health judge_data();
   std::vector<StepRef> suspects() const;
 
   const CheckOptions& options_;
@@ -65,7 +65,7 @@ class Diagnosis {
   Health health_;
 };
 
-/// The races that one run of each case shows.
+/// The races that `run` shows in any of the cases, which differ only in their cells.
 RacingSteps races_along(const Linearization& run, const std::vector<Case>& cases, const Deadline& deadline);
 
 }  // namespace chunkproof::repair

@@ -178,10 +178,14 @@ bool apply_edits(std::span<const Edit> edits, Schedule& schedule) {
 Edit rewrite_step(const Schedule& schedule, StepRef ref, const Step& changed) {
   const Step before = schedule.step(ref);
   return at_step(schedule, ref, "gets " + changes_text(before, changed), [=](Schedule& edited, StepRef at) {
-    const auto take = [&](auto... field) {
-      ((edited.step(at).*field = changed.*field != before.*field ? changed.*field : edited.step(at).*field), ...);
+    const auto take = [&](auto field) {
+      if (changed.*field != before.*field) edited.step(at).*field = changed.*field;
     };
-    take(&Step::type, &Step::src, &Step::dst, &Step::count, &Step::publishes);
+    take(&Step::type);
+    take(&Step::src);
+    take(&Step::dst);
+    take(&Step::count);
+    take(&Step::publishes);
     return true;
   });
 }
