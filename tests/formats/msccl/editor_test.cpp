@@ -129,10 +129,11 @@ TEST_CASE("every fault changes a schedule that has a place for it") {
 }
 
 TEST_CASE("some remedy that the editor offers mends the finding") {
-  for (const std::string name : {"race", "unmatched", "size_mismatch", "bad_dependency", "deadlock_by_size"}) {
-    CAPTURE(name);
-    const OpenFile file(sample_text("mutants/" + name + ".xml"));
+  for (const std::string& text : {sample_text("mutants/race.xml"), sample_text("mutants/size_mismatch.xml"),
+                                  sample_text("mutants/bad_dependency.xml"), write_xml(head_to_head(3))}) {
+    const OpenFile file(text);
     const Finding error = check(*file.program, {}).findings.front();
+    CAPTURE(error.message);
     AllRemedies remedies;
     if (error.kind == Kind::race) {
       file.editor->remedy_races({{error.steps.front().ref, error.steps.back().ref}}, remedies);

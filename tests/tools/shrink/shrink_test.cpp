@@ -76,6 +76,12 @@ TEST_CASE("each race that a dropped wait plants shrinks to at most 20 steps, als
   CHECK(races >= 4);
 }
 
+TEST_CASE("a file that leaves out a rank is shrunk like any other") {
+  msccl::Schedule schedule = head_to_head(1);
+  schedule.gpus[1].rank = Rank(2);
+  CHECK(first_of(check_of_shrunk(schedule), Kind::bad_structure).message == Holds{"has the id 2"});
+}
+
 TEST_CASE("a kept step says where it comes from") {
   CHECK(shrunk_sample("mutants/race.xml").xml.value_or("") == Holds{"<!-- was rank 1 block 1 step 0, line 20 -->"});
 }

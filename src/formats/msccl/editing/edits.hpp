@@ -35,8 +35,8 @@ Edit split_off_sends(StepRef block, Channel channel);
 Edit lower_max_bytes(std::uint64_t max_bytes);
 
 /// The types that move data.
-constexpr std::array moving_types{StepType::s,   StepType::r,    StepType::rcs, StepType::rrs,
-                                  StepType::rrc, StepType::rrcs, StepType::cpy, StepType::re};
+constexpr std::array<StepType, 8> moving_types{StepType::s,   StepType::r,    StepType::rcs, StepType::rrs,
+                                               StepType::rrc, StepType::rrcs, StepType::cpy, StepType::re};
 /// The step with each other one.
 std::vector<Step> with_other_types(const Step& step);
 /// The step with one operand that it uses moved by a chunk or by its count, or to another buffer.

@@ -189,6 +189,7 @@ std::string ScheduleEditor::text(const Annotations& annotations) const {
     if (line.substr(start).starts_with("<step") && comment != annotations.comments.end())
       line += fmt::format(" <!-- {} -->", *comment++);
     const auto [first_line, byte] = *position++;
+    // A rank that the file leaves out has no line.
     if (first_line == 0 || first_line > annotations.quoted_line) continue;
     const std::string_view tag = open_tag(annotations.original, byte);
     if (first_line + std::ranges::count(tag, '\n') >= annotations.quoted_line)
