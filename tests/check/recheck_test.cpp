@@ -5,9 +5,9 @@
 #include "harness/binary.hpp"
 #include "harness/builder.hpp"
 #include "harness/lowered.hpp"
+#include "harness/mutants.hpp"
 #include "harness/temporary_directory.hpp"
 #include "kernel/certificate_file.hpp"
-#include "tools/mutate/mutate.hpp"
 
 namespace chunkproof::harness {
 namespace {
@@ -34,9 +34,9 @@ TEST_CASE("a certificate holds for its schedule, and for no edit that check refu
     for (std::uint64_t seed = 0; seed < 200; ++seed) {
       msccl::Schedule edited = schedule;
       Random random(seed);
-      mutate::mutate(edited, random);
+      mutate_in_place(edited, random);
       if (check(edited, {.engine = Engine::graph}).verdict == Verdict::proved) continue;
-      INFO(name, " seed ", seed);
+      INFO(std::string(name), " seed ", seed);
       CHECK(rechecked(msccl::ScheduleProgram(edited), certificates).verdict == Verdict::invalid);
       ++refused;
     }

@@ -1,4 +1,4 @@
-// A program in its first setting, with all that its case refers to.
+// A program in a given setting or else its last, with all that its case refers to.
 #pragma once
 
 #include "harness/checking.hpp"
@@ -7,13 +7,14 @@
 namespace chunkproof::harness {
 
 struct Lowered {
-  explicit Lowered(std::shared_ptr<const Program> given, Task::Sample sample = Task::Sample::hardest)
+  explicit Lowered(std::shared_ptr<const Program> given, const std::optional<Setting>& setting = {})
       : program(std::move(given)), task(program->prepare(options, subject, findings)) {
-    if (task) instance = task->instance(task->settings(sample).front(), {}, findings);
+    if (task) instance = task->instance(setting.value_or(task->settings(Task::Sample::hardest).back()), {}, findings);
     if (instance) lowered = instance->lower({}, findings);
   }
   explicit Lowered(msccl::Schedule schedule) : Lowered(program_of(std::move(schedule))) {}
-  explicit Lowered(const std::string& path) : Lowered(cli::program_reader().read(sample_text(path))) {}
+  explicit Lowered(const std::string& path, const std::optional<Setting>& setting = {})
+      : Lowered(cli::program_reader().read(sample_text(path)), setting) {}
 
   const EventGraph& graph() const { return lowered.value().graph; }
   const Linearization& run() const { return lowered.value().run; }

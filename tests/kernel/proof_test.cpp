@@ -43,8 +43,7 @@ TEST_CASE("the kernel finds races, undefined reads and wrong sums by itself") {
   for (const char* path : {"mutants/lost.xml", "mutants/duplicated.xml", "mutants/foreign.xml",
                            "mutants/duplicated_2_to_the_64.xml", "mutants/plans/duplicated.json"})
     CHECK(kernel_on(path) == Holds{", not as "});
-  for (const char* name : {"race_launch", "race_return", "race_missing_nop", "race_next_call", "race_port_source",
-                           "read_before_write_stale_flag"})
+  for (const char* name : {"race_launch", "race_return", "race_missing_nop", "race_next_call", "race_port_source"})
     CHECK(kernel_on(fmt::format("mutants/plans/{}.json", name)) == Holds{"nothing is shown to order"});
 }
 
@@ -69,8 +68,9 @@ TEST_CASE("a made-up hop does not order a race") {
 }
 
 TEST_CASE("a poll's own wait does not show that packets have replaced plain data") {
-  const Lowered file("mutants/plans/read_before_write_stale_flag.json");
+  const Lowered file("mutants/plans/read_before_write_stale_flag.json", Setting{.chunk_bytes = {16, 16, 32}});
   kernel::Certificate certificate = best_certificate(file);
+  CHECK(kernel_on(*file.instance, certificate) == Holds{"nothing is shown to order"});
   for (EventId event(0); event.index() < file.graph().events.size(); ++event.value) {
     for (const Edge& edge : file.graph().edges.into(event)) {
       if (edge.kind == EdgeKind::message) forge_chain(certificate.chains, {edge.from, event});
@@ -134,7 +134,7 @@ TEST_CASE("no event is said to wait for one that the event graph lets it pass") 
   for (const char* path : {"schedules/allpairs_allreduce_3.xml", "schedules/hierarchical_allreduce_2x2.xml",
                            "schedules/plans/port_alltoall_2.json", "schedules/plans/group_reducescatter_2.json",
                            "schedules/plans/packet_allreduce_2.json"}) {
-    INFO(path);
+    INFO(std::string(path));
     const Lowered file(path);
     const std::unique_ptr<Replay> replay = file.instance->replay();
     REQUIRE(replay->event_count() == file.graph().events.size());

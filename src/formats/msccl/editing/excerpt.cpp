@@ -28,7 +28,7 @@ bool weaken(Step& step, bool receives, bool sends, std::int32_t& scratch_chunks)
 }
 
 void drop_unused_peers(Block& block) {
-  const auto some_step = [&](bool Effects::*effect) {
+  const auto some_step = [&](bool Effects::* effect) {
     return std::ranges::any_of(block.steps, [&](const Step& step) { return effects_of(step.type).*effect; });
   };
   if (!some_step(&Effects::sends)) block.send_peer.reset();

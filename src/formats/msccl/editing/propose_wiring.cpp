@@ -6,7 +6,7 @@
 namespace chunkproof::msccl {
 namespace {
 
-std::ptrdiff_t messages_of(const Block& block, bool Effects::*direction) {
+std::ptrdiff_t messages_of(const Block& block, bool Effects::* direction) {
   return std::ranges::count_if(block.steps, [&](const Step& step) { return step.effects().*direction; });
 }
 
@@ -137,7 +137,7 @@ class WiringProposer {
   }
 
   /// The blocks of `rank` on one end of a connection.
-  std::vector<StepRef> users_of(Rank rank, std::optional<Rank> Block::*end, Rank peer, Channel channel) const {
+  std::vector<StepRef> users_of(Rank rank, std::optional<Rank> Block::* end, Rank peer, Channel channel) const {
     std::vector<StepRef> users;
     for (const Block& block : schedule_.gpus[rank.index()].blocks) {
       if (block.*end == peer && block.channel == channel) users.push_back({rank, block.id});
