@@ -20,8 +20,6 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wn
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 warns wrongly of "literal" + std::string.
   add_compile_options(-Wno-restrict)
-  # Inlining large functions takes a fifth of the build, and gains nothing.
-  add_compile_options(-fno-inline-functions)
 endif()
 if(CHUNKPROOF_WERROR)
   add_compile_options(-Werror)

@@ -1,6 +1,7 @@
 #include "check/driver.hpp"
 
 #include <algorithm>
+#include <future>
 
 #include "analysis/counter_run.hpp"
 #include "analysis/counters.hpp"
@@ -26,26 +27,32 @@ void Driver::check(const Case& lowered, Findings& found) {
   check_hangs(lowered, found);
 
   begin("looking for races");
-  analysis::RaceScan scan = prover_->find_races(lowered.graph, lowered.run);
-  const bool has_races = !scan.races.empty() && lowered.graph.matching_is_fixed();
+  const analysis::RaceScan scan = prover_->find_races(lowered.graph, lowered.run);
+  const bool is_fixed = lowered.graph.matching_is_fixed();
 
+  // Where the sums cannot change the kernel's question, it works beside them. Its answer counts only if they are right.
   const Instance& instance = *lowered.instance;
   Specification specification = instance.specification();
-  {
-    const analysis::Values values(lowered.graph, lowered.run);
-    const Model model{instance.narrator(), instance.layout(), specification, lowered.graph, lowered.run, values};
-    std::optional<Specification> judged = lowered.graph.matching_is_fixed() ? check_matching(model, scan, false, found)
-                                                                            : check_matchings(model, scan, found);
-    if (judged) specification = std::move(*judged);
-  }
+  const bool works_beside = is_fixed && scan.races.empty() && !extras_.judge && options.jobs > 1 &&
+                            lowered.graph.events.size() >= least_events_for_threads;
+  auto certified = std::async(works_beside ? std::launch::async : std::launch::deferred, [&] {
+    std::optional<kernel::Certificate> certificate =
+        certificate_for(lowered, scan, options.allowed.contains(Kind::read_before_write), deadline);
+    if (!certificate) throw Undecided("whether a poll can meet plain data depends on which post ends which wait");
+    kernel::Proof proof = prove(lowered, specification, *certificate, is_fixed && !scan.races.empty());
+    return std::pair(std::move(proof), std::move(*certificate));
+  });
+
+  const analysis::Values values(lowered.graph, lowered.run);
+  const Model model{instance.narrator(), instance.layout(), specification, lowered.graph, lowered.run, values};
+  if (auto judged = is_fixed ? check_matching(model, scan, false, found) : check_matchings(model, scan, found))
+    specification = std::move(*judged);
   if (has_fault(found.all(), options) || !result.reason.empty()) return;
 
   begin("checking the certificate");
-  std::optional<kernel::Certificate> certificate =
-      certificate_for(lowered, std::move(scan), options.allowed.contains(Kind::read_before_write), deadline);
-  if (!certificate) throw Undecided("whether a poll can meet plain data depends on which post ends which wait");
-  proofs_.push_back(prove(lowered, specification, *certificate, has_races));
-  if (extras_.certificates != nullptr) extras_.certificates->push_back(std::move(*certificate));
+  auto [proof, certificate] = certified.get();
+  proofs_.push_back(std::move(proof));
+  if (extras_.certificates != nullptr) extras_.certificates->push_back(std::move(certificate));
 }
 
 bool Driver::has_cycle(const Case& lowered) {

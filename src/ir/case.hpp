@@ -14,6 +14,9 @@ namespace chunkproof::inline ir {
 
 class Instance;
 
+/// Below this, a second thread costs more than it saves.
+constexpr std::size_t least_events_for_threads = 50'000;
+
 struct Case {
   const Instance* instance = nullptr;
   /// With only the counters whose matching is not fixed.

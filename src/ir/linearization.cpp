@@ -14,17 +14,24 @@ std::vector<EventId> run(const EventGraph& graph, const Precedence& edges) {
     unmet[event] = static_cast<std::uint32_t>(edges.into(EventId(event)).size());
     if (unmet[event] == 0) elsewhere.emplace_back(event);
   }
+  // A strand's events have consecutive ids, which spares a look at each event.
+  std::vector<EventId> strand_starts;
+  for (const Origin& origin : graph.origins) {
+    if (origin.strand.index() == strand_starts.size()) strand_starts.push_back(origin.first);
+  }
+  strand_starts.emplace_back(unmet.size());
+
   std::vector<EventId> order;
   order.reserve(unmet.size());
   std::vector<EventId> here;
   for (std::size_t next = 0; next < elsewhere.size(); ++next) {
-    const StrandId strand = graph.strand(elsewhere[next]);
+    const auto end = std::ranges::upper_bound(strand_starts, elsewhere[next]);
     for (here.push_back(elsewhere[next]); !here.empty();) {
       order.push_back(here.back());
       here.pop_back();
       for (const EventId successor : successors.of(order.back())) {
         if (--unmet[successor.index()] == 0)
-          (graph.strand(successor) == strand ? here : elsewhere).push_back(successor);
+          (*(end - 1) <= successor && successor < *end ? here : elsewhere).push_back(successor);
       }
     }
   }

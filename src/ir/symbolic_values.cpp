@@ -13,6 +13,10 @@ Maybe<SymbolicValue>& SymbolicValues::slot_for(Operands operands) {
 }
 
 SymbolicValue SymbolicValues::plus(SymbolicValue one, SymbolicValue other) {
+  if (slots_.empty()) {
+    sums_.emplace_back(one, other);
+    return SymbolicValue(cell_count_ + sums_.size() - 1);
+  }
   if (2 * sums_.size() >= slots_.size()) {
     slots_.assign(4 * slots_.size(), {});
     for (std::size_t index = 0; index < sums_.size(); ++index)

@@ -18,6 +18,8 @@ class SymbolicValues {
   static SymbolicValue initial(CellId cell) { return SymbolicValue(cell.value); }
   /// The same operands give the same expression, so that equal states compare equal.
   SymbolicValue plus(SymbolicValue one, SymbolicValue other);
+  /// Quicker, where no two sums are compared.
+  void stop_sharing() { slots_.clear(); }
   Sum expand(SymbolicValue value) const;
 
  private:

@@ -3,16 +3,21 @@
 #include "analysis/credits.hpp"
 #include "formats/msccl/deadlocks.hpp"
 #include "formats/msccl/lowering.hpp"
+#include "support/parallel.hpp"
 
 namespace chunkproof::msccl {
 
 std::optional<Case> ScheduleInstance::lower(const Deadline& deadline, Findings& findings) const {
   EventGraph graph = msccl::lower(schedule_, task_.wiring, layout_);
   deadline.check();
-  Linearization run(graph, graph.edges);
   std::vector<Arc> holds = analysis::credit_arcs(graph, fifos_);
-  Case lowered{this, std::move(graph), std::move(holds), std::move(run)};
-  if (!lowered.holds.empty()) lowered.held_run.emplace(lowered.graph, with_arcs(lowered.graph.edges, lowered.holds));
+  std::array<std::optional<Linearization>, 2> runs;
+  parallel_for(holds.empty() ? 1 : 2, graph.events.size() < least_events_for_threads ? 1 : options_.jobs,
+               [&](std::size_t which) {
+                 which == 0 ? runs[0].emplace(graph, graph.edges)
+                            : runs[1].emplace(graph, with_arcs(graph.edges, holds));
+               });
+  Case lowered{this, std::move(graph), std::move(holds), std::move(*runs[0]), std::move(runs[1])};
   if (!lowered.run_with_holds().is_complete())
     findings.add(first_hang(schedule_, layout_, lowered.graph, lowered.run, options_));
   return lowered;

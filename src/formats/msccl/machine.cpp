@@ -24,8 +24,12 @@ unsigned operations_of(const Step& step) {
          (effects.writes_dst ? bit(Operation::store) : 0);
 }
 
+bool opens_message(std::int32_t lane, std::int32_t split) {
+  return split == 1 || lane % split == 0;
+}
+
 std::int32_t last_lane_of_message(const Step& step, std::int32_t lane, std::int32_t split) {
-  return std::min(step.lanes(), (lane / split + 1) * split) - 1;
+  return split == 1 ? lane : std::min(step.lanes(), (lane / split + 1) * split) - 1;
 }
 
 }  // namespace
@@ -105,7 +109,7 @@ bool Machine::fifos_allow(std::size_t thread, std::int32_t lane) const {
   const Step& step = *current_step(thread);
   const std::size_t place = programs_[thread].first_lane + static_cast<std::size_t>(lane);
   if (lane > 0 && (state_.lanes[place - 1].left & communication) != 0) return false;
-  if (lane % fifos_.split != 0) return true;
+  if (!opens_message(lane, fifos_.split)) return true;
   if ((state_.lanes[place].left & bit(Operation::receive)) != 0 &&
       !has_arrived(thread, last_lane_of_message(step, lane, fifos_.split))) {
     return false;
@@ -169,7 +173,7 @@ void Machine::execute(std::size_t thread, Action::Part part) {
     gather(*std::exchange(wire(programs_[*program.sender], state.chunks_received), {}));
   } else {
     wire(program, state.chunks_sent) = lane.sum;
-    if (part.lane % fifos_.split == 0) ++state.slots_in_use;
+    if (opens_message(part.lane, fifos_.split)) ++state.slots_in_use;
   }
 
   lane.left &= ~bit(part.operation);
@@ -201,12 +205,15 @@ void Machine::finish_step(std::size_t thread) {
   start_step(thread);
 }
 
+bool Machine::perform_single(const Action& action) {
+  if (!is_enabled(action)) return false;
+  const std::size_t thread = thread_of(action.step.rank, action.step.block);
+  action.part ? execute(thread, *action.part) : finish_step(thread);
+  return true;
+}
+
 bool Machine::perform(const Action& action) {
-  if (is_enabled(action)) {
-    const std::size_t thread = thread_of(action.step.rank, action.step.block);
-    action.part ? execute(thread, *action.part) : finish_step(thread);
-    return true;
-  }
+  if (perform_single(action)) return true;
   if (action.part || !schedule_.has(action.step)) return false;
   const std::size_t thread = thread_of(action.step.rank, action.step.block);
   const std::int32_t lanes = schedule_.step(action.step).lanes();

@@ -45,6 +45,8 @@ class Machine : public Interpreter {
   Machine(const Schedule& schedule, const Layout& layout, const Fifos& fifos);
 
   bool perform(const Action& action) override;
+  /// The same for an action that `is_enabled` takes.
+  bool perform_single(const Action& action);
   bool is_enabled(const Action& action) const override;
   std::vector<Action> enabled_actions() const;
   void run(Random* random, Trace* trace) override;
@@ -60,6 +62,9 @@ class Machine : public Interpreter {
   /// Whether the block stands at this step and is past its wait; and whether it is past the step.
   bool is_within(StepRef step) const;
   bool is_past(StepRef step) const { return state_.threads[thread_of(step.rank, step.block)].step > step.step; }
+
+  /// States then no longer compare equal.
+  void stop_sharing_sums() { expressions_.stop_sharing(); }
 
   const State& state() const { return state_; }
   void restore(const State& state) { state_ = state; }

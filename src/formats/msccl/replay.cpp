@@ -14,6 +14,7 @@ class ScheduleReplay : public Replay {
  public:
   ScheduleReplay(const Schedule& schedule, const Layout& layout, const Fifos& fifos)
       : schedule_(schedule), layout_(layout), fifos_(fifos), machine_(schedule, layout, fifos) {
+    machine_.stop_sharing_sums();
     entries_.reserve(schedule.step_count());
     events_.reserve(3 * schedule.step_count());
     Entry next;
@@ -29,10 +30,23 @@ class ScheduleReplay : public Replay {
   std::size_t event_count() const override { return events_.size(); }
   Action action_of(EventId event) const override { return {entry_of(event).ref}; }
 
-  std::optional<Access> access_of(EventId event) const override {
+  // These two run for each event, and inlining the interpreter into them halves their time.
+  [[gnu::flatten]] std::optional<Access> access_of(EventId event) const override {
     const Role role = events_[event.index()].role;
     if (role == Role::opening || role == Role::transfer || role == Role::closing) return std::nullopt;
     return machine_.access_of(part_of(event, operation_of(role)));
+  }
+
+  [[gnu::flatten]] bool perform(EventId event) override {
+    const StepRef ref = entry_of(event).ref;
+    const Role role = events_[event.index()].role;
+    if (role == Role::closing) return machine_.is_past(ref);
+    if (role == Role::opening)
+      return schedule_.step(ref).lanes() == 0 ? machine_.perform_single({ref}) : machine_.is_within(ref);
+    if (role != Role::transfer) return machine_.perform_single(part_of(event, operation_of(role)));
+    const Effects effects = schedule_.step(ref).effects();
+    return (!effects.receives || machine_.perform_single(part_of(event, Operation::receive))) &&
+           (!effects.sends || machine_.perform_single(part_of(event, Operation::send)));
   }
 
   bool waits_for(EventId later, EventId earlier) const override {
@@ -45,18 +59,6 @@ class ScheduleReplay : public Replay {
     // A wait ends at the first flag from its position on, which is set once all before it is done.
     const std::optional<Wait>& wait = schedule_.step(to.ref).wait;
     return wait && wait->block == from.ref.block && from.last_flag < std::max(0, wait->step);
-  }
-
-  bool perform(EventId event) override {
-    const StepRef ref = entry_of(event).ref;
-    const Role role = events_[event.index()].role;
-    if (role == Role::closing) return machine_.is_past(ref);
-    if (role == Role::opening)
-      return schedule_.step(ref).lanes() == 0 ? machine_.perform({ref}) : machine_.is_within(ref);
-    if (role != Role::transfer) return machine_.perform(part_of(event, operation_of(role)));
-    const Effects effects = schedule_.step(ref).effects();
-    return (!effects.receives || machine_.perform(part_of(event, Operation::receive))) &&
-           (!effects.sends || machine_.perform(part_of(event, Operation::send)));
   }
 
   bool leaves_messages() const override {

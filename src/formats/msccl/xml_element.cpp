@@ -1,12 +1,33 @@
 #include "formats/msccl/xml_element.hpp"
 
 #include <charconv>
-#include <cstring>
 
 #include "formats/msccl/xml_text.hpp"
 #include "support/error.hpp"
 
 namespace chunkproof::msccl {
+namespace {
+
+/// Names are a few letters, for which a call of strcmp costs more than the comparison.
+bool is_same_text(const char* one, const char* other) {
+  for (; *one == *other; ++one, ++other) {
+    if (*one == '\0') return true;
+  }
+  return false;
+}
+
+/// Nearly every number is a plain decimal that no loader can misread.
+std::optional<std::int32_t> plain_decimal(const char* text) {
+  const bool is_negative = *text == '-';
+  const char* const first = is_negative ? text + 1 : text;
+  const char* digit = first;
+  std::int32_t value = 0;
+  for (; *digit >= '0' && *digit <= '9' && digit - first < 9; ++digit) value = 10 * value + (*digit - '0');
+  if (*digit != '\0' || digit == first || (*first == '0' && digit - first > 1)) return std::nullopt;
+  return is_negative ? -value : value;
+}
+
+}  // namespace
 
 XmlElement::XmlElement(pugi::xml_node node, std::span<const char* const> names, SourcePosition position,
                        std::vector<Oddity>& oddities)
@@ -18,11 +39,11 @@ XmlElement::XmlElement(pugi::xml_node node, std::span<const char* const> names, 
     const char* const name = attribute.name();
     // Compilers write the attributes in one order, so the first guess is nearly always right.
     std::size_t index = seen;
-    if (index >= names.size() || std::strcmp(names[index], name) != 0) {
-      for (index = 0; index < names.size() && std::strcmp(names[index], name) != 0;) ++index;
+    if (index >= names.size() || !is_same_text(names[index], name)) {
+      for (index = 0; index < names.size() && !is_same_text(names[index], name);) ++index;
       if (index == names.size()) continue;
     }
-    if (has(index) && std::strcmp(values_[index], attribute.value()) != 0) {
+    if (has(index) && !is_same_text(values_[index], attribute.value())) {
       reject(index, fmt::format("is given again as {}", in_quotes(attribute.value())));
     }
     if (seen >= loaders_keep && !has(index)) {
@@ -63,6 +84,8 @@ XmlElement::Number XmlElement::number(std::size_t attribute) const {
 }
 
 std::int32_t XmlElement::integer(std::size_t attribute, std::int64_t least, std::int64_t most) const {
+  const std::optional<std::int32_t> plain = has(attribute) ? plain_decimal(values_[attribute]) : std::nullopt;
+  if (plain && *plain >= least && *plain <= most) return *plain;
   const Number read = number(attribute);
   const auto magnitude = static_cast<std::int64_t>(std::min<std::uint64_t>(read.magnitude, 1ULL << 40U));
   const std::int64_t value = read.negative ? -magnitude : magnitude;

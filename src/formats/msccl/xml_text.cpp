@@ -88,15 +88,29 @@ class Scanner {
     }
   }
 
-  /// Nearly all of a tag, and none of what matters here.
-  void skip_letters() {
-    const auto* const next = std::find_if(text_.begin() + std::min(at_, text_.size()), text_.end(),
-                                          [](char character) { return character < 'a' && character != ' '; });
-    at_ = static_cast<std::size_t>(next - text_.begin());
+  /// Passes over a tag's name and the attributes of the form that compilers write, ` name="value"`, which need no
+  /// note.
+  void skip_plain_attributes() {
+    const auto is_letter = [](char character) { return character >= '_'; };
+    const auto is_plain = [](char character) { return character > '&'; };
+    const char* const end = text_.data() + text_.size() - 1;
+    const auto skip = [end](const char* from, const auto& belongs) {
+      while (from < end && belongs(*from)) ++from;
+      return from;
+    };
+    const char* done = skip(text_.data() + at_ + 1, is_letter);
+    while (done < end && *done == ' ') {
+      const char* const sign = skip(done + 1, is_letter);
+      if (sign == done + 1 || end - sign < 2 || sign[0] != '=' || sign[1] != '"') break;
+      const char* const closing = skip(sign + 2, is_plain);
+      if (*closing != '"' || closing - sign > 256) break;
+      done = closing + 1;
+    }
+    at_ = static_cast<std::size_t>(done - text_.data());
   }
 
   void skip_tag() {
-    for (skip_letters(); at_ < text_.size() && text_[at_] != '>'; ++at_, skip_letters()) {
+    for (skip_plain_attributes(); at_ < text_.size() && text_[at_] != '>'; ++at_) {
       switch (text_[at_]) {
         case '\'':
           refuse("a value in single quotes");
