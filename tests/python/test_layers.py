@@ -54,7 +54,8 @@ def test_the_kernel_and_its_replays_know_no_event_graph():
     replays = [path for path in SOURCES if path.startswith("formats/") and path.endswith("/replay.hpp")]
     trusted = reached_from([path for path in SOURCES if path.startswith("kernel/")] + replays)
     assert len(replays) >= 2 and "formats/msccl/machine.cpp" in trusted
-    assert [path for path in trusted if path == "ir/event_graph.hpp" or part(path)[0] in ("analysis", "encodings")] == []
+    assert "ir/event_graph.hpp" not in trusted
+    assert [path for path in trusted if part(path)[0] in ("analysis", "encodings")] == []
 
 
 def test_only_the_encodings_include_z3():

@@ -30,7 +30,7 @@ class ScheduleReplay : public Replay {
   std::size_t event_count() const override { return events_.size(); }
   Action action_of(EventId event) const override { return {entry_of(event).ref}; }
 
-  // These two run for each event, and inlining the interpreter into them halves their time.
+  // These two run for each event, so the interpreter is inlined into them.
   [[gnu::flatten]] std::optional<Access> access_of(EventId event) const override {
     const Role role = events_[event.index()].role;
     if (role == Role::opening || role == Role::transfer || role == Role::closing) return std::nullopt;

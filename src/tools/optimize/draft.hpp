@@ -8,7 +8,7 @@
 
 namespace chunkproof::optimize {
 
-using NodeId = Id<struct NodeTag>;
+using NodeId = Id<struct DraftNodeTag>;
 /// A block, numbered over all ranks.
 using TrackId = Id<struct TrackTag>;
 
