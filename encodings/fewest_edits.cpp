@@ -7,9 +7,8 @@
 
 namespace chunkproof::encodings {
 
-std::vector<std::uint32_t> fewest_edits(std::uint32_t edits, const std::vector<std::vector<std::uint32_t>>& menders,
-                                        const Deadline& deadline) {
-  const SolverCall call{deadline};
+std::vector<std::uint32_t> fewest_edits(std::uint32_t edits, const std::vector<std::vector<std::uint32_t>>& menders) {
+  const SolverCall call;
   Formula formula(Formula::Logic::booleans, call, 2'000'000);
   const std::vector<z3::expr> is_made = formula.booleans("edit", edits);
   for (const std::vector<std::uint32_t>& choices : menders) {

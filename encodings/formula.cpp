@@ -4,12 +4,27 @@
 #include <cmath>
 #include <mutex>
 
+#include "support/byte_size.hpp"
 #include "support/names.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::encodings {
 namespace {
 
 constexpr Names<Formula::Logic, 4> logic_names{{"QF_UF", "QF_LIA", "LIA", "QF_IDL"}};
+
+void throw_if_out_of_memory(Z3_context /*context*/, Z3_error_code error) {
+  if (error == Z3_MEMOUT_FAIL) throw std::bad_alloc();
+}
+
+std::unique_ptr<z3::context> new_context() {
+  // Z3 crashes if it cannot make a context, so first see that the room for one is there.
+  constexpr std::size_t room = 48 * mib;
+  ::operator delete(::operator new(room));
+  auto context = std::make_unique<z3::context>();
+  Z3_set_error_handler(*context, throw_if_out_of_memory);
+  return context;
+}
 
 /// A context costs more to make than most queries cost to solve, so used ones are kept. They are never destroyed:
 /// that would take as long again, just before the process ends.
@@ -22,7 +37,7 @@ class SpareContexts {
 
   std::unique_ptr<z3::context> take() {
     const std::lock_guard lock(mutex_);
-    if (spares_.empty()) return std::make_unique<z3::context>();
+    if (spares_.empty()) return new_context();
     std::unique_ptr<z3::context> context = std::move(spares_.back());
     spares_.pop_back();
     return context;
@@ -41,7 +56,7 @@ class SpareContexts {
 }  // namespace
 
 Formula::Formula(Logic logic, const SolverCall& call, unsigned effort, Context context)
-    : context_(context == Context::used ? SpareContexts::shared().take() : std::make_unique<z3::context>()),
+    : context_(context == Context::used ? SpareContexts::shared().take() : new_context()),
       kind_of_context_(context),
       logic_(logic),
       call_(call),
@@ -69,7 +84,9 @@ Formula::Formula(Logic logic, const SolverCall& call, unsigned effort, Context c
 
 Formula::~Formula() {
   solver_.reset();
-  if (kind_of_context_ == Context::used) SpareContexts::shared().give_back(std::move(context_));
+  // One that an exception has passed through may be broken.
+  if (kind_of_context_ == Context::used && std::uncaught_exceptions() == 0)
+    SpareContexts::shared().give_back(std::move(context_));
 }
 
 std::vector<z3::expr> Formula::booleans(std::string_view prefix, std::size_t count) {
@@ -93,6 +110,7 @@ z3::expr Formula::boolean(std::string_view prefix, std::size_t index) {
 }
 
 z3::expr Formula::constant(const std::string& name, const z3::sort& sort) {
+  tick();
   if (call_.script != nullptr) text_ += fmt::format("(declare-const {} {})\n", name, sort.is_bool() ? "Bool" : "Int");
   return context_->constant(name.c_str(), sort);
 }
@@ -124,18 +142,19 @@ void Formula::comment(std::string_view text) {
 }
 
 void Formula::require(const z3::expr& fact) {
-  if (facts_++ % 4096 == 0) call_.deadline.check();
+  tick();
   solver_->add(fact);
   if (call_.script != nullptr) text_ += fmt::format("(assert {})\n", fact.to_string());
 }
 
 Status Formula::check() {
-  if (const std::optional<double> seconds = call_.deadline.seconds_left()) {
+  if (const std::optional<double> seconds = seconds_left()) {
     solver_->set("timeout", static_cast<unsigned>(std::clamp(std::ceil(*seconds * 1000), 1.0, 2e9)));
   }
   const z3::check_result answer = solver_->check();
   if (answer == z3::unknown) {
-    if (call_.deadline.seconds_left().value_or(1) < 0.01) Deadline::give_up();
+    if (seconds_left().value_or(1) < 0.01) run_out_of_time();
+    if (solver_->reason_unknown().find("memory") != std::string::npos) throw std::bad_alloc();
     if (effort_ != 0) return Status::unknown;
     throw Undecided("Z3 gave no answer: " + solver_->reason_unknown());
   }

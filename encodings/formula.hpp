@@ -64,7 +64,6 @@ class Formula {
   const SolverCall& call_;
   unsigned effort_;
   std::string text_;
-  std::size_t facts_ = 0;
 };
 
 }  // namespace chunkproof::encodings

@@ -10,7 +10,7 @@
 
 #include "ir/queries.hpp"
 #include "ir/query_log.hpp"
-#include "support/deadline.hpp"
+#include "support/error.hpp"
 
 namespace chunkproof::encodings {
 

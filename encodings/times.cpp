@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/time_limit.hpp"
+
 namespace chunkproof::encodings {
 namespace {
 
@@ -44,6 +46,7 @@ z3::expr covers(Formula& formula, Facts supply, std::int64_t bonus, const Facts&
   // Entry k: more than k of the facts so far hold.
   Facts more_than;
   for (const z3::expr& fact : supply) {
+    tick();
     Facts next{fact};
     for (std::size_t k = 0; k < more_than.size() && std::ssize(next) < needed; ++k)
       next.push_back(more_than[k] && fact);

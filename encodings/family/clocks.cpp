@@ -83,7 +83,7 @@ class ClockSearch {
 
  private:
   std::optional<Clocks> fit(std::int64_t limit, std::optional<std::int64_t> to) {
-    const SolverCall call{proof_.deadline()};
+    const SolverCall call;
     Formula formula(Formula::Logic::integers, call, effort_for_factors);
     std::vector<std::vector<z3::expr>> factors;
     for (const std::vector<Expression>& terms : guesses_.clock_terms) {

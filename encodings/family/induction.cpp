@@ -14,14 +14,14 @@ std::int64_t share_at(const Family& family, std::int64_t n) {
 
 }  // namespace
 
-Proof::Proof(const Sites& sites, std::int64_t least, const Deadline& deadline, const ObligationSink& sink)
-    : sites_(sites), least_(least), deadline_(deadline), sink_(sink), share_(share_at(sites.family(), least - 1)) {}
+Proof::Proof(const Sites& sites, std::int64_t least, const ObligationSink& sink)
+    : sites_(sites), least_(least), sink_(sink), share_(share_at(sites.family(), least - 1)) {}
 
 std::optional<std::int64_t> Proof::find_breach(const char* name, const std::string& statement, const Breach& breach,
                                                std::optional<std::int64_t> from, std::optional<std::int64_t> to) {
   if (is_empty()) return std::nullopt;
   std::string script;
-  const SolverCall call{deadline_, sink_ && !from ? &script : nullptr};
+  const SolverCall call{sink_ && !from ? &script : nullptr};
   Formula formula(Formula::Logic::quantified, call, effort);
   formula.comment("Unsat means, for every rank count n in the range below, that " + statement + ".");
   Terms terms(formula, sites_, quotients_, share_);
@@ -65,8 +65,8 @@ void Proof::give_up_at(std::int64_t ranks, const std::string& statement) {
 }  // namespace family
 
 Induction prove_by_induction(const Sites& sites, const Guesses& guesses, std::int64_t least_ranks,
-                             const Deadline& deadline, const ObligationSink& sink) {
-  family::Proof proof(sites, least_ranks, deadline, sink);
+                             const ObligationSink& sink) {
+  family::Proof proof(sites, least_ranks, sink);
   std::vector<Expression> clocks;
   try {
     family::bound_remainders(proof, guesses);

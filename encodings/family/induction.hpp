@@ -12,7 +12,7 @@
 
 #include "ir/family/guesses.hpp"
 #include "ir/family/sites.hpp"
-#include "support/deadline.hpp"
+#include "support/error.hpp"
 
 namespace chunkproof::encodings {
 
@@ -34,6 +34,6 @@ using ObligationSink = std::function<void(const std::string& name, const std::st
 
 /// Throws Undecided if time runs out.
 Induction prove_by_induction(const Sites& sites, const Guesses& guesses, std::int64_t least_ranks,
-                             const Deadline& deadline, const ObligationSink& sink);
+                             const ObligationSink& sink);
 
 }  // namespace chunkproof::encodings

@@ -22,10 +22,9 @@ class TooHard : public std::runtime_error {
 /// The sizes that are still in the proof: from `least` up to the gap, which each failed obligation lowers.
 class Proof {
  public:
-  Proof(const Sites& sites, std::int64_t least, const Deadline& deadline, const ObligationSink& sink);
+  Proof(const Sites& sites, std::int64_t least, const ObligationSink& sink);
 
   const Sites& sites() const { return sites_; }
-  const Deadline& deadline() const { return deadline_; }
   std::int64_t least() const { return least_; }
   const std::optional<Gap>& gap() const { return gap_; }
   bool is_empty() const { return gap_ && gap_->ranks <= least_; }
@@ -42,7 +41,6 @@ class Proof {
  private:
   const Sites& sites_;
   std::int64_t least_;
-  Deadline deadline_;
   const ObligationSink& sink_;
   std::int64_t share_;
   QuotientTable quotients_;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "analysis/values.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::analysis {
 namespace {
@@ -13,15 +14,17 @@ class History {
  public:
   History(const EventGraph& graph, const Linearization& linearization)
       : graph_(graph),
+        linearization_(linearization),
         access_before_(graph.events.size()),
         write_before_(graph.events.size()),
         is_repeat_(graph.events.size()),
         opens_call_(graph.events.size()) {
-    if (std::ranges::any_of(graph.events, &Event::is_packet)) values_.emplace(graph, linearization);
     std::vector<Maybe<EventId>> last_access(graph.cell_count);
     std::vector<Maybe<EventId>> last_write(graph.cell_count);
-    std::vector<Maybe<EventId>> last_packet(values_ ? graph.cell_count : 0);
+    std::vector<Maybe<EventId>> last_packet(std::ranges::any_of(graph.events, &Event::is_packet) ? graph.cell_count
+                                                                                                 : 0);
     for (const EventId id : linearization.order()) {
+      tick();
       const Event& event = graph[id];
       if (!event.cell) continue;
       const std::size_t cell = event.cell->index();
@@ -38,6 +41,7 @@ class History {
   }
 
   void add_conflicts(EventId later, std::vector<Conflict>& conflicts) const {
+    tick();
     const EventId leader = is_repeat_[later.index()] ? *write_before_[later.index()] : later;
     const Maybe<EventId> write = write_before_[leader.index()];
     if (write && !is_awaited(*write, later)) conflicts.push_back({*write, later});
@@ -48,10 +52,11 @@ class History {
   }
 
  private:
-  bool repeats(EventId write, EventId next) const {
+  bool repeats(EventId write, EventId next) {
     if (graph_[write].kind == EventKind::spoil) return graph_[next].kind == EventKind::spoil;
-    return graph_[write].is_packet && graph_[next].is_packet && graph_.call(write) == graph_.call(next) &&
-           values_->of(write) == values_->of(next);
+    if (!graph_[write].is_packet || !graph_[next].is_packet || graph_.call(write) != graph_.call(next)) return false;
+    if (!values_) values_.emplace(graph_, linearization_);
+    return values_->of(write) == values_->of(next);
   }
 
   /// A poll waits for its call's first packet, or for a repeat of it.
@@ -61,6 +66,8 @@ class History {
   }
 
   const EventGraph& graph_;
+  const Linearization& linearization_;
+  /// Only a packet that is sent again needs them.
   std::optional<Values> values_;
   std::vector<Maybe<EventId>> access_before_;
   /// Repeats do not count here.

@@ -1,8 +1,9 @@
 #include "analysis/counter_run.hpp"
 
 #include <deque>
-#include <map>
 #include <utility>
+
+#include "support/time_limit.hpp"
 
 namespace chunkproof::analysis {
 
@@ -25,12 +26,16 @@ class Runner {
   }
 
   std::vector<EventId> run(std::span<const EventId> prefix) && {
+    order_.reserve(unmet_.size());
     for (const EventId event : prefix) perform(event);
-    while (!ready_.empty()) {
-      std::deque<EventId>& events = ready_.begin()->second;
+    while (first_call_ < ready_.size()) {
+      std::deque<EventId>& events = ready_[first_call_];
+      if (events.empty()) {
+        ++first_call_;
+        continue;
+      }
       const EventId event = events.front();
       events.pop_front();
-      if (events.empty()) ready_.erase(ready_.begin());
       if (is_done_[event.index()]) continue;
       is_let_through(event) ? perform(event)
                             : states_[roles_[event.index()].gated_by->index()].waiting.push_back(event);
@@ -50,7 +55,8 @@ class Runner {
   };
   struct State {
     std::int64_t available = 0;
-    std::deque<EventId> requests;
+    std::vector<EventId> requests;
+    std::size_t served = 0;
     std::vector<EventId> waiting;
   };
 
@@ -71,7 +77,10 @@ class Runner {
 
   /// A strand goes on for as long as it can, which keeps an operation's events together.
   void make_ready(EventId event, bool is_next) {
-    std::deque<EventId>& events = ready_[graph_.call(event)];
+    const auto call = static_cast<std::size_t>(graph_.call(event));
+    if (call >= ready_.size()) ready_.resize(call + 1);
+    first_call_ = std::min(first_call_, call);
+    std::deque<EventId>& events = ready_[call];
     is_next ? events.push_front(event) : events.push_back(event);
   }
 
@@ -79,7 +88,7 @@ class Runner {
     const Maybe<CounterIndex> gate = roles_[event.index()].gated_by;
     if (!gate) return true;
     const State& state = states_[gate->index()];
-    return graph_.counters[gate->index()].kind == CounterKind::queue ? state.requests.front() == event
+    return graph_.counters[gate->index()].kind == CounterKind::queue ? state.requests[state.served] == event
                                                                      : state.available > 0;
   }
 
@@ -88,6 +97,7 @@ class Runner {
   }
 
   void perform(EventId event) {
+    tick();
     is_done_[event.index()] = true;
     order_.push_back(event);
     const Role& role = roles_[event.index()];
@@ -100,7 +110,7 @@ class Runner {
       wake(state);
     }
     if (role.frees) {
-      states_[role.frees->index()].requests.pop_front();
+      ++states_[role.frees->index()].served;
       wake(states_[role.frees->index()]);
     }
     for (const EventId successor : successors_.of(event)) {
@@ -117,6 +127,7 @@ class Runner {
       }
     }
     std::vector<EventId> order;
+    order.reserve(order_.size());
     std::vector<EventId> blocked;
     for (const EventId event : order_) {
       if (is_put_off[event.index()]) {
@@ -136,8 +147,9 @@ class Runner {
   std::vector<Role> roles_;
   std::vector<bool> is_done_;
   std::vector<State> states_;
-  /// By call.
-  std::map<std::int32_t, std::deque<EventId>> ready_;
+  /// By call. Those before `first_call_` are empty.
+  std::vector<std::deque<EventId>> ready_;
+  std::size_t first_call_ = 0;
   std::vector<EventId> order_;
 };
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "analysis/reachability.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::analysis {
 namespace {
@@ -158,6 +159,7 @@ bool confirm(const EventGraph& graph, const Linearization& run, std::vector<Gues
     }
   }
   std::ranges::stable_sort(conditions, {}, [](const auto& entry) { return entry.first.later; });
+  if (conditions.empty()) return true;
   PathSearch search(graph, run);
   bool are_all_met = true;
   for (const auto& [condition, guess] : conditions) {
@@ -169,8 +171,11 @@ bool confirm(const EventGraph& graph, const Linearization& run, std::vector<Gues
 }  // namespace
 
 Chains settle_counters(EventGraph& graph, const Linearization& run) {
+  if (graph.counters.empty()) return {};
   std::vector<Guess> guesses;
+  guesses.reserve(graph.counters.size());
   for (std::size_t index = 0; index < graph.counters.size(); ++index) {
+    tick();
     const Counter counter = as_run(graph.counters[index], run);
     guesses.push_back(matching_of(counter));
     guesses.back().settles = index;
@@ -178,7 +183,7 @@ Chains settle_counters(EventGraph& graph, const Linearization& run) {
     if (counter.is_counting() && has_joint_posts(graph, counter))
       guesses.emplace_back(layers_of(graph, counter)).layers = index;
   }
-  const Precedence given = graph.edges;
+  const Precedence given = std::move(graph.edges);
   Chains chains;
   do {
     std::vector<Arc> arcs;

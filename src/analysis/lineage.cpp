@@ -4,6 +4,8 @@
 #include <map>
 #include <set>
 
+#include "support/time_limit.hpp"
+
 namespace chunkproof::analysis {
 
 Lineage::Lineage(const EventGraph& graph) : graph_(graph), stores_(graph.cell_count) {
@@ -16,6 +18,7 @@ Lineage::Lineage(const EventGraph& graph) : graph_(graph), stores_(graph.cell_co
 std::vector<EventId> Lineage::of(CellId cell) const {
   std::set<EventId> seen;
   for (std::vector<EventId> pending = stores_[cell.index()]; !pending.empty();) {
+    tick();
     const EventId event = pending.back();
     pending.pop_back();
     if (!seen.insert(event).second) continue;

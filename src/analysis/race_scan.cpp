@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "support/time_limit.hpp"
+
 namespace chunkproof::analysis {
 
 namespace {
@@ -12,21 +14,20 @@ bool share_paths(const EventGraph& graph, EventId one, EventId other) {
 
 }  // namespace
 
-RaceScan scan_for_races(const EventGraph& graph, const Linearization& linearization, const Deadline& deadline,
-                        const OnOrdered& on_ordered) {
+RaceScan scan_for_races(const EventGraph& graph, const Linearization& linearization, const OnOrdered& on_ordered) {
   PathSearch search(graph, linearization);
-  return scan_conflicts(graph, conflicts_along(graph, linearization), search, deadline, on_ordered);
+  return scan_conflicts(graph, conflicts_along(graph, linearization), search, on_ordered);
 }
 
 RaceScan scan_conflicts(const EventGraph& graph, std::span<const Conflict> conflicts, PathSearch& search,
-                        const Deadline& deadline, const OnOrdered& on_ordered) {
+                        const OnOrdered& on_ordered) {
   const std::size_t most_work_on_races = 1'000'000 + graph.events.size();
   std::size_t work_on_races = 0;
   RaceScan scan;
   std::vector<Conflict> ordered;
   std::size_t first_chain = 0;
   const auto end_strand = [&] {
-    deadline.check();
+    check_time();
     if (on_ordered && !ordered.empty())
       on_ordered({ordered, std::span(scan.chains.chains).subspan(first_chain), scan.chains.links});
     first_chain = scan.chains.chains.size();
@@ -44,7 +45,7 @@ RaceScan scan_conflicts(const EventGraph& graph, std::span<const Conflict> confl
       ordered.push_back(conflict);
     } else {
       scan.races.push_back(conflict);
-      deadline.check();
+      check_time();
       work_on_races += search.work() - work_before;
     }
   }

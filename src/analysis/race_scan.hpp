@@ -4,7 +4,6 @@
 #include <functional>
 
 #include "analysis/reachability.hpp"
-#include "support/deadline.hpp"
 
 namespace chunkproof::analysis {
 
@@ -25,11 +24,10 @@ struct OrderedBatch {
 };
 using OnOrdered = std::function<void(const OrderedBatch&)>;
 
-RaceScan scan_for_races(const EventGraph& graph, const Linearization& linearization, const Deadline& deadline,
-                        const OnOrdered& on_ordered = {});
+RaceScan scan_for_races(const EventGraph& graph, const Linearization& linearization, const OnOrdered& on_ordered = {});
 
 /// The same for some of the conflicts, in order of their later event.
 RaceScan scan_conflicts(const EventGraph& graph, std::span<const Conflict> conflicts, PathSearch& search,
-                        const Deadline& deadline, const OnOrdered& on_ordered = {});
+                        const OnOrdered& on_ordered = {});
 
 }  // namespace chunkproof::analysis

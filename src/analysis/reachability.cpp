@@ -1,8 +1,9 @@
 #include "analysis/reachability.hpp"
 
 #include <algorithm>
-#include <array>
 #include <utility>
+
+#include "support/time_limit.hpp"
 
 namespace chunkproof::analysis {
 
@@ -16,13 +17,16 @@ class PathSearch::Past {
         marks_(graph.events.size()),
         latest_(graph.strand_count) {}
 
-  void restart(Rank home) {
+  /// It does not look behind `root`.
+  void restart(Rank home, Maybe<EventId> root) {
     ++epoch_;
     home_ = home;
-    for (std::vector<std::int32_t>& heap : unexpanded_) heap.clear();
+    root_ = root;
+    unexpanded_.clear();
+    too_early_.clear();
   }
 
-  void seed(EventId event) { visit(event, {}); }
+  void seed(EventId event) { visit(event, {}, 0); }
 
   /// A known event that is `target` or follows it in its strand, if `target` leads to a seed.
   Maybe<EventId> find(EventId target) {
@@ -61,28 +65,51 @@ class PathSearch::Past {
     std::uint32_t epoch = 0;
   };
 
-  void visit(EventId event, Mark mark) {
+  /// First come those on the home rank, which nearly always suffice, then the nearest, then the latest.
+  struct Unexpanded {
+    std::uint32_t distance = 0;
+    std::int32_t position = 0;
+
+    bool operator<(const Unexpanded& other) const {
+      return distance != other.distance ? distance > other.distance : position < other.position;
+    }
+  };
+  static constexpr std::uint32_t abroad = 1U << 31U;
+
+  void visit(EventId event, Mark mark, std::uint32_t distance) {
     if (marks_[event.index()].epoch == epoch_) return;
     ++work_;
+    tick();
     mark.epoch = epoch_;
     marks_[event.index()] = mark;
     const Origin& origin = graph_.origin(event);
     Latest& latest = latest_[origin.strand.index()];
     if (latest.epoch != epoch_ || graph_[event].phase > graph_[latest.event].phase) latest = {event, epoch_};
-    std::vector<std::int32_t>& heap = unexpanded_[origin.step.rank == home_ ? 0 : 1];
-    heap.push_back(linearization_.position(event));
-    std::ranges::push_heap(heap);
+    if (root_ == Maybe(event) || graph_.edges.into(event).empty()) return;
+    unexpanded_.push_back({origin.step.rank == home_ ? distance : distance | abroad, linearization_.position(event)});
+    std::push_heap(unexpanded_.begin(), unexpanded_.end());
   }
 
   /// A path from an event passes only events that come later in the linearization.
   bool expand_one_after(std::int32_t position) {
-    for (std::vector<std::int32_t>& heap : unexpanded_) {
-      if (heap.empty() || heap.front() <= position) continue;
-      const EventId event = linearization_.order()[static_cast<std::size_t>(heap.front())];
-      std::ranges::pop_heap(heap);
-      heap.pop_back();
+    while (!too_early_.empty() && too_early_.front().position > position) {
+      std::ranges::pop_heap(too_early_, {}, &Unexpanded::position);
+      unexpanded_.push_back(too_early_.back());
+      std::push_heap(unexpanded_.begin(), unexpanded_.end());
+      too_early_.pop_back();
+    }
+    while (!unexpanded_.empty()) {
+      std::pop_heap(unexpanded_.begin(), unexpanded_.end());
+      const Unexpanded next = unexpanded_.back();
+      unexpanded_.pop_back();
+      if (next.position <= position) {
+        too_early_.push_back(next);
+        std::ranges::push_heap(too_early_, {}, &Unexpanded::position);
+        continue;
+      }
+      const EventId event = linearization_.order()[static_cast<std::size_t>(next.position)];
       for (const Edge& edge : graph_.edges.into(event)) {
-        if (weaker(edge.strength, weakest_) == weakest_) visit(edge.from, {event});
+        if (weaker(edge.strength, weakest_) == weakest_) visit(edge.from, {event}, next.distance % abroad + 1);
       }
       return true;
     }
@@ -94,8 +121,10 @@ class PathSearch::Past {
   Strength weakest_;
   std::vector<Mark> marks_;
   std::vector<Latest> latest_;
-  /// Linearization positions: those on the home rank, which nearly always suffice, and the rest.
-  std::array<std::vector<std::int32_t>, 2> unexpanded_;
+  /// Both are heaps. The second waits for an earlier target.
+  std::vector<Unexpanded> unexpanded_;
+  std::vector<Unexpanded> too_early_;
+  Maybe<EventId> root_;
   std::vector<EventId> unlinked_;
   Rank home_;
   std::uint32_t epoch_ = 0;
@@ -116,7 +145,7 @@ bool PathSearch::is_ordered(Conflict conflict, Chains* chains) {
   if (graph_.strand(earlier) == origin.strand && graph_[earlier].phase < graph_[later].phase) return true;
   if (strand_ != Maybe(origin.strand)) {
     strand_ = origin.strand;
-    strand_past_->restart(origin.step.rank);
+    strand_past_->restart(origin.step.rank, graph_.root(later));
     for (seeded_until_ = later; seeded_until_.value > 0; --seeded_until_.value) {
       if (graph_.strand(EventId(seeded_until_.value - 1)) != origin.strand) break;
     }
@@ -126,7 +155,7 @@ bool PathSearch::is_ordered(Conflict conflict, Chains* chains) {
   const Maybe<EventId> root = graph_.root(later);
   if (root && root != root_) {
     root_ = root;
-    root_past_->restart(origin.step.rank);
+    root_past_->restart(origin.step.rank, {});
     root_past_->seed(*root);
   }
 
@@ -139,7 +168,7 @@ bool PathSearch::is_ordered(Conflict conflict, Chains* chains) {
   if (!found) {
     // What only this lane follows, such as its message, says nothing of the strand's other events.
     past = event_past_.get();
-    past->restart(origin.step.rank);
+    past->restart(origin.step.rank, root);
     past->seed(later);
     found = past->find(earlier);
   }

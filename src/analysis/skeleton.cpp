@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "support/error.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::analysis {
 namespace {
@@ -55,6 +56,7 @@ LocalGraph Skeleton::order_along(const Precedence& edges) const {
   for (const EventId event : run_.order()) {
     std::size_t own = 0;
     for (const Edge& edge : edges.into(event)) {
+      tick();
       const std::size_t other = set_of[edge.from.index()];
       if (std::ranges::includes(sets[own], sets[other])) continue;
       if (own != 0) {

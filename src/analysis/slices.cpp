@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "support/error.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::analysis {
 namespace {
@@ -123,6 +124,7 @@ std::vector<Slice<CycleQuery>> cycle_slices(const Precedence& edges) {
   std::size_t edges_placed = 0;
   for (Slice<CycleQuery>& slice : slices) {
     for (const EventId event : slice.events) {
+      tick();
       for (const Edge& edge : edges.into(event)) {
         ensure(slice_of[edge.from.index()] == slice_of[event.index()], "no edge leaves its slice");
         slice.query.graph.predecessors.push_back(local[edge.from.index()]);
@@ -191,7 +193,7 @@ RaceQuery race_slice(const EventGraph& graph, const Linearization& linearization
   return race_query({&conflict, 1}, arcs);
 }
 
-SumQuery sum_slice(const Values& values, ValueId found, const Sum& expected) {
+SumQuery sum_slice(const Values& values, ValueId found, Terms expected) {
   const std::vector<ValueId> parts = values.parts_of(found);
   Numbering<ValueId> number;
   for (const ValueId part : parts) {

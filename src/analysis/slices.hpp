@@ -30,7 +30,7 @@ RaceQuery race_slice(const EventGraph& graph, const OrderedBatch& batch);
 /// One conflict with every edge that could order it: those in the past of its later event, back to its earlier one.
 RaceQuery race_slice(const EventGraph& graph, const Linearization& linearization, Conflict conflict);
 
-SumQuery sum_slice(const Values& values, ValueId found, const Sum& expected);
+SumQuery sum_slice(const Values& values, ValueId found, Terms expected);
 
 struct Demand {
   CellId cell;

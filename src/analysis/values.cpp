@@ -4,6 +4,8 @@
 #include <bit>
 #include <utility>
 
+#include "support/time_limit.hpp"
+
 namespace chunkproof::analysis {
 namespace {
 
@@ -25,6 +27,7 @@ Values::Values(const EventGraph& graph, const Linearization& linearization)
       writer_(graph.events.size()),
       final_writer_(graph.cell_count) {
   for (const EventId id : linearization.order()) {
+    tick();
     const Event& event = graph[id];
     Maybe<ValueId>& value = of_event_[id.index()];
     if (event.kind == EventKind::load) {
@@ -83,6 +86,7 @@ std::vector<ValueId> Values::parts_of(ValueId value) const {
 Sum Values::flatten(ValueId value) const {
   if (const std::optional<CellId> cell = source(value)) return {{*cell}};
   const std::vector<ValueId> parts = parts_of(value);
+  tick(parts.size());
   Sum sum;
   tally_[value.index()] = 1;
   for (auto part = parts.rbegin(); part != parts.rend(); ++part) {

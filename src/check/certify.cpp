@@ -9,7 +9,7 @@
 namespace chunkproof::check {
 
 std::optional<kernel::Certificate> certificate_for(const Case& lowered, analysis::RaceScan scan,
-                                                   bool waives_exposed_polls, const Deadline& deadline) {
+                                                   bool waives_exposed_polls) {
   const EventGraph& graph = lowered.graph;
   kernel::Certificate certificate{lowered.instance->setting(), lowered.run_with_holds().order(),
                                   std::move(scan.chains)};
@@ -17,8 +17,7 @@ std::optional<kernel::Certificate> certificate_for(const Case& lowered, analysis
       !graph.matching_is_fixed() &&
       (!scan.races.empty() || std::ranges::any_of(graph.counters, &Counter::can_decide_hangs));
   if (certificate.is_for_one_matching) {
-    certificate.chains =
-        analysis::scan_for_races(analysis::with_matching_of(graph, lowered.run), lowered.run, deadline).chains;
+    certificate.chains = analysis::scan_for_races(analysis::with_matching_of(graph, lowered.run), lowered.run).chains;
   } else {
     certificate.chains.append(lowered.counter_chains);
   }

@@ -10,7 +10,7 @@ namespace chunkproof::check {
 
 /// `scan` is that of the case's graph. Nothing if a poll can meet plain data and `waives_exposed_polls` is false.
 std::optional<kernel::Certificate> certificate_for(const Case& lowered, analysis::RaceScan scan,
-                                                   bool waives_exposed_polls, const Deadline& deadline);
+                                                   bool waives_exposed_polls);
 
 /// The only way to the verdict `proved` on a file, which needs no error, no open question, and a proof for each
 /// placement.

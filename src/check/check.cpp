@@ -1,17 +1,19 @@
 #include "check/check.hpp"
 
+#include "support/time_limit.hpp"
+
 namespace chunkproof::check {
 
 Result check_program(const Program& program, const CheckOptions& options, const Extras& extras) {
+  const TimeLimit limit(options.timeout_seconds);
   Driver driver(program.step_count(), options, extras);
-  try {
+  const std::optional<std::string> reason = attempt([&] {
     const std::unique_ptr<Task> task = program.prepare(options, driver.result.subject.emplace(), driver.findings);
     if (!task)
       throw Undecided(fmt::format("an allowed finding leaves the {} without a meaning to check", program.noun()));
     task->cover(driver);
-  } catch (const Undecided& undecided) {
-    driver.result.reason = undecided.what();
-  }
+  });
+  if (reason) driver.result.reason = *reason;
   return std::move(driver).conclude();
 }
 

@@ -8,6 +8,7 @@
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/parallel.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::check {
 namespace {
@@ -58,9 +59,9 @@ std::vector<Result> expand(const FileList& list) {
 
 Result check_file(const std::string& path, const CheckOptions& options, const FileList& list) {
   return guarded(path, [&] {
-    const Deadline deadline(options.timeout_seconds);
+    const TimeLimit limit(options.timeout_seconds);
     if (options.on_stage) options.on_stage("reading");
-    return check_program(*list.reader.load(path), options, {.deadline = deadline, .certificates = list.certificates});
+    return check_program(*list.reader.load(path), options, {.certificates = list.certificates});
   });
 }
 

@@ -36,7 +36,7 @@ std::vector<Question> distinct_questions(const Model& model, const std::vector<b
 
 std::vector<bool> refute(const Model& model, const std::vector<Question>& questions, Prover& prover) {
   return prover.refute(model.values, questions.size(), [&](std::size_t index) {
-    return Claim{questions[index].second, model.specification.sum(questions[index].first)};
+    return Claim{questions[index].second, model.specification.terms(questions[index].first)};
   });
 }
 
@@ -80,7 +80,7 @@ void report_wrong_sums(const Model& model, const std::vector<CellId>& skipped, b
   std::vector<std::vector<WrongContribution>> faults(questions.size());
   for (std::size_t index = 0; index < questions.size(); ++index) {
     if (refuted[index])
-      faults[index] = wrong_contributions(model.specification.sum(questions[index].first),
+      faults[index] = wrong_contributions(model.specification.terms(questions[index].first),
                                           model.values.flatten(questions[index].second), model.layout);
   }
 

@@ -49,7 +49,7 @@ std::optional<Specification> DataCheck::run(const Model& model, const analysis::
   const RacyCells racy = racy_cells(model.graph, scan);
   const bool looks_behind_races = !racy.empty() && checker.options.allowed.contains(Kind::race);
   report_races(model, scan, racy, prover, checker.queries, found);
-  report_undefined_reads(model, racy, looks_behind_races, checker.deadline, found);
+  report_undefined_reads(model, racy, looks_behind_races, found);
 
   std::optional<Specification> judged;
   if (judge) {
@@ -63,7 +63,7 @@ std::optional<Specification> DataCheck::run(const Model& model, const analysis::
   if (looks_behind_races && !std::ranges::all_of(scan.races, is_harmless_if_sums_are_right))
     throw Undecided("an allowed race with a caller or over packets can hang or change an output");
   if (racy.empty() || looks_behind_races) report_stale_flags(model, found);
-  if (racy.empty()) warn_of_weak_ordering(model, checker.deadline, found);
+  if (racy.empty()) warn_of_weak_ordering(model, found);
   return judged;
 }
 

@@ -9,16 +9,14 @@
 #include "check/data.hpp"
 #include "check/whole.hpp"
 #include "core/verdict.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::check {
 
 Driver::Driver(std::size_t steps, const CheckOptions& asked, Extras extras)
-    : Checker(asked, extras.deadline.value_or(Deadline(asked.timeout_seconds))),
-      extras_(std::move(extras)),
-      matchings_(queries, static_cast<bool>(extras_.judge)) {
+    : Checker(asked), extras_(std::move(extras)), matchings_(queries, static_cast<bool>(extras_.judge)) {
   result.engine = options.engine.value_or(steps > most_steps_for_smt ? Engine::graph : Engine::smt);
-  prover_ =
-      result.engine == Engine::smt ? make_smt_prover(queries, options.jobs, deadline) : make_graph_prover(deadline);
+  prover_ = result.engine == Engine::smt ? make_smt_prover(queries, options.jobs) : make_graph_prover();
 }
 
 void Driver::check(const Case& lowered, Findings& found) {
@@ -35,13 +33,15 @@ void Driver::check(const Case& lowered, Findings& found) {
   Specification specification = instance.specification();
   const bool works_beside = is_fixed && scan.races.empty() && !extras_.judge && options.jobs > 1 &&
                             lowered.graph.events.size() >= least_events_for_threads;
-  auto certified = std::async(works_beside ? std::launch::async : std::launch::deferred, [&] {
-    std::optional<kernel::Certificate> certificate =
-        certificate_for(lowered, scan, options.allowed.contains(Kind::read_before_write), deadline);
-    if (!certificate) throw Undecided("whether a poll can meet plain data depends on which post ends which wait");
-    kernel::Proof proof = prove(lowered, specification, *certificate, is_fixed && !scan.races.empty());
-    return std::pair(std::move(proof), std::move(*certificate));
-  });
+  auto certified = std::async(
+      works_beside ? std::launch::async | std::launch::deferred : std::launch::deferred, [&, left = seconds_left()] {
+        const TimeLimit limit(left);
+        std::optional<kernel::Certificate> certificate =
+            certificate_for(lowered, scan, options.allowed.contains(Kind::read_before_write));
+        if (!certificate) throw Undecided("whether a poll can meet plain data depends on which post ends which wait");
+        kernel::Proof proof = prove(lowered, specification, *certificate, is_fixed && !scan.races.empty());
+        return std::pair(std::move(proof), std::move(*certificate));
+      });
 
   const analysis::Values values(lowered.graph, lowered.run);
   const Model model{instance.narrator(), instance.layout(), specification, lowered.graph, lowered.run, values};
@@ -106,7 +106,7 @@ kernel::Proof Driver::prove(const Case& lowered, const Specification& specificat
   std::set<Kind> waivable = options.allowed;
   if (!has_races) waivable.erase(Kind::race);
   try {
-    return kernel::Proof::of(*lowered.instance->replay(), specification, certificate, waivable, deadline);
+    return kernel::Proof::of(*lowered.instance->replay(), specification, certificate, waivable);
   } catch (const kernel::Rejection& rejection) {
     throw InternalError(fmt::format("the kernel rejects what the engine has found: {}", rejection.what()));
   }
@@ -136,7 +136,7 @@ bool Driver::has_right_data(const Case& lowered, bool by_edges_alone) {
     return false;
   if (extras_.judge ? !has_outputs_of_first(model) : !has_specified_outputs(model, *prover_)) return false;
 
-  const std::optional<kernel::Certificate> certificate = certificate_for(lowered, std::move(scan), false, deadline);
+  const std::optional<kernel::Certificate> certificate = certificate_for(lowered, std::move(scan), false);
   if (certificate) prove(lowered, extras_.judge ? Specification() : specification, *certificate, false);
   return certificate.has_value();
 }

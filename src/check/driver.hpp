@@ -12,8 +12,6 @@ namespace chunkproof::check {
 struct Extras {
   /// Takes the place of the collective's postcondition.
   OutputJudge judge;
-  /// If time has been running since before the call.
-  std::optional<Deadline> deadline;
   /// Receives the certificate of each case that is a run of the program.
   std::vector<kernel::Certificate>* certificates = nullptr;
 };

@@ -1,16 +1,15 @@
 #include "check/prover.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::check {
 namespace {
 
 class GraphProver : public Prover {
  public:
-  explicit GraphProver(const Deadline& deadline) : deadline_(deadline) {}
-
   bool has_cycle(const Case& lowered) override { return !lowered.run_with_holds().is_complete(); }
 
   analysis::RaceScan find_races(const EventGraph& graph, const Linearization& linearization) override {
-    return analysis::scan_for_races(graph, linearization, deadline_);
+    return analysis::scan_for_races(graph, linearization);
   }
 
   // The scan's search was exhaustive, and the interpreter replays the race.
@@ -20,21 +19,18 @@ class GraphProver : public Prover {
                            const std::function<Claim(std::size_t)>& claim) override {
     std::vector<bool> refuted(count);
     for (std::size_t index = 0; index < count; ++index) {
-      deadline_.check();
+      tick();
       const Claim next = claim(index);
-      refuted[index] = values.flatten(next.found) != next.expected;
+      refuted[index] = !std::ranges::equal(values.flatten(next.found), next.expected);
     }
     return refuted;
   }
-
- private:
-  Deadline deadline_;
 };
 
 }  // namespace
 
-std::unique_ptr<Prover> make_graph_prover(const Deadline& deadline) {
-  return std::make_unique<GraphProver>(deadline);
+std::unique_ptr<Prover> make_graph_prover() {
+  return std::make_unique<GraphProver>();
 }
 
 }  // namespace chunkproof::check

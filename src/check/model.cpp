@@ -1,5 +1,7 @@
 #include "check/model.hpp"
 
+#include "support/time_limit.hpp"
+
 namespace chunkproof::check {
 namespace {
 
@@ -25,6 +27,7 @@ Influence influence_of(const Model& model, const RacyCells& racy, const std::fun
   Influence influence;
   std::vector<bool> affected(model.graph.events.size());
   for (const EventId id : model.run.order()) {
+    tick();
     const Event& event = model.graph[id];
     bool is_affected =
         event.kind == EventKind::load && (is_among(source_cells, *event.cell) || (is_source && is_source(id)));

@@ -18,7 +18,7 @@ namespace chunkproof::check {
 /// That a value is a given sum.
 struct Claim {
   analysis::ValueId found;
-  Sum expected;
+  Terms expected;
 };
 
 class Prover {
@@ -41,9 +41,9 @@ class Prover {
 using OutputJudge = std::function<Specification(const Model&, Prover&, Findings&)>;
 
 /// Z3 answers. Where the native result differs, that is an internal error.
-std::unique_ptr<Prover> make_smt_prover(QueryLog& queries, unsigned jobs, const Deadline& deadline);
+std::unique_ptr<Prover> make_smt_prover(QueryLog& queries, unsigned jobs);
 
 /// Topological order, reachability and exact flattening answer.
-std::unique_ptr<Prover> make_graph_prover(const Deadline& deadline);
+std::unique_ptr<Prover> make_graph_prover();
 
 }  // namespace chunkproof::check

@@ -2,6 +2,7 @@
 
 #include "check/certify.hpp"
 #include "core/verdict.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::check {
 
@@ -33,7 +34,7 @@ void state_what_is_left(const kernel::Proof& proof, Result& result, Findings& fi
 
 Result recheck(const Program& program, const std::vector<kernel::Certificate>& certificates,
                const CheckOptions& options) {
-  const Deadline deadline(options.timeout_seconds);
+  const TimeLimit limit(options.timeout_seconds);
   Result result{.engine = Engine::kernel};
   Findings findings;
   const std::unique_ptr<Task> task = program.prepare(options, result.subject.emplace(), findings);
@@ -51,14 +52,13 @@ Result recheck(const Program& program, const std::vector<kernel::Certificate>& c
 
   std::vector<kernel::Proof> proofs;
   for (const kernel::Certificate& certificate : certificates) {
-    const std::unique_ptr<Instance> instance = task->instance(certificate.setting, deadline, findings);
+    const std::unique_ptr<Instance> instance = task->instance(certificate.setting, findings);
     refuse_any_fault(findings, options);
     if (!instance)
       refuse(fmt::format("it has a case for a call {} that is not asked for",
                          placement_names[certificate.setting.placement]));
     try {
-      proofs.push_back(
-          kernel::Proof::of(*instance->replay(), instance->specification(), certificate, options.allowed, deadline));
+      proofs.push_back(kernel::Proof::of(*instance->replay(), instance->specification(), certificate, options.allowed));
     } catch (const kernel::Rejection& rejection) {
       refuse(rejection.what());
     }

@@ -4,6 +4,7 @@
 #include "check/prover.hpp"
 #include "encodings/solver.hpp"
 #include "support/parallel.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::check {
 namespace {
@@ -60,8 +61,7 @@ class Questions {
 
 class SmtProver : public Prover {
  public:
-  SmtProver(QueryLog& queries, unsigned jobs, const Deadline& deadline)
-      : queries_(queries), jobs_(jobs), deadline_(deadline) {}
+  SmtProver(QueryLog& queries, unsigned jobs) : queries_(queries), jobs_(jobs) {}
 
   bool has_cycle(const Case& lowered) override {
     const Linearization& linearization = lowered.run_with_holds();
@@ -86,9 +86,9 @@ class SmtProver : public Prover {
 
   analysis::RaceScan find_races(const EventGraph& graph, const Linearization& linearization) override {
     std::vector<const encodings::Answer<std::monostate>*> answers;
-    analysis::RaceScan scan = analysis::scan_for_races(
-        graph, linearization, deadline_,
-        [&](const analysis::OrderedBatch& batch) { answers.push_back(races_.add(race_slice(graph, batch))); });
+    analysis::RaceScan scan = analysis::scan_for_races(graph, linearization, [&](const analysis::OrderedBatch& batch) {
+      answers.push_back(races_.add(race_slice(graph, batch)));
+    });
     races_.ask_all(queries_, jobs_);
     for (const auto* reversed : answers)
       ensure(!reversed->is_sat(), "Z3 finds no race between accesses that a path orders");
@@ -105,7 +105,7 @@ class SmtProver : public Prover {
                            const std::function<Claim(std::size_t)>& claim) override {
     std::vector<const encodings::Answer<std::monostate>*> answers;
     for (std::size_t index = 0; index < count; ++index) {
-      deadline_.check();
+      check_time();
       const Claim next = claim(index);
       answers.push_back(sums_.add(sum_slice(values, next.found, next.expected)));
     }
@@ -118,7 +118,6 @@ class SmtProver : public Prover {
  private:
   QueryLog& queries_;
   unsigned jobs_;
-  Deadline deadline_;
   Questions<CycleQuery, encodings::Events> cycles_{"cycle", encodings::find_stuck_events};
   Questions<RaceQuery> races_{"race", encodings::find_unordered_pair};
   Questions<SumQuery> sums_{"sum", encodings::find_other_sum};
@@ -126,8 +125,8 @@ class SmtProver : public Prover {
 
 }  // namespace
 
-std::unique_ptr<Prover> make_smt_prover(QueryLog& queries, unsigned jobs, const Deadline& deadline) {
-  return std::make_unique<SmtProver>(queries, jobs, deadline);
+std::unique_ptr<Prover> make_smt_prover(QueryLog& queries, unsigned jobs) {
+  return std::make_unique<SmtProver>(queries, jobs);
 }
 
 }  // namespace chunkproof::check

@@ -4,6 +4,7 @@
 
 #include "ir/counterexamples.hpp"
 #include "support/error.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::check {
 namespace {
@@ -67,8 +68,7 @@ void mark_unguarded_loads(const Model& model, CellId cell, std::vector<bool>& is
 
 }  // namespace
 
-void report_undefined_reads(const Model& model, const RacyCells& racy, bool includes_racy, const Deadline& deadline,
-                            Findings& findings) {
+void report_undefined_reads(const Model& model, const RacyCells& racy, bool includes_racy, Findings& findings) {
   const EventGraph& graph = model.graph;
   std::vector<bool> is_undefined_read(graph.events.size());
   RacyCells unsearched = includes_racy ? racy : RacyCells(racy.size());
@@ -78,7 +78,7 @@ void report_undefined_reads(const Model& model, const RacyCells& racy, bool incl
     if (racy.empty() || !racy[cell.index()]) {
       is_undefined_read[id.index()] = model.is_undefined_read(id);
     } else if (unsearched[cell.index()] && !model.layout.initial_content(cell)) {
-      deadline.check();
+      check_time();
       unsearched[cell.index()] = false;
       mark_unguarded_loads(model, cell, is_undefined_read);
     }

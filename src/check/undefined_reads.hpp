@@ -3,12 +3,10 @@
 
 #include "check/model.hpp"
 #include "core/findings.hpp"
-#include "support/deadline.hpp"
 
 namespace chunkproof::check {
 
 /// In a racy cell the race itself is the finding, so those count only if `includes_racy`.
-void report_undefined_reads(const Model& model, const RacyCells& racy, bool includes_racy, const Deadline& deadline,
-                            Findings& findings);
+void report_undefined_reads(const Model& model, const RacyCells& racy, bool includes_racy, Findings& findings);
 
 }  // namespace chunkproof::check

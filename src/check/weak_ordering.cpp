@@ -4,7 +4,7 @@
 
 namespace chunkproof::check {
 
-void warn_of_weak_ordering(const Model& model, const Deadline& deadline, Findings& findings) {
+void warn_of_weak_ordering(const Model& model, Findings& findings) {
   const EventGraph& graph = model.graph;
   if (!graph.edges.has_weak_edges()) return;
   std::vector<Conflict> conflicts = analysis::conflicts_along(graph, model.run);
@@ -14,7 +14,7 @@ void warn_of_weak_ordering(const Model& model, const Deadline& deadline, Finding
     return earlier.kind != EventKind::store || earlier.is_packet || graph.call(conflict.later) > 0;
   });
   analysis::PathSearch search(graph, model.run, Strength::visible);
-  for (const Conflict& gap : scan_conflicts(graph, conflicts, search, deadline).races) {
+  for (const Conflict& gap : scan_conflicts(graph, conflicts, search).races) {
     findings.add(Kind::weak_ordering, "", occurrence_of(graph, gap), [&] {
       const Location chunk = model.narrator.accessed(model.action_of(gap.earlier));
       const bool is_for_caller = graph[gap.later].kind == EventKind::claim;

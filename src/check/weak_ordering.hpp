@@ -3,11 +3,10 @@
 
 #include "check/model.hpp"
 #include "core/findings.hpp"
-#include "support/deadline.hpp"
 
 namespace chunkproof::check {
 
 /// Needs a model without races.
-void warn_of_weak_ordering(const Model& model, const Deadline& deadline, Findings& findings);
+void warn_of_weak_ordering(const Model& model, Findings& findings);
 
 }  // namespace chunkproof::check

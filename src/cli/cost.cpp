@@ -65,6 +65,7 @@ Command cost_command() {
                }});
   add_format_argument(command, call->format);
   add_goal_arguments(command, call->options);
+  add_timeout_argument(command, call->options);
   return command;
 }
 

@@ -9,6 +9,7 @@
 #include "report/sarif_report.hpp"
 #include "report/text_report.hpp"
 #include "support/files.hpp"
+#include "support/time_limit.hpp"
 #include "tools/view/dot_report.hpp"
 #include "tools/view/html_report.hpp"
 
@@ -23,9 +24,16 @@ void add_choice_of_format(Command& command, ReportFormat& format, const Names<Re
 
 std::string formatted(const std::vector<Result>& results, const Output& output, const CheckOptions& options) {
   const ReportFormat format = output.format;
-  if (output.draws())
+  if (output.draws()) {
+    // The drawing has the time that the checks have left.
+    std::optional<double> seconds = options.timeout_seconds;
+    const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - output.start;
+    if (seconds)
+      seconds = std::max(0.0, *seconds * static_cast<double>(results.size()) - spent.count()) + seconds_of_grace;
+    const TimeLimit limit(seconds);
     return (format == ReportFormat::html ? view::html_report : view::dot_report)(
         results, view::views_of(results, program_reader(), output.sources, options));
+  }
   if (format == ReportFormat::json) return report::json_report(results);
   if (format == ReportFormat::junit) return report::junit_report(results);
   if (format == ReportFormat::sarif) return report::sarif_report(results, CHUNKPROOF_VERSION);

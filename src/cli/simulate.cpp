@@ -5,6 +5,7 @@
 #include "core/trace_reader.hpp"
 #include "core/verdict.hpp"
 #include "support/files.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::cli {
 namespace {
@@ -20,6 +21,7 @@ struct SimulateCall {
 Result run(SimulateCall& call) {
   if (call.seed && call.result_file) throw InputError("give --seed or --trace, not both");
   return guarded(call.file, [&] {
+    const TimeLimit limit(call.options.timeout_seconds);
     const std::unique_ptr<Program> program = call.output.reader().load(call.file);
     if (!call.result_file) return simulate::run_at_random(*program, call.options, call.seed.value_or(0));
     return simulate::replay(*program, call.options, with_file_name(*call.result_file, [&] {
@@ -44,6 +46,7 @@ Command simulate_command() {
                [call](const std::string& path) { call->result_file = path; }});
   add_output_arguments(command, call->output);
   add_goal_arguments(command, call->options);
+  add_timeout_argument(command, call->options);
   return command;
 }
 

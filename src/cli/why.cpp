@@ -38,6 +38,7 @@ Command why_command() {
                [call](Text chunk) { call->question.chunk = chunk; }});
   add_format_argument(command, call->format);
   add_goal_arguments(command, call->options);
+  add_timeout_argument(command, call->options);
   return command;
 }
 

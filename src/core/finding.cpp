@@ -22,16 +22,22 @@ std::uint32_t Finding::main_line() const {
   return wrong == steps.end() ? steps.front().line : wrong->line;
 }
 
-std::vector<WrongContribution> wrong_contributions(const Sum& expected, const Sum& found, const Layout& layout) {
-  const SumDifference wrong = difference(expected, found);
+std::vector<WrongContribution> wrong_contributions(Terms expected, const Sum& found, const Layout& layout) {
   std::vector<WrongContribution> faults;
-  if (!wrong.duplicated.empty()) faults.push_back({Kind::duplicated, wrong.duplicated.front()});
-  if (!wrong.lost.empty()) faults.push_back({Kind::lost, wrong.lost.front()});
+  faults.reserve(3);
+  // Each search ends within the length of `found`, however long the goal is.
+  const auto add_first = [&](Kind kind, Terms terms, const auto& is_wrong) {
+    if (const auto term = std::ranges::find_if(terms, is_wrong); term != terms.end())
+      faults.push_back({kind, term->source});
+  };
+  const auto is_foreign = [&](const Term& term) { return times_in(expected, term.source) == 0; };
+  add_first(Kind::duplicated, found,
+            [&](const Term& term) { return !is_foreign(term) && term.times > times_in(expected, term.source); });
+  add_first(Kind::lost, expected, [&](const Term& term) { return times_in(found, term.source) < term.times; });
   // Undefined memory in place of a contribution is that contribution's loss, not a second fault.
-  const auto input =
-      std::ranges::find_if(wrong.foreign, [&](CellId cell) { return layout.initial_content(cell).has_value(); });
-  if (input != wrong.foreign.end()) faults.push_back({Kind::foreign, *input});
-  if (faults.empty() && !wrong.foreign.empty()) faults.push_back({Kind::foreign, wrong.foreign.front()});
+  add_first(Kind::foreign, found,
+            [&](const Term& term) { return is_foreign(term) && layout.initial_content(term.source); });
+  if (faults.empty()) add_first(Kind::foreign, found, is_foreign);
   ensure(!faults.empty(), "a sum that is refuted differs from its goal");
   return faults;
 }

@@ -103,7 +103,7 @@ struct WrongContribution {
 };
 
 /// The first of each kind. Needs sums that differ.
-std::vector<WrongContribution> wrong_contributions(const Sum& expected, const Sum& found, const Layout& layout);
+std::vector<WrongContribution> wrong_contributions(Terms expected, const Sum& found, const Layout& layout);
 
 /// Like faults make one finding, which explains the first of them.
 struct Finding {

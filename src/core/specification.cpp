@@ -101,7 +101,7 @@ GoalId Specification::add_goal(const Sum& sum) {
   return GoalId(goal_ends_.size() - 1);
 }
 
-Sum Specification::sum(GoalId goal) const {
+Terms Specification::terms(GoalId goal) const {
   const std::uint32_t first = goal.value == 0 ? 0 : goal_ends_[goal.index() - 1];
   return {terms_.begin() + first, terms_.begin() + goal_ends_[goal.index()]};
 }

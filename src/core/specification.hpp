@@ -51,7 +51,8 @@ class Specification {
   /// In order of rank and chunk.
   const std::vector<Output>& outputs() const { return outputs_; }
   std::size_t goal_count() const { return goal_ends_.size(); }
-  Sum sum(GoalId goal) const;
+  Terms terms(GoalId goal) const;
+  Sum sum(GoalId goal) const { return {terms(goal).begin(), terms(goal).end()}; }
   /// Nothing if the cell is not a specified output.
   std::optional<Sum> sum_for(CellId cell, const Layout& layout) const;
 

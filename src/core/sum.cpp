@@ -41,7 +41,7 @@ Sum normalized(std::vector<Term> terms) {
   return sum;
 }
 
-std::uint64_t times_in(const Sum& sum, CellId source) {
+std::uint64_t times_in(Terms sum, CellId source) {
   const auto found = std::lower_bound(sum.begin(), sum.end(), Term{source, 0});
   return found != sum.end() && found->source == source ? found->times : 0;
 }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -26,11 +27,12 @@ struct Term {
 
 /// In order of source, each source once.
 using Sum = std::vector<Term>;
+using Terms = std::span<const Term>;
 
 /// Sorts `terms` and merges those with one source.
 Sum normalized(std::vector<Term> terms);
 
-std::uint64_t times_in(const Sum& sum, CellId source);
+std::uint64_t times_in(Terms sum, CellId source);
 
 /// How a found sum differs from the expected one; each list names sources.
 struct SumDifference {

@@ -54,13 +54,10 @@ void conclude(Result& result, Findings findings, const CheckOptions& options) {
 Result guarded(const std::string& file, const std::function<Result()>& work) {
   Result result;
   try {
-    result = work();
+    if (std::optional<std::string> reason = attempt([&] { result = work(); }))
+      result = {.verdict = Verdict::unknown, .reason = std::move(*reason)};
   } catch (const InputError& error) {
     result = {.verdict = Verdict::invalid, .reason = error.what(), .reason_line = error.line()};
-  } catch (const Undecided& error) {
-    result = {.verdict = Verdict::unknown, .reason = error.what()};
-  } catch (const std::bad_alloc&) {
-    result = {.verdict = Verdict::unknown, .reason = "memory ran out"};
   } catch (const std::exception& error) {
     result = {
         .verdict = Verdict::internal_error,

@@ -50,14 +50,13 @@ struct PlanEstimator::Sample {
   Workload workload;
 };
 
-PlanEstimator::PlanEstimator(const mscclpp::Plan& plan, const mscclpp::PlanTask& task, const Topology& topology,
-                             const Deadline& deadline)
-    : plan_(plan), task_(task), topology_(topology.with_ranks(plan.ranks())), deadline_(deadline) {}
+PlanEstimator::PlanEstimator(const mscclpp::Plan& plan, const mscclpp::PlanTask& task, const Topology& topology)
+    : plan_(plan), task_(task), topology_(topology.with_ranks(plan.ranks())) {}
 
 std::optional<PlanEstimator::Sample> PlanEstimator::sample(std::int64_t unrolled, double chunk_bytes, Detail detail,
                                                            Findings& findings) const {
-  const mscclpp::PlanInstance call_of_size(plan_, task_, task_.unroll(plan_, {unrolled}, deadline_));
-  const std::optional<Case> lowered = call_of_size.lower(deadline_, findings);
+  const mscclpp::PlanInstance call_of_size(plan_, task_, task_.unroll(plan_, {unrolled}));
+  const std::optional<Case> lowered = call_of_size.lower(findings);
   if (!lowered) return std::nullopt;
   const mscclpp::Execution& execution = call_of_size.execution();
   EventGraph graph = analysis::with_matching_of(lowered->graph, lowered->run);

@@ -19,8 +19,7 @@ Protocol protocol_of(const mscclpp::Plan& plan);
 class PlanEstimator {
  public:
   /// Keeps references to all but `topology`. Throws InputError if that does not fit the plan, and Undecided.
-  PlanEstimator(const mscclpp::Plan& plan, const mscclpp::PlanTask& task, const Topology& topology,
-                const Deadline& deadline);
+  PlanEstimator(const mscclpp::Plan& plan, const mscclpp::PlanTask& task, const Topology& topology);
 
   /// The sizes that the plan states, as far as its scratch fits.
   msccl::SizeRange range() const;
@@ -38,7 +37,6 @@ class PlanEstimator {
   const mscclpp::Plan& plan_;
   const mscclpp::PlanTask& task_;
   Topology topology_;
-  const Deadline& deadline_;
 };
 
 }  // namespace chunkproof::cost

@@ -9,6 +9,7 @@
 #include "family/guessing.hpp"
 #include "family/invariant_words.hpp"
 #include "family/sizes.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::family {
 namespace {
@@ -25,8 +26,7 @@ constexpr std::size_t most_sites = 200;
 
 class AllSizes {
  public:
-  AllSizes(const Family& family, const CheckOptions& options)
-      : family_(family), options_(options), deadline_(options.timeout_seconds), sites_(family) {}
+  AllSizes(const Family& family, const CheckOptions& options) : family_(family), options_(options), sites_(family) {}
 
   Result prove() {
     Result result{.engine = Engine::smt,
@@ -34,11 +34,12 @@ class AllSizes {
                                      .collective = std::string(collective_names[family_.collective]),
                                      .placements = {family_.placement},
                                      .min_ranks = family_.min_ranks}};
-    try {
-      if (std::optional<Result> refutation = run_rounds()) return std::move(*refutation);
-    } catch (const Undecided& undecided) {
+    std::optional<Result> refutation;
+    const std::optional<std::string> reason = attempt([&] { refutation = run_rounds(); });
+    if (refutation) return std::move(*refutation);
+    if (reason) {
       result.asked_z3 = asked_z3_;
-      result.reason = undecided.what();
+      result.reason = *reason;
       if (proved_below_ > family_.min_ranks)
         result.reason += fmt::format("; it is right for n = {}..{}", family_.min_ranks, proved_below_ - 1);
       return result;
@@ -82,7 +83,7 @@ class AllSizes {
   }
 
   std::optional<Result> check_next_size() {
-    deadline_.check();
+    check_time();
     if (options_.on_stage) options_.on_stage(fmt::format("checking {} ranks", proved_below_));
     // Every family outgrows the loaders' 8- and 16-bit fields, so at large sizes only the plain reading counts.
     std::set<Kind> allowed;
@@ -91,7 +92,7 @@ class AllSizes {
                                {.allowed = allowed,
                                 .strict = options_.strict,
                                 .engine = proved_below_ > largest_size_for_smt ? Engine::graph : Engine::smt,
-                                .timeout_seconds = deadline_.seconds_left(),
+
                                 .jobs = options_.jobs});
     if (result.verdict == Verdict::violated) return result;
     asked_z3_ = asked_z3_ || result.asked_z3;
@@ -124,8 +125,7 @@ class AllSizes {
       };
     }
     asked_z3_ = true;
-    const encodings::Induction induction =
-        encodings::prove_by_induction(sites_, guesses, proved_below_, deadline_, sink);
+    const encodings::Induction induction = encodings::prove_by_induction(sites_, guesses, proved_below_, sink);
     if (induction.gap && induction.gap->ranks == proved_below_) return induction.gap;
     invariant_.push_back(
         induction.gap ? fmt::format("n = {}..{}, by induction on the clock:", proved_below_, induction.gap->ranks - 1)
@@ -137,7 +137,6 @@ class AllSizes {
 
   const Family& family_;
   const CheckOptions& options_;
-  Deadline deadline_;
   Sites sites_;
   std::int32_t proved_below_ = 0;
   bool asked_z3_ = false;

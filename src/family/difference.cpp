@@ -5,6 +5,7 @@
 #include <set>
 
 #include "family/outline.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::family {
 namespace {
@@ -228,7 +229,7 @@ std::int32_t period_of(Collective collective, const msccl::Schedule& schedule) {
 }  // namespace
 
 std::optional<Finding> first_difference(const msccl::Schedule& file, const msccl::Schedule& instance,
-                                        Collective collective, const Layout& layout, const Deadline& deadline) {
+                                        Collective collective, const Layout& layout) {
   const std::vector<RankOutline> found = outlines(file, layout);
   const std::vector<RankOutline> expected = outlines(instance, layout);
   const std::int32_t period = period_of(collective, instance);
@@ -245,7 +246,7 @@ std::optional<Finding> first_difference(const msccl::Schedule& file, const msccl
   for (const Rotation& rotation : rotations) {
     Comparer comparer(file, rotation);
     for (std::size_t rank = 0; rank < expected.size() && comparer.differences() < fewest; ++rank) {
-      deadline.check();
+      check_time();
       comparer.compare(Rank(rank), found[rank], expected[rank]);
     }
     if (comparer.differences() == 0) return std::nullopt;

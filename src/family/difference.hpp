@@ -5,7 +5,6 @@
 
 #include "core/finding.hpp"
 #include "formats/msccl/schedule.hpp"
-#include "support/deadline.hpp"
 
 namespace chunkproof::family {
 
@@ -13,6 +12,6 @@ namespace chunkproof::family {
 /// channels, a rotation of chunks that leaves `collective` as it is, and whatever no step uses. Otherwise the first
 /// difference. `layout` must fit both, and `file` must have passed `prepare`.
 std::optional<Finding> first_difference(const msccl::Schedule& file, const msccl::Schedule& instance,
-                                        Collective collective, const Layout& layout, const Deadline& deadline);
+                                        Collective collective, const Layout& layout);
 
 }  // namespace chunkproof::family

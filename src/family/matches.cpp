@@ -45,8 +45,7 @@ std::string header_difference(const Family& family, const msccl::Schedule& file)
   return "";
 }
 
-std::optional<Finding> body_difference(Family family, const msccl::Schedule& file, const Layout& layout,
-                                       const Deadline& deadline) {
+std::optional<Finding> body_difference(Family family, const msccl::Schedule& file, const Layout& layout) {
   family.replicas = file.chunks_per_loop / value_at(family.chunks, file.ranks);
   const msccl::Schedule instance = instantiate(family, file.ranks);
   for (const msccl::Gpu& gpu : file.gpus) {
@@ -56,23 +55,21 @@ std::optional<Finding> body_difference(Family family, const msccl::Schedule& fil
         .message = fmt::format("rank {} has s_chunks=\"{}\", and the family has {}", gpu.rank, gpu.scratch_chunks, due),
         .line = gpu.position.line};
   }
-  return first_difference(file, instance, family.collective, layout, deadline);
+  return first_difference(file, instance, family.collective, layout);
 }
 
 std::optional<Finding> difference(const Family& family, const msccl::Schedule& file,
-                                  const std::optional<msccl::ScheduleTask>& task, const Deadline& deadline) {
+                                  const std::optional<msccl::ScheduleTask>& task) {
   std::string header = header_difference(family, file);
   if (!header.empty()) return Finding{.message = std::move(header), .line = file.position.line};
   if (!task) return Finding{.message = "the file cannot run, so it is no instance of a right family"};
-  return body_difference(family, file, task->layouts.front(), deadline);
+  return body_difference(family, file, task->layouts.front());
 }
 
 /// The comparison and the proof are both trusted code, and the graph engine can check both at little cost.
-Result confirm(const msccl::Schedule& file, const CheckOptions& native, const Deadline& deadline) {
-  Result second = check::check_program(msccl::ScheduleProgram(file), {.root = native.root,
-                                                                      .placement = native.placement,
-                                                                      .engine = Engine::graph,
-                                                                      .timeout_seconds = deadline.seconds_left()});
+Result confirm(const msccl::Schedule& file, const CheckOptions& native) {
+  Result second = check::check_program(msccl::ScheduleProgram(file),
+                                       {.root = native.root, .placement = native.placement, .engine = Engine::graph});
   if (second.verdict == Verdict::unknown) throw Undecided(second.reason);
   ensure(second.verdict == Verdict::proved, "an instance of a proved family passes check");
   return second;
@@ -81,7 +78,6 @@ Result confirm(const msccl::Schedule& file, const CheckOptions& native, const De
 }  // namespace
 
 Result match(const Family& family, const Result& proof, const msccl::Schedule& file, const CheckOptions& options) {
-  const Deadline deadline(options.timeout_seconds);
   CheckOptions native{.strict = options.strict};
   const std::int32_t root = value_at(family.root, file.ranks);
   if (root >= 0 && root < file.ranks) native.root = Rank(root);
@@ -90,7 +86,7 @@ Result match(const Family& family, const Result& proof, const msccl::Schedule& f
   Result result;
   Findings findings;
   const std::optional<msccl::ScheduleTask> task = prepare(file, native, result.subject.emplace(), findings);
-  if (std::optional<Finding> finding = difference(family, file, task, deadline)) {
+  if (std::optional<Finding> finding = difference(family, file, task)) {
     finding->kind = Kind::not_an_instance;
     if (task) finding->advice = "the file may still be right: `chunkproof check` decides it at its own size";
     findings.add(std::move(*finding));
@@ -100,7 +96,7 @@ Result match(const Family& family, const Result& proof, const msccl::Schedule& f
   conclude(result, std::move(findings), native);
   if (result.verdict != Verdict::completed) return result;
 
-  const Result confirmed = confirm(file, native, deadline);
+  const Result confirmed = confirm(file, native);
   result.verdict = confirmed.verdict;
   result.asked_z3 = proof.asked_z3;
   result.covers = confirmed.covers;

@@ -10,6 +10,7 @@
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/parallel.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::family {
 namespace {
@@ -32,6 +33,7 @@ std::vector<Result> match_files(const ProofRequest& request, const std::optional
   parallel_for(results.size(), options.jobs, [&](std::size_t index) {
     const std::string& path = request.matches[index];
     results[index] = guarded(path, [&] {
+      const TimeLimit limit(options.timeout_seconds);
       if (request.on_progress) request.on_progress(path, "comparing");
       const msccl::Schedule file = msccl::read_xml(read_file(path));
       if (!family) throw Undecided("there is no family to compare it with");
@@ -55,6 +57,7 @@ std::vector<Result> prove_files(const ProofRequest& request, const CheckOptions&
   results.reserve(request.families.size());
   for (std::size_t index = 0; index < request.families.size(); ++index) {
     results.push_back(guarded(request.families[index], [&] {
+      const TimeLimit limit(options.timeout_seconds);
       family = read_family(read_file(request.families[index]));
       const CheckOptions own = options_for(request, index, options);
       return request.sizes ? sweep(*family, *request.sizes, own) : prove_all_sizes(*family, own);

@@ -3,14 +3,12 @@
 #include <algorithm>
 
 #include "family/sizes.hpp"
-#include "support/deadline.hpp"
 
 namespace chunkproof::family {
 namespace {
 
-CheckOptions options_at(std::int32_t ranks, const CheckOptions& options, const Deadline& deadline) {
+CheckOptions options_at(std::int32_t ranks, const CheckOptions& options) {
   CheckOptions own = options;
-  own.timeout_seconds = deadline.seconds_left();
   if (options.on_stage) {
     own.on_stage = [&options, ranks](std::string_view stage) {
       options.on_stage(fmt::format("n = {}, {}", ranks, stage));
@@ -40,11 +38,10 @@ Result sweep(const Family& family, RankRange sizes, const CheckOptions& options)
   if (sizes.least > sizes.most) {
     throw InputError(fmt::format("--sizes ends below the family's min_ranks, {}", family.min_ranks));
   }
-  const Deadline deadline(options.timeout_seconds);
   std::vector<Finding> warnings;
   Result result;
   for (std::int32_t ranks = sizes.least; ranks <= sizes.most; ++ranks) {
-    result = check_size(family, ranks, options_at(ranks, options, deadline));
+    result = check_size(family, ranks, options_at(ranks, options));
     if (result.verdict == Verdict::unknown) result.reason = fmt::format("at n = {}, {}", ranks, result.reason);
     if (result.verdict != Verdict::proved) return result;
     keep_new_warnings(result.findings, warnings);

@@ -8,7 +8,7 @@
 #include "core/specification.hpp"
 #include "ir/narrator.hpp"
 #include "ir/replay.hpp"
-#include "support/deadline.hpp"
+#include "support/error.hpp"
 
 namespace chunkproof::inline ir {
 
@@ -48,7 +48,7 @@ class Instance {
 
   /// Reports missing partners, and a hang in the first run that it tries. Nothing if that leaves no graph to look at.
   /// The case keeps a pointer to this instance.
-  virtual std::optional<Case> lower(const Deadline& deadline, Findings& findings) const = 0;
+  virtual std::optional<Case> lower(Findings& findings) const = 0;
 
   /// For a graph with counters, whose runs hang after `beginning`.
   virtual Finding explain_hang(const Case& /*lowered*/, std::span<const EventId> /*beginning*/) const {

@@ -4,17 +4,18 @@
 #include "core/goal.hpp"
 #include "ir/case.hpp"
 #include "ir/query_log.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::inline ir {
 
 class Checker {
  public:
-  Checker(const CheckOptions& asked, const Deadline& limit) : options(asked), deadline(limit), queries(asked, limit) {}
+  explicit Checker(const CheckOptions& asked) : options(asked), queries(asked) {}
   virtual ~Checker() = default;
 
   /// Reports progress, and gives up if time has run out.
   void begin(std::string_view stage) const {
-    deadline.check();
+    check_time();
     if (options.on_stage) options.on_stage(stage);
   }
 
@@ -34,7 +35,6 @@ class Checker {
   virtual void require_specification(const Goal& goal, const std::string& what_the_file_says) const = 0;
 
   const CheckOptions& options;
-  Deadline deadline;
   QueryLog queries;
   Findings findings;
   /// Its assumptions, bounds and coverage stay only in a proof.

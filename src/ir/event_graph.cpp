@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "support/time_limit.hpp"
+
 namespace chunkproof::inline ir {
 
 Precedence with_arcs(const Precedence& edges, const std::vector<Arc>& extra) {
@@ -14,6 +16,7 @@ Precedence with_arcs(const Precedence& edges, const std::vector<Arc>& extra) {
   Precedence merged;
   merged.reserve(edges.event_count(), edges.edge_count() + extra.size());
   for (std::size_t event = 0; event < edges.event_count(); ++event) {
+    tick();
     for (const Edge& edge : edges.into(EventId(event))) merged.add_edge(edge);
     for (std::uint32_t added = starts[event]; added < starts[event + 1]; ++added) merged.add_edge(by_target[added]);
     merged.add_event();

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "support/time_limit.hpp"
+
 namespace chunkproof::inline ir {
 namespace {
 
@@ -27,6 +29,7 @@ std::vector<EventId> run(const EventGraph& graph, const Precedence& edges) {
   for (std::size_t next = 0; next < elsewhere.size(); ++next) {
     const auto end = std::ranges::upper_bound(strand_starts, elsewhere[next]);
     for (here.push_back(elsewhere[next]); !here.empty();) {
+      tick();
       order.push_back(here.back());
       here.pop_back();
       for (const EventId successor : successors.of(order.back())) {

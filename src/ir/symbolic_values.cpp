@@ -2,6 +2,8 @@
 
 #include <queue>
 
+#include "support/time_limit.hpp"
+
 namespace chunkproof::inline ir {
 
 Maybe<SymbolicValue>& SymbolicValues::slot_for(Operands operands) {
@@ -37,6 +39,7 @@ Sum SymbolicValues::expand(SymbolicValue value) const {
   std::priority_queue<std::pair<SymbolicValue, std::uint64_t>> sums;
   std::vector<Term> terms;
   for (sums.emplace(value, 1); !sums.empty();) {
+    tick();
     const SymbolicValue newest = sums.top().first;
     std::uint64_t times = 0;
     for (; !sums.empty() && sums.top().first == newest; sums.pop()) times = saturating_add(times, sums.top().second);

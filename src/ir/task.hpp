@@ -26,8 +26,7 @@ class Task {
   virtual std::vector<Setting> settings(Sample sample) const = 0;
 
   /// Null if no call has this setting, or with findings if its operands are out of bounds. Throws Undecided.
-  virtual std::unique_ptr<Instance> instance(const Setting& setting, const Deadline& deadline,
-                                             Findings& findings) const = 0;
+  virtual std::unique_ptr<Instance> instance(const Setting& setting, Findings& findings) const = 0;
 };
 
 }  // namespace chunkproof::inline ir

@@ -5,14 +5,11 @@
 #include <tuple>
 
 #include "support/text.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::kernel {
 
 namespace {
-
-std::uint64_t packet_key(const Access& access) {
-  return access.cell.index() << 32U | static_cast<std::uint32_t>(access.call);
-}
 
 auto turn_of(const Action& action) {
   return std::tuple(action.step, action.call, action.round);
@@ -61,9 +58,11 @@ bool HappensBefore::has_chain(Conflict pair, bool ends_early) const {
 }
 
 bool HappensBefore::note_packet(EventId event, const Access& access, Maybe<EventId> last_write) {
-  if (!access.writes) return last_write == Maybe(first_packets_.at(packet_key(access)));
-  const auto [first, is_new] = first_packets_.try_emplace(packet_key(access), event);
-  if (!is_new) later_packets_.emplace(first->second.value, event);
+  Maybe<EventId>& first =
+      first_packets_.try_emplace(access.call, replay_.layout().cell_count()).first->second[access.cell.index()];
+  if (!access.writes) return first && first == last_write;
+  if (first) later_packets_.emplace(first->value, event);
+  if (!first) first = event;
   return false;
 }
 
@@ -118,7 +117,8 @@ void HappensBefore::add_queue(std::size_t number) {
 
 bool HappensBefore::is_packet_hop(EventId from, EventId to) const {
   const std::optional<Access> poll = replay_.access_of(to);
-  if (!poll || poll->operation != Operation::poll || first_packets_.at(packet_key(*poll)) != from) return false;
+  if (!poll || poll->operation != Operation::poll || first_packets_.at(poll->call)[poll->cell.index()] != Maybe(from))
+    return false;
   const auto [first, end] = later_packets_.equal_range(from.value);
   return is_for_one_matching_ || std::all_of(first, end, [&](const auto& later) { return orders(from, later.second); });
 }
@@ -149,6 +149,7 @@ void HappensBefore::check_hops(const std::vector<std::int32_t>& positions) {
     counters_[number].kind == CounterKind::queue ? add_queue(number) : add_counter(number);
   }
   for (const Chains::Link& link : links_) {
+    tick();
     if (!link.next) continue;
     const EventId next = links_[link.next->index()].event;
     if (positions[link.event.index()] < positions[next.index()] && holds(link.event, next)) continue;

@@ -14,6 +14,7 @@
 // condition, and under the conditions the runtime would have made that event wait.
 #pragma once
 
+#include <map>
 #include <unordered_map>
 
 #include "ir/replay.hpp"
@@ -64,8 +65,8 @@ class HappensBefore {
   /// A post has the index of the first take that must follow it.
   Places posts_, passes_;
   Places requests_, request_starts_, request_ends_;
-  /// By cell and call, and then by that first packet.
-  std::unordered_map<std::uint64_t, EventId> first_packets_;
+  /// By call and cell, and then by that first packet.
+  std::map<std::int32_t, std::vector<Maybe<EventId>>> first_packets_;
   std::unordered_multimap<std::int32_t, EventId> later_packets_;
 };
 

@@ -1,18 +1,18 @@
 #include "kernel/proof.hpp"
 
 #include "kernel/memory_model.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::kernel {
 
 class Proof::Check {
  public:
-  Check(Replay& replay, const Certificate& certificate, const std::set<Kind>& waivable, const Deadline& deadline)
+  Check(Replay& replay, const Certificate& certificate, const std::set<Kind>& waivable)
       : replay_(replay),
         machine_(replay.machine()),
         layout_(replay.layout()),
         certificate_(certificate),
         waivable_(waivable),
-        deadline_(deadline),
         proof_(replay.setting(), certificate.is_for_one_matching) {}
 
   Proof make(const Specification& specification) && {
@@ -36,7 +36,7 @@ class Proof::Check {
     std::vector<std::int32_t> positions(replay_.event_count(), -1);
     std::int32_t position = 0;
     for (const EventId event : certificate_.order) {
-      if (position % 65'536 == 0) deadline_.check();
+      tick();
       if (event.index() >= positions.size() || positions[event.index()] >= 0)
         throw Rejection("its order does not hold each event once");
       positions[event.index()] = position++;
@@ -68,14 +68,13 @@ class Proof::Check {
     for (const Specification::Output& output : specification.outputs()) {
       const SymbolicValue value = machine_.content(output.cell(layout_));
       if (std::exchange(last_seen[output.goal.index()], value) == Maybe(value)) continue;
-      const Sum expected = specification.sum(output.goal);
+      const Terms expected = specification.terms(output.goal);
       const Sum found = machine_.expand(value);
-      if (expected.size() > 1) deadline_.check();
-      if (found == expected) continue;
+      if (std::ranges::equal(found, expected)) continue;
       for (const WrongContribution& wrong : wrong_contributions(expected, found, layout_)) {
         fault(wrong.kind, [&] {
           return fmt::format("{} ends as {}, not as {}", cell_text(output.cell(layout_)), sum_text(found, layout_),
-                             sum_text(expected, layout_));
+                             sum_text(specification.sum(output.goal), layout_));
         });
       }
     }
@@ -97,13 +96,12 @@ class Proof::Check {
   const Layout& layout_;
   const Certificate& certificate_;
   const std::set<Kind>& waivable_;
-  const Deadline& deadline_;
   Proof proof_;
 };
 
 Proof Proof::of(Replay& replay, const Specification& specification, const Certificate& certificate,
-                const std::set<Kind>& waivable, const Deadline& deadline) {
-  return Check(replay, certificate, waivable, deadline).make(specification);
+                const std::set<Kind>& waivable) {
+  return Check(replay, certificate, waivable).make(specification);
 }
 
 }  // namespace chunkproof::kernel

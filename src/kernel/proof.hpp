@@ -14,7 +14,7 @@
 #include "core/specification.hpp"
 #include "ir/replay.hpp"
 #include "kernel/certificate.hpp"
-#include "support/deadline.hpp"
+#include "support/error.hpp"
 
 namespace chunkproof::kernel {
 
@@ -23,7 +23,7 @@ class Proof {
   /// `replay` is at its start. Faults of the kinds in `waivable` are recorded, and any other throws Rejection. Throws
   /// Undecided if time runs out.
   static Proof of(Replay& replay, const Specification& specification, const Certificate& certificate,
-                  const std::set<Kind>& waivable, const Deadline& deadline);
+                  const std::set<Kind>& waivable);
 
   const Setting& setting() const { return setting_; }
   /// The first fault of each kind. Behind a race, the rest holds of one run only.

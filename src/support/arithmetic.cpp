@@ -2,6 +2,8 @@
 
 #include <initializer_list>
 
+#include "support/time_limit.hpp"
+
 namespace chunkproof::inline support {
 namespace {
 
@@ -37,6 +39,7 @@ std::pair<Amount, std::int64_t> factored(const Amount& amount) {
 }  // namespace
 
 TermId Arithmetic::add(const Node& node) {
+  tick();
   const auto [entry, is_new] = known_.try_emplace(node, nodes_.size());
   if (is_new) nodes_.push_back(node);
   return entry->second;

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <stdexcept>
 #include <string>
+#include <system_error>
 
 namespace chunkproof::inline support {
 
@@ -22,6 +24,24 @@ class Undecided : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
+
+/// Runs `work`. If that gives up, for lack of memory too, says why.
+template <class Work>
+std::optional<std::string> attempt(Work&& work) {
+  constexpr const char* out_of_memory = "memory ran out";
+  try {
+    work();
+  } catch (const Undecided& undecided) {
+    return undecided.what();
+  } catch (const std::bad_alloc&) {
+    return out_of_memory;
+  } catch (const std::system_error& error) {
+    // A thread needs memory for its stack.
+    if (error.code() != std::errc::resource_unavailable_try_again) throw;
+    return out_of_memory;
+  }
+  return std::nullopt;
+}
 
 /// Two parts of chunkproof disagree. Never a verdict.
 class InternalError : public std::logic_error {

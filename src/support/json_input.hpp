@@ -1,5 +1,4 @@
-// A JSON value that knows its path, so that every refusal can say where. It also keeps the JSON library's large
-// header out of the readers.
+// A JSON value that knows its path, so that every refusal can say where.
 #pragma once
 
 #include <cstdint>
@@ -10,8 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include <nlohmann/json_fwd.hpp>
-
+#include "support/json_document.hpp"
 #include "support/names.hpp"
 
 namespace chunkproof::inline support {
@@ -19,8 +17,6 @@ namespace chunkproof::inline support {
 /// Every accessor throws InputError, with the path, if the value is not as asked.
 class JsonInput {
  public:
-  static constexpr int deepest_nesting = 64;
-
   /// Takes comments and a byte order mark. Refuses a key that an object repeats.
   static JsonInput parse(std::string_view text);
 
@@ -28,14 +24,14 @@ class JsonInput {
   /// Nothing if the key is absent or null.
   std::optional<JsonInput> find(std::string_view key) const;
   /// Also if the key is null.
-  bool contains(std::string_view key) const;
+  bool contains(std::string_view key) const { return is_object() && member(key) != 0; }
   std::vector<JsonInput> items() const;
   /// The items under `key`, or none if it is absent.
   std::vector<JsonInput> items_of(std::string_view key) const;
 
-  bool is_array() const;
-  bool is_object() const;
-  bool is_text() const;
+  bool is_array() const { return value().type == Type::array; }
+  bool is_object() const { return value().type == Type::object; }
+  bool is_text() const { return value().type == Type::text; }
   std::string text() const;
   bool boolean() const;
   double number() const;
@@ -56,22 +52,22 @@ class JsonInput {
   /// Needs `"key": 1`, the one version of each stored format.
   void require_format(std::string_view key) const;
 
-  const std::string& path() const { return path_; }
+  std::string path() const;
   /// Where this object, or else the nearest one around it, opens.
-  std::uint32_t line() const { return line_; }
+  std::uint32_t line() const { return value().line; }
   [[noreturn]] void reject(std::string_view why) const;
 
  private:
-  struct Document;
+  using Type = JsonDocument::Type;
 
-  JsonInput(std::shared_ptr<const Document> document, const nlohmann::json& value, std::string path,
-            std::uint32_t outer_line);
-  JsonInput child(const nlohmann::json& value, std::string_view step) const;
+  JsonInput(std::shared_ptr<const JsonDocument> document, std::uint32_t index)
+      : document_(std::move(document)), index_(index) {}
+  const JsonDocument::Value& value() const { return document_->values[index_]; }
+  /// 0 if there is none.
+  std::uint32_t member(std::string_view key) const;
 
-  std::shared_ptr<const Document> document_;
-  const nlohmann::json* value_;
-  std::string path_;
-  std::uint32_t line_;
+  std::shared_ptr<const JsonDocument> document_;
+  std::uint32_t index_;
 };
 
 }  // namespace chunkproof::inline support

@@ -6,6 +6,9 @@
 #include <thread>
 #include <vector>
 
+#include "support/error.hpp"
+#include "support/time_limit.hpp"
+
 namespace chunkproof::inline support {
 
 unsigned available_cores() {
@@ -15,7 +18,8 @@ unsigned available_cores() {
 void parallel_for(std::size_t count, unsigned jobs, const std::function<void(std::size_t)>& work) {
   std::vector<std::exception_ptr> failures(count);
   std::atomic<std::size_t> next = 0;
-  const auto take_work = [&] {
+  const auto take_work = [&, left = seconds_left()] {
+    const TimeLimit limit(left);
     for (std::size_t index = next++; index < count; index = next++) {
       try {
         work(index);
@@ -27,7 +31,10 @@ void parallel_for(std::size_t count, unsigned jobs, const std::function<void(std
   };
   {
     std::vector<std::jthread> helpers;
-    for (std::size_t thread = 1; thread < std::min<std::size_t>(jobs, count); ++thread) helpers.emplace_back(take_work);
+    // Without the memory for a thread, fewer do the work.
+    attempt([&] {
+      while (helpers.size() + 1 < std::min<std::size_t>(jobs, count)) helpers.emplace_back(take_work);
+    });
     take_work();
   }
   for (const std::exception_ptr& failure : failures) {

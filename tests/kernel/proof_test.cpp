@@ -11,7 +11,7 @@ namespace {
 std::string kernel_on(const Instance& instance, const kernel::Certificate& certificate,
                       const std::set<Kind>& waivable = {}) {
   try {
-    kernel::Proof::of(*instance.replay(), instance.specification(), certificate, waivable, {});
+    kernel::Proof::of(*instance.replay(), instance.specification(), certificate, waivable);
   } catch (const kernel::Rejection& rejection) {
     return rejection.what();
   }
@@ -19,8 +19,7 @@ std::string kernel_on(const Instance& instance, const kernel::Certificate& certi
 }
 
 kernel::Certificate best_certificate(const Lowered& file) {
-  return check::certificate_for(file.lowered.value(), analysis::scan_for_races(file.graph(), file.run(), {}), true, {})
-      .value();
+  return check::certificate_for(file.lowered.value(), analysis::scan_for_races(file.graph(), file.run()), true).value();
 }
 
 std::string kernel_on(const std::string& path) {
@@ -52,7 +51,7 @@ TEST_CASE("a waived fault is recorded, and waives no other") {
   const kernel::Certificate certificate = best_certificate(file);
   CHECK(kernel_on(*file.instance, certificate, {Kind::lost, Kind::race}) == Holds{", not as "});
   const kernel::Proof proof =
-      kernel::Proof::of(*file.instance->replay(), file.instance->specification(), certificate, {Kind::duplicated}, {});
+      kernel::Proof::of(*file.instance->replay(), file.instance->specification(), certificate, {Kind::duplicated});
   CHECK(proof.waived().contains(Kind::duplicated));
 }
 
@@ -61,7 +60,7 @@ TEST_CASE("a made-up hop does not order a race") {
        {"mutants/race.xml", "mutants/plans/race_missing_nop.json", "mutants/plans/race_launch.json"}) {
     const Lowered file(path);
     kernel::Certificate certificate = best_certificate(file);
-    for (const Conflict race : analysis::scan_for_races(file.graph(), file.run(), {}).races)
+    for (const Conflict race : analysis::scan_for_races(file.graph(), file.run()).races)
       forge_chain(certificate.chains, race);
     CHECK(kernel_on(*file.instance, certificate) == Holds{"need not wait for"});
   }
@@ -94,7 +93,7 @@ TEST_CASE("an order must hold each event once, and fit the FIFOs") {
   const kernel::Certificate unbounded{.order = file.run().order()};
   const auto with = [&](const Fifos& fifos, const kernel::Certificate& certificate) {
     Findings none;
-    return kernel_on(*file.task->instance({Placement::out_of_place, fifos}, {}, none), certificate);
+    return kernel_on(*file.task->instance({Placement::out_of_place, fifos}, none), certificate);
   };
   CHECK(with({}, unbounded) == "proof");
   CHECK(with({2, 1}, unbounded) == Holds{"cannot go on"});

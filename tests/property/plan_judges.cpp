@@ -47,7 +47,7 @@ std::vector<mscclpp::CallSizes> swept_calls(const mscclpp::Plan& plan, const msc
 std::optional<oracle::PlanPossibilities> explore(const mscclpp::Plan& plan, const mscclpp::PlanTask& task,
                                                  const mscclpp::CallSizes& calls) {
   if (most_rounds(plan, std::ranges::max(calls)).value_or(0) > most_rounds_explored) return std::nullopt;
-  const mscclpp::Execution execution = task.unroll(plan, calls, {});
+  const mscclpp::Execution execution = task.unroll(plan, calls);
   if (execution.moves.size() > most_moves) return std::nullopt;
   return oracle::explore(plan, execution, task.specification(execution.layout), most_plan_states);
 }
@@ -57,11 +57,11 @@ bool fails_in_sweep(const mscclpp::Plan& plan, const mscclpp::PlanTask& task, Ch
   options.engine = Engine::graph;
   check::Driver driver(0, options, {});
   for (const mscclpp::CallSizes& calls : swept_calls(plan, task)) {
-    const mscclpp::PlanInstance instance(plan, task, task.unroll(plan, calls, {}));
+    const mscclpp::PlanInstance instance(plan, task, task.unroll(plan, calls));
     confirm_addresses(plan, instance.execution());
     Findings found;
     try {
-      if (const std::optional<Case> lowered = instance.lower({}, found)) driver.check(*lowered, found);
+      if (const std::optional<Case> lowered = instance.lower(found)) driver.check(*lowered, found);
     } catch (const Undecided&) {
       if (found.all().empty()) throw;
     }

@@ -4,12 +4,13 @@
 #include "formats/msccl/deadlocks.hpp"
 #include "formats/msccl/lowering.hpp"
 #include "support/parallel.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::msccl {
 
-std::optional<Case> ScheduleInstance::lower(const Deadline& deadline, Findings& findings) const {
+std::optional<Case> ScheduleInstance::lower(Findings& findings) const {
   EventGraph graph = msccl::lower(schedule_, task_.wiring, layout_);
-  deadline.check();
+  check_time();
   std::vector<Arc> holds = analysis::credit_arcs(graph, fifos_);
   std::array<std::optional<Linearization>, 2> runs;
   parallel_for(holds.empty() ? 1 : 2, graph.events.size() < least_events_for_threads ? 1 : options_.jobs,

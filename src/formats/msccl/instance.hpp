@@ -27,7 +27,7 @@ class ScheduleInstance : public Instance {
   std::unique_ptr<Replay> replay() const override { return replay_of(schedule_, layout_, fifos_); }
 
   /// Always gives a case, since a graph with fixed edges has a meaning even if it hangs.
-  std::optional<Case> lower(const Deadline& deadline, Findings& findings) const override;
+  std::optional<Case> lower(Findings& findings) const override;
 
  private:
   const Schedule& schedule_;

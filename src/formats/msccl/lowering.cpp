@@ -1,6 +1,7 @@
 #include "formats/msccl/lowering.hpp"
 
 #include "support/error.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::msccl {
 namespace {
@@ -128,6 +129,7 @@ class Lowering {
   void take_value(EventId from, EdgeKind kind) { graph_.edges.add_edge({from, kind, Strength::visible, true}); }
 
   EventId add(Event event) {
+    tick();
     event.origin = OriginId(graph_.origins.size() - 1);
     graph_.events.push_back(event);
     graph_.edges.add_event();

@@ -5,6 +5,8 @@
 #include <tuple>
 #include <utility>
 
+#include "support/time_limit.hpp"
+
 namespace chunkproof::msccl {
 namespace {
 
@@ -154,6 +156,7 @@ SymbolicValue Machine::content(CellId cell) const {
 }
 
 void Machine::execute(std::size_t thread, Action::Part part) {
+  tick();
   const Program& program = programs_[thread];
   const Step& step = *current_step(thread);
   State::Thread& state = state_.threads[thread];

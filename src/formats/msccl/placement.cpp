@@ -7,6 +7,7 @@
 #include "formats/msccl/lowering.hpp"
 #include "formats/msccl/root.hpp"
 #include "formats/msccl/structure.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::msccl {
 namespace {
@@ -22,15 +23,15 @@ struct PlacementFaults {
 };
 
 std::size_t count_wrong_outputs(const Specification& specification, const Layout& layout,
-                                const analysis::Values& values, const Deadline& deadline) {
+                                const analysis::Values& values) {
   std::map<std::pair<GoalId, analysis::ValueId>, bool> is_wrong;
   std::size_t count = 0;
   for (const Specification::Output& output : specification.outputs()) {
     const analysis::ValueId value = values.final_value(output.cell(layout));
     const auto [known, is_new] = is_wrong.try_emplace({output.goal, value});
     if (is_new) {
-      deadline.check();
-      known->second = values.flatten(value) != specification.sum(output.goal);
+      check_time();
+      known->second = !std::ranges::equal(values.flatten(value), specification.terms(output.goal));
     }
     if (known->second) ++count;
   }
@@ -38,16 +39,16 @@ std::size_t count_wrong_outputs(const Specification& specification, const Layout
 }
 
 /// `task` has one layout.
-PlacementFaults faults_along_one_run(const Schedule& schedule, const ScheduleTask& task, const Deadline& deadline) {
+PlacementFaults faults_along_one_run(const Schedule& schedule, const ScheduleTask& task) {
   const Layout& layout = task.layouts.front();
   const EventGraph graph = lower(schedule, task.wiring, layout);
   const Linearization run(graph, graph.edges);
   const analysis::Values values(graph, run);
-  PlacementFaults faults{count_wrong_outputs(task.specification(layout), layout, values, deadline)};
+  PlacementFaults faults{count_wrong_outputs(task.specification(layout), layout, values)};
   for (const EventId id : run.order()) {
     if (analysis::is_undefined_read(graph, values, layout, id)) ++faults.undefined_reads;
   }
-  if (run.is_complete()) faults.races = analysis::scan_for_races(graph, run, deadline).races.size();
+  if (run.is_complete()) faults.races = analysis::scan_for_races(graph, run).races.size();
   Findings warnings;
   if (layout.placement() == Placement::out_of_place) warn_of_overwritten_input(schedule, warnings);
   faults.overwrites_input = !warnings.all().empty();
@@ -63,12 +64,11 @@ Placement placement_by_faults(const Schedule& schedule, const Goal& goal, const 
   if (!wiring || !check_bounds(schedule, layout_of(schedule, sizes, Placement::out_of_place), reported_later))
     return Placement::out_of_place;
 
-  const Deadline deadline(options.timeout_seconds);
   ScheduleTask task{goal, {}, std::move(*wiring)};
   const auto faults_in = [&](Placement placement) {
     task.layouts.assign(1, layout_of(schedule, sizes, placement));
     if (!options.root && root_shows_in_values(task)) task.root = root_by_values(schedule, task);
-    return faults_along_one_run(schedule, task, deadline);
+    return faults_along_one_run(schedule, task);
   };
   const PlacementFaults apart = faults_in(Placement::out_of_place);
   const bool fits_better_in_place = apart != PlacementFaults() && faults_in(Placement::in_place) < apart;

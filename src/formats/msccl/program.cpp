@@ -58,8 +58,7 @@ class Placements : public Task {
     return settings;
   }
 
-  std::unique_ptr<Instance> instance(const Setting& setting, const Deadline& /*deadline*/,
-                                     Findings& /*findings*/) const override {
+  std::unique_ptr<Instance> instance(const Setting& setting, Findings& /*findings*/) const override {
     const auto layout = std::ranges::find(task_.layouts, setting.placement, &Layout::placement);
     if (layout == task_.layouts.end() || !setting.chunk_bytes.empty()) return nullptr;
     return std::make_unique<ScheduleInstance>(schedule_, task_, *layout, setting.fifos, options_);
@@ -70,7 +69,7 @@ class Placements : public Task {
   Fifos check_placement(const Layout& layout, const Fifos& fifos, Checker& checker) const {
     checker.begin("building the event graph");
     const ScheduleInstance placed(schedule_, task_, layout, fifos, options_);
-    std::optional<Case> lowered = placed.lower(checker.deadline, checker.findings);
+    std::optional<Case> lowered = placed.lower(checker.findings);
     if (lowered->run_with_holds().is_complete()) {
       checker.check(*lowered, checker.findings);
       return fifos;

@@ -1,9 +1,9 @@
 #include "formats/mscclpp/addresses.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "formats/mscclpp/unrolling/move_index.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::mscclpp {
 namespace {
@@ -186,18 +186,20 @@ class Handler {
 /// Walks a turn's accesses along its streams.
 class Follower {
  public:
-  explicit Follower(const Execution& execution) : execution_(execution) {
+  explicit Follower(const Execution& execution)
+      : execution_(execution), scratch_(2 * static_cast<std::size_t>(execution.layout.ranks())) {
+    locations_.reserve(execution.extents.size());
     for (CellId cell(0); cell.index() < execution.extents.size(); ++cell.value) {
-      const Location location = execution.layout.location(cell);
-      locations_.push_back(location);
+      const Location location = locations_.emplace_back(execution.layout.location(cell));
       if (location.chunk.buffer != Buffer::scratch) continue;
       const CellExtent& extent = execution.extents[cell.index()];
-      scratch_.emplace(std::tuple(location.rank, extent.is_packets, (extent.byte + extent.bytes) * scale(extent)),
-                       cell);
+      std::vector<ScratchCell>& cells = scratch_of(location.rank, extent.is_packets);
+      expect(cells.empty() || cells.back().end <= extent.byte * scale(extent));
+      cells.push_back({extent.byte * scale(extent), (extent.byte + extent.bytes) * scale(extent), cell});
     }
   }
 
-  void follow(const std::vector<Stream>& streams, const std::vector<MoveId>& moves, std::int32_t call) {
+  void follow(const std::vector<Stream>& streams, std::span<const MoveId> moves, std::int32_t call) {
     call_ = call;
     accesses_.clear();
     for (auto move = moves.rbegin(); move != moves.rend(); ++move) {
@@ -205,6 +207,7 @@ class Follower {
     }
     for (const Stream& stream : streams) {
       for (std::int64_t done = 0; done < stream.bytes; done += lane_bytes_) {
+        tick();
         expect(!accesses_.empty() && accesses_.back()->opens_lane);
         lane_bytes_ = execution_.extents[accesses_.back()->cell->index()].bytes;
         expect(lane_bytes_ > 0 && done + lane_bytes_ <= stream.bytes);
@@ -216,6 +219,15 @@ class Follower {
   }
 
  private:
+  struct ScratchCell {
+    std::int64_t begin = 0;
+    std::int64_t end = 0;
+    CellId id;
+  };
+
+  std::vector<ScratchCell>& scratch_of(Rank rank, bool is_packets) {
+    return scratch_[2 * rank.index() + (is_packets ? 1 : 0)];
+  }
   static std::int64_t scale(const CellExtent& extent) { return extent.is_packets ? 2 : 1; }
   static void expect(bool holds) { ensure(holds, "the interpreter works out the addresses that unrolling does"); }
 
@@ -227,14 +239,11 @@ class Follower {
   }
 
   void take_spoils(const Pointer& pointer, std::int64_t begin, std::int64_t end) {
-    for (auto other = scratch_.upper_bound({pointer.rank, !pointer.is_packets, begin}); other != scratch_.end();
-         ++other) {
-      const CellExtent& extent = execution_.extents[other->second.index()];
-      if (std::get<Rank>(other->first) != pointer.rank || extent.is_packets == pointer.is_packets ||
-          extent.byte * scale(extent) >= end)
-        return;
+    const std::vector<ScratchCell>& others = scratch_of(pointer.rank, !pointer.is_packets);
+    for (auto other = std::ranges::upper_bound(others, begin, {}, &ScratchCell::end);
+         other != others.end() && other->begin < end; ++other) {
       const Move& spoil = take();
-      expect(spoil.operation == Operation::spoil && *spoil.cell == other->second);
+      expect(spoil.operation == Operation::spoil && *spoil.cell == other->id);
     }
   }
 
@@ -255,8 +264,8 @@ class Follower {
 
   const Execution& execution_;
   std::vector<Location> locations_;
-  /// By rank, kind and the byte at which they end.
-  std::map<std::tuple<Rank, bool, std::int64_t>, CellId> scratch_;
+  /// By rank and kind, in ascending order.
+  std::vector<std::vector<ScratchCell>> scratch_;
   /// The next one is last.
   std::vector<const Move*> accesses_;
   std::int32_t call_ = 0;

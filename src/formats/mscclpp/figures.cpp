@@ -5,6 +5,7 @@
 
 #include "analysis/counters.hpp"
 #include "formats/mscclpp/instance.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::mscclpp {
 
@@ -16,9 +17,9 @@ void add_figures_of_a_run(const Plan& plan, const CheckOptions& options, Figures
   Findings ignored;
   const std::optional<PlanTask> task = prepare(plan, options, subject, ignored);
   if (!task) return;
-  const Deadline deadline(options.timeout_seconds);
-  const PlanInstance call(plan, *task, task->unroll(plan, {task->sizes.first}, deadline));
-  if (const std::optional<Case> lowered = call.lower(deadline, ignored))
+  const TimeLimit limit(options.timeout_seconds);
+  const PlanInstance call(plan, *task, task->unroll(plan, {task->sizes.first}));
+  if (const std::optional<Case> lowered = call.lower(ignored))
     figures.longest_chain = longest_path(analysis::with_matching_of(lowered->graph, lowered->run), lowered->run);
   const Execution& execution = call.execution();
   for (const Move& move : execution.moves) {

@@ -7,18 +7,19 @@
 #include "formats/mscclpp/addresses.hpp"
 #include "formats/mscclpp/hangs.hpp"
 #include "formats/mscclpp/lowering.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::mscclpp {
 
-PlanInstance::PlanInstance(const Plan& plan, const PlanTask& task, const CallSizes& calls, const Deadline& deadline)
-    : PlanInstance(plan, task, task.unroll(plan, calls, deadline)) {
+PlanInstance::PlanInstance(const Plan& plan, const PlanTask& task, const CallSizes& calls)
+    : PlanInstance(plan, task, task.unroll(plan, calls)) {
   confirm_addresses(plan, execution_);
 }
 
-std::optional<Case> PlanInstance::lower(const Deadline& deadline, Findings* findings) const {
+std::optional<Case> PlanInstance::lower(Findings* findings) const {
   if (findings != nullptr) check_bounds(plan_, task_, execution_, *findings);
   if (!execution_.faults.empty()) return std::nullopt;
-  deadline.check();
+  check_time();
   EventGraph graph = mscclpp::lower(plan_, execution_);
   if (findings != nullptr ? !check_partners(narrator_, graph, *findings)
                           : std::ranges::any_of(graph.counters, &Counter::is_unbalanced))
@@ -26,7 +27,7 @@ std::optional<Case> PlanInstance::lower(const Deadline& deadline, Findings* find
 
   std::vector<Arc> holds = holds_of(execution_);
   Linearization run = analysis::run_with_counters(graph, with_arcs(graph.edges, holds));
-  deadline.check();
+  check_time();
   if (!run.is_complete()) {
     if (findings != nullptr) findings->add(explain_stop(graph, holds, run));
     return std::nullopt;

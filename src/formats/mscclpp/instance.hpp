@@ -11,7 +11,7 @@ namespace chunkproof::mscclpp {
 class PlanInstance : public Instance {
  public:
   /// Unrolls real calls, and holds their moves to the interpreter's own addresses. Throws Undecided.
-  PlanInstance(const Plan& plan, const PlanTask& task, const CallSizes& calls, const Deadline& deadline);
+  PlanInstance(const Plan& plan, const PlanTask& task, const CallSizes& calls);
   PlanInstance(const Plan& plan, const PlanTask& task, Execution execution)
       : plan_(plan), task_(task), execution_(std::move(execution)), narrator_(plan, execution_) {}
   PlanInstance(const PlanInstance&) = delete;
@@ -26,11 +26,9 @@ class PlanInstance : public Instance {
   std::unique_ptr<Replay> replay() const override { return replay_of(plan_, execution_); }
 
   /// Also reports operands out of bounds. A case has a complete run.
-  std::optional<Case> lower(const Deadline& deadline, Findings& findings) const override {
-    return lower(deadline, &findings);
-  }
+  std::optional<Case> lower(Findings& findings) const override { return lower(&findings); }
   /// Without `findings` it explains nothing, as an execution that stands for many calls needs.
-  std::optional<Case> lower(const Deadline& deadline, Findings* findings) const;
+  std::optional<Case> lower(Findings* findings) const;
 
   Finding explain_hang(const Case& lowered, std::span<const EventId> beginning) const override;
 

@@ -7,10 +7,12 @@
 namespace chunkproof::mscclpp {
 namespace {
 
-void report_limit(std::size_t count, std::size_t most, const char* noun, const Occurrence& where, Finding finding,
+template <class Begin>
+void report_limit(std::size_t count, std::size_t most, const char* noun, const Occurrence& where, const Begin& begin,
                   Findings& findings) {
   if (count <= most) return;
   findings.add(Kind::runtime_limit, noun, where, [&] {
+    Finding finding = begin();
     finding.message += fmt::format(" has {}, and the executor has room for {}", counted(count, noun), most);
     return finding;
   });
@@ -34,9 +36,11 @@ void check_block_limits(const Plan& plan, Findings& findings) {
   for (Rank rank(0); rank.value < plan.ranks(); ++rank.value) {
     const std::vector<PlanBlock>& blocks = plan.gpus[rank.index()].blocks;
     for (std::size_t id = 0; id < blocks.size(); ++id) {
-      const Finding finding{.message = fmt::format("$.gpus[{}].threadblocks[{}]", rank, id),
-                            .advice = "spread its work over more blocks",
-                            .line = blocks[id].line};
+      const auto finding = [&] {
+        return Finding{.message = fmt::format("$.gpus[{}].threadblocks[{}]", rank, id),
+                       .advice = "spread its work over more blocks",
+                       .line = blocks[id].line};
+      };
       const Occurrence where = Occurrence::at(StepRef{rank, BlockId(id)});
       report_limit(blocks[id].ops.size(), 64, "operation", where, finding, findings);
       report_limit(blocks[id].channels_listed, 16, "listed channel", where, finding, findings);
@@ -46,11 +50,13 @@ void check_block_limits(const Plan& plan, Findings& findings) {
 }
 
 void check_op_limits(const Plan& plan, StepRef ref, const PlanOp& op, Findings& findings) {
-  const Finding finding{.message = op.name,
-                        .advice =
-                            "split the operation, or turn off the compiler's fusion: nothing checks this, and the "
-                            "excess overwrites other fields",
-                        .steps = {shown(plan, ref, op_text(op))}};
+  const auto finding = [&] {
+    return Finding{.message = op.name,
+                   .advice =
+                       "split the operation, or turn off the compiler's fusion: nothing checks this, and the "
+                       "excess overwrites other fields",
+                   .steps = {shown(plan, ref, op_text(op))}};
+  };
   const Occurrence where = Occurrence::at(ref);
   // Thread j handles entry j.
   const auto threads = static_cast<std::size_t>(plan.threads);
@@ -62,7 +68,7 @@ void check_op_limits(const Plan& plan, StepRef ref, const PlanOp& op, Findings& 
   findings.add(Kind::runtime_limit, "barrier", where, [&] {
     return Finding{.message = fmt::format("barrier_id is {}, and the executor has barriers 0 to 15", op.barrier),
                    .advice = "use fewer instances, or fewer distinct groups of blocks",
-                   .steps = finding.steps};
+                   .steps = finding().steps};
   });
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "analysis/credits.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::mscclpp {
 namespace {
@@ -47,7 +48,7 @@ class ProgramOrder {
   void add(const Execution::Strand& strand) {
     const Rank rank = execution_.turn(strand.first).step.rank;
     phase_ = 0;
-    tails_.clear();
+    close_groups();
     base_.clear();
     if (strand.role == Role::launch && last_return_[rank.index()]) base_ = {*last_return_[rank.index()]};
     if (strand.role == Role::block || strand.role == Role::exit) base_ = {launch_};
@@ -69,8 +70,7 @@ class ProgramOrder {
       launch_ = EventId(strand.end.value - 1);
       block_ends_.clear();
     } else if (strand.role == Role::block) {
-      const std::vector<EventId> ends = frontier();
-      block_ends_.insert(block_ends_.end(), ends.begin(), ends.end());
+      for_each_in_frontier([&](EventId end) { block_ends_.push_back(end); });
     } else if (strand.role == Role::exit) {
       last_return_[rank.index()] = event_of(strand.first);
     }
@@ -78,15 +78,27 @@ class ProgramOrder {
 
  private:
   /// The events that nothing in the strand follows yet.
-  std::vector<EventId> frontier() const {
-    if (tails_.empty()) return base_;
-    std::vector<EventId> events;
-    events.reserve(tails_.size());
-    for (const auto& [thread_group, tail] : tails_) events.push_back(tail);
-    return events;
+  template <class Visitor>
+  void for_each_in_frontier(Visitor&& visit) {
+    if (open_groups_.empty()) std::ranges::for_each(base_, visit);
+    std::ranges::sort(open_groups_);
+    for (const ThreadGroupId group : open_groups_) visit(*tails_[group.index()]);
+  }
+
+  void close_groups() {
+    for (const ThreadGroupId group : open_groups_) tails_[group.index()] = {};
+    open_groups_.clear();
+  }
+
+  void follow_group(ThreadGroupId group, EventId event) {
+    if (group.index() >= tails_.size()) tails_.resize(group.index() + 1);
+    if (const Maybe<EventId> tail = std::exchange(tails_[group.index()], event)) return graph_.edges.add_edge({*tail});
+    open_groups_.push_back(group);
+    for (const EventId earlier : base_) graph_.edges.add_edge({earlier});
   }
 
   void add_move(MoveId id) {
+    tick();
     const Move& move = execution_[id];
     const EventKind kind = kind_of(move.operation);
     if (move.opens_lane) {
@@ -101,15 +113,13 @@ class ProgramOrder {
     if (move.operation == Operation::request) issues_[*move.partner] = event_of(id);
     if (move.operation == Operation::flush) graph_.edges.add_edge({event_of(*move.partner), EdgeKind::flag});
 
-    if (!move.thread_group) {
-      for (const EventId earlier : frontier()) graph_.edges.add_edge({earlier});
-      base_ = {event_of(id)};
-      tails_.clear();
-      ++phase_;
-    } else if (const auto [tail, is_first] = tails_.try_emplace(*move.thread_group, event_of(id)); is_first) {
-      for (const EventId earlier : base_) graph_.edges.add_edge({earlier});
+    if (move.thread_group) {
+      follow_group(*move.thread_group, event_of(id));
     } else {
-      graph_.edges.add_edge({std::exchange(tail->second, event_of(id))});
+      for_each_in_frontier([&](EventId earlier) { graph_.edges.add_edge({earlier}); });
+      base_ = {event_of(id)};
+      close_groups();
+      ++phase_;
     }
     graph_.events.push_back({.kind = kind,
                              .is_packet = move.operation == Operation::poll || move.operation == Operation::stamp,
@@ -130,7 +140,8 @@ class ProgramOrder {
   std::map<MoveId, EventId> issues_;
   /// What the whole strand follows by now, and each thread group's last event since.
   std::vector<EventId> base_;
-  std::map<ThreadGroupId, EventId> tails_;
+  std::vector<Maybe<EventId>> tails_;
+  std::vector<ThreadGroupId> open_groups_;
   std::vector<EventId> operands_;
   std::int32_t phase_ = 0;
   std::int32_t lane_ = 0;
@@ -140,35 +151,54 @@ class ProgramOrder {
 class Synchronisation {
  public:
   Synchronisation(const Plan& plan, const Execution& execution, EventGraph& graph)
-      : plan_(plan), execution_(execution), graph_(graph) {}
+      : plan_(plan),
+        execution_(execution),
+        graph_(graph),
+        calls_(execution.calls.size()),
+        counters_(execution.counters.size() * calls_),
+        stamps_(graph.cell_count * calls_) {}
 
   void add() && {
     for (const Execution::Strand& strand : execution_.strands) {
       if (strand.role == Role::request) request_ends_[strand.first] = EventId(strand.end.value - 1);
     }
+    for (MoveId id(0); id.index() < execution_.moves.size(); ++id.value) {
+      if (execution_[id].operation != Operation::stamp) continue;
+      Stamps& stamps = stamps_[packet_of(id)];
+      stamps = {event_of(id), stamps.count + 1};
+    }
     for (MoveId id(0); id.index() < execution_.moves.size(); ++id.value) collect(id);
-    for (auto& [key, counter] : counters_) {
+    for (Counter& counter : counters_) {
+      if (counter.posts.empty() && counter.takes.empty()) continue;
       counter.kind == CounterKind::shut ? add_barrier(counter) : graph_.counters.push_back(std::move(counter));
     }
-    for (auto& [key, packets] : packets_) add_packets(packets);
+    for (auto& [key, packets] : packets_) {
+      packets.kind = CounterKind::flag;
+      if (!packets.takes.empty()) graph_.counters.push_back(std::move(packets));
+    }
     graph_.edges = with_arcs(graph_.edges, arcs_);
   }
 
  private:
+  struct Stamps {
+    EventId last;
+    std::int32_t count = 0;
+  };
+
+  std::size_t packet_of(MoveId id) const { return execution_[id].cell->index() * calls_ + execution_.turn(id).call; }
+
   void collect(MoveId id) {
+    tick();
     const Move& move = execution_[id];
     const EventId event = event_of(id);
     const std::int32_t call = execution_.turn(id).call;
     const Strength strength = move.is_relaxed ? Strength::executes_before : Strength::visible;
-    if (move.operation == Operation::stamp)
-      packets_[{*move.cell, call}].posts.push_back({event, Strength::executes_before});
-    if (move.operation == Operation::poll)
-      packets_[{*move.cell, call}].takes.push_back({event, event, Strength::executes_before});
+    if (move.operation == Operation::stamp || move.operation == Operation::poll) add_packet(id);
     if (!move.counter) return;
 
     const PlanCounter& source = execution_.counters[move.counter->index()];
     // One rank makes all posts and one all takes, call after call, so a counter that ends as it began starts anew.
-    Counter& counter = counters_[{*move.counter, source.kind == PlanCounter::Kind::queue ? 0 : call}];
+    Counter& counter = counters_[move.counter->index() * calls_ + (source.kind == PlanCounter::Kind::queue ? 0 : call)];
     counter.kind = kind_in_graph(source.kind);
     counter.initial = source.initial;
     if (move.operation == Operation::post || move.operation == Operation::request)
@@ -203,14 +233,16 @@ class Synchronisation {
     }
   }
 
-  void add_packets(Counter& packets) {
-    packets.kind = CounterKind::flag;
-    if (packets.posts.size() == 1) {
-      for (const Counter::Take& poll : packets.takes) {
-        arcs_.push_back({poll.pass, {packets.posts[0].event, EdgeKind::message, Strength::executes_before}});
-      }
-    } else if (!packets.takes.empty()) {
-      graph_.counters.push_back(std::move(packets));
+  /// A packet that is written once needs no counter.
+  void add_packet(MoveId id) {
+    const Stamps& stamps = stamps_[packet_of(id)];
+    const EventId event = event_of(id);
+    if (execution_[id].operation == Operation::stamp) {
+      if (stamps.count > 1) packets_[packet_of(id)].posts.push_back({event, Strength::executes_before});
+    } else if (stamps.count == 1) {
+      arcs_.push_back({event, {stamps.last, EdgeKind::message, Strength::executes_before}});
+    } else {
+      packets_[packet_of(id)].takes.push_back({event, event, Strength::executes_before});
     }
   }
 
@@ -218,9 +250,11 @@ class Synchronisation {
   const Execution& execution_;
   EventGraph& graph_;
   std::map<MoveId, EventId> request_ends_;
-  /// Both by call.
-  std::map<std::pair<CounterId, std::int32_t>, Counter> counters_;
-  std::map<std::pair<CellId, std::int32_t>, Counter> packets_;
+  std::size_t calls_;
+  /// All three have an entry for each call.
+  std::vector<Counter> counters_;
+  std::vector<Stamps> stamps_;
+  std::map<std::size_t, Counter> packets_;
   std::vector<Arc> arcs_;
 };
 
@@ -229,6 +263,8 @@ class Synchronisation {
 EventGraph lower(const Plan& plan, const Execution& execution) {
   EventGraph graph{.cell_count = execution.layout.cell_count()};
   graph.events.reserve(execution.moves.size());
+  graph.origins.reserve(execution.turns.size());
+  graph.edges.reserve(execution.moves.size(), 2 * execution.moves.size());
   ProgramOrder order(execution, graph);
   for (const Execution::Strand& strand : execution.strands) order.add(strand);
   Synchronisation(plan, execution, graph).add();

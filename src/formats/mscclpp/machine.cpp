@@ -4,6 +4,8 @@
 #include <numeric>
 #include <set>
 
+#include "support/time_limit.hpp"
+
 namespace chunkproof::mscclpp {
 namespace {
 
@@ -44,6 +46,9 @@ class Backlog {
 PlanMachine::PlanMachine(const Plan& plan, const Execution& execution)
     : plan_(plan), execution_(execution), expressions_(execution.layout.cell_count()) {
   std::map<Rank, MoveId> last_return;
+  std::vector<Maybe<MoveId>> last_of_group;
+  strand_of_.reserve(execution.moves.size());
+  previous_.reserve(execution.moves.size());
   for (const Execution::Strand& strand : execution.strands) {
     const Rank rank = execution.turn(strand.first).step.rank;
     if (strand.role == Role::launch) {
@@ -52,7 +57,7 @@ PlanMachine::PlanMachine(const Plan& plan, const Execution& execution)
     }
     if (strand.role == Role::block) kernels_.back().blocks.push_back(kernel_of_.size());
     if (strand.role == Role::exit) last_return[rank] = strand.first;
-    add_moves(strand);
+    add_moves(strand, last_of_group);
     kernel_of_.push_back(kernels_.size() - 1);
     state_.first_unmade.push_back(strand.first);
   }
@@ -64,17 +69,17 @@ PlanMachine::PlanMachine(const Plan& plan, const Execution& execution)
   state_.tallies.resize(execution.counters.size());
 }
 
-void PlanMachine::add_moves(const Execution::Strand& strand) {
+void PlanMachine::add_moves(const Execution::Strand& strand, std::vector<Maybe<MoveId>>& last_of_group) {
   Maybe<MoveId> last_sync;
-  std::unordered_map<std::int32_t, MoveId> last_of_group;
   for (MoveId id = strand.first; id < strand.end; ++id.value) {
     strand_of_.push_back(static_cast<std::uint32_t>(kernel_of_.size()));
     const Maybe<ThreadGroupId> group = execution_[id].thread_group;
     previous_.push_back(last_sync);
     if (!group) last_sync = id;
     if (!group) continue;
-    const auto [last, is_first] = last_of_group.try_emplace(group->value, id);
-    if (!is_first) previous_.back() = std::max(last_sync, Maybe(std::exchange(last->second, id)));
+    if (group->index() >= last_of_group.size()) last_of_group.resize(group->index() + 1);
+    const Maybe<MoveId> last = std::exchange(last_of_group[group->index()], id);
+    if (last >= Maybe(strand.first)) previous_.back() = std::max(last_sync, last);
   }
 }
 
@@ -98,6 +103,7 @@ bool PlanMachine::has_begun(std::size_t strand) const {
       return !requests.empty() && requests.front() == strand;
     }
     case Role::exit:
+      if (state_.first_unmade[strand] > execution_.strands[strand].first) return true;
       if (!std::ranges::all_of(kernel.blocks, [&](std::size_t block) { return has_ended(block); })) return false;
       break;
     case Role::block:
@@ -111,6 +117,7 @@ void PlanMachine::add_front(std::size_t strand, Freedom freedom, std::vector<Mov
   Backlog backlog(freedom == Freedom::certain);
   for (MoveId id = state_.first_unmade[strand]; id < execution_.strands[strand].end && !backlog.stops_everything();
        ++id.value) {
+    tick();
     if (state_.is_made[id.index()]) continue;
     if (!backlog.stops(execution_[id])) front.push_back(id);
     backlog.add(execution_[id]);
@@ -185,6 +192,7 @@ void PlanMachine::touch_counter(MoveId id) {
 }
 
 void PlanMachine::make(MoveId id) {
+  tick();
   if (execution_[id].cell) touch_memory(id);
   if (execution_[id].counter) touch_counter(id);
   state_.is_made[id.index()] = true;

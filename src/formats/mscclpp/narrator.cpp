@@ -54,7 +54,7 @@ ShownStep shown(const Plan& plan, StepRef ref, std::string text) {
   if (ref.block == caller_block)
     return {.ref = ref, .type = ref.step == 0 ? "launch" : "return", .text = std::move(text)};
   const PlanOp& op = plan.op(ref);
-  return {.ref = ref, .line = op.line, .type = op.name, .text = std::move(text), .path = op.path};
+  return {.ref = ref, .line = op.line, .type = op.name, .text = std::move(text), .path = plan.path_of(ref)};
 }
 
 std::string op_text(const PlanOp& op) {

@@ -13,6 +13,7 @@
 #include "core/step_types.hpp"
 #include "core/steps.hpp"
 #include "formats/mscclpp/opcodes.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::mscclpp {
 
@@ -84,7 +85,6 @@ struct PlanOp {
   Loop loop;
   bool is_in_loop = false;
   std::uint32_t line = 0;
-  std::string path;
 
   const Opcode& code() const { return opcode(type); }
   bool has_operand(const auto& is_wanted) const {
@@ -175,6 +175,8 @@ struct Plan {
   }
   std::int32_t larger_buffer() const { return std::max({1, gpus.front().input_chunks, gpus.front().output_chunks}); }
   std::size_t op_count() const;
+  /// "$.gpus[0].threadblocks[1].ops[2]".
+  std::string path_of(StepRef ref) const;
 };
 
 /// Calls `visit(StepRef, const PlanOp&)` on every operation, by rank, block and position.
@@ -183,17 +185,12 @@ void for_each_op(const Plan& plan, Visitor&& visit) {
   for (Rank rank(0); rank.value < plan.ranks(); ++rank.value) {
     BlockId id(0);
     for (const PlanBlock& block : plan.gpus[rank.index()].blocks) {
+      tick();
       std::int32_t position = 0;
       for (const PlanOp& op : block.ops) visit(StepRef{rank, id, position++}, op);
       ++id.value;
     }
   }
-}
-
-inline std::size_t Plan::op_count() const {
-  std::size_t count = 0;
-  for_each_op(*this, [&](StepRef /*ref*/, const PlanOp& /*op*/) { ++count; });
-  return count;
 }
 
 }  // namespace chunkproof::mscclpp

@@ -28,10 +28,9 @@ class Callers : public Task {
     return {{.placement = task_.placement, .chunk_bytes = calls}};
   }
 
-  std::unique_ptr<Instance> instance(const Setting& setting, const Deadline& deadline,
-                                     Findings& findings) const override {
+  std::unique_ptr<Instance> instance(const Setting& setting, Findings& findings) const override {
     if (setting.placement != task_.placement || setting.chunk_bytes.empty()) return nullptr;
-    auto calls = std::make_unique<PlanInstance>(plan_, task_, setting.chunk_bytes, deadline);
+    auto calls = std::make_unique<PlanInstance>(plan_, task_, setting.chunk_bytes);
     return check_bounds(plan_, task_, calls->execution(), findings) ? std::move(calls) : nullptr;
   }
 

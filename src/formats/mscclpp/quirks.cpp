@@ -63,12 +63,12 @@ std::vector<std::string_view> quirks_of(const Plan& plan, const PlanOp& op) {
 }  // namespace
 
 void mention_quirks(const Plan& plan, Findings& findings) {
-  std::map<std::string_view, const PlanOp*> first_with;
-  for_each_op(plan, [&](StepRef /*ref*/, const PlanOp& op) {
-    for (const std::string_view quirk : quirks_of(plan, op)) first_with.try_emplace(quirk, &op);
+  std::map<std::string_view, StepRef> first_with;
+  for_each_op(plan, [&](StepRef ref, const PlanOp& op) {
+    for (const std::string_view quirk : quirks_of(plan, op)) first_with.try_emplace(quirk, ref);
   });
-  for (const auto& [quirk, op] : first_with) {
-    const std::string text = fmt::format("at {}, the executor {}", op->path, quirk);
+  for (const auto& [quirk, ref] : first_with) {
+    const std::string text = fmt::format("at {}, the executor {}", plan.path_of(ref), quirk);
     bool is_mentioned = false;
     for (Finding& finding : findings.all()) {
       if (finding.severity != Severity::error || finding.kind == Kind::runtime_limit ||
@@ -78,7 +78,7 @@ void mention_quirks(const Plan& plan, Findings& findings) {
       is_mentioned = true;
     }
     if (!is_mentioned)
-      findings.add({.kind = Kind::assumed, .severity = Severity::note, .message = text, .line = op->line});
+      findings.add({.kind = Kind::assumed, .severity = Severity::note, .message = text, .line = plan.op(ref).line});
   }
 }
 

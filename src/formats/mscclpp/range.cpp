@@ -108,21 +108,18 @@ class RangeChecker {
     if (!tried_.insert(calls).second) return {};
     count_as_unrolled(plan_, calls, checker_.result.bounds);
     Findings found;
-    try {
-      check_calls(calls, found);
-    } catch (const Undecided& undecided) {
+    if (const std::optional<std::string> reason = attempt([&] { check_calls(calls, found); })) {
       // What was found before that still counts.
-      if (found.all().empty()) throw;
-      checker_.result.reason = undecided.what();
+      if (found.all().empty()) throw Undecided(*reason);
+      checker_.result.reason = *reason;
     }
     return std::move(found).take();
   }
 
   void check_calls(const CallSizes& calls, Findings& found) {
     checker_.begin("building the event graph");
-    const PlanInstance instance(plan_, task_, calls, checker_.deadline);
-    if (const std::optional<Case> lowered = instance.lower(checker_.deadline, found))
-      return checker_.check(*lowered, found);
+    const PlanInstance instance(plan_, task_, calls);
+    if (const std::optional<Case> lowered = instance.lower(found)) return checker_.check(*lowered, found);
     const auto splits_words = [](const AddressFault& fault) { return !fault.overrun; };
     throw Undecided(std::ranges::any_of(instance.execution().faults, splits_words)
                         ? "split words move the wrong bytes, so hangs, races and sums were not checked"
@@ -183,13 +180,12 @@ class RangeChecker {
       bad = size;
       found = std::move(there);
     };
-    try {
+    const std::optional<std::string> reason = attempt([&] {
       while (good / sizes_.step < (bad - 1) / sizes_.step)
         try_size((good / sizes_.step + 1 + (bad - 1) / sizes_.step) / 2 * sizes_.step);
       if (good + sizes_.grain < bad && is_promised(good + sizes_.grain)) try_size(good + sizes_.grain);
-    } catch (const Undecided& undecided) {
-      checker_.result.reason = fmt::format("smaller calls may fail too: {}", undecided.what());
-    }
+    });
+    if (reason) checker_.result.reason = "smaller calls may fail too: " + *reason;
     for (Finding& finding : found) {
       if (!is_fault(finding, checker_.options)) continue;
       finding.from_bytes = plan_.call_bytes(bad);

@@ -132,7 +132,9 @@ class GpuReader {
       for (const JsonInput& id : list["remote_buffer_ids"].items()) buffers.push_back(read_remote_buffer(id, type));
       block.remote_buffers_listed = std::max(block.remote_buffers_listed, buffers.size());
     }
-    for (const JsonInput& op : entry["ops"].items()) {
+    const std::vector<JsonInput> ops = entry["ops"].items();
+    block.ops.reserve(ops.size());
+    for (const JsonInput& op : ops) {
       block.ops.push_back(read_op(op));
       if (block.ops.back().type == OpType::pipeline) read_loop(op, block);
     }
@@ -144,6 +146,7 @@ class GpuReader {
                             entry["iter_context"]["num_chunks"].integer(0, limits::chunks),
                             static_cast<std::int32_t>(body.size()), static_cast<std::int32_t>(block.ops.size() - 1)};
     block.ops.back().loop = loop;
+    block.ops.reserve(block.ops.size() + body.size());
     for (const JsonInput& op : body) {
       block.ops.push_back(read_op(op));
       block.ops.back().loop = loop;
@@ -153,7 +156,7 @@ class GpuReader {
   }
 
   PlanOp read_op(const JsonInput& entry) {
-    PlanOp op{.name = entry["name"].text(), .line = entry.line(), .path = entry.path()};
+    PlanOp op{.name = entry["name"].text(), .line = entry.line()};
     op.type = op_type_names.find(op.name).value_or(OpType::unknown);
     if (op.type == OpType::unknown) return op;
     if (const auto named = entry.find("reduce_op"); named && named->is_text() && named->text() != "sum")

@@ -11,7 +11,10 @@ namespace {
 class PlanReplay : public Replay {
  public:
   PlanReplay(const Plan& plan, const Execution& execution)
-      : plan_(plan), execution_(execution), machine_(plan, execution) {
+      : plan_(plan),
+        execution_(execution),
+        machine_(plan, execution),
+        logs_(execution.counters.size() * execution.calls.size()) {
     syncs_before_.reserve(execution.moves.size());
     for (const Execution::Strand& strand : execution.strands) {
       holders_.push_back({strand.first, strand.first});
@@ -63,7 +66,8 @@ class PlanReplay : public Replay {
 
   std::vector<CounterLog> counters() const override {
     std::vector<CounterLog> logs;
-    for (const auto& [key, log] : logs_) {
+    for (const CounterLog& log : logs_) {
+      if (log.posts.empty() && log.takes.empty()) continue;
       if (log.kind != CounterKind::shut || !is_for_all_its_users(log)) logs.push_back(log);
     }
     return logs;
@@ -122,7 +126,8 @@ class PlanReplay : public Replay {
     const Move& move = execution_[id];
     const PlanCounter& counter = execution_.counters[move.counter->index()];
     const bool is_queue = counter.kind == PlanCounter::Kind::queue;
-    CounterLog& log = logs_[{*move.counter, is_queue ? 0 : execution_.turn(id).call}];
+    CounterLog& log =
+        logs_[move.counter->index() * execution_.calls.size() + (is_queue ? 0 : execution_.turn(id).call)];
     log.kind = is_queue ? CounterKind::queue : is_at_barrier(move) ? CounterKind::shut : CounterKind::count;
     log.initial = counter.initial;
     const EventId event(id.value);
@@ -150,7 +155,8 @@ class PlanReplay : public Replay {
   /// For each move at a barrier, how often its block has passed that before in the call.
   std::map<MoveId, std::int32_t> meetings_;
   std::vector<Holders> holders_;
-  std::map<std::pair<CounterId, std::int32_t>, CounterLog> logs_;
+  /// By counter and call.
+  std::vector<CounterLog> logs_;
 };
 
 }  // namespace

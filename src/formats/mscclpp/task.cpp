@@ -25,7 +25,8 @@ void refuse_unknown_ops(const Plan& plan, Findings& findings) {
            .occurrences = {Occurrence::at(ref)}});
       throw Undecided("a plan with glre cannot run");
     }
-    throw Undecided(fmt::format("{} is the operation {}, which chunkproof does not know", op.path, in_quotes(op.name)));
+    throw Undecided(
+        fmt::format("{} is the operation {}, which chunkproof does not know", plan.path_of(ref), in_quotes(op.name)));
   });
 }
 
@@ -92,7 +93,7 @@ bool lay_out(const Plan& plan, PlanTask& task, Findings& findings) {
 using Misfit = std::pair<std::size_t, std::size_t>;
 
 Misfit misfit_of(const Plan& plan, const PlanTask& task) {
-  const Execution execution = task.unroll(plan, {std::min(task.sizes.first, task.sizes.grain)}, {});
+  const Execution execution = task.unroll(plan, {std::min(task.sizes.first, task.sizes.grain)});
   PlanMachine machine(plan, execution);
   machine.run(nullptr, nullptr);
   const Specification specification(*task.shape, task.root, execution.layout);

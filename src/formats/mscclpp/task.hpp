@@ -21,8 +21,8 @@ struct PlanTask : Goal {
   Addressing addressing(const Plan& plan, CallSizes calls) const {
     return {plan, flows, buffers, placement, std::move(calls)};
   }
-  Execution unroll(const Plan& plan, CallSizes calls, const Deadline& deadline) const {
-    return mscclpp::unroll(addressing(plan, std::move(calls)), deadline);
+  Execution unroll(const Plan& plan, CallSizes calls) const {
+    return mscclpp::unroll(addressing(plan, std::move(calls)));
   }
 };
 

@@ -9,6 +9,7 @@
 #include "formats/mscclpp/program.hpp"
 #include "support/byte_size.hpp"
 #include "support/error.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::cost {
 namespace {
@@ -47,12 +48,11 @@ bool add_sizes(const msccl::Schedule& schedule, const CostRequest& request, File
 
 /// Only the first size that hangs is explained, since the others mostly repeat it.
 bool add_sizes(const mscclpp::Plan& plan, const CostRequest& request, FileCost& file, Findings& findings) {
-  const Deadline deadline(request.options.timeout_seconds);
   file.is_plan = true;
   file.protocol = protocol_of(plan);
   const std::optional<mscclpp::PlanTask> task = prepare(plan, request.options, file.result.subject.emplace(), findings);
   if (!task) return false;
-  const PlanEstimator estimator(plan, *task, request.topology, deadline);
+  const PlanEstimator estimator(plan, *task, request.topology);
   bool has_all = true;
   for (const std::uint64_t bytes : request.sizes) {
     Findings obstacles;
@@ -83,6 +83,7 @@ bool add_sizes(const Program& program, const CostRequest& request, FileCost& fil
 FileCost cost_file(const std::string& path, const CostRequest& request, bool with_figures) {
   FileCost file;
   file.result = guarded(path, [&] {
+    const TimeLimit limit(request.options.timeout_seconds);
     const std::unique_ptr<Program> program = request.reader.load(path);
     if (with_figures) file.figures = program->figures(request.options);
     Findings findings;

@@ -9,18 +9,18 @@
 #include "formats/msccl/task.hpp"
 #include "formats/msccl/writer.hpp"
 #include "ir/editor.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::optimize {
 
-Judge::Judge(NamedSchedule input, const CheckOptions& options)
-    : input_(std::move(input)), deadline_(options.timeout_seconds), duties_{options} {
+Judge::Judge(NamedSchedule input, const CheckOptions& options) : input_(std::move(input)), duties_{options} {
   if (!options.allowed.empty() || options.slots) {
     throw InputError("a rewritten schedule is proved with the real FIFOs and with no finding allowed");
   }
   CheckOptions& asked = duties_.front();
   if (!asked.collective && !asked.mapping && !collective_named(input_.schedule.collective)) asked.safety_only = true;
   const msccl::ScheduleProgram program(input_.schedule);
-  input_result_ = check::check_program(program, with_time_left(asked));
+  input_result_ = check::check_program(program, asked);
   input_result_.file = input_.file;
   if (input_result_.verdict != Verdict::proved) return;
   keep_choices(program, *input_result_.subject, asked);
@@ -42,14 +42,12 @@ void Judge::add_claims_of_file(const CheckOptions& options) {
     for (const std::optional<std::uint64_t> max_bytes : {std::optional<std::uint64_t>(), options.max_bytes}) {
       claim.max_bytes = max_bytes;
       if (max_bytes == options.max_bytes && std::ranges::count(input_result_.subject->placements, placement) > 0) break;
-      if (check::check_program(msccl::ScheduleProgram(input_.schedule), with_time_left(claim)).verdict !=
-          Verdict::proved)
-        continue;
+      if (check::check_program(msccl::ScheduleProgram(input_.schedule), claim).verdict != Verdict::proved) continue;
       duties_.push_back(claim);
       break;
     }
   }
-  deadline_.check();
+  check_time();
 }
 
 std::vector<Layout> Judge::layouts() const {
@@ -67,14 +65,8 @@ std::vector<Layout> Judge::layouts() const {
 }
 
 CheckOptions Judge::options_for(const msccl::Schedule& candidate) const {
-  CheckOptions options = with_time_left(duties_.front());
+  CheckOptions options = duties_.front();
   if (options.mapping) rescale(*options.mapping, input_.schedule.chunks_per_loop, candidate.chunks_per_loop);
-  return options;
-}
-
-CheckOptions Judge::with_time_left(CheckOptions options) const {
-  deadline_.check();
-  options.timeout_seconds = deadline_.seconds_left();
   return options;
 }
 
@@ -83,8 +75,9 @@ Result Judge::compare(const NamedSchedule& candidate, std::optional<Engine> engi
       {input_.file, std::make_shared<msccl::ScheduleProgram>(input_.schedule)},
       {candidate.file, std::make_shared<msccl::ScheduleProgram>(candidate.schedule)}};
   Result result;
+  check_time();
   for (auto duty = duties_.rbegin(); duty != duties_.rend(); ++duty) {
-    CheckOptions options = with_time_left(*duty);
+    CheckOptions options = *duty;
     options.engine = engine;
     result = check_equivalence(stages, options);
     if (result.verdict != Verdict::proved) break;
@@ -96,7 +89,7 @@ std::optional<std::string> Judge::objection(const msccl::Schedule& candidate) co
   const Result result = compare({"the candidate", candidate}, Engine::graph);
   if (result.verdict == Verdict::proved) return std::nullopt;
   if (result.verdict == Verdict::internal_error) throw InternalError(result.reason);
-  deadline_.check();
+  check_time();
   if (result.verdict != Verdict::violated) return result.reason;
   return fmt::format("{}: {}", kind_names[result.findings.front().kind], result.findings.front().message);
 }

@@ -7,7 +7,7 @@
 
 #include "equiv/equiv.hpp"
 #include "formats/msccl/runtime.hpp"
-#include "support/deadline.hpp"
+#include "support/error.hpp"
 
 namespace chunkproof::optimize {
 
@@ -16,7 +16,7 @@ struct NamedSchedule {
   msccl::Schedule schedule;
 };
 
-/// `timeout_seconds` counts for the judge's whole life; its members throw Undecided once that is over.
+/// Its members throw Undecided once time has run out.
 class Judge {
  public:
   /// Checks the input. The other members need it to be proved.
@@ -34,12 +34,10 @@ class Judge {
   Result prove(const std::string& file, const std::string& xml) const;
 
  private:
-  CheckOptions with_time_left(CheckOptions options) const;
   void add_claims_of_file(const CheckOptions& options);
   Result compare(const NamedSchedule& candidate, std::optional<Engine> engine) const;
 
   NamedSchedule input_;
-  Deadline deadline_;
   Result input_result_;
   /// The calls that a candidate must be right for; the first is what the caller asked.
   std::vector<CheckOptions> duties_;

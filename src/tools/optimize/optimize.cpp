@@ -11,6 +11,7 @@
 #include "formats/msccl/writer.hpp"
 #include "support/byte_size.hpp"
 #include "support/files.hpp"
+#include "support/time_limit.hpp"
 #include "tools/optimize/judge.hpp"
 #include "tools/optimize/passes.hpp"
 
@@ -275,6 +276,7 @@ class Optimizer {
 Optimization optimize_file(const std::string& file, const std::string& output, const OptimizeOptions& options) {
   Optimization done;
   Result failure = guarded(file, [&] {
+    const TimeLimit limit(options.check.timeout_seconds);
     const msccl::Schedule input = msccl::read_xml(read_file(file));
     const Judge judge({file, input}, options.check);
     done = judge.input_result().verdict == Verdict::proved ? Optimizer(input, judge, options).run(output)

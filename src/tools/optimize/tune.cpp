@@ -10,6 +10,7 @@
 #include "formats/msccl/writer.hpp"
 #include "support/byte_size.hpp"
 #include "support/files.hpp"
+#include "support/time_limit.hpp"
 #include "tools/optimize/judge.hpp"
 #include "tools/optimize/passes.hpp"
 
@@ -188,6 +189,7 @@ void state_range(msccl::Schedule& schedule, CheckOptions& options) {
 Tuning tune_file(const std::string& file, const std::string& directory, const TuneOptions& options) {
   Tuning tuning;
   Result failure = guarded(file, [&] {
+    const TimeLimit limit(options.check.timeout_seconds);
     msccl::Schedule input = msccl::read_xml(read_file(file));
     TuneOptions own = options;
     state_range(input, own.check);

@@ -4,6 +4,7 @@
 
 #include "analysis/credits.hpp"
 #include "check/contributions.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::repair {
 namespace {
@@ -21,9 +22,9 @@ bool Health::is_better_than(const Health& other) const {
   return level != other.level ? rank_of(level) > rank_of(other.level) : distance < other.distance;
 }
 
-Diagnosis::Diagnosis(const Program& program, const CheckOptions& options, const Deadline& deadline)
-    : options_(options), deadline_(deadline), editor_(program.editor()) {
-  deadline.check();
+Diagnosis::Diagnosis(const Program& program, const CheckOptions& options)
+    : options_(options), editor_(program.editor()) {
+  check_time();
   Subject subject;
   Findings findings;
   task_ = program.prepare(options, subject, findings);
@@ -41,8 +42,8 @@ Diagnosis::Diagnosis(const Program& program, const CheckOptions& options, const 
 /// Stops after a case that hangs. False if one has no graph.
 bool Diagnosis::lower_cases(Findings& findings) {
   for (const Setting& setting : task_->settings(Task::Sample::hardest)) {
-    const auto& instance = instances_.emplace_back(task_->instance(setting, deadline_, findings));
-    std::optional<Case> lowered = instance ? instance->lower(deadline_, findings) : std::nullopt;
+    const auto& instance = instances_.emplace_back(task_->instance(setting, findings));
+    std::optional<Case> lowered = instance ? instance->lower(findings) : std::nullopt;
     if (!lowered) return false;
     if (!cases_.emplace_back(std::move(*lowered)).run_with_holds().is_complete()) break;
   }
@@ -79,7 +80,7 @@ Health Diagnosis::health_of_hang() const {
 
 /// Also notes the races and what the dry run gets wrong.
 Health Diagnosis::judge_data() {
-  races_ = races_along(cases_.front().run, cases_, deadline_);
+  races_ = races_along(cases_.front().run, cases_);
   for (const auto& [earlier, later] : races_) {
     const StepId one = editor_->id_of(earlier);
     const StepId other = editor_->id_of(later);
@@ -112,7 +113,7 @@ std::vector<StepRef> Diagnosis::suspects() const {
     const Instance& instance = *lowered.instance;
     report_wrong_sums({instance.narrator(), instance.layout(), instance.specification(), lowered.graph, lowered.run,
                        analysis::Values(lowered.graph, lowered.run)},
-                      {}, !races_.empty(), *check::make_graph_prover(deadline_), findings);
+                      {}, !races_.empty(), *check::make_graph_prover(), findings);
   }
   std::vector<StepRef> steps;
   for (const Finding& finding : findings.all()) {
@@ -122,10 +123,10 @@ std::vector<StepRef> Diagnosis::suspects() const {
   return steps;
 }
 
-RacingSteps races_along(const Linearization& run, const std::vector<Case>& cases, const Deadline& deadline) {
+RacingSteps races_along(const Linearization& run, const std::vector<Case>& cases) {
   RacingSteps races;
   for (const Case& lowered : cases) {
-    for (const Conflict& race : analysis::scan_for_races(lowered.graph, run, deadline).races)
+    for (const Conflict& race : analysis::scan_for_races(lowered.graph, run).races)
       races.emplace(lowered.graph.step(race.earlier), lowered.graph.step(race.later));
   }
   return races;

@@ -30,7 +30,7 @@ struct Health {
 /// Keeps references to the program, which needs an editor, and to the options.
 class Diagnosis {
  public:
-  Diagnosis(const Program& program, const CheckOptions& options, const Deadline& deadline);
+  Diagnosis(const Program& program, const CheckOptions& options);
 
   const Editor& editor() const { return *editor_; }
   Health health() const { return health_; }
@@ -52,7 +52,6 @@ class Diagnosis {
   std::vector<StepRef> suspects() const;
 
   const CheckOptions& options_;
-  Deadline deadline_;
   std::unique_ptr<Editor> editor_;
   std::unique_ptr<Task> task_;
   std::vector<std::unique_ptr<Instance>> instances_;
@@ -66,6 +65,6 @@ class Diagnosis {
 };
 
 /// The races that `run` shows in any of the cases, which differ only in their cells.
-RacingSteps races_along(const Linearization& run, const std::vector<Case>& cases, const Deadline& deadline);
+RacingSteps races_along(const Linearization& run, const std::vector<Case>& cases);
 
 }  // namespace chunkproof::repair

@@ -4,6 +4,7 @@
 
 #include "check/check.hpp"
 #include "core/verdict.hpp"
+#include "support/time_limit.hpp"
 #include "tools/repair/search.hpp"
 
 namespace chunkproof::repair {
@@ -17,23 +18,21 @@ class Repairer {
         output_(output),
         may_narrow_(options.may_narrow),
         options_(options.check),
-        deadline_(options.check.timeout_seconds),
         reader_(reader),
         text_(reader.text_of(path)),
         program_(reader.read(text_)),
         editor_(editor_of(*program_)) {}
 
   Repair run() && {
-    Result verdict = check::check_program(*program_, options_, {.deadline = deadline_});
+    Result verdict = check::check_program(*program_, options_);
     if (verdict.verdict == Verdict::proved) return {std::move(verdict), std::move(text_)};
     if (verdict.verdict != Verdict::violated) return {std::move(verdict)};
     keep_choices(*program_, *verdict.subject, options_);
-    try {
-      return mend(verdict);
-    } catch (const Undecided& undecided) {
-      verdict.summary = fmt::format("{}; nothing was written", undecided.what());
-      return {std::move(verdict)};
-    }
+    Repair repair;
+    const std::optional<std::string> reason = attempt([&] { repair = mend(verdict); });
+    if (!reason) return repair;
+    verdict.summary = *reason + "; nothing was written";
+    return {std::move(verdict)};
   }
 
  private:
@@ -44,10 +43,10 @@ class Repairer {
           "none for safety alone");
     }
     if (options_.on_stage) options_.on_stage("searching for edits");
-    Search search = search_for_edits(*program_, options_, false, deadline_);
+    Search search = search_for_edits(*program_, options_, false);
     const bool depends_on_size =
         std::ranges::any_of(verdict.findings, [](const Finding& finding) { return finding.from_bytes.has_value(); });
-    if (!search.edits && may_narrow_) search = search_for_edits(*program_, options_, true, deadline_);
+    if (!search.edits && may_narrow_) search = search_for_edits(*program_, options_, true);
     if (!search.edits) {
       throw Undecided(fmt::format("no repair was found within the bound, among {}{}",
                                   counted(search.candidates_tried, "candidate"),
@@ -62,7 +61,7 @@ class Repairer {
     const std::vector<Splice> splices = editor_->splices(text_, edits);
     repair.xml = spliced(text_, splices);
     repair.diff = fmt::format("--- {}\n+++ {}\n{}", path_, output_, diff_hunks(text_, splices));
-    repair.result = check::check_program(*reader_.read(repair.xml), options_, {.deadline = deadline_});
+    repair.result = check::check_program(*reader_.read(repair.xml), options_);
     if (repair.result.verdict == Verdict::proved) return repair;
     const std::string why =
         repair.result.verdict == Verdict::violated ? repair.result.findings.front().message : repair.result.reason;
@@ -73,7 +72,6 @@ class Repairer {
   const std::string& output_;
   bool may_narrow_;
   CheckOptions options_;
-  Deadline deadline_;
   const ProgramReader& reader_;
   std::string text_;
   std::unique_ptr<Program> program_;
@@ -86,6 +84,7 @@ Repair repair_file(const std::string& path, const std::string& output, const Rep
                    const ProgramReader& reader) {
   Repair repair;
   repair.result = guarded(path, [&] {
+    const TimeLimit limit(options.check.timeout_seconds);
     repair = Repairer(path, output, options, reader).run();
     return repair.result;
   });

@@ -8,6 +8,6 @@ namespace chunkproof::repair {
 
 /// Waits that order every race as such a run does; none if Z3 finds no run within a fixed effort. Needs the level
 /// `data`. Some of them may imply others.
-std::vector<Edit> waits_of_a_right_run(const Diagnosis& diagnosis, const Deadline& deadline);
+std::vector<Edit> waits_of_a_right_run(const Diagnosis& diagnosis);
 
 }  // namespace chunkproof::repair

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "encodings/fewest_edits.hpp"
+#include "support/time_limit.hpp"
 #include "tools/repair/right_order.hpp"
 
 namespace chunkproof::repair {
@@ -45,7 +46,6 @@ class Budget {
 
 struct Terms {
   const CheckOptions& options;
-  const Deadline& deadline;
   bool may_narrow = false;
   Budget budget;
   /// That search is dear, and its cost is not counted.
@@ -54,7 +54,7 @@ struct Terms {
 
 bool is_right(const Editor& editor, const Edits& edits, const Terms& terms) {
   const std::unique_ptr<Program> result = editor.edited(edits);
-  return result && Diagnosis(*result, terms.options, terms.deadline).health().level == Health::Level::right;
+  return result && Diagnosis(*result, terms.options).health().level == Health::Level::right;
 }
 
 class Round : public RemedySink {
@@ -70,14 +70,14 @@ class Round : public RemedySink {
     const std::unique_ptr<Program> program = before_.editor().edited({&edit, 1});
     if (!program) return;
     terms_.budget.count_diagnosis();
-    const Diagnosis after(*program, terms_.options, terms_.deadline);
+    const Diagnosis after(*program, terms_.options);
     if (!after.health().is_better_than(before_.health())) return;
     Trial& trial = helpful_.emplace_back(Trial{edit, after.health()});
     std::ranges::set_difference(before_.symptoms(), after.symptoms(), std::back_inserter(trial.mended));
   }
 
   void count_dry_run() final {
-    terms_.deadline.check();
+    check_time();
     terms_.budget.count_dry_run();
   }
 
@@ -95,7 +95,7 @@ class Round : public RemedySink {
       choices.push_back({helpful_[index].edit});
     const bool is_done = !choices.empty() && is_right(before_.editor(), choices.front(), terms_);
     if (!is_done && before_.races().size() > 1 && !std::exchange(terms_.has_sought_right_run, true)) {
-      Edits waits = waits_of_a_right_run(before_, terms_.deadline);
+      Edits waits = waits_of_a_right_run(before_);
       if (!waits.empty()) choices.insert(choices.begin(), std::move(waits));
     }
     return choices;
@@ -122,8 +122,8 @@ class Round : public RemedySink {
     std::set<std::vector<std::uint32_t>> clauses;
     for (const auto& [symptom, edits] : menders) clauses.insert(edits);
     Edits chosen;
-    for (const std::uint32_t index : encodings::fewest_edits(static_cast<std::uint32_t>(kept.size()),
-                                                             {clauses.begin(), clauses.end()}, terms_.deadline)) {
+    for (const std::uint32_t index :
+         encodings::fewest_edits(static_cast<std::uint32_t>(kept.size()), {clauses.begin(), clauses.end()})) {
       chosen.push_back(kept[index]->edit);
     }
     return chosen;
@@ -140,7 +140,7 @@ std::optional<Edits> descend(const Program& program, std::optional<Health> previ
   std::vector<Edits> choices;
   Health health;
   {
-    const Diagnosis diagnosis(program, terms.options, terms.deadline);
+    const Diagnosis diagnosis(program, terms.options);
     health = diagnosis.health();
     if (health.level == Health::Level::right) return Edits();
     if ((previous && !health.is_better_than(*previous)) || rounds == 0 || terms.budget.is_spent()) return std::nullopt;
@@ -171,9 +171,8 @@ void drop_needless(const Editor& editor, Edits& edits, const Terms& terms) {
 
 }  // namespace
 
-Search search_for_edits(const Program& program, const CheckOptions& options, bool may_narrow,
-                        const Deadline& deadline) {
-  Terms terms{options, deadline, may_narrow, Budget(program)};
+Search search_for_edits(const Program& program, const CheckOptions& options, bool may_narrow) {
+  Terms terms{options, may_narrow, Budget(program)};
   std::optional<Edits> edits = descend(program, std::nullopt, most_rounds, most_detours, terms);
   if (edits) drop_needless(*program.editor(), *edits, terms);
   return {std::move(edits), terms.budget.candidates()};

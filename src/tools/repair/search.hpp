@@ -15,6 +15,6 @@ struct Search {
 };
 
 /// Its bound is on work, so it ends alike on every machine. Throws Undecided if time runs out.
-Search search_for_edits(const Program& program, const CheckOptions& options, bool may_narrow, const Deadline& deadline);
+Search search_for_edits(const Program& program, const CheckOptions& options, bool may_narrow);
 
 }  // namespace chunkproof::repair

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "check/check.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::shrink {
 namespace {
@@ -52,11 +53,10 @@ std::vector<StepNumber> with_past(const Outline& outline, const std::vector<Step
 
 class Reducer {
  public:
-  Reducer(const Original& original, CheckOptions options, const Deadline& deadline)
+  Reducer(const Original& original, CheckOptions options)
       : original_(original),
         outline_(original.target.outline()),
         options_(std::move(options)),
-        deadline_(deadline),
         best_(original.target.whole()) {
     best_.placement = original.placement;
     options_.engine = Engine::graph;
@@ -68,12 +68,7 @@ class Reducer {
 
   Reduction run() && {
     if (!accept(best_)) throw Undecided("the finding depends on how the file is spelled, so it cannot be shrunk");
-    bool is_finished = true;
-    try {
-      take_out_parts();
-    } catch (const Undecided&) {
-      is_finished = false;
-    }
+    const bool is_finished = !attempt([&] { take_out_parts(); });
     return {original_.editor.excerpt(outline_, best_), tried_, is_finished};
   }
 
@@ -160,7 +155,7 @@ class Reducer {
 
   /// Makes `candidate` the best if it keeps the finding.
   bool accept(Selection candidate) {
-    deadline_.check();
+    check_time();
     ++tried_;
     const Excerpt excerpt = original_.editor.excerpt(outline_, candidate);
     const std::optional<Result> result = judge(excerpt);
@@ -178,7 +173,7 @@ class Reducer {
     try {
       const std::unique_ptr<Program> reread =
           original_.target.quoted_line() == 0 ? nullptr : original_.reader.read(excerpt_text(original_, excerpt));
-      return check::check_program(reread ? *reread : *excerpt.program, options_, {.deadline = deadline_});
+      return check::check_program(reread ? *reread : *excerpt.program, options_);
     } catch (const InputError&) {
       return std::nullopt;
     }
@@ -187,7 +182,6 @@ class Reducer {
   const Original& original_;
   const Outline& outline_;
   CheckOptions options_;
-  const Deadline& deadline_;
   std::vector<StepNumber> order_;
   Selection best_;
   std::optional<Noise> noise_;
@@ -196,8 +190,8 @@ class Reducer {
 
 }  // namespace
 
-Reduction reduce(const Original& original, const CheckOptions& options, const Deadline& deadline) {
-  return Reducer(original, options, deadline).run();
+Reduction reduce(const Original& original, const CheckOptions& options) {
+  return Reducer(original, options).run();
 }
 
 std::string excerpt_text(const Original& original, const Excerpt& excerpt) {

@@ -25,7 +25,7 @@ struct Reduction {
 };
 
 /// Throws Undecided if the finding does not survive being written anew.
-Reduction reduce(const Original& original, const CheckOptions& options, const Deadline& deadline);
+Reduction reduce(const Original& original, const CheckOptions& options);
 
 /// Says where each step comes from, and quotes a fault that lies in the file's spelling.
 std::string excerpt_text(const Original& original, const Excerpt& excerpt);

@@ -4,6 +4,7 @@
 
 #include "check/check.hpp"
 #include "core/verdict.hpp"
+#include "support/time_limit.hpp"
 #include "tools/shrink/reduction.hpp"
 
 namespace chunkproof::shrink {
@@ -43,7 +44,7 @@ std::string quiet_options_for(Kind kept, const Result& result, const CheckOption
 }
 
 Shrunk shrink_program(const std::string& text, const ShrinkOptions& options, const ProgramReader& reader) {
-  const Deadline deadline(options.check.timeout_seconds);
+  std::optional<TimeLimit> limit(std::in_place, options.check.timeout_seconds);
   const std::unique_ptr<Program> program = reader.read(text);
   const std::unique_ptr<Editor> editor = program->editor();
   if (!editor) throw InputError("shrink takes MSCCL XML, and this is an MSCCL++ plan");
@@ -54,13 +55,23 @@ Shrunk shrink_program(const std::string& text, const ShrinkOptions& options, con
   Original original{reader, text, *editor, {editor->outline(), chosen_error(verdict, options.kind)}};
   if (!program->names_placement(options.check)) original.placement = verdict.subject->placements.front();
   const Target& target = original.target;
-  const auto [excerpt, tried, is_finished] = reduce(original, options.check, deadline);
+  // What is left when time runs out must still be checked, which takes no longer than the first check did.
+  std::optional<double> for_last_check;
+  if (const std::optional<double> left = seconds_left()) {
+    const double spent = *options.check.timeout_seconds - *left;
+    limit.emplace(*left - spent);
+    for_last_check = std::min(spent, *left) + seconds_of_grace;
+  }
+  const auto [excerpt, tried, is_finished] = reduce(original, options.check);
+  limit.emplace(for_last_check);
 
   Shrunk shrunk{.xml = excerpt_text(original, excerpt),
                 .original_steps = program->step_count(),
                 .candidates_tried = tried,
                 .is_finished = is_finished};
-  shrunk.result = check::check_program(*reader.read(*shrunk.xml), options.check);
+  CheckOptions last = options.check;
+  last.timeout_seconds = for_last_check;
+  shrunk.result = check::check_program(*reader.read(*shrunk.xml), last);
   const std::optional<std::size_t> kept = target.find_in(shrunk.result, excerpt);
   if (!kept) throw Undecided("the shrunk schedule was not confirmed to have the finding, so nothing was written");
   shrunk.kept = *kept;

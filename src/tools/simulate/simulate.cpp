@@ -147,13 +147,12 @@ Result interpret(const Program& program, const CheckOptions& options,
                  const std::function<void(const Task&, Findings&)>& run) {
   Result result{.engine = Engine::interpreter};
   Findings findings;
-  try {
+  const std::optional<std::string> reason = attempt([&] {
     const std::unique_ptr<Task> task = program.prepare(options, result.subject.emplace(), findings);
     if (!task) give_up(program);
     run(*task, findings);
-  } catch (const Undecided& undecided) {
-    result.reason = undecided.what();
-  }
+  });
+  result.reason = reason.value_or("");
   conclude(result, std::move(findings), options);
   return result;
 }
@@ -164,7 +163,7 @@ Result run_at_random(const Program& program, const CheckOptions& options, std::u
   Random random(seed);
   return interpret(program, options, [&](const Task& task, Findings& findings) {
     for (const Setting& setting : task.settings(Task::Sample::hardest)) {
-      const std::unique_ptr<Instance> instance = task.instance(setting, {}, findings);
+      const std::unique_ptr<Instance> instance = task.instance(setting, findings);
       if (!instance) give_up(program);
       observe_random_run(*instance, random, findings);
     }
@@ -176,7 +175,7 @@ Result replay(const Program& program, const CheckOptions& options, const std::ve
     for (const Finding& finding : stored) {
       const Counterexample& run = *finding.counterexample;
       const std::unique_ptr<Instance> instance =
-          task.instance({*finding.placement, run.fifos, run.chunk_bytes}, {}, findings);
+          task.instance({*finding.placement, run.fifos, run.chunk_bytes}, findings);
       if (instance && observe_stored_run(*instance, finding, findings)) continue;
       throw InputError(
           fmt::format("the stored {} trace does not lead to that fault here: the schedule has changed, or the options "

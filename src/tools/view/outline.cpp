@@ -139,7 +139,7 @@ bool outline(const mscclpp::Plan& plan, std::string_view /*text*/, const Result&
   const Excerpt excerpt(plan.op_count(), result, budget, view);
   for_each_op(plan, [&](StepRef ref, const mscclpp::PlanOp& op) {
     if (!excerpt.has(ref)) return;
-    view.steps.try_emplace(ref, Box{op.name, op_text(op), op.line, op.path});
+    view.steps.try_emplace(ref, Box{op.name, op_text(op), op.line, plan.path_of(ref)});
     tie_to_caller(plan, ref, view);
   });
   for (Rank rank(0); rank.value < plan.ranks(); ++rank.value) {

@@ -30,7 +30,7 @@ Run run_of(const Program& program, CheckOptions options, const Script& script, B
     Setting setting = task->settings(Task::Sample::simplest).front();
     if (script.finding != nullptr)
       setting = {setting.placement, script.finding->counterexample->fifos, script.finding->counterexample->chunk_bytes};
-    instance = task->instance(setting, Deadline(options.timeout_seconds), reported_already);
+    instance = task->instance(setting, reported_already);
   }
   if (!instance) throw Undecided(fmt::format("the {} cannot run as it is", program.noun()));
   return with_syntax_of(program, [&](const auto& syntax) { return record_run(syntax, *instance, script, budget); });

@@ -5,6 +5,7 @@
 #include "analysis/counters.hpp"
 #include "core/verdict.hpp"
 #include "ir/format.hpp"
+#include "support/time_limit.hpp"
 #include "tools/why/derivation.hpp"
 #include "tools/why/ordering.hpp"
 #include "tools/why/question.hpp"
@@ -15,7 +16,7 @@ namespace {
 class Answerer {
  public:
   Answerer(const Program& program, const WhyQuestion& question, const CheckOptions& options)
-      : program_(program), question_(question), options_(options), deadline_(options.timeout_seconds) {}
+      : program_(program), question_(question), options_(options) {}
 
   Answer run() && {
     if (ask()) return std::move(answer_);
@@ -34,8 +35,8 @@ class Answerer {
     const std::vector<std::int64_t> least = task->settings(simplest).front().chunk_bytes;
     const bool size_matters = !least.empty() && least.front() != task->settings(hardest).front().chunk_bytes.front();
     for (const Setting& setting : task->settings(question_.chunk ? simplest : hardest)) {
-      const std::unique_ptr<Instance> instance = task->instance(setting, deadline_, findings_);
-      const std::optional<Case> lowered = instance ? instance->lower(deadline_, findings_) : std::nullopt;
+      const std::unique_ptr<Instance> instance = task->instance(setting, findings_);
+      const std::optional<Case> lowered = instance ? instance->lower(findings_) : std::nullopt;
       if (!lowered) return false;
       if (size_matters) note(fmt::format("this is for chunks of {} bytes", setting.chunk_bytes.front()));
       if (!lowered->run_with_holds().is_complete()) {
@@ -91,14 +92,13 @@ class Answerer {
   void derive_chunk(const check::Model& model) {
     const std::vector<Location> cells = cells_named(*question_.chunk, model.layout);
     const analysis::RaceScan scan =
-        model.run.is_complete() ? analysis::scan_for_races(model.graph, model.run, deadline_) : analysis::RaceScan();
+        model.run.is_complete() ? analysis::scan_for_races(model.graph, model.run) : analysis::RaceScan();
     for (const Location cell : cells) answer_.derivations.push_back(derive(model, scan, cell));
   }
 
   const Program& program_;
   const WhyQuestion& question_;
   const CheckOptions& options_;
-  Deadline deadline_;
   Subject subject_;
   Findings findings_;
   Answer answer_;
@@ -112,6 +112,7 @@ Answer answer_for_file(const ProgramReader& reader, const std::string& path, con
   Result result = guarded(path, [&] {
     if (question.steps.size() != (question.chunk ? 0 : 2))
       throw InputError("name two steps as rank:block:step, or one chunk with --chunk");
+    const TimeLimit limit(options.timeout_seconds);
     answer = Answerer(*reader.load(path), question, options).run();
     return answer.obstacle.value_or(Result());
   });

@@ -161,7 +161,7 @@ TEST_CASE("every mutant of the four usual kinds is mended by one edit") {
 }
 
 TEST_CASE("Z3 picks the two edits that suffice, not the one that mends the most") {
-  CHECK(encodings::fewest_edits(3, {{0, 1}, {0, 1}, {0, 2}, {0, 2}, {1}, {2}}, {}) == std::vector<std::uint32_t>{1, 2});
+  CHECK(encodings::fewest_edits(3, {{0, 1}, {0, 1}, {0, 2}, {0, 2}, {1}, {2}}) == std::vector<std::uint32_t>{1, 2});
 }
 
 TEST_CASE("a diff has a line of context, and joins hunks that touch") {

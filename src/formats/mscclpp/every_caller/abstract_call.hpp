@@ -8,8 +8,8 @@
 namespace chunkproof::mscclpp {
 
 struct AbstractCall {
-  AbstractCall(const Plan& plan, const PlanTask& task, Execution unrolled, const Deadline& deadline)
-      : instance(plan, task, std::move(unrolled)), lowered(instance.lower(deadline, nullptr)) {}
+  AbstractCall(const Plan& plan, const PlanTask& task, Execution unrolled)
+      : instance(plan, task, std::move(unrolled)), lowered(instance.lower(nullptr)) {}
 
   const Execution& execution() const { return instance.execution(); }
 

@@ -1,13 +1,13 @@
 #include "formats/mscclpp/every_caller/any_hang.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "analysis/counters.hpp"
 #include "analysis/credits.hpp"
 #include "analysis/slices.hpp"
 #include "formats/mscclpp/lowering.hpp"
 #include "formats/mscclpp/unrolling/move_index.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::mscclpp {
 namespace {
@@ -30,37 +30,45 @@ std::vector<std::size_t> entries_of(const Execution& execution) {
 }  // namespace
 
 void HangSearch::add(const AbstractCall& call) {
-  const EventGraph matched = call.lowered->graph.matching_is_fixed()
-                                 ? EventGraph()
-                                 : analysis::with_matching_of(call.lowered->graph, call.lowered->run);
-  const EventGraph& graph = call.lowered->graph.matching_is_fixed() ? call.lowered->graph : matched;
+  const std::vector<Counter>& counters = call.lowered->graph.counters;
+  const bool has_fixed_packets = std::ranges::count(counters, CounterKind::flag, &Counter::kind) == 0;
+  const EventGraph matched =
+      has_fixed_packets ? EventGraph() : analysis::with_matching_of(call.lowered->graph, call.lowered->run);
+  const EventGraph& graph = has_fixed_packets ? call.lowered->graph : matched;
   const std::vector<std::size_t> entries = entries_of(call.execution());
   for (EventId event(0); event.index() < graph.events.size(); ++event.value) {
     for (const Edge& edge : graph.edges.into(event)) {
-      if (edge.kind == EdgeKind::message)
-        waits_.insert({graph.step(edge.from), entries[edge.from.index()], graph.step(event)});
+      if (edge.kind != EdgeKind::message) continue;
+      std::vector<Sender>& senders = senders_[task_.flows.number_of(graph.step(event))];
+      const Sender sender{graph.step(edge.from), entries[edge.from.index()]};
+      const auto place = std::ranges::lower_bound(senders, sender);
+      if (place == senders.end() || *place != sender) senders.insert(place, sender);
     }
   }
 }
 
 AbstractCall HangSearch::outline(std::int64_t most_rounds) const {
-  std::map<StepRef, std::vector<Transfer>> transfers;
+  std::vector<std::vector<Transfer>> transfers(senders_.size());
   const auto transfers_of = [&](StepRef step) -> std::vector<Transfer>& {
     const PlanOp& op = plan_.op(step);
-    const Transfer one_packet{.bytes = 1, .width = Width::packet, .distances = {0}};
-    return transfers.try_emplace(step, op.is_queued() ? op.destinations.size() : 1, one_packet).first->second;
+    std::vector<Transfer>& own = transfers[task_.flows.number_of(step)];
+    if (own.empty())
+      own.assign(op.is_queued() ? op.destinations.size() : 1, {.bytes = 1, .width = Width::packet, .distances = {0}});
+    return own;
   };
   std::int64_t next = 0;
-  for (const PacketWait& wait : waits_) {
-    const Address own_packet{wait.poller.rank, Buffer::scratch, true, next++};
-    transfers_of(wait.sender)[wait.entry].destinations.push_back(own_packet);
-    transfers_of(wait.poller).front().sources.push_back(own_packet);
-  }
+  for_each_op(plan_, [&](StepRef poller, const PlanOp& /*op*/) {
+    for (const Sender& sender : senders_[task_.flows.number_of(poller)]) {
+      const Address own_packet{poller.rank, Buffer::scratch, true, next++};
+      transfers_of(sender.step)[sender.entry].destinations.push_back(own_packet);
+      transfers_of(poller).front().sources.push_back(own_packet);
+    }
+  });
   const Unrolling unrolling{[&](const PlanOp::Loop& loop, std::int32_t /*call*/) {
                               return std::min(most_rounds, rounds_of(loop, task_.sizes.most).value);
                             },
                             [&](const Turn& turn) { return transfers_of(turn.step); }};
-  return {plan_, task_, unroll(task_.addressing(plan_, {1}), unrolling, checker_.deadline), checker_.deadline};
+  return {plan_, task_, unroll(task_.addressing(plan_, {1}), unrolling)};
 }
 
 RoundSurvey HangSearch::survey() const {
@@ -83,17 +91,22 @@ bool HangSearch::ends(const AbstractCall& call) {
 bool HangSearch::has_only_uniform_cycles(const AbstractCall& call) const {
   const Execution& execution = call.execution();
   const MoveIndex index(execution);
-  std::map<std::pair<StepRef, std::int32_t>, std::size_t> nodes;
-  std::vector<std::size_t> node_of;
-  for (MoveId move(0); move.index() < execution.moves.size(); ++move.value) {
-    const Action action = index.action_of(move);
-    node_of.push_back(nodes.try_emplace({action.step, action.part->lane}, nodes.size()).first->second);
+  // Moves are one node if they have one place in the turns of one operation. All those turns are alike.
+  std::vector<std::size_t> node_of(execution.moves.size());
+  std::vector<std::size_t> first_node(senders_.size());
+  std::size_t nodes = 0;
+  for (TurnId id(0); id.index() < execution.turns.size(); ++id.value) {
+    const Turn& turn = execution.turns[id.index()];
+    const std::size_t first = turn.round == 0 ? nodes : first_node[task_.flows.number_of(turn.step)];
+    if (turn.step.block != caller_block) first_node[task_.flows.number_of(turn.step)] = first;
+    std::size_t next = first;
+    for (const MoveId move : index.moves_of(id)) node_of[move.index()] = next++;
+    nodes = std::max(nodes, next);
   }
   const auto pace_of = [&](const Turn& turn) {
     const bool is_in_loop = turn.step.block != caller_block && plan_.op(turn.step).is_in_loop;
     return is_in_loop ? std::optional(plan_.op(turn.step).loop.pace()) : std::nullopt;
   };
-  std::set<std::tuple<std::size_t, std::size_t, bool>> seen;
   std::vector<std::tuple<std::size_t, std::size_t, bool>> folded;
   const Precedence held =
       with_arcs(analysis::with_matching_of(call.lowered->graph, call.lowered->run).edges, call.lowered->holds);
@@ -102,18 +115,17 @@ bool HangSearch::has_only_uniform_cycles(const AbstractCall& call) const {
     for (const Edge& edge : held.into(event)) {
       const Turn& from = execution.turn(move_of(edge.from));
       const bool is_uniform = from.round <= to.round && pace_of(from) && pace_of(from) == pace_of(to);
-      const std::tuple arc(node_of[edge.from.index()], node_of[event.index()], is_uniform);
-      if (seen.insert(arc).second) folded.push_back(arc);
+      folded.emplace_back(node_of[edge.from.index()], node_of[event.index()], is_uniform);
     }
   }
 
-  std::vector<std::size_t> levels(nodes.size());
-  for (std::size_t pass = 0; pass <= nodes.size(); ++pass) {
-    checker_.deadline.check();
+  std::vector<std::size_t> levels(nodes);
+  for (std::size_t pass = 0; pass <= nodes; ++pass) {
+    check_time();
     bool has_risen = false;
     for (const auto& [from, to, is_uniform] : folded) {
       const std::size_t least = levels[from] + (is_uniform ? 0 : 1);
-      if (least > nodes.size()) return false;
+      if (least > nodes) return false;
       has_risen = has_risen || levels[to] < least;
       levels[to] = std::max(levels[to], least);
     }

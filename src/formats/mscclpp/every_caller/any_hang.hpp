@@ -9,8 +9,6 @@
 // cycle, at any number of rounds, folds to one with an edge that is not uniform.
 #pragma once
 
-#include <set>
-
 #include "formats/mscclpp/every_caller/abstract_call.hpp"
 #include "formats/mscclpp/every_caller/rounds.hpp"
 #include "formats/mscclpp/task.hpp"
@@ -20,7 +18,8 @@ namespace chunkproof::mscclpp {
 
 class HangSearch {
  public:
-  HangSearch(const Plan& plan, const PlanTask& task, Checker& checker) : plan_(plan), task_(task), checker_(checker) {}
+  HangSearch(const Plan& plan, const PlanTask& task, Checker& checker)
+      : plan_(plan), task_(task), checker_(checker), senders_(plan.op_count()) {}
 
   /// Takes in which operations wait for which in a class of positions.
   void add(const AbstractCall& call);
@@ -32,13 +31,12 @@ class HangSearch {
   Outcome search(const RoundSurvey& survey);
 
  private:
-  struct PacketWait {
-    StepRef sender;
+  struct Sender {
+    StepRef step;
     /// Which of its requests, if it queues them.
     std::size_t entry = 0;
-    StepRef poller;
 
-    auto operator<=>(const PacketWait&) const = default;
+    auto operator<=>(const Sender&) const = default;
   };
 
   /// One call in which only the waits for packets are left of the data operations. No pipeline has more rounds than
@@ -50,7 +48,8 @@ class HangSearch {
   const Plan& plan_;
   const PlanTask& task_;
   Checker& checker_;
-  std::set<PacketWait> waits_;
+  /// For each operation, in ascending order, those whose packets it polls for.
+  std::vector<std::vector<Sender>> senders_;
 };
 
 }  // namespace chunkproof::mscclpp

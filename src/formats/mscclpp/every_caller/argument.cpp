@@ -84,6 +84,7 @@ class Argument {
     for_each_flow(plan_, task_.flows, [&](StepRef step, const PlanOp& op, const Flow& flow) {
       repeats_packets = repeats_packets || (op.is_in_loop && !op.has_window());
       flow.for_each_end([&](const FlowEnd& end, bool /*is_written*/) {
+        if (end.buffer == Buffer::scratch) scratch_kinds_.insert(end.is_packets);
         if (end.buffer != Buffer::scratch || !plan_.alternates_scratch) return;
         halves_followed_.insert(end.follows_half);
         const auto chunks = [&](Rank rank) { return chunks_in_half(plan_, rank, task_.placement); };
@@ -107,6 +108,7 @@ class Argument {
     Suspects runs_past;
     // Most splits show in the first rounds, where the question is far easier.
     for (const Amount& round : {Amount(0), Amount(1), Amount(2), Amount(3), questions_.round()}) {
+      if (!may_split && round.arithmetic == nullptr) continue;
       for_each_flow(plan_, task_.flows, [&](StepRef step, const PlanOp& op, const Flow& flow) {
         const Offsets offsets(plan_, step, size, round);
         const auto is_run = [&] { return op.has_window() ? round < rounds_of(op.loop, size) : known(true); };
@@ -124,6 +126,7 @@ class Argument {
     struct Spans {
       ScratchSpans plain, packets, plain_written, packets_read;
     };
+    if (scratch_kinds_.size() < 2) return true;
     std::map<Rank, Spans> by_owner;
     for_each_flow(plan_, task_.flows, [&](StepRef step, const PlanOp& /*op*/, const Flow& flow) {
       flow.for_each_end([&](const FlowEnd& end, bool is_written) {
@@ -167,8 +170,7 @@ class Argument {
         return std::nullopt;
       }
       const PositionClass positions(plan_, task_.flows, chunk_bytes, byte);
-      const AbstractCall call(plan_, task_, positions.unroll(task_.addressing(plan_, one_byte_each), checker_.deadline),
-                              checker_.deadline);
+      const AbstractCall call(plan_, task_, positions.unroll(task_.addressing(plan_, one_byte_each)));
       moves += call.execution().moves.size();
       const bool is_unsettled = call.lowered && rounds_.uses_counters && !call.has_fixed_waits();
       has_unsettled_rounds_ = has_unsettled_rounds_ || is_unsettled;
@@ -236,6 +238,8 @@ class Argument {
   CallOrder calls_;
   RoundSurvey rounds_;
   std::set<bool> halves_followed_;
+  /// Packets or plain data.
+  std::set<bool> scratch_kinds_;
   bool has_all_classes_ = true;
   bool has_unsettled_rounds_ = false;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/mscclpp/lowering.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::mscclpp {
 namespace {
@@ -32,18 +33,26 @@ class CallOrder::Reach {
     for (std::size_t word = 0; word < words_; ++word)
       bits_[to.index() * words_ + word] |= bits_[from.index() * words_ + word];
   }
-  RankSet of(EventId event) const {
-    const std::uint64_t* first = &bits_[event.index() * words_];
-    return {first, first + words_};
-  }
+  std::span<const std::uint64_t> of(EventId event) const { return {&bits_[event.index() * words_], words_}; }
 
  private:
   std::size_t words_;
   std::vector<std::uint64_t> bits_;
 };
 
+CallOrder::CallOrder(const Plan& plan, const Flows& flows)
+    : plan_(plan), flows_(flows), rank_sets_(1), uses_(plan.gpus.size()), last_sets_(plan.op_count()) {}
+
+CallOrder::RankSetId CallOrder::number_of(std::span<const std::uint64_t> ranks, RankSetId likely) {
+  if (std::ranges::equal(ranks, rank_sets_[likely.index()])) return likely;
+  const auto [known, is_new] = numbers_.try_emplace({ranks.begin(), ranks.end()}, rank_sets_.size());
+  if (is_new) rank_sets_.push_back(known->first);
+  return known->second;
+}
+
 void CallOrder::add(const Execution& execution, const EventGraph& graph, const Linearization& run,
                     std::int64_t chunk_bytes) {
+  if (!plan_.reuses_scratch && std::ranges::count(plan_.gpus, 0, &PlanGpu::scratch_chunks) == plan_.ranks()) return;
   Reach launches(graph.events.size(), plan_.ranks());
   Reach returns(graph.events.size(), plan_.ranks());
   // Under any matching, a wait follows some signal of its call, and every signal precedes the last wait.
@@ -64,63 +73,96 @@ void CallOrder::add(const Execution& execution, const EventGraph& graph, const L
     for (const Edge& edge : graph.edges.into(event)) launches.pass_on(edge.from, event);
     if (operation != Operation::exit) continue;
     returns.add(event, graph.step(event).rank);
-    passage[graph.step(event).rank.index()] = launches.of(event);
+    passage[graph.step(event).rank.index()].assign(launches.of(event).begin(), launches.of(event).end());
   }
   passages_.try_emplace(std::move(passage), chunk_bytes);
 
+  RankSetId its_returns;
+  RankSetId its_launches;
   for (auto event = events.rbegin(); event != events.rend(); ++event) {
+    tick();
     for (const Edge& edge : graph.edges.into(*event)) returns.pass_on(*event, edge.from);
     const EventKind kind = graph[*event].kind;
-    if ((kind == EventKind::load || kind == EventKind::store) &&
-        execution.layout.location(*graph[*event].cell).chunk.buffer == Buffer::scratch)
-      add_access(execution, move_of(*event), returns.of(*event), launches.of(*event));
+    if ((kind != EventKind::load && kind != EventKind::store) ||
+        execution.layout.location(*graph[*event].cell).chunk.buffer != Buffer::scratch)
+      continue;
+    its_returns = number_of(returns.of(*event), its_returns);
+    its_launches = number_of(launches.of(*event), its_launches);
+    add_access(execution, move_of(*event), its_returns, its_launches);
   }
 }
 
-void CallOrder::add_access(const Execution& execution, MoveId move, const RankSet& returns, const RankSet& launches) {
+void CallOrder::add_access(const Execution& execution, MoveId move, RankSetId returns, RankSetId launches) {
   const StepRef step = execution.turn(move).step;
   const CellId cell = *execution[move].cell;
   const Rank owner = execution.layout.location(cell).rank;
   const CellExtent& extent = execution.extents[cell.index()];
   const bool writes = execution[move].operation == Operation::store || execution[move].operation == Operation::stamp;
+  auto& last_sets = last_sets_[flows_.number_of(step)];
+  std::size_t chunks = 0;
   for (const Flow& flow : flows_.of(step)) {
-    for (const FlowEnd& end : writes ? flow.destinations : flow.sources) {
-      const std::int64_t chunk = extent.byte - end.first.offset;
-      if (end.rank != owner || end.buffer != Buffer::scratch || end.is_packets != extent.is_packets || chunk < 0 ||
+    flow.for_each_end([&](const FlowEnd& end, bool is_written) {
+      if (end.buffer != Buffer::scratch) return;
+      const std::size_t first = std::exchange(chunks, chunks + flow.size);
+      const auto chunk = static_cast<std::int32_t>(extent.byte - end.first.offset);
+      if (is_written != writes || end.rank != owner || end.is_packets != extent.is_packets || chunk < 0 ||
           chunk >= flow.size)
-        continue;
-      ScratchSpan span = span_of(plan_, step, flow, end);
-      span.chunk = chunk;
-      scratches_[owner].by_returns[{returns, writes, end.follows_half}].insert(span);
-      scratches_[owner].by_launches[{launches, writes, end.follows_half}].insert(span);
-    }
+        return;
+      if (last_sets.size() < chunks) last_sets.resize(chunks);
+      const std::pair<Maybe<RankSetId>, RankSetId> sets{returns, launches};
+      if (std::exchange(last_sets[first + chunk], sets) != sets)
+        uses_[owner.index()].push_back({step, &flow, &end, chunk, writes, returns, launches});
+    });
   }
 }
 
-void CallOrder::add_unordered(const Groups::value_type& earlier, const Groups::value_type& later,
-                              std::set<Unordered>& found) const {
-  const RankSet& returns = earlier.first.ranks;
-  const RankSet& launches = later.first.ranks;
-  if ((!earlier.first.writes && !later.first.writes) || share_a_rank(returns, launches)) return;
-  if (!earlier.first.follows_half || !later.first.follows_half) {
+std::vector<CallOrder::Group> CallOrder::groups_of(const std::vector<Use>& uses, RankSetId Use::* ranks) const {
+  std::vector<Group> groups;
+  std::map<std::tuple<RankSetId, bool, bool>, std::size_t> places;
+  for (const Use& use : uses) {
+    const auto [place, is_new] = places.try_emplace({use.*ranks, use.writes, use.end->follows_half}, groups.size());
+    if (is_new) groups.push_back({&rank_sets_[(use.*ranks).index()], use.writes, use.end->follows_half});
+    groups[place->second].uses.push_back(&use);
+  }
+  return groups;
+}
+
+ScratchSpans CallOrder::spans_of(const Group& group) const {
+  ScratchSpans spans;
+  for (const Use* use : group.uses) {
+    tick();
+    ScratchSpan span = span_of(plan_, use->step, *use->flow, *use->end);
+    span.chunk = use->chunk;
+    spans.insert(span);
+  }
+  return spans;
+}
+
+void CallOrder::add_unordered(const Group& earlier, const Group& later, std::set<Unordered>& found) const {
+  const RankSet& returns = *earlier.ranks;
+  const RankSet& launches = *later.ranks;
+  if ((!earlier.writes && !later.writes) || share_a_rank(returns, launches)) return;
+  if (!earlier.follows_half || !later.follows_half) {
     // One that follows the half meets one that does not only while it is in the first.
-    const std::int32_t call = later.first.follows_half ? 1 : 0;
-    found.insert({earlier.second, later.second, call, call + 1});
+    const std::int32_t call = later.follows_half ? 1 : 0;
+    found.insert({spans_of(earlier), spans_of(later), call, call + 1});
     return;
   }
   for (const auto& [passage, chunk_bytes] : passages_) {
     bool leads_through = false;
     for (std::size_t rank = 0; rank < passage.size() && !leads_through; ++rank)
       leads_through = has_rank(launches, rank) && share_a_rank(returns, passage[rank]);
-    if (!leads_through) found.insert({earlier.second, later.second, 0, 2, chunk_bytes});
+    if (!leads_through) found.insert({spans_of(earlier), spans_of(later), 0, 2, chunk_bytes});
   }
 }
 
 std::set<CallOrder::Unordered> CallOrder::unordered() const {
   std::set<Unordered> found;
-  for (const auto& [owner, scratch] : scratches_) {
-    for (const Groups::value_type& earlier : scratch.by_returns) {
-      for (const Groups::value_type& later : scratch.by_launches) add_unordered(earlier, later, found);
+  for (const std::vector<Use>& uses : uses_) {
+    const std::vector<Group> by_launches = groups_of(uses, &Use::launches);
+    for (const Group& earlier : groups_of(uses, &Use::returns)) {
+      check_time();
+      for (const Group& later : by_launches) add_unordered(earlier, later, found);
     }
   }
   return found;

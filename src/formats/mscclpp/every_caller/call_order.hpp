@@ -33,7 +33,7 @@ class CallOrder {
     auto operator<=>(const Unordered&) const = default;
   };
 
-  CallOrder(const Plan& plan, const Flows& flows) : plan_(plan), flows_(flows) {}
+  CallOrder(const Plan& plan, const Flows& flows);
 
   /// Takes in the first call of a class of positions that occurs in chunks of `chunk_bytes`.
   void add(const Execution& execution, const EventGraph& graph, const Linearization& run, std::int64_t chunk_bytes);
@@ -46,27 +46,40 @@ class CallOrder {
   using RankSet = std::vector<std::uint64_t>;
   /// For each rank's return, the launches that it follows.
   using Passage = std::vector<RankSet>;
+  using RankSetId = Id<struct RankSetTag>;
+
+  /// One chunk of an operand in scratch, with the sets that it has in some class.
+  struct Use {
+    StepRef step;
+    const Flow* flow = nullptr;
+    const FlowEnd* end = nullptr;
+    std::int32_t chunk = 0;
+    bool writes = false;
+    RankSetId returns;
+    RankSetId launches;
+  };
   struct Group {
-    RankSet ranks;
+    const RankSet* ranks = nullptr;
     bool writes = false;
     bool follows_half = false;
-
-    auto operator<=>(const Group&) const = default;
-  };
-  using Groups = std::map<Group, ScratchSpans>;
-  struct Scratch {
-    Groups by_returns;
-    Groups by_launches;
+    std::vector<const Use*> uses;
   };
   class Reach;
 
-  void add_access(const Execution& execution, MoveId move, const RankSet& returns, const RankSet& launches);
-  void add_unordered(const Groups::value_type& earlier, const Groups::value_type& later,
-                     std::set<Unordered>& found) const;
+  RankSetId number_of(std::span<const std::uint64_t> ranks, RankSetId likely);
+  void add_access(const Execution& execution, MoveId move, RankSetId returns, RankSetId launches);
+  std::vector<Group> groups_of(const std::vector<Use>& uses, RankSetId Use::* ranks) const;
+  void add_unordered(const Group& earlier, const Group& later, std::set<Unordered>& found) const;
+  ScratchSpans spans_of(const Group& group) const;
 
   const Plan& plan_;
   const Flows& flows_;
-  std::map<Rank, Scratch> scratches_;
+  std::map<RankSet, RankSetId> numbers_;
+  std::vector<RankSet> rank_sets_;
+  /// By the owner of the scratch.
+  std::vector<std::vector<Use>> uses_;
+  /// By operation, for each chunk of its operands in scratch, the sets that it had last. Most classes repeat them.
+  std::vector<std::vector<std::pair<Maybe<RankSetId>, RankSetId>>> last_sets_;
   std::map<Passage, std::int64_t> passages_;
 };
 

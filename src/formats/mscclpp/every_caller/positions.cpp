@@ -110,13 +110,14 @@ Transfer PositionClass::transfer_of(Addressing& addressing, const Turn& turn, co
     if (distances.empty()) first = chunk;
     distances.push_back(place.distance.value);
   }
+  if (distances.empty()) return {};
   Transfer transfer =
       addressing.place(turn, flow, [&](const FlowEnd& end) { return end.first.offset + first; }, std::ssize(distances));
   if (transfer.bytes > 0) transfer.distances = std::move(distances);
   return transfer;
 }
 
-Execution PositionClass::unroll(Addressing addressing, const Deadline& deadline) const {
+Execution PositionClass::unroll(Addressing addressing) const {
   const bool may_split = may_split_words(plan_);
   const auto rounds = [&](const PlanOp::Loop& loop, std::int32_t /*call*/) -> std::int64_t {
     const auto numbers = rounds_.find(loop.pace());
@@ -131,7 +132,7 @@ Execution PositionClass::unroll(Addressing addressing, const Deadline& deadline)
     }
     return made;
   };
-  return mscclpp::unroll(addressing, {rounds, transfers}, deadline);
+  return mscclpp::unroll(addressing, {rounds, transfers});
 }
 
 }  // namespace chunkproof::mscclpp

@@ -26,7 +26,7 @@ class PositionClass {
   const Condition& members() const { return members_; }
 
   /// `addressing` must have chunks of one byte.
-  Execution unroll(Addressing addressing, const Deadline& deadline) const;
+  Execution unroll(Addressing addressing) const;
 
  private:
   /// How an operation cuts an operand.

@@ -89,7 +89,7 @@ class RingSurvey {
 
 /// One byte of each ring, used in the first round and again in the last. Pipelines of other paces may have one round.
 Execution first_and_last_round(const Plan& plan, const PlanTask& task, const RingSurvey& rings, PlanOp::Loop::Pace pace,
-                               std::int64_t distance, const Deadline& deadline) {
+                               std::int64_t distance) {
   const bool may_split = may_split_words(plan);
   const auto transfers = [&](const Turn& turn) {
     std::vector<Transfer> made;
@@ -107,7 +107,7 @@ Execution first_and_last_round(const Plan& plan, const PlanTask& task, const Rin
   const auto rounds = [&](const PlanOp::Loop& loop, std::int32_t /*call*/) {
     return loop.pace() == pace ? distance + 1 : 1;
   };
-  return unroll(task.addressing(plan, {1}), {rounds, transfers}, deadline);
+  return unroll(task.addressing(plan, {1}), {rounds, transfers});
 }
 
 bool keeps_rounds_apart(const AbstractCall& call, Checker& checker) {
@@ -131,8 +131,7 @@ Rings judge_rings(const Plan& plan, const PlanTask& task, const RoundSurvey& sur
   for (const auto& [pace, period] : rings.periods) {
     const std::int64_t farthest = std::min(period, survey.longest_chain + 1);
     for (std::int64_t distance = 1;; distance = std::min(2 * distance, farthest)) {
-      const AbstractCall call(plan, task, first_and_last_round(plan, task, rings, pace, distance, checker.deadline),
-                              checker.deadline);
+      const AbstractCall call(plan, task, first_and_last_round(plan, task, rings, pace, distance));
       if (keeps_rounds_apart(call, checker)) break;
       if (distance == farthest) return Rings::may_be_overtaken;
     }

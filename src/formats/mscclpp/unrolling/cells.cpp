@@ -1,7 +1,9 @@
 #include "formats/mscclpp/unrolling/cells.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <limits>
+
+#include "support/time_limit.hpp"
 
 namespace chunkproof::mscclpp {
 namespace {
@@ -22,161 +24,227 @@ void for_each_address(const Transfer& transfer, Visitor&& visit) {
 
 }  // namespace
 
-Cells::Cells(const std::vector<const Transfer*>& transfers, const Addressing& addressing, const Deadline& deadline)
-    : addressing_(addressing), cuts_(addressing.calls().size(), {{0, 0}}), scratch_(2 * addressing.buffers().size()) {
-  bool has_cut = true;
-  for (int pass = 0; has_cut; ++pass) {
+void Cells::Cuts::add(std::int64_t cut) {
+  added.push_back(cut);
+  // Soon enough for a cut to travel far in one pass, and seldom enough to cost little.
+  if (added.size() * 4 > sorted.size()) merge();
+}
+
+void Cells::Cuts::merge() {
+  if (added.empty()) return;
+  std::ranges::sort(added);
+  const auto first_added = sorted.insert(sorted.end(), added.begin(), added.end());
+  std::inplace_merge(sorted.begin(), first_added, sorted.end());
+  sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
+  added.clear();
+}
+
+Cells::Cells(const std::vector<const Transfer*>& transfers, const Addressing& addressing)
+    : addressing_(addressing), cuts_(addressing.calls().size(), {{0}}), scratch_(2 * addressing.buffers().size()) {
+  std::size_t lanes = 0;
+  for (const Transfer* transfer : transfers) {
+    const std::int64_t stride = transfer->distances.empty() ? transfer->bytes : 1;
+    for_each_address(*transfer, [&](const Address& address) {
+      if ((lanes += transfer->distances.size()) > most_lanes) give_up_cutting();
+      for (std::int64_t offset = 0; offset <= transfer->bytes; offset += stride) cut(address, offset, transfer->call);
+    });
+  }
+  merge_cuts();
+  for (int pass = 1; pass_cuts_on(transfers); ++pass) {
     if (pass == most_passes) give_up_cutting();
-    deadline.check();
-    has_cut = false;
-    std::size_t lanes = 0;
-    for (const Transfer* transfer : transfers) {
-      const std::vector<std::int64_t> offsets = lanes_of(*transfer);
-      if ((lanes += offsets.size() * (transfer->sources.size() + transfer->destinations.size())) > most_lanes)
-        give_up_cutting();
-      for_each_address(*transfer, [&](const Address& address) {
-        for (const std::int64_t offset : offsets) has_cut = cut(address, offset, transfer->call) || has_cut;
-      });
-    }
   }
   number_parts();
   number_pieces(transfers);
 }
 
+bool Cells::pass_cuts_on(const std::vector<const Transfer*>& transfers) {
+  bool has_cut = false;
+  std::size_t lanes = 0;
+  std::vector<std::int64_t> all;
+  std::vector<std::int64_t> own;
+  std::vector<std::int64_t> other;
+  for (const Transfer* transfer : transfers) {
+    if (!transfer->distances.empty()) continue;
+    bool is_first = true;
+    bool are_alike = true;
+    for_each_address(*transfer, [&](const Address& address) {
+      own.clear();
+      add_cuts_within(address, *transfer, own);
+      if (std::exchange(is_first, false)) all = own;
+      if (own != all) {
+        are_alike = false;
+        other.clear();
+        std::ranges::set_union(all, own, std::back_inserter(other));
+        all.swap(other);
+      }
+      if ((lanes += all.size() + 1) > most_lanes) give_up_cutting();
+    });
+    if (are_alike) continue;
+    has_cut = true;
+    for_each_address(*transfer, [&](const Address& address) {
+      own.clear();
+      add_cuts_within(address, *transfer, own);
+      other.clear();
+      std::ranges::set_difference(all, own, std::back_inserter(other));
+      for (const std::int64_t offset : other) cut(address, offset, transfer->call);
+    });
+  }
+  merge_cuts();
+  return has_cut;
+}
+
+void Cells::merge_cuts() {
+  for (Cuts& cuts : cuts_) cuts.merge();
+  for (Scratch& scratch : scratch_) scratch.cuts.merge();
+}
+
 void Cells::add_cuts_within(const Address& address, const Transfer& transfer,
                             std::vector<std::int64_t>& offsets) const {
-  const std::int64_t end = address.byte + transfer.bytes;
-  if (address.buffer == Buffer::scratch) {
-    const std::set<std::int64_t>& cuts = scratch_[space_of(address.rank, address.is_packets)].cuts;
-    for (auto cut = cuts.upper_bound(address.byte); cut != cuts.end() && *cut < end; ++cut)
-      offsets.push_back(*cut - address.byte);
-    return;
-  }
-  const std::int64_t chunk = addressing_.calls()[transfer.call];
-  const auto& cuts = cuts_[transfer.call];
-  for (std::int64_t base = address.byte - address.byte % chunk; base < end; base += chunk) {
-    for (auto cut = cuts.upper_bound(address.byte - base); cut != cuts.end() && base + cut->first < end; ++cut)
-      offsets.push_back(base + cut->first - address.byte);
+  const auto add = [&](const Cuts& cuts, std::int64_t base) {
+    tick();
+    for (auto cut = std::ranges::upper_bound(cuts.sorted, address.byte - base);
+         cut != cuts.sorted.end() && base + *cut < address.byte + transfer.bytes; ++cut)
+      offsets.push_back(base + *cut - address.byte);
     if (offsets.size() > most_lanes) give_up_cutting();
-  }
+  };
+  if (address.buffer == Buffer::scratch) return add(scratch_[space_of(address.rank, address.is_packets)].cuts, 0);
+  const std::int64_t chunk = addressing_.calls()[transfer.call];
+  for (std::int64_t base = address.byte - address.byte % chunk; base < address.byte + transfer.bytes; base += chunk)
+    add(cuts_[transfer.call], base);
 }
 
-std::vector<std::int64_t> Cells::lanes_of(const Transfer& transfer) const {
-  if (!transfer.distances.empty()) {
-    std::vector<std::int64_t> each_byte(transfer.distances.size() + 1);
-    std::iota(each_byte.begin(), each_byte.end(), 0);
-    return each_byte;
-  }
-  std::vector<std::int64_t> offsets{0, transfer.bytes};
-  for_each_address(transfer, [&](const Address& address) { add_cuts_within(address, transfer, offsets); });
-  std::ranges::sort(offsets);
-  offsets.erase(std::unique(offsets.begin(), offsets.end()), offsets.end());
-  return offsets;
+void Cells::find_lanes(const Transfer& transfer, std::vector<std::int64_t>& offsets) const {
+  offsets.assign(1, 0);
+  if (transfer.bytes == 0) return;
+  for (std::int64_t byte = 1; byte < std::ssize(transfer.distances); ++byte) offsets.push_back(byte);
+  if (transfer.distances.empty()) add_cuts_within(transfer.sources.front(), transfer, offsets);
+  offsets.push_back(transfer.bytes);
 }
 
-bool Cells::cut(const Address& address, std::int64_t offset, std::int32_t call) {
+void Cells::cut(const Address& address, std::int64_t offset, std::int32_t call) {
+  tick();
   const std::int64_t byte = address.byte + offset;
-  if (address.buffer == Buffer::scratch)
-    return scratch_[space_of(address.rank, address.is_packets)].cuts.insert(byte).second;
-  return cuts_[call].try_emplace(byte % addressing_.calls()[call]).second;
+  if (address.buffer == Buffer::scratch) return scratch_[space_of(address.rank, address.is_packets)].cuts.add(byte);
+  const std::int64_t in_chunk = byte % addressing_.calls()[call];
+  if (!std::ranges::binary_search(cuts_[call].sorted, in_chunk)) cuts_[call].add(in_chunk);
 }
 
 void Cells::number_parts() {
   for (std::int32_t call = 0; call < std::ssize(cuts_); ++call) {
-    for (std::int32_t number = 0; number < std::ssize(cuts_[call]); ++number) parts_.push_back({number, call});
+    for (std::int32_t number = 0; number < std::ssize(cuts_[call].sorted); ++number) parts_.push_back({number, call});
   }
   std::ranges::sort(parts_);
-  std::vector<std::map<std::int64_t, std::int32_t>::iterator> next;
-  next.reserve(cuts_.size());
-  for (auto& cuts : cuts_) next.push_back(cuts.begin());
-  for (std::int32_t cell = 0; cell < std::ssize(parts_); ++cell) (next[parts_[cell].call]++)->second = cell;
+  cells_in_chunk_.resize(cuts_.size());
+  for (std::int32_t cell = 0; cell < std::ssize(parts_); ++cell) cells_in_chunk_[parts_[cell].call].push_back(cell);
 }
 
 void Cells::number_pieces(const std::vector<const Transfer*>& transfers) {
+  constexpr std::int32_t unused = std::numeric_limits<std::int32_t>::max();
+  std::vector<std::vector<std::int32_t>> first_calls;
+  first_calls.reserve(scratch_.size());
+  for (const Scratch& scratch : scratch_) first_calls.emplace_back(scratch.cuts.sorted.size(), unused);
   for (const Transfer* transfer : transfers) {
-    const std::vector<std::int64_t> offsets = lanes_of(*transfer);
     for_each_address(*transfer, [&](const Address& address) {
-      for (std::size_t lane = 1; address.buffer == Buffer::scratch && lane < offsets.size(); ++lane) {
-        scratch_[space_of(address.rank, address.is_packets)].pieces.try_emplace(
-            address.byte + offsets[lane - 1],
-            Scratch::Piece{.end = address.byte + offsets[lane], .first_call = transfer->call});
-      }
+      if (address.buffer != Buffer::scratch) return;
+      const std::size_t space = space_of(address.rank, address.is_packets);
+      const Cuts& cuts = scratch_[space].cuts;
+      for (std::size_t cut = cuts.place_of(address.byte); cuts.sorted[cut] < address.byte + transfer->bytes; ++cut)
+        first_calls[space][cut] = std::min(first_calls[space][cut], transfer->call);
     });
   }
-  std::int32_t next = 0;
   for (std::size_t space = 0; space < scratch_.size(); ++space) {
-    if (space % 2 == 0) next = 0;
-    for (auto& [start, piece] : scratch_[space].pieces) piece.index = next++;
+    Scratch& scratch = scratch_[space];
+    if (space % 2 == 1) scratch.first_cell = static_cast<std::int32_t>(scratch_[space - 1].pieces.size());
+    for (std::size_t cut = 0; cut < first_calls[space].size(); ++cut) {
+      if (first_calls[space][cut] != unused)
+        scratch.pieces.push_back({scratch.cuts.sorted[cut], scratch.cuts.sorted[cut + 1], first_calls[space][cut]});
+    }
   }
 }
 
 Layout Cells::layout() const {
   const CallSizes& calls = addressing_.calls();
   Subdivision cutting{.parts = parts_};
-  for (std::size_t call = 0; call < calls.size(); ++call) {
-    for (const auto& [start, cell] : cuts_[call]) {
-      cutting.is_even = cutting.is_even && start * std::ssize(cuts_[call]) == parts_[cell].number * calls[call] &&
-                        calls[call] == calls.front();
-    }
+  for (const auto [number, call] : parts_) {
+    const std::vector<std::int64_t>& starts = cuts_[call].sorted;
+    cutting.is_even =
+        cutting.is_even && starts[number] * std::ssize(starts) == number * calls[call] && calls[call] == calls.front();
   }
   for (Rank rank(0); rank.value < addressing_.plan().ranks(); ++rank.value) {
     std::vector<std::int32_t>& chunks = cutting.scratch_chunks.emplace_back();
     for (const bool is_packets : {false, true}) {
-      for (const auto& [start, piece] : scratch_[space_of(rank, is_packets)].pieces)
-        chunks.push_back(scratch_chunk_at(addressing_.plan(), {rank, Buffer::scratch, is_packets, start},
+      for (const Scratch::Piece& piece : scratch_[space_of(rank, is_packets)].pieces)
+        chunks.push_back(scratch_chunk_at(addressing_.plan(), {rank, Buffer::scratch, is_packets, piece.begin},
                                           addressing_.placement(), calls, piece.first_call));
     }
   }
   return {addressing_.buffers(), addressing_.placement(), std::move(cutting)};
 }
 
-CellId Cells::cell_at(const Layout& layout, const Address& address, std::int64_t offset, std::int32_t call) const {
-  const std::int64_t byte = address.byte + offset;
+void Cells::add_cells(const Layout& layout, const Address& address, std::size_t lanes, std::int32_t call,
+                      std::vector<CellId>& cells) const {
   if (address.buffer == Buffer::scratch) {
-    return layout.cell(address.rank,
-                       {Buffer::scratch, scratch_[space_of(address.rank, address.is_packets)].pieces.at(byte).index});
+    const std::size_t space = space_of(address.rank, address.is_packets);
+    const std::vector<Scratch::Piece>& pieces = scratch_[space].pieces;
+    const std::size_t first =
+        first_cell_of(layout, space).index() +
+        (std::ranges::lower_bound(pieces, address.byte, {}, &Scratch::Piece::begin) - pieces.begin());
+    for (std::size_t lane = 0; lane < lanes; ++lane) cells.emplace_back(first + lane);
+    return;
   }
-  const std::int64_t chunk = addressing_.calls()[call];
-  const auto first_cell = static_cast<std::int32_t>(byte / chunk * std::ssize(parts_));
-  return layout.cell(address.rank, {address.buffer, first_cell + cuts_[call].at(byte % chunk)});
+  const std::int64_t chunk_bytes = addressing_.calls()[call];
+  const std::vector<std::int32_t>& in_chunk = cells_in_chunk_[call];
+  auto chunk = static_cast<std::int32_t>(address.byte / chunk_bytes);
+  std::size_t part = cuts_[call].place_of(address.byte % chunk_bytes);
+  for (std::size_t lane = 0; lane < lanes; ++lane) {
+    cells.push_back(
+        layout.cell(address.rank, {address.buffer, chunk * layout.cutting().cells_per_chunk() + in_chunk[part]}));
+    if (++part < in_chunk.size()) continue;
+    part = 0;
+    ++chunk;
+  }
 }
 
-std::vector<CellId> Cells::spoiled_by(const Layout& layout, const Address& address, std::int64_t begin,
-                                      std::int64_t end) const {
-  std::vector<CellId> cells;
-  if (address.buffer != Buffer::scratch) return cells;
-  begin = address.is_packets ? 2 * (address.byte + begin) : (address.byte + begin) / 2;
-  end = address.is_packets ? 2 * (address.byte + end) : (address.byte + end + 1) / 2;
-  const auto& others = scratch_[space_of(address.rank, !address.is_packets)].pieces;
-  auto piece = others.upper_bound(begin);
-  if (piece != others.begin()) --piece;
-  for (; piece != others.end() && piece->first < end; ++piece) {
-    if (piece->second.end > begin) cells.push_back(layout.cell(address.rank, {Buffer::scratch, piece->second.index}));
+std::vector<std::pair<CellId, CellId>> Cells::overlaps(const Layout& layout) const {
+  std::vector<std::pair<CellId, CellId>> overlaps(layout.cell_count());
+  for (std::size_t space = 0; space < scratch_.size(); ++space) {
+    const bool is_packets = space % 2 == 1;
+    const std::vector<Scratch::Piece>& others = scratch_[space ^ 1U].pieces;
+    const auto cell_of = [&](auto other) {
+      return CellId(first_cell_of(layout, space ^ 1U).index() + (other - others.begin()));
+    };
+    std::size_t cell = first_cell_of(layout, space).index();
+    for (const Scratch::Piece& piece : scratch_[space].pieces) {
+      const std::int64_t begin = is_packets ? 2 * piece.begin : piece.begin / 2;
+      const std::int64_t end = is_packets ? 2 * piece.end : (piece.end + 1) / 2;
+      overlaps[cell++] = {cell_of(std::ranges::upper_bound(others, begin, {}, &Scratch::Piece::end)),
+                          cell_of(std::ranges::lower_bound(others, end, {}, &Scratch::Piece::begin))};
+    }
   }
-  return cells;
+  return overlaps;
 }
 
 std::vector<CellExtent> Cells::extents(const Layout& layout) const {
-  std::vector<CellExtent> in_chunk(parts_.size());
-  for (std::size_t call = 0; call < cuts_.size(); ++call) {
-    for (auto cut = cuts_[call].begin(); cut != cuts_[call].end();) {
-      const auto [start, cell] = *cut++;
-      in_chunk[cell] = {start, (cut == cuts_[call].end() ? addressing_.calls()[call] : cut->first) - start};
-    }
-  }
   std::vector<CellExtent> extents(layout.cell_count());
-  for (CellId cell(0); cell.index() < extents.size(); ++cell.value) {
-    const std::size_t offset = layout.location(cell).chunk.offset;
-    const std::size_t part = offset % parts_.size();
-    const auto chunk = static_cast<std::int64_t>(offset / parts_.size());
-    extents[cell.index()] = {chunk * addressing_.calls()[parts_[part].call] + in_chunk[part].byte,
-                             in_chunk[part].bytes};
+  for (Rank rank(0); rank.value < layout.ranks(); ++rank.value) {
+    // In place the larger buffer holds the other, and names its cells.
+    const bool has_more_inputs = layout.size(rank, Buffer::input) >= layout.size(rank, Buffer::output);
+    for (const Buffer buffer : {Buffer::input, Buffer::output}) {
+      if (layout.placement() == Placement::in_place && has_more_inputs != (buffer == Buffer::input)) continue;
+      CellExtent* next = extents.data() + layout.cell(rank, {buffer, 0}).index();
+      for (std::int64_t chunk = 0; chunk < layout.size(rank, buffer) / std::ssize(parts_); ++chunk) {
+        for (const auto [number, call] : parts_) {
+          const std::vector<std::int64_t>& starts = cuts_[call].sorted;
+          const std::int64_t end = number + 1 < std::ssize(starts) ? starts[number + 1] : addressing_.calls()[call];
+          *next++ = {chunk * addressing_.calls()[call] + starts[number], end - starts[number]};
+        }
+      }
+    }
   }
   for (std::size_t space = 0; space < scratch_.size(); ++space) {
-    for (const auto& [start, piece] : scratch_[space].pieces) {
-      extents[layout.cell(Rank(space / 2), {Buffer::scratch, piece.index}).index()] = {start, piece.end - start,
-                                                                                       space % 2 == 1};
-    }
+    std::size_t cell = first_cell_of(layout, space).index();
+    for (const Scratch::Piece& piece : scratch_[space].pieces)
+      extents[cell++] = {piece.begin, piece.end - piece.begin, space % 2 == 1};
   }
   return extents;
 }

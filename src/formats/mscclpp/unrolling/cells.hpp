@@ -4,13 +4,12 @@
 // Its bytes have a cell as plain data and another as packets, and writing one spoils those that it overlaps.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-#include <map>
-#include <set>
 #include <vector>
 
 #include "formats/mscclpp/unrolling/transfers.hpp"
-#include "support/deadline.hpp"
+#include "support/error.hpp"
 
 namespace chunkproof::mscclpp {
 
@@ -24,42 +23,60 @@ struct CellExtent {
 class Cells {
  public:
   /// Throws Undecided if the cuts are too many.
-  Cells(const std::vector<const Transfer*>& transfers, const Addressing& addressing, const Deadline& deadline);
+  Cells(const std::vector<const Transfer*>& transfers, const Addressing& addressing);
 
   Layout layout() const;
 
-  /// Where a transfer's lanes begin, counted from its start, and then where it ends.
-  std::vector<std::int64_t> lanes_of(const Transfer& transfer) const;
-  /// The cell that begins `offset` bytes after `address`.
-  CellId cell_at(const Layout& layout, const Address& address, std::int64_t offset, std::int32_t call) const;
-  /// The cells of the other kind, plain or packets, that a write of the bytes from `begin` to `end` after `address`
-  /// hits.
-  std::vector<CellId> spoiled_by(const Layout& layout, const Address& address, std::int64_t begin,
-                                 std::int64_t end) const;
+  /// Makes `offsets` where a transfer's lanes begin, counted from its start, and then where it ends.
+  void find_lanes(const Transfer& transfer, std::vector<std::int64_t>& offsets) const;
+  /// Appends the cells of so many lanes from `address` on.
+  void add_cells(const Layout& layout, const Address& address, std::size_t lanes, std::int32_t call,
+                 std::vector<CellId>& cells) const;
+  /// For each cell, the first and the end of those of the other kind, plain or packets, that a write to it hits.
+  std::vector<std::pair<CellId, CellId>> overlaps(const Layout& layout) const;
   std::vector<CellExtent> extents(const Layout& layout) const;
 
  private:
+  /// A set that takes in new members in batches.
+  struct Cuts {
+    std::vector<std::int64_t> sorted;
+    std::vector<std::int64_t> added;
+
+    void add(std::int64_t cut);
+    void merge();
+    /// Where `cut` is or would be.
+    std::size_t place_of(std::int64_t cut) const { return std::ranges::lower_bound(sorted, cut) - sorted.begin(); }
+  };
+
   /// One rank's scratch as plain data or as packets.
   struct Scratch {
     struct Piece {
+      std::int64_t begin = 0;
       std::int64_t end = 0;
-      std::int32_t index = 0;
       std::int32_t first_call = 0;
     };
-    std::set<std::int64_t> cuts;
-    /// Those that are used, by their first byte.
-    std::map<std::int64_t, Piece> pieces;
+    Cuts cuts;
+    /// Those that are used, in ascending order. They are the rank's scratch cells from `first_cell` on.
+    std::vector<Piece> pieces;
+    std::int32_t first_cell = 0;
   };
 
   static std::size_t space_of(Rank rank, bool is_packets) { return 2 * rank.index() + (is_packets ? 1 : 0); }
+  CellId first_cell_of(const Layout& layout, std::size_t space) const {
+    return layout.cell(Rank(space / 2), {Buffer::scratch, scratch_[space].first_cell});
+  }
   void add_cuts_within(const Address& address, const Transfer& transfer, std::vector<std::int64_t>& offsets) const;
-  bool cut(const Address& address, std::int64_t offset, std::int32_t call);
+  void cut(const Address& address, std::int64_t offset, std::int32_t call);
+  void merge_cuts();
+  /// Cuts each transfer's operands alike. False if they all were.
+  bool pass_cuts_on(const std::vector<const Transfer*>& transfers);
   void number_parts();
   void number_pieces(const std::vector<const Transfer*>& transfers);
 
   const Addressing& addressing_;
-  /// By call, the cuts within a chunk of input or output, each with the chunk's cell that begins there.
-  std::vector<std::map<std::int64_t, std::int32_t>> cuts_;
+  /// By call, the cuts within a chunk of input or output, and the chunk's cell that begins at each.
+  std::vector<Cuts> cuts_;
+  std::vector<std::vector<std::int32_t>> cells_in_chunk_;
   std::vector<Subdivision::Part> parts_;
   std::vector<Scratch> scratch_;
 };

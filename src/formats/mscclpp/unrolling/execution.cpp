@@ -5,6 +5,8 @@
 #include <tuple>
 #include <utility>
 
+#include "support/time_limit.hpp"
+
 namespace chunkproof::mscclpp {
 namespace {
 
@@ -25,8 +27,10 @@ struct Work {
 /// Every turn, by call, rank and block, in the order in which its block comes to it.
 std::vector<Work> work_of(const Plan& plan, const Unrolling& unrolling, std::int32_t calls) {
   std::vector<Work> work;
+  work.reserve(plan.op_count());
   const auto add = [&](const Turn& turn) {
     if (work.size() == most_turns) give_up_unrolling();
+    tick();
     work.push_back({turn});
     if (moves_data(plan.op(turn.step).type)) work.back().transfers = unrolling.transfers(turn);
   };
@@ -46,10 +50,17 @@ std::vector<Work> work_of(const Plan& plan, const Unrolling& unrolling, std::int
 
 class Unroller {
  public:
-  Unroller(const Plan& plan, const Cells& cells, Execution& execution) : plan_(plan), cells_(cells), made_(execution) {}
+  Unroller(const Plan& plan, const Cells& cells, Execution& execution)
+      : plan_(plan),
+        cells_(cells),
+        made_(execution),
+        overlaps_(cells.overlaps(execution.layout)),
+        exposed_(execution.calls.size() * plan.gpus.size()),
+        counters_(plan.gpus.size()) {}
 
   void run(const std::vector<Work>& work, std::int32_t calls) {
     find_exposed_cells(work);
+    made_.turns.reserve(work.size() + 2 * exposed_.size());
     auto next = work.begin();
     for (std::int32_t call = 0; call < calls; ++call) {
       for (Rank rank(0); rank.value < plan_.ranks(); ++rank.value) {
@@ -75,22 +86,29 @@ class Unroller {
     Maybe<CounterId> signal;
   };
 
+  std::vector<CellId>& exposed_in(Rank rank, std::int32_t call) {
+    return exposed_[call * plan_.gpus.size() + rank.index()];
+  }
+
   /// Only what a peer or a port request touches can be touched outside its owner's call.
   void find_exposed_cells(const std::vector<Work>& work) {
     for (const Work& one : work) {
       for (const Transfer& transfer : one.transfers) {
-        const std::vector<std::int64_t> lanes = cells_.lanes_of(transfer);
         const auto expose = [&](const Address& address) {
           if (address.buffer == Buffer::scratch) return;
           if (address.rank == one.turn.step.rank && !plan_.op(one.turn.step).is_queued()) return;
-          for (std::size_t lane = 0; lane + 1 < lanes.size(); ++lane) {
-            exposed_[{address.rank, one.turn.call}].insert(
-                cells_.cell_at(made_.layout, address, lanes[lane], one.turn.call));
-          }
+          cells_.find_lanes(transfer, lanes_);
+          cells_.add_cells(made_.layout, address, lanes_.size() - 1, one.turn.call,
+                           exposed_in(address.rank, one.turn.call));
         };
         std::ranges::for_each(transfer.sources, expose);
         std::ranges::for_each(transfer.destinations, expose);
       }
+    }
+    for (std::vector<CellId>& cells : exposed_) {
+      tick();
+      std::ranges::sort(cells);
+      cells.erase(std::unique(cells.begin(), cells.end()), cells.end());
     }
   }
 
@@ -105,6 +123,7 @@ class Unroller {
 
   MoveId add(Move move) {
     if (made_.moves.size() == most_moves) give_up_unrolling();
+    tick();
     move.turn = turn_;
     made_.moves.push_back(move);
     return MoveId(made_.strands.back().end.value++);
@@ -115,7 +134,7 @@ class Unroller {
     open_turn({{rank, caller_block, role == Role::launch ? 0 : 1}, call});
     if (role == Role::exit) add({Operation::exit});
     ThreadGroupId thread_group(0);
-    for (const CellId cell : exposed_[{rank, call}])
+    for (const CellId cell : exposed_in(rank, call))
       add({.operation = Operation::claim, .thread_group = ThreadGroupId(thread_group.value++), .cell = cell});
     if (role == Role::launch) add({Operation::launch});
   }
@@ -130,7 +149,7 @@ class Unroller {
   }
 
   CounterId counter(const PlanCounter& which) {
-    const auto [known, is_new] = counters_.try_emplace(which, made_.counters.size());
+    const auto [known, is_new] = counters_[which.rank.index()].try_emplace(which, made_.counters.size());
     if (is_new) made_.counters.push_back(which);
     return known->second;
   }
@@ -138,10 +157,15 @@ class Unroller {
   void add_lanes(const Transfer& transfer, bool polls, bool stores) {
     const std::int32_t call = made_.turns[turn_.index()].call;
     const bool is_copy = plan_.op(made_.turns[turn_.index()].step).type == OpType::copy && !transfer.sources.empty();
-    const std::vector<std::int64_t> lanes = cells_.lanes_of(transfer);
-    for (std::size_t lane = 0; lane + 1 < lanes.size(); ++lane) {
-      const std::int64_t begin = transfer.distances.empty() ? lanes[lane] : transfer.distances[lane];
-      const std::int64_t end = begin + lanes[lane + 1] - lanes[lane];
+    cells_.find_lanes(transfer, lanes_);
+    const std::size_t lanes = lanes_.size() - 1;
+    lane_cells_.clear();
+    for (const auto* addresses : {&transfer.sources, &transfer.destinations}) {
+      for (const Address& address : *addresses) cells_.add_cells(made_.layout, address, lanes, call, lane_cells_);
+    }
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      const std::int64_t begin = transfer.distances.empty() ? lanes_[lane] : transfer.distances[lane];
+      const std::int64_t end = begin + lanes_[lane + 1] - lanes_[lane];
       Move move{.opens_lane = true, .thread_group = thread_group_of({transfer.width, transfer.dealing, begin, end})};
       const std::size_t first = made_.moves.size();
       const auto add_access = [&](Operation operation, CellId cell) {
@@ -151,16 +175,16 @@ class Unroller {
         add(move);
         move.opens_lane = false;
       };
-      for (const Address& source : transfer.sources) {
+      std::size_t operand = 0;
+      for (const Address& source : transfer.sources)
         add_access(source.is_packets && polls ? Operation::poll : Operation::load_src,
-                   cells_.cell_at(made_.layout, source, lanes[lane], call));
-      }
+                   lane_cells_[operand++ * lanes + lane]);
       if (!stores) continue;
       for (const Address& target : transfer.destinations) {
-        for (const CellId cell : cells_.spoiled_by(made_.layout, target, lanes[lane], lanes[lane + 1]))
-          add_access(Operation::spoil, cell);
-        add_access(target.is_packets ? Operation::stamp : Operation::store,
-                   cells_.cell_at(made_.layout, target, lanes[lane], call));
+        const CellId cell = lane_cells_[operand++ * lanes + lane];
+        for (auto [other, last] = overlaps_[cell.index()]; other < last; ++other.value)
+          add_access(Operation::spoil, other);
+        add_access(target.is_packets ? Operation::stamp : Operation::store, cell);
       }
     }
   }
@@ -263,22 +287,28 @@ class Unroller {
   const Cells& cells_;
   Execution& made_;
   TurnId turn_;
-  std::map<std::pair<Rank, std::int32_t>, std::set<CellId>> exposed_;
+  std::vector<std::pair<CellId, CellId>> overlaps_;
+  /// By call and rank.
+  std::vector<std::vector<CellId>> exposed_;
+  /// Of the current transfer; its cells by operand and then by lane.
+  std::vector<std::int64_t> lanes_;
+  std::vector<CellId> lane_cells_;
   std::map<ThreadGroupKey, ThreadGroupId> thread_groups_;
-  std::map<PlanCounter, CounterId> counters_;
+  /// By the rank that posts.
+  std::vector<std::map<PlanCounter, CounterId>> counters_;
   std::vector<Request> requests_;
 };
 
 }  // namespace
 
-Execution unroll(Addressing addressing, const Deadline& deadline) {
+Execution unroll(Addressing addressing) {
   const Unrolling as_sized{
       [&](const PlanOp::Loop& loop, std::int32_t call) { return rounds_of(loop, addressing.calls()[call]).value; },
       [&](const Turn& turn) { return addressing.transfers_of(turn); }};
-  return unroll(addressing, as_sized, deadline);
+  return unroll(addressing, as_sized);
 }
 
-Execution unroll(const Addressing& addressing, const Unrolling& unrolling, const Deadline& deadline) {
+Execution unroll(const Addressing& addressing, const Unrolling& unrolling) {
   const auto calls = static_cast<std::int32_t>(addressing.calls().size());
   const std::vector<Work> work = work_of(addressing.plan(), unrolling, calls);
   std::vector<const Transfer*> transfers;
@@ -287,7 +317,7 @@ Execution unroll(const Addressing& addressing, const Unrolling& unrolling, const
       if (transfer.bytes > 0) transfers.push_back(&transfer);
     }
   }
-  const Cells cells(transfers, addressing, deadline);
+  const Cells cells(transfers, addressing);
   Execution execution{.layout = cells.layout(),
                       .buffers = addressing.buffers(),
                       .calls = addressing.calls(),

@@ -9,7 +9,7 @@
 
 #include "core/trace.hpp"
 #include "formats/mscclpp/unrolling/cells.hpp"
-#include "support/deadline.hpp"
+#include "support/error.hpp"
 
 namespace chunkproof::mscclpp {
 
@@ -92,8 +92,8 @@ struct Unrolling {
 };
 
 /// Both need a plan without unknown operations, and throw Undecided if the result would be too large.
-Execution unroll(Addressing addressing, const Deadline& deadline);
+Execution unroll(Addressing addressing);
 /// With other rounds and transfers than the sizes give, as the arguments about all sizes need.
-Execution unroll(const Addressing& addressing, const Unrolling& unrolling, const Deadline& deadline);
+Execution unroll(const Addressing& addressing, const Unrolling& unrolling);
 
 }  // namespace chunkproof::mscclpp

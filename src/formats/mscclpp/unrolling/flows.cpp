@@ -12,8 +12,15 @@ constexpr std::int32_t scratch_type_number = 2;
 
 class FlowMaker {
  public:
-  FlowMaker(const Plan& plan, const Bases& bases, Rank rank, const PlanOp& op)
-      : plan_(plan), bases_(bases), rank_(rank), op_(op), code_(op.code()), from_(op.sources), to_(op.destinations) {}
+  FlowMaker(const Plan& plan, const Bases& bases, StepRef step, const PlanOp& op)
+      : plan_(plan),
+        bases_(bases),
+        step_(step),
+        rank_(step.rank),
+        op_(op),
+        code_(op.code()),
+        from_(op.sources),
+        to_(op.destinations) {}
 
   std::vector<Flow> flows() && {
     if (code_.has(trait::in_pairs)) {
@@ -61,7 +68,7 @@ class FlowMaker {
 
   void add_packets(std::vector<FlowEnd>& ends, const PlanOperand& operand) const {
     if (!operand.is_scratch())
-      throw Undecided(fmt::format("{} has packets outside scratch, which are not modelled", op_.path));
+      throw Undecided(fmt::format("{} has packets outside scratch, which are not modelled", plan_.path_of(step_)));
     for (const Rank rank : operand.ranks)
       ends.push_back({rank, Buffer::scratch, true, operand.first, operand.size, false, plan_.alternates_scratch});
   }
@@ -104,6 +111,7 @@ class FlowMaker {
 
   const Plan& plan_;
   const Bases& bases_;
+  StepRef step_;
   Rank rank_;
   const PlanOp& op_;
   const Opcode& code_;
@@ -124,10 +132,14 @@ bool Bases::are_one(Rank rank, Buffer one, Buffer other) const {
 }
 
 Flows::Flows(const Plan& plan, const Bases& bases) {
-  for (const PlanGpu& gpu : plan.gpus) flows_.emplace_back(gpu.blocks.size());
-  for_each_op(plan, [&](StepRef step, const PlanOp& op) {
-    flows_[step.rank.index()][step.block.index()].push_back(FlowMaker(plan, bases, step.rank, op).flows());
-  });
+  std::size_t ops = 0;
+  for (const PlanGpu& gpu : plan.gpus) {
+    std::vector<std::size_t>& firsts = first_ops_.emplace_back();
+    for (const PlanBlock& block : gpu.blocks) firsts.push_back(std::exchange(ops, ops + block.ops.size()));
+  }
+  flows_.reserve(ops);
+  for_each_op(plan,
+              [&](StepRef step, const PlanOp& op) { flows_.push_back(FlowMaker(plan, bases, step, op).flows()); });
 }
 
 }  // namespace chunkproof::mscclpp

@@ -71,12 +71,16 @@ class Flows {
   Flows(const Plan& plan, const Bases& bases);
 
   /// A queued operation has one for each destination.
-  const std::vector<Flow>& of(StepRef step) const {
-    return flows_[step.rank.index()][step.block.index()][static_cast<std::size_t>(step.step)];
+  const std::vector<Flow>& of(StepRef step) const { return flows_[number_of(step)]; }
+  /// Numbers all operations from 0.
+  std::size_t number_of(StepRef step) const {
+    return first_ops_[step.rank.index()][step.block.index()] + static_cast<std::size_t>(step.step);
   }
 
  private:
-  std::vector<std::vector<std::vector<std::vector<Flow>>>> flows_;
+  /// By rank and block.
+  std::vector<std::vector<std::size_t>> first_ops_;
+  std::vector<std::vector<Flow>> flows_;
 };
 
 /// Calls `visit(StepRef, const PlanOp&, const Flow&)` on those that can move something.

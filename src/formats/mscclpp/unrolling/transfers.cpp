@@ -52,6 +52,8 @@ Transfer Addressing::place(const Turn& turn, const Flow& flow, const std::functi
                            std::int64_t bytes) {
   Transfer transfer{.bytes = bytes, .width = flow.width, .call = turn.call};
   const Bases bases{buffers_, placement_};
+  transfer.sources.reserve(flow.sources.size());
+  transfer.destinations.reserve(flow.destinations.size());
   flow.for_each_end([&](const FlowEnd& end, bool is_written) {
     Address address{end.rank, end.buffer, end.is_packets, start(end)};
     if (const std::int64_t room = room_for(end, turn.call); transfer.bytes > 0 && address.byte + bytes > room) {

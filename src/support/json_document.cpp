@@ -1,0 +1,155 @@
+#include "support/json_document.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include <nlohmann/json.hpp>
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+#include "support/time_limit.hpp"
+
+namespace chunkproof::inline support {
+namespace {
+
+using nlohmann::json;
+
+/// Counts the lines that the parser has passed, which it does not tell.
+struct CountingIterator {
+  // NOLINTBEGIN(readability-identifier-naming): std::iterator_traits reads these
+  using iterator_category = std::input_iterator_tag;
+  using value_type = char;
+  using difference_type = std::ptrdiff_t;
+  using pointer = const char*;
+  using reference = const char&;
+  // NOLINTEND(readability-identifier-naming)
+
+  const char* at = nullptr;
+  std::uint32_t* line = nullptr;
+
+  reference operator*() const { return *at; }
+  CountingIterator& operator++() {
+    if (*at++ == '\n') ++*line;
+    return *this;
+  }
+  bool operator==(const CountingIterator&) const = default;
+};
+
+class DocumentBuilder final : public json::json_sax_t {
+ public:
+  DocumentBuilder(JsonDocument& document, std::string_view text) : made_(document), text_(text) {}
+
+  void build() {
+    json::sax_parse(CountingIterator{text_.data(), &line_}, CountingIterator{text_.data() + text_.size(), &line_}, this,
+                    json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
+  }
+
+  bool null() override { return add({}); }
+  bool boolean(bool value) override { return add({.type = Type::boolean, .natural = value ? 1U : 0U}); }
+  bool number_integer(number_integer_t value) override { return number_float(static_cast<double>(value), {}); }
+  bool number_unsigned(number_unsigned_t value) override { return add({.type = Type::natural, .natural = value}); }
+  bool number_float(number_float_t value, const string_t& /*spelling*/) override {
+    return add({.type = Type::real, .real = value});
+  }
+  bool string(string_t& value) override { return add({.type = Type::text, .text = kept(value)}); }
+  bool binary(binary_t& /*value*/) override { return false; }
+  bool start_object(std::size_t /*size*/) override { return open(Type::object); }
+  bool start_array(std::size_t /*size*/) override { return open(Type::array); }
+
+  bool key(string_t& name) override {
+    key_ = kept(name);
+    return true;
+  }
+
+  bool end_object() override {
+    keys_.clear();
+    for (std::size_t member = parent_ + 1; member < made_.values.size(); member = made_.values[member].end)
+      keys_.push_back(made_[made_.values[member].key]);
+    std::ranges::sort(keys_, {}, [](std::string_view name) { return std::pair(name.size(), name); });
+    if (const auto twice = std::ranges::adjacent_find(keys_); twice != keys_.end())
+      throw InputError(fmt::format("an object has the key {} twice", in_quotes(*twice)));
+    return end_array();
+  }
+
+  bool end_array() override {
+    made_.values[parent_].end = static_cast<std::uint32_t>(made_.values.size());
+    parent_ = made_.values[parent_].parent;
+    --depth_;
+    return true;
+  }
+
+  bool parse_error(std::size_t byte, const std::string& /*token*/, const json::exception& error) override {
+    const std::string_view before = text_.substr(0, std::max<std::size_t>(byte, 1) - 1);
+    const std::string_view message = error.what();
+    throw InputError(fmt::format("malformed JSON: {:.200}", message.substr(message.find(' ') + 1)),
+                     static_cast<std::uint32_t>(1 + std::ranges::count(before, '\n')));
+  }
+
+ private:
+  using Type = JsonDocument::Type;
+
+  JsonDocument::Span kept(const std::string& characters) {
+    const auto first = static_cast<std::uint32_t>(made_.characters.size());
+    made_.characters += characters;
+    return {first, static_cast<std::uint32_t>(characters.size())};
+  }
+
+  bool add(JsonDocument::Value value) {
+    tick();
+    value.parent = parent_;
+    value.end = static_cast<std::uint32_t>(made_.values.size() + 1);
+    if (value.type == Type::object) value.line = line_;
+    if (value.type != Type::object && depth_ > 0) value.line = made_.values[parent_].line;
+    value.key = key_;
+    made_.values.push_back(value);
+    return true;
+  }
+
+  bool open(Type type) {
+    if (depth_ == JsonDocument::deepest_nesting)
+      throw InputError(fmt::format("the JSON nests deeper than the limit of {}", JsonDocument::deepest_nesting));
+    add({.type = type});
+    parent_ = static_cast<std::uint32_t>(made_.values.size() - 1);
+    ++depth_;
+    return true;
+  }
+
+  JsonDocument& made_;
+  std::string_view text_;
+  std::uint32_t parent_ = 0;
+  int depth_ = 0;
+  std::uint32_t line_ = 1;
+  JsonDocument::Span key_{};
+  std::vector<std::string_view> keys_;
+};
+
+/// A JSON text opens with an ASCII character, so without a byte order mark its zero bytes give it away.
+std::optional<std::string_view> wide_encoding_of(std::string_view text) {
+  using namespace std::string_view_literals;
+  if (text.starts_with("\xff\xfe\0\0"sv) || text.starts_with("\0\0\xfe\xff"sv)) return "UTF-32";
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) return "UTF-16";
+  std::string zeros;
+  for (const char byte : text.substr(0, 4)) zeros += byte == '\0' ? '0' : 'x';
+  if (zeros == "x000") return "UTF-32LE";
+  if (zeros == "000x") return "UTF-32BE";
+  if (zeros == "x0x0") return "UTF-16LE";
+  if (zeros == "0x0x") return "UTF-16BE";
+  return std::nullopt;
+}
+
+void refuse_wide_json(std::string_view text) {
+  const std::optional<std::string_view> encoding = wide_encoding_of(text);
+  if (!encoding) return;
+  throw InputError(
+      fmt::format("the file is in {0}, and JSON must be in UTF-8: convert it with `iconv -f {0} -t UTF-8`", *encoding));
+}
+
+}  // namespace
+
+JsonDocument::JsonDocument(std::string_view text) {
+  if (trimmed(text).empty()) throw InputError("the file is empty", 1);
+  refuse_wide_json(text);
+  DocumentBuilder(*this, text).build();
+}
+
+}  // namespace chunkproof::inline support

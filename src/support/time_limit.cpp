@@ -1,0 +1,44 @@
+#include "support/time_limit.hpp"
+
+#include <algorithm>
+
+#include "support/error.hpp"
+
+namespace chunkproof::inline support {
+namespace {
+
+TimeLimit::Moment& end_of_time() {
+  static thread_local TimeLimit::Moment end;
+  return end;
+}
+
+std::chrono::duration<double> now() {
+  return std::chrono::steady_clock::now().time_since_epoch();
+}
+
+}  // namespace
+
+TimeLimit::TimeLimit(std::optional<double> seconds) : outer_end_(end_of_time()) {
+  if (!seconds) return;
+  const std::chrono::duration<double> end = now() + std::chrono::duration<double>(*seconds);
+  end_of_time() = std::min(end, outer_end_.value_or(end));
+}
+
+TimeLimit::~TimeLimit() {
+  end_of_time() = outer_end_;
+}
+
+std::optional<double> seconds_left() {
+  const TimeLimit::Moment end = end_of_time();
+  return end ? std::optional(std::max(0.0, (*end - now()).count())) : std::nullopt;
+}
+
+void check_time() {
+  if (seconds_left() == 0.0) run_out_of_time();
+}
+
+void run_out_of_time() {
+  throw Undecided("time ran out; raise --timeout");
+}
+
+}  // namespace chunkproof::inline support
