@@ -73,10 +73,13 @@ class Simulation::Player {
         tiling_(tiling),
         events_(simulation.graph_.events.size()),
         unmet_(events_ * tiling.tiles),
+        times_messages_(workload_.figures().message_overhead > 0 || workload_.figures().streaming > 0),
+        unblocked_at_(times_messages_ ? unmet_.size() : 0, workload_.figures().launch),
+        head_starts_(simulation.graph_.strand_count),
         resources_(workload_.resources().size()),
         unfinished_(unmet_.size()) {
-    playback_.jobs.resize(unmet_.size(), {.start = workload_.launch()});
-    playback_.seconds = now_ = workload_.launch();
+    playback_.jobs.resize(unmet_.size(), {.start = workload_.figures().launch});
+    playback_.seconds = now_ = workload_.figures().launch;
     for (std::uint32_t tile = 0; tile < tiling.tiles; ++tile) add_tile(tile);
     for (std::size_t job = 0; job < events_; ++job) {
       if (unmet_[job] == 0) ready_.emplace_back(job);
@@ -147,14 +150,27 @@ class Simulation::Player {
       const JobId job = ready_.back();
       ready_.pop_back();
       const double bytes = tile_of(job) + 1 == tiling_.tiles ? tiling_.last_tile_bytes : tiling_.tile_bytes;
-      const std::span<const Use> uses = workload_.uses(event_of(job));
+      const EventId event = event_of(job);
+      const std::span<const Use> uses = workload_.uses(event);
       unmet_[job.index()] = static_cast<std::uint32_t>(uses.size());
       for (const Use& use : uses) {
-        resources_[use.resource.index()].resource.admit(job, bytes * use.seconds_per_byte, now_);
+        resources_[use.resource.index()].resource.admit(job, take_work(event, use, bytes), now_);
         remind_of(use.resource);
       }
       if (uses.empty()) finish(job);
     }
+  }
+
+  /// What is left for the resource to do. Uses up as much of the block's head start as it takes off.
+  double take_work(EventId event, const Use& use, double bytes) {
+    const double work = bytes * use.seconds_per_byte;
+    if (!times_messages_) return work;
+    const EventGraph& graph = simulation_.graph_;
+    if (graph[event].kind != EventKind::transfer || !workload_.resources()[use.resource.index()].block) return work;
+    double& head_start = head_starts_[graph.strand(event).index()];
+    const double done = std::min(head_start, workload_.figures().streaming * work);
+    head_start -= done;
+    return work - done;
   }
 
   void finish(JobId job) {
@@ -167,18 +183,23 @@ class Simulation::Player {
       playback_.last = job;
     }
     for (const Successor& next : simulation_.successors(event)) {
-      if (tile + next.tiles_later < tiling_.tiles)
-        allow(job_of(next.event, tile + next.tiles_later), job, next.latency);
+      if (tile + next.tiles_later < tiling_.tiles) allow(next, tile, job);
     }
     const std::size_t strand = simulation_.graph_.strand(event).index();
     if (--left_in_strand_[tile * simulation_.openers_.size() + strand] > 0 || tile + 1 == tiling_.tiles) return;
-    for (const EventId opener : simulation_.openers_[strand]) allow(job_of(opener, tile + 1), job, 0);
+    for (const EventId opener : simulation_.openers_[strand]) allow({.event = opener, .tiles_later = 1}, tile, job);
   }
 
-  void allow(JobId job, JobId cause, double latency) {
+  void allow(const Successor& next, std::size_t tile, JobId cause) {
+    const JobId job = job_of(next.event, tile + next.tiles_later);
     Playback::Job& timing = playback_.jobs[job.index()];
-    if (now_ + latency >= timing.start) timing = {.start = now_ + latency, .cause = cause};
+    if (now_ + next.latency >= timing.start) timing = {.start = now_ + next.latency, .cause = cause};
+    if (times_messages_ && !next.is_message) unblocked_at_[job.index()] = now_;
     if (--unmet_[job.index()] > 0) return;
+    if (times_messages_ && simulation_.opens_message(next.event)) {
+      head_starts_[simulation_.graph_.strand(next.event).index()] = timing.start - unblocked_at_[job.index()];
+      timing.start += workload_.figures().message_overhead;
+    }
     timing.start > now_ ? arrivals_.push({timing.start, job}) : ready_.push_back(job);
   }
 
@@ -188,6 +209,12 @@ class Simulation::Player {
   std::size_t events_;
   /// For each job, what it still waits for: edges before it starts, and resources after.
   std::vector<std::uint32_t> unmet_;
+  /// Most topologies have neither overhead nor streaming, and play faster without the next two.
+  bool times_messages_;
+  /// For each transfer, since when it has waited for nothing but its message.
+  std::vector<double> unblocked_at_;
+  /// For each strand, how long it has waited for the message that it is at.
+  std::vector<double> head_starts_;
   std::vector<std::uint32_t> left_in_strand_;
   std::vector<Server> resources_;
   std::size_t unfinished_;
@@ -201,13 +228,15 @@ class Simulation::Player {
 Simulation::Simulation(const EventGraph& graph, const Workload& workload, const Fifos& fifos)
     : graph_(graph),
       workload_(workload),
+      chunks_per_message_(fifos.split),
       starts_(graph.events.size() + 1),
       strand_sizes_(graph.strand_count),
       openers_(graph.strand_count) {
   const Precedence edges = analysis::with_credits(graph, fifos);
   const auto for_each_successor = [&](auto&& visit) {
     for (EventId event(0); event.index() < graph.events.size(); ++event.value) {
-      for (const Edge& edge : edges.into(event)) visit(edge.from, {event, 0, workload.latency(graph, edge, event)});
+      for (const Edge& edge : edges.into(event))
+        visit(edge.from, {event, 0, edge.kind == EdgeKind::message, workload.latency(graph, edge, event)});
     }
     for_each_credit_across_tiles(
         graph, static_cast<std::size_t>(fifos.slots.value_or(0)),

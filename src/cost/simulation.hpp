@@ -2,6 +2,9 @@
 //
 // An event starts when its edges allow, and ends when each resource that it uses has served it. A resource divides
 // itself equally among the events that it has not yet served, so no tie is broken and equal blocks run alike.
+//
+// A receive starts when its message is whole. Streaming is made up for then: the time that the block has waited for the
+// message is taken off its work on it. A block receives no faster than one sends, so the bytes were there in time.
 #pragma once
 
 #include <optional>
@@ -52,6 +55,7 @@ class Simulation {
   struct Successor {
     EventId event;
     std::uint32_t tiles_later = 0;
+    bool is_message = false;
     double latency = 0;
   };
 
@@ -59,8 +63,13 @@ class Simulation {
     return {successors_.data() + starts_[event.index()], successors_.data() + starts_[event.index() + 1]};
   }
 
+  bool opens_message(EventId event) const {
+    return graph_[event].kind == EventKind::transfer && graph_[event].lane % chunks_per_message_ == 0;
+  }
+
   const EventGraph& graph_;
   const Workload& workload_;
+  std::int32_t chunks_per_message_;
   std::vector<Successor> successors_;
   std::vector<std::uint32_t> starts_;
   /// For each strand: how many events it has, and those that follow no other in it. These wait for the tile before.

@@ -40,6 +40,12 @@ struct ProtocolFigures {
   double efficiency = 1;
   /// The most data that one rank can send.
   double send_bandwidth = unlimited;
+  /// The data that one block can send or receive. Nothing takes the topology's figure times the efficiency.
+  std::optional<double> block_bandwidth;
+  /// What a block spends on each message that it sends, receives or forwards, whatever its size.
+  double message_overhead = 0;
+  /// The share of a message that a waiting block can take in before the rest has arrived.
+  double streaming = 0;
 
   bool operator==(const ProtocolFigures&) const = default;
 };

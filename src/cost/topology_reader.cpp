@@ -21,8 +21,15 @@ double read_quantity(const JsonInput& value, double (*parse)(std::string_view)) 
   }
 }
 
-void read_if_given(const JsonInput& object, std::string_view key, double (*parse)(std::string_view), double& target) {
+void read_if_given(const JsonInput& object, std::string_view key, double (*parse)(std::string_view), auto& target) {
   if (const auto value = object.find(key)) target = read_quantity(*value, parse);
+}
+
+void read_share_if_given(const JsonInput& object, std::string_view key, double least, double& target) {
+  const auto value = object.find(key);
+  if (!value) return;
+  target = value->number();
+  if (target < least || target > 1) value->reject(fmt::format("must be from {} to 1", least));
 }
 
 void allow_only_protocols(const JsonInput& object) {
@@ -82,16 +89,14 @@ void read_network(const JsonInput& root, Topology& topology) {
 }
 
 ProtocolFigures read_protocol(const JsonInput& entry) {
-  entry.allow_only({"launch", "efficiency", "send_bandwidth"});
+  entry.allow_only({"launch", "efficiency", "send_bandwidth", "block_bandwidth", "message_overhead", "streaming"});
   ProtocolFigures figures;
   read_if_given(entry, "launch", parse_time, figures.launch);
   read_if_given(entry, "send_bandwidth", parse_bandwidth, figures.send_bandwidth);
-  if (const auto efficiency = entry.find("efficiency")) {
-    figures.efficiency = efficiency->number();
-    if (figures.efficiency < least_efficiency || figures.efficiency > 1) {
-      efficiency->reject(fmt::format("must be from {} to 1", least_efficiency));
-    }
-  }
+  read_if_given(entry, "block_bandwidth", parse_bandwidth, figures.block_bandwidth);
+  read_if_given(entry, "message_overhead", parse_time, figures.message_overhead);
+  read_share_if_given(entry, "efficiency", least_efficiency, figures.efficiency);
+  read_share_if_given(entry, "streaming", 0, figures.streaming);
   return figures;
 }
 

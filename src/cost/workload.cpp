@@ -36,8 +36,12 @@ class Workload::Builder {
  private:
   const ProtocolFigures& figures() const { return topology_.protocols[handling_.protocol]; }
 
+  double remote_block_bandwidth() const {
+    return figures().block_bandwidth.value_or(topology_.block_bandwidth * figures().efficiency);
+  }
+
   void add_transfer(EventId event, Maybe<Rank> receiver) {
-    use_block(event, figures().efficiency);
+    use_block(event, remote_block_bandwidth());
     if (receiver) cross(event, graph_.step(event).rank, *receiver);
   }
 
@@ -52,10 +56,10 @@ class Workload::Builder {
     };
     use(memories_[there.index()], topology_.memory_bandwidth);
     if (there != here) {
-      use_block(event, figures().efficiency);
+      use_block(event, remote_block_bandwidth());
       cross(event, stores ? here : there, stores ? there : here);
     } else if (stores && std::ranges::none_of(graph_.edges.into(event), has_used_block)) {
-      use_block(event, 1);
+      use_block(event, topology_.block_bandwidth);
     }
   }
 
@@ -76,7 +80,7 @@ class Workload::Builder {
     if (stores || is_first) workload_.flights_[event.index()] = topology_.link.alpha[handling_.protocol];
     if (!is_first) return;
     const Rank here = graph_.step(event).rank;
-    use_block(event, figures().efficiency);
+    use_block(event, remote_block_bandwidth());
     if (stores) use(senders_[here.index()], figures().send_bandwidth);
     use_link({stores ? to_switch : from_switch, here, here, topology_.link.bandwidth});
     for (const Rank member : handling_.group) {
@@ -110,9 +114,9 @@ class Workload::Builder {
     return found;
   }
 
-  void use_block(EventId event, double efficiency) {
+  void use_block(EventId event, double bandwidth) {
     if (handling_.is_offloaded) return;
-    use(blocks_[graph_.strand(event).index()], topology_.block_bandwidth * efficiency, {.block = graph_.step(event)});
+    use(blocks_[graph_.strand(event).index()], bandwidth, {.block = graph_.step(event)});
   }
 
   void use_link(const Link& link) {
@@ -146,7 +150,7 @@ class Workload::Builder {
 
 Workload::Workload(const EventGraph& graph, const Topology& topology, Protocol protocol, const CellOwner& owner,
                    const HandlingOf& handling_of)
-    : launch_(topology.protocols[protocol].launch) {
+    : figures_(topology.protocols[protocol]) {
   Builder(*this, graph, topology, owner).add_events(protocol, handling_of);
 }
 

@@ -67,7 +67,8 @@ class Workload {
   }
   /// What the busiest resource needs.
   double least_seconds_per_byte() const;
-  double launch() const { return launch_; }
+  /// Those of the protocol that the call is launched with.
+  const ProtocolFigures& figures() const { return figures_; }
   /// How long the bytes that `event` moved are still on their way when it ends.
   double flight(EventId event) const { return flights_[event.index()]; }
   /// How long after the end of `edge.from` the event `to` may start. `graph` is the one that this was made from.
@@ -82,7 +83,7 @@ class Workload {
   std::vector<std::uint32_t> use_ends_{0};
   std::vector<double> flights_;
   std::map<std::pair<Rank, Rank>, double> signal_latencies_;
-  double launch_ = 0;
+  ProtocolFigures figures_;
 };
 
 }  // namespace chunkproof::cost

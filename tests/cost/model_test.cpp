@@ -64,6 +64,22 @@ msccl::Schedule parallel_sends(int channels) {
   return schedule;
 }
 
+/// Rank 0 sends three chunks to rank 1 in one step.
+msccl::Schedule send_of_three(Protocol protocol) {
+  msccl::Schedule schedule = schedule_of(
+      "broadcast", 3, {{block_of(1, no_peer, {sends(in(0), 3)})}, {block_of(no_peer, 0, {receives(out(0), 3)})}});
+  schedule.protocol = protocol;
+  return schedule;
+}
+
+/// Under LL a block takes 10 us for 10,000 bytes, and a link 0.1 us and an alpha of 2 us.
+cost::Topology slow_under_ll(double streaming, double message_overhead = 0) {
+  cost::Topology topology = cost::ideal_links(alpha, bandwidth);
+  topology.protocols[Protocol::ll] = {
+      .block_bandwidth = 1e9, .message_overhead = message_overhead, .streaming = streaming};
+  return topology;
+}
+
 /// Built by hand, as a format without FIFOs would: each event is a step of its own, and rank r has strand r and cell r.
 class OneSidedGraph {
  public:
@@ -162,6 +178,43 @@ TEST_CASE("a protocol has its own launch, latency, efficiency and cap") {
   CHECK(cost_on(topology, chain(2, Protocol::ll), 8 * kib).seconds == about(6e-6 + 2 * on_link(8 * kib)));
   topology.protocols[Protocol::ll].send_bandwidth = bandwidth / 10;
   CHECK(cost_on(topology, chain(2, Protocol::ll), 8 * kib).seconds == about(6e-6 + 10 * on_link(8 * kib)));
+}
+
+TEST_CASE("a protocol's figure for a block holds for its sends and receives, and not for copies") {
+  cost::Topology topology = slow_under_ll(0);
+  topology.block_bandwidth = 10e9;
+  topology.protocols[Protocol::ll].efficiency = 0.5;
+  CHECK(cost_on(topology, chain(2, Protocol::ll), 10'000).seconds == about((10 + 2 + 10) * 1e-6));
+  CHECK(cost_on(topology, chain(2, Protocol::simple), 10'000).seconds == about((1 + 2 + 1) * 1e-6));
+  msccl::Schedule copy = one_rank(1, {local_block({copies(in(0), out(0))})});
+  copy.protocol = Protocol::ll;
+  CHECK(cost_on(topology, copy, 10'000).seconds == about(1e-6));
+}
+
+TEST_CASE("each block that handles a message pays its overhead once") {
+  cost::Topology topology = cost::ideal_links(alpha, bandwidth);
+  topology.protocols[Protocol::ll].message_overhead = 5e-6;
+  CHECK(cost_on(topology, chain(3, Protocol::ll), 10'000).seconds == about((3 * 5 + 2 * 2.1) * 1e-6));
+  CHECK(cost_on(topology, chain(3, Protocol::simple), 10'000).seconds == about(2 * 2.1e-6));
+  // Three chunks of 1,000 bytes fit into one message. Of 10,000 each is its own, and the last leaves after 15.3 us.
+  CHECK(cost_on(topology, send_of_three(Protocol::ll), 3'000).seconds == about((5 + 0.03 + 2 + 5) * 1e-6));
+  CHECK(cost_on(topology, send_of_three(Protocol::ll), 30'000).seconds == about((15.3 + 2 + 5) * 1e-6));
+  CHECK(cost_on(topology, chain(2, Protocol::ll), 1000 * (16 * kib)).seconds ==
+        about(1000 * (5e-6 + on_link(16 * kib)) + 7e-6));
+}
+
+TEST_CASE("a block that waits for a message is left with the share that does not stream") {
+  CHECK(cost_on(slow_under_ll(0.75), chain(2, Protocol::ll), 10'000).seconds == about((10 + 2 + 2.5) * 1e-6));
+  CHECK(cost_on(slow_under_ll(0.75), chain(3, Protocol::ll), 10'000).seconds == about((10 + 2 * 4.5) * 1e-6));
+  CHECK(cost_on(slow_under_ll(0.75), send_of_three(Protocol::ll), 3'000).seconds == about((3 + 2 + 0.75) * 1e-6));
+  // Neither the link nor the overhead gets shorter.
+  CHECK(cost_on(slow_under_ll(1, 5e-6), chain(3, Protocol::ll), 10'000).seconds ==
+        about((3 * 5 + 10 + 2 + 0.1 + 2) * 1e-6));
+}
+
+TEST_CASE("streaming saves a block no more than it has waited") {
+  // Each rank sends for 10 us, and then waits only for alpha.
+  CHECK(cost_on(slow_under_ll(1), family_at("ring_allgather", 2, Protocol::ll), 20'000).seconds == about(20e-6));
 }
 
 TEST_CASE("a copy touches memory twice, and a reduction three times") {

@@ -89,6 +89,14 @@ TEST_CASE("a topology file gives each pair of ranks its route") {
   CHECK(topology.protocols[Protocol::ll] == cost::ProtocolFigures{1, 0.5});
 }
 
+TEST_CASE("a topology file can say how a protocol's blocks handle messages") {
+  const cost::Topology topology = cost::read_topology(topology_with(R"("full": {)" + link_figures + R"(},
+      "protocols": {"LL": {"block_bandwidth": "3GB/s", "message_overhead": "2s", "streaming": 0.75}})"));
+  CHECK(topology.protocols[Protocol::ll] ==
+        cost::ProtocolFigures{.block_bandwidth = 3e9, .message_overhead = 2, .streaming = 0.75});
+  CHECK_FALSE(topology.is_ideal());
+}
+
 TEST_CASE("a wrong topology file is refused with the place and the cause") {
   const std::string full = R"("full": {)" + link_figures + "}";
   const auto link = [](int from, int to) {
@@ -110,6 +118,7 @@ TEST_CASE("a wrong topology file is refused with the place and the cause") {
   CHECK(why(full + R"(, "ranks": 4, "ranks_per_node": 2)") == Holds{"network"});
   CHECK(why(full + R"(, "ranks": 5, "ranks_per_node": 2)") == Holds{"multiple"});
   CHECK(why(full + R"(, "protocols": {"LL": {"efficiency": 50}})") == Holds{"efficiency"});
+  CHECK(why(full + R"(, "protocols": {"LL": {"streaming": -0.5}})") == Holds{"from 0 to 1"});
 }
 
 TEST_CASE("cost gives seconds for each size, and claims no proof") {
