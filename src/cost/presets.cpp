@@ -80,6 +80,20 @@ Topology dgx1() {
   return topology;
 }
 
+Topology mi300x() {
+  constexpr ProtocolFigures simple{.launch = 8.4e-6, .message_overhead = 1.4e-6, .streaming = 0.47};
+  constexpr ProtocolFigures ll{
+      .launch = 6.6e-6, .efficiency = 0.5, .block_bandwidth = 3.1 * giga, .message_overhead = 0.2e-6, .streaming = 1};
+  constexpr ProtocolFigures ll128{
+      .launch = 218e-6, .efficiency = 0.875, .block_bandwidth = 4.4 * giga, .streaming = 0.9};
+  return {.source = "a fit to logs of ring AllGathers under RCCL 2.21.5 on the MI300X",
+          .ranks_per_node = gpus_per_node,
+          .link = {{{1e-6, 1e-6, 1e-6}}, 48 * giga},
+          .block_bandwidth = 21.1 * giga,
+          .memory_bandwidth = 5300 * giga,
+          .protocols = {{simple, ll, ll128}}};
+}
+
 Topology unnamed(Preset preset) {
   switch (preset) {
     case Preset::ideal:
@@ -98,6 +112,8 @@ Topology unnamed(Preset preset) {
       return cluster(a100, 200);
     case Preset::h100_ib:
       return cluster(h100, 400);
+    case Preset::mi300x:
+      return mi300x();
   }
   throw InternalError("every preset has a topology");
 }

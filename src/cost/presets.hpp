@@ -8,9 +8,9 @@
 
 namespace chunkproof::cost {
 
-enum class Preset : std::uint8_t { ideal, ring, fully_connected, dgx1, a100, h100, a100_ib, h100_ib };
-constexpr Names<Preset, 8> preset_names{
-    {"ideal", "ring", "fully-connected", "dgx1", "a100", "h100", "a100-ib", "h100-ib"}};
+enum class Preset : std::uint8_t { ideal, ring, fully_connected, dgx1, a100, h100, a100_ib, h100_ib, mi300x };
+constexpr Names<Preset, 9> preset_names{
+    {"ideal", "ring", "fully-connected", "dgx1", "a100", "h100", "a100-ib", "h100-ib", "mi300x"}};
 
 constexpr double default_alpha = 2e-6;
 constexpr double default_bandwidth = 100e9;

@@ -304,7 +304,7 @@ TEST_CASE("extrapolation is within 1% of simulating every tile") {
     const msccl::ScheduleTask task = prepare(schedule, {}, subject, findings).value();
     const Layout& layout = task.layouts.front();
     const EventGraph graph = lower(schedule, task.wiring, layout);
-    for (const cost::Preset preset : {cost::Preset::ideal, cost::Preset::a100}) {
+    for (const cost::Preset preset : {cost::Preset::ideal, cost::Preset::a100, cost::Preset::mi300x}) {
       for (const Protocol protocol : {Protocol::simple, Protocol::ll}) {
         const cost::Workload workload(graph, preset_topology(preset).with_ranks(schedule.ranks), protocol,
                                       [&](CellId cell) { return layout.location(cell).rank; });

@@ -67,6 +67,12 @@ TEST_CASE("each GPU of a DGX-1 has six NVLinks, to four peers") {
   }
 }
 
+TEST_CASE("an MI300X node has up to eight ranks, and a link of its own for each pair") {
+  const cost::Topology node = cost::topology_named("MI300X").value();
+  CHECK(node.with_ranks(8).route(Rank(2), Rank(7))->links.at(0).name() == "rank 2 -> rank 7");
+  CHECK(rejection([&] { node.with_ranks(9); }) == Holds{"one node of at most 8 ranks"});
+}
+
 TEST_CASE("a preset that is too small names the one that fits") {
   CHECK(rejection([] { preset_topology(cost::Preset::a100).with_ranks(16); }).ends_with("use --topology a100-ib"));
   CHECK(rejection([] { preset_topology(cost::Preset::h100).with_ranks(12); }) == Holds{"use --topology h100-ib:2x6"});
