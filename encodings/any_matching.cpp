@@ -1,5 +1,6 @@
 // Hangs and orders over all matchings. The events before `now` are a run's beginning: each follows its predecessors,
 // and each take has enough posts before it.
+#include "encodings/state_equation.hpp"
 #include "encodings/times.hpp"
 
 namespace chunkproof::encodings {
@@ -38,9 +39,7 @@ class Beginning {
     for (std::uint32_t event = 0; event < time_.size(); ++event) {
       std::vector<z3::expr>& excuses = excuses_[event];
       excuses.push_back(is_done(event));
-      for (std::uint32_t edge = query.holds.ends[event]; edge < query.holds.ends[event + 1]; ++edge) {
-        excuses.push_back(!is_done(query.holds.predecessors[edge]));
-      }
+      for (const std::uint32_t holder : query.holds.before(event)) excuses.push_back(!is_done(holder));
       formula_.require(formula_.any_of(excuses));
       undone.push_back(!is_done(event));
     }
@@ -57,9 +56,8 @@ class Beginning {
     return each_before(events, time_, moment);
   }
   Facts between(const std::vector<std::uint32_t>& events, std::uint32_t first, const z3::expr& moment) const {
-    Facts facts = before(events, moment);
-    for (std::size_t index = 0; index < events.size(); ++index)
-      facts[index] = facts[index] && time_[first] <= time_[events[index]];
+    Facts facts;
+    for (const std::uint32_t event : events) facts.push_back(time_[event] < moment && time_[first] <= time_[event]);
     return facts;
   }
 
@@ -103,6 +101,7 @@ class Beginning {
 }  // namespace
 
 Answer<Events> find_hang(const HangQuery& query, unsigned effort, const SolverCall& call) {
+  if (counts_rule_out(query, effort, call)) return {Status::unsat};
   Beginning run("No hang: unsat means that every run ends, whichever post lets which take pass.", query.graph, effort,
                 call);
   run.require_hang(query);
@@ -110,6 +109,7 @@ Answer<Events> find_hang(const HangQuery& query, unsigned effort, const SolverCa
 }
 
 Answer<Events> find_order(const OrderQuery& query, unsigned effort, const SolverCall& call) {
+  if (counts_rule_out(query, effort, call)) return {Status::unsat};
   Beginning run("An order of accesses: unsat means that no matching allows it.", query.graph, effort, call);
   for (const LocalCounter& counter : query.counters) run.count(counter);
   run.require_some(query.orders);

@@ -12,9 +12,7 @@ Answer<std::monostate> find_unordered_pair(const RaceQuery& query, const SolverC
 
   formula.comment("An event is done only if its predecessors are.");
   for (std::uint32_t event = 0; event < graph.size(); ++event) {
-    for (std::uint32_t edge = graph.ends[event]; edge < graph.ends[event + 1]; ++edge) {
-      formula.require(!done[event] || done[graph.predecessors[edge]]);
-    }
+    for (const std::uint32_t predecessor : graph.before(event)) formula.require(!done[event] || done[predecessor]);
   }
   formula.comment("Some pair has the later access done and the earlier one not.");
   std::vector<z3::expr> reversed;

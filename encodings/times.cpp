@@ -18,15 +18,28 @@ void require_queue(Formula& formula, const LocalCounter& queue, const Times& tim
   }
 }
 
+/// Entry k: more than k of the facts hold. It has at most `most` entries.
+Facts in_unary(const Facts& facts, std::int64_t most) {
+  Facts more_than;
+  for (const z3::expr& fact : facts) {
+    tick(more_than.size());
+    Facts next;
+    for (std::size_t k = 0; k <= more_than.size() && std::ssize(next) < most; ++k) {
+      const z3::expr with_it = k == 0 ? fact : more_than[k - 1] && fact;
+      next.push_back(k < more_than.size() ? more_than[k] || with_it : with_it);
+    }
+    more_than = std::move(next);
+  }
+  return more_than;
+}
+
 }  // namespace
 
 Times times_along(Formula& formula, const LocalGraph& graph) {
   formula.comment("timeK: when event K happens. An event comes after its predecessors.");
   Times time = formula.integers("time", graph.size());
   for (std::uint32_t event = 0; event < graph.size(); ++event) {
-    for (std::uint32_t edge = graph.ends[event]; edge < graph.ends[event + 1]; ++edge) {
-      formula.require(time[graph.predecessors[edge]] < time[event]);
-    }
+    for (const std::uint32_t predecessor : graph.before(event)) formula.require(time[predecessor] < time[event]);
   }
   return time;
 }
@@ -38,22 +51,18 @@ Facts each_before(const std::vector<std::uint32_t>& events, const Times& time, c
   return facts;
 }
 
-// Counts in Booleans, which leaves arithmetic nothing but comparisons of two times.
-z3::expr covers(Formula& formula, Facts supply, std::int64_t bonus, const Facts& demand) {
-  for (const z3::expr& fact : demand) supply.push_back(!fact);
-  const std::int64_t needed = std::ssize(demand) - bonus;
-  if (needed <= 0 || needed > std::ssize(supply)) return formula.context().bool_val(needed <= 0);
-  // Entry k: more than k of the facts so far hold.
-  Facts more_than;
-  for (const z3::expr& fact : supply) {
-    tick();
-    Facts next{fact};
-    for (std::size_t k = 0; k < more_than.size() && std::ssize(next) < needed; ++k)
-      next.push_back(more_than[k] && fact);
-    for (std::size_t k = 0; k < more_than.size(); ++k) next[k] = more_than[k] || next[k];
-    more_than = std::move(next);
+// Counts in Booleans, which leaves arithmetic nothing but comparisons of two times. Each side is counted by itself, so
+// that Z3 sees where two counters have one side in common.
+z3::expr covers(Formula& formula, const Facts& supply, std::int64_t bonus, const Facts& demand) {
+  const Facts asked = in_unary(demand, std::ssize(demand));
+  const Facts given = in_unary(supply, std::ssize(demand) - bonus);
+  Facts facts;
+  for (std::int64_t count = std::max<std::int64_t>(0, bonus + 1); count <= std::ssize(asked); ++count) {
+    const auto needed = static_cast<std::size_t>(count - bonus);
+    const z3::expr is_given = needed <= given.size() ? given[needed - 1] : formula.context().bool_val(false);
+    facts.push_back(count == 0 ? is_given : !asked[static_cast<std::size_t>(count - 1)] || is_given);
   }
-  return more_than.back();
+  return formula.all_of(facts);
 }
 
 void require_counting(Formula& formula, const LocalCounter& counter, const Times& time,

@@ -19,7 +19,7 @@ using Facts = std::vector<z3::expr>;
 Facts each_before(const std::vector<std::uint32_t>& events, const Times& time, const z3::expr& moment);
 
 /// That at least as many of `supply` hold, with `bonus` added, as of `demand`.
-z3::expr covers(Formula& formula, Facts supply, std::int64_t bonus, const Facts& demand);
+z3::expr covers(Formula& formula, const Facts& supply, std::int64_t bonus, const Facts& demand);
 
 /// Holds the takes before `now`, or without it all, to the counter. A semaphore is taken as a plain count here,
 /// which allows the same passes.

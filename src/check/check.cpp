@@ -6,7 +6,7 @@ namespace chunkproof::check {
 
 Result check_program(const Program& program, const CheckOptions& options, const Extras& extras) {
   const TimeLimit limit(options.timeout_seconds);
-  Driver driver(program.step_count(), options, extras);
+  Driver driver(options, extras);
   const std::optional<std::string> reason = attempt([&] {
     const std::unique_ptr<Task> task = program.prepare(options, driver.result.subject.emplace(), driver.findings);
     if (!task)

@@ -13,29 +13,26 @@
 namespace chunkproof::check {
 namespace {
 
-/// Specifications, families and baselines are JSON too, and lie beside the schedules that they go with.
-bool holds_marker(const std::string& file, std::string_view marker) {
-  if (marker.empty()) return true;
+bool is_something_else(const std::string& file, const Format& format) {
   try {
-    std::string text = read_file(file);
-    // A plan in UTF-16 must be refused, not passed over.
-    std::erase(text, '\0');
-    return text.find(marker) != std::string::npos;
+    return format.is_something_else != nullptr && format.is_something_else(read_file(file));
   } catch (const InputError&) {
     // Its check will say why it cannot be read.
-    return true;
+    return false;
   }
 }
 
-std::vector<std::string> programs_below(const std::string& directory, const std::vector<Format>& formats) {
-  std::vector<std::string> files;
-  for (const Format& format : formats) {
+std::vector<std::string> programs_below(const std::string& directory, const FileList& list) {
+  std::vector<std::string> programs;
+  std::vector<std::string> others;
+  for (const Format& format : list.reader.formats) {
     for (const std::string& file : files_below(directory, format.extension)) {
-      if (holds_marker(file, format.marker)) files.push_back(file);
+      if (!is_same_file(file, list.report_file)) (is_something_else(file, format) ? others : programs).push_back(file);
     }
   }
-  std::ranges::sort(files);
-  return files;
+  if (!others.empty() && list.on_left_out) list.on_left_out(directory, others);
+  std::ranges::sort(programs);
+  return programs;
 }
 
 /// A result for each file that is still to check, and an invalid one for each directory that yields none.
@@ -47,7 +44,7 @@ std::vector<Result> expand(const FileList& list) {
       continue;
     }
     const Result listing = guarded(path, [&] {
-      const std::vector<std::string> files = programs_below(path, list.reader.formats);
+      const std::vector<std::string> files = programs_below(path, list);
       if (files.empty()) throw InputError("the directory holds no schedule (*.xml) and no plan (*.json)");
       for (const std::string& file : files) results.push_back({.file = file});
       return Result{};

@@ -27,6 +27,10 @@ struct FileList {
   /// May be called from any thread.
   std::function<void(std::size_t finished, std::size_t total, const std::string& file, std::string_view stage)>
       on_progress;
+  /// Gets the files of a directory that are well-formed and something else than a program, if there are any.
+  std::function<void(const std::string& directory, const std::vector<std::string>& files)> on_left_out;
+  /// Still empty, and so not to be taken for a broken program if it lies in a directory.
+  std::string report_file;
   ProgramReader reader;
   /// Only for a list of one file.
   std::vector<kernel::Certificate>* certificates = nullptr;

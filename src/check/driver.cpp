@@ -13,10 +13,25 @@
 
 namespace chunkproof::check {
 
-Driver::Driver(std::size_t steps, const CheckOptions& asked, Extras extras)
+namespace {
+
+/// The events and cells of one case, above which a check that names no engine goes on with the graph engine.
+constexpr std::size_t most_work_for_smt = 100'000;
+
+}  // namespace
+
+Driver::Driver(const CheckOptions& asked, Extras extras)
     : Checker(asked), extras_(std::move(extras)), matchings_(queries, static_cast<bool>(extras_.judge)) {
-  result.engine = options.engine.value_or(steps > most_steps_for_smt ? Engine::graph : Engine::smt);
+  result.engine = options.engine.value_or(Engine::smt);
   prover_ = result.engine == Engine::smt ? make_smt_prover(queries, options.jobs) : make_graph_prover();
+}
+
+Prover& Driver::prover_for(const EventGraph& graph) {
+  if (!options.engine && result.engine == Engine::smt && graph.events.size() + graph.cell_count > most_work_for_smt) {
+    result.engine = Engine::graph;
+    prover_ = make_graph_prover();
+  }
+  return *prover_;
 }
 
 void Driver::check(const Case& lowered, Findings& found) {
@@ -25,7 +40,7 @@ void Driver::check(const Case& lowered, Findings& found) {
   check_hangs(lowered, found);
 
   begin("looking for races");
-  const analysis::RaceScan scan = prover_->find_races(lowered.graph, lowered.run);
+  const analysis::RaceScan scan = prover_for(lowered.graph).find_races(lowered.graph, lowered.run);
   const bool is_fixed = lowered.graph.matching_is_fixed();
 
   // Where the sums cannot change the kernel's question, it works beside them. Its answer counts only if they are right.
@@ -56,7 +71,8 @@ void Driver::check(const Case& lowered, Findings& found) {
 }
 
 bool Driver::has_cycle(const Case& lowered) {
-  return result.engine == Engine::whole ? whole_has_cycle(lowered, queries) : prover_->has_cycle(lowered);
+  return result.engine == Engine::whole ? whole_has_cycle(lowered, queries)
+                                        : prover_for(lowered.graph).has_cycle(lowered);
 }
 
 void Driver::check_hangs(const Case& lowered, Findings& found) {
@@ -127,7 +143,7 @@ bool Driver::has_right_data(const Case& lowered, bool by_edges_alone) {
   const Specification specification = instance.specification();
   const analysis::Values values(lowered.graph, lowered.run);
   const Model model{instance.narrator(), instance.layout(), specification, lowered.graph, lowered.run, values};
-  analysis::RaceScan scan = prover_->find_races(lowered.graph, lowered.run);
+  analysis::RaceScan scan = prover_for(lowered.graph).find_races(lowered.graph, lowered.run);
   if (by_edges_alone || lowered.graph.matching_is_fixed() ? !scan.races.empty()
                                                           : matchings_.find_wrong_data(model, scan.races).has_value())
     return false;
@@ -154,7 +170,7 @@ bool Driver::has_outputs_of_first(const Model& model) {
 }
 
 bool Driver::has_unordered_conflicts(const Case& lowered) {
-  return !prover_->find_races(lowered.graph, lowered.run).races.empty();
+  return !prover_for(lowered.graph).find_races(lowered.graph, lowered.run).races.empty();
 }
 
 bool Driver::can_hang(const Case& lowered) {

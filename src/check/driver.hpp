@@ -18,8 +18,7 @@ struct Extras {
 
 class Driver : public Checker {
  public:
-  /// `steps` picks the engine unless the options do.
-  Driver(std::size_t steps, const CheckOptions& asked, Extras extras);
+  Driver(const CheckOptions& asked, Extras extras);
 
   void check(const Case& lowered, Findings& found) override;
   bool has_right_data(const Case& lowered, bool by_edges_alone) override;
@@ -31,6 +30,7 @@ class Driver : public Checker {
   Result conclude() &&;
 
  private:
+  Prover& prover_for(const EventGraph& graph);
   bool has_cycle(const Case& lowered);
   void check_hangs(const Case& lowered, Findings& found);
   /// Both give the judge's specification, if there is a judge.

@@ -20,6 +20,10 @@ constexpr unsigned effort = 100'000'000;
   throw Undecided(fmt::format("several blocks share a counter, and {}", why));
 }
 
+void require_few_events(const analysis::Skeleton& skeleton) {
+  if (skeleton.size() > most_events) give_up("its matchings are too many to put to Z3");
+}
+
 bool can_race(const Model& model, EventId one, EventId other) {
   const Event& first = model.graph[one];
   const Event& second = model.graph[other];
@@ -49,7 +53,7 @@ bool repeats_varying_data(const EventGraph& graph, const RacyCells& varying) {
 }  // namespace
 
 std::optional<std::vector<EventId>> MatchingSearch::ask(const analysis::Skeleton& skeleton, const Ask& question) {
-  if (skeleton.size() > most_events) give_up("its matchings are too many to put to Z3");
+  require_few_events(skeleton);
   has_searched_ = true;
   const auto order = queries_.ask("matching", [&](const SolverCall& call) { return question(skeleton, call); });
   if (order.status == encodings::Status::unknown) give_up("Z3 gave up on its matchings");
@@ -62,15 +66,29 @@ std::optional<std::vector<EventId>> MatchingSearch::ask_by_call(const Model& mod
   return ask(analysis::Skeleton(model.graph, model.run, named), question);
 }
 
+// Take the first call that a hang leaves unfinished. Nothing of an earlier call holds it up, since that is done, and
+// nothing of a later one, since each counter belongs to one call. So it hangs with its own counters alone.
 std::optional<std::vector<EventId>> MatchingSearch::find_hang(const Case& lowered) {
   const EventGraph& graph = lowered.graph;
-  if (std::ranges::none_of(graph.counters, &Counter::can_decide_hangs)) return std::nullopt;
+  std::set<std::int32_t> calls;
+  for (const Counter& counter : graph.counters) {
+    if (counter.can_decide_hangs()) calls.insert(graph.call(counter.takes.front().pass));
+  }
+  if (calls.empty()) return std::nullopt;
   const Precedence held = with_arcs(graph.edges, lowered.holds);
-  return ask(analysis::Skeleton(graph, lowered.run_with_holds(), {}),
-             [&](const analysis::Skeleton& skeleton, const SolverCall& call) {
-               return encodings::find_hang(
-                   {skeleton.order_along(graph.edges), skeleton.order_along(held), skeleton.counters()}, effort, call);
-             });
+  const auto hang_in = [&](std::optional<std::int32_t> call) {
+    const analysis::Skeleton skeleton(graph, lowered.run_with_holds(), {}, call);
+    require_few_events(skeleton);
+    HangQuery query{skeleton.order_along(graph.edges), skeleton.order_along(held), skeleton.counters()};
+    if (never_hanging_.contains(query)) return std::optional<std::vector<EventId>>();
+    auto beginning = ask(skeleton, [&](const analysis::Skeleton& /*same*/, const SolverCall& solver) {
+      return encodings::find_hang(query, effort, solver);
+    });
+    if (!beginning) never_hanging_.insert(std::move(query));
+    return beginning;
+  };
+  return std::ranges::any_of(calls, [&](std::int32_t call) { return hang_in(call).has_value(); }) ? hang_in({})
+                                                                                                  : std::nullopt;
 }
 
 std::optional<std::vector<EventId>> MatchingSearch::find_in_call(const Model& model, std::int32_t call,

@@ -11,6 +11,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "analysis/skeleton.hpp"
@@ -57,6 +58,8 @@ class MatchingSearch {
   QueryLog& queries_;
   bool has_judge_;
   bool has_searched_ = false;
+  /// Calls, and classes of positions, mostly ask the same.
+  std::set<HangQuery> never_hanging_;
 };
 
 }  // namespace chunkproof::check

@@ -1,4 +1,4 @@
-#include <filesystem>
+#include <cstdio>
 
 #include "check/check_files.hpp"
 #include "cli/output.hpp"
@@ -30,7 +30,7 @@ void check_certificate_file(const CheckCall& call) {
     throw InputError("--emit-certificate takes one file to check");
   if (*call.certificate_file == "-")
     throw InputError("--emit-certificate: standard output holds the report, so name a file");
-  if (std::error_code is_missing; std::filesystem::equivalent(paths.front(), *call.certificate_file, is_missing))
+  if (is_same_file(paths.front(), *call.certificate_file))
     throw InputError("--emit-certificate would overwrite the file to check; name another");
 }
 
@@ -48,6 +48,12 @@ std::vector<Result> run(CheckCall& call) {
   call.files.on_progress = [&](std::size_t finished, std::size_t total, const std::string& file,
                                std::string_view stage) {
     progress.set(fmt::format("{} of {} done; {} in {}", finished, total, stage, file));
+  };
+  call.files.report_file = "/dev/stdout";
+  call.files.on_left_out = [](const std::string& directory, const std::vector<std::string>& files) {
+    const std::string note = fmt::format("{}: note: left out {}, well-formed but no plan, such as {}", directory,
+                                         counted(files.size(), "JSON file"), files.front());
+    (void)std::fprintf(stderr, "%s\n", printable(note).c_str());
   };
   call.files.reader = call.output.reader();
   std::vector<Result> results = check_files(call.files, call.options);

@@ -1,4 +1,3 @@
-#include <filesystem>
 
 #include "cli/output.hpp"
 #include "cli/shared_arguments.hpp"
@@ -24,7 +23,7 @@ struct CostCall {
 void check_timeline(const CostCall& call) {
   if (call.sizes.size() > 1) throw InputError("--timeline shows one call, so give --bytes one size");
   for (const std::string& input : {call.file, call.reference.value_or(""), call.topology.word}) {
-    if (std::error_code is_missing; std::filesystem::equivalent(input, *call.timeline, is_missing))
+    if (is_same_file(input, *call.timeline))
       throw InputError(fmt::format("--timeline would overwrite the input {}; name another file", in_quotes(input)));
   }
 }

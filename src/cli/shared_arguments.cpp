@@ -79,7 +79,7 @@ void add_goal_arguments(Command& command, CheckOptions& options) {
 void add_engine_arguments(Command& command, CheckOptions& options) {
   using Text = const std::string&;
   command.add({"--engine", "NAME",
-               "auto, smt, graph, or for small files whole (default: auto, which is smt up to 250,000 steps)",
+               "auto, smt, graph, or for small files whole (default: auto, which is smt, or graph for much work)",
                [&](Text name) { options.engine = parse_engine(name); }});
   add_effort_arguments(command, options);
 }

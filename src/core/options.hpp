@@ -17,9 +17,6 @@ namespace chunkproof::inline core {
 enum class Runtime : std::uint8_t { msccl, rccl, azure };
 constexpr Names<Runtime, 3> runtime_names{{"msccl", "rccl", "azure"}};
 
-/// Above this many steps, a check that names no engine uses the graph engine.
-constexpr std::size_t most_steps_for_smt = 250'000;
-
 struct CheckOptions {
   /// What the schedule must compute, over what its file says. At most one of these three is set.
   std::optional<Collective> collective;

@@ -1,8 +1,7 @@
 #include "core/trace_reader.hpp"
 
-#include <filesystem>
-
 #include "core/setting_json.hpp"
+#include "support/files.hpp"
 #include "support/json_input.hpp"
 
 namespace chunkproof::inline core {
@@ -40,9 +39,7 @@ JsonInput result_for(const JsonInput& results, const std::string& file) {
   const std::vector<JsonInput> all = results.items();
   if (all.size() == 1) return all.front();
   for (const JsonInput& result : all) {
-    std::error_code missing;
-    if (result["file"].text() == file || std::filesystem::equivalent(result["file"].text(), file, missing))
-      return result;
+    if (result["file"].text() == file || is_same_file(std::string(result["file"].text()), file)) return result;
   }
   results.reject("holds no result for " + file);
 }

@@ -7,6 +7,7 @@
 #include "core/unchecked.hpp"
 #include "core/verdict.hpp"
 #include "equiv/comparison.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::equiv {
 namespace {
@@ -72,7 +73,8 @@ class Chain {
   Chain(const std::vector<NamedProgram>& stages, CheckOptions options)
       : stages_(stages), options_(std::move(options)) {}
 
-  Result run() && {
+  /// `opening` is the time of the first stage, which also has to cover all that comes before it.
+  Result run(std::optional<TimeLimit>& opening) && {
     std::vector<Stage> stages;
     for (const NamedProgram& stage : stages_) {
       Stage& row = stages.emplace_back(Stage{stage.file});
@@ -90,6 +92,7 @@ class Chain {
     Result result;
     for (index_ = 0; index_ < stages_.size(); ++index_) {
       result = guarded(stages_[index_].file, [&] { return check_stage(); });
+      opening.reset();
       if (result.verdict == Verdict::invalid || result.verdict == Verdict::internal_error) return result;
       if (result.verdict == Verdict::proved && index_ > 0 && compared_ == 0) {
         give_up(result, "the first stage leaves every output undefined, so there is nothing to compare");
@@ -234,11 +237,13 @@ class Chain {
 }  // namespace
 
 Result check_equivalence(const std::vector<NamedProgram>& stages, const CheckOptions& options) {
-  return Chain(stages, options).run();
+  std::optional<TimeLimit> opening(std::in_place, options.timeout_seconds);
+  return Chain(stages, options).run(opening);
 }
 
 Result check_equivalence_of_files(const std::vector<std::string>& files, const CheckOptions& options,
                                   const ProgramReader& reader) {
+  std::optional<TimeLimit> opening(std::in_place, options.timeout_seconds);
   std::vector<NamedProgram> stages;
   for (const std::string& file : files) {
     Result refusal = guarded(file, [&] {
@@ -247,7 +252,7 @@ Result check_equivalence_of_files(const std::vector<std::string>& files, const C
     });
     if (!refusal.reason.empty()) return refusal;
   }
-  return check_equivalence(stages, options);
+  return Chain(stages, options).run(opening);
 }
 
 }  // namespace chunkproof::equiv

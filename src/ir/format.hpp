@@ -12,9 +12,9 @@
 namespace chunkproof::inline ir {
 
 struct Format {
-  /// A directory's files count as this format's if they have the extension and hold the marker, which may be empty.
+  /// A directory's files count as this format's if they have the extension, unless they are sure to be something else.
   std::string_view extension;
-  std::string_view marker;
+  bool (*is_something_else)(std::string_view text) = nullptr;
   /// Goes by the content, since standard input has no name.
   bool (*recognises)(std::string_view text) = nullptr;
   /// Throws InputError.

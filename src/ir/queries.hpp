@@ -4,6 +4,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -17,6 +18,9 @@ struct LocalGraph {
   std::vector<std::uint32_t> predecessors;
 
   std::uint32_t size() const { return static_cast<std::uint32_t>(ends.size() - 1); }
+  std::span<const std::uint32_t> before(std::uint32_t event) const {
+    return std::span(predecessors).subspan(ends[event], ends[event + 1] - ends[event]);
+  }
   void add_event() { ends.push_back(static_cast<std::uint32_t>(predecessors.size())); }
   auto operator<=>(const LocalGraph&) const = default;
 };
@@ -56,6 +60,8 @@ struct LocalCounter {
   std::vector<std::uint32_t> posts;
   std::vector<std::uint32_t> arrivals;
   std::vector<std::uint32_t> passes;
+
+  auto operator<=>(const LocalCounter&) const = default;
 };
 
 /// Under some matching, can a run stop before its end?
@@ -64,6 +70,8 @@ struct HangQuery {
   /// What can keep an event waiting, which is more than what it is sure to follow.
   LocalGraph holds;
   std::vector<LocalCounter> counters;
+
+  auto operator<=>(const HangQuery&) const = default;
 };
 
 /// Under some matching, can one of these orders occur?

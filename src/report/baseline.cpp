@@ -6,7 +6,7 @@
 
 #include "core/unchecked.hpp"
 #include "support/byte_size.hpp"
-#include "support/utf8.hpp"
+#include "support/text.hpp"
 
 namespace chunkproof::report {
 namespace {

@@ -1,13 +1,14 @@
 #include "report/junit_report.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <sstream>
 
 #include <pugixml.hpp>
 
 #include "report/baseline.hpp"
 #include "report/text_report.hpp"
-#include "support/utf8.hpp"
+#include "support/text.hpp"
 
 namespace chunkproof::report {
 namespace {
@@ -19,7 +20,9 @@ void set_attribute(pugi::xml_node element, const char* name, std::string_view te
 /// XML has no way to write most control characters, so they become `\xNN`.
 std::string content_of(std::string_view text) {
   std::string content;
-  for (const char character : valid_utf8(text)) content += character == '\n' ? "\n" : printable({&character, 1});
+  for (const auto line : std::views::split(text, '\n'))
+    content += valid_utf8(printable({line.begin(), line.end()})) + '\n';
+  if (!content.empty()) content.pop_back();
   return content;
 }
 

@@ -9,7 +9,7 @@
 #include "report/baseline.hpp"
 #include "report/sarif_rules.hpp"
 #include "support/json_writer.hpp"
-#include "support/utf8.hpp"
+#include "support/text.hpp"
 
 namespace chunkproof::report {
 namespace {

@@ -3,9 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <filesystem>
+#include <map>
 #include <memory>
+#include <mutex>
+#include <optional>
+#include <utility>
 
 #include <unistd.h>
 
@@ -31,20 +36,53 @@ void refuse_if_too_large(std::uintmax_t bytes) {
   if (bytes > 2 * gib) throw InputError("the file is larger than the limit of 2 GiB");
 }
 
-std::error_code write_directly(const fs::path& path, std::string_view content) {
+/// While it lives, a signal that would end the process waits, so that no partial file is left behind.
+class DeferredSignals {
+ public:
+  DeferredSignals() {
+    // Past the limit on a file's size, the write fails and says so.
+    const auto defer = [](int signal) { pending = signal == SIGXFSZ ? pending : signal; };
+    for (auto& [signal, handler] : handlers_) handler = std::signal(signal, defer);
+  }
+  ~DeferredSignals() {
+    for (const auto& [signal, handler] : handlers_) (void)std::signal(signal, handler);
+    if (const int signal = std::exchange(pending, 0)) (void)std::raise(signal);
+  }
+  DeferredSignals(const DeferredSignals&) = delete;
+  DeferredSignals& operator=(const DeferredSignals&) = delete;
+
+ private:
+  static inline std::mutex mutex;
+  static inline volatile std::sig_atomic_t pending = 0;
+
+  std::lock_guard<std::mutex> lock_{mutex};
+  std::map<int, void (*)(int)> handlers_{{SIGHUP, nullptr},  {SIGINT, nullptr},  {SIGQUIT, nullptr}, {SIGALRM, nullptr},
+                                         {SIGTERM, nullptr}, {SIGXCPU, nullptr}, {SIGXFSZ, nullptr}};
+};
+
+std::error_code write_directly(const fs::path& path, std::string_view content, std::optional<fs::perms> mode = {}) {
   const File file(std::fopen(path.c_str(), "wb"));
+  // Some file systems have no modes.
+  if (std::error_code ignored; file && mode) fs::permissions(path, *mode, ignored);
   const bool written = file && std::fwrite(content.data(), 1, content.size(), file.get()) == content.size() &&
                        std::fflush(file.get()) == 0;
   return written ? std::error_code() : last_error();
 }
 
-std::error_code write_then_rename(const fs::path& path, std::string_view content) {
-  const fs::path partial = fmt::format("{}.{}.partial", path.string(), getpid());
-  std::error_code error = write_directly(partial, content);
-  if (!error) fs::rename(partial, path, error);
-  std::error_code already_gone;
-  fs::remove(partial, already_gone);
-  return error;
+/// Writes what is to replace `target`. A rename would not ask whether that is allowed.
+std::error_code write_replacement(const fs::path& partial, std::string_view content, const fs::path& target) {
+  std::error_code is_missing;
+  const fs::file_status status = fs::status(target, is_missing);
+  if (is_missing) return write_directly(partial, content);
+  if (fs::is_directory(status)) return std::make_error_code(std::errc::is_a_directory);
+  using enum fs::perms;
+  if ((status.permissions() & (owner_write | group_write | others_write)) == none)
+    return std::make_error_code(std::errc::permission_denied);
+  return access(target.c_str(), W_OK) == 0 ? write_directly(partial, content, status.permissions()) : last_error();
+}
+
+void refuse_if(const std::error_code& error, const std::string& path) {
+  if (error) throw InputError(fmt::format("cannot write {}: {}", path, error.message()));
 }
 
 }  // namespace
@@ -68,15 +106,39 @@ std::string read_file(const std::string& path) {
   return content;
 }
 
-void write_file(const std::string& path, std::string_view content) {
+void write_files(const std::vector<OutputFile>& files) {
+  const DeferredSignals deferred;
+  std::vector<std::pair<fs::path, fs::path>> renames;
   std::error_code error;
-  // Renaming over a device or a pipe, such as /dev/stdout, would replace it.
-  if (fs::is_other(fs::status(path, error))) {
-    error = write_directly(path, content);
-  } else if (const fs::path target = fs::weakly_canonical(path, error); !error) {
-    error = write_then_rename(target, content);
+  try {
+    for (const OutputFile& file : files) {
+      const fs::path target = fs::weakly_canonical(file.path, error);
+      refuse_if(error, file.path);
+      renames.emplace_back(fmt::format("{}.{}.partial", target.string(), getpid()), target);
+      refuse_if(write_replacement(renames.back().first, file.content, target), file.path);
+    }
+    for (const auto& [partial, target] : renames) {
+      fs::rename(partial, target, error);
+      refuse_if(error, target);
+    }
+  } catch (const InputError&) {
+    for (const auto& [partial, target] : renames) fs::remove(partial, error);
+    throw;
   }
-  if (error) throw InputError(fmt::format("cannot write {}: {}", path, error.message()));
+}
+
+void write_file(const std::string& path, std::string_view content) {
+  // Renaming over a device or a pipe, such as /dev/stdout, would replace it.
+  if (std::error_code is_missing; fs::is_other(fs::status(path, is_missing))) {
+    refuse_if(write_directly(path, content), path);
+  } else {
+    write_files({{path, content}});
+  }
+}
+
+bool is_same_file(const std::string& one, const std::string& other) {
+  std::error_code is_missing;
+  return fs::equivalent(one, other, is_missing);
 }
 
 void make_directory(const std::string& path) {

@@ -10,9 +10,17 @@ namespace chunkproof::inline support {
 /// The bytes of a file of at most 2 GiB; "-" is standard input.
 std::string read_file(const std::string& path);
 
-/// Writes all of `content` or leaves `path` as it was.
+struct OutputFile {
+  std::string path;
+  std::string_view content;
+};
+
+/// Writes all of them whole, or leaves them as they were. A file keeps its mode, and a read-only one is refused.
+void write_files(const std::vector<OutputFile>& files);
+/// Likewise, and also to a device or a pipe.
 void write_file(const std::string& path, std::string_view content);
 
+bool is_same_file(const std::string& one, const std::string& other);
 void make_directory(const std::string& path);
 bool is_directory(const std::string& path);
 

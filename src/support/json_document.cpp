@@ -152,4 +152,9 @@ JsonDocument::JsonDocument(std::string_view text) {
   DocumentBuilder(*this, text).build();
 }
 
+bool is_well_formed_json(std::string_view text) {
+  // The parser takes a zero byte for the end of the text, and UTF-16 is full of them.
+  return text.find('\0') == std::string_view::npos && nlohmann::json::accept(text, true);
+}
+
 }  // namespace chunkproof::inline support

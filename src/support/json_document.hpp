@@ -46,4 +46,7 @@ struct JsonDocument {
   std::string characters;
 };
 
+/// Takes what a JsonDocument does, and also repeated keys and any depth.
+bool is_well_formed_json(std::string_view text);
+
 }  // namespace chunkproof::inline support

@@ -7,7 +7,7 @@
 namespace chunkproof::inline support {
 
 std::string json_string(std::string_view text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  return nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
 }
 
 JsonWriter& JsonWriter::key(std::string_view name) {

@@ -12,7 +12,7 @@
 
 namespace chunkproof::inline support {
 
-/// `text` as a JSON string. Bytes that are not UTF-8 become U+FFFD.
+/// `text` as a JSON string in ASCII, which cannot steer a terminal. Bytes that are not UTF-8 become U+FFFD.
 std::string json_string(std::string_view text);
 
 class JsonWriter {

@@ -1,9 +1,38 @@
 #include "support/text.hpp"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cctype>
 
+#include <nlohmann/json.hpp>
+
 namespace chunkproof::inline support {
+namespace {
+
+/// The first character's bytes, or the first byte if it begins none.
+std::string_view first_character(std::string_view text) {
+  const auto first = static_cast<unsigned char>(text.front());
+  const std::string_view bytes = text.substr(0, std::countl_one(first));
+  // A JSON string holds only well-formed UTF-8: no overlong form, no surrogate, and nothing past U+10FFFF.
+  return first >= 0x80 && nlohmann::json::accept(fmt::format("\"{}\"", bytes)) ? bytes : text.substr(0, 1);
+}
+
+std::string with_escapes(std::string_view text, const auto& needs_escape) {
+  std::string escaped;
+  while (!text.empty()) {
+    const std::string_view character = first_character(text);
+    text.remove_prefix(character.size());
+    if (needs_escape(character)) {
+      for (const char byte : character) escaped += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
+    } else {
+      escaped += character;
+    }
+  }
+  return escaped;
+}
+
+}  // namespace
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
   std::string text;
@@ -27,20 +56,28 @@ std::string counted(std::uint64_t count, std::string_view noun) {
 
 std::string in_quotes(std::string_view text) {
   constexpr std::size_t longest = 60;
-  return fmt::format("\"{}{}\"", text.substr(0, longest), text.size() > longest ? "..." : "");
+  std::size_t end = 0;
+  while (end < std::min(text.size(), longest)) end += first_character(text.substr(end)).size();
+  return fmt::format("\"{}{}\"", text.substr(0, end), end < text.size() ? "..." : "");
 }
 
 std::string printable(std::string_view text) {
-  std::string safe;
-  for (const char character : text) {
-    const auto byte = static_cast<unsigned char>(character);
-    if (std::iscntrl(byte) != 0) {
-      safe += fmt::format("\\x{:02x}", byte);
-    } else {
-      safe += character;
-    }
-  }
-  return safe;
+  // NOLINTBEGIN(misc-misleading-bidirectional): written as escapes
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 5> controls{
+      {{"\u0080", "\u009F"}, {"\u061C", "\u061C"}, {"\u200E", "\u200F"}, {"\u2028", "\u202E"}, {"\u2066", "\u2069"}}};
+  // NOLINTEND(misc-misleading-bidirectional)
+  return with_escapes(text, [&](std::string_view character) {
+    // A terminal that is not in UTF-8 takes single bytes for C1 controls.
+    if (character.size() == 1) return character < " " || (character >= "\x7f" && character <= "\x9f");
+    return std::ranges::any_of(
+        controls, [&](const auto& range) { return range.first <= character && character <= range.second; });
+  });
+}
+
+std::string valid_utf8(std::string_view text) {
+  return with_escapes(text, [](std::string_view character) {
+    return character.size() == 1 ? character > "\x7f" : character == "\uFFFE" || character == "\uFFFF";
+  });
 }
 
 std::string lower_case(std::string_view text) {

@@ -23,8 +23,12 @@ std::string counted(std::uint64_t count, std::string_view noun);
 /// A user's text in double quotes, cut short if it is long.
 std::string in_quotes(std::string_view text);
 
-/// `text` with control characters written as escapes, so that it cannot steer a terminal or forge a line.
+/// `text` with `\xNN` for each byte of a control character, C1 and those that reorder text included, so that it cannot
+/// steer a terminal or forge a line.
 std::string printable(std::string_view text);
+
+/// `text` with `\xNN` for each byte that is not UTF-8, or that belongs to U+FFFE or U+FFFF, which XML forbids.
+std::string valid_utf8(std::string_view text);
 
 std::string lower_case(std::string_view text);
 std::string_view trimmed(std::string_view text);

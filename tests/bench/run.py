@@ -2,14 +2,26 @@
 import argparse
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
 
 import inputs
+import plans
 
 LARGEST_SHIPPED = "allreduce-allpairs-8n-ll-64tb-op.xml"
+SHIPPED_PLAN_SECONDS = {"allreduce_2nodes_1K_64K_n16": 0.16, "allreduce_2nodes_128K_2M_n16": 0.28,
+                        "allreduce_4nodes_1K_64K_n32": 0.22, "allreduce_4nodes_128K_2M_n32": 0.74}
+# A name, a maker, the ranks to time it at, and two rank counts between which its steps grow tenfold.
+PLAN_SHAPES = [
+    ("packet AllReduce x 4", lambda path, ranks: plans.packet_all_reduce(path, ranks, 4), 64, (32, 104)),
+    ("pipelined ring", plans.ring, 128, (40, 126)),
+    ("ring with semaphores", lambda path, ranks: plans.ring(path, ranks, semaphores=True), 64, (32, 100)),
+    ("AllGather x 2", lambda path, ranks: plans.direct(path, ranks, 2), 128, (41, 128)),
+    ("AllToAll", lambda path, ranks: plans.direct(path, ranks, scatters=True), 128, (41, 128)),
+]
 
 
 class Cost(NamedTuple):
@@ -106,10 +118,37 @@ def measure_cost(bench, folder, production):
     bench.absolute("Cost, 12,720-step ring under LL at 1 GiB", bench.cost(ring), 2)
 
 
-def measure_plans(bench, plans):
-    for file in sorted(plans.glob("shipped_*.json")):
+def seconds_to_parse(file):
+    script = ("import json, sys, time; text = open(sys.argv[1]).read(); start = time.perf_counter(); json.loads(text); "
+              "print(time.perf_counter() - start)")
+    return float(subprocess.check_output([sys.executable, "-c", script, file]))
+
+
+def measure_racks(bench, folder):
+    for name, make, ranks, (few, many) in PLAN_SHAPES:
+        file = make(folder / "plan.json", ranks)
+        cost, = bench.best(bench.check("auto", file))
+        parse = min(seconds_to_parse(file) for _ in range(bench.repeats))
+        row(f"Plan, {name} on {ranks} ranks, against Python's `json.loads`", cost, f"{parse:.2f} s",
+            f"{cost.seconds / parse:.1f}x", "10x, 500 MB", cost.seconds <= 10 * parse and cost.megabytes <= 500)
+        calls = [bench.check("graph", make(folder / f"{size}.json", size)) for size in (many, few)]
+        bench.ratio(f"Graph, that plan on {many} ranks, against {few}", *calls, 13, 13)
+    bench.absolute("Hierarchical AllReduce on 62 nodes of 8",
+                   bench.check("auto", inputs.hierarchy(folder / "hierarchy.xml", 62), "--max-bytes", "4KiB"), 1.3, 180)
+    for size, seconds in [(4, 1), (8, 10)]:
+        bench.absolute(f"Plan, {size} ranks whose {size} blocks share their channels",
+                       bench.check("auto", plans.shared_channels(folder / "shared.json", size, size)), seconds)
+    wide = inputs.wide_copies(folder / "wide.xml", 512)
+    bench.absolute("`--timeout 1` on 512 steps of 65,536 chunks each",
+                   bench.check("auto", wide, "--timeout", "1", status=3), 1.5, 1000)
+
+
+def measure_shipped_plans(bench, folder):
+    for file in sorted(folder.glob("shipped_*.json")):
         name = file.stem.removeprefix("shipped_")
-        bench.absolute(f"Z3, MSCCL++'s plan `{name}`", bench.check("smt", file), 5, 1000)
+        bench.absolute(f"Z3, MSCCL++'s plan `{name}`", bench.check("auto", file), SHIPPED_PLAN_SECONDS[name])
+    for file in folder.glob("allreduce_72.json"):
+        bench.absolute("MSCCL++'s default AllReduce on 72 ranks", bench.check("auto", file), 1.6, 300)
 
 
 def main():
@@ -117,7 +156,7 @@ def main():
     cli.add_argument("--build", type=Path, default=Path("build"))
     cli.add_argument("--production", type=Path, help="a folder of the schedules that RCCL and Azure ship")
     cli.add_argument("--plans", type=Path, help="a folder with the plans that MSCCL++ ships, as shipped_*.json")
-    cli.add_argument("--engine", choices=["smt", "graph", "cost", "plans"], help="measure only this one")
+    cli.add_argument("--engine", choices=["smt", "graph", "cost", "racks", "plans"], help="measure only this one")
     cli.add_argument("--repeats", type=int, default=3, help="the fastest of this many runs counts")
     arguments = cli.parse_args()
     if arguments.engine == "plans" and not arguments.plans:
@@ -131,8 +170,10 @@ def main():
             measure_graph(bench, Path(folder))
         if arguments.engine in (None, "cost"):
             measure_cost(bench, Path(folder), arguments.production)
+        if arguments.engine in (None, "racks"):
+            measure_racks(bench, Path(folder))
         if arguments.engine in (None, "plans") and arguments.plans:
-            measure_plans(bench, arguments.plans)
+            measure_shipped_plans(bench, arguments.plans)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,6 @@
 // The command line, through the built binary.
+#include <filesystem>
+
 #include "harness/assertions.hpp"
 #include "harness/binary.hpp"
 #include "harness/samples.hpp"
@@ -140,6 +142,39 @@ TEST_CASE("control characters in names stay text") {
   CHECK(each(json, "name") == "\x1b[2Jallreduce_2");
   CHECK(run_binary({"check", "--engine", "\x1b[2J", proved_file}).err.find('\x1b') == std::string::npos);
   CHECK(run_binary({"check", "--\x1b[2J", proved_file}).err.find('\x1b') == std::string::npos);
+}
+
+TEST_CASE("C1 controls and marks that reorder text are escaped, and other characters are not") {
+  const TemporaryDirectory folder;
+  // NOLINTNEXTLINE(misc-misleading-bidirectional): written as escapes
+  const std::string file = folder.write("a\u009Bb\u202Ec\u2066d\u00C4\u20AC.xml", sample_text(proved_file));
+  for (const char* format : {"text", "junit"}) {
+    CHECK(run_binary({"check", "--format", format, file}).out ==
+          Holds{"a\\xc2\\x9bb\\xe2\\x80\\xaec\\xe2\\x81\\xa6d\u00C4\u20AC.xml: proved"});
+  }
+  const Outcome json = run_binary({"check", "--format", "json", file});
+  CHECK(json.out == Holds{R"(a\u009bb\u202ec)"});
+  CHECK(each(json, "file") == file);
+  CHECK(printable("\x9b|\xe9") == "\\x9b|\xe9");
+}
+
+TEST_CASE("a directory's JSON files are left out only if they are well-formed") {
+  const TemporaryDirectory folder;
+  const std::string plan = sample_text("schedules/plans/put_allgather_2.json");
+  const std::string directory = std::filesystem::path(folder.write("good.json", plan)).parent_path();
+  folder.write("settings.json", "\uFEFF{\"a\": 1} // saved by an editor\r\n");
+  folder.write("list.json", "[]");
+  const Outcome whole = run_binary({"check", directory});
+  CHECK(whole.status == 0);
+  CHECK(whole.err == Holds{"note: left out 2 JSON files, well-formed but no plan"});
+
+  using namespace std::string_literals;
+  for (const std::string& broken : {""s, plan.substr(0, 40), "\xff\xfe{\0}\0"s, "1\0002\0"s, "{\"name\": }"s}) {
+    folder.write("z.json", broken);
+    const Outcome outcome = run_binary({"check", "--format", "json", directory});
+    CHECK(outcome.status == 2);
+    CHECK(each(outcome, "verdict") == "proved invalid");
+  }
 }
 
 TEST_CASE("JSON stays valid where a name is not UTF-8") {

@@ -55,10 +55,10 @@ if [ "$mode" != --patterns ]; then
   verdicts graph | grep ': proved' | cut -d: -f1 >proved_when_sound
 fi
 
-plant "cycle encoding without each event's last edge" encodings/no_cycle.cpp 's/edge < graph.ends\[event + 1\]/edge + 1 < graph.ends[event + 1]/'
-plant "race encoding without each event's last edge" encodings/no_race.cpp 's/edge < graph.ends\[event + 1\]/edge + 1 < graph.ends[event + 1]/'
+plant "cycle encoding without each event's first edge" encodings/no_cycle.cpp 's/predecessor : graph.before(event))/predecessor : graph.before(event).subspan(graph.before(event).empty() ? 0 : 1))/'
+plant "race encoding without each event's first edge" encodings/no_race.cpp 's/predecessor : graph.before(event))/predecessor : graph.before(event).subspan(graph.before(event).empty() ? 0 : 1))/'
 plant "sum encoding without right operands" encodings/exact_contributions.cpp 's/values\[left\] + values\[right\]/values[left]/'
-plant "whole question without each event's last edge" encodings/times.cpp 's/edge < graph.ends\[event + 1\]/edge + 1 < graph.ends[event + 1]/'
+plant "whole question without each event's first edge" encodings/times.cpp 's/predecessor : graph.before(event))/predecessor : graph.before(event).subspan(graph.before(event).empty() ? 0 : 1))/'
 plant "no credit edges" src/analysis/credits.cpp 's/if (std::ssize(slot_freed_by) >= \*fifos.slots)/if (false)/'
 plant "no flag edges" src/formats/msccl/lowering.cpp '/EdgeKind::flag/d'
 plant "no program edges" src/formats/msccl/lowering.cpp 's/if (earlier) graph_.edges.add_edge({\*earlier});/(void)earlier;/'

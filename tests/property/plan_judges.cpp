@@ -55,7 +55,7 @@ std::optional<oracle::PlanPossibilities> explore(const mscclpp::Plan& plan, cons
 /// Unrolled calls use none of the argument about all sizes, so they can refute it.
 bool fails_in_sweep(const mscclpp::Plan& plan, const mscclpp::PlanTask& task, CheckOptions options) {
   options.engine = Engine::graph;
-  check::Driver driver(0, options, {});
+  check::Driver driver(options, {});
   for (const mscclpp::CallSizes& calls : swept_calls(plan, task)) {
     const mscclpp::PlanInstance instance(plan, task, task.unroll(plan, calls));
     confirm_addresses(plan, instance.execution());

@@ -5,6 +5,7 @@
 #include "formats/mscclpp/instance.hpp"
 #include "formats/mscclpp/range.hpp"
 #include "formats/mscclpp/reader.hpp"
+#include "support/json_document.hpp"
 
 namespace chunkproof::mscclpp {
 
@@ -40,6 +41,12 @@ class Callers : public Task {
   const CheckOptions& options_;
 };
 
+/// Specifications, families and baselines lie beside the plans that they go with. A file that does not parse may be a
+/// broken plan.
+bool is_other_json(std::string_view text) {
+  return text.find(R"("threadblocks")") == std::string_view::npos && is_well_formed_json(text);
+}
+
 }  // namespace
 
 std::vector<std::size_t> PlanProgram::block_lengths(Rank rank) const {
@@ -63,7 +70,7 @@ std::unique_ptr<Task> PlanProgram::prepare(const CheckOptions& options, Subject&
 
 Format format() {
   return {.extension = ".json",
-          .marker = R"("threadblocks")",
+          .is_something_else = is_other_json,
           .recognises = [](std::string_view /*text*/) { return true; },
           // NOLINTNEXTLINE(performance-unnecessary-value-param): other formats parse in place
           .read = [](std::string text) -> std::unique_ptr<Program> {

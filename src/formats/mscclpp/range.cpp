@@ -19,6 +19,8 @@ constexpr std::int64_t most_turns_in_samples = 300'000;
 
 /// Calls of one size need only be unrolled once. Three check it independently, where that is cheap.
 constexpr std::int64_t most_turns_in_three_calls = 1'000;
+/// So many chunks in an operation's operands weigh as much as another operation.
+constexpr std::int64_t chunks_per_turn = 4;
 
 void state_range(const Plan& plan, const PlanTask& task, const CheckOptions& options, Result& result,
                  Findings& findings) {
@@ -66,7 +68,14 @@ void narrow_to_unrolled(Result& result) {
 class RangeChecker {
  public:
   RangeChecker(const Plan& plan, const PlanTask& task, Checker& checker)
-      : plan_(plan), task_(task), sizes_(task.sizes), checker_(checker) {}
+      : plan_(plan), task_(task), sizes_(task.sizes), checker_(checker) {
+    for_each_op(plan, [&](StepRef /*ref*/, const PlanOp& op) {
+      std::int64_t chunks = 0;
+      for (const PlanOperand& operand : op.sources) chunks += operand.size;
+      for (const PlanOperand& operand : op.destinations) chunks += operand.size;
+      turns_in_round_ += 1 + chunks / chunks_per_turn;
+    });
+  }
 
   void check() {
     if (shows_fault(same_calls(sizes_.first))) {
@@ -91,8 +100,7 @@ class RangeChecker {
  private:
   /// At most.
   std::int64_t turns_at(std::int64_t chunk_bytes) const {
-    return static_cast<std::int64_t>(plan_.op_count()) *
-           std::max<std::int64_t>(1, most_rounds(plan_, chunk_bytes).value_or(1));
+    return turns_in_round_ * std::max<std::int64_t>(1, most_rounds(plan_, chunk_bytes).value_or(1));
   }
   CallSizes same_calls(std::int64_t chunk_bytes) const {
     CallSizes calls(turns_at(chunk_bytes) > most_turns_in_three_calls ? 1 : calls_checked, chunk_bytes);
@@ -240,6 +248,7 @@ class RangeChecker {
   const PlanTask& task_;
   const PlanSizes& sizes_;
   Checker& checker_;
+  std::int64_t turns_in_round_ = 0;
   std::set<CallSizes> tried_;
   std::set<Kind> kinds_kept_;
 };

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "report/text_report.hpp"
-#include "support/utf8.hpp"
+#include "support/text.hpp"
 
 namespace chunkproof::view {
 namespace {

@@ -1,0 +1,124 @@
+"""What the binary does when time, memory or room on the disk runs out, or a signal arrives."""
+import importlib.util
+import json
+import os
+import resource
+import signal
+import stat
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+RING = ROOT / "schedules/ring_allreduce_4.xml"
+MEGABYTE = 1_000_000
+BINARY = os.environ.get("CHUNKPROOF", str(ROOT / "build/chunkproof"))
+
+
+def generator(name):
+    spec = importlib.util.spec_from_file_location(name, ROOT / f"tests/bench/{name}.py")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+inputs, plans = generator("inputs"), generator("plans")
+
+
+def run(*arguments, limit=resource.RLIMIT_AS, most=1000 * MEGABYTE):
+    return subprocess.run([BINARY, *map(str, arguments)], capture_output=True, text=True, timeout=120,
+                          preexec_fn=lambda: resource.setrlimit(limit, (most, most)))
+
+
+def result_of(*arguments, **limits):
+    return json.loads(run(*arguments, "--format", "json", **limits).stdout)["results"][0]
+
+
+@pytest.fixture
+def wide(tmp_path):
+    return inputs.wide_copies(tmp_path / "wide.xml", 256)
+
+
+@pytest.mark.parametrize("command", [
+    ["check"], ["check", "--format", "html"], ["equiv", "FILE"], ["why", "--chunk", "0:o[0]"], ["simulate"],
+    ["cost", "--bytes", "1MiB", "--topology", "a100"], ["optimize", "-o", "-"], ["repair", "-o", "-"],
+    ["shrink", "-o", "-"]], ids=" ".join)
+def test_every_command_stops_when_time_runs_out(wide, command):
+    outcome = run(command[0], wide, *[wide if word == "FILE" else word for word in command[1:]], "--timeout", "1e-6")
+    assert outcome.returncode == 3
+    assert "time ran out" in outcome.stdout + outcome.stderr
+
+
+def test_memory_that_runs_out_is_unknown(wide):
+    result = result_of("check", wide, most=400 * MEGABYTE)
+    assert (result["verdict"], result["reason"]) == ("unknown", "memory ran out")
+
+
+def test_memory_that_runs_out_inside_z3_is_unknown(tmp_path):
+    ring = inputs.ring(tmp_path / "ring.xml", 100)
+    verdicts = set()
+    for megabytes in range(70, 400, 15):
+        result = result_of("check", ring, "--engine", "smt", "-j", "1", most=megabytes * MEGABYTE)
+        verdicts.add((result["verdict"], result.get("reason")))
+        if result["verdict"] == "proved":
+            break
+    assert verdicts == {("unknown", "memory ran out"), ("proved", None)}
+
+
+def test_errors_outlive_the_memory(wide):
+    result = result_of("check", wide, "--runtime", "msccl", most=400 * MEGABYTE)
+    assert result["verdict"] == "violated"
+    assert "runtime-limit" in [finding["kind"] for finding in result["findings"]]
+    assert "memory ran out" in json.dumps(result)
+
+
+def test_the_default_engine_goes_by_the_work(tmp_path):
+    assert result_of("check", inputs.wide_copies(tmp_path / "a.xml", 2, 16))["engine"] == "smt"
+    assert result_of("check", inputs.wide_copies(tmp_path / "b.xml", 2))["engine"] == "graph"
+
+
+@pytest.mark.parametrize("make", [
+    lambda path: plans.packet_all_reduce(path, 10, 2), lambda path: plans.ring(path, 5),
+    lambda path: plans.ring(path, 5, semaphores=True), lambda path: plans.direct(path, 3, 2),
+    lambda path: plans.direct(path, 3, 2, scatters=True), lambda path: plans.shared_channels(path, 5, 5),
+    lambda path: inputs.hierarchy(path, 3, 4)])
+def test_the_benchmarks_shapes_are_proved(tmp_path, make):
+    assert result_of("check", make(tmp_path / "shape"), "--max-bytes", "4KiB")["verdict"] == "proved"
+
+
+def test_an_output_keeps_its_mode(tmp_path):
+    output = tmp_path / "out.xml"
+    output.write_text("old")
+    output.chmod(0o640)
+    assert run("mutate", RING, "-o", output).returncode == 0
+    assert output.read_text().startswith("<algo")
+    assert stat.S_IMODE(output.stat().st_mode) == 0o640
+
+
+def test_a_read_only_output_stays(tmp_path):
+    output = tmp_path / "out.xml"
+    output.write_text("old")
+    output.chmod(0o444)
+    outcome = run("mutate", RING, "-o", output)
+    assert (outcome.returncode, output.read_text()) == (2, "old")
+    assert "Permission denied" in outcome.stderr
+
+
+def test_a_full_disk_leaves_no_partial_file(tmp_path):
+    outcome = run("mutate", RING, "-o", tmp_path / "out.xml", limit=resource.RLIMIT_FSIZE, most=100)
+    assert (outcome.returncode, list(tmp_path.iterdir())) == (2, [])
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_during_the_write_leaves_no_partial_file(tmp_path, number):
+    ring = inputs.ring(tmp_path / "ring.xml", 150)
+    folder = tmp_path / "out"
+    folder.mkdir()
+    process = subprocess.Popen([BINARY, "mutate", ring, "-o", folder / "out.xml"], stdout=subprocess.DEVNULL)
+    while process.poll() is None and not os.listdir(folder):
+        pass
+    process.send_signal(number)
+    process.wait()
+    assert os.listdir(folder) == ["out.xml"]
+    assert (folder / "out.xml").read_text().endswith("</algo>\n")
