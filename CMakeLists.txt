@@ -99,9 +99,18 @@ install(DIRECTORY schedules mutants DESTINATION ${CMAKE_INSTALL_DATADIR}/chunkpr
 install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
+# Where Debian's Python looks. The link makes the package run the binary that came with it, whatever PATH holds.
+set(python_package lib/python3/dist-packages/chunkproof)
+install(DIRECTORY python/chunkproof/ DESTINATION ${python_package} PATTERN __pycache__ EXCLUDE)
+file(RELATIVE_PATH to_binary ${CMAKE_INSTALL_PREFIX}/${python_package}/bin ${CMAKE_INSTALL_FULL_BINDIR}/chunkproof)
+file(CREATE_LINK ${to_binary} ${PROJECT_BINARY_DIR}/link_to_binary SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/link_to_binary DESTINATION ${python_package}/bin RENAME chunkproof)
+
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The chunkproof authors")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "python3 (>= 3.10)")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/packaging/prerm)
 include(CPack)

@@ -1,9 +1,12 @@
-"""Builds the Python package for pip (PEP 517 and 660), with the checkout's binary inside if there is one."""
+"""Builds the Python package for pip (PEP 517 and 660), with the binary inside. It needs CMake and no download."""
 
 import base64
 import hashlib
 import io
+import os
 import re
+import shutil
+import subprocess
 import sysconfig
 import tarfile
 import zipfile
@@ -11,7 +14,12 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 SOURCE = ROOT / "python"
+BUILD = ROOT / "build"
 BUNDLED = "chunkproof/bin/chunkproof"
+PACKAGES = "g++ cmake ninja-build libz3-dev nlohmann-json3-dev libcli11-dev libpugixml-dev libfmt-dev"
+# What CMake needs to build, install and package without the tests.
+SDIST = ("CMakeLists.txt", "LICENSE", "README.md", "pyproject.toml", "docs", "encodings", "mutants", "packaging",
+         "python", "schedules", "src")
 
 
 def _version() -> str:
@@ -22,22 +30,32 @@ def _version() -> str:
 
 def _metadata() -> bytes:
     return (f"Metadata-Version: 2.1\nName: chunkproof\nVersion: {_version()}\n"
-            "Summary: Formal checker for GPU collective schedules and MSCCLang programs\n"
+            "Summary: Formal checker for GPU collective schedules, and for MSCCLang and MSCCL++ programs\n"
             "License: MIT\nRequires-Python: >=3.10\n").encode()
 
 
-def _package_files() -> list[Path]:
-    return [*sorted((SOURCE / "chunkproof").rglob("*.py")), SOURCE / "chunkproof" / "py.typed"]
+def _build_binary() -> Path:
+    """Shares build/ with ./dev, so a checkout that is built compiles only what has changed."""
+    configure = ["cmake", "-S", str(ROOT), "-B", str(BUILD)]
+    if not (BUILD / "CMakeCache.txt").exists():
+        configure += ["-DBUILD_TESTING=OFF", *(["-GNinja"] if shutil.which("ninja") else [])]
+    if not shutil.which("cmake") or subprocess.run(configure).returncode:
+        raise SystemExit("chunkproof cannot be built: it needs CMake, a C++20 compiler, Z3, nlohmann_json, CLI11, "
+                         f"pugixml and fmt. On Debian or Ubuntu, run\n  sudo apt-get install {PACKAGES}")
+    jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or str(os.cpu_count() or 1)
+    if subprocess.run(["cmake", "--build", str(BUILD), "--target", "chunkproof", "--parallel", jobs]).returncode:
+        raise SystemExit("chunkproof did not compile; the compiler's messages are above")
+    return BUILD / "chunkproof"
 
 
 def _write_wheel(directory: str, files: dict[str, bytes]) -> str:
-    platform = re.sub(r"[-.]", "_", sysconfig.get_platform()) if BUNDLED in files else "any"
+    platform = re.sub(r"[-.]", "_", sysconfig.get_platform())
     stem, tag = f"chunkproof-{_version()}", f"py3-none-{platform}"
     info = f"{stem}.dist-info"
     files[f"{info}/METADATA"] = _metadata()
     files[f"{info}/LICENSE"] = (ROOT / "LICENSE").read_bytes()
-    files[f"{info}/WHEEL"] = (f"Wheel-Version: 1.0\nGenerator: chunkproof\n"
-                              f"Root-Is-Purelib: {str(platform == 'any').lower()}\nTag: {tag}\n").encode()
+    files[f"{info}/WHEEL"] = f"Wheel-Version: 1.0\nGenerator: chunkproof\nRoot-Is-Purelib: false\nTag: {tag}\n".encode()
+    files[f"{info}/entry_points.txt"] = b"[console_scripts]\nchunkproof = chunkproof.binary:main\n"
     record = ""
     for name, data in files.items():
         digest = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).decode().rstrip("=")
@@ -45,33 +63,53 @@ def _write_wheel(directory: str, files: dict[str, bytes]) -> str:
     files[f"{info}/RECORD"] = f"{record}{info}/RECORD,,\n".encode()
 
     wheel = f"{stem}-{tag}.whl"
-    with zipfile.ZipFile(Path(directory, wheel), "w") as archive:
+    partial = Path(directory, f"{wheel}.part")
+    with zipfile.ZipFile(partial, "w") as archive:
         for name, data in files.items():
             entry = zipfile.ZipInfo(name)
             entry.external_attr = (0o100755 if name == BUNDLED else 0o100644) << 16
             archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    partial.replace(partial.with_name(wheel))
     return wheel
 
 
 def build_wheel(wheel_directory: str, config_settings: object = None, metadata_directory: object = None) -> str:
-    files = {path.relative_to(SOURCE).as_posix(): path.read_bytes() for path in _package_files()}
-    binary = ROOT / "build" / "chunkproof"
-    if binary.is_file():
-        files[BUNDLED] = binary.read_bytes()
-    return _write_wheel(wheel_directory, files)
+    paths = [*sorted((SOURCE / "chunkproof").rglob("*.py")), SOURCE / "chunkproof" / "py.typed"]
+    files = {path.relative_to(SOURCE).as_posix(): path.read_bytes() for path in paths}
+    return _write_wheel(wheel_directory, files | {BUNDLED: _build_binary().read_bytes()})
 
 
 def build_editable(wheel_directory: str, config_settings: object = None, metadata_directory: object = None) -> str:
+    _build_binary()
     return _write_wheel(wheel_directory, {"chunkproof.pth": f"{SOURCE}\n".encode()})
+
+
+def _published(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
+    entry.uid, entry.gid, entry.uname, entry.gname = 0, 0, "", ""
+    return None if Path(entry.name).name.startswith((".", "__pycache__")) else entry
 
 
 def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
     stem = f"chunkproof-{_version()}"
-    others = [Path(__file__).resolve(), ROOT / "pyproject.toml", ROOT / "CMakeLists.txt", ROOT / "LICENSE"]
-    with tarfile.open(Path(sdist_directory, f"{stem}.tar.gz"), "w:gz") as archive:
-        for path in _package_files() + others:
-            archive.add(path, f"{stem}/{path.relative_to(ROOT).as_posix()}")
+    partial = Path(sdist_directory, f"{stem}.part")
+    with tarfile.open(partial, "w:gz") as archive:
+        for name in SDIST:
+            archive.add(ROOT / name, f"{stem}/{name}", filter=_published)
         entry = tarfile.TarInfo(f"{stem}/PKG-INFO")
         entry.size = len(_metadata())
         archive.addfile(entry, io.BytesIO(_metadata()))
-    return f"{stem}.tar.gz"
+    return partial.replace(partial.with_name(f"{stem}.tar.gz")).name
+
+
+def prepare_metadata_for_build_wheel(metadata_directory: str, config_settings: object = None) -> str:
+    """Without this, pip would compile the binary just to learn the package's name."""
+    info = Path(metadata_directory, f"chunkproof-{_version()}.dist-info")
+    info.mkdir()
+    (info / "METADATA").write_bytes(_metadata())
+    return info.name
+
+
+prepare_metadata_for_build_editable = prepare_metadata_for_build_wheel
+
+if __name__ == "__main__":
+    print(build_sdist("."))

@@ -1,23 +1,29 @@
-"""pip installs the package into a fresh virtual environment, without a network."""
+"""pip installs the package and its command into a virtual environment, without a network.
+
+CMake runs for real, but a launcher stands in for the compiler and delivers the binary that is being tested.
+"""
 
 import os
+import re
+import runpy
 import shutil
 import subprocess
 import sys
+import tarfile
+from pathlib import Path
 
 import pytest
 
 import chunkproof
 
-PROGRAM = """
-import chunkproof
-from msccl.language import Buffer, MSCCLProgram, chunk
-from msccl.language.collectives import AllGather
-from msccl.topologies import fully_connected
-with MSCCLProgram("swap", fully_connected(2), AllGather(2, 1, True), 1):
-    for rank in range(2):
-        chunk(rank, Buffer.input, 0).copy(1 - rank, Buffer.output, rank)
-    print(chunkproof.verify().verdict, chunkproof.__file__)
+ROOT = Path(__file__).resolve().parents[2]
+BACKEND = runpy.run_path(str(ROOT / "python/backend/chunkproof_backend.py"))
+RING, RACE = str(ROOT / "schedules/ring_allreduce_4.xml"), str(ROOT / "mutants/race.xml")
+MAIN_JOB = f"import chunkproof; print(chunkproof.check({RING!r}).verdict, chunkproof.find_binary())"
+LAUNCHER = """#!/bin/sh
+case $PWD in */CMakeFiles/*) exec "$@" ;; esac  # CMake's own trials.
+while [ "$1" != -o ]; do shift; done
+if [ "$2" = chunkproof ]; then cp "{binary}" "$2"; else touch "$2"; fi
 """
 
 
@@ -25,24 +31,29 @@ class Environment:
     def __init__(self, folder):
         self.folder = folder
         subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
+        launcher = folder / "launcher"
+        launcher.write_text(LAUNCHER.format(binary=os.path.abspath(chunkproof.find_binary())))
+        launcher.chmod(0o755)
+        self.toolchain = {name: os.environ[name] for name in ("PATH", "CXX", "CMAKE_PREFIX_PATH") if name in os.environ}
+        self.toolchain |= {f"CMAKE_CXX_{tool}_LAUNCHER": str(launcher) for tool in ("COMPILER", "LINKER")}
 
-    def python(self, *arguments, **variables):
+    def run(self, command, *arguments, **variables):
         # Nothing may lead to another copy of the package or of the binary.
-        variables |= {"PATH": str(self.folder / "venv/bin"), "PIP_CONFIG_FILE": os.devnull}
-        return subprocess.run([self.folder / "venv/bin/python", *arguments], cwd=self.folder, env=variables,
-                              capture_output=True, text=True)
+        return subprocess.run([self.folder / "venv/bin" / command, *arguments], cwd=self.folder, capture_output=True,
+                              env={"PATH": str(self.folder / "empty")} | variables, text=True)
 
-    def install(self, root, built):
-        checkout = self.folder / "checkout"
-        shutil.copytree(root / "python", checkout / "python")
-        for name in ("pyproject.toml", "CMakeLists.txt", "LICENSE"):
-            shutil.copy(root / name, checkout)
-        if built:
-            (checkout / "build").mkdir()
-            shutil.copy(chunkproof.find_binary(), checkout / "build/chunkproof")
-        done = self.python("-m", "pip", "install", "--no-index", "--no-cache-dir", checkout)
-        shutil.rmtree(checkout)
-        assert done.returncode == 0, done.stderr
+    def pip(self, *arguments, **variables):
+        return self.run("pip", *arguments, PIP_CONFIG_FILE=os.devnull, PIP_NO_INDEX="1", PIP_NO_CACHE_DIR="1",
+                        **variables)
+
+    def install(self, source, **variables):
+        self.pip("uninstall", "--yes", "chunkproof")
+        done = self.pip("install", source, **variables)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    def assert_it_works(self):
+        assert self.run("python", "-c", MAIN_JOB).stdout.startswith(f"proved {self.folder}/venv/")
+        assert [self.run("chunkproof", "check", file).returncode for file in (RING, RACE)] == [0, 1]
 
 
 @pytest.fixture(scope="module")
@@ -50,22 +61,74 @@ def environment(tmp_path_factory):
     return Environment(tmp_path_factory.mktemp("install"))
 
 
-def test_the_binary_comes_along_or_the_error_says_what_to_do(root, environment):
-    code = f"import chunkproof; print(chunkproof.check({str(root / 'schedules/ring_allreduce_4.xml')!r}).verdict)"
-    environment.install(root, built=False)
-    assert "./dev build" in environment.python("-c", code).stderr
-    assert environment.python("-c", code, CHUNKPROOF=os.path.abspath(chunkproof.find_binary())).stdout == "proved\n"
+@pytest.fixture(scope="module")
+def sdist(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sdist")
+    return folder / BACKEND["build_sdist"](str(folder))
 
-    environment.install(root, built=True)
-    assert environment.python("-c", code).stdout == "proved\n"
-    assert list(environment.folder.glob("venv/lib/*/site-packages/chunkproof/py.typed"))
-    fuzzer = environment.python("-m", "chunkproof.fuzz")
+
+@pytest.fixture(scope="module")
+def source(sdist):
+    subprocess.run(["tar", "xzf", sdist], cwd=sdist.parent, check=True)
+    return sdist.parent / sdist.name.removesuffix(".tar.gz")
+
+
+@pytest.fixture(scope="module")
+def wheel(environment, source):
+    done = environment.pip("wheel", source, **environment.toolchain)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return next(environment.folder.glob("*.whl"))
+
+
+def test_an_sdist_has_all_that_is_compiled_and_installs(environment, sdist):
+    with tarfile.open(sdist) as archive:
+        packed = {name.partition("/")[2] for name in archive.getnames()}
+    assert {str(path.relative_to(ROOT)) for top in ("src", "encodings") for path in (ROOT / top).rglob("*")} <= packed
+    environment.install(sdist, **environment.toolchain)
+    environment.assert_it_works()
+
+
+def test_a_git_url_installs(environment, source, tmp_path):
+    if not shutil.which("git"):
+        pytest.skip("there is no git")
+    shutil.copytree(source, tmp_path / "clone", ignore=shutil.ignore_patterns("build"))
+    for command in ("init", "add .", "-c user.name=test -c user.email=test@example.org commit -m Start"):
+        subprocess.run(["git", *command.split()], cwd=tmp_path / "clone", check=True, capture_output=True,
+                       env={"PATH": os.environ["PATH"]})
+    environment.install(f"git+{(tmp_path / 'clone').as_uri()}", **environment.toolchain)
+    environment.assert_it_works()
+
+
+def test_a_wheel_installs_without_any_tool_and_names_a_missing_library(environment, wheel):
+    environment.install(wheel)
+    environment.assert_it_works()
+    [package] = environment.folder.glob("venv/lib/*/site-packages/chunkproof")
+    assert (package / "py.typed").exists()
+    fuzzer = environment.run("python", "-m", "chunkproof.fuzz")
     assert fuzzer.returncode == 2 and "needs msccl-tools" in fuzzer.stderr
 
+    binary = package / "bin/chunkproof"
+    binary.write_bytes(binary.read_bytes().replace(b"libz3.so", b"libzX.so"))
+    command, function = environment.run("chunkproof", "check", RING), environment.run("python", "-c", MAIN_JOB)
+    assert command.returncode == 127
+    assert all("libzX.so" in done.stderr and "apt-get install libz3-dev" in done.stderr for done in (command, function))
 
-def test_the_installed_package_verifies_a_program(root, environment):
-    pytest.importorskip("msccl.language", reason="msccl-tools cannot be imported")
-    environment.install(root, built=True)
-    # msccl and its dependencies stay where they are, behind the environment's own packages.
-    done = environment.python("-c", f"import sys; sys.path += {sys.path!r}\n{PROGRAM}")
-    assert done.stdout.startswith(f"proved {environment.folder}"), done.stderr
+
+def test_a_failed_build_names_the_packages(environment, sdist, tmp_path):
+    packages = re.search(r"^build_packages=\((.*)\)", (ROOT / "dev").read_text(), re.MULTILINE)[1]
+    (tmp_path / "no_fmt.cmake").write_text("set(CMAKE_DISABLE_FIND_PACKAGE_fmt ON)\n")
+    without_fmt = environment.toolchain | {"CMAKE_TOOLCHAIN_FILE": str(tmp_path / "no_fmt.cmake")}
+    for variables in ({}, without_fmt):
+        done = environment.pip("install", sdist, **variables)
+        assert done.returncode != 0 and f"apt-get install {packages}" in done.stdout + done.stderr
+
+
+def test_the_deb_carries_the_package(source, wheel, tmp_path):
+    if not (shutil.which("dpkg-deb") and shutil.which("dpkg-shlibdeps") and shutil.which("file")):
+        pytest.skip("making a .deb needs dpkg-dev and file")
+    subprocess.run(["cpack", "-B", tmp_path, "-D", "CPACK_DEBIAN_PACKAGE_SHLIBDEPS=OFF"], cwd=source / "build",
+                   check=True, capture_output=True)
+    subprocess.run(["dpkg-deb", "--extract", *tmp_path.glob("*.deb"), tmp_path / "root"], check=True)
+    printed = subprocess.check_output([sys.executable, "-c", MAIN_JOB], cwd=tmp_path, text=True,
+                                      env={"PATH": "", "PYTHONPATH": str(tmp_path / "root/usr/lib/python3/dist-packages")})
+    assert printed.startswith("proved ") and Path(printed.split()[1]).resolve() == tmp_path / "root/usr/bin/chunkproof"
