@@ -40,7 +40,7 @@ def _build_binary() -> Path:
     if not (BUILD / "CMakeCache.txt").exists():
         configure += ["-DBUILD_TESTING=OFF", *(["-GNinja"] if shutil.which("ninja") else [])]
     if not shutil.which("cmake") or subprocess.run(configure).returncode:
-        raise SystemExit("chunkproof cannot be built: it needs CMake, a C++20 compiler, Z3, nlohmann_json, CLI11, "
+        raise SystemExit("CMake is missing or failed. chunkproof needs it, a C++20 compiler, Z3, nlohmann_json, CLI11, "
                          f"pugixml and fmt. On Debian or Ubuntu, run\n  sudo apt-get install {PACKAGES}")
     jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or str(os.cpu_count() or 1)
     if subprocess.run(["cmake", "--build", str(BUILD), "--target", "chunkproof", "--parallel", jobs]).returncode:

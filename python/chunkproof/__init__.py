@@ -3,15 +3,17 @@
 from . import tracing
 from .binary import find_binary
 from .commands import check, check_all, equiv
-from .errors import BinaryNotFound, ChunkproofError, PassError, VerificationError
+from .errors import BinaryNotFound, ChunkproofError, ChunkproofWarning, PassError, VerificationError
+from .mscclpp import tracing as mscclpp_tracing
 from .passes import verify_passes
 from .results import Action, Coverage, Figures, Finding, Needs, Result, SourceLine, Stage, Step
 from .verification import verify
 
 __all__ = [
-    "Action", "BinaryNotFound", "ChunkproofError", "Coverage", "Figures", "Finding", "Needs", "PassError", "Result",
-    "SourceLine", "Stage", "Step", "VerificationError", "check", "check_all", "equiv", "find_binary", "verify",
-    "verify_passes",
+    "Action", "BinaryNotFound", "ChunkproofError", "ChunkproofWarning", "Coverage", "Figures", "Finding", "Needs",
+    "PassError", "Result", "SourceLine", "Stage", "Step", "VerificationError", "check", "check_all", "equiv",
+    "find_binary", "verify", "verify_passes",
 ]
 
 tracing.install()
+mscclpp_tracing.install()

@@ -1,8 +1,11 @@
 """`check` and `equiv`: turns arguments into a command line, and the answer into results."""
 
 import codecs
+import difflib
+import functools
 import json
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -13,6 +16,22 @@ from .errors import ChunkproofError
 from .results import Result, parse
 
 Schedule = str | bytes | os.PathLike[str] | Mapping[str, Any]
+
+
+@functools.cache
+def _option_names(program: str, command: str) -> frozenset[str]:
+    usage = binary.launch(program, [command, "--help"]).stdout
+    return frozenset(name.replace("-", "_") for name in re.findall(r"(?m)^ +(?:-\w, *)?--([a-z][-a-z]*)", usage))
+
+
+def refuse_unknown(command: str, names: Iterable[str], program: Any, others: Iterable[str] = ()) -> None:
+    """`others` are further names that a wrong one may have been meant for."""
+    for name in names:
+        known = _option_names(binary.find_binary(program), command) | {"binary"}
+        if name.replace("-", "_") not in known:
+            close = difflib.get_close_matches(name, [*known, *others], n=1)
+            raise ChunkproofError(f"there is no option {name} (--{name.replace('_', '-')})"
+                                  + (f"; did you mean {close[0]}?" if close else ""))
 
 
 def _flags(options: Mapping[str, Any], folder: Path) -> list[str]:
@@ -52,6 +71,8 @@ def _is_json(content: bytes) -> bool:
 
 def _call(command: str, schedules: Sequence[Schedule], options: dict[str, Any]) -> list[Result]:
     program = options.pop("binary", None)
+    # The binary never sees an option that is off, so it cannot refuse a misspelt one.
+    refuse_unknown(command, [name for name, value in options.items() if not value], program)
     with tempfile.TemporaryDirectory(prefix="chunkproof-") as name:
         folder = Path(name)
         paths = []

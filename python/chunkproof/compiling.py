@@ -5,13 +5,13 @@ import io
 import os
 import signal
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from . import snapshot
+from . import hooks, snapshot
 
-Sources = dict[tuple[int, int, int], list[tuple[str, int]]]  # By rank, block and step.
+Sources = Mapping[Any, Sequence[hooks.Place]]  # By rank, block and step, or for a plan by JSON path.
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,14 @@ class Compiled:
     xml: str | None = None
     sources: Sources = field(default_factory=dict)
     crash: str = ""
+    plan: str | None = None
+
+
+@dataclass(frozen=True)
+class Compilation:
+    pass_name: str  # The pass that this one adds to the one before.
+    compiled: Compiled
+    stand_in: bool = False  # chunkproof did the work of a later pass, which may not suit the program.
 
 
 @contextlib.contextmanager
@@ -47,24 +55,37 @@ def _sources(lowered: Any, ir: Any) -> Sources:
     sources = {}
     for gpu in ir.gpus:
         for number, block in enumerate(gpu.threadblocks):
-            for position, op in enumerate(block.ops):
+            waiting: list[hooks.Place] = []
+            for position, op in reversed(list(enumerate(block.ops))):
                 original = originals.get((op.rank, op.tb // lowered.instances, op.step))
                 parts = (original, original.recv_match) if original else ()
                 lines = (getattr(part, "chunkproof_source", None) for part in parts)
-                sources[gpu.rank, number, position] = [line for line in dict.fromkeys(lines) if line]
+                # A nop has no original. It waits on behalf of the step that follows it.
+                waiting = [line for line in dict.fromkeys(lines) if line] if original else waiting
+                sources[gpu.rank, number, position] = waiting
     return sources
 
 
 def _describe(error: BaseException, printed: str) -> str:
-    frame = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename != __file__][-1:]
+    frames = traceback.extract_tb(error.__traceback__)
+    frame = [frame for frame in frames if frame.filename not in (__file__, hooks.__file__)][-1:]
     place = "".join(f" in {last.name} ({os.path.basename(last.filename)}:{last.lineno})" for last in frame)
     # The compiler prints its reason before it exits.
     reason = printed.strip() if isinstance(error, SystemExit) else str(error)
     return f"{type(error).__name__}{place}: {reason}"
 
 
+def run_compiler(generate: Callable[[], Any], seconds: float | None = None) -> tuple[Any, str]:
+    """Its output, or else how it crashed. `seconds` limits its processor time, and works only in the main thread."""
+    printed = io.StringIO()
+    try:
+        with contextlib.redirect_stdout(printed), _processor_limit(seconds):
+            return generate(), ""
+    except (Exception, SystemExit) as error:
+        return None, _describe(error, printed.getvalue())
+
+
 def compile_copy(program: Any, seconds: float | None = None) -> Compiled:
-    """`seconds` limits the compiler's processor time, and works only in the main thread."""
     lowered = snapshot.take(program)
     lower, irs = lowered.lower, []
 
@@ -73,10 +94,5 @@ def compile_copy(program: Any, seconds: float | None = None) -> Compiled:
         return irs[-1]
 
     lowered.lower = keep_ir
-    printed = io.StringIO()
-    try:
-        with contextlib.redirect_stdout(printed), _processor_limit(seconds):
-            xml = lowered.generate_xml()
-    except (Exception, SystemExit) as error:
-        return Compiled(program, crash=_describe(error, printed.getvalue()))
-    return Compiled(program, xml, _sources(lowered, irs[-1]) if irs else {})
+    xml, crash = run_compiler(lowered.generate_xml, seconds)
+    return Compiled(program, xml, _sources(lowered, irs[-1]) if irs and not crash else {}, crash)

@@ -11,6 +11,10 @@ class BinaryNotFound(ChunkproofError):
     """There is no chunkproof binary to run."""
 
 
+class ChunkproofWarning(UserWarning):
+    """A program was proved, but with a finding of severity `warning`, or only at sampled sizes."""
+
+
 class VerificationError(AssertionError):
     """A program was not proved. The message is the report, and `result` holds its parts."""
 

@@ -1,33 +1,40 @@
 """Turns what the caller hands to `verify` or `verify_passes` into a traced program with its compiler options."""
 
 import contextlib
-import copy
 import inspect
 import io
 import os
 import runpy
+import shlex
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from . import snapshot, tracing
+from . import hooks, snapshot, tracing
+from .commands import refuse_unknown
+from .compiling import _describe
+from .mscclpp import compiling as mscclpp_compiling, tracing as mscclpp_tracing
+from .options import PROGRAM_OPTIONS, apply
 
-# MSCCLProgram's arguments that steer the compiler and not the trace.
-COMPILER_OPTIONS = ("instances", "protocol", "threadblock_policy", "interleaved_replication", "instr_fusion",
-                    "check_xml", "dependence_nop")
+_OPEN_PROGRAMS = (tracing.LANGUAGE, mscclpp_tracing.GLOBALS)  # The modules that have a `_current_program`.
 
 
-def _run_script(path: str) -> None:
-    arguments, search = sys.argv, list(sys.path)
-    sys.argv = [path]
+@dataclass(frozen=True)
+class Loaded:
+    program: Any  # A private copy, with the compiler's options set.
+    options: dict[str, Any]  # What remains for `check`.
+    crash: str = ""  # Of its own XML() or JSON(), under the same options.
+
+
+def _run_script(path: str, arguments: Sequence[Any] | str) -> None:
+    own_arguments, search = sys.argv, list(sys.path)
+    sys.argv = [path, *(shlex.split(arguments) if isinstance(arguments, str) else map(str, arguments))]
     sys.path.insert(0, os.path.dirname(os.path.abspath(path)))
     try:
         runpy.run_path(path, run_name="__main__")
-    except SystemExit as stop:
-        if stop.code:
-            raise ValueError(f"{path} exited with {stop.code!r}; if it needs arguments, pass a function") from None
     finally:
-        sys.argv, sys.path[:] = arguments, search
+        sys.argv, sys.path[:] = own_arguments, search
 
 
 def _call(build: Callable[..., Any], settings: dict[str, Any]) -> Any:
@@ -52,46 +59,74 @@ def _is_program(candidate: Any) -> bool:
     return hasattr(candidate, "instr_dag") or is_mscclpp(candidate)
 
 
-def _open_program(module: str) -> Any:
-    return getattr(sys.modules.get(module), "_current_program", None)
+def _open_program() -> Any:
+    for module in _OPEN_PROGRAMS:
+        if (program := getattr(sys.modules.get(module), "_current_program", None)) is not None:
+            return program
+    # None is also what `with MSCCLProgram(...) as program` binds.
+    raise TypeError("there is no program: pass one, or call this inside its `with` block. MSCCLang's "
+                    "`with ... as name` binds None, so write `program = MSCCLProgram(...)` first")
 
 
-def _trace(source: Any, settings: dict[str, Any]) -> Any:
-    if _is_program(source):
-        return source
-    if source is None:
-        # Also what `with MSCCLProgram(...) as program` binds.
-        current = _open_program("msccl.language") or _open_program("mscclpp.language.internal.globals")
-        if current is None:
-            raise TypeError("there is no program: pass one, or call this inside its `with` block. MSCCLang's "
-                            "`with ... as name` binds None, so write `program = MSCCLProgram(...)` first")
-        return current
-    # A script usually ends by printing its XML.
-    with tracing.entered_programs() as entered, contextlib.redirect_stdout(io.StringIO()):
-        if isinstance(source, (str, os.PathLike)):
-            _run_script(os.fspath(source))
-        elif not callable(source):
-            raise TypeError(f"expected an MSCCLProgram, a function or a script's path, not {type(source).__name__}")
-        elif _is_program(returned := _call(source, settings)):
-            return returned
-    programs = set(entered)
-    if len(programs) != 1:
-        raise ValueError(f"{source} traced {len(programs)} programs; pass a function that returns the one to verify")
-    return programs.pop()
+@contextlib.contextmanager
+def _set_aside_open_programs() -> Iterator[None]:
+    """The compilers keep the open program in globals. Another one must neither see nor disturb it."""
+    modules = [sys.modules[name] for name in _OPEN_PROGRAMS if hasattr(sys.modules.get(name), "_current_program")]
+    slots = [(module, "_current_program") for module in modules] + mscclpp_tracing.counters()
+    saved = [getattr(*slot) for slot in slots]
+    for module in modules:
+        setattr(module, "_current_program", None)
+    try:
+        yield
+    finally:
+        for (owner, name), value in zip(slots, saved):
+            setattr(owner, name, value)
 
 
-def load(source: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-    """A private copy of the program with the compiler's options set, and the options that remain for `check`."""
-    settings = {name: value for name, value in options.items() if name in COMPILER_OPTIONS}
-    traced = _trace(source, settings)
-    if is_mscclpp(traced):
-        if foreign := [name for name in settings if not hasattr(traced, name)]:
-            raise TypeError(f"this MSCCL++ program has no option {', '.join(foreign)}")
-        # Its `to_json` compiles in place.
-        program = copy.deepcopy(traced)
-        vars(program).update(settings)
+def _trace(source: Any, arguments: Sequence[Any] | str, settings: dict[str, Any]) -> tuple[Any, str]:
+    """Runs a script or a function. Returns its program, and the compiler's crash if it compiled that itself."""
+    returned, printed = None, io.StringIO()
+    with _set_aside_open_programs(), hooks.record() as recorded, contextlib.redirect_stdout(printed):
+        try:
+            if callable(source):
+                returned = _call(source, settings)
+            else:
+                _run_script(os.fspath(source), arguments)
+        except (Exception, SystemExit) as error:
+            if error in recorded.crashes.values():
+                pass
+            elif callable(source) or not isinstance(error, SystemExit):
+                raise
+            elif error.code:
+                raise ValueError(f"{source} exited with {error.code!r}; if it needs arguments, pass args=") from None
+    if not _is_program(returned):
+        if len(recorded.entered) != 1:
+            raise ValueError(f"{source} traced {len(recorded.entered)} programs; "
+                             "pass a function that returns the one to verify")
+        [returned] = recorded.entered.values()
+    crash = recorded.crashes.get(id(returned))
+    return recorded.uncompiled.get(id(returned), returned), _describe(crash, printed.getvalue()) if crash else ""
+
+
+def load(source: Any, options: dict[str, Any], every_stage: bool = False) -> Loaded:
+    settings = {name: value for name, value in options.items() if name in PROGRAM_OPTIONS}
+    remaining = {name: value for name, value in options.items() if name not in settings and name != "args"}
+    refuse_unknown("check", remaining, options.get("binary"), others=(*PROGRAM_OPTIONS, "args"))
+    is_script = isinstance(source, (str, os.PathLike))
+    if "args" in options and not is_script:
+        raise TypeError("args= is the command line of a script, so it needs a script's path")
+
+    if source is None or _is_program(source):
+        traced, crash = _open_program() if source is None else source, ""
+    elif is_script or callable(source):
+        traced, crash = _trace(source, options.get("args") or (), settings)
     else:
+        raise TypeError(f"expected a program, a function or a script's path, not {type(source).__name__}")
+
+    if is_mscclpp(traced):
+        program = mscclpp_compiling.take(traced, must_be_unfused=every_stage or "instr_fusion" in settings)
+    elif hasattr(traced, "generate_xml"):
         program = snapshot.take(traced)
-        vars(program).update(settings)
-        program.threadblock_policy = sys.modules["msccl.language"].ThreadblockPolicy(program.threadblock_policy)
-    return program, {name: value for name, value in options.items() if name not in settings}
+    else:
+        raise TypeError(f"{type(traced).__name__} compiles neither to MSCCL XML nor to a plan of today's MSCCL++")
+    return Loaded(program, remaining, "" if apply(program, settings) else crash)

@@ -2,25 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from . import snapshot
-from .compiling import Compiled, compile_copy
+from .compiling import Compilation, compile_copy
 from .errors import PassError
 from .loading import is_mscclpp, load
+from .mscclpp import compiling as mscclpp_compiling, stages as mscclpp_stages
 from .results import Result
-from .verification import judge, own_check
+from .verification import crashed, judge, own_check, warn
 
 _CHANNELS = 32  # The most that a runtime has.
 _BLOCKS = 64  # For each rank; the loaders misread waits on much higher block numbers.
-
-
-@dataclass(frozen=True)
-class Compilation:
-    pass_name: str  # The pass that this one adds to the one before.
-    compiled: Compiled
-    stand_in: bool = False  # Its blocks are chunkproof's choice and not the program's.
 
 
 def _assign_plain_blocks(program: Any) -> None:
@@ -71,8 +64,10 @@ def compile_stages(program: Any, seconds: float | None = None) -> list[Compilati
 def blame(stages: Sequence[Compilation], results: Sequence[Result]) -> PassError | None:
     """The error for the first stage that counts and is not proved."""
     pairs = list(zip(stages, results, strict=True))
-    # Stand-in blocks may not suit a program, and some programs compile only with a pass on. Neither is a fault.
-    while len(pairs) > 1 and not pairs[0][1] and (pairs[0][0].stand_in or pairs[0][0].compiled.xml is None):
+    # A stand-in may not suit a program, and some programs compile only with a pass on. Neither is a fault.
+    if next((result for stage, result in pairs if not stage.stand_in), None):
+        pairs = [(stage, result) for stage, result in pairs if result or not stage.stand_in]
+    while len(pairs) > 1 and not pairs[0][1] and (pairs[0][0].stand_in or pairs[0][0].compiled.crash):
         del pairs[0]
     for position, (stage, result) in enumerate(pairs):
         if result:
@@ -81,6 +76,9 @@ def blame(stages: Sequence[Compilation], results: Sequence[Result]) -> PassError
         name = stage.pass_name if position else "lowering"
         if result.verdict in ("unknown", "internal-error"):
             headline = f"{result.file} is undecided after {name}"
+        elif not position and is_mscclpp(stage.compiled.program):
+            # Its collectives check nothing, so nothing has yet said that the program is right.
+            headline = f"{result.file} is already wrong after lowering, so look at the program first"
         else:
             headline = f"{name} broke {result.file}"
         proved = ", ".join(earlier.pass_name for earlier, _ in pairs[:position])
@@ -96,13 +94,17 @@ def verify_passes(build: Any = None, **options: Any) -> Result:
     are tried; `instances=2` or `dependence_nop=True` here asks for more. Returns the result of the last stage.
     """
     __tracebackhide__ = True
-    program, options = load(build, options)
-    if is_mscclpp(program):
-        raise TypeError("verify_passes() knows only MSCCLang's passes; verify() takes MSCCL++ programs")
+    loaded = load(build, options, every_stage=True)
+    program = loaded.program
+    if is_mscclpp(program) and not mscclpp_compiling.is_traced(program):
+        raise TypeError(f"verify_passes() does not know the passes of {type(program).__name__}; verify() takes it")
     if (wrong := own_check(program)) is not None:
         raise PassError(wrong.report, wrong, "program")
-    stages = compile_stages(program)
-    results = judge([stage.compiled for stage in stages], options)
+    stages = mscclpp_stages.compile_stages(program) if is_mscclpp(program) else compile_stages(program)
+    results = judge([stage.compiled for stage in stages], loaded.options)
+    if results[-1] and loaded.crash:
+        results[-1] = crashed(program, loaded.crash)
     if error := blame(stages, results):
         raise error
+    warn(results[-1])
     return results[-1]

@@ -50,12 +50,16 @@ def _coverage(result: Result) -> Iterator[str]:
 def _step(step: Step) -> Iterator[str]:
     if step.skipped_before:
         yield f"  ... {step.skipped_before} more"
-    place = f"line {step.line}  " if step.line else ""
     mark = "  <- first wrong" if step.first_wrong else ""
     who = "caller" if step.block < 0 else f"block {step.block} step {step.step}"
-    yield f"  {place}rank {step.rank} {who}  {step.type:<4}  {step.text}{mark}"
-    if step.path:
-        yield f"      {step.path}"
+    if step.path and step.sources:
+        # The author knows the statement, and not the plan that was made of it.
+        yield f"  rank {step.rank} {who}  {step.text}{mark}"
+    else:
+        place = f"line {step.line}  " if step.line else ""
+        yield f"  {place}rank {step.rank} {who}  {step.type:<4}  {step.text}{mark}"
+        if step.path:
+            yield f"      {step.path}"
     for source in step.sources:
         yield f"      {source.file}:{source.line}: {source.text}".rstrip(": ")
 
@@ -74,6 +78,10 @@ def _finding(finding: Finding, is_told: bool) -> Iterator[str]:
         yield from _step(step)
     if finding.advice:
         yield f"  fix: {finding.advice}"
+
+
+def render_finding(finding: Finding) -> str:
+    return "\n".join(_finding(finding, is_told=False))
 
 
 def _stage(stage: Stage) -> str:

@@ -9,7 +9,7 @@ from . import report
 
 @dataclass(frozen=True)
 class SourceLine:
-    """A statement of an MSCCLang program."""
+    """A statement of a program."""
 
     file: str
     line: int
@@ -26,7 +26,7 @@ class Step:
     line: int | None = None
     first_wrong: bool = False
     skipped_before: int = 0
-    sources: tuple[SourceLine, ...] = ()  # Two for a fused step: the receive's and the send's.
+    sources: tuple[SourceLine, ...] = ()  # Several for a fused step.
     path: str | None = None  # The JSON path of a plan's operation.
 
 

@@ -3,26 +3,36 @@
 import contextlib
 import io
 import json
-import linecache
+import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from . import specification
+from . import report, specification
 from .commands import check, check_all
 from .compiling import Compiled, compile_copy
-from .errors import VerificationError
+from .errors import ChunkproofWarning, VerificationError
 from .loading import is_mscclpp, load
-from .results import Finding, Result, SourceLine, Step
+from .mscclpp import compiling as mscclpp_compiling, wording
+from .results import Finding, Result
+from .sources import located
 
 
 def _failure(program: Any, kind: str, message: str, details: Sequence[str] = ()) -> Result:
-    return Result(program.name, "violated", (Finding(kind, "error", message, tuple(details)),))
+    name = getattr(program, "name", None) or "<program>"
+    return Result(name, "violated", (Finding(kind, "error", message, tuple(details)),))
+
+
+def crashed(program: Any, crash: str) -> Result:
+    first, *rest = crash.splitlines()
+    return _failure(program, "compiler-crash", first, rest[:10])
 
 
 def own_check(program: Any) -> Result | None:
     """The failure of the collective's `check`, if any. A traced specification would take a wrong program's word."""
+    if is_mscclpp(program):
+        return None
     printed = io.StringIO()
     with contextlib.redirect_stdout(printed):
         try:
@@ -37,12 +47,23 @@ def own_check(program: Any) -> Result | None:
 
 
 def _with_sources(result: Result, compiled: Compiled) -> Result:
-    def located(step: Step) -> Step:
-        places = compiled.sources.get((step.rank, step.block, step.step), ())
-        return replace(step, sources=tuple(SourceLine(*place, linecache.getline(*place).strip()) for place in places))
-
-    findings = tuple(replace(finding, steps=tuple(map(located, finding.steps))) for finding in result.findings)
+    findings = tuple(located(finding, compiled.sources) for finding in result.findings)
     return replace(result, file=compiled.program.name, findings=findings, xml=compiled.xml)
+
+
+def _judge_plan(compiled: Compiled, options: dict[str, Any]) -> Result:
+    if compiled.plan is None:
+        result = crashed(compiled.program, compiled.crash)
+        if (unvalidated := mscclpp_compiling.compile_unvalidated(compiled.program)).plan is None:
+            return result
+        return replace(result, findings=result.findings + _judge_plan(unvalidated, options).errors)
+    result = check(compiled.plan.encode(), **options)
+    if mscclpp_compiling.is_traced(compiled.program):
+        findings = (located(wording.reworded(finding, compiled.sources), compiled.sources)
+                    for finding in result.findings)
+        result = replace(result, findings=tuple(findings),
+                         reason=result.reason and wording.reword(result.reason, compiled.sources))
+    return replace(result, file=result.name or result.file, plan=compiled.plan)
 
 
 def judge(compilations: Sequence[Compiled], options: dict[str, Any]) -> list[Result]:
@@ -51,9 +72,10 @@ def judge(compilations: Sequence[Compiled], options: dict[str, Any]) -> list[Res
     groups = defaultdict(list)
     for number, compiled in enumerate(compilations):
         program = compiled.program
-        if compiled.xml is None:
-            first, *rest = compiled.crash.splitlines()
-            results[number] = _failure(program, "compiler-crash", first, rest[:10])
+        if is_mscclpp(program):
+            results[number] = _judge_plan(compiled, options)
+        elif compiled.xml is None:
+            results[number] = crashed(program, compiled.crash)
         elif options.get("spec") or options.get("collective") or program.collective.name in specification.BUILT_IN:
             groups[""].append(number)
         elif (spec := specification.traced(program, program.instances))["outputs"]:
@@ -68,25 +90,32 @@ def judge(compilations: Sequence[Compiled], options: dict[str, Any]) -> list[Res
     return [results[number] for number in range(len(compilations))]
 
 
-def _judge_plan(program: Any, options: dict[str, Any]) -> Result:
-    plan = program.to_json()
-    result = check(plan, **options)
-    return replace(result, file=result.name or result.file, plan=plan if isinstance(plan, str) else json.dumps(plan))
+def warn(result: Result) -> None:
+    """Nobody reads the report of a test that passes, so what limits a proof goes to the caller's warnings."""
+    texts = [report.render_finding(finding) for finding in result.findings if finding.severity == "warning"]
+    if result.covers and result.covers.sampled:
+        texts.append(f"proved only for {result.covers.calls} calls at sampled sizes")
+    for text in texts:
+        warnings.warn(f"{result.file}: {text}", ChunkproofWarning, stacklevel=3)
 
 
 def verify(program: Any = None, **options: Any) -> Result:
-    """Compiles a copy of an MSCCLang program and proves the XML, or raises VerificationError with the report.
+    """Compiles a copy of a program and proves the XML or plan, or raises VerificationError with the report.
 
-    `program` is an MSCCLProgram, a function that traces one, the path of a script that does, or nothing inside a
-    `with` block. The options are those of `check`, and those of MSCCLProgram such as `instances=4`.
-
-    An MSCCL++ program, or anything else with `to_json()`, is taken in the same forms except as a script.
+    `program` is an MSCCLProgram or a CollectiveProgram, a function that traces one, the path of a script that does, or
+    nothing inside a `with` block. The options are those of `check`, those of the program such as `instances=4`, and
+    `args`, a script's command line. Warnings are raised as ChunkproofWarning.
     """
     __tracebackhide__ = True
-    traced, options = load(program, options)
-    result = _judge_plan(traced, options) if is_mscclpp(traced) else own_check(traced)
+    loaded = load(program, options)
+    result = own_check(loaded.program)
     if result is None:
-        [result] = judge([compile_copy(traced)], options)
+        traced = loaded.program
+        compiled = mscclpp_compiling.compile_copy(traced) if is_mscclpp(traced) else compile_copy(traced)
+        [result] = judge([compiled], loaded.options)
+    if result and loaded.crash:
+        result = crashed(loaded.program, loaded.crash)
     if not result:
         raise VerificationError(result.report, result)
+    warn(result)
     return result

@@ -1,0 +1,1 @@
+"""What `verify` and `verify_passes` know of the MSCCL++ DSL."""
