@@ -66,6 +66,14 @@ def test_options_reach_the_binary(root, ring):
         check(ring, no_such_option=1)
 
 
+@pytest.mark.parametrize("off", [False, None, []])
+def test_a_misspelt_option_is_refused_even_when_it_is_off(ring, off):
+    for call in (check, check_all, lambda schedule, **options: equiv(schedule, schedule, **options)):
+        with pytest.raises(ChunkproofError, match="no option stricct .*did you mean strict"):
+            call(ring, stricct=off)
+        assert call(ring, strict=off, jobs=off)
+
+
 def test_a_proof_says_what_it_covers_and_needs(root):
     schedule = root / "schedules/multiring_allreduce_4_c2.xml"
     result = check(schedule, resident_blocks=2)
@@ -141,6 +149,6 @@ def test_a_binary_that_does_not_answer_is_an_error(ring, tmp_path, script, messa
         check(ring, binary=other)
 
 
-def test_importing_the_package_does_not_import_msccl(root):
-    code = "import sys, chunkproof; assert 'msccl' not in sys.modules"
+def test_importing_the_package_does_not_import_a_compiler(root):
+    code = "import sys, chunkproof; assert not {'msccl', 'mscclpp'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], cwd=root / "python", check=True)

@@ -1,4 +1,4 @@
-"""MSCCL++ plans through the package. Only the last test needs MSCCL++ itself."""
+"""MSCCL++ plans through the package."""
 
 import json
 
@@ -79,25 +79,5 @@ def test_verify_compiles_a_copy_of_anything_with_to_json():
         verify(Program(exchange(opening=())))
     with pytest.raises(TypeError, match="no option dependence_nop"):
         verify(Program(exchange()), dependence_nop=True)
-    with pytest.raises(TypeError, match="only MSCCLang"):
+    with pytest.raises(TypeError, match="does not know the passes of Program"):
         verify_passes(Program(exchange()))
-
-
-def test_verify_takes_a_program_of_the_dsl():
-    dsl = pytest.importorskip("mscclpp.language.program")
-    from mscclpp.language.channel import MemoryChannel
-    from mscclpp.language.collectives import AllGather
-    from mscclpp.language.internal.types import SyncType
-    from mscclpp.language.rank import Rank
-
-    with dsl.CollectiveProgram("exchange", AllGather(2, 1, True), 2) as program:
-        for rank in range(2):
-            channel = MemoryChannel(1 - rank, rank)
-            channel.signal(tb=0)
-            channel.wait(tb=0, data_sync=SyncType.after)
-            channel.put(*(Rank(owner).get_output_buffer()[rank:rank + 1] for owner in (1 - rank, rank)), tb=0)
-            channel.signal(tb=0, data_sync=SyncType.before)
-            channel.wait(tb=0)
-        assert verify().ranks == 2
-    assert json.loads(verify(program, instances=2).plan)["gpus"][0]["output_chunks"] == 4
-    assert verify(program).plan == program.to_json()

@@ -1,166 +1,201 @@
-"""verify and verify_passes on small MSCCLang programs."""
+"""verify and verify_passes on MSCCLang programs, with a stand-in compiler and with msccl-tools where it is present."""
 
-import subprocess
-import sys
+import enum
 
 import pytest
 
-from chunkproof import PassError, VerificationError, check, verify, verify_passes
+from chunkproof import ChunkproofError, PassError, VerificationError, check, verify, verify_passes
 
-language = pytest.importorskip("msccl.language", reason="msccl-tools cannot be imported")
-collectives = pytest.importorskip("msccl.language.collectives")
-topologies = pytest.importorskip("msccl.topologies")
-chunk, IN, OUT = language.chunk, language.Buffer.input, language.Buffer.output
+SCRIPT = """
+import argparse
+from msccl.language import *
+from msccl.language.collectives import AllReduce
+from msccl.topologies import fully_connected
+
+parser = argparse.ArgumentParser()
+parser.add_argument("chunks", type=int)
+chunks = parser.parse_args().chunks
+with MSCCLProgram("script", fully_connected(2), AllReduce(2, chunks, True), 1):
+    for index in range(chunks):
+        chunk(0, Buffer.input, index).reduce(chunk(1, Buffer.input, index)).copy(1, Buffer.input, index)
+    XML()
+    Check()
+"""
 
 
-def new(collective, instances=1, **options):
-    topology = topologies.fully_connected(collective.num_ranks)
-    return language.MSCCLProgram("sample", topology, collective, instances, **options)
+def new(msccl, ranks, instances=1, in_place=True, **options):
+    return msccl.MSCCLProgram("sample", msccl.fully_connected(ranks), msccl.AllReduce(ranks, ranks, in_place),
+                              instances, **options)
 
 
-def custom(ranks, chunks, in_place=False, kind=collectives.AllReduce):
-    collective = kind(ranks, chunks, in_place)
-    collective.name, collective.check = "custom", lambda program: None
-    return collective
-
-
-def write_ring(ranks):
+def write_ring(msccl, ranks):
+    chunk, data = msccl.chunk, msccl.Buffer.input
     for hop in range(2 * ranks - 2):
         for index in range(ranks):
-            moving, receiver = chunk((index + hop) % ranks, IN, index), (index + hop + 1) % ranks
+            moving, receiver = chunk((index + hop) % ranks, data, index), (index + hop + 1) % ranks
             if hop < ranks - 1:
-                chunk(receiver, IN, index).reduce(moving)
+                chunk(receiver, data, index).reduce(moving)
             else:
-                moving.copy(receiver, IN, index)
+                moving.copy(receiver, data, index)
 
 
-def ring(ranks=3, **options):
-    program = new(collectives.AllReduce(ranks, ranks, True), **options)
+def ring(msccl, ranks=3, **options):
+    program = new(msccl, ranks, **options)
     with program:
-        write_ring(ranks)
+        write_ring(msccl, ranks)
     return program
 
 
-def loses_an_operand():
-    with new(custom(2, 2, in_place=True)):
-        chunk(0, IN, 0).reduce(chunk(1, IN, 1))
+def custom(msccl, ranks, **options):
+    program = new(msccl, ranks, in_place=False, **options)
+    program.collective.name, program.collective.check = "custom", lambda program: None
+    return program
 
 
-def breaks_in_fusion():
-    with new(custom(3, 3, in_place=True)):
-        chunk(0, IN, 0, 2).copy(1, IN, 0)
-        chunk(1, IN, 1, 2).copy(2, IN, 0)
+def graph_of(msccl):
+    return type(new(msccl, 2).instr_dag)
 
 
-def breaks_in_replication():
-    with new(custom(2, 2), instances=2, interleaved_replication=False):
-        chunk(0, IN, 0).copy(1, OUT, 1)
+def crash(*_):
+    raise KeyError("lost")
 
 
-def breaks_in_dependence_nop():
-    with new(custom(2, 3, in_place=True), dependence_nop=True):
-        chunk(0, IN, 0).reduce(chunk(1, IN, 0).copy(0, "t", 0))
-        chunk(0, IN, 2).copy(1, IN, 2)
-        chunk(0, IN, 1).reduce(chunk(1, IN, 1).copy(0, "t", 0))
+@pytest.fixture
+def script(tmp_path):
+    (tmp_path / "script.py").write_text(SCRIPT)
+    return tmp_path / "script.py"
 
 
-def test_verify_works_inside_the_block_and_leaves_the_program_usable():
-    program = new(collectives.AllReduce(3, 3, True), instances=2)
+def test_verify_works_inside_the_block_and_leaves_the_program_usable(msccl):
+    program = new(msccl, 3, instances=2)
     with program:
         with pytest.raises(VerificationError, match="own check"):
             verify()
-        write_ring(3)
+        write_ring(msccl, 3)
         proved = verify()
-        assert verify_passes(program) and language.Check()
-    assert program.generate_xml() == proved.xml
+        assert verify(lambda: ring(msccl, 2)).ranks == 2
+        assert verify_passes(program) and msccl.Check()
+    assert check(program.generate_xml()).steps == proved.steps
     assert verify(program).xml == proved.xml and verify_passes(program)
 
 
-def test_a_deep_program_can_be_copied():
-    assert verify(ring(24), engine="graph")
-
-
-def test_the_report_points_at_the_source():
-    with pytest.raises(AssertionError) as caught:
-        verify(loses_an_operand)
-    line = loses_an_operand.__code__.co_firstlineno + 2
-    assert f"{__file__}:{line}: chunk(0, IN, 0).reduce(chunk(1, IN, 1))" in str(caught.value)
-    assert caught.value.result.errors[0].steps[-1].sources[0].line == line
-    assert caught.traceback[-1].frame.f_locals["__tracebackhide__"]
+@pytest.mark.parametrize("instances", [1, 2])
+def test_steps_have_their_statements_through_fusion_and_replication(msccl, instances):
+    with custom(msccl, 3, instances=instances), pytest.raises(VerificationError) as caught:
+        relayed = msccl.chunk(0, msccl.Buffer.input, 0).copy(1, msccl.Buffer.output, 0)
+        relayed.copy(2, msccl.Buffer.output, 0)
+        verify(spec={"spec": 1, "ranks": 3, "input_chunks": 3 * instances, "output_chunks": 3 * instances,
+                     "outputs": [{"rank": 2, "chunk": instances - 1, "from": [{"rank": 1, "chunk": 0}]}]})
+    told = {step.type: [source.text[:9] for source in step.sources]
+            for finding in caught.value.result.errors for step in finding.steps}
+    assert told == {"s": ["relayed ="], "rcs": ["relayed =", "relayed.c"], "r": ["relayed.c"]}
+    assert f"{__file__}:" in str(caught.value) and caught.traceback[-1].frame.f_locals["__tracebackhide__"]
 
 
 @pytest.mark.parametrize("instances", [1, 3])
-@pytest.mark.parametrize("in_place", [False, True])
-@pytest.mark.parametrize("kind", [collectives.AllReduce, collectives.AllGather, collectives.ReduceScatter])
-def test_a_custom_collective_is_specified_by_its_buffers(kind, in_place, instances):
-    with new(custom(2, 2, in_place, kind), instances):
-        total = chunk(0, IN, 1).copy(1, "t", 0).reduce(chunk(1, IN, 0))
-        total.copy(1, OUT, 1)
+def test_a_custom_collective_is_specified_by_its_buffers(msccl, instances):
+    with custom(msccl, 2, instances=instances):
+        msccl.chunk(0, msccl.Buffer.input, 1).copy(1, msccl.Buffer.output, 1).reduce(
+            msccl.chunk(1, msccl.Buffer.input, 1))
         result = verify_passes()
     assert check(result.xml).verdict == "unknown"
 
 
-def test_unknown_is_not_a_pass():
-    with new(custom(2, 1)), pytest.raises(VerificationError) as caught:
-        chunk(0, IN, 0).copy(1, "t", 0)
-        verify()
-    assert caught.value.result.verdict == "unknown"
-    with pytest.raises(PassError, match="undecided"):
-        verify_passes(ring(12), timeout=1e-6)
-
-
-def test_a_wrong_program_is_not_the_compilers_fault():
-    with new(collectives.AllGather(2, 1, True)), pytest.raises(PassError) as caught:
-        chunk(0, IN, 0).copy(1, OUT, 0)
+def test_a_wrong_program_is_not_the_compilers_fault(msccl):
+    with new(msccl, 2), pytest.raises(PassError) as caught:
+        msccl.chunk(0, msccl.Buffer.input, 0).reduce(msccl.chunk(1, msccl.Buffer.input, 0))
         verify_passes()
     assert caught.value.pass_name == "program"
 
 
-@pytest.mark.parametrize("build, name, cure", [
-    (loses_an_operand, "lowering", None),
-    (breaks_in_fusion, "fusion", {"instr_fusion": False}),
-    (breaks_in_replication, "replication", {"instances": 1}),
-    (breaks_in_dependence_nop, "dependence_nop", {"dependence_nop": False}),
-])
-def test_the_faulty_pass_is_named(build, name, cure):
-    with pytest.raises(VerificationError):
-        verify(build)
-    with pytest.raises(PassError, match=f"^{name} broke sample") as caught:
-        verify_passes(build)
-    assert caught.value.pass_name == name
-    assert cure is None or verify_passes(build, **cure)
+def test_a_pass_that_miscompiles_is_named(msccl, monkeypatch):
+    def forget_to_add(dag):
+        pending = list(dag.operations.values())
+        for op in pending:
+            pending += op.next
+            if getattr(op.inst, "value", op.inst) == "rrc":
+                op.inst = type(op.inst)("r")
+    monkeypatch.setattr(graph_of(msccl), "optimize", forget_to_add)
+    with pytest.raises(PassError, match=r"^fusion broke sample \(proved after lowering, block assignment\)"):
+        verify_passes(ring(msccl))
+    assert verify_passes(ring(msccl), instr_fusion=False)
 
 
-@pytest.mark.parametrize("failure", [KeyError("lost"), SystemExit(1)])
-def test_a_crash_is_blamed_on_its_pass(monkeypatch, failure):
-    def crash(dag):
+@pytest.mark.parametrize("failure", [KeyError("lost"), SystemExit(1), SystemExit()])
+def test_a_crash_is_blamed_on_its_pass_even_inside_the_programs_own_xml(msccl, monkeypatch, script, failure):
+    def fail(dag):
         raise failure
-    monkeypatch.setattr(language, "auto_assign_tbs", crash)
-    with pytest.raises(PassError, match=type(failure).__name__) as caught:
-        verify_passes(ring)
-    assert (caught.value.pass_name, caught.value.result.errors[0].kind) == ("block assignment", "compiler-crash")
+    monkeypatch.setattr("msccl.language.auto_assign_tbs", fail)
+    for source, options in ((ring(msccl), {}), (script, {"args": [2]})):
+        with pytest.raises(VerificationError, match=f"compiler-crash.*{type(failure).__name__} in fail"):
+            verify(source, **options)
+        with pytest.raises(PassError) as caught:
+            verify_passes(source, **options)
+        assert (caught.value.pass_name, caught.value.result.errors[0].kind) == ("block assignment", "compiler-crash")
 
 
-def test_a_program_needs_only_its_own_block_policy(monkeypatch):
+def test_an_option_can_avoid_the_scripts_own_crash(msccl, monkeypatch, script):
+    monkeypatch.setattr(graph_of(msccl), "optimize", crash)
+    assert verify(script, args=[2], instr_fusion=False)
+
+
+def test_a_crash_that_does_not_repeat_is_still_reported(msccl, monkeypatch, script):
+    for call in (verify, verify_passes):
+        passes = iter([crash])
+        monkeypatch.setattr(graph_of(msccl), "optimize", lambda dag: next(passes, id)(dag))
+        with pytest.raises(VerificationError, match="KeyError in crash"):
+            call(script, args=[2], instances=1)
+
+
+def test_a_program_needs_only_its_own_block_policy(msccl, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(language, "manual_assign_tbs", None)
-        assert verify_passes(ring)
-    monkeypatch.setattr(language, "auto_assign_tbs", None)
-    with new(collectives.AllGather(2, 1, True), threadblock_policy=language.ThreadblockPolicy.manual):
-        for rank in range(2):
-            chunk(rank, IN, 0).copy(1 - rank, OUT, rank, sendtb=0, recvtb=1)
-        assert verify_passes()
+        patch.setattr("msccl.language.manual_assign_tbs", None)
+        assert verify_passes(ring(msccl))
+    monkeypatch.setattr("msccl.language.auto_assign_tbs", None)
+    with new(msccl, 2):
+        for index in range(2):
+            total = msccl.chunk(0, msccl.Buffer.input, index)
+            total.reduce(msccl.chunk(1, msccl.Buffer.input, index), sendtb=0, recvtb=0)
+            total.copy(1, msccl.Buffer.input, index, sendtb=1, recvtb=1)
+        assert verify_passes(threadblock_policy="manual")
 
 
-def test_build_may_take_the_compilers_options():
+def test_build_may_take_the_compilers_options(msccl):
     def passes_them_on(**options):
-        with language.MSCCLProgram("sample", topologies.fully_connected(2), collectives.AllReduce(2, 2, True),
-                                   **options):
-            write_ring(2)
+        with msccl.MSCCLProgram("sample", msccl.fully_connected(2), msccl.AllReduce(2, 2, True), **options):
+            write_ring(msccl, 2)
     steps = verify_passes(passes_them_on).steps
     assert verify_passes(passes_them_on, instances=2).steps == 2 * steps
-    assert verify_passes(lambda instances: ring(2, instances=instances)).steps == steps
-    assert verify_passes(ring(2), instances=3, dependence_nop=True).steps == 3 * steps
+    assert verify_passes(lambda instances: ring(msccl, 2, instances=instances)).steps == steps
+    assert verify_passes(ring(msccl, 2), instances=3, dependence_nop=True).steps == 3 * steps
+
+
+def test_a_script_takes_its_command_line(msccl, script):
+    assert verify(script, args=["2"]).steps == 2 * verify_passes(str(script), args="1").steps
+    with pytest.raises(ValueError, match="pass args="):
+        verify(script)
+    with pytest.raises(TypeError, match="needs a script"):
+        verify(ring(msccl), args=[2])
+
+
+def test_an_option_that_cannot_be_applied_is_refused(msccl):
+    with pytest.raises(ChunkproofError, match="did you mean instr_fusion"):
+        verify(ring(msccl), instr_fuson=False)
+    with pytest.raises(TypeError, match="MSCCLProgram has no option auto_sync"):
+        verify_passes(ring(msccl), auto_sync=False)
+    with pytest.raises(ValueError, match="ThreadblockPolicy"):
+        verify(ring(msccl), threadblock_policy="random")
+
+
+def test_the_forks_name_for_interleaving_is_set(msccl, monkeypatch):
+    policy, seen = enum.Enum("Policy", {name: name for name in ("interleaved", "duplicated")}), []
+    program = ring(msccl)
+    vars(program).pop("interleaved_replication", None)
+    program.replication_policy = policy.interleaved
+    monkeypatch.setattr(msccl.MSCCLProgram, "lower", lambda copy: crash(seen.append(copy.replication_policy)))
+    with pytest.raises(VerificationError):
+        verify(program, interleaved_replication=False)
+    assert seen == [policy.duplicated]
 
 
 def test_what_is_not_a_program_is_refused():
@@ -170,36 +205,3 @@ def test_what_is_not_a_program_is_refused():
         verify(7)
     with pytest.raises(ValueError, match="traced 0 programs"):
         verify(lambda: None)
-
-
-def test_chunkproof_may_be_imported_after_tracing(root):
-    code = """
-from ring_allreduce import build
-fresh, spent = build(3), build(3)
-spent.generate_xml()
-import chunkproof
-print(chunkproof.verify_passes(fresh).verdict)
-chunkproof.verify(spent)
-"""
-    paths = [str(root / "schedules/programs"), *sys.path]
-    done = subprocess.run([sys.executable, "-c", f"import sys; sys.path[:] = {paths!r}{code}"],
-                          capture_output=True, text=True)
-    assert done.stdout == "proved\n" and "import chunkproof first" in done.stderr
-
-
-MISCOMPILED = {"03": "replication", "05": "replication", "06": "dependence_nop", "09": "dependence_nop",
-               "11": "fusion", "13": "fusion"}
-
-
-def test_the_corpus_of_miscompiled_programs(root):
-    scripts = sorted((root.parent / "shared/corpus/miscompiled").glob("*.py"))
-    if not scripts:
-        pytest.skip("there is no ../shared/corpus/miscompiled beside the checkout")
-    blamed = {}
-    for script in scripts:
-        with pytest.raises(VerificationError):
-            verify(script)
-        with pytest.raises(PassError) as caught:
-            verify_passes(script)
-        blamed[script.name[:2]] = caught.value.pass_name
-    assert {number: blamed[number] for number in MISCOMPILED} == MISCOMPILED

@@ -1,0 +1,5 @@
+from .internal import globals as state
+
+
+def JSON():
+    return state._current_program.to_json()

@@ -1,0 +1,3 @@
+from typing import Any
+
+_current_program: Any = None
