@@ -17,7 +17,10 @@ def _statement(place: Place) -> SourceLine:
     text = ""
     for part in linecache.getlines(file)[line - 1:line - 1 + _MOST_LINES]:
         part = part.strip()
-        text += part if not text or text[-1] in "([" or part[:1] in ")]" else f" {part}"
+        if part.startswith((")", "]")):
+            text = text.removesuffix(",") + part
+        else:
+            text += part if not text or text.endswith(("(", "[")) else f" {part}"
         if text.count("(") <= text.count(")"):
             break
     return SourceLine(file, line, text)

@@ -14,7 +14,8 @@ from .commands import check, check_all
 from .compiling import Compiled, compile_copy
 from .errors import ChunkproofWarning, VerificationError
 from .loading import is_mscclpp, load
-from .mscclpp import compiling as mscclpp_compiling, wording
+from .mscclpp import compiling as mscclpp_compiling
+from .mscclpp.explaining import explained
 from .results import Finding, Result
 from .sources import located
 
@@ -59,10 +60,7 @@ def _judge_plan(compiled: Compiled, options: dict[str, Any]) -> Result:
         return replace(result, findings=result.findings + _judge_plan(unvalidated, options).errors)
     result = check(compiled.plan.encode(), **options)
     if mscclpp_compiling.is_traced(compiled.program):
-        findings = (located(wording.reworded(finding, compiled.sources), compiled.sources)
-                    for finding in result.findings)
-        result = replace(result, findings=tuple(findings),
-                         reason=result.reason and wording.reword(result.reason, compiled.sources))
+        result = explained(result, compiled)
     return replace(result, file=result.name or result.file, plan=compiled.plan)
 
 

@@ -124,11 +124,10 @@ def test_a_failed_build_names_the_packages(environment, sdist, tmp_path):
 
 
 def test_the_deb_carries_the_package(source, wheel, tmp_path):
-    if not (shutil.which("dpkg-deb") and shutil.which("dpkg-shlibdeps") and shutil.which("file")):
+    if not (shutil.which("dpkg-shlibdeps") and shutil.which("file")):
         pytest.skip("making a .deb needs dpkg-dev and file")
-    subprocess.run(["cpack", "-B", tmp_path, "-D", "CPACK_DEBIAN_PACKAGE_SHLIBDEPS=OFF"], cwd=source / "build",
-                   check=True, capture_output=True)
+    subprocess.run(["cpack", "-B", tmp_path], cwd=source / "build", check=True, capture_output=True)
     subprocess.run(["dpkg-deb", "--extract", *tmp_path.glob("*.deb"), tmp_path / "root"], check=True)
-    printed = subprocess.check_output([sys.executable, "-c", MAIN_JOB], cwd=tmp_path, text=True,
-                                      env={"PATH": "", "PYTHONPATH": str(tmp_path / "root/usr/lib/python3/dist-packages")})
+    variables = {"PATH": "", "PYTHONPATH": str(tmp_path / "root/usr/lib/python3/dist-packages")}
+    printed = subprocess.check_output([sys.executable, "-c", MAIN_JOB], cwd=tmp_path, text=True, env=variables)
     assert printed.startswith("proved ") and Path(printed.split()[1]).resolve() == tmp_path / "root/usr/bin/chunkproof"

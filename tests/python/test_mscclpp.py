@@ -8,6 +8,8 @@ import warnings
 import pytest
 
 from chunkproof import ChunkproofError, ChunkproofWarning, PassError, VerificationError, verify, verify_passes
+from chunkproof.mscclpp.compiling import compile_copy
+from chunkproof.mscclpp.stages import compile_stages
 
 SCRIPT = """
 import argparse
@@ -45,9 +47,9 @@ def script(tmp_path):
     return tmp_path / "script.py"
 
 
-def gather(dsl, slip=0, opening="after", closing="before", relaxed=False, **options):
-    """An AllGather of two ranks that passes its own chunks through scratch, and so needs a sync."""
-    with dsl.CollectiveProgram("gather", dsl.AllGather(2, 2, False), 2, **options) as program:
+def gather(dsl, slip=0, opening="after", closing="before", relaxed=False, synced=False, **options):
+    """An AllGather of two ranks that passes its own chunks through packets, and so needs a sync."""
+    with dsl.CollectiveProgram("gather", dsl.AllGather(2, 2, False), 2, protocol="LL", **options) as program:
         for rank in range(2):
             own, channel, scratch = dsl.Rank(rank), dsl.MemoryChannel(1 - rank, rank), dsl.Buffer(rank, 2)
             data, remote = own.get_input_buffer(), dsl.Rank(1 - rank).get_output_buffer()
@@ -58,8 +60,12 @@ def gather(dsl, slip=0, opening="after", closing="before", relaxed=False, **opti
             channel.signal(tb=0, data_sync=dsl.SyncType[closing], relaxed=relaxed)
             channel.wait(tb=0, data_sync=dsl.SyncType.none, relaxed=relaxed)
             for index in range(2):
-                own.copy(scratch[index:index + 1], data[index:index + 1], tb=1)
-                own.copy(own.get_output_buffer()[2 * rank + index:2 * rank + index + 1], scratch[index:index + 1], tb=1)
+                kept = own.get_output_buffer()[2 * rank + index:2 * rank + index + 1]
+                own.copy(kept, data[index:index + 1], tb=1)
+                if synced:
+                    own.barrier([1])
+                own.copy_packets(scratch[index:index + 1], kept, tb=1)
+                own.unpack_packets(kept, scratch[index:index + 1], tb=1)
     return program
 
 
@@ -94,8 +100,34 @@ def test_a_wrong_index_in_a_pipeline_is_reported_at_its_line(mscclpp):
     assert set(statements(error)) == {"own.copy(own.get_output_buffer()[1:2], own.get_input_buffer()[0:1], tb=0)"}
 
 
+@pytest.mark.parametrize("slot, why", [(2, "which nothing polls"), (0, "as another step does")])
+def test_packets_that_go_astray_are_reported_at_their_sender(mscclpp, slot, why):
+    with mscclpp.CollectiveProgram("astray", mscclpp.AllGather(2, 2, True), 2, protocol="LL"):
+        scratches = [mscclpp.Buffer(rank, 3) for rank in range(2)]
+        for rank in range(2):
+            own, channel = mscclpp.Rank(rank), mscclpp.MemoryChannel(1 - rank, rank)
+            for index, sent_to in enumerate([0, slot]):
+                mine, theirs = (own.get_output_buffer()[2 * owner + index:2 * owner + index + 1]
+                                for owner in (rank, 1 - rank))
+                channel.put_packets(scratches[1 - rank][sent_to:sent_to + 1], mine, tb=index)
+                own.unpack_packets(theirs, scratches[rank][index:index + 1], tb=index)
+        poll, sender = failure(None).result.errors[0].steps
+    assert poll.sources[0].text.startswith("own.unpack_packets") and sender.rank == 1 - poll.rank
+    assert sender.sources[0].text.startswith("channel.put_packets") and sender.text.endswith(why)
+
+
+def test_a_race_between_instances_gets_no_advice_to_order_them(mscclpp):
+    with mscclpp.CollectiveProgram("mixed", mscclpp.AllGather(1, 2, False), 1, instances=2):
+        own, scratch = mscclpp.Rank(0), mscclpp.Buffer(0, 2)
+        own.copy(scratch[0:2], own.get_input_buffer()[0:2], tb=0)
+        for index in range(2):
+            own.copy(own.get_output_buffer()[index:index + 1], scratch[index:index + 1], tb=0)
+        error = failure(None, verify_passes)
+    assert error.pass_name == "replication" and "no statement can order two instances" in error.result.errors[0].advice
+    assert "block b is tb=b//2" in str(error)
+
+
 def test_an_inserted_sync_gives_the_statement_that_caused_it(mscclpp):
-    from chunkproof.mscclpp.compiling import compile_copy
     compiled = compile_copy(gather(mscclpp, instances=2))
 
     def lines(block):
@@ -103,7 +135,7 @@ def test_an_inserted_sync_gives_the_statement_that_caused_it(mscclpp):
         return [(op["name"], compiled.sources[f"$.gpus[1].threadblocks[{block}].ops[{position}]"][0][1]
                  - gather.__code__.co_firstlineno) for position, op in enumerate(ops)]
     assert lines(1) == [("signal", 6), ("wait", 7), ("nop", 7), ("put", 8), ("nop", 10), ("signal", 10), ("wait", 11)]
-    assert lines(3)[:3] == [("copy", 13), ("nop", 14), ("copy", 14)]
+    assert lines(3)[:3] == [("copy", 14), ("nop", 17), ("cpkt", 17)]
 
 
 @pytest.mark.parametrize("mistake, advice", [
@@ -134,10 +166,13 @@ def test_the_advice_for_a_port_names_the_call_that_cures_it(mscclpp):
 def test_every_option_is_applied_or_refused(mscclpp):
     program = gather(mscclpp)
     assert failure(program, auto_sync=False).result.errors[0].kind == "race"
-    written = {"protocol": "LL", "reuse_resources": True, "num_threads_per_block": 512, "buffer_alignment": 32,
+    assert verify(gather(mscclpp, synced=True), auto_sync=False)
+    written = {"reuse_resources": True, "num_threads_per_block": 512, "buffer_alignment": 32,
                "use_double_scratch_buffer": True, "min_message_size": 1024, "max_message_size": 4096}
-    assert written.items() <= json.loads(verify(program, **written).plan).items()
-    assert verify(program, instances=2).steps == 2 * verify(program).steps < 2 * verify(program, instr_fusion=False).steps
+    with pytest.warns(ChunkproofWarning, match="reuse_resources"):
+        assert written.items() <= json.loads(verify(program, **written).plan).items()
+    assert 'set protocol="LL"' in str(failure(program, protocol="Simple"))
+    assert verify(program, instances=2).steps / 2 == verify(program).steps < verify(program, instr_fusion=False).steps
     with pytest.raises(ChunkproofError, match="did you mean instr_fusion"):
         verify(program, instr_fuson=False)
     with pytest.raises(TypeError, match="no option dependence_nop"):
@@ -212,13 +247,13 @@ def test_ids_do_not_leak_between_programs(mscclpp):
         assert mscclpp.MemoryChannel._channel_counts[0] == 2
 
 
-def drop_the_last_copy(gpu, *_):
-    gpu.threadblocks[-1].ops.pop()
+def empty_the_last_block(gpu, *_):
+    gpu.threadblocks[-1].ops.clear()
 
 
 @pytest.mark.parametrize("name, method, cure", [("fusion", "optimize_operations", {"instr_fusion": False}),
                                                 ("replication", "replicate_instances", {"instances": 1})])
-@pytest.mark.parametrize("fault, kind", [(drop_the_last_copy, "lost"), (lambda gpu: 1 / 0, "compiler-crash")])
+@pytest.mark.parametrize("fault, kind", [(empty_the_last_block, "lost"), (lambda gpu: 1 / 0, "compiler-crash")])
 def test_the_faulty_pass_is_named(mscclpp, monkeypatch, name, method, cure, fault, kind):
     right = getattr(mscclpp.Gpu, method)
 
@@ -242,3 +277,15 @@ def test_a_missing_sync_is_blamed_on_sync_insertion(mscclpp, monkeypatch):
 def test_the_authors_mistake_is_blamed_on_no_optional_pass(mscclpp, mistake):
     error = failure(gather(mscclpp, instances=2, **mistake), verify_passes)
     assert error.pass_name == "lowering" and "look at the program first" in str(error)
+
+
+def test_the_first_stage_knows_that_in_place_the_input_is_part_of_the_output(mscclpp, monkeypatch):
+    monkeypatch.setattr(mscclpp.Gpu, "resolve_data_dependency", lambda gpu: None)
+    with mscclpp.CollectiveProgram("overlaid", mscclpp.AllGather(2, 1, True), 2, protocol="LL") as program:
+        for rank in range(2):
+            own, scratch = mscclpp.Rank(rank), mscclpp.Buffer(rank, 1)
+            own.copy(own.get_output_buffer()[rank:rank + 1], own.get_output_buffer()[1 - rank:2 - rank], tb=0)
+            own.copy_packets(scratch[0:1], own.get_input_buffer()[0:1], tb=0)
+    lowered = json.loads(compile_stages(program)[0].compiled.plan)
+    assert [[op["name"] for op in gpu["threadblocks"][0]["ops"]] for gpu in lowered["gpus"]] == [
+        ["copy", "nop", "cpkt"]] * 2

@@ -1,10 +1,14 @@
 """verify and verify_passes on MSCCLang programs, with a stand-in compiler and with msccl-tools where it is present."""
 
 import enum
+import linecache
+from xml.etree import ElementTree
 
 import pytest
 
 from chunkproof import ChunkproofError, PassError, VerificationError, check, verify, verify_passes
+from chunkproof.compiling import compile_copy
+from chunkproof.loading import load
 
 SCRIPT = """
 import argparse
@@ -90,6 +94,18 @@ def test_steps_have_their_statements_through_fusion_and_replication(msccl, insta
             for finding in caught.value.result.errors for step in finding.steps}
     assert told == {"s": ["relayed ="], "rcs": ["relayed =", "relayed.c"], "r": ["relayed.c"]}
     assert f"{__file__}:" in str(caught.value) and caught.traceback[-1].frame.f_locals["__tracebackhide__"]
+
+
+def test_a_nop_has_the_statement_of_the_step_that_waits(msccl):
+    with custom(msccl, 3, threadblock_policy=msccl.ThreadblockPolicy.manual):
+        parts = [msccl.chunk(peer, msccl.Buffer.input, 0).copy(0, msccl.Buffer.output, peer, sendtb=0, recvtb=peer - 1)
+                 for peer in (1, 2)]
+        parts[0].reduce(parts[1], sendtb=2)
+        compiled = compile_copy(load(None, {}).program)
+    waits = [(int(block.get("id")), int(step.get("s"))) for block in ElementTree.fromstring(compiled.xml)[0]
+             for step in block if step.get("type") == "nop"]
+    assert {linecache.getline(*compiled.sources[0, block, step][0]).strip() for block, step in waits} == {
+        "parts[0].reduce(parts[1], sendtb=2)"}
 
 
 @pytest.mark.parametrize("instances", [1, 3])

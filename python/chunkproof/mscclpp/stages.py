@@ -9,14 +9,11 @@ import sys
 from typing import Any
 
 from ..compiling import Compilation
+from . import packets
 from .compiling import compile_copy
 from .tracing import OPERATIONS
 
 Chunks = set[tuple[str, int]]  # By buffer and index.
-# Which sources and destinations are plain data. Packets carry their own flags and need no sync.
-_ALL, _FIRST, _NONE = slice(None), slice(1), slice(0)
-_PLAIN = {"cpkt": (_ALL, _NONE), "upkt": (_NONE, _ALL), "rppkt": (_NONE, _NONE), "gstorepkt": (_NONE, _NONE),
-          **dict.fromkeys(("repkt", "respkt", "recpkt", "recspkt"), (_FIRST, _FIRST))}
 
 
 def _chunks(op: Any, operands: list[dict[str, Any]], input_at: int | None) -> Chunks:
@@ -36,9 +33,10 @@ def _accesses(op: Any, input_at: int | None) -> tuple[Chunks, Chunks]:
         inner = [_accesses(other, input_at) for other in op.operations]
         return set().union(*(reads for reads, _ in inner)), set().union(*(writes for _, writes in inner))
     fields = op.to_dict()
-    sources, destinations = _PLAIN.get(fields["name"], (_ALL, _ALL))
-    return (_chunks(op, fields.get("src_buff", [])[sources], input_at),
-            _chunks(op, fields.get("dst_buff", [])[destinations], input_at))
+    # Packets carry their own flags and need no sync.
+    reads, writes = ([operand for operand in fields.get(side, []) if not any(operand is other for other in flagged)]
+                     for side, flagged in zip(("src_buff", "dst_buff"), packets.operands(fields)))
+    return _chunks(op, reads, input_at), _chunks(op, writes, input_at)
 
 
 def _with_syncs(ops: list[Any], input_at: int | None) -> list[Any]:

@@ -33,6 +33,9 @@ class Channel:
 class MemoryChannel(Channel):
     kind, _channel_counts = "memory", Counter()
 
+    def put_packets(self, target, source, tb):
+        self.put(target, source, tb, "ppkt")
+
 
 class PortChannel(Channel):
     kind, _channel_counts = "port", Counter()

@@ -28,6 +28,12 @@ class Rank:
     def copy(self, target, source, tb):
         move("copy", self.rank, tb, [source], target)
 
+    def copy_packets(self, target, source, tb):
+        move("cpkt", self.rank, tb, [source], target)
+
+    def unpack_packets(self, target, source, tb):
+        move("upkt", self.rank, tb, [source], target)
+
     def barrier(self, blocks):
         barrier = BarrierOperation(blocks) if len(blocks) > 1 else SyncOperation()
         for tb in blocks:
