@@ -19,6 +19,10 @@ def apply(program: Any, settings: dict[str, Any]) -> bool:
             name, value = "replication_policy", "interleaved" if value else "duplicated"
         if not hasattr(program, name):
             raise TypeError(f"{type(program).__name__} has no option {name}")
+        if name == "protocol" and value not in ("Simple", "LL", *["LL128"] * hasattr(program, "instr_dag")):
+            raise ValueError(f"{type(program).__name__} has no protocol {value!r}")
+        if name == "instances" and not (isinstance(value, int) and value > 0):
+            raise ValueError(f"instances must be a positive integer, not {value!r}")
         own = getattr(program, name)
         if isinstance(own, enum.Enum):
             value = type(own)(value)

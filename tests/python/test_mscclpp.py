@@ -177,6 +177,9 @@ def test_every_option_is_applied_or_refused(mscclpp):
         verify(program, instr_fuson=False)
     with pytest.raises(TypeError, match="no option dependence_nop"):
         verify(program, dependence_nop=False)
+    for name, value in (("protocol", "LL128"), ("instances", 0), ("instances", "2")):
+        with pytest.raises(ValueError, match=name):
+            verify(program, **{name: value})
     assert verify(program).plan == program.to_json()
 
 
