@@ -82,6 +82,7 @@ compile_folders_as(base src/support src/core src/ir src/analysis src/kernel)
 compile_folders_as(check encodings src/check)
 compile_folders_as(msccl src/formats/msccl)
 compile_folders_as(mscclpp src/formats/mscclpp)
+compile_folders_as(plan_editing src/formats/mscclpp/editing)
 compile_folders_as(services src/cost src/equiv src/family src/report)
 compile_folders_as(tools src/tools)
 

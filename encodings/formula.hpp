@@ -14,8 +14,8 @@
 
 namespace chunkproof::encodings {
 
-/// Terms are never assigned to. In Z3 4.8.12 a move assignment leaks the old term, and a context with leaks takes
-/// longer to destroy than it took to fill.
+/// In a formula that can be large, terms are never assigned to. In Z3 4.8.12 a move assignment leaks the old term, and
+/// a context with leaks takes longer to destroy than it took to fill.
 class Formula {
  public:
   /// `differences` are integers that are only compared with one another.

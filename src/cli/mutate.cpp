@@ -34,10 +34,10 @@ int run(const MutateCall& call) {
 Command mutate_command() {
   const auto call = std::make_shared<MutateCall>();
   Command command{.name = "mutate",
-                  .summary = "Make one random edit to a schedule, as a faulty compiler pass might",
+                  .summary = "Make one random edit to a schedule or plan, as a faulty compiler pass might",
                   .examples = {"chunkproof mutate schedules/ring_allreduce_4.xml --seed 7 -o mutant.xml"},
                   .run = [call] { return run(*call); }};
-  add_schedule_argument(command, call->file);
+  add_program_argument(command, call->file);
   add_seed_argument(command, call->seed);
   add_output_argument(command, call->output);
   add_format_argument(command, call->format);

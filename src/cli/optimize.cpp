@@ -49,7 +49,8 @@ Command optimize_command() {
                   .examples = {"chunkproof optimize schedules/exchange_allreduce_2.xml -o faster.xml",
                                "chunkproof optimize schedules/ring_allreduce_8.xml -o ring_x4.xml --instances 4"},
                   .run = [call] { return run(*call); }};
-  add_file_and_output_arguments(command, call->file, call->output);
+  add_schedule_argument(command, call->file);
+  add_required_output_argument(command, call->output);
   command.add({"--passes", "A,B,...", optimize::pass_names.choices() + " (default: all but replicate)",
                [call](Text names) { call->options.passes = parse_passes(names); }});
   command.add({"--instances", "N",

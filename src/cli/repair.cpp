@@ -20,7 +20,7 @@ int run(const RepairCall& call) {
   });
   const std::string report =
       (call.format == ReportFormat::json ? repair::repair_json : repair::repair_text)(call.file, repair);
-  deliver(call.output, repair.result.verdict == Verdict::proved ? std::optional(repair.xml) : std::nullopt, report);
+  deliver(call.output, repair.result.verdict == Verdict::proved ? std::optional(repair.text) : std::nullopt, report);
   return exit_status({repair.result});
 }
 
@@ -30,10 +30,11 @@ Command repair_command() {
   using Text = const std::string&;
   const auto call = std::make_shared<RepairCall>();
   Command command{.name = "repair",
-                  .summary = "Mend a schedule with a few edits, and write it if it is then proved",
+                  .summary = "Mend a schedule or plan with a few edits, and write it if it is then proved",
                   .examples = {"chunkproof repair mutants/race.xml -o repaired.xml"},
                   .run = [call] { return run(*call); }};
-  add_file_and_output_arguments(command, call->file, call->output);
+  add_program_argument(command, call->file);
+  add_required_output_argument(command, call->output);
   command.add({"--allow-narrowing", "", "Lower maxBytes if nothing else mends a hang that depends on size",
                [call](Text /*flag*/) { call->options.may_narrow = true; }});
   add_format_argument(command, call->format);

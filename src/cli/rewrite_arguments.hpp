@@ -6,9 +6,8 @@
 
 namespace chunkproof::cli {
 
-inline void add_file_and_output_arguments(Command& command, std::string& file, std::string& output) {
-  add_schedule_argument(command, file);
-  command.add({"-o,--output", "OUT", "Where to write the schedule; with -, the report goes to standard error",
+inline void add_required_output_argument(Command& command, std::string& output) {
+  command.add({"-o,--output", "OUT", "Where to write the result; with -, the report goes to standard error",
                [&](const std::string& path) { output = path; }, Argument::Times::once});
 }
 

@@ -18,9 +18,9 @@ int run(const ShrinkCall& call) {
   const shrink::Shrunk shrunk = with_progress(call.options, [&](const auto& options) {
     return shrink_file(call.file, call.output, options, program_reader());
   });
-  deliver(call.output, shrunk.xml,
+  deliver(call.output, shrunk.text,
           (call.format == ReportFormat::json ? shrink::shrink_json : shrink::shrink_text)(call.file, shrunk));
-  return shrunk.xml ? 0 : exit_status({shrunk.result});
+  return shrunk.text ? 0 : exit_status({shrunk.result});
 }
 
 }  // namespace
@@ -29,10 +29,11 @@ Command shrink_command() {
   using Text = const std::string&;
   const auto call = std::make_shared<ShrinkCall>();
   Command command{.name = "shrink",
-                  .summary = "Cut a violated schedule down to a few steps with the same finding",
+                  .summary = "Cut a violated schedule or plan down to a few steps with the same finding",
                   .examples = {"chunkproof shrink mutants/race.xml -o small.xml"},
                   .run = [call] { return run(*call); }};
-  add_file_and_output_arguments(command, call->file, call->output);
+  add_program_argument(command, call->file);
+  add_required_output_argument(command, call->output);
   command.add({"--kind", "KIND", "The kind of error to keep (default: the first that a run shows)",
                [call](Text kind) { call->options.kind = parse_choice(kind, kind_names); }});
   add_format_argument(command, call->format);

@@ -8,9 +8,7 @@ std::unique_ptr<Editor> Program::editor() const {
 
 std::unique_ptr<Editor> editor_of(const Program& program) {
   if (std::unique_ptr<Editor> editor = program.editor()) return editor;
-  throw InputError(
-      "this is an MSCCL++ plan, and this command takes only MSCCL XML; check, recheck, equiv, why, simulate and cost "
-      "take plans");
+  throw InputError(fmt::format("this command cannot edit a {}", program.noun()));
 }
 
 void keep_choices(const Program& program, const Subject& subject, CheckOptions& options) {

@@ -72,6 +72,28 @@ class RemedySink {
   virtual void count_dry_run() = 0;
   /// Whether more offers are in vain, since one has mended everything or the bound is reached.
   virtual bool is_over() const = 0;
+  /// Whether some offer has mended something.
+  virtual bool has_helped() const = 0;
+  /// Without a specification, any operand would do that stays out of the way.
+  virtual bool judges_values() const = 0;
+};
+
+/// For a format in which the hardest sample shows every fault, so that a look at its cases can stand for a check.
+class CaseRemedies {
+ public:
+  virtual ~CaseRemedies() = default;
+
+  /// Makes `later` wait for `earlier`, which is in another block of its rank.
+  virtual Edit order(StepRef earlier, StepRef later) const = 0;
+  /// `may_narrow` lets it give up the sizes that hang.
+  virtual void remedy_hang(const Finding& hang, bool needs_full_fifos, bool may_narrow, RemedySink& sink) const = 0;
+  /// Larger for a hang that sets in at smaller calls.
+  virtual std::uint64_t gravity_of(const Finding& hang, const CheckOptions& options) const = 0;
+  virtual void remedy_races(const RacingSteps& races, RemedySink& sink) const = 0;
+  /// Both take a case for each placement, whose runs end. The likeliest of the `suspects` comes first.
+  virtual DryRunOutcome dry_run(std::span<const Case> cases) const = 0;
+  virtual void remedy_values(std::span<const Case> cases, const std::vector<StepRef>& suspects,
+                             const RacingSteps& races, RemedySink& sink) const = 0;
 };
 
 /// Keeps a reference to its program, and leaves that as it is.
@@ -96,19 +118,9 @@ class Editor {
   virtual std::vector<StepRef> places_for(Fault fault) const = 0;
   virtual Mutation mutate(Fault fault, StepRef place, Random& random) const = 0;
 
-  /// Makes `later` wait for `earlier`, which is in another block of its rank.
-  virtual Edit order(StepRef earlier, StepRef later) const = 0;
-  /// For the errors of `Program::prepare`.
+  /// For the errors of `Program::prepare`, or without `case_remedies` for those of a whole check.
   virtual void remedy_errors(const std::vector<Finding>& errors, RemedySink& sink) const = 0;
-  /// `may_narrow` lets it give up the sizes that hang.
-  virtual void remedy_hang(const Finding& hang, bool needs_full_fifos, bool may_narrow, RemedySink& sink) const = 0;
-  /// Larger for a hang that sets in at smaller calls.
-  virtual std::uint64_t gravity_of(const Finding& hang, const CheckOptions& options) const = 0;
-  virtual void remedy_races(const RacingSteps& races, RemedySink& sink) const = 0;
-  /// Both take a case for each placement, whose runs end. The likeliest of the `suspects` comes first.
-  virtual DryRunOutcome dry_run(std::span<const Case> cases) const = 0;
-  virtual void remedy_values(std::span<const Case> cases, const std::vector<StepRef>& suspects,
-                             const RacingSteps& races, RemedySink& sink) const = 0;
+  virtual const CaseRemedies* case_remedies() const { return nullptr; }
 };
 
 /// Throws InputError if the program's format has none.

@@ -31,6 +31,8 @@ struct Outline {
     Maybe<StepNumber> previous;
     Maybe<StepNumber> sender;
     Maybe<StepNumber> receiver;
+    /// Further steps that it waits for.
+    std::vector<StepNumber> partners;
   };
 
   /// The one that the file names.

@@ -14,7 +14,12 @@ namespace {
 
 using nlohmann::json;
 
-/// Counts the lines that the parser has passed, which it does not tell.
+struct Progress {
+  std::uint32_t line = 1;
+  std::uint32_t bytes = 0;
+};
+
+/// Counts what the parser has passed, which it does not tell.
 struct CountingIterator {
   // NOLINTBEGIN(readability-identifier-naming): std::iterator_traits reads these
   using iterator_category = std::input_iterator_tag;
@@ -25,11 +30,12 @@ struct CountingIterator {
   // NOLINTEND(readability-identifier-naming)
 
   const char* at = nullptr;
-  std::uint32_t* line = nullptr;
+  Progress* passed = nullptr;
 
   reference operator*() const { return *at; }
   CountingIterator& operator++() {
-    if (*at++ == '\n') ++*line;
+    if (*at++ == '\n') ++passed->line;
+    ++passed->bytes;
     return *this;
   }
   bool operator==(const CountingIterator&) const = default;
@@ -37,11 +43,12 @@ struct CountingIterator {
 
 class DocumentBuilder final : public json::json_sax_t {
  public:
-  DocumentBuilder(JsonDocument& document, std::string_view text) : made_(document), text_(text) {}
+  DocumentBuilder(JsonDocument& document, std::string_view text, std::vector<JsonDocument::Span>* places)
+      : made_(document), text_(text), places_(places) {}
 
   void build() {
-    json::sax_parse(CountingIterator{text_.data(), &line_}, CountingIterator{text_.data() + text_.size(), &line_}, this,
-                    json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
+    json::sax_parse(CountingIterator{text_.data(), &passed_}, CountingIterator{text_.data() + text_.size(), &passed_},
+                    this, json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
   }
 
   bool null() override { return add({}); }
@@ -58,6 +65,7 @@ class DocumentBuilder final : public json::json_sax_t {
 
   bool key(string_t& name) override {
     key_ = kept(name);
+    end_of_token_ = passed_.bytes;
     return true;
   }
 
@@ -73,6 +81,8 @@ class DocumentBuilder final : public json::json_sax_t {
 
   bool end_array() override {
     made_.values[parent_].end = static_cast<std::uint32_t>(made_.values.size());
+    end_of_token_ = passed_.bytes;
+    if (places_ != nullptr) (*places_)[parent_].size = end_of_token_ - (*places_)[parent_].first;
     parent_ = made_.values[parent_].parent;
     --depth_;
     return true;
@@ -98,11 +108,21 @@ class DocumentBuilder final : public json::json_sax_t {
     tick();
     value.parent = parent_;
     value.end = static_cast<std::uint32_t>(made_.values.size() + 1);
-    if (value.type == Type::object) value.line = line_;
+    if (value.type == Type::object) value.line = passed_.line;
     if (value.type != Type::object && depth_ > 0) value.line = made_.values[parent_].line;
     value.key = key_;
     made_.values.push_back(value);
+    if (places_ != nullptr) add_place(value.type);
     return true;
+  }
+
+  void add_place(Type type) {
+    const std::size_t first = text_.find_first_not_of(" \t\r\n,:\xEF\xBB\xBF", end_of_token_);
+    // The parser finds the end of a number by reading past it.
+    const bool is_number = type == Type::natural || type == Type::real;
+    end_of_token_ =
+        is_number ? static_cast<std::uint32_t>(text_.find_last_of("0123456789", passed_.bytes - 1) + 1) : passed_.bytes;
+    places_->push_back({static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(end_of_token_ - first)});
   }
 
   bool open(Type type) {
@@ -116,9 +136,11 @@ class DocumentBuilder final : public json::json_sax_t {
 
   JsonDocument& made_;
   std::string_view text_;
+  std::vector<JsonDocument::Span>* places_;
   std::uint32_t parent_ = 0;
   int depth_ = 0;
-  std::uint32_t line_ = 1;
+  Progress passed_;
+  std::uint32_t end_of_token_ = 0;
   JsonDocument::Span key_{};
   std::vector<std::string_view> keys_;
 };
@@ -146,10 +168,10 @@ void refuse_wide_json(std::string_view text) {
 
 }  // namespace
 
-JsonDocument::JsonDocument(std::string_view text) {
+JsonDocument::JsonDocument(std::string_view text, std::vector<Span>* places) {
   if (trimmed(text).empty()) throw InputError("the file is empty", 1);
   refuse_wide_json(text);
-  DocumentBuilder(*this, text).build();
+  DocumentBuilder(*this, text, places).build();
 }
 
 bool is_well_formed_json(std::string_view text) {

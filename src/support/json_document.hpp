@@ -38,7 +38,8 @@ struct JsonDocument {
   };
 
   /// Takes comments and a byte order mark. Throws InputError, also for a key that an object repeats.
-  explicit JsonDocument(std::string_view text);
+  /// `places` gets the bytes of each value in a `text` without comments.
+  explicit JsonDocument(std::string_view text, std::vector<Span>* places = nullptr);
 
   std::string_view operator[](Span span) const { return {characters.data() + span.first, span.size}; }
 

@@ -51,7 +51,8 @@ class Rank:
                                for peer, buffer in self.buffers],
             "semaphores": [{"init_value": 0}] * self.semaphores,
             "threadblocks": [
-                {"id": number, "ops": block.ops, "channels": [{"channel_type": "memory", "channel_ids": block.channels}],
+                {"id": number, "ops": block.ops,
+                 "channels": [{"channel_type": "memory", "channel_ids": block.channels}],
                  "remote_buffer_refs": [{"access_channel_type": "memory", "remote_buffer_ids": block.buffers}]}
                 for number, block in enumerate(self.blocks)]}
 
@@ -135,7 +136,8 @@ def ring(path, ranks, semaphores=False):
                 sender.ops += [{"name": "sem_acquire", "semaphore_ids": [rank.semaphores]}, NOP]
                 rank.semaphores += 1
             if sends:
-                sender.move("put", [local("o", chunk) if receives else local("i", 0)], [sender.remote(ahead, "o", chunk)])
+                source = local("o", chunk) if receives else local("i", 0)
+                sender.move("put", [source], [sender.remote(ahead, "o", chunk)])
                 sender.nop()
                 sender.sync("signal", outward)
             for block, first in starts.items():

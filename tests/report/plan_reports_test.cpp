@@ -48,7 +48,6 @@ TEST_CASE("a command that takes only XML says so of a plan") {
   const std::string file = directory.write("plan.json", ring_all_gather(2));
   const std::string out = directory.path() + "/out";
   for (const Words& words : {Words{"optimize", file, "-o", out}, Words{"tune", file, "--topology", "a100", "-o", out},
-                             Words{"mutate", file, "-o", out},
                              Words{"prove", "schedules/families/ring_allgather.json", "--matches", file}}) {
     const Outcome outcome = run_binary(words);
     CHECK(outcome.status == 2);

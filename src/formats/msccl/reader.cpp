@@ -241,9 +241,7 @@ Schedule read_xml(std::string text) {
   const bool is_json = is_json_instead(text);
   if (is_json) refuse_other_json(text);
   if (is_json && text.find("\"threadblocks\"") != std::string::npos) {
-    throw InputError(
-        "this is an MSCCL++ plan, and this command takes only MSCCL XML; check, recheck, equiv, why, simulate and cost "
-        "take plans");
+    throw InputError("this is an MSCCL++ plan, and this command takes only MSCCL XML");
   }
   return Reader(std::move(text)).read();
 }

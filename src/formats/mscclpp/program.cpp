@@ -49,6 +49,8 @@ bool is_other_json(std::string_view text) {
 
 }  // namespace
 
+PlanProgram::PlanProgram(std::string text) : plan_(read_plan(text)), text_(std::move(text)) {}
+
 std::vector<std::size_t> PlanProgram::block_lengths(Rank rank) const {
   std::vector<std::size_t> lengths;
   for (const PlanBlock& block : plan_.gpus[rank.index()].blocks) lengths.push_back(block.ops.size());
@@ -72,10 +74,9 @@ Format format() {
   return {.extension = ".json",
           .is_something_else = is_other_json,
           .recognises = [](std::string_view /*text*/) { return true; },
-          // NOLINTNEXTLINE(performance-unnecessary-value-param): other formats parse in place
           .read = [](std::string text) -> std::unique_ptr<Program> {
             refuse_other_json(text);
-            return std::make_unique<PlanProgram>(read_plan(text));
+            return std::make_unique<PlanProgram>(std::move(text));
           }};
 }
 

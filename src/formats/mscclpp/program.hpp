@@ -6,9 +6,15 @@
 
 namespace chunkproof::mscclpp {
 
+class Draft;
+
 class PlanProgram : public Program {
  public:
-  explicit PlanProgram(Plan plan) : plan_(std::move(plan)) {}
+  /// Throws InputError.
+  explicit PlanProgram(std::string text);
+  /// Without a draft it cannot be edited.
+  explicit PlanProgram(Plan plan, std::shared_ptr<const Draft> draft = nullptr)
+      : plan_(std::move(plan)), draft_(std::move(draft)) {}
 
   const Plan& plan() const { return plan_; }
 
@@ -20,9 +26,13 @@ class PlanProgram : public Program {
   bool names_placement(const CheckOptions& options) const override;
   Figures figures(const CheckOptions& options) const override;
   std::unique_ptr<Task> prepare(const CheckOptions& options, Subject& subject, Findings& findings) const override;
+  std::unique_ptr<Editor> editor() const override;
 
  private:
   Plan plan_;
+  /// What it comes from: one of these two.
+  std::string text_;
+  std::shared_ptr<const Draft> draft_;
 };
 
 Format format();

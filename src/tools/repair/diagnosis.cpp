@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/credits.hpp"
+#include "check/check.hpp"
 #include "check/contributions.hpp"
 #include "support/time_limit.hpp"
 
@@ -12,7 +13,7 @@ namespace {
 /// A fault hides those of all higher ranks, so an edit that bares new ones is still progress.
 auto rank_of(Health::Level level) {
   using enum Health::Level;
-  constexpr std::array worst_first{structure, sharing, wiring, wait_cycle, full_fifos, data, right};
+  constexpr std::array worst_first{structure, sharing, wiring, wait_cycle, full_fifos, data, some_sizes, right};
   return std::ranges::find(worst_first, level) - worst_first.begin();
 }
 
@@ -23,13 +24,17 @@ bool Health::is_better_than(const Health& other) const {
 }
 
 Diagnosis::Diagnosis(const Program& program, const CheckOptions& options)
-    : options_(options), editor_(program.editor()) {
+    : options_(options), editor_(program.editor()), remedies_(editor_->case_remedies()) {
   check_time();
+  if (remedies_ == nullptr) {
+    health_ = judge_check(program);
+    return;
+  }
   Subject subject;
   Findings findings;
   task_ = program.prepare(options, subject, findings);
   const bool is_lowered = task_ && lower_cases(findings);
-  note_errors(std::move(findings));
+  note_errors(std::move(findings).take());
   if (!is_lowered) {
     health_ = health_of_structure();
   } else if (!cases_.back().run_with_holds().is_complete()) {
@@ -37,6 +42,28 @@ Diagnosis::Diagnosis(const Program& program, const CheckOptions& options)
   } else {
     health_ = judge_data();
   }
+}
+
+Health Diagnosis::judge_check(const Program& program) {
+  using enum Health::Level;
+  CheckOptions quick = options_;
+  quick.engine = Engine::graph;
+  quick.on_stage = {};
+  Result result = check::check_program(program, quick);
+  check_time();
+  note_errors(std::move(result.findings));
+  if (result.verdict == Verdict::proved) return {right};
+  if (errors_.empty()) return {structure, std::numeric_limits<std::uint64_t>::max()};
+  const auto level_of = [](const Finding& error) {
+    if (error.from_bytes) return some_sizes;
+    if (error.kind == Kind::deadlock) return wait_cycle;
+    if (error.kind == Kind::unmatched) return wiring;
+    return error.kind == Kind::race || error.kind == Kind::read_before_write || is_wrong_sum(error.kind) ? data
+                                                                                                         : structure;
+  };
+  const auto worst =
+      std::ranges::min_element(errors_, {}, [&](const Finding& error) { return rank_of(level_of(error)); });
+  return {level_of(*worst), symptoms_.size()};
 }
 
 /// Stops after a case that hangs. False if one has no graph.
@@ -50,13 +77,17 @@ bool Diagnosis::lower_cases(Findings& findings) {
   return true;
 }
 
-void Diagnosis::note_errors(Findings findings) {
-  for (Finding& finding : std::move(findings).take()) {
+void Diagnosis::note_errors(std::vector<Finding> findings) {
+  for (Finding& finding : findings) {
     if (finding.severity != Severity::error) continue;
     if (finding.occurrences.empty()) symptoms_.insert({.kind = finding.kind, .place = finding.line});
     for (const Occurrence& where : finding.occurrences) {
-      symptoms_.insert(where.step ? Symptom{finding.kind, editor_->id_of(*where.step)}
-                                  : Symptom{.kind = finding.kind, .place = where.rank.value_or(Rank(0)).index()});
+      if (where.step) {
+        symptoms_.insert({finding.kind, editor_->id_of(*where.step),
+                          where.other_step && remedies_ == nullptr ? editor_->id_of(*where.other_step) : StepId()});
+      } else {
+        symptoms_.insert({.kind = finding.kind, .place = where.rank.value_or(Rank(0)).index(), .chunk = where.chunk});
+      }
     }
     errors_.push_back(std::move(finding));
   }
@@ -75,7 +106,7 @@ Health Diagnosis::health_of_hang() const {
   const Linearization run(graph, analysis::with_credits(graph, hang.counterexample->fifos));
   const std::size_t stuck = graph.events.size() - run.order().size();
   return {cases_.back().run.is_complete() ? Health::Level::full_fifos : Health::Level::wait_cycle,
-          editor_->gravity_of(hang, options_) * graph.events.size() + stuck};
+          remedies_->gravity_of(hang, options_) * graph.events.size() + stuck};
 }
 
 /// Also notes the races and what the dry run gets wrong.
@@ -86,7 +117,7 @@ Health Diagnosis::judge_data() {
     const StepId other = editor_->id_of(later);
     symptoms_.insert({Kind::race, std::min(one, other), std::max(one, other)});
   }
-  dry_run_ = editor_->dry_run(cases_);
+  dry_run_ = remedies_->dry_run(cases_);
   // The dry run weighs its own faults, so they become symptoms only after this.
   const std::uint64_t distance = symptoms_.size() + dry_run_.distance;
   for (const StepRef reader : dry_run_.undefined_readers)
@@ -97,12 +128,12 @@ Health Diagnosis::judge_data() {
 
 void Diagnosis::offer_remedies(bool may_narrow, RemedySink& sink) const {
   using enum Health::Level;
+  if (remedies_ == nullptr) return editor_->remedy_errors(errors_, sink);
   if (health_.level == wait_cycle || health_.level == full_fifos)
-    return editor_->remedy_hang(errors_.back(), health_.level == full_fifos, may_narrow, sink);
-  if (health_.level == data) editor_->remedy_races(races_, sink);
+    return remedies_->remedy_hang(errors_.back(), health_.level == full_fifos, may_narrow, sink);
+  if (health_.level == data) remedies_->remedy_races(races_, sink);
   editor_->remedy_errors(errors_, sink);
-  // Without a specification, any operand would do that stays out of the way.
-  if (health_.level == data && !options_.safety_only) editor_->remedy_values(cases_, suspects(), races_, sink);
+  if (health_.level == data && sink.judges_values()) remedies_->remedy_values(cases_, suspects(), races_, sink);
 }
 
 /// The undefined reads, and then the steps in the stories of wrong outputs, the first wrong ones first.

@@ -12,12 +12,13 @@ struct Symptom {
   StepId other_step;
   /// The line, rank or output of a fault without a step.
   std::size_t place = 0;
+  std::optional<Operand> chunk;
 
   auto operator<=>(const Symptom&) const = default;
 };
 
 struct Health {
-  enum class Level : std::uint8_t { structure, sharing, wiring, wait_cycle, full_fifos, data, right };
+  enum class Level : std::uint8_t { structure, sharing, wiring, wait_cycle, full_fifos, data, some_sizes, right };
 
   /// The first thing that is wrong.
   Level level = Level::structure;
@@ -38,14 +39,15 @@ class Diagnosis {
   /// Offers the editor's remedies for the first thing that is wrong.
   void offer_remedies(bool may_narrow, RemedySink& sink) const;
 
-  /// The rest needs the level `data`. There is a case for each placement.
+  /// The rest needs the level `data` and an editor with case remedies. There is a case for each placement.
   const std::vector<Case>& cases() const { return cases_; }
   const RacingSteps& races() const { return races_; }
   bool has_right_first_run() const { return dry_run_.distance == 0; }
 
  private:
+  Health judge_check(const Program& program);
   bool lower_cases(Findings& findings);
-  void note_errors(Findings findings);
+  void note_errors(std::vector<Finding> findings);
   Health health_of_structure() const;
   Health health_of_hang() const;
   Health judge_data();
@@ -53,10 +55,11 @@ class Diagnosis {
 
   const CheckOptions& options_;
   std::unique_ptr<Editor> editor_;
+  const CaseRemedies* remedies_;
   std::unique_ptr<Task> task_;
   std::vector<std::unique_ptr<Instance>> instances_;
   std::vector<Case> cases_;
-  /// All but races, undefined reads and wrong sums. A hang comes last.
+  /// With case remedies, all but races, undefined reads and wrong sums; a hang then comes last.
   std::vector<Finding> errors_;
   RacingSteps races_;
   DryRunOutcome dry_run_;

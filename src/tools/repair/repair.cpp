@@ -50,7 +50,9 @@ class Repairer {
     if (!search.edits) {
       throw Undecided(fmt::format("no repair was found within the bound, among {}{}",
                                   counted(search.candidates_tried, "candidate"),
-                                  depends_on_size && !may_narrow_ ? "; --allow-narrowing lets it lower maxBytes" : ""));
+                                  depends_on_size && !may_narrow_ && editor_->case_remedies() != nullptr
+                                      ? "; --allow-narrowing lets it lower maxBytes"
+                                      : ""));
     }
     return prove(*search.edits);
   }
@@ -59,9 +61,9 @@ class Repairer {
     Repair repair;
     for (const Edit& edit : edits) repair.edits.push_back(edit.text);
     const std::vector<Splice> splices = editor_->splices(text_, edits);
-    repair.xml = spliced(text_, splices);
+    repair.text = spliced(text_, splices);
     repair.diff = fmt::format("--- {}\n+++ {}\n{}", path_, output_, diff_hunks(text_, splices));
-    repair.result = check::check_program(*reader_.read(repair.xml), options_);
+    repair.result = check::check_program(*reader_.read(repair.text), options_);
     if (repair.result.verdict == Verdict::proved) return repair;
     const std::string why =
         repair.result.verdict == Verdict::violated ? repair.result.findings.front().message : repair.result.reason;

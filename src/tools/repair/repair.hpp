@@ -15,7 +15,7 @@ struct Repair {
   /// The proof of the new text, or else the verdict on the input.
   Result result;
   /// The rest is set only with a proof. An input that is already right has no edits.
-  std::string xml;
+  std::string text;
   std::vector<std::string> edits;
   std::string diff;
 };

@@ -16,6 +16,8 @@ constexpr std::size_t most_work = 12'000'000;
 /// What a diagnosis costs besides its steps, and how many dry runs cost as much as one.
 constexpr std::size_t work_of_setting_up = 100;
 constexpr std::size_t dry_runs_per_diagnosis = 40;
+/// How much dearer a diagnosis is that needs a whole check.
+constexpr std::size_t weight_of_check = 10;
 constexpr int most_rounds = 200;
 /// After Z3's choice, how many of a round's best single edits are followed up; and how often on one path.
 constexpr std::size_t most_alternatives = 4;
@@ -26,7 +28,8 @@ using Edits = std::vector<Edit>;
 class Budget {
  public:
   explicit Budget(const Program& program)
-      : diagnosis_cost_((program.step_count() + work_of_setting_up) * dry_runs_per_diagnosis) {}
+      : diagnosis_cost_((program.step_count() + work_of_setting_up) * dry_runs_per_diagnosis *
+                        (program.editor()->case_remedies() == nullptr ? weight_of_check : 1)) {}
 
   void count_diagnosis() { count(diagnosis_cost_); }
   void count_dry_run() { count(diagnosis_cost_ / dry_runs_per_diagnosis); }
@@ -84,6 +87,9 @@ class Round : public RemedySink {
   bool is_over() const final {
     return terms_.budget.is_spent() || (!helpful_.empty() && helpful_.back().health.level == Health::Level::right);
   }
+
+  bool has_helped() const final { return !helpful_.empty(); }
+  bool judges_values() const final { return !terms_.options.safety_only; }
 
   /// What to go on with, the most promising first.
   std::vector<Edits> choices() {

@@ -43,7 +43,9 @@ std::vector<StepNumber> with_past(const Outline& outline, const std::vector<Step
   for (const StepNumber step : steps) {
     for (enter(step); !path.empty();) {
       const Outline::Entry& entry = outline[path.back()];
-      if (enter(entry.previous) || enter(entry.awaited) || enter(entry.sender)) continue;
+      if (enter(entry.previous) || enter(entry.awaited) || enter(entry.sender) ||
+          std::ranges::any_of(entry.partners, enter))
+        continue;
       order.push_back(path.back());
       path.pop_back();
     }

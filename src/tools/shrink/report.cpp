@@ -11,10 +11,12 @@ namespace {
 std::string kept_steps_text(const std::string& input, const std::vector<Shrunk::KeptStep>& steps) {
   constexpr std::size_t most_listed = 40;
   const std::string file = printable(input.substr(input.rfind('/') + 1));
+  std::size_t width = 4;
+  for (const Shrunk::KeptStep& kept : steps) width = std::max(width, kept.step.type.size());
   std::string text;
   for (std::size_t index = 0; index < std::min(steps.size(), most_listed); ++index) {
     const auto& [step, original] = steps[index];
-    text += fmt::format("  {}  {:<4}  was {}:{}  {}  {}\n", step_text(step.ref), step.type, file, step.line,
+    text += fmt::format("  {}  {:<{}}  was {}:{}  {}  {}\n", step_text(step.ref), step.type, width, file, step.line,
                         step_text(original.ref), original.type);
   }
   if (steps.size() > most_listed) text += fmt::format("  ... {}\n", counted(steps.size() - most_listed, "more step"));
@@ -22,6 +24,8 @@ std::string kept_steps_text(const std::string& input, const std::vector<Shrunk::
 }
 
 std::string other_errors_text(const Shrunk& shrunk) {
+  if (shrunk.needs_safety_alone)
+    return "note: check it with --collective none, or the outputs that are no longer computed hide this error\n";
   const auto errors = std::ranges::count(shrunk.result.findings, Severity::error, &Finding::severity);
   if (errors == 1) return "";
   std::string text =
@@ -34,7 +38,7 @@ std::string other_errors_text(const Shrunk& shrunk) {
 }  // namespace
 
 std::string shrink_text(const std::string& input, const Shrunk& shrunk) {
-  if (!shrunk.xml) {
+  if (!shrunk.text) {
     const bool is_proved = shrunk.result.verdict == Verdict::proved;
     return report::text_report({shrunk.result}) +
            (is_proved ? "there is no error to shrink, so nothing was written\n" : "");
@@ -49,9 +53,10 @@ std::string shrink_text(const std::string& input, const Shrunk& shrunk) {
 std::string shrink_json(const std::string& input, const Shrunk& shrunk) {
   return report::json_report({shrunk.result}, [&](JsonWriter& json, std::size_t /*index*/) {
     json.field("input", input);
-    json.field("shrunk", shrunk.xml.has_value());
-    if (!shrunk.xml) return;
+    json.field("shrunk", shrunk.text.has_value());
+    if (!shrunk.text) return;
     json.field("kept_finding", shrunk.kept);
+    if (shrunk.needs_safety_alone) json.field("check_with", "--collective none");
     json.field("original_steps", shrunk.original_steps);
     json.field("candidates", shrunk.candidates_tried);
     json.field("finished", shrunk.is_finished);

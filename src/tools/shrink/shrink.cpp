@@ -46,8 +46,7 @@ std::string quiet_options_for(Kind kept, const Result& result, const CheckOption
 Shrunk shrink_program(const std::string& text, const ShrinkOptions& options, const ProgramReader& reader) {
   std::optional<TimeLimit> limit(std::in_place, options.check.timeout_seconds);
   const std::unique_ptr<Program> program = reader.read(text);
-  const std::unique_ptr<Editor> editor = program->editor();
-  if (!editor) throw InputError("shrink takes MSCCL XML, and this is an MSCCL++ plan");
+  const std::unique_ptr<Editor> editor = editor_of(*program);
   Result verdict = check::check_program(*program, options.check);
   if (verdict.verdict != Verdict::violated) return {std::move(verdict)};
 
@@ -65,15 +64,24 @@ Shrunk shrink_program(const std::string& text, const ShrinkOptions& options, con
   const auto [excerpt, tried, is_finished] = reduce(original, options.check);
   limit.emplace(for_last_check);
 
-  Shrunk shrunk{.xml = excerpt_text(original, excerpt),
+  Shrunk shrunk{.text = excerpt_text(original, excerpt),
                 .original_steps = program->step_count(),
                 .candidates_tried = tried,
                 .is_finished = is_finished};
   CheckOptions last = options.check;
   last.timeout_seconds = for_last_check;
-  shrunk.result = check::check_program(*reader.read(*shrunk.xml), last);
-  const std::optional<std::size_t> kept = target.find_in(shrunk.result, excerpt);
-  if (!kept) throw Undecided("the shrunk schedule was not confirmed to have the finding, so nothing was written");
+  const std::unique_ptr<Program> written = reader.read(*shrunk.text);
+  shrunk.result = check::check_program(*written, last);
+  std::optional<std::size_t> kept = target.find_in(shrunk.result, excerpt);
+  if (!kept && !is_wrong_sum(target.finding().kind) && !last.collective && !last.mapping) {
+    // A check stops at the first size that fails, and the outputs that are no longer computed fail at all.
+    shrunk.needs_safety_alone = last.safety_only = true;
+    shrunk.result = check::check_program(*written, last);
+    kept = target.find_in(shrunk.result, excerpt);
+  }
+  if (!kept)
+    throw Undecided(
+        fmt::format("the shrunk {} was not confirmed to have the finding, so nothing was written", program->noun()));
   shrunk.kept = *kept;
   shrunk.quiet_options = quiet_options_for(target.finding().kind, shrunk.result, options.check);
   for (const Outline::Entry& step : excerpt.program->editor()->outline().steps)
@@ -90,7 +98,7 @@ Shrunk shrink_file(const std::string& path, const std::string& output, const Shr
     shrunk = shrink_program(reader.text_of(path), options, reader);
     return shrunk.result;
   });
-  if (shrunk.xml) shrunk.result.file = output;
+  if (shrunk.text) shrunk.result.file = output;
   return shrunk;
 }
 

@@ -18,13 +18,15 @@ struct Shrunk {
     Outline::Entry original;
   };
 
-  /// What `check` says of `xml`, or without that of the input.
+  /// What `check` says of `text`, or without that of the input.
   Result result;
-  std::optional<std::string> xml;
+  std::optional<std::string> text;
   /// Which of the result's findings is the one that was kept.
   std::size_t kept = 0;
   /// Options for `check` that hide the errors which only come from the missing steps.
   std::string quiet_options;
+  /// `result` is that of `--collective none`, without which those errors hide the finding.
+  bool needs_safety_alone = false;
   std::size_t original_steps = 0;
   std::vector<KeptStep> steps;
   std::size_t candidates_tried = 0;

@@ -29,19 +29,16 @@ struct AllRemedies : RemedySink {
   void offer(const Edit& edit) override { edits.push_back(edit); }
   void count_dry_run() override {}
   bool is_over() const override { return false; }
+  bool has_helped() const override { return false; }
+  bool judges_values() const override { return true; }
 
   std::vector<Edit> edits;
 };
 
-TEST_CASE("a plan has no editor") {
-  const std::unique_ptr<Program> plan = cli::program_reader().load(source_path("mutants/plans/deadlock.json"));
-  CHECK_FALSE(static_cast<bool>(plan->editor()));
-  CHECK_THROWS_AS(editor_of(*plan), InputError);
-}
-
 TEST_CASE("a step keeps its id when an edit moves it, and a new step gets its own") {
   const OpenFile file(with_one_wait_missing());
-  const std::unique_ptr<Program> edited = file.editor->edited(std::array{file.editor->order(at(0, 1, 0), at(0, 2, 0))});
+  const std::unique_ptr<Program> edited =
+      file.editor->edited(std::array{file.editor->case_remedies()->order(at(0, 1, 0), at(0, 2, 0))});
   REQUIRE(edited->step_count() == 4);
   CHECK((edited->editor()->id_of(at(0, 2, 1)) == file.editor->id_of(at(0, 2, 0))));
   std::set<StepId> ids;
@@ -55,7 +52,8 @@ TEST_CASE("an edit finds its step after another has moved it") {
   msccl::Schedule schedule = with_one_wait_missing();
   schedule.gpus[0].blocks.push_back({.id = BlockId(3), .steps = {copies(out(0), scratch(0))}});
   const OpenFile file(schedule);
-  const std::array edits{file.editor->order(at(0, 1, 0), at(0, 2, 0)), file.editor->order(at(0, 2, 0), at(0, 3, 0))};
+  const std::array edits{file.editor->case_remedies()->order(at(0, 1, 0), at(0, 2, 0)),
+                         file.editor->case_remedies()->order(at(0, 2, 0), at(0, 3, 0))};
   const msccl::Schedule written = msccl::read_xml(spliced(file.text, file.editor->splices(file.text, edits)));
   CHECK(written.step(at(0, 3, 0)).wait == msccl::Wait{BlockId(2), 1});
   CHECK(write_xml(written) == file.editor->edited(edits)->editor()->text({}));
@@ -63,7 +61,8 @@ TEST_CASE("an edit finds its step after another has moved it") {
 
 TEST_CASE("two steps of one block cannot be ordered by a wait") {
   const OpenFile file(head_to_head(1));
-  CHECK_FALSE(static_cast<bool>(file.editor->edited(std::array{file.editor->order(at(0, 0, 1), at(0, 0, 0))})));
+  CHECK_FALSE(static_cast<bool>(
+      file.editor->edited(std::array{file.editor->case_remedies()->order(at(0, 0, 1), at(0, 0, 0))})));
 }
 
 TEST_CASE("splices change values in place, and add the attributes that a tag lacks") {
@@ -74,7 +73,8 @@ TEST_CASE("splices change values in place, and add the attributes that a tag lac
 <step type="cpy" srcbuf="s" srcoff="0" dstbuf="o" dstoff="0" cnt="1" ></step></tb></gpu></algo>)";
   const OpenFile file(text);
   CHECK(file.editor->splices(text, {}).empty());
-  CHECK(spliced(text, file.editor->splices(text, std::array{file.editor->order(at(0, 0, 0), at(0, 1, 0))})) ==
+  CHECK(spliced(text, file.editor->splices(
+                          text, std::array{file.editor->case_remedies()->order(at(0, 0, 0), at(0, 1, 0))})) ==
         replaced(replaced(text, "= '0'", "= '1'"), R"(cnt="1" >)", R"(cnt="1" depid="0" deps="0" >)"));
 }
 
@@ -136,9 +136,9 @@ TEST_CASE("some remedy that the editor offers mends the finding") {
     CAPTURE(error.message);
     AllRemedies remedies;
     if (error.kind == Kind::race) {
-      file.editor->remedy_races({{error.steps.front().ref, error.steps.back().ref}}, remedies);
+      file.editor->case_remedies()->remedy_races({{error.steps.front().ref, error.steps.back().ref}}, remedies);
     } else if (error.kind == Kind::deadlock) {
-      file.editor->remedy_hang(error, true, false, remedies);
+      file.editor->case_remedies()->remedy_hang(error, true, false, remedies);
     } else {
       file.editor->remedy_errors({error}, remedies);
     }

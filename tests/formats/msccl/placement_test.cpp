@@ -54,7 +54,7 @@ TEST_CASE("a wrong file is judged in the placement that it was written for") {
   const TemporaryDirectory folder;
   const shrink::Shrunk shrunk =
       shrink::shrink_file(folder.write("in.xml", write_xml(schedule)), "out.xml", {}, cli::program_reader());
-  CHECK(msccl::read_xml(shrunk.xml.value()).in_place.value());
+  CHECK(msccl::read_xml(shrunk.text.value()).in_place.value());
 }
 
 TEST_CASE("a placement that the file, the caller or the runtime names is never replaced") {

@@ -24,7 +24,7 @@ repair::Repair repaired(const std::string& text, const repair::RepairOptions& op
 /// Its edits, once a check of its own has proved the new text.
 std::string edits_of(const repair::Repair& repair) {
   if (repair.result.verdict != Verdict::proved) return summary(repair.result);
-  CHECK(check(msccl::read_xml(repair.xml), {}).verdict == Verdict::proved);
+  CHECK(check(msccl::read_xml(repair.text), {}).verdict == Verdict::proved);
   return join(repair.edits, "; ");
 }
 
@@ -43,9 +43,9 @@ TEST_CASE("a repair changes only the attributes at fault, however the file is la
   const repair::Repair repair = repaired(text);
   CHECK(edits_of(repair) == "rank 1 block 1 step 0 waits for block 0 step 1");
   const std::string rank_1 = text.substr(text.find("<gpu id=\"1\""));
-  CHECK(repair.xml == replaced(text, rank_1,
-                               replaced(replaced(rank_1, R"(depid="0" deps="0")", R"(depid="0" deps="1")"),
-                                        R"(hasdep="0")", R"(hasdep="1")")));
+  CHECK(repair.text == replaced(text, rank_1,
+                                replaced(replaced(rank_1, R"(depid="0" deps="0")", R"(depid="0" deps="1")"),
+                                         R"(hasdep="0")", R"(hasdep="1")")));
 }
 
 TEST_CASE("a file in UTF-16 is not edited in place") {
@@ -61,11 +61,11 @@ TEST_CASE("a second wait goes on a nop, and later positions follow") {
                    local_block({after(2, 0, copies(in(0), out(0), 2))})});
   const repair::Repair repair = repaired(write_xml(schedule));
   CHECK(edits_of(repair) == "rank 0 block 2 step 0 waits for block 1 step 0");
-  const msccl::Schedule mended = msccl::read_xml(repair.xml);
+  const msccl::Schedule mended = msccl::read_xml(repair.text);
   CHECK(mended.step(at(0, 2, 0)).type == StepType::nop);
   CHECK(mended.step(at(0, 1, 0)).publishes);
   CHECK(mended.step(at(0, 3, 0)).wait == msccl::Wait{BlockId(2), 1});
-  CHECK(repair.xml == Holds{R"(<step s="1" type="cpy" srcbuf="s")"});
+  CHECK(repair.text == Holds{R"(<step s="1" type="cpy" srcbuf="s")"});
 }
 
 TEST_CASE("a race is ordered the way that gives the right output") {
@@ -97,7 +97,7 @@ TEST_CASE("the same fault on every rank takes one edit on each") {
   for (int rank = 0; rank < ring.ranks; ++rank) ring.step(at(rank, 0, 7)).type = StepType::rcs;
   const repair::Repair repair = repaired(write_xml(ring));
   CHECK(repair.edits.size() == 8);
-  CHECK(repair.xml == write_xml(sample("schedules/ring_allreduce_8.xml")));
+  CHECK(repair.text == write_xml(sample("schedules/ring_allreduce_8.xml")));
 }
 
 TEST_CASE("a hang that depends on size is mended by a new block, and the header stays") {
@@ -105,7 +105,7 @@ TEST_CASE("a hang that depends on size is mended by a new block, and the header 
     const std::string text = write_xml(head_to_head(3));
     const repair::Repair repair = repaired(text, {.may_narrow = may_narrow});
     CHECK(edits_of(repair) == "the sends of rank 0 block 0 move to a new block on channel 0");
-    CHECK(repair.xml.starts_with(text.substr(0, text.find('\n'))));
+    CHECK(repair.text.starts_with(text.substr(0, text.find('\n'))));
   }
 }
 
@@ -121,7 +121,7 @@ TEST_CASE("maxBytes is lowered only when that is allowed") {
   const std::string text = write_xml(schedule);
   CHECK(repaired(text, {{.runtime = Runtime::rccl}}).result.summary == Holds{"--allow-narrowing"});
   // Past 1 MiB a chunk, a message holds one chunk, and the third does not fit.
-  CHECK(repaired(text, {{.runtime = Runtime::rccl}, true}).xml ==
+  CHECK(repaired(text, {{.runtime = Runtime::rccl}, true}).text ==
         replaced(text, "134217728", std::to_string(6 * (1024 * 1024 + 1) - 1)));
 }
 

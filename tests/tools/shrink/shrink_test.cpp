@@ -20,8 +20,8 @@ TEST_CASE("a shrunk schedule has fewer steps and the same kind of error on the s
     const std::string path = "mutants/" + name + ".xml";
     const Finding before = check(sample(path), {}).findings.front();
     const shrink::Shrunk shrunk = shrunk_sample(path);
-    REQUIRE(shrunk.xml.has_value());
-    const msccl::Schedule small = msccl::read_xml(shrunk.xml.value_or(""));
+    REQUIRE(shrunk.text.has_value());
+    const msccl::Schedule small = msccl::read_xml(shrunk.text.value_or(""));
     CHECK(small.step_count() < sample(path).step_count());
     CHECK((first_of(check(small, {}), before.kind).location == before.location));
   }
@@ -32,7 +32,7 @@ Result check_of_shrunk(const msccl::Schedule& schedule) {
   const TemporaryDirectory folder;
   const shrink::Shrunk shrunk =
       shrink::shrink_file(folder.write("in.xml", write_xml(schedule)), "out.xml", {}, cli::program_reader());
-  return check(msccl::read_xml(shrunk.xml.value()), {});
+  return check(msccl::read_xml(shrunk.text.value()), {});
 }
 
 TEST_CASE("a hang that depends on size keeps that size, with only its sends and receives") {
@@ -83,11 +83,11 @@ TEST_CASE("a file that leaves out a rank is shrunk like any other") {
 }
 
 TEST_CASE("a kept step says where it comes from") {
-  CHECK(shrunk_sample("mutants/race.xml").xml.value_or("") == Holds{"<!-- was rank 1 block 1 step 0, line 20 -->"});
+  CHECK(shrunk_sample("mutants/race.xml").text.value_or("") == Holds{"<!-- was rank 1 block 1 step 0, line 20 -->"});
 }
 
 TEST_CASE("shrink gives no schedule without an error to keep") {
-  CHECK(!shrunk_sample("schedules/ring_allreduce_4.xml").xml);
+  CHECK(!shrunk_sample("schedules/ring_allreduce_4.xml").text);
   CHECK(shrunk_sample("mutants/race.xml", {.kind = Kind::deadlock}).result.reason == Holds{"only race"});
   CHECK(shrunk_sample("mutants/plans/deadlock.json").result.reason == Holds{"MSCCL++ plan"});
 }

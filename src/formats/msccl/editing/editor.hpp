@@ -6,7 +6,7 @@
 
 namespace chunkproof::msccl {
 
-class ScheduleEditor : public Editor {
+class ScheduleEditor : public Editor, public CaseRemedies {
  public:
   explicit ScheduleEditor(const Schedule& schedule) : schedule_(schedule) {}
 
@@ -21,6 +21,7 @@ class ScheduleEditor : public Editor {
   std::vector<StepRef> places_for(Fault fault) const override;
   Mutation mutate(Fault fault, StepRef place, Random& random) const override;
 
+  const CaseRemedies* case_remedies() const override { return this; }
   Edit order(StepRef earlier, StepRef later) const override;
   void remedy_errors(const std::vector<Finding>& errors, RemedySink& sink) const override;
   void remedy_hang(const Finding& hang, bool needs_full_fifos, bool may_narrow, RemedySink& sink) const override;

@@ -1,0 +1,67 @@
+// A plan as a JSON tree, so that an edit keeps all that it does not touch, keys that mean nothing to chunkproof too.
+#pragma once
+
+#include "formats/mscclpp/program.hpp"
+#include "ir/editor.hpp"
+#include "support/json_splices.hpp"
+
+namespace chunkproof::mscclpp {
+
+/// A place between operations, which stays where it is when other edits shift them.
+struct Gap {
+  enum class Side : std::uint8_t { before, after, block_start, block_end };
+
+  Side side = Side::before;
+  /// For the first two sides. What comes after a pipeline comes after its body.
+  StepId step;
+  BlockId block;
+};
+
+class Draft {
+ public:
+  /// A list of operations, and a position in it.
+  struct Slot {
+    JsonTree* list = nullptr;
+    std::size_t index = 0;
+
+    JsonTree& op() const { return (*list)[index]; }
+    JsonTree::iterator position() const { return list->begin() + static_cast<std::ptrdiff_t>(index); }
+  };
+
+  /// `plan` has been read from `text`.
+  Draft(std::string_view text, const Plan& plan);
+
+  JsonTree& root() { return root_; }
+  JsonTree& gpu(Rank rank) { return root_["gpus"][rank.index()]; }
+  JsonTree& block(Rank rank, BlockId id) { return gpu(rank)["threadblocks"][id.index()]; }
+
+  /// For each step of the plan that it makes.
+  std::map<StepRef, StepId> ids() const;
+  std::optional<Slot> find(StepId step);
+  /// False if the step at the gap is gone.
+  bool insert(Gap gap, std::vector<JsonTree> ops);
+  /// Likewise, and also if the step is. The gap is beside a step.
+  bool move(StepId step, Gap gap);
+  std::int32_t unused_barrier(Rank rank) const;
+
+  /// The id under which a block names a channel of its rank. It lists the channel if need be.
+  std::size_t channel_id(Rank rank, BlockId id, ChannelType type, ChannelEnd end);
+  /// Gives the new channel's ordinal.
+  std::int32_t connect(Rank one, Rank other, ChannelType type);
+
+  /// As it goes into a file.
+  JsonTree content() const;
+  /// Its operations have the lines that they had in the text. Throws InputError if it is no plan.
+  std::unique_ptr<PlanProgram> program() &&;
+
+ private:
+  std::vector<std::int32_t> peers(Rank rank, ChannelType type);
+
+  JsonTree root_;
+  std::uint32_t serials_ = 0;
+};
+
+/// One operation on each line.
+std::string plan_text(const JsonTree& content);
+
+}  // namespace chunkproof::mscclpp

@@ -1,0 +1,49 @@
+#include "formats/mscclpp/editing/editor.hpp"
+
+namespace chunkproof::mscclpp {
+
+std::unique_ptr<Editor> PlanProgram::editor() const {
+  if (!draft_ && text_.empty()) return nullptr;
+  return std::make_unique<PlanEditor>(plan_, draft_ ? draft_ : std::make_shared<const Draft>(text_, plan_));
+}
+
+StepId PlanEditor::id_of(StepRef step) const {
+  const auto found = ids_.find(step);
+  return found == ids_.end() ? StepId{step.rank, ~static_cast<std::uint32_t>(step.block.value)} : found->second;
+}
+
+std::optional<StepRef> PlanEditor::next_after(StepRef step) const {
+  const PlanOp& op = plan_.op(step);
+  step.step += 1 + (op.type == OpType::pipeline ? op.loop.length : 0);
+  return ids_.contains(step) && plan_.op(step).is_in_loop == op.is_in_loop ? std::optional(step) : std::nullopt;
+}
+
+std::optional<Draft> PlanEditor::with(std::span<const Edit> edits) const {
+  Draft draft = *draft_;
+  const auto applies = [&](const Edit& edit) { return std::any_cast<const Change&>(edit.change)(draft); };
+  return std::ranges::all_of(edits, applies) ? std::optional(std::move(draft)) : std::nullopt;
+}
+
+std::unique_ptr<Program> PlanEditor::edited(std::span<const Edit> edits) const {
+  std::optional<Draft> draft = with(edits);
+  try {
+    return draft ? std::move(*draft).program() : nullptr;
+  } catch (const InputError&) {
+    return nullptr;
+  }
+}
+
+std::vector<Splice> PlanEditor::splices(std::string_view text, std::span<const Edit> edits) const {
+  return json_splices(text, with(edits).value().content());
+}
+
+std::string PlanEditor::text(const Annotations& annotations) const {
+  Draft draft = *draft_;
+  auto comment = annotations.comments.begin();
+  // The loader takes no comments, but ignores keys that it does not know.
+  for (auto step = ids_.begin(); comment != annotations.comments.end(); ++step)
+    draft.find(step->second)->op()["comment"] = *comment++;
+  return plan_text(draft.content());
+}
+
+}  // namespace chunkproof::mscclpp
