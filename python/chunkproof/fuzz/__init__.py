@@ -1,1 +1,1 @@
-"""A fuzzer for the MSCCLang compiler. Run it as `python -m chunkproof.fuzz`."""
+"""A fuzzer for the compilers of MSCCLang and of the MSCCL++ DSL. Run it as `python -m chunkproof.fuzz`."""

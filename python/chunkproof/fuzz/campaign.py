@@ -1,73 +1,93 @@
-"""Spreads the search and the shrinking over processes, and prints what they find."""
+"""Spreads the search and the shrinking over processes."""
 
 import functools
-import os
+import hashlib
 import sys
-import textwrap
-import time
 from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import ChunkproofError
-from .cases import Case
-from .generator import generate
+from .compilers import COMPILERS, load
+from .fault import REFUSED, Fault
 from .shrinker import shrink
-from .trial import Fault, faults, trace_if_valid
 
-BATCH = 50  # Programs for each process of the binary.
+BATCH = 50  # Programs for each task of a worker.
+_FINGERPRINTED = 200  # Programs, enough to show a change of the generator.
 
-
-def _run_batch(seed: int, options: dict[str, Any], numbers: range) -> list[Fault | None]:
-    programs = [trace_if_valid(generate(seed, number)) for number in numbers]
-    if None in programs:
-        raise ChunkproofError(f"MSCCLang refuses program {numbers[programs.index(None)]} of seed {seed}")
-    return faults(programs, options)
+Failures = dict[Fault, list[int]]  # The numbers of the programs in each group.
 
 
-def _shrink(options: dict[str, Any], fault: Fault, case: Case) -> Case:
-    def still_fails(candidate: Case) -> bool:
-        program = trace_if_valid(candidate)
-        return program is not None and faults([program], options) == [fault]
-    return shrink(case, still_fails)
+class Series(NamedTuple):
+    """The programs of one run."""
+
+    compiler: str
+    seed: int
+    programs: int
+
+    def case(self, number: int) -> Any:
+        return COMPILERS[self.compiler].generate(self.seed, number)
+
+    def fingerprint(self) -> str:
+        sources = (COMPILERS[self.compiler].source(self.case(number)) for number in range(_FINGERPRINTED))
+        return hashlib.sha256("".join(sources).encode()).hexdigest()[:16]
 
 
-def _processor_seconds() -> float:
-    """Counts the workers, and the binaries that they ran, once the workers have ended."""
-    return sum(os.times()[:4])
+class Example(NamedTuple):
+    fault: Fault
+    number: int
+    case: Any  # Shrunk.
 
 
-def search(seed: int, programs: int, jobs: int, options: dict[str, Any]) -> dict[Fault, list[int]]:
-    groups = defaultdict(list)
-    batches = [range(start, min(start + BATCH, programs)) for start in range(0, programs, BATCH)]
-    wall, processor = time.monotonic(), _processor_seconds()
-    with ProcessPoolExecutor(jobs) as pool:
-        for numbers, found in zip(batches, pool.map(functools.partial(_run_batch, seed, options), batches)):
-            for number, fault in zip(numbers, found):
-                if fault:
-                    groups[fault].append(number)
-            if sys.stderr.isatty():
-                print(f"{numbers.stop} of {programs}", end="\r", file=sys.stderr)
-    wall, processor = time.monotonic() - wall, _processor_seconds() - processor
-    print(f"seed {seed}: {sum(map(len, groups.values()))} of {programs} programs failed, in {len(groups)} groups")
-    print(f"{wall:.1f} s ({programs / wall:.0f} programs a second), {processor:.1f} s of processor time")
-    groups_in_order = dict(sorted(groups.items()))
-    for fault, members in groups_in_order.items():
-        print(f"{len(members):6}  {fault.pass_name}: {fault.kind}", flush=True)
-    return groups_in_order
+def _spread(series: Series, jobs: int, work: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
+    if jobs == 1:
+        yield from map(work, tasks)
+        return
+    with ProcessPoolExecutor(jobs, initializer=load, initargs=(series.compiler,)) as pool:
+        yield from pool.map(work, tasks)
 
 
-def show(seed: int, groups: dict[Fault, list[int]], examples: int, jobs: int, options: dict[str, Any],
-         output: Path | None) -> None:
-    """Shrinks the shortest programs of each group. One group can hold faults of several causes."""
-    chosen = [(fault, number) for fault, numbers in groups.items()
-              for number in sorted(numbers, key=lambda number: len(generate(seed, number).moves))[:examples]]
-    with ProcessPoolExecutor(jobs) as pool:
-        cases = pool.map(functools.partial(_shrink, options), [fault for fault, _ in chosen],
-                         [generate(seed, number) for _, number in chosen])
-        for (fault, number), case in zip(chosen, cases):
-            text = f"# {fault.pass_name}: {fault.kind} (seed {seed}, program {number})\n{case.source()}"
-            print("\n" + textwrap.indent(text, "    "), end="", flush=True)
-            if output:
-                (output / f"seed_{seed}_program_{number}.py").write_text(text, encoding="utf-8")
+def _run_batch(series: Series, options: dict[str, Any], numbers: range) -> list[Fault | None]:
+    compiler = COMPILERS[series.compiler]
+    found = compiler.faults([series.case(number) for number in numbers], options)
+    if REFUSED in found:
+        raise ChunkproofError(f"{compiler.title} refuses program {numbers[found.index(REFUSED)]} of seed {series.seed}")
+    return found
+
+
+def search(series: Series, jobs: int, options: dict[str, Any]) -> Failures:
+    failures = defaultdict(list)
+    batches = [range(start, min(start + BATCH, series.programs)) for start in range(0, series.programs, BATCH)]
+    results = _spread(series, jobs, functools.partial(_run_batch, series, options), batches)
+    for numbers, found in zip(batches, results, strict=True):
+        for number, fault in zip(numbers, found):
+            if fault:
+                failures[fault].append(number)
+        if sys.stderr.isatty():
+            print(f"{numbers.stop} of {series.programs}", end="\r", file=sys.stderr)
+    return dict(sorted(failures.items()))
+
+
+def _shrink_group(series: Series, count: int | None, options: dict[str, Any],
+                  group: tuple[Fault, list[int]]) -> list[Example]:
+    """A group can hold several causes. A program that lacks an ingredient of each example so far may show another."""
+    compiler, (fault, numbers) = COMPILERS[series.compiler], group
+    waiting = sorted(numbers, key=lambda number: len(series.case(number).moves))
+    unexplained = {number: compiler.ingredients(series.case(number)) for number in waiting}
+    examples: list[Example] = []
+    while waiting and (len(examples) < count if count else unexplained):
+        number = next(iter(unexplained or waiting))
+        case = shrink(series.case(number), compiler.simpler, lambda case: compiler.faults([case], options) == [fault])
+        examples.append(Example(fault, number, case))
+        waiting.remove(number)
+        needed = compiler.ingredients(case)
+        unexplained = {other: has for other, has in unexplained.items() if other != number and not needed <= has}
+    return examples
+
+
+def examples(series: Series, failures: Failures, count: int | None, jobs: int,
+             options: dict[str, Any]) -> Iterator[Example]:
+    """`count` for each group, or as many as seem to differ."""
+    for found in _spread(series, jobs, functools.partial(_shrink_group, series, count, options), failures.items()):
+        yield from found

@@ -1,0 +1,1 @@
+"""Programs for msccl-tools and its forks."""
