@@ -1,13 +1,26 @@
 """Runs `verify_passes` on many cases at once, so that they share a process of the binary."""
 
+import importlib
+import itertools
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import Any
+from unittest import mock
 
-from ... import snapshot
-from ...passes import blame, compile_stages
+from ...passes import Compilation, blame, compile_stages
 from ...verification import judge, own_check
 from ..fault import COMPILER_SECONDS, REFUSED, Fault, kind_of
 from .cases import Case
+
+
+def fixed_set_order() -> AbstractContextManager[Any]:
+    """A program that is traced and compiled in here compiles alike in every process, which a baseline needs.
+
+    The compiler walks sets of steps, and hashes a step by its address.
+    """
+    numbers = itertools.count()
+    return mock.patch.object(importlib.import_module("msccl.language").Op, "__hash__",
+                             lambda op: vars(op).setdefault("chunkproof_hash", next(numbers)))
 
 
 def trace_if_valid(case: Case) -> Any:
@@ -19,9 +32,14 @@ def trace_if_valid(case: Case) -> Any:
     return program if own_check(program) is None else None
 
 
+def compilations(case: Case) -> list[Compilation]:
+    with fixed_set_order():
+        program = trace_if_valid(case)
+        return compile_stages(program, COMPILER_SECONDS) if program else []
+
+
 def faults(cases: Sequence[Case], options: dict[str, Any]) -> list[Fault | None]:
-    staged = [compile_stages(snapshot.in_source_order(program), COMPILER_SECONDS) if program else []
-              for program in map(trace_if_valid, cases)]
+    staged = list(map(compilations, cases))
     results = iter(judge([stage.compiled for stages in staged for stage in stages], options))
     errors = [blame(stages, [next(results) for _ in stages]) for stages in staged]
     return [Fault(error.pass_name, kind_of(error.result)) if error else None if stages else REFUSED
