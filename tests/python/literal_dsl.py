@@ -5,6 +5,7 @@ It sees only a script's text and shares no code with the fuzzer, so a proof of i
 Each set of faults gives a compiler that is wrong in known ways.
 """
 
+import contextlib
 import enum
 import json
 import sys
@@ -13,6 +14,7 @@ from typing import NamedTuple
 
 SyncType = enum.Enum("SyncType", "none before after both")
 BufferType = enum.Enum("BufferType", {"input": "i", "output": "o", "scratch": "s"})
+ReplicationPolicy = enum.Enum("ReplicationPolicy", "interleaved none")
 NOP = {"name": "nop"}
 faults = set()
 program = None
@@ -43,9 +45,10 @@ class TestCollective:
 
 
 class CollectiveProgram:
-    def __init__(self, name, collective, ranks, instances=1, protocol="Simple", instr_fusion=True, auto_sync=True):
+    def __init__(self, name, collective, ranks, instances=1, protocol="Simple", instr_fusion=True, auto_sync=True,
+                 replication_policy=None):
         vars(self).update(name=name, collective=collective, ranks=ranks, instances=instances, protocol=protocol,
-                          instr_fusion=instr_fusion, auto_sync=auto_sync, switches=[])
+                          instr_fusion=instr_fusion, auto_sync=auto_sync, switches=[], pipelines=None)
         self.gpus = [{"blocks": [], "memory": [], "port": [], "scratch": 0, "semaphores": []} for _ in range(ranks)]
 
     def __enter__(self):
@@ -58,7 +61,10 @@ class CollectiveProgram:
     def add(self, rank, tb, *ops):
         blocks = self.gpus[rank]["blocks"]
         blocks += [[] for _ in range(len(blocks), tb + 1)]
-        blocks[tb] += ops
+        if self.pipelines is None:
+            blocks[tb] += ops
+        else:
+            self.pipelines.setdefault((rank, tb), []).extend(ops)
 
     def operand(self, rank, chunk):
         # Every block lists every buffer of every peer.
@@ -138,6 +144,16 @@ def mover(name, runs_at="source"):
 ThreadBlockGroup = list
 
 
+@contextlib.contextmanager
+def LoopIterationContext(unit, num_chunks):
+    bodies = program.pipelines = {}
+    yield
+    program.pipelines = None
+    rounds = {"unit_size": unit, "num_chunks": num_chunks * program.instances}
+    for (rank, tb), ops in bodies.items():
+        program.add(rank, tb, {"name": "pipeline", "iter_context": rounds, "ops": ops})
+
+
 def Buffer(rank, size):
     program.gpus[rank]["scratch"] = size
     return Memory(rank, "s", size)
@@ -169,10 +185,10 @@ class Semaphore:
         self.rank, self.fields = rank, {"semaphore_ids": [len(program.gpus[rank]["semaphores"])]}
         program.gpus[rank]["semaphores"].append(value)
 
-    def release(self, tb, data_sync):
+    def release(self, tb, data_sync=SyncType.both):
         synchronise(self.rank, {"name": "sem_release", **self.fields}, tb, data_sync)
 
-    def acquire(self, tb, data_sync):
+    def acquire(self, tb, data_sync=SyncType.both):
         synchronise(self.rank, {"name": "sem_acquire", **self.fields}, tb, data_sync)
 
 
@@ -182,10 +198,10 @@ class Channel:
         self.fields = {"channel_type": self.kind, "channel_ids": [len(program.gpus[rank][self.kind])]}
         program.gpus[rank][self.kind].append(peer)
 
-    def signal(self, tb, data_sync):
+    def signal(self, tb, data_sync=SyncType.both):
         synchronise(self.rank, {"name": "signal", **self.fields}, tb, data_sync)
 
-    def wait(self, tb, data_sync):
+    def wait(self, tb, data_sync=SyncType.both):
         synchronise(self.rank, {"name": "wait", **self.fields}, tb, data_sync)
 
 
@@ -232,5 +248,6 @@ def install(monkeypatch, *planted):
     monkeypatch.setattr(this, "faults", set(planted))
     for name in ("mscclpp", "mscclpp.language", "mscclpp.language.internal"):
         monkeypatch.setitem(sys.modules, name, types.ModuleType(name))
-    for name in ("channel", "collectives", "general", "internal.types", "program", "rank", "thread_block_group"):
+    for name in ("channel", "collectives", "general", "internal.types", "loop", "program", "rank",
+                 "thread_block_group"):
         monkeypatch.setitem(sys.modules, f"mscclpp.language.{name}", this)

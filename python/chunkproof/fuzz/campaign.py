@@ -14,7 +14,6 @@ from .fault import REFUSED, Fault
 from .shrinker import shrink
 
 BATCH = 50  # Programs for each task of a worker.
-_FINGERPRINTED = 200  # Programs, enough to show a change of the generator.
 
 Failures = dict[Fault, list[int]]  # The numbers of the programs in each group.
 
@@ -30,7 +29,7 @@ class Series(NamedTuple):
         return COMPILERS[self.compiler].generate(self.seed, number)
 
     def fingerprint(self) -> str:
-        sources = (COMPILERS[self.compiler].source(self.case(number)) for number in range(_FINGERPRINTED))
+        sources = (COMPILERS[self.compiler].source(self.case(number)) for number in range(self.programs))
         return hashlib.sha256("".join(sources).encode()).hexdigest()[:16]
 
 

@@ -37,7 +37,8 @@ def _load_mscclpp() -> None:
         if (spec := importlib.util.find_spec("mscclpp")) is None:
             raise
         sys.modules["mscclpp"] = importlib.util.module_from_spec(spec)
-    importlib.import_module("mscclpp.language.program")
+    for module in source.MODULES:
+        importlib.import_module(f"mscclpp.language.{module}")
 
 
 COMPILERS = {

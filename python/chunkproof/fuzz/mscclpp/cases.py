@@ -67,6 +67,7 @@ class Move:
     target: Place
     size: int = 1
     block_numbers: tuple[int, ...] = (0,)  # More than one is a ThreadBlockGroup.
+    pipelined: bool = False  # Consecutive such moves share one pipeline.
 
     @property
     def places(self) -> tuple[Place, ...]:
@@ -92,6 +93,8 @@ class Case:
     fusion: bool = True
     auto_sync: bool = True
     semaphores: bool = False  # Between the blocks of a rank, in place of barriers.
+    default_syncs: bool = False  # Signals and waits leave out `data_sync`, and so ask for more than they need.
+    interleaved: bool = True  # The other replication policy has a meaning only for one instance.
 
     @property
     def places(self) -> list[Place]:

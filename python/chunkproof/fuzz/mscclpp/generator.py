@@ -1,12 +1,16 @@
 """Makes random MSCCL++ programs: any moves that have a meaning, mostly on what the last ones touched."""
 
 import random
+from collections import Counter
 from dataclasses import replace
 
 from .cases import ALL, CHUNKS, PACKETS, VERBS, Case, Move, Operand, Place
 from .meaning import effect, inputs, outputs
+from .ordering import ordered
 
 _TRIES = 20  # To find operands for a verb. There are none, for one, before the first packet is written.
+_OPERATIONS = 64  # The most that the executor takes in a block.
+_OPERATIONS_PER_STEP = 3  # With a sync on each side. A move can cost one more: a pipeline's header, or a port's wait.
 
 
 class _Writer:
@@ -15,7 +19,11 @@ class _Writer:
         # Swarm testing: each feature is off in most programs, so that a common fault does not hide the others.
         self.case = Case(ranks=chance.choice((2, 2, 3)), moves=(), in_place=chance.random() < 0.3,
                          instances=chance.choice((1, 1, 1, 2, 2, 3)), fusion=chance.random() < 0.9,
-                         auto_sync=chance.random() < 0.85, semaphores=chance.random() < 0.5)
+                         auto_sync=chance.random() < 0.85, semaphores=chance.random() < 0.5,
+                         default_syncs=chance.random() < 0.3)
+        if self.case.instances == 1 and chance.random() < 0.02:
+            self.case = replace(self.case, interleaved=False)
+        self.pipelining = chance.choice((0, 0, 0, 0, 0.7))
         packets = chance.random() < 0.4
         self.verbs = chance.sample([name for name, verb in VERBS.items() if not verb.uses_packets],
                                    chance.randint(0, 1) if packets else chance.randint(1, 3))
@@ -50,7 +58,7 @@ class _Writer:
         *sources, target = (self.place(operand, rank, peer, size) for operand in operands)
         if chance.random() < 0.25:
             target = sources[0]._replace(rank=target.rank)
-        return Move(name, rank, tuple(sources), target, size, numbers)
+        return Move(name, rank, tuple(sources), target, size, numbers, pipelined=chance.random() < self.pipelining)
 
     def add(self, name: str) -> None:
         for _ in range(_TRIES):
@@ -61,6 +69,12 @@ class _Writer:
                 return
 
 
+def _fits_the_executor(case: Case) -> bool:
+    """Even if the compiler fuses nothing and spares no sync."""
+    steps = Counter(block for step in ordered(case) for block in set(step.blocks))
+    return _OPERATIONS_PER_STEP * max(steps.values()) + len(case.moves) <= _OPERATIONS
+
+
 def generate(seed: int, number: int) -> Case:
     """Program `number` of a seed. It does not depend on the programs before it."""
     chance = random.Random(f"{seed}/{number}")
@@ -68,5 +82,5 @@ def generate(seed: int, number: int) -> Case:
         writer = _Writer(chance)
         for _ in range(chance.randint(2, 9)):
             writer.add(chance.choice(writer.verbs))
-        if len(writer.case.moves) > 1 and outputs(writer.case):
+        if len(writer.case.moves) > 1 and outputs(writer.case) and _fits_the_executor(writer.case):
             return writer.case

@@ -20,6 +20,9 @@ def _is_well_formed(case: Case, move: Move) -> bool:
             and move.rank < case.ranks and len(move.peers) <= 1
             and (len(move.sources) > 1 or not verb.addends)
             and (len(move.block_numbers) == 1 or verb.takes_group)
+            # Each round must cover the same part of every chunk.
+            and not (move.pipelined and (move.size > 1 or len(move.block_numbers) > 1 or verb.uses_packets))
+            and (move.verb != "copy" or case.reads(move) != case.writes(move))
             and (target.buffer != "i" or case.in_place)
             and (move.verb != "switch reduce" or first.buffer == target.buffer)
             # The executor swaps the two offsets of a get, which is not the compiler's fault.

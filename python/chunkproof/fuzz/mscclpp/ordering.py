@@ -2,7 +2,8 @@
 
 The DSL promises to order the statements of one block. Its author must order those of different blocks, and keep every
 access to a rank between that rank's launch and its return. Each handover below is placed in the one order of the moves,
-and so is each packet's write before its polls, so nothing can wait in a cycle.
+and so is each packet's write before its polls, so nothing can wait in a cycle. A handover in a pipeline happens in
+every round: the first orders what came before the pipeline, and the last what comes after it.
 """
 
 from collections import defaultdict
@@ -16,6 +17,11 @@ class Handover(NamedTuple):
 
     first: Block
     then: Block
+    pipelined: bool = False
+
+    @property
+    def blocks(self) -> list[Block]:
+        return [self.first, self.then]
 
 
 def _conflicts(case: Case, one: Move, other: Move) -> set[Place]:
@@ -32,8 +38,8 @@ def ordered(case: Case) -> list[Move | Handover]:
     begun: list[tuple[int, Block]] = []  # Each block's part in a move, by the move's position.
     finished: dict[Block, set[tuple[int, Block]]] = defaultdict(set)  # As far as each block knows.
 
-    def hand_over(first: Block, then: Block) -> None:
-        steps.append(Handover(first, then))
+    def hand_over(first: Block, then: Block, pipelined: bool = False) -> None:
+        steps.append(Handover(first, then, pipelined))
         for block in (first, then):
             finished[block] |= {part for part in begun if part[1] == block}
         finished[then] |= finished[first]
@@ -49,7 +55,7 @@ def ordered(case: Case) -> list[Move | Handover]:
                 # The promise is read narrowly, as one about the block's own rank's memory.
                 promised = case.auto_sync and owner == block and any(chunk.rank == block.rank for chunk in conflicts)
                 if conflicts and not promised and (earlier, owner) not in finished[block]:
-                    hand_over(owner, block)
+                    hand_over(owner, block, move.pipelined)
         steps.append(move)
         begun += [(position, block) for block in move.blocks]
 

@@ -33,6 +33,7 @@ def _plainer(move: Move) -> Iterator[Move]:
         yield replace(move, verb="copy_packets", rank=move.target.rank, sources=(Place(move.target.rank, "i", 0),))
     yield replace(move, verb="reduce", sources=tuple(local(source, "i") for source in move.sources))
     yield replace(move, block_numbers=(0,))
+    yield replace(move, pipelined=False)
     yield replace(move, size=max(1, move.size - 1))
     for position, source in enumerate(move.sources):
         before, after = move.sources[:position], move.sources[position + 1:]
@@ -49,6 +50,8 @@ def _candidates(case: Case) -> Iterator[Case]:
     yield replace(case, fusion=True)
     yield replace(case, auto_sync=True)
     yield replace(case, semaphores=False)
+    yield replace(case, default_syncs=False)
+    yield replace(case, interleaved=True)
     yield replace(case, in_place=False)
     if case.in_place:
         yield _with_places(case, lambda place: place._replace(buffer="i") if place.buffer == "o" else place)
@@ -76,6 +79,8 @@ def ingredients(case: Case) -> frozenset[str]:
         "a target that is a source": any(case.reads(move) & case.writes(move) for move in case.moves),
         "both names of one buffer": case.in_place and {"i", "o"} <= {place.buffer for place in case.places},
         "two blocks": any(move.block_numbers != (0,) for move in case.moves),
+        "a pipeline": any(move.pipelined for move in case.moves),
+        "the default data_sync": case.default_syncs,
         "instr_fusion=False": not case.fusion,
     }
     return frozenset({move.verb for move in case.moves} - {"copy"} | {name for name in traits if traits[name]})

@@ -1,13 +1,16 @@
 """Writes a case as a script in the MSCCL++ DSL. The script prints its plan."""
 
 import re
+from collections.abc import Iterator
+from itertools import groupby
 
 from .cases import PACKETS, Block, Case, Move, Place
 from .ordering import Handover, ordered
 
-_MODULES = {"channel": ("MemoryChannel", "PortChannel", "SwitchChannel"), "collectives": ("TestCollective",),
-            "general": ("JSON",), "internal.types": ("BufferType", "SyncType"), "program": ("CollectiveProgram",),
-            "rank": ("Buffer", "Rank", "Semaphore"), "thread_block_group": ("ThreadBlockGroup",)}
+MODULES = {"channel": ("MemoryChannel", "PortChannel", "SwitchChannel"), "collectives": ("TestCollective",),
+           "general": ("JSON",), "internal.types": ("BufferType", "ReplicationPolicy", "SyncType"),
+           "loop": ("LoopIterationContext",), "program": ("CollectiveProgram",),
+           "rank": ("Buffer", "Rank", "Semaphore"), "thread_block_group": ("ThreadBlockGroup",)}
 _BUFFER_TYPES = {"i": "input", "o": "output", "s": "scratch", PACKETS: "scratch"}
 
 
@@ -46,8 +49,11 @@ class _Script:
         name = self.declared(f"switch_{kind}", f"SwitchChannel({list(range(self.case.ranks))}, BufferType.{kind})")
         return f"{name}.at_rank({move.rank})"
 
+    def synced(self, block: Block, side: str) -> str:
+        return f"(tb={block.number}{'' if self.case.default_syncs else f', data_sync=SyncType.{side}'})"
+
     def handover(self, first: Block, then: Block) -> list[str]:
-        post, take = f"(tb={first.number}, data_sync=SyncType.before)", f"(tb={then.number}, data_sync=SyncType.after)"
+        post, take = self.synced(first, "before"), self.synced(then, "after")
         if first.rank != then.rank:
             return [f"{self.channel('Memory', first, then)}.signal{post}",
                     f"{self.channel('Memory', then, first)}.wait{take}"]
@@ -74,7 +80,7 @@ class _Script:
             case "port put":
                 # The only put of a port that is known to be over. Its signal must be taken.
                 return [f"{self.channel('Port', here, there)}.put_with_signal_and_flush({target}, {first}, {tb})",
-                        f"{self.channel('Port', there, here)}.wait(tb=0, data_sync=SyncType.none)"]
+                        f"{self.channel('Port', there, here)}.wait{self.synced(there, 'none')}"]
             case "broadcast" | "broadcast_packets":
                 return [f"{self.switch(move)}.{move.verb}({first}, {span}, {tb})"]
             case "switch reduce":
@@ -82,15 +88,23 @@ class _Script:
                         f"{self.switch(move)}.broadcast({target}, {span}, {tb})"]
         return [f"{self.channel('Memory', here, there)}.{move.verb}({target}, {first}, {tb})"]
 
+    def statements(self) -> Iterator[str]:
+        for pipelined, steps in groupby(ordered(self.case), lambda step: step.pipelined):
+            if pipelined:
+                yield "with LoopIterationContext(unit=1024, num_chunks=1):"
+            for step in steps:
+                lines = self.handover(step.first, step.then) if isinstance(step, Handover) else self.move(step)
+                yield from ("    " * pipelined + line for line in lines)
+
 
 def source(case: Case) -> str:
     script = _Script(case)
-    statements = [line for step in ordered(case)
-                  for line in (script.handover(*step) if isinstance(step, Handover) else script.move(step))]
+    statements = list(script.statements())
     options = "".join(text for text, wanted in (
         (f", instances={case.instances}", case.instances > 1),
         (', protocol="LL"', any(place.buffer == PACKETS for place in case.places)),
-        (", instr_fusion=False", not case.fusion), (", auto_sync=False", not case.auto_sync)) if wanted)
+        (", instr_fusion=False", not case.fusion), (", auto_sync=False", not case.auto_sync),
+        (", replication_policy=ReplicationPolicy.none", not case.interleaved)) if wanted)
     chunks = script.length("i", "o")
     body = "\n".join([
         f"collective = TestCollective({case.ranks}, {chunks}, {chunks})",
@@ -99,6 +113,6 @@ def source(case: Case) -> str:
         *(f"    {name} = {value}" for name, value in script.declarations.items()),
         *(f"    {line}" for line in statements), "    print(JSON())"])
     words = set(re.findall(r"\w+", body))
-    imports = [f"from mscclpp.language.{module} import {', '.join(used)}\n" for module, names in _MODULES.items()
+    imports = [f"from mscclpp.language.{module} import {', '.join(used)}\n" for module, names in MODULES.items()
                if (used := [name for name in names if name in words])]
     return f"{''.join(imports)}\n{body}\n"

@@ -31,8 +31,8 @@ def _result(case: Case, options: dict[str, Any]) -> Result:
 def _fault(case: Case, options: dict[str, Any]) -> Fault | None:
     if result := _result(case, options):
         return None
-    if case.instances > 1:
-        return _fault(replace(case, instances=1), options) or Fault("replication", kind_of(result))
+    if (single := replace(case, instances=1, interleaved=True)) != case:
+        return _fault(single, options) or Fault("replication", kind_of(result))
     # Without auto_sync the script has syncs of its own. Those also keep statements from fusing, so fusion comes first.
     tried = {case}
     for name, variant in (("fusion", replace(case, fusion=False)), ("sync insertion", replace(case, auto_sync=False)),
