@@ -37,7 +37,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--examples", type=_positive, help="programs to shrink in each group (default: as many as seem to differ)")
     add("--no-shrink", action="store_true", help="only count the failures")
     add("--output", type=Path, metavar="DIR", help="also write each shrunk program there")
-    add("--baseline", type=Path, metavar="FILE", help="run this file's programs, and fail only on what it does not list")
+    add("--baseline", type=Path, metavar="FILE",
+        help="run this file's programs, and fail only on those that it does not list")
     add("--update-baseline", action="store_true", help="write this run's failures to the baseline")
     return parser
 
@@ -55,8 +56,8 @@ def _search(series: Series, jobs: int, options: dict[str, Any]) -> Failures:
     wall, processor = time.monotonic() - wall, sum(os.times()[:4]) - processor
     print(f"seed {series.seed}: {sum(map(len, failures.values()))} of {series.programs} programs failed, "
           f"in {len(failures)} groups")
-    print(f"{compilers.COMPILERS[series.compiler].title}, {wall:.1f} s ({series.programs / wall:.0f} programs a second), "
-          f"{processor:.1f} s of processor time")
+    print(f"{compilers.COMPILERS[series.compiler].title}, {wall:.1f} s "
+          f"({series.programs / wall:.0f} programs a second), {processor:.1f} s of processor time")
     for fault, numbers in failures.items():
         print(f"{len(numbers):6}  {fault}", flush=True)
     return failures

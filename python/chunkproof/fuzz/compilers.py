@@ -42,8 +42,9 @@ def _load_mscclpp() -> None:
 
 
 COMPILERS = {
-    "msccl": Compiler("msccl-tools", _load_msccl, msccl_generator.generate, msccl_trial.faults, msccl_simplifying.simpler,
-                      msccl_cases.Case.source, specification=lambda case: None, ingredients=lambda case: frozenset()),
+    "msccl": Compiler("msccl-tools", _load_msccl, msccl_generator.generate, msccl_trial.faults,
+                      msccl_simplifying.simpler, msccl_cases.Case.source, specification=lambda case: None,
+                      ingredients=lambda case: frozenset()),
     "mscclpp": Compiler("MSCCL++", _load_mscclpp, generator.generate, trial.faults, simplifying.simpler, source.source,
                         lambda case: json.dumps(meaning.specification(case)) + "\n", simplifying.ingredients),
 }

@@ -28,7 +28,8 @@ class _Writer:
         self.verbs = chance.sample([name for name, verb in VERBS.items() if not verb.uses_packets],
                                    chance.randint(0, 1) if packets else chance.randint(1, 3))
         if packets:
-            self.verbs += chance.sample([name for name, verb in VERBS.items() if verb.uses_packets], chance.randint(3, 4))
+            self.verbs += chance.sample([name for name, verb in VERBS.items() if verb.uses_packets],
+                                        chance.randint(3, 4))
         names = chance.choice((["i"], ["o"], ["i", "o"])) if self.case.in_place else ["i", "o"]
         self.buffers = names if packets else [*names, "s"]
         self.sizes = chance.choice(((1,), (1,), (2,), (1, 2), (1, 2, 3)))

@@ -45,7 +45,8 @@ def effect(case: Case, move: Move, memory: dict[Place, Sum]) -> dict[Place, Sum]
         return None
 
     def total(piece: int) -> Sum:
-        chunks = (chunk for source in move.sources for chunk in case.chunks(source._replace(offset=source.offset + piece)))
+        chunks = (chunk for source in move.sources
+                  for chunk in case.chunks(source._replace(offset=source.offset + piece)))
         return tuple(sorted(term for chunk in chunks for term in memory[chunk]))
 
     return {chunk: total(chunk.offset - move.target.offset) for chunk in case.chunks(move.target, move.size)}
