@@ -15,6 +15,7 @@ from typing import NamedTuple
 SyncType = enum.Enum("SyncType", "none before after both")
 BufferType = enum.Enum("BufferType", {"input": "i", "output": "o", "scratch": "s"})
 ReplicationPolicy = enum.Enum("ReplicationPolicy", "interleaved none")
+MODULES = ("channel", "collectives", "general", "internal.types", "loop", "program", "rank", "thread_block_group")
 NOP = {"name": "nop"}
 faults = set()
 program = None
@@ -114,10 +115,6 @@ def emit(name, rank, sources, targets, tb=None, tb_group=None, **fields):
         pass
     if name == "re" and program.instr_fusion and "fusion repeats an addend" in faults:
         sources = [*sources, sources[-1]]
-    if name == "rre" and program.instr_fusion and "fusion repeats a remote addend" in faults:
-        sources = [*sources, sources[-1]]
-    if name == "put" and "put is dropped" in faults:
-        return program.add(rank, tb or 0, NOP)
     op = {"name": name, "src_buff": [program.operand(rank, chunk) for chunk in sources],
           "dst_buff": [program.operand(rank, chunk) for chunk in targets], **fields}
     if any(chunk.rank != rank for chunk in (*sources, *targets)):
@@ -210,6 +207,8 @@ class MemoryChannel(Channel):
     put, get, put_packets, read_put_packets = mover("put"), mover("get", "target"), mover("ppkt"), mover("rppkt")
 
     def reduce(self, first, addends, local_dst_chunk, **blocks):
+        if program.instr_fusion and "fusion repeats a remote addend" in faults:
+            addends = [*addends, addends[-1]]
         emit("rre", self.rank, [first, *addends], [local_dst_chunk], **blocks)
 
 
@@ -248,6 +247,14 @@ def install(monkeypatch, *planted):
     monkeypatch.setattr(this, "faults", set(planted))
     for name in ("mscclpp", "mscclpp.language", "mscclpp.language.internal"):
         monkeypatch.setitem(sys.modules, name, types.ModuleType(name))
-    for name in ("channel", "collectives", "general", "internal.types", "loop", "program", "rank",
-                 "thread_block_group"):
+    for name in MODULES:
         monkeypatch.setitem(sys.modules, f"mscclpp.language.{name}", this)
+
+
+def write_checkout(folder, *planted):
+    """The same for another process, as a checkout. Its package needs the module `extension`, which is not there."""
+    (folder / "mscclpp/language/internal").mkdir(parents=True)
+    (folder / "mscclpp/__init__.py").write_text("import extension")
+    (folder / "mscclpp/language/__init__.py").write_text(f"import {__name__}; {__name__}.faults = {set(planted)}")
+    for name in MODULES:
+        (folder / f"mscclpp/language/{name.replace('.', '/')}.py").write_text(f"from {__name__} import *")

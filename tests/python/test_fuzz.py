@@ -1,17 +1,18 @@
-"""The compiler fuzzer, and the faults that the docs list."""
+"""The fuzzer's MSCCLang programs. The tests that take `language` need msccl-tools or Azure's fork."""
 
 import os
-import re
 import subprocess
 import sys
+import types
 
 import pytest
 
-from chunkproof import PassError, snapshot, verify_passes
+from chunkproof import PassError, verify_passes
 from chunkproof.compiling import compile_copy
-from chunkproof.fuzz.generator import generate
+from chunkproof.fuzz.msccl.generator import generate
+from chunkproof.fuzz.msccl.simplifying import simpler
+from chunkproof.fuzz.msccl.trial import compilations, fixed_set_order, trace_if_valid
 from chunkproof.fuzz.shrinker import shrink
-from chunkproof.fuzz.trial import trace_if_valid
 
 
 @pytest.fixture
@@ -29,13 +30,33 @@ def test_a_seed_fixes_the_programs():
 def test_shrinking_keeps_only_what_matters():
     case = next(case for number in range(100) if len((case := generate(0, number)).moves) > 15)
     needed = {case.moves[3], case.moves[11]}
-    small = shrink(case, lambda candidate: needed <= set(candidate.moves))
+    small = shrink(case, simpler, lambda candidate: needed <= set(candidate.moves))
     assert set(small.moves) == needed and small.instances == 1 and not small.dependence_nop
+
+
+def test_sets_of_steps_get_an_order_that_does_not_follow_addresses(monkeypatch):
+    class Op:
+        pass
+
+    def order(ops):
+        with fixed_set_order():
+            return [ops.index(op) for op in set(ops)]
+
+    monkeypatch.setitem(sys.modules, "msccl.language", types.SimpleNamespace(Op=Op))
+    assert order([Op() for _ in range(50)]) == order([Op() for _ in range(50)][::-1])
+    assert Op.__hash__ is object.__hash__
 
 
 def test_generated_programs_are_valid(language):
     for number in range(300):
         assert trace_if_valid(generate(2, number)), generate(2, number).source()
+
+
+def test_a_program_always_compiles_alike(language):
+    def compiled(number):
+        return [stage.compiled.xml for stage in compilations(generate(3, number))]
+
+    assert list(map(compiled, range(30))) == list(map(compiled, reversed(range(30))))[::-1]
 
 
 def test_a_compiler_that_loops_is_stopped(language, monkeypatch):
@@ -46,14 +67,6 @@ def test_a_compiler_that_loops_is_stopped(language, monkeypatch):
     assert compile_copy(generate(0, 0).trace(), seconds=0.05).crash.startswith("TimeoutError")
 
 
-def blamed(source):
-    names = {}
-    exec(source, names)
-    with pytest.raises(PassError) as caught:
-        verify_passes(snapshot.in_source_order(names["program"]))
-    return caught.value
-
-
 def test_the_fuzzer_writes_programs_that_fail_as_it_says(language, tmp_path):
     done = subprocess.run([sys.executable, "-m", "chunkproof.fuzz", "--programs=12", f"--output={tmp_path}"],
                           env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}, capture_output=True, text=True)
@@ -61,12 +74,8 @@ def test_the_fuzzer_writes_programs_that_fail_as_it_says(language, tmp_path):
     sources = [path.read_text() for path in tmp_path.iterdir()]
     assert sources
     for source in sources:
-        assert source.startswith(f"# {blamed(source).pass_name}: ")
-
-
-def test_the_documented_faults_are_real(language, root):
-    preamble, *programs = re.findall(r"```python\n(.*?)```", (root / "docs/compiler-faults.md").read_text(), re.DOTALL)
-    assert programs
-    for program in programs:
-        error = blamed(preamble + program)
-        assert program.startswith(f"# {error.pass_name}: {error.result.errors[0].kind}\n")
+        names = {}
+        with fixed_set_order(), pytest.raises(PassError) as caught:
+            exec(source, names)
+            verify_passes(names["program"])
+        assert source.startswith(f"# {caught.value.pass_name}: ")

@@ -74,18 +74,19 @@ def _compare(known: baseline.Baseline, series: Series, failures: Failures) -> Fa
     return new
 
 
-def _show(series: Series, example: Example, output: Path | None) -> None:
+def _script(series: Series, example: Example) -> str:
     compiler = compilers.COMPILERS[series.compiler]
     text = f"# {example.fault} (seed {series.seed}, program {example.number})\n"
     if ingredients := compiler.ingredients(example.case):
         text += f"# with: {', '.join(sorted(ingredients))}\n"
-    text += compiler.source(example.case)
-    print("\n" + textwrap.indent(text, "    "), end="", flush=True)
-    if output:
-        name = f"seed_{series.seed}_program_{example.number}"
-        write_whole(output / f"{name}.py", text)
-        if specification := compiler.specification(example.case):
-            write_whole(output / f"{name}.spec.json", specification)
+    return text + compiler.source(example.case)
+
+
+def _save(series: Series, example: Example, folder: Path, ending: str = "") -> None:
+    name = f"seed_{series.seed}_program_{example.number}{ending}"
+    write_whole(folder / f"{name}.py", _script(series, example))
+    if specification := compilers.COMPILERS[series.compiler].specification(example.case):
+        write_whole(folder / f"{name}.spec.json", specification)
 
 
 def _run(arguments: argparse.Namespace) -> bool:
@@ -110,7 +111,11 @@ def _run(arguments: argparse.Namespace) -> bool:
         failures = _compare(known, series, failures)
     if not arguments.no_shrink:
         for example in campaign.examples(series, failures, arguments.examples, arguments.jobs, options):
-            _show(series, example, arguments.output)
+            print("\n" + textwrap.indent(_script(series, example), "    "), end="", flush=True)
+            if arguments.output:
+                _save(series, example, arguments.output)
+                if known:  # Shrinking can slip from the new fault to a known one of the same group.
+                    _save(series, example._replace(case=series.case(example.number)), arguments.output, "_whole")
     return bool(failures)
 
 

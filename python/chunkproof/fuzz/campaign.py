@@ -36,7 +36,7 @@ class Series(NamedTuple):
 class Example(NamedTuple):
     fault: Fault
     number: int
-    case: Any  # Shrunk.
+    case: Any
 
 
 def _spread(series: Series, jobs: int, work: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:

@@ -19,8 +19,11 @@ def fixed_set_order() -> AbstractContextManager[Any]:
     The compiler walks sets of steps, and hashes a step by its address.
     """
     numbers = itertools.count()
-    return mock.patch.object(importlib.import_module("msccl.language").Op, "__hash__",
-                             lambda op: vars(op).setdefault("chunkproof_hash", next(numbers)))
+
+    def number(op: Any) -> int:
+        return op.__dict__.setdefault("chunkproof_hash", next(numbers))
+
+    return mock.patch.object(importlib.import_module("msccl.language").Op, "__hash__", number)
 
 
 def trace_if_valid(case: Case) -> Any:

@@ -32,7 +32,7 @@ class _Writer:
                                         chance.randint(3, 4))
         names = chance.choice((["i"], ["o"], ["i", "o"])) if self.case.in_place else ["i", "o"]
         self.buffers = names if packets else [*names, "s"]
-        self.sizes = chance.choice(((1,), (1,), (2,), (1, 2), (1, 2, 3)))
+        self.sizes = chance.choice(([1], [1], [2], [1, 2], [1, 2, 3]))
         self.block_numbers = chance.choice(([(0,)], [(0,)], [(0,), (1,)], [(0,), (1,), (0, 1)]))
         self.memory = inputs(self.case)
 

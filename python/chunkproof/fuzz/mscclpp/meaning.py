@@ -54,7 +54,8 @@ def effect(case: Case, move: Move, memory: dict[Place, Sum]) -> dict[Place, Sum]
 
 def outputs(case: Case) -> dict[Place, Sum]:
     """The outputs that the program writes. A program without a meaning has none."""
-    memory, written = inputs(case), {}
+    memory = inputs(case)
+    written: dict[Place, Sum] = {}
     for move in case.moves:
         if (changes := effect(case, move, memory)) is None:
             return {}

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import combinations
 
 from ..shrinker import shorter
-from .cases import ALL, PACKETS, Case, Move, Place
+from .cases import ALL, CHUNKS, PACKETS, Case, Move, Place
 from .meaning import outputs
 
 
@@ -23,7 +23,7 @@ def _without_rank(case: Case, gone: int) -> Case:
                         lambda place: place._replace(rank=lowered(place.rank)))
 
 
-def _plainer(move: Move) -> Iterator[Move]:
+def _plainer(case: Case, move: Move) -> Iterator[Move]:
     def local(place: Place, instead: str) -> Place:
         return Place(move.rank, instead, 0) if place.buffer == PACKETS else place._replace(rank=move.rank)
 
@@ -31,10 +31,12 @@ def _plainer(move: Move) -> Iterator[Move]:
         yield replace(move, verb="copy", sources=(local(source, "i"),), target=local(move.target, "o"))
     if move.target.buffer == PACKETS and move.target.rank != ALL:
         yield replace(move, verb="copy_packets", rank=move.target.rank, sources=(Place(move.target.rank, "i", 0),))
-    yield replace(move, verb="reduce", sources=tuple(local(source, "i") for source in move.sources))
     yield replace(move, block_numbers=(0,))
     yield replace(move, pipelined=False)
     yield replace(move, size=max(1, move.size - 1))
+    if case.reads(move) & case.writes(move):
+        elsewhere = (replace(move, target=move.target._replace(offset=offset)) for offset in range(CHUNKS))
+        yield from (other for other in elsewhere if case.reads(other).isdisjoint(case.writes(other)))
     for position, source in enumerate(move.sources):
         before, after = move.sources[:position], move.sources[position + 1:]
         if before or after:
@@ -60,7 +62,7 @@ def _candidates(case: Case) -> Iterator[Case]:
     if case.ranks > 2:
         yield from (_without_rank(case, rank) for rank in range(case.ranks))
     for position, move in enumerate(case.moves):
-        for plain in _plainer(move):
+        for plain in _plainer(case, move):
             yield replace(case, moves=(*case.moves[:position], plain, *case.moves[position + 1:]))
 
 
