@@ -9,6 +9,7 @@ from .meaning import effect, inputs, outputs
 from .ordering import ordered
 
 _TRIES = 20  # To find operands for a verb. There are none, for one, before the first packet is written.
+_BLOCKS: list[tuple[int, ...]] = [(0,), (1,), (0, 1)]
 _OPERATIONS = 64  # The most that the executor takes in a block.
 _OPERATIONS_PER_STEP = 3  # With a sync on each side. A move can cost one more: a pipeline's header, or a port's wait.
 
@@ -33,7 +34,7 @@ class _Writer:
         names = chance.choice((["i"], ["o"], ["i", "o"])) if self.case.in_place else ["i", "o"]
         self.buffers = names if packets else [*names, "s"]
         self.sizes = chance.choice(([1], [1], [2], [1, 2], [1, 2, 3]))
-        self.block_numbers = chance.choice(([(0,)], [(0,)], [(0,), (1,)], [(0,), (1,), (0, 1)]))
+        self.block_numbers = _BLOCKS[:chance.choice((1, 1, 2, 3))]
         self.memory = inputs(self.case)
 
     def place(self, operand: Operand, rank: int, peer: int, size: int) -> Place:
