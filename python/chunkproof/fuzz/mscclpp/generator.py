@@ -60,7 +60,9 @@ class _Writer:
         *sources, target = (self.place(operand, rank, peer, size) for operand in operands)
         if chance.random() < 0.25:
             target = sources[0]._replace(rank=target.rank)
-        return Move(name, rank, tuple(sources), target, size, numbers, pipelined=chance.random() < self.pipelining)
+        # A port in a pipeline can take the checker as long as hundreds of other programs.
+        pipelined = chance.random() < self.pipelining and name != "port put"
+        return Move(name, rank, tuple(sources), target, size, numbers, pipelined)
 
     def add(self, name: str) -> None:
         for _ in range(_TRIES):
