@@ -83,7 +83,8 @@ compile_folders_as(check encodings src/check)
 compile_folders_as(msccl src/formats/msccl)
 compile_folders_as(mscclpp src/formats/mscclpp)
 compile_folders_as(plan_editing src/formats/mscclpp/editing)
-compile_folders_as(services src/cost src/equiv src/family src/report)
+compile_folders_as(services src/cost src/equiv src/report)
+compile_folders_as(family src/family encodings/family)
 compile_folders_as(tools src/tools)
 
 target_precompile_headers(chunkproof_library PRIVATE <algorithm> <chrono> <functional> <map> <memory> <optional> <set>

@@ -1,47 +1,69 @@
 // No deadlock: each step has a clock that grows along program order, dependencies, messages and FIFO credits, so no
-// cycle of waits can close. Z3 picks the clocks' factors to fit the waits seen so far, and is then asked for a wait
-// that they miss, until there is none.
+// cycle of waits can close. Clocks are fitted to the waits seen so far, and Z3 is then asked for a wait that they
+// miss, until there is none.
 #include <algorithm>
 
-#include "core/step_types.hpp"
+#include "encodings/family/clock_fitting.hpp"
+#include "encodings/family/memory.hpp"
 #include "encodings/family/obligations.hpp"
 
 namespace chunkproof::encodings::family {
 namespace {
 
-using Clocks = std::vector<Expression>;
-
-constexpr std::array<std::int64_t, 3> factor_limits{2, 8, 32};
-constexpr int most_attempts = 150;
-constexpr unsigned effort_for_factors = 20'000'000;
-/// A deadlock that first occurs later than this could not be confirmed anyway.
-constexpr std::int64_t largest_size_searched = 2048;
+constexpr int most_attempts = 20;
 const char* const clock_claim = "a clock grows along program order, dependencies, messages and FIFO credits";
 
 struct SymbolicWait {
   Instance earlier;
-  Instance later;
   z3::expr holds;
 };
 
-/// All that a step of `site` can wait for.
-std::vector<SymbolicWait> waits_of(Terms& terms, const StepSite& site) {
-  const Instance step = terms.any(site);
-  std::vector<SymbolicWait> waits;
-  const auto add = [&](const Instance& earlier, const z3::expr& relation) {
-    waits.push_back({earlier, step, terms.exists(step) && terms.exists(earlier) && relation});
-  };
-  for (const Instance& awaited : terms.awaited_by(step)) add(awaited, terms.truth(true));
-  for (const StepSite& other_site : terms.sites().steps()) {
-    if (other_site.block == site.block) {
-      const Instance before = terms.in_block_of(step, other_site);
-      add(before, terms.precedes(before, step));
-    }
-    const Instance other = terms.any(other_site);
-    if (step.effects().receives && other.effects().sends) add(other, terms.meets(other, step));
-    if (step.effects().sends && other.effects().receives)
-      add(other, terms.meets(step, other, fifo_slots(terms.family().protocol)));
+/// The receives that lie at least `slots` before the one that meets `send`. One of them frees its slot.
+void add_credits(Terms& terms, const Guesses& guesses, const Instance& send, std::int32_t slots,
+                 std::vector<SymbolicWait>& waits) {
+  std::set<std::size_t> blocks;
+  for (const MatchGuess& match : guesses.matches) {
+    if (match.send == send.site->index) blocks.insert(terms.sites().steps()[match.receive].block);
   }
+  for (const std::size_t block : blocks) {
+    const Variables receiver = terms.variables(terms.sites().blocks()[block], {terms.n()});
+    std::vector<z3::expr> facts;
+    Tuple later;
+    for (std::int32_t lag = 0; lag <= slots; ++lag) {
+      const Tuple place = terms.fresh_tuple("place", terms.place_size());
+      std::vector<z3::expr> ways;
+      for (const StepSite& site : terms.sites().steps()) {
+        if (site.block != block || !effects_of(site.step->type).receives) continue;
+        const Instance receive{&site, terms.variables(site, receiver)};
+        const z3::expr is_in_line =
+            lag == 0 ? terms.meets(send, receive, guesses.matches) : terms.is_less(terms.place(receive), later);
+        if (lag == slots) waits.push_back({receive, terms.formula().all_of(facts) && is_in_line});
+        ways.push_back(terms.exists(receive) && is_in_line && terms.are_equal(place, terms.place(receive)));
+      }
+      facts.push_back(terms.formula().any_of(ways));
+      later = Tuple(place);
+    }
+  }
+}
+
+/// All that `step` can wait for, where both exist.
+std::vector<SymbolicWait> waits_of(Terms& terms, const Guesses& guesses, const Instance& step, std::int32_t slots) {
+  std::vector<SymbolicWait> waits;
+  for (const StepSite& site : terms.sites().steps()) {
+    if (site.block == step.site->block) {
+      const Instance before = terms.in_block_of(step, site);
+      waits.push_back({before, terms.precedes(before, step)});
+    }
+    if (can_name(*step.site, site)) {
+      const Instance awaited = terms.on_rank(site, step.rank());
+      waits.push_back({awaited, terms.names(step, awaited)});
+    }
+    if (can_meet(site, *step.site, guesses.matches)) {
+      const Instance send = terms.any(site);
+      waits.push_back({send, terms.meets(send, step, guesses.matches)});
+    }
+  }
+  add_credits(terms, guesses, step, slots, waits);
   return waits;
 }
 
@@ -58,140 +80,97 @@ std::int64_t largest_constant(const Expression& expression) {
   return largest;
 }
 
+std::int64_t constant_scale(const Sites& sites) {
+  constexpr std::int64_t largest_scale = 4096;
+  std::int64_t scale = 4;
+  for (const StepSite& site : sites.steps()) {
+    for (const Expression& bound : domain_expressions(site)) scale = std::max(scale, largest_constant(bound) + 2);
+  }
+  return std::min(scale, largest_scale);
+}
+
+/// For FIFOs of `slots` messages.
 class ClockSearch {
  public:
-  ClockSearch(Proof& proof, const Guesses& guesses) : proof_(proof), guesses_(guesses) {
-    for (const StepSite& site : proof.sites().steps()) {
-      for (const Expression& bound : domain_expressions(site))
-        constant_scale_ = std::max(constant_scale_, largest_constant(bound) + 2);
+  ClockSearch(Proof& proof, const Guesses& guesses, std::int32_t slots)
+      : proof_(proof), guesses_(guesses), slots_(slots), fitter_(guesses.clock_terms, constant_scale(proof.sites())) {
+    for (const WaitSample& wait : guesses.waits) {
+      if (wait.slots == 0 || wait.slots == slots) fitter_.add(wait);
     }
   }
 
-  /// Clocks that Z3 has proved for every size in the proof up to `to`.
-  std::optional<Clocks> find(std::optional<std::int64_t> to) {
-    std::size_t limit = 0;
-    for (int attempt = 0; attempt < most_attempts && limit < factor_limits.size(); ++attempt) {
-      std::optional<Clocks> clocks = fit(factor_limits[limit], to);
-      if (!clocks) {
-        ++limit;
-      } else if (!learn_from_samples(*clocks) && !learn_from_z3(*clocks, to)) {
-        return clocks;
-      }
+  /// True once Z3 has proved `clocks` for every size in the proof.
+  bool find() {
+    for (int attempt = 0; attempt < most_attempts; ++attempt) {
+      std::optional<Clocks> fitted = fitter_.fit();
+      if (!fitted) break;
+      clocks = std::move(*fitted);
+      if (!learn_from_z3()) return true;
     }
-    return std::nullopt;
+    return false;
   }
+
+  /// Keeps in the proof the sizes below the first at which the last clocks fail.
+  void settle() {
+    if (clocks.empty()) return proof_.give_up_at(proof_.least(), clock_claim);
+    for (const StepSite& site : proof_.sites().steps())
+      proof_.require("clock", claim_for(site), [&](Terms& terms) { return misses_a_wait_of(site, terms); });
+  }
+
+  Clocks clocks;
 
  private:
-  std::optional<Clocks> fit(std::int64_t limit, std::optional<std::int64_t> to) {
-    const SolverCall call;
-    Formula formula(Formula::Logic::integers, call, effort_for_factors);
-    std::vector<std::vector<z3::expr>> factors;
-    for (const std::vector<Expression>& terms : guesses_.clock_terms) {
-      factors.push_back(formula.integers(fmt::format("factor{}_", factors.size()), terms.size()));
-      for (std::size_t term = 0; term < terms.size(); ++term) {
-        const z3::expr most = formula.context().int_val(terms[term].is_constant() ? limit * constant_scale_ : limit);
-        formula.require(-most <= factors.back()[term] && factors.back()[term] <= most);
-      }
-    }
-    const auto clock = [&](const StepSample& step) {
-      z3::expr sum = formula.context().int_val(0);
-      for (std::size_t term = 0; term < factors[step.site].size(); ++term) {
-        sum = sum + formula.context().int_val(guesses_.clock_terms[step.site][term].evaluate(step.variables)) *
-                        factors[step.site][term];
-      }
-      return sum;
-    };
-    for (const WaitSample& wait : learnt_) {
-      if (!to || wait.later.variables[variable_n] <= *to) formula.require(clock(wait.earlier) < clock(wait.later));
-    }
-    if (formula.check() != Status::sat) return std::nullopt;
+  static std::string claim_for(const StepSite& site) { return fmt::format("{} into {}", clock_claim, site.path); }
 
-    const z3::model model = formula.model();
-    Clocks clocks;
-    for (const std::vector<z3::expr>& of_site : factors) {
-      std::vector<std::int64_t> chosen;
-      chosen.reserve(of_site.size());
-      for (const z3::expr& factor : of_site) chosen.push_back(model.eval(factor, true).get_numeral_int64());
-      clocks.push_back(combination(guesses_.clock_terms[clocks.size()], chosen));
-    }
-    return clocks;
-  }
-
-  /// Learns the worst missed wait between each two sites.
-  bool learn_from_samples(const Clocks& clocks) {
-    std::map<std::pair<std::size_t, std::size_t>, std::pair<std::int64_t, const WaitSample*>> worst;
-    for (const WaitSample& wait : guesses_.waits) {
-      const std::int64_t growth = clocks[wait.later.site].evaluate(wait.later.variables) -
-                                  clocks[wait.earlier.site].evaluate(wait.earlier.variables);
-      if (growth > 0) continue;
-      auto& known = worst[{wait.earlier.site, wait.later.site}];
-      if (growth <= known.first) known = {growth, &wait};
-    }
-    for (const auto& entry : worst) learnt_.push_back(*entry.second.second);
-    return !worst.empty();
-  }
-
-  z3::expr misses_a_wait_of(const StepSite& site, const Clocks& clocks, Terms& terms) {
-    const auto clock = [&](const Instance& step) { return terms.value(clocks[step.site->index], step.variables); };
-    std::vector<SymbolicWait> missed = waits_of(terms, site);
-    std::vector<z3::expr> any;
-    for (SymbolicWait& wait : missed) {
-      wait.holds = wait.holds && clock(wait.earlier) >= clock(wait.later);
-      any.push_back(wait.holds);
-    }
-    terms.read_model = [this, missed](const z3::model& model) {
-      for (const SymbolicWait& wait : missed) {
-        if (model.eval(wait.holds, true).is_true())
-          learnt_.push_back({sample_of(wait.earlier, model), sample_of(wait.later, model)});
+  z3::expr misses_a_wait_of(const StepSite& site, Terms& terms) {
+    Memory memory(terms, clocks);
+    const Instance step = terms.any(site);
+    const std::vector<SymbolicWait> waits = waits_of(terms, guesses_, step, slots_);
+    std::vector<z3::expr> missed;
+    missed.reserve(waits.size());
+    for (const auto& [earlier, holds] : waits)
+      missed.push_back(terms.exists(earlier) && holds && !terms.is_less(memory.time(earlier), memory.time(step)));
+    terms.read_model = [this, step, waits, missed](const z3::model& model) {
+      for (std::size_t index = 0; index < waits.size(); ++index) {
+        if (model.eval(missed[index], true).is_true())
+          fitter_.add({sample_of(waits[index].earlier, model), sample_of(step, model)});
       }
     };
-    return terms.formula().any_of(any);
+    return terms.exists(step) && terms.formula().any_of(missed);
   }
 
-  bool learn_from_z3(const Clocks& clocks, std::optional<std::int64_t> to) {
+  bool learn_from_z3() {
     // A wait at a large size rules out at once all clocks that only a large constant makes fit the small ones.
     const std::int64_t large =
-        to.value_or(proof_.gap() ? proof_.gap()->ranks - 1 : 8 * factor_limits.back() * constant_scale_);
+        proof_.gap() ? proof_.gap()->ranks - 1 : 8 * clock_factor_limits.back() * constant_scale(proof_.sites());
     bool has_learnt = false;
     for (const StepSite& site : proof_.sites().steps()) {
-      const Breach misses_a_wait = [&](Terms& terms) { return misses_a_wait_of(site, clocks, terms); };
-      const std::string about_site = fmt::format("{} into {}", clock_claim, site.path);
-      if (!proof_.find_breach("clock", about_site, misses_a_wait, {}, to)) continue;
+      const Breach misses_a_wait = [&](Terms& terms) { return misses_a_wait_of(site, terms); };
+      if (!proof_.find_breach("clock", claim_for(site), misses_a_wait, {}, {})) continue;
       has_learnt = true;
-      proof_.find_breach("clock", about_site, misses_a_wait, std::max(large, proof_.least()), to);
+      proof_.find_breach("clock", claim_for(site), misses_a_wait, std::max(large, proof_.least()), {});
     }
     return has_learnt;
   }
 
   Proof& proof_;
   const Guesses& guesses_;
-  std::int64_t constant_scale_ = 4;
-  std::vector<WaitSample> learnt_;
+  std::int32_t slots_;
+  ClockFitter fitter_;
 };
 
 }  // namespace
 
-std::vector<Expression> require_clocks(Proof& proof, const Guesses& guesses) {
+Clocks require_clocks(Proof& proof, const Guesses& guesses) {
   if (proof.is_empty()) return {};
-  ClockSearch search(proof, guesses);
-  if (std::optional<Clocks> clocks = search.find(std::nullopt)) return *clocks;
-
-  // The first size without clocks is where a deadlock would begin.
-  Clocks best;
-  std::int64_t found_below = proof.least();
-  std::int64_t fails_at =
-      std::max(found_below, std::min(proof.gap() ? proof.gap()->ranks : largest_size_searched, largest_size_searched));
-  while (found_below < fails_at) {
-    const std::int64_t next = best.empty() ? found_below : std::min((found_below + fails_at - 1) / 2, 2 * found_below);
-    if (std::optional<Clocks> clocks = search.find(next)) {
-      best = *clocks;
-      found_below = next + 1;
-    } else {
-      fails_at = next;
-    }
+  const std::int32_t slots = fifo_slots(proof.sites().family().protocol);
+  if (slots > few_slots) {
+    ClockSearch search(proof, guesses, few_slots);
+    if (search.find()) return search.clocks;
   }
-  proof.give_up_at(found_below, clock_claim);
-  return best;
+  ClockSearch search(proof, guesses, slots);
+  if (!search.find()) search.settle();
+  return search.clocks;
 }
 
 }  // namespace chunkproof::encodings::family

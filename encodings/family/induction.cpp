@@ -14,8 +14,8 @@ std::int64_t share_at(const Family& family, std::int64_t n) {
 
 }  // namespace
 
-Proof::Proof(const Sites& sites, std::int64_t least, const ObligationSink& sink)
-    : sites_(sites), least_(least), sink_(sink), share_(share_at(sites.family(), least - 1)) {}
+Proof::Proof(const Sites& sites, std::int64_t least, std::int64_t sampled, const ObligationSink& sink)
+    : sites_(sites), least_(least), sink_(sink), share_(share_at(sites.family(), sampled)) {}
 
 std::optional<std::int64_t> Proof::find_breach(const char* name, const std::string& statement, const Breach& breach,
                                                std::optional<std::int64_t> from, std::optional<std::int64_t> to) {
@@ -26,10 +26,16 @@ std::optional<std::int64_t> Proof::find_breach(const char* name, const std::stri
   formula.comment("Unsat means, for every rank count n in the range below, that " + statement + ".");
   Terms terms(formula, sites_, quotients_, share_);
   formula.require(terms.n() >= terms.number(from.value_or(least_)));
+  if (!sites_.family().sizes.empty()) formula.require(terms.holds(sites_.family().sizes, {terms.n()}));
   if (gap_) formula.require(terms.n() < terms.number(gap_->ranks));
   if (to) formula.require(terms.n() <= terms.number(*to));
   formula.require(breach(terms));
+  const auto began = std::chrono::steady_clock::now();
   const Status status = formula.check();
+  if (getenv("FAMILY"))
+    fprintf(stderr, "%6.3f %d %s %.110s\n",
+            std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count(), int(status), name,
+            statement.c_str());
   if (status == Status::unknown) throw TooHard(statement + " (too hard for Z3)");
   if (status == Status::unsat) {
     if (!script.empty()) sink_(name, script);
@@ -65,20 +71,19 @@ void Proof::give_up_at(std::int64_t ranks, const std::string& statement) {
 }  // namespace family
 
 Induction prove_by_induction(const Sites& sites, const Guesses& guesses, std::int64_t least_ranks,
-                             const ObligationSink& sink) {
-  family::Proof proof(sites, least_ranks, sink);
-  std::vector<Expression> clocks;
+                             std::int64_t sampled_ranks, const ObligationSink& sink) {
+  family::Proof proof(sites, least_ranks, sampled_ranks, sink);
+  Clocks clocks;
   try {
     family::bound_remainders(proof, guesses);
     family::require_bounds(proof);
-    family::require_matching(proof);
+    family::require_matching(proof, guesses);
     clocks = family::require_clocks(proof, guesses);
-    family::require_no_race(proof);
+    family::require_no_race(proof, guesses, clocks);
     family::require_contributions(proof, guesses, clocks);
+    if (guesses.counts_uses) family::require_single_uses(proof, guesses, clocks);
   } catch (const family::TooHard& error) {
     proof.give_up_at(least_ranks, error.what());
-  } catch (const family::Nonlinear& error) {
-    proof.give_up_at(least_ranks, fmt::format("the k-th send meets the k-th receive ({})", error.what()));
   }
   return {proof.gap(), clocks};
 }

@@ -25,15 +25,14 @@ struct Gap {
 struct Induction {
   /// Nothing if every size is proved.
   std::optional<Gap> gap;
-  /// For each step site, a number that grows along every wait.
-  std::vector<Expression> clocks;
+  Clocks clocks;
 };
 
 /// Receives each obligation that holds, as an SMT-LIB script.
 using ObligationSink = std::function<void(const std::string& name, const std::string& script)>;
 
-/// Throws Undecided if time runs out.
+/// `sampled_ranks` is a size that is known to be right. Throws Undecided if time runs out.
 Induction prove_by_induction(const Sites& sites, const Guesses& guesses, std::int64_t least_ranks,
-                             const ObligationSink& sink);
+                             std::int64_t sampled_ranks, const ObligationSink& sink);
 
 }  // namespace chunkproof::encodings

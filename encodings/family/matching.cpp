@@ -1,5 +1,6 @@
-// The k-th send meets the k-th receive. Positions in a FIFO are counted exactly, so it is enough that each end has
-// one owner and that both ends move equally many messages.
+// The k-th send meets the k-th receive. Each end of a FIFO has one owner, and the guesses pair each of its sends with
+// a receive and each receive with a send, in a way that keeps their program order. Two finite sequences have only one
+// such pairing. So nothing is counted, and loops may nest and have any guards.
 #include "encodings/family/obligations.hpp"
 
 namespace chunkproof::encodings::family {
@@ -22,36 +23,68 @@ z3::expr shares_its_end(Terms& terms, const BlockSite& site, End end) {
   return terms.exists(site.levels, own) && terms.formula().any_of(rivals);
 }
 
-z3::expr lacks_a_partner(Terms& terms, const BlockSite& site, End end) {
-  const End far_end = end == End::sending ? End::receiving : End::sending;
-  const Variables own = terms.variables(site, {terms.n()});
+z3::expr lacks_a_partner(Terms& terms, const Guesses& guesses, const StepSite& site, End end) {
+  const bool sends = end == End::sending;
+  const Instance own = terms.any(site);
   const z3::expr peer = terms.fresh("peer");
-  const z3::expr messages = terms.fresh("messages");
-  std::vector<z3::expr> facts{terms.exists(site.levels, own), peer == terms.value(*peer_of(*site.block, end), own),
-                              messages == terms.messages(site, own, end), messages > 0};
-  for (const BlockSite& other : terms.sites().blocks()) {
-    if (!peer_of(*other.block, far_end)) continue;
+  std::vector<z3::expr> facts{
+      terms.exists(own), peer == terms.value(*peer_of(*terms.sites().blocks()[site.block].block, end), own.variables)};
+  for (const StepSite& other_site : terms.sites().steps()) {
+    if (!can_meet(sends ? site : other_site, sends ? other_site : site, guesses.matches)) continue;
     z3::expr_vector bound(terms.formula().context());
-    const Variables theirs = terms.variables(other, {terms.n(), peer}, &bound);
-    const z3::expr connected =
-        end == End::sending ? terms.connects(site, own, other, theirs) : terms.connects(other, theirs, site, own);
+    const Instance other = terms.on_rank(other_site, peer, &bound);
     facts.push_back(Terms::none(
-        bound, terms.exists(other.levels, theirs) && connected && terms.messages(other, theirs, far_end) == messages));
+        bound, terms.exists(other) && terms.meets(sends ? own : other, sends ? other : own, guesses.matches)));
   }
+  return terms.formula().all_of(facts);
+}
+
+z3::expr pairs_cross(Terms& terms, const Guesses& guesses, const BlockSite& block) {
+  const Variables sender = terms.variables(block, {terms.n()});
+  const z3::expr peer = terms.fresh("peer");
+  std::vector<z3::expr> facts;
+  const auto some_pair = [&] {
+    std::pair places(terms.fresh_tuple("send", terms.place_size()), terms.fresh_tuple("receive", terms.place_size()));
+    std::vector<z3::expr> ways;
+    for (const MatchGuess& match : guesses.matches) {
+      const StepSite& site = terms.sites().steps()[match.send];
+      if (&terms.sites().blocks()[site.block] != &block) continue;
+      const Instance send{&site, terms.variables(site, sender)};
+      const Instance receive = terms.on_rank(terms.sites().steps()[match.receive], peer);
+      ways.push_back(terms.exists(send) && terms.exists(receive) && terms.meets(send, receive, {&match, 1}) &&
+                     terms.are_equal(places.first, terms.place(send)) &&
+                     terms.are_equal(places.second, terms.place(receive)));
+    }
+    facts.push_back(terms.formula().any_of(ways));
+    return places;
+  };
+  const auto [send, receive] = some_pair();
+  const auto [other_send, other_receive] = some_pair();
+  facts.push_back(!(terms.is_less(send, other_send) == terms.is_less(receive, other_receive)));
   return terms.formula().all_of(facts);
 }
 
 }  // namespace
 
-void require_matching(Proof& proof) {
+void require_matching(Proof& proof, const Guesses& guesses) {
   for (const BlockSite& site : proof.sites().blocks()) {
     for (const End end : {End::sending, End::receiving}) {
       if (!peer_of(*site.block, end)) continue;
       const char* const verb = end == End::sending ? "sends" : "receives";
       proof.require("owner", fmt::format("no other block uses the FIFO on which {} {}", site.path, verb),
                     [&](Terms& terms) { return shares_its_end(terms, site, end); });
-      proof.require("partner", fmt::format("the FIFO on which {} {} has as many sends as receives", site.path, verb),
-                    [&](Terms& terms) { return lacks_a_partner(terms, site, end); });
+    }
+    if (!site.block->send_peer) continue;
+    proof.require("order", fmt::format("the sends of {} and their guessed receives come in one order", site.path),
+                  [&](Terms& terms) { return pairs_cross(terms, guesses, site); });
+  }
+  for (const StepSite& site : proof.sites().steps()) {
+    const Effects effects = effects_of(site.step->type);
+    for (const End end : {End::sending, End::receiving}) {
+      if (!(end == End::sending ? effects.sends : effects.receives)) continue;
+      proof.require("partner",
+                    fmt::format("{} has its guessed {}", site.path, end == End::sending ? "receive" : "send"),
+                    [&](Terms& terms) { return lacks_a_partner(terms, guesses, site, end); });
     }
   }
 }

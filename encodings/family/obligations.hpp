@@ -22,7 +22,8 @@ class TooHard : public std::runtime_error {
 /// The sizes that are still in the proof: from `least` up to the gap, which each failed obligation lowers.
 class Proof {
  public:
-  Proof(const Sites& sites, std::int64_t least, const ObligationSink& sink);
+  /// `sampled` is a size that is known to be right.
+  Proof(const Sites& sites, std::int64_t least, std::int64_t sampled, const ObligationSink& sink);
 
   const Sites& sites() const { return sites_; }
   std::int64_t least() const { return least_; }
@@ -47,13 +48,15 @@ class Proof {
   std::optional<Gap> gap_;
 };
 
-/// These come in this order, and each relies on those before it.
+/// These come in this order, and each relies on those before it. Where uses are counted, races.cpp says how it also
+/// relies on the last two.
 void bound_remainders(Proof& proof, const Guesses& guesses);
 void require_bounds(Proof& proof);
-void require_matching(Proof& proof);
+void require_matching(Proof& proof, const Guesses& guesses);
 /// Empty if no size is left in the proof.
-std::vector<Expression> require_clocks(Proof& proof, const Guesses& guesses);
-void require_no_race(Proof& proof);
-void require_contributions(Proof& proof, const Guesses& guesses, const std::vector<Expression>& clocks);
+Clocks require_clocks(Proof& proof, const Guesses& guesses);
+void require_no_race(Proof& proof, const Guesses& guesses, const Clocks& clocks);
+void require_contributions(Proof& proof, const Guesses& guesses, const Clocks& clocks);
+void require_single_uses(Proof& proof, const Guesses& guesses, const Clocks& clocks);
 
 }  // namespace chunkproof::encodings::family

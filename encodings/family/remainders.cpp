@@ -47,8 +47,10 @@ void bound_remainder(Proof& proof, const Expression& remainder, const Scope& sco
 void bound(Proof& proof, const std::vector<Expression>& expressions, const Scope& scope) {
   std::vector<Expression> parts;
   for (const Expression& expression : expressions) collect_nonlinear_parts(expression, parts);
+  std::set<const void*> bounded;
   for (const Expression& part : parts) {
-    if (part.op() == Expression::Op::modulo) bound_remainder(proof, part, scope);
+    if (part.op() == Expression::Op::modulo && bounded.insert(part.identity()).second)
+      bound_remainder(proof, part, scope);
   }
 }
 
@@ -71,11 +73,15 @@ std::vector<Expression> expressions_of(const StepSite& site, const Guesses& gues
   std::vector<Expression> all = guesses.clock_terms[site.index];
   if (effects_of(site.step->type).reads_src) all.push_back(site.step->src.index);
   if (effects_of(site.step->type).writes_dst) all.push_back(site.step->dst.index);
-  for (const Dependency& dependency : site.step->after)
-    all.insert(all.end(), dependency.turns.begin(), dependency.turns.end());
-  for (const ArcGuess& arc : guesses.results[site.index]) {
-    all.insert(all.end(), {arc.chunk, arc.start, arc.length});
-    for (const Expression& side : sides_of(arc.when)) all.push_back(side);
+  for (const Dependency& dependency : site.step->after) {
+    for (const auto& [from, to] : dependency.turns) all.insert(all.end(), {from, to.value_or(from)});
+  }
+  const auto& [first, second] = guesses.leaves[site.index];
+  for (const ValueGuess* cases : {&guesses.results[site.index], &first, &second}) {
+    for (const ArcGuess& arc : *cases) {
+      all.insert(all.end(), {arc.chunk, arc.start, arc.length});
+      for (const Expression& side : sides_of(arc.when)) all.push_back(side);
+    }
   }
   return all;
 }

@@ -16,13 +16,24 @@ bool scatters(Collective collective) {
 }  // namespace
 
 Terms::Terms(Formula& formula, const Sites& sites, const QuotientTable& quotients, std::int64_t share)
-    : formula_(formula), sites_(sites), quotients_(quotients), share_(share), n_(formula.integer("n")) {}
+    : formula_(formula), sites_(sites), quotients_(quotients), share_(share), n_(formula.integer("n")) {
+  for (const StepSite& site : sites.steps()) {
+    most_variables_ = std::max(most_variables_, site.variables.size());
+    most_levels_ = std::max(most_levels_, site.levels.size() - sites.blocks()[site.block].levels.size());
+  }
+}
 
 z3::expr Terms::fresh(const std::string& name, z3::expr_vector* bound) {
   const std::string unique = fmt::format("{}_{}", name, ++made_);
   if (bound == nullptr) return formula_.integer(unique);
   bound->push_back(formula_.context().int_const(unique.c_str()));
   return bound->back();
+}
+
+Tuple Terms::fresh_tuple(const std::string& name, std::size_t size) {
+  Tuple tuple;
+  while (tuple.size() < size) tuple.push_back(fresh(name));
+  return tuple;
 }
 
 Variables Terms::variables(const Site& site, Variables known, z3::expr_vector* bound) {
@@ -49,6 +60,8 @@ z3::expr Terms::value(const Expression& expression, const Variables& variables) 
   if (expression.op() == Op::variable) return variables[static_cast<std::size_t>(expression.number())];
   const z3::expr left = value(expression.operands().front(), variables);
   if (expression.op() == Op::scale) return number(expression.number()) * left;
+  if (expression.op() == Op::quotient) return left / number(expression.number());
+  if (expression.op() == Op::remainder) return z3::mod(left, number(expression.number()));
   if (expression.op() == Op::modulo) {
     const auto bounded = quotients_.find(expression.identity());
     ensure(bounded != quotients_.end(), "each % n has a proved bound before it is used");
@@ -62,18 +75,26 @@ z3::expr Terms::value(const Expression& expression, const Variables& variables) 
   const z3::expr right = value(expression.operands().back(), variables);
   if (expression.op() == Op::add) return left + right;
   if (expression.op() == Op::subtract) return left - right;
-  return expression.op() == Op::min ? smaller(left, right) : larger(left, right);
+  return expression.op() == Op::min ? z3::ite(left < right, left, right) : z3::ite(left < right, right, left);
 }
 
-z3::expr Terms::holds(const std::vector<Comparison>& guard, const Variables& variables) {
+z3::expr Terms::holds(const Comparison& comparison, const Variables& left, const Variables& right) {
+  const z3::expr one = value(comparison.left, left);
+  const z3::expr other = value(comparison.right, right);
+  if (comparison.relation == Comparison::Relation::equal) return one == other;
+  if (comparison.relation == Comparison::Relation::unequal) return !(one == other);
+  return comparison.relation == Comparison::Relation::less ? one < other : one <= other;
+}
+
+z3::expr Terms::holds(const Guard& guard, const Variables& variables) {
+  std::vector<z3::expr> ways;
   std::vector<z3::expr> tests;
   for (const Comparison& comparison : guard) {
-    const z3::expr left = value(comparison.left, variables);
-    const z3::expr right = value(comparison.right, variables);
-    const std::array by_relation{left == right, !(left == right), left < right, left <= right};
-    tests.push_back(by_relation[static_cast<std::size_t>(comparison.relation)]);
+    if (comparison.follows_or) ways.push_back(formula_.all_of(std::exchange(tests, {})));
+    tests.push_back(holds(comparison, variables, variables));
   }
-  return formula_.all_of(tests);
+  ways.push_back(formula_.all_of(tests));
+  return formula_.any_of(ways);
 }
 
 z3::expr Terms::in_loop(const Loop& loop, const Variables& variables, std::size_t variable) {
@@ -99,40 +120,80 @@ z3::expr Terms::same_block(const Instance& one, const Instance& other) {
   return formula_.all_of(equal);
 }
 
-z3::expr Terms::precedes(const Instance& earlier, const Instance& later, bool or_is) {
-  if (earlier.site->block != later.site->block) return truth(false);
-  const BlockSite& block = sites_.blocks()[earlier.site->block];
-  std::vector<z3::expr> ways;
-  z3::expr tied = truth(true);
-  std::size_t variable = block.variables.size();
-  bool wins_tie = or_is;
-  for (std::size_t depth = block.levels.size(); depth < earlier.site->levels.size(); ++depth) {
-    const Level& level = earlier.site->levels[depth];
-    if (level.position != later.site->levels[depth].position) {
-      wins_tie = level.position < later.site->levels[depth].position;
-      break;
-    }
-    if (level.loop == nullptr) continue;
-    ways.push_back(tied && earlier.variables[variable] < later.variables[variable]);
-    tied = tied && earlier.variables[variable] == later.variables[variable];
-    ++variable;
-  }
-  if (wins_tie) ways.push_back(tied);
-  return same_block(earlier, later) && formula_.any_of(ways);
+z3::expr Terms::are_equal(const Tuple& one, const Tuple& other) {
+  ensure(one.size() == other.size(), "tuples that are compared have one length");
+  std::vector<z3::expr> parts;
+  for (std::size_t index = 0; index < one.size(); ++index) parts.push_back(one[index] == other[index]);
+  return formula_.all_of(parts);
 }
 
-std::vector<Instance> Terms::awaited_by(const Instance& waiter) {
-  std::vector<Instance> awaited;
-  for (const Dependency& dependency : waiter.step().after) {
-    Variables variables{n_, waiter.rank()};
-    for (const Expression& turn : dependency.turns) variables.push_back(value(turn, waiter.variables));
-    for (const StepSite& site : sites_.steps()) {
-      if (site.step->name != dependency.name) continue;
-      ensure(site.variables.size() == variables.size(), "a dependency gives each loop variable of its target");
-      awaited.push_back({&site, variables});
-    }
+z3::expr Terms::is_less(const Tuple& one, const Tuple& other) {
+  ensure(one.size() == other.size(), "tuples that are compared have one length");
+  std::vector<z3::expr> from_the_end{truth(false)};
+  for (std::size_t index = one.size(); index-- > 0;) {
+    if (z3::eq(one[index], other[index])) continue;
+    from_the_end.push_back(one[index] < other[index] || (one[index] <= other[index] && from_the_end.back()));
   }
-  return awaited;
+  return from_the_end.back();
+}
+
+Tuple Terms::identity(const Instance& step) {
+  Tuple identity{number(static_cast<std::int64_t>(step.site->index))};
+  identity.insert(identity.end(), step.variables.begin() + variable_r, step.variables.end());
+  identity.resize(identity_size(), number(0));
+  return identity;
+}
+
+Tuple Terms::place(const Instance& step) {
+  const BlockSite& block = sites_.blocks()[step.site->block];
+  Tuple place;
+  std::size_t variable = block.variables.size();
+  for (const Level& level : std::span(step.site->levels).subspan(block.levels.size())) {
+    place.push_back(number(static_cast<std::int64_t>(level.position)));
+    place.push_back(level.loop != nullptr ? step.variables[variable++] : number(0));
+  }
+  place.resize(place_size(), number(0));
+  return place;
+}
+
+z3::expr Terms::precedes(const Instance& earlier, const Instance& later, bool or_is) {
+  if (earlier.site->block != later.site->block) return truth(false);
+  return same_block(earlier, later) &&
+         (or_is ? !is_less(place(later), place(earlier)) : is_less(place(earlier), place(later)));
+}
+
+z3::expr Terms::names(const Instance& waiter, const Instance& awaited) {
+  std::vector<z3::expr> ways;
+  for (const Dependency& dependency : waiter.step().after) {
+    if (dependency.name != awaited.step().name) continue;
+    ensure(first_loop_variable + dependency.turns.size() == awaited.variables.size(),
+           "a dependency gives each loop variable of its target");
+    std::vector<z3::expr> facts;
+    for (const auto& [from, to] : dependency.turns) {
+      const z3::expr& turn = awaited.variables[first_loop_variable + facts.size()];
+      const z3::expr first = value(from, waiter.variables);
+      facts.push_back(to ? first <= turn && turn <= value(*to, waiter.variables) : turn == first);
+    }
+    ways.push_back(formula_.all_of(facts));
+  }
+  return formula_.any_of(ways);
+}
+
+z3::expr Terms::meets(const Instance& send, const Instance& receive, std::span<const MatchGuess> matches) {
+  std::vector<z3::expr> ways;
+  for (const MatchGuess& match : matches) {
+    if (match.send != send.site->index || match.receive != receive.site->index) continue;
+    std::vector<z3::expr> facts;
+    for (const Comparison& comparison : match.when)
+      facts.push_back(holds(comparison, send.variables, receive.variables));
+    ways.push_back(formula_.all_of(facts));
+  }
+  if (ways.empty()) return truth(false);
+  const FamilyBlock& sender = *sites_.blocks()[send.site->block].block;
+  const FamilyBlock& receiver = *sites_.blocks()[receive.site->block].block;
+  return value(*sender.send_peer, send.variables) == receive.rank() &&
+         value(*receiver.receive_peer, receive.variables) == send.rank() &&
+         value(sender.channel, send.variables) == value(receiver.channel, receive.variables) && formula_.any_of(ways);
 }
 
 z3::expr Terms::size(Buffer buffer, const z3::expr& rank) {

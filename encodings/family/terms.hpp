@@ -1,17 +1,20 @@
-// A family's meaning as Z3 terms: which steps exist, in what order, on which cells, and in which FIFO positions.
+// A family's meaning as Z3 terms: which steps exist, in what order, and on which cells.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <string>
 #include <vector>
 
 #include "encodings/formula.hpp"
+#include "ir/family/guesses.hpp"
 #include "ir/family/sites.hpp"
 
 namespace chunkproof::encodings::family {
 
-using Variables = std::vector<z3::expr>;
+using Tuple = std::vector<z3::expr>;
+using Variables = Tuple;
 
 /// The values that floor(x / n) takes in each `x % n`, by the identity of that expression.
 struct Quotients {
@@ -38,12 +41,6 @@ struct Cell {
 
 enum class End : std::uint8_t { sending, receiving };
 
-/// The family is outside what linear arithmetic can say.
-class Nonlinear : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
-
 class Terms {
  public:
   /// `share` is how many chunks each rank has of a buffer that the ranks divide.
@@ -60,6 +57,7 @@ class Terms {
 
   /// A new constant. If `bound` is given it is added there, for a quantifier, and not declared.
   z3::expr fresh(const std::string& name, z3::expr_vector* bound = nullptr);
+  Tuple fresh_tuple(const std::string& name, std::size_t size);
   /// `known`, which starts with n, continued with new constants for the rest of the site's variables.
   Variables variables(const Site& site, Variables known, z3::expr_vector* bound = nullptr);
   Instance any(const StepSite& site) { return {&site, variables(site, {n_})}; }
@@ -72,24 +70,30 @@ class Terms {
 
   z3::expr value(const Expression& expression, const Variables& variables);
   z3::expr value(const Expression& in_n) { return value(in_n, {n_}); }
-  z3::expr holds(const std::vector<Comparison>& guard, const Variables& variables);
+  z3::expr holds(const Comparison& comparison, const Variables& left, const Variables& right);
+  z3::expr holds(const Guard& guard, const Variables& variables);
   z3::expr in_loop(const Loop& loop, const Variables& variables, std::size_t variable);
   z3::expr exists(std::span<const Level> levels, const Variables& variables);
   z3::expr exists(const Instance& step) { return exists(step.site->levels, step.variables); }
 
+  /// Both take tuples of one length. The order is lexicographic.
+  z3::expr are_equal(const Tuple& one, const Tuple& other);
+  z3::expr is_less(const Tuple& one, const Tuple& other);
+
+  /// Tells all steps apart.
+  Tuple identity(const Instance& step);
+  std::size_t identity_size() const { return most_variables_; }
+  /// Grows along the program order of a block.
+  Tuple place(const Instance& step);
+  std::size_t place_size() const { return 2 * most_levels_; }
+
   z3::expr same_block(const Instance& one, const Instance& other);
   /// In the program order of one block.
   z3::expr precedes(const Instance& earlier, const Instance& later, bool or_is = false);
-  /// The steps that `waiter` names. Each may or may not exist.
-  std::vector<Instance> awaited_by(const Instance& waiter);
-
-  /// That the two blocks hold the two ends of one FIFO.
-  z3::expr connects(const BlockSite& sender, const Variables& sending, const BlockSite& receiver,
-                    const Variables& receiving);
-  /// How many messages a block moves at one end. Throws Nonlinear.
-  z3::expr messages(const BlockSite& block, const Variables& variables, End end);
-  /// That `receive` takes the message which lies `lag` places before that of `send` in their FIFO. Throws Nonlinear.
-  z3::expr meets(const Instance& send, const Instance& receive, int lag = 0);
+  /// That a dependency of `waiter` names `awaited`, which is on its rank.
+  z3::expr names(const Instance& waiter, const Instance& awaited);
+  /// That the two lie in the blocks at the ends of one FIFO, and that a guess pairs them.
+  z3::expr meets(const Instance& send, const Instance& receive, std::span<const MatchGuess> matches);
 
   z3::expr size(Buffer buffer, const z3::expr& rank);
   Cell cell(Buffer buffer, const z3::expr& index, const z3::expr& rank);
@@ -102,35 +106,24 @@ class Terms {
   std::function<void(const z3::model&)> read_model;
 
  private:
-  using Steps = std::span<const Entry<FamilyStep>>;
-
-  /// The turns of one loop that are being counted. Its variable stands at 0 meanwhile.
-  struct Turns {
-    std::optional<std::size_t> variable;
-    z3::expr first;
-    z3::expr last;
-  };
-
-  Turns once() { return {std::nullopt, number(0), number(0)}; }
-  z3::expr count(Steps entries, const Variables& variables, End end, const Turns& turns);
-  z3::expr count_loop(const Entry<FamilyStep>& entry, Variables variables, End end, const z3::expr& last);
-  z3::expr count_guarded(const Entry<FamilyStep>& entry, std::span<const Comparison> tests, const Variables& variables,
-                         End end, const Turns& turns);
-  z3::expr position(const Instance& step, End end);
-
   Formula& formula_;
   const Sites& sites_;
   const QuotientTable& quotients_;
   std::int64_t share_;
   z3::expr n_;
   std::size_t made_ = 0;
+  std::size_t most_variables_ = 0;
+  std::size_t most_levels_ = 0;
 };
 
-inline z3::expr smaller(const z3::expr& one, const z3::expr& other) {
-  return z3::ite(one < other, one, other);
+/// Whether a dependency of `waiter` can name a step of `awaited`.
+inline bool can_name(const StepSite& waiter, const StepSite& awaited) {
+  return std::ranges::count(waiter.step->after, awaited.step->name, &Dependency::name) > 0;
 }
-inline z3::expr larger(const z3::expr& one, const z3::expr& other) {
-  return z3::ite(one < other, other, one);
+
+inline bool can_meet(const StepSite& send, const StepSite& receive, std::span<const MatchGuess> matches) {
+  return std::ranges::any_of(
+      matches, [&](const MatchGuess& match) { return match.send == send.index && match.receive == receive.index; });
 }
 
 inline const std::optional<Expression>& peer_of(const FamilyBlock& block, End end) {

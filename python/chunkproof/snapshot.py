@@ -9,8 +9,9 @@ def operations(program: Any) -> list[Any]:
     found = dict.fromkeys(program.instr_dag.operations.values())
     pending = list(found)
     while pending:
-        for op in pending.pop().next:
-            if op not in found:
+        last = pending.pop()
+        for op in (*last.next, last.recv_match):
+            if op is not None and op not in found:
                 found[op] = None
                 pending.append(op)
     return list(found)

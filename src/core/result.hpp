@@ -29,6 +29,8 @@ struct Subject {
   std::vector<Placement> placements;
   /// Set in place of `ranks` and `steps` where a verdict is about every size of a family from this one on.
   std::optional<std::int32_t> min_ranks;
+  /// What else its sizes must meet, if anything.
+  std::string size_condition;
 };
 
 /// Rank counts, both inclusive.

@@ -5,10 +5,11 @@
 
 #include <map>
 
+#include "core/limits.hpp"
 #include "encodings/family/induction.hpp"
 #include "family/guessing.hpp"
 #include "family/invariant_words.hpp"
-#include "family/sizes.hpp"
+#include "family/size_checks.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::family {
@@ -16,39 +17,40 @@ namespace {
 
 /// Below this, loops are empty and neighbours coincide, which misleads a fit.
 constexpr std::int32_t first_typical_size = 6;
-constexpr std::int32_t sizes_per_round = 4;
+/// A round that gets no further than it has sampled is followed by one with twice the sizes.
+constexpr std::size_t fewest_sampled_sizes = 4;
+constexpr std::size_t most_sampled_sizes = 16;
 constexpr int most_rounds = 8;
-constexpr int most_rounds_without_progress = 3;
-constexpr std::int64_t largest_checked_size = 1200;
-constexpr std::int32_t largest_size_that_must_load = 24;
-constexpr std::int32_t largest_size_for_smt = 64;
+constexpr std::int64_t largest_sampled_size = 1200;
 constexpr std::size_t most_sites = 200;
 
 class AllSizes {
  public:
-  AllSizes(const Family& family, const CheckOptions& options) : family_(family), options_(options), sites_(family) {}
+  AllSizes(const Family& family, const CheckOptions& options)
+      : family_(family), options_(options), sites_(family), sizes_(family, options) {}
 
   Result prove() {
+    if (sizes_.next() > limits::ranks)
+      throw InputError(fmt::format("$.sizes: no n up to the limit of {} meets it", counted(limits::ranks, "rank")));
     Result result{.engine = Engine::smt,
                   .subject = Subject{.name = family_.name,
                                      .collective = std::string(collective_names[family_.collective]),
                                      .placements = {family_.placement},
-                                     .min_ranks = family_.min_ranks}};
+                                     .min_ranks = family_.min_ranks,
+                                     .size_condition = family_.sizes_text()}};
     std::optional<Result> refutation;
     const std::optional<std::string> reason = attempt([&] { refutation = run_rounds(); });
     if (refutation) return std::move(*refutation);
+    result.asked_z3 = asked_z3_ || sizes_.asked_z3;
     if (reason) {
-      result.asked_z3 = asked_z3_;
-      result.reason = *reason;
-      if (proved_below_ > family_.min_ranks)
-        result.reason += fmt::format("; it is right for n = {}..{}", family_.min_ranks, proved_below_ - 1);
+      const std::string right = sizes_.right_sizes();
+      result.reason = right.empty() ? *reason : fmt::format("{}; it is right for {}", *reason, right);
       return result;
     }
-    result.asked_z3 = asked_z3_;
     result.verdict = Verdict::proved;
-    result.findings = warnings_;
+    result.findings = sizes_.warnings;
     result.invariant = invariant_;
-    result.assumptions = assumptions_;
+    result.assumptions = sizes_.assumptions;
     result.assumptions.emplace_back("the size fits the loaders' fields");
     if (options_.strict)
       result.assumptions.emplace_back("no warning first occurs past the sizes that are checked one by one");
@@ -57,66 +59,38 @@ class AllSizes {
 
  private:
   std::optional<Result> run_rounds() {
-    proved_below_ = family_.min_ranks;
-    int stalls = 0;
-    for (int round = 1;; ++round) {
-      const std::int32_t checked_from = proved_below_;
-      const std::int32_t sampled_from = std::max(checked_from, first_typical_size);
-      while (proved_below_ < sampled_from + sizes_per_round) {
-        if (std::optional<Result> refutation = check_next_size()) return refutation;
+    std::string open;
+    std::size_t wanted = fewest_sampled_sizes;
+    for (int round = 0; round < most_rounds && wanted <= most_sampled_sizes; ++round) {
+      const std::int32_t first = sizes_.next();
+      std::vector<std::int32_t> sampled;
+      std::int32_t last = first;
+      while (sampled.size() < wanted && sizes_.next() <= limits::ranks) {
+        last = sizes_.next();
+        if (std::optional<Result> refutation = sizes_.check_next()) return refutation;
+        if (last >= first_typical_size) sampled.push_back(last);
       }
-      invariant_.push_back(fmt::format("n = {}..{}: each size is checked by itself", checked_from, proved_below_ - 1));
-      const std::optional<encodings::Gap> gap = induct(sampled_from);
+      if (sampled.empty()) sampled.push_back(last);
+      invariant_.push_back(fmt::format("n = {}..{}: each size is checked by itself", first, last));
+      const std::optional<encodings::Gap> gap = induct(sampled);
       if (!gap) return std::nullopt;
 
-      stalls = gap->ranks == proved_below_ ? stalls + 1 : 0;
-      proved_below_ =
-          static_cast<std::int32_t>(std::min<std::int64_t>(gap->ranks, std::numeric_limits<std::int32_t>::max()));
-      if (gap->ranks > largest_checked_size) {
-        throw Undecided(fmt::format("at n = {}, which is too large to check, there is no proof that {}", gap->ranks,
-                                    gap->obligation));
-      }
-      if (round < most_rounds && stalls < most_rounds_without_progress) continue;
-      if (std::optional<Result> refutation = check_next_size()) return refutation;
-      throw Undecided("no proof for every n that " + gap->obligation);
+      open = "no proof for every n that " + gap->obligation;
+      wanted = gap->ranks - last <= last - sampled.front() + 1 ? 2 * wanted : fewest_sampled_sizes;
+      sizes_.count_as_right(gap->ranks);
+      if (sizes_.next() > largest_sampled_size) break;
     }
+    if (std::optional<Result> refutation = sizes_.search()) return refutation;
+    throw Undecided(open);
   }
 
-  std::optional<Result> check_next_size() {
-    check_time();
-    if (options_.on_stage) options_.on_stage(fmt::format("checking {} ranks", proved_below_));
-    // Every family outgrows the loaders' 8- and 16-bit fields, so at large sizes only the plain reading counts.
-    std::set<Kind> allowed;
-    if (proved_below_ > largest_size_that_must_load) allowed.insert(Kind::loader_mismatch);
-    Result result = check_size(family_, proved_below_,
-                               {.allowed = allowed,
-                                .strict = options_.strict,
-                                .engine = proved_below_ > largest_size_for_smt ? Engine::graph : Engine::smt,
-
-                                .jobs = options_.jobs});
-    if (result.verdict == Verdict::violated) return result;
-    asked_z3_ = asked_z3_ || result.asked_z3;
-    if (result.verdict != Verdict::proved) throw Undecided(result.reason);
-    // One chunk a step is one message at any size, so a right size has no bound.
-    ensure(!result.bounds.any(), "a family's schedule is right for calls of every size or of none");
-    for (const Finding& finding : result.findings) {
-      const bool is_new = std::ranges::count(warnings_, finding.kind, &Finding::kind) == 0;
-      if (is_new && finding.severity == Severity::warning && finding.kind != Kind::loader_mismatch)
-        warnings_.push_back(finding);
-    }
-    assumptions_ = result.assumptions;
-    ++proved_below_;
-    return std::nullopt;
-  }
-
-  std::optional<encodings::Gap> induct(std::int32_t sampled_from) {
-    if (sites_.steps().size() > most_sites || sites_.blocks().size() > most_sites) {
-      throw Undecided(
-          fmt::format("a proof for every n takes at most {} steps and blocks in the family's text", most_sites));
-    }
-    if (options_.on_stage) options_.on_stage(fmt::format("proving n >= {}", proved_below_));
+  std::optional<encodings::Gap> induct(const std::vector<std::int32_t>& sampled) {
+    const std::int32_t least = sampled.back() + 1;
+    if (sites_.steps().size() > most_sites || sites_.blocks().size() > most_sites)
+      return {{least, fmt::format("it is right, since its text has over {} steps or blocks", most_sites)}};
+    if (options_.on_stage) options_.on_stage(fmt::format("proving n >= {}", least));
     Samples samples;
-    for (std::int32_t ranks = sampled_from; ranks < proved_below_; ++ranks) add_samples(sites_, ranks, samples);
+    for (const std::int32_t ranks : sampled) add_samples(sites_, ranks, samples);
     const Guesses guesses = guess(sites_, std::move(samples));
     encodings::ObligationSink sink;
     if (options_.on_query) {
@@ -125,11 +99,11 @@ class AllSizes {
       };
     }
     asked_z3_ = true;
-    const encodings::Induction induction = encodings::prove_by_induction(sites_, guesses, proved_below_, sink);
-    if (induction.gap && induction.gap->ranks == proved_below_) return induction.gap;
-    invariant_.push_back(
-        induction.gap ? fmt::format("n = {}..{}, by induction on the clock:", proved_below_, induction.gap->ranks - 1)
-                      : fmt::format("n >= {}, by induction on a clock that grows along every wait:", proved_below_));
+    const encodings::Induction induction = encodings::prove_by_induction(sites_, guesses, least, sampled.back(), sink);
+    if (induction.gap && induction.gap->ranks == least) return induction.gap;
+    invariant_.push_back(induction.gap
+                             ? fmt::format("n = {}..{}, by induction on the clock:", least, induction.gap->ranks - 1)
+                             : fmt::format("n >= {}, by induction on a clock that grows along every wait:", least));
     for (const std::string& sentence : invariant_words(sites_, guesses, induction.clocks))
       invariant_.push_back(sentence);
     return induction.gap;
@@ -138,11 +112,9 @@ class AllSizes {
   const Family& family_;
   const CheckOptions& options_;
   Sites sites_;
-  std::int32_t proved_below_ = 0;
+  SizeChecks sizes_;
   bool asked_z3_ = false;
   std::vector<std::string> invariant_;
-  std::vector<std::string> assumptions_;
-  std::vector<Finding> warnings_;
   std::map<std::string, int> emitted_;
 };
 

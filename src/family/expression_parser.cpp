@@ -23,8 +23,8 @@ bool is_word_character(char character) {
 
 class Parser {
  public:
-  Parser(std::string_view text, std::span<const std::string> variables)
-      : text_(text), rest_(trimmed(text)), variables_(variables) {
+  Parser(std::string_view text, std::span<const std::string> variables, int version)
+      : text_(text), rest_(trimmed(text)), variables_(variables), version_(version) {
     if (text.size() > limits::expression_characters) {
       refuse(fmt::format("is longer than the limit of {} characters", limits::expression_characters));
     }
@@ -32,14 +32,19 @@ class Parser {
 
   Expression whole_expression() {
     Expression expression = sum();
-    if (!rest_.empty()) miss("+, -, *, % or the end");
+    if (!rest_.empty()) miss(version_ > 1 ? "+, -, *, /, % or the end" : "+, -, *, % or the end");
     return expression;
   }
 
-  std::vector<Comparison> whole_guard() {
-    std::vector<Comparison> guard{comparison()};
-    while (next_word() == "and" && take("and")) guard.push_back(comparison());
-    if (!rest_.empty()) miss("\"and\" or the end");
+  Guard whole_guard() {
+    Guard guard{comparison()};
+    for (std::string_view word = next_word(); word == "and" || word == "or"; word = next_word()) {
+      if (word == "or") need_version_2("\"or\"");
+      take(word);
+      guard.push_back(comparison());
+      guard.back().follows_or = word == "or";
+    }
+    if (!rest_.empty()) miss(version_ > 1 ? R"("and", "or" or the end)" : R"("and" or the end)");
     return guard;
   }
 
@@ -50,6 +55,10 @@ class Parser {
 
   [[noreturn]] void miss(std::string_view expected) const {
     refuse(fmt::format("{} where {} is due", rest_.empty() ? "ends" : "has " + in_quotes(rest_), expected));
+  }
+
+  void need_version_2(std::string_view what) const {
+    if (version_ < 2) refuse(fmt::format(R"(has {}, which needs "family": 2)", what));
   }
 
   bool take(std::string_view token) {
@@ -94,8 +103,11 @@ class Parser {
         left = multiplied(left, factor());
       } else if (take("%")) {
         const Expression modulus = factor();
-        if (modulus.op() != Op::variable || !modulus.mentions(variable_n)) refuse("takes a remainder other than % n");
-        left = {Op::modulo, 0, {left}};
+        const bool is_n = modulus.op() == Op::variable && modulus.mentions(variable_n);
+        if (!is_n && !modulus.is_constant()) refuse("takes a remainder other than % n or % of a constant");
+        left = is_n ? Expression(Op::modulo, 0, {left}) : divided(Op::remainder, left, modulus);
+      } else if (take("//") || take("/")) {
+        left = divided(Op::quotient, left, factor());
       } else {
         return left;
       }
@@ -108,6 +120,12 @@ class Parser {
     const Expression& other = left.is_constant() ? right : left;
     if (other.is_constant()) return Expression::constant(within_limit(times * within_limit(other.evaluate({}))));
     return {Op::scale, times, {other}};
+  }
+
+  Expression divided(Op op, const Expression& left, const Expression& right) const {
+    need_version_2(op == Op::quotient ? "a division" : "a remainder other than % n");
+    if (!right.is_constant() || right.evaluate({}) < 1) refuse("divides by something other than a positive constant");
+    return {op, within_limit(right.evaluate({})), {left}};
   }
 
   std::int64_t within_limit(std::int64_t number) const {
@@ -166,17 +184,18 @@ class Parser {
   std::string_view text_;
   std::string_view rest_;
   std::span<const std::string> variables_;
+  int version_;
   int depth_ = 0;
 };
 
 }  // namespace
 
-Expression parse_expression(std::string_view text, std::span<const std::string> variables) {
-  return Parser(text, variables).whole_expression();
+Expression parse_expression(std::string_view text, std::span<const std::string> variables, int version) {
+  return Parser(text, variables, version).whole_expression();
 }
 
-std::vector<Comparison> parse_guard(std::string_view text, std::span<const std::string> variables) {
-  return Parser(text, variables).whole_guard();
+Guard parse_guard(std::string_view text, std::span<const std::string> variables, int version) {
+  return Parser(text, variables, version).whole_guard();
 }
 
 bool is_identifier(std::string_view text) {

@@ -10,6 +10,8 @@ std::string generate_xml(Family family, std::int32_t ranks, std::optional<std::i
   if (ranks < family.min_ranks) {
     throw InputError(fmt::format("n = {} is below the family's min_ranks, {}", ranks, family.min_ranks));
   }
+  if (!family.has_size(ranks))
+    throw InputError(fmt::format("n = {} is not among the family's sizes, {}", ranks, family.sizes_text()));
   family.replicas = replicas.value_or(family.replicas);
   msccl::Schedule schedule = instantiate(family, ranks);
   for (msccl::Gpu& gpu : schedule.gpus) {

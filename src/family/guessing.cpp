@@ -4,13 +4,15 @@
 #include <set>
 
 #include "family/fitting.hpp"
+#include "family/match_fitting.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::family {
 namespace {
 
 using Op = Expression::Op;
 using Relation = Comparison::Relation;
-using SampleList = std::vector<const ResultSample*>;
+using SampleList = std::vector<const ValueSample*>;
 
 /// The nonlinear parts of `expressions`, each spelling once.
 std::vector<Expression> nonlinear_parts(const std::vector<Expression>& expressions, const Site& site) {
@@ -36,17 +38,26 @@ std::vector<Expression> timing_expressions(const Family& family, const StepSite&
 
 class ResultGuesser {
  public:
-  ResultGuesser(const Family& family, const StepSite& site) {
-    std::vector<Expression> expressions = timing_expressions(family, site);
+  ResultGuesser(const Sites& sites, const StepSite& site) {
+    std::vector<Expression> expressions = timing_expressions(sites.family(), site);
     if (effects_of(site.step->type).reads_src) expressions.push_back(site.step->src.index);
     if (effects_of(site.step->type).writes_dst) expressions.push_back(site.step->dst.index);
+    for (const auto& peer :
+         {sites.blocks()[site.block].block->send_peer, sites.blocks()[site.block].block->receive_peer})
+      expressions.push_back(peer.value_or(Expression()));
     extra_terms_ = nonlinear_parts(expressions, site);
     add_splits(site);
+    for (const StepSite& other : sites.steps()) add_guards(other, site);
   }
 
   /// Peels off the largest part that one arc describes, a few times at most.
-  std::vector<ArcGuess> guess(SampleList left) const {
-    constexpr std::size_t most_cases = 4;
+  ValueGuess guess(const std::vector<ValueSample>& samples) const {
+    constexpr std::size_t most_cases = 5;
+    SampleList left;
+    for (const ValueSample& sample : samples) {
+      if (sample.label.length == 0) return {};
+      left.push_back(&sample);
+    }
     std::vector<ArcGuess> cases;
     while (!left.empty() && cases.size() < most_cases) {
       if (const std::optional<ArcGuess> all = fit_arc(left)) {
@@ -56,50 +67,70 @@ class ResultGuesser {
       const std::optional<ArcGuess> part = fit_largest_part(left);
       if (!part) break;
       cases.push_back(*part);
-      std::erase_if(left, [&](const ResultSample* sample) { return part->when.front().holds(sample->variables); });
+      std::erase_if(left, [&](const ValueSample* sample) { return part->when.front().holds(sample->variables); });
     }
     return {};
   }
 
  private:
+  void compare(const Expression& one, const Expression& other) {
+    splits_.insert(splits_.end(), {{one, Relation::less, other},
+                                   {other, Relation::less, one},
+                                   {one, Relation::at_most, other},
+                                   {other, Relation::at_most, one}});
+  }
+
   /// The places where a step is apt to change its behaviour: the ends of its loops and of the ring.
   void add_splits(const StepSite& site) {
     const Expression n = Expression::variable(variable_n);
     const Expression r = Expression::variable(variable_r);
-    const Expression last_rank(Op::subtract, 0, {n, Expression::constant(1)});
-    const auto compare = [&](const Expression& one, const Expression& other) {
-      splits_.insert(splits_.end(), {{one, Relation::less, other},
-                                     {other, Relation::less, one},
-                                     {one, Relation::at_most, other},
-                                     {other, Relation::at_most, one}});
-    };
+    const Expression one = Expression::constant(1);
+    const Expression last_rank(Op::subtract, 0, {n, one});
     std::size_t next_variable = first_loop_variable;
     for (const Level& level : site.levels) {
       if (level.loop == nullptr) continue;
       const Expression variable = Expression::variable(next_variable++);
-      for (const Expression& end : {level.loop->from, level.loop->to, last_rank, r}) compare(variable, end);
+      for (const Expression& end :
+           {level.loop->from, level.loop->to, last_rank, r, Expression(Op::add, 0, {level.loop->from, one}),
+            Expression(Op::subtract, 0, {level.loop->to, one})})
+        compare(variable, end);
     }
     compare(r, Expression());
     compare(r, last_rank);
-    for (const Expression& term : extra_terms_)
-      compare(term.operands().front(), term.op() == Op::modulo ? term : term.operands().back());
+    for (const Expression& term : extra_terms_) {
+      if (term.op() == Op::remainder) compare(term, Expression());
+      if (term.op() != Op::remainder && term.op() != Op::quotient)
+        compare(term.operands().front(), term.op() == Op::modulo ? term : term.operands().back());
+    }
+  }
+
+  /// What a step gets can depend on whether another exists. Guards with `% n` mean something only in their own place.
+  void add_guards(const StepSite& other, const StepSite& site) {
+    const auto shared =
+        static_cast<std::size_t>(std::ranges::mismatch(other.variables, site.variables).in1 - other.variables.begin());
+    for (const Level& level : other.levels) {
+      for (const Comparison& test : *level.guard) {
+        const Expression both(Op::add, 0, {test.left, test.right});
+        bool is_foreign = std::ranges::count(nonlinear_parts({both}, other), Op::modulo, &Expression::op) > 0;
+        for (std::size_t variable = shared; variable < other.variables.size(); ++variable)
+          is_foreign = is_foreign || both.mentions(variable);
+        if (!is_foreign && guards_.insert(test.text(other.variables)).second) compare(test.left, test.right);
+      }
+    }
   }
 
   std::optional<ArcGuess> fit_arc(const SampleList& samples) const {
-    std::vector<Point> chunks;
-    std::vector<Point> starts;
-    std::vector<Point> lengths;
-    for (const ResultSample* sample : samples) {
-      if (sample->length == 0) return std::nullopt;
-      chunks.push_back({sample->variables, sample->chunk});
-      lengths.push_back({sample->variables, sample->length});
-      // The whole ring starts anywhere.
-      if (sample->length < sample->variables[variable_n]) starts.push_back({sample->variables, sample->start});
-    }
-    const std::optional<Expression> length = fit(lengths, extra_terms_);
-    const std::optional<Expression> chunk = length ? fit(chunks, extra_terms_) : std::nullopt;
-    if (!chunk) return std::nullopt;
-    const std::optional<Expression> start = starts.empty() ? Expression() : fit(starts, extra_terms_);
+    check_time();
+    const auto fit_part = [&](std::int64_t Label::* part) {
+      std::vector<Point> points;
+      for (const ValueSample* sample : samples) {
+        if (part != &Label::start || sample->has_start) points.push_back({sample->variables, sample->label.*part});
+      }
+      return points.empty() ? Expression() : fit(points, extra_terms_);
+    };
+    const std::optional<Expression> length = fit_part(&Label::length);
+    const std::optional<Expression> chunk = length ? fit_part(&Label::chunk) : std::nullopt;
+    const std::optional<Expression> start = chunk ? fit_part(&Label::start) : std::nullopt;
     return start ? std::optional(ArcGuess{{}, *chunk, *start, *length}) : std::nullopt;
   }
 
@@ -108,7 +139,7 @@ class ResultGuesser {
     std::size_t best_size = 0;
     for (const Comparison& split : splits_) {
       SampleList part = samples;
-      std::erase_if(part, [&](const ResultSample* sample) { return !split.holds(sample->variables); });
+      std::erase_if(part, [&](const ValueSample* sample) { return !split.holds(sample->variables); });
       if (part.size() <= best_size || part.size() == samples.size()) continue;
       if (std::optional<ArcGuess> arc = fit_arc(part)) {
         arc->when = {split};
@@ -121,17 +152,46 @@ class ResultGuesser {
 
   std::vector<Expression> extra_terms_;
   std::vector<Comparison> splits_;
+  std::set<std::string> guards_;
 };
+
+/// False if some step that has samples gets no guess.
+bool guess_values(const Sites& sites, const Samples& samples, Guesses& guesses) {
+  bool is_complete = true;
+  for (const StepSite& site : sites.steps()) {
+    const ResultGuesser guesser(sites, site);
+    const auto guess_from = [&](const std::vector<ValueSample>& values) {
+      ValueGuess cases = guesser.guess(values);
+      is_complete = is_complete && (values.empty() || !cases.empty());
+      return cases;
+    };
+    const Samples::OfSite& own = samples.sites[site.index];
+    guesses.results.push_back(guess_from(guesses.counts_uses ? own.parts : own.arcs));
+    guesses.leaves.emplace_back();
+    if (guesses.counts_uses) guesses.leaves.back() = {guess_from(own.leaves[0]), guess_from(own.leaves[1])};
+  }
+  return is_complete;
+}
 
 }  // namespace
 
 Guesses guess(const Sites& sites, Samples samples) {
-  Guesses guesses{.waits = std::move(samples.waits)};
+  // Arcs need fewer obligations, but only counting shows that a sum's parts come before its end.
+  Guesses guesses;
+  if (!guess_values(sites, samples, guesses) || samples.lacks_paths) {
+    Guesses counting{.counts_uses = true};
+    if (guess_values(sites, samples, counting)) guesses = std::move(counting);
+  }
+  guesses.paths = std::move(samples.paths);
+  guesses.waits = std::move(samples.waits);
+  const auto terms_of = [&](std::size_t site) {
+    return nonlinear_parts(domain_expressions(sites.steps()[site]), sites.steps()[site]);
+  };
+  for (const auto& [ends, pairs] : samples.matches) {
+    for (std::vector<Comparison>& when : fit_matches(pairs, terms_of(ends.first), terms_of(ends.second)))
+      guesses.matches.push_back({ends.first, ends.second, std::move(when)});
+  }
   for (const StepSite& site : sites.steps()) {
-    SampleList all;
-    for (const ResultSample& sample : samples.results[site.index]) all.push_back(&sample);
-    guesses.results.push_back(ResultGuesser(sites.family(), site).guess(all));
-
     std::vector<Expression>& terms = guesses.clock_terms.emplace_back(linear_terms(site.variables.size()));
     for (const Expression& part : nonlinear_parts(timing_expressions(sites.family(), site), site))
       terms.push_back(part);

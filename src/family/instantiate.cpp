@@ -7,6 +7,7 @@
 #include "core/limits.hpp"
 #include "formats/msccl/loader_rules.hpp"
 #include "support/error.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::family {
 namespace {
@@ -52,6 +53,13 @@ class Walk {
     }
   }
 
+  void spend(std::int64_t turns) {
+    tick(static_cast<std::size_t>(turns));
+    if ((turns_ += turns) <= limits::loop_turns) return;
+    throw InputError("the loops of all ranks together pass the limit of " + counted(limits::loop_turns, "turn"));
+  }
+
+  std::int64_t turns() const { return turns_; }
   /// Of the entry that was reached last.
   std::string path() const { return path_ == nullptr ? "$" : *path_; }
 
@@ -59,13 +67,8 @@ class Walk {
   template <class Leaf, class Visit>
   void take_turn(const Entry<Leaf>& entry, const Visit& visit) {
     path_ = &entry.path;
-    if (!std::ranges::all_of(entry.guard, [&](const Comparison& test) { return test.holds(variables_); })) return;
+    if (!holds(entry.guard, variables_)) return;
     entry.leaf ? visit(*entry.leaf) : each(entry.body, visit);
-  }
-
-  void spend(std::int64_t turns) {
-    if ((turns_ += turns) <= limits::loop_turns) return;
-    throw InputError("the loops of all ranks together pass the limit of " + counted(limits::loop_turns, "turn"));
   }
 
   std::vector<std::int64_t> variables_;
@@ -86,20 +89,19 @@ void for_each_rank(std::int32_t ranks, Work&& work) {
   }
 }
 
-/// A dry run, so that a schedule that is too large is refused before it fills memory.
-void refuse_if_too_large(const Family& family, std::int32_t ranks) {
-  std::int64_t steps = 0;
-  const auto count = [&](std::size_t more) {
-    if ((steps += static_cast<std::int64_t>(more) * family.replicas) <= limits::total_count) return;
-    throw InputError("the schedule passes the limit of " + counted(limits::total_count, "step"));
-  };
-  for_each_rank(ranks, [&](Rank /*rank*/, Walk& walk) {
-    walk.each(family.blocks, [&](const FamilyBlock& block) {
-      // A block takes the memory of two steps.
-      count(2);
-      walk.each(block.steps, [&](const FamilyStep& step) { count(std::max<std::size_t>(1, step.after.size())); });
-    });
-  });
+bool is_for_range(const Dependency& dependency) {
+  return std::ranges::any_of(dependency.turns, [](const Dependency::Turns& turns) { return turns.to.has_value(); });
+}
+
+/// Cut to 2^30.
+std::size_t turns_named(const Dependency& dependency, std::span<const std::int64_t> variables) {
+  std::int64_t count = 1;
+  for (const auto& [from, to] : dependency.turns) {
+    if (!to) continue;
+    const std::int64_t length = std::int64_t{clamped(to->evaluate(variables))} - clamped(from.evaluate(variables)) + 1;
+    count = clamped(count * std::max<std::int64_t>(0, length));
+  }
+  return static_cast<std::size_t>(count);
 }
 
 /// Builds the blocks of one rank.
@@ -176,12 +178,21 @@ class RankBuilder {
     steps.reserve(drafts_[block].size());
     for (Draft& draft : drafts_[block]) {
       for (const Dependency& dependency : draft.source->after) {
-        Key key{dependency.name, {}};
-        for (const Expression& turn : dependency.turns) key.second.push_back(turn.evaluate(variables_of(draft)));
-        const auto target = named_.find(key);
-        if (target == named_.end()) continue;
-        if (draft.step.wait) steps.push_back({.type = StepType::nop, .count = 0, .wait = draft.step.wait});
-        draft.step.wait = target->second;
+        Key first{dependency.name, {}};
+        Key last = first;
+        for (const auto& [from, to] : dependency.turns) {
+          first.second.push_back(from.evaluate(variables_of(draft)));
+          last.second.push_back(to ? to->evaluate(variables_of(draft)) : first.second.back());
+        }
+        for (auto target = named_.lower_bound(first); target != named_.end() && target->first <= last; ++target) {
+          const std::vector<std::int64_t>& turns = target->first.second;
+          walk_.spend(is_for_range(dependency) ? 1 : 0);
+          if (!std::ranges::equal(first.second, turns, std::less_equal()) ||
+              !std::ranges::equal(turns, last.second, std::less_equal()))
+            continue;
+          if (draft.step.wait) steps.push_back({.type = StepType::nop, .count = 0, .wait = draft.step.wait});
+          draft.step.wait = target->second;
+        }
       }
       draft.position = static_cast<std::int32_t>(steps.size());
       steps.push_back(draft.step);
@@ -263,6 +274,28 @@ msccl::Schedule header_of(const Family& family, std::int32_t ranks) {
 
 }  // namespace
 
+Extent extent_at(const Family& family, std::int32_t ranks) {
+  Extent extent;
+  const auto count = [&](std::size_t more) {
+    if ((extent.steps += static_cast<std::int64_t>(more) * family.replicas) <= limits::total_count) return;
+    throw InputError("the schedule passes the limit of " + counted(limits::total_count, "step"));
+  };
+  for_each_rank(ranks, [&](Rank /*rank*/, Walk& walk) {
+    walk.each(family.blocks, [&](const FamilyBlock& block) {
+      // A block takes the memory of two steps.
+      count(2);
+      walk.each(block.steps, [&](const FamilyStep& step) {
+        count(std::max<std::size_t>(1, step.after.size()));
+        for (const Dependency& dependency : step.after) {
+          if (is_for_range(dependency)) count(turns_named(dependency, walk.variables()));
+        }
+      });
+    });
+    extent.turns = walk.turns();
+  });
+  return extent;
+}
+
 std::int32_t value_at(const Expression& expression, std::int32_t ranks) {
   try {
     return clamped(Walk(ranks).value(expression));
@@ -278,7 +311,8 @@ msccl::Schedule instantiate(const Family& family, std::int32_t ranks, const Step
   }
   msccl::Schedule schedule = header_of(family, ranks);
   const std::int32_t scratch = std::max(0, buffer_chunks(family, family.scratch, "scratch", ranks));
-  refuse_if_too_large(family, ranks);
+  // A schedule that is too large is refused before it fills memory.
+  extent_at(family, ranks);
   std::vector<BufferSizes> sizes;
   if (schedule.chunks_per_loop > 0)
     sizes = buffer_sizes(schedule, family.collective, Rank(value_at(family.root, ranks)));

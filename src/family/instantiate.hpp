@@ -17,6 +17,15 @@ using StepObserver = std::function<void(StepRef, const FamilyStep&, std::span<co
 /// past a limit.
 msccl::Schedule instantiate(const Family& family, std::int32_t ranks, const StepObserver& observe = {});
 
+struct Extent {
+  /// At most.
+  std::int64_t steps = 0;
+  std::int64_t turns = 0;
+};
+
+/// By a dry run. Throws InputError past a limit.
+Extent extent_at(const Family& family, std::int32_t ranks);
+
 /// The value of a family's `root`, `chunks` or `scratch`, cut to 2^30 either way.
 std::int32_t value_at(const Expression& expression, std::int32_t ranks);
 

@@ -10,7 +10,6 @@
 namespace chunkproof::family {
 
 /// A sentence for each step that has instances.
-std::vector<std::string> invariant_words(const Sites& sites, const Guesses& guesses,
-                                         const std::vector<Expression>& clocks);
+std::vector<std::string> invariant_words(const Sites& sites, const Guesses& guesses, const Clocks& clocks);
 
 }  // namespace chunkproof::family

@@ -5,6 +5,7 @@
 
 #include "core/limits.hpp"
 #include "family/expression_parser.hpp"
+#include "ir/family/sites.hpp"
 #include "support/error.hpp"
 #include "support/json_input.hpp"
 
@@ -55,9 +56,9 @@ Collective read_collective(const JsonInput& json) {
 class Reader {
  public:
   Family read(const JsonInput& json) && {
-    json.require_format("family");
-    json.allow_only({"family", "name", "collective", "inplace", "protocol", "min_ranks", "root", "chunks", "scratch",
-                     "replicas", "blocks"});
+    version_ = json.require_format("family", latest_family_version);
+    json.allow_only({"family", "name", "collective", "inplace", "protocol", "min_ranks", "sizes", "root", "chunks",
+                     "scratch", "replicas", "blocks"});
     Family family = read_header(json);
     variables_.emplace_back("r");
     // A step may wait for one that comes later in the file, so a first pass learns the names.
@@ -82,6 +83,14 @@ class Reader {
     if (const auto name = json.find("name")) family.name = read_family_name(*name);
     if (const auto protocol = json.find("protocol")) family.protocol = protocol->choice(protocol_names);
     if (const auto least = json.find("min_ranks")) family.min_ranks = least->integer(2, limits::ranks);
+    if (const auto sizes = json.find("sizes")) {
+      need_version_2(*sizes);
+      family.sizes = read_guard(*sizes);
+      std::vector<Expression> parts;
+      for (const Comparison& test : family.sizes)
+        collect_nonlinear_parts({Expression::Op::add, 0, {test.left, test.right}}, parts);
+      if (std::ranges::count(parts, Expression::Op::modulo, &Expression::op) > 0) sizes->reject("cannot have % n");
+    }
     if (const auto scratch = json.find("scratch")) family.scratch = read_expression(*scratch);
     if (const auto replicas = json.find("replicas")) family.replicas = replicas->integer(1, limits::replicas);
     if (const auto root = json.find("root")) {
@@ -94,7 +103,16 @@ class Reader {
 
   Expression read_expression(const JsonInput& json) const {
     if (!json.is_text()) return Expression::constant(json.integer(-limits::literal, limits::literal));
-    return with_path(json, [&] { return parse_expression(json.text(), variables_); });
+    return with_path(json, [&] { return parse_expression(json.text(), variables_, version_); });
+  }
+
+  Guard read_guard(const JsonInput& json) const {
+    const std::string text = json.text();
+    return with_path(json, [&] { return parse_guard(text, variables_, version_); });
+  }
+
+  void need_version_2(const JsonInput& json) const {
+    if (version_ < 2) json.reject(R"(needs "family": 2)");
   }
 
   template <class Leaf>
@@ -124,10 +142,7 @@ class Reader {
       entry.loop = read_loop(json);
       variables_.push_back(entry.loop->variable);
     }
-    if (const auto guard = json.find("if")) {
-      const std::string text = guard->text();
-      entry.guard = with_path(*guard, [&] { return parse_guard(text, variables_); });
-    }
+    if (const auto guard = json.find("if")) entry.guard = read_guard(*guard);
     if (body) {
       entry.body = read_entries<Leaf>(*body);
     } else {
@@ -139,7 +154,8 @@ class Reader {
 
   Loop read_loop(const JsonInput& json) const {
     const std::string variable = read_identifier(json["for"]);
-    if (std::ranges::count(reserved_words, variable) > 0) json["for"].reject(in_quotes(variable) + " is reserved");
+    if (std::ranges::count(reserved_words, variable) > 0 || (version_ > 1 && variable == "or"))
+      json["for"].reject(in_quotes(variable) + " is reserved");
     if (std::ranges::count(variables_, variable) > 0) {
       json["for"].reject(in_quotes(variable) + " shadows a variable of that name");
     }
@@ -184,7 +200,7 @@ class Reader {
     const std::optional<Buffer> buffer = buffer_names.find(trimmed(text.substr(0, bracket)));
     if (!buffer || !text.ends_with(']')) json.reject(in_quotes(text) + " is not of the form i[...], o[...] or s[...]");
     const std::string_view index = text.substr(bracket + 1, text.size() - bracket - 2);
-    return {*buffer, with_path(json, [&] { return parse_expression(index, variables_); })};
+    return {*buffer, with_path(json, [&] { return parse_expression(index, variables_, version_); })};
   }
 
   void learn_name(const std::string& name, const JsonInput& step) {
@@ -203,13 +219,22 @@ class Reader {
     json.allow_only(keys);
     for (const std::string& variable : loop_variables) {
       const auto own = std::ranges::find(variables_, variable);
-      dependency.turns.push_back(json.find(variable) || own == variables_.end()
-                                     ? read_expression(json[variable])
-                                     : Expression::variable(static_cast<std::size_t>(own - variables_.begin())));
+      dependency.turns.push_back(
+          json.find(variable) || own == variables_.end()
+              ? read_turns(json[variable])
+              : Dependency::Turns{Expression::variable(static_cast<std::size_t>(own - variables_.begin()))});
     }
     return dependency;
   }
 
+  Dependency::Turns read_turns(const JsonInput& json) const {
+    if (!json.is_object()) return {read_expression(json)};
+    need_version_2(json);
+    json.allow_only({"from", "to"});
+    return {read_expression(json["from"]), read_expression(json["to"])};
+  }
+
+  int version_ = 0;
   std::vector<std::string> variables_{"n"};
   std::map<std::string, NamedStep> names_;
   bool knows_names_ = false;

@@ -1,84 +1,125 @@
 #include "family/sampling.hpp"
 
 #include <algorithm>
-#include <map>
 
-#include "analysis/credits.hpp"
-#include "analysis/values.hpp"
-#include "family/instantiate.hpp"
-#include "formats/msccl/lowering.hpp"
-#include "formats/msccl/runtime.hpp"
-#include "support/error.hpp"
+#include "family/paths.hpp"
 #include "support/random.hpp"
+#include "support/time_limit.hpp"
 
 namespace chunkproof::family {
 namespace {
 
-constexpr std::size_t steps_per_site = 300;
+/// Takes the first of each kind, and ever fewer of the others, so that no rare kind is missed.
+class Sieve {
+ public:
+  bool takes(std::array<std::int64_t, 3> kind) {
+    constexpr std::size_t first = 150;
+    constexpr std::size_t later = 30;
+    tick();
+    const std::size_t seen = ++seen_[kind];
+    return seen <= first || random_.below(seen) < later;
+  }
 
-ResultSample as_arc(const Sum& sum, const Layout& layout) {
-  std::vector<InputChunk> inputs;
-  for (const Term& term : sum) {
-    const std::optional<InputChunk> input = layout.initial_content(term.source);
-    if (!input || term.times != 1 || (!inputs.empty() && input->chunk != inputs.front().chunk)) return {};
-    inputs.push_back(*input);
+ private:
+  std::map<std::array<std::int64_t, 3>, std::size_t> seen_;
+  Random random_{0};
+};
+
+class Sampler {
+ public:
+  Sampler(const Sites& sites, std::int32_t ranks, Samples& samples)
+      : run_(sites, ranks), ranks_(ranks), slots_(fifo_slots(sites.family().protocol)), samples_(samples) {
+    samples.sites.resize(sites.steps().size());
   }
-  ResultSample arc{.chunk = inputs.front().chunk, .length = std::ssize(inputs)};
-  int starts = 0;
-  for (std::size_t index = 0; index < inputs.size(); ++index) {
-    const Rank before = inputs[(index + inputs.size() - 1) % inputs.size()].rank;
-    if ((before.value + 1) % layout.ranks() == inputs[index].rank.value) continue;
-    arc.start = inputs[index].rank.value;
-    ++starts;
+
+  void add_values() {
+    const std::vector<Label> arcs = arcs_in(run_, ranks_);
+    const std::vector<Label> parts = parts_in(run_, ranks_);
+    Sieve sieve;
+    for (std::size_t index = 0; index < run_.steps.size(); ++index) {
+      const StepRun::Step& step = run_.steps[index];
+      const Label part = parts[index];
+      const std::array operands{label_of(step.operands.front(), parts), label_of(step.operands.back(), parts)};
+      if (!sieve.takes({site_of(index), part.length, operands[0].length + 3 * operands[1].length})) continue;
+      Samples::OfSite& site = samples_.sites[step.sample.site];
+      site.arcs.push_back({step.sample.variables, arcs[index], arcs[index].length < ranks_});
+      site.parts.push_back({step.sample.variables, part});
+      if (step.operands.size() == 1 && part.length != ArcGuess::part_of_sum) continue;
+      for (std::size_t operand = 0; operand < step.operands.size(); ++operand) {
+        const Label leaf = operands.at(operand);
+        site.leaves.at(operand).push_back({step.sample.variables, {0, leaf.start, leaf.length}, leaf.length == 1});
+      }
+    }
   }
-  return starts <= 1 ? arc : ResultSample{};
-}
+
+  void add_waits() {
+    for (std::size_t index = 0; index < run_.steps.size(); ++index) {
+      const StepRun::Step& step = run_.steps[index];
+      if (index > step.block) add_wait(index - 1, index);
+      if (step.sender) add_wait(*step.sender, index);
+      for (const std::size_t awaited : step.awaited) add_wait(awaited, index);
+    }
+    for (const std::vector<std::size_t>& receives : run_.fifos) {
+      for (const std::int32_t slots : std::set{few_slots, slots_}) {
+        const auto lag = static_cast<std::size_t>(slots);
+        for (std::size_t message = lag; message < receives.size(); ++message)
+          add_wait(receives[message - lag], *run_.steps[receives[message]].sender, slots);
+      }
+    }
+  }
+
+  void add_matches() {
+    constexpr std::size_t neighbours = 3;
+    Sieve sieve;
+    for (const std::vector<std::size_t>& receives : run_.fifos) {
+      for (std::size_t own = 0; own < receives.size(); ++own) {
+        const StepSample& receive = run_.steps[receives[own]].sample;
+        const std::size_t end = std::min(receives.size(), own + neighbours + 1);
+        for (std::size_t other = own - std::min(own, neighbours); other < end; ++other) {
+          const std::size_t sender = *run_.steps[receives[other]].sender;
+          if (!sieve.takes({site_of(sender), site_of(receives[own]), other == own ? 1 : 0})) continue;
+          const StepSample& send = run_.steps[sender].sample;
+          MatchSamples& pairs = samples_.matches[{send.site, receive.site}];
+          (other == own ? pairs.meeting : pairs.apart).emplace_back(send.variables, receive.variables);
+        }
+      }
+    }
+  }
+
+  void add_paths() {
+    Sieve sieve;
+    for (const StepRun::Conflict& conflict : run_.conflicts) {
+      if (!sieve.takes({site_of(conflict.earlier), site_of(conflict.later), conflict.later_writes ? 1 : 0})) continue;
+      const std::vector<PathGuess> paths = paths_for(run_, conflict);
+      samples_.lacks_paths = samples_.lacks_paths || paths.empty();
+      samples_.paths[{run_.steps[conflict.earlier].sample.site, run_.steps[conflict.later].sample.site}].insert(
+          paths.begin(), paths.end());
+    }
+  }
+
+ private:
+  std::int64_t site_of(std::size_t step) const { return static_cast<std::int64_t>(run_.steps[step].sample.site); }
+
+  void add_wait(std::size_t earlier, std::size_t later, std::int32_t slots = 0) {
+    if (waits_.takes({site_of(earlier), site_of(later), slots}))
+      samples_.waits.push_back({run_.steps[earlier].sample, run_.steps[later].sample, slots});
+  }
+
+  StepRun run_;
+  std::int64_t ranks_;
+  std::int32_t slots_;
+  Samples& samples_;
+  Sieve waits_;
+};
 
 }  // namespace
 
 void add_samples(const Sites& sites, std::int32_t ranks, Samples& samples) {
-  const Family& family = sites.family();
-  std::map<const FamilyStep*, std::size_t> site_of;
-  for (const StepSite& site : sites.steps()) site_of[site.step] = site.index;
-  std::vector<std::pair<StepRef, StepSample>> steps;
-  std::vector<std::size_t> instances(sites.steps().size());
-  const msccl::Schedule schedule =
-      instantiate(family, ranks, [&](StepRef ref, const FamilyStep& step, std::span<const std::int64_t> variables) {
-        steps.emplace_back(ref, StepSample{site_of.at(&step), {variables.begin(), variables.end()}});
-        ++instances[steps.back().second.site];
-      });
-  std::ranges::sort(steps, {}, &std::pair<StepRef, StepSample>::first);
-
-  const std::int64_t n = ranks;
-  const Rank root(family.root.evaluate({&n, 1}));
-  const Layout layout = msccl::layout_of(schedule, buffer_sizes(schedule, family.collective, root), family.placement);
-  Findings none;
-  const std::optional<msccl::Wiring> wiring = wire(schedule, none);
-  ensure(wiring.has_value(), "only sizes that are proved are sampled");
-  const EventGraph graph = lower(schedule, *wiring, layout);
-  const analysis::Values values(graph, Linearization(graph, graph.edges));
-  const Precedence waits = analysis::with_credits(graph, {fifo_slots(family.protocol), 1});
-
-  // A nop counts as part of the step that it stands before.
-  const auto step_of = [&](EventId event) -> const StepSample& {
-    return std::ranges::lower_bound(steps, graph.step(event), {}, &std::pair<StepRef, StepSample>::first)->second;
-  };
-  Random random(0);
-  samples.results.resize(sites.steps().size());
-  for (const Origin& origin : graph.origins) {
-    const StepSample& step = step_of(origin.first);
-    if (random.below(instances[step.site]) >= steps_per_site) continue;
-    const EventId last = graph.last_of_step(origin.first);
-    for (EventId event = origin.first; event <= last; ++event.value) {
-      for (const Edge& edge : waits.into(event)) {
-        if (&step_of(edge.from) != &step) samples.waits.push_back({step_of(edge.from), step});
-      }
-    }
-    if (const Maybe<analysis::ValueId> value = values.of(last)) {
-      samples.results[step.site].push_back(as_arc(values.flatten(*value), layout));
-      samples.results[step.site].back().variables = step.variables;
-    }
-  }
+  Sampler sampler(sites, ranks, samples);
+  sampler.add_values();
+  sampler.add_waits();
+  sampler.add_matches();
+  sampler.add_paths();
 }
 
 }  // namespace chunkproof::family

@@ -1,25 +1,38 @@
 // What the steps of a family compute, and wait for, at sizes that are known to be right.
 #pragma once
 
-#include <optional>
-#include <vector>
-
-#include "ir/family/guesses.hpp"
-#include "ir/family/sites.hpp"
+#include "family/labels.hpp"
 
 namespace chunkproof::family {
 
-struct ResultSample {
+struct ValueSample {
   std::vector<std::int64_t> variables;
-  /// As in ArcGuess. `length` is 0 for a value that is no arc.
-  std::int64_t chunk = 0;
-  std::int64_t start = 0;
-  std::int64_t length = 0;
+  Label label;
+  /// An arc around the whole ring starts anywhere.
+  bool has_start = true;
+};
+
+/// The variables of a send and of a receive in one FIFO.
+using PairSample = std::pair<std::vector<std::int64_t>, std::vector<std::int64_t>>;
+
+struct MatchSamples {
+  std::vector<PairSample> meeting;
+  std::vector<PairSample> apart;
 };
 
 struct Samples {
   /// For each step site, in ascending order of n.
-  std::vector<std::vector<ResultSample>> results;
+  struct OfSite {
+    std::vector<ValueSample> arcs;
+    std::vector<ValueSample> parts;
+    std::array<std::vector<ValueSample>, 2> leaves;
+  };
+
+  std::vector<OfSite> sites;
+  /// By the sites of the send and the receive.
+  std::map<std::pair<std::size_t, std::size_t>, MatchSamples> matches;
+  decltype(Guesses::paths) paths;
+  bool lacks_paths = false;
   std::vector<WaitSample> waits;
 };
 

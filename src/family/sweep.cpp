@@ -41,11 +41,15 @@ Result sweep(const Family& family, RankRange sizes, const CheckOptions& options)
   std::vector<Finding> warnings;
   Result result;
   for (std::int32_t ranks = sizes.least; ranks <= sizes.most; ++ranks) {
+    if (!family.has_size(ranks)) continue;
     result = check_size(family, ranks, options_at(ranks, options));
     if (result.verdict == Verdict::unknown) result.reason = fmt::format("at n = {}, {}", ranks, result.reason);
     if (result.verdict != Verdict::proved) return result;
     keep_new_warnings(result.findings, warnings);
   }
+  if (!result.subject)
+    throw InputError(fmt::format("--sizes holds none of the family's sizes, {}", family.sizes_text()));
+  if (!family.sizes.empty()) result.assumptions.push_back(family.sizes_text());
   result.findings = std::move(warnings);
   result.bounds.ranks = sizes;
   if (!family.root.is_constant()) result.subject->root.reset();

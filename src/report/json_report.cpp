@@ -84,6 +84,7 @@ void write_subject(JsonWriter& json, const Result& result) {
   json.field("root", subject.root);
   if (subject.min_ranks) {
     json.field("min_ranks", subject.min_ranks);
+    if (!subject.size_condition.empty()) json.field("sizes", subject.size_condition);
     json.field("ranks", result.failing_ranks());
   } else if (!result.bounds.ranks) {
     json.field("ranks", subject.ranks);

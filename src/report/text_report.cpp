@@ -34,7 +34,10 @@ std::string subject_text(const Subject& subject, const Bounds& bounds) {
   for (const Placement placement : subject.placements) placements.emplace_back(placement_names[placement]);
   if (bounds.ranks)
     return fmt::format("{}, {}; this is a sweep, and no proof for other sizes", what, listed(placements));
-  if (subject.min_ranks) return fmt::format("{}, for every n >= {}, {}", what, *subject.min_ranks, listed(placements));
+  if (subject.min_ranks) {
+    return fmt::format("{}, for every n >= {}{}{}, {}", what, *subject.min_ranks,
+                       subject.size_condition.empty() ? "" : " with ", subject.size_condition, listed(placements));
+  }
   return fmt::format("{}, {}, {}, {}", what, counted(static_cast<std::uint64_t>(subject.ranks), "rank"),
                      counted(subject.steps, "step"), listed(placements));
 }

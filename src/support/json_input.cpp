@@ -109,12 +109,14 @@ void JsonInput::allow_only(const std::vector<std::string_view>& keys) const {
   }
 }
 
-void JsonInput::require_format(std::string_view key) const {
+int JsonInput::require_format(std::string_view key, int latest) const {
   const std::optional<JsonInput> version = find(key);
-  if (!version) reject(fmt::format("lacks the format version \"{}\": 1", key));
-  if (version->number() != 1) {
-    version->reject(fmt::format("is format {}, and this release reads format 1", version->number()));
+  if (!version) reject(fmt::format("lacks the format version \"{}\": {}", key, latest));
+  for (int known = 1; known <= latest; ++known) {
+    if (version->number() == known) return known;
   }
+  version->reject(fmt::format("is format {}, and this release reads format {}{}", version->number(),
+                              latest > 1 ? "1 up to " : "", latest));
 }
 
 void JsonInput::reject(std::string_view why) const {

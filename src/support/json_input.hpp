@@ -50,7 +50,7 @@ class JsonInput {
   void allow_only(std::initializer_list<std::string_view> keys) const { allow_only(std::vector(keys)); }
   void allow_only(const std::vector<std::string_view>& keys) const;
   /// Needs `"key": 1`, the one version of each stored format.
-  void require_format(std::string_view key) const;
+  int require_format(std::string_view key, int latest = 1) const;
 
   std::string path() const;
   /// Where this object, or else the nearest one around it, opens.

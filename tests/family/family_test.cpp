@@ -21,8 +21,7 @@ std::int64_t value_of_expression(const std::string& text) {
 
 bool guard_holds(const std::string& text) {
   const std::vector<std::int64_t> values{5, 2};
-  return std::ranges::all_of(family::parse_guard(text, std::vector<std::string>{"n", "r"}),
-                             [&](const Comparison& comparison) { return comparison.holds(values); });
+  return holds(family::parse_guard(text, std::vector<std::string>{"n", "r"}), values);
 }
 
 std::string family_with_blocks(const std::string& blocks, const std::string& keys = "") {

@@ -23,7 +23,10 @@ struct Places {
       if (effects_of(entry.leaf->type).writes_dst)
         expressions.emplace_back(entry.path + ".dst", &entry.leaf->dst.index);
       for (Dependency& dependency : entry.leaf->after) {
-        for (Expression& turn : dependency.turns) expressions.emplace_back(entry.path + ".after", &turn);
+        for (auto& [from, to] : dependency.turns) {
+          expressions.emplace_back(entry.path + ".after", &from);
+          if (to) expressions.emplace_back(entry.path + ".after", &*to);
+        }
       }
     }
   }

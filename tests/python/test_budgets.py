@@ -44,7 +44,8 @@ def wide(tmp_path):
     ["check"], ["check", "--format", "html"], ["equiv", "FILE"], ["why", "--chunk", "0:o[0]"], ["simulate"],
     ["cost", "--bytes", "1MiB", "--topology", "a100"], ["optimize", "-o", "-"], ["repair", "-o", "-"],
     ["shrink", "-o", "-"]], ids=" ".join)
-def test_every_command_stops_when_time_runs_out(wide, command):
+def test_every_command_stops_when_time_runs_out(tmp_path, command):
+    wide = inputs.wide_copies(tmp_path / "wide.xml", 8)
     outcome = run(command[0], wide, *[wide if word == "FILE" else word for word in command[1:]], "--timeout", "1e-6")
     assert outcome.returncode == 3
     assert "time ran out" in outcome.stdout + outcome.stderr

@@ -32,9 +32,10 @@ std::int64_t Expression::evaluate(std::span<const std::int64_t> variables) const
   if (op() == Op::constant) return number();
   if (op() == Op::variable) return variables[static_cast<std::size_t>(number())];
   const std::int64_t left = operands().front().evaluate(variables);
-  if (op() == Op::modulo) {
-    const std::int64_t remainder = left % variables[variable_n];
-    return remainder < 0 ? remainder + variables[variable_n] : remainder;
+  if (op() == Op::modulo || op() == Op::quotient || op() == Op::remainder) {
+    const std::int64_t divisor = op() == Op::modulo ? variables[variable_n] : number();
+    const bool rounds_up = left % divisor < 0;
+    return op() == Op::quotient ? left / divisor - (rounds_up ? 1 : 0) : left % divisor + (rounds_up ? divisor : 0);
   }
   const std::int64_t right = op() == Op::scale ? number() : operands().back().evaluate(variables);
   if (op() == Op::min || op() == Op::max) return op() == Op::min ? std::min(left, right) : std::max(left, right);
@@ -60,8 +61,9 @@ bool Expression::is_constant() const {
 std::string Expression::text(std::span<const std::string> variable_names) const {
   const auto plain = [&](const Expression& operand) { return operand.text(variable_names); };
   const auto tight = [&](const Expression& operand) {
+    const bool divides = operand.op() == Op::modulo || operand.op() == Op::quotient || operand.op() == Op::remainder;
     const bool is_loose = operand.op() == Op::add || operand.op() == Op::subtract || operand.op() == Op::scale ||
-                          (operand.op() == Op::modulo && op() == Op::scale) || operand.number() < 0;
+                          (divides && op() == Op::scale) || operand.number() < 0;
     return is_loose ? fmt::format("({})", plain(operand)) : plain(operand);
   };
   switch (op()) {
@@ -79,6 +81,9 @@ std::string Expression::text(std::span<const std::string> variable_names) const 
       return number() == -1 ? "-" + tight(operands()[0]) : fmt::format("{}*{}", number(), tight(operands()[0]));
     case Op::modulo:
       return tight(operands()[0]) + "%n";
+    case Op::quotient:
+    case Op::remainder:
+      return fmt::format("{}{}{}", tight(operands()[0]), op() == Op::quotient ? '/' : '%', number());
     default:
       return fmt::format("{}({}, {})", op() == Op::min ? "min" : "max", plain(operands()[0]), plain(operands()[1]));
   }
@@ -95,6 +100,24 @@ bool Comparison::holds(std::span<const std::int64_t> variables) const {
 std::string Comparison::text(std::span<const std::string> variable_names) const {
   constexpr Names<Relation, 4> signs{{"==", "!=", "<", "<="}};
   return fmt::format("{} {} {}", left.text(variable_names), signs[relation], right.text(variable_names));
+}
+
+bool holds(const Guard& guard, std::span<const std::int64_t> variables) {
+  bool all_hold = true;
+  for (const Comparison& comparison : guard) {
+    if (comparison.follows_or && all_hold) return true;
+    all_hold = (all_hold || comparison.follows_or) && comparison.holds(variables);
+  }
+  return all_hold;
+}
+
+std::string guard_text(const Guard& guard, std::span<const std::string> variable_names) {
+  std::string text;
+  for (const Comparison& comparison : guard) {
+    if (!text.empty()) text += comparison.follows_or ? " or " : " and ";
+    text += comparison.text(variable_names);
+  }
+  return text;
 }
 
 }  // namespace chunkproof::inline ir

@@ -1,4 +1,5 @@
-// Integer expressions in the rank count, the rank and loop variables. They are linear apart from `% n`, min and max.
+// Integer expressions in the rank count, the rank and loop variables. They are linear apart from `% n`, division by
+// a constant, min and max.
 #pragma once
 
 #include <cstdint>
@@ -17,8 +18,9 @@ constexpr std::size_t first_loop_variable = 2;
 /// An immutable tree that is cheap to copy.
 class Expression {
  public:
-  /// `scale` multiplies its one operand by number(), and `modulo` takes its one operand modulo n.
-  enum class Op : std::uint8_t { constant, variable, add, subtract, scale, modulo, min, max };
+  /// `scale` multiplies its one operand by number(), and `modulo` takes its one operand modulo n. `quotient` and
+  /// `remainder` divide theirs by number(), which is positive, and round down.
+  enum class Op : std::uint8_t { constant, variable, add, subtract, scale, modulo, quotient, remainder, min, max };
 
   Expression() : Expression(Op::constant, 0, {}) {}
   Expression(Op op, std::int64_t number, std::vector<Expression> operands);
@@ -26,7 +28,7 @@ class Expression {
   static Expression variable(std::size_t index) { return {Op::variable, static_cast<std::int64_t>(index), {}}; }
 
   Op op() const;
-  /// A constant's value, a variable's index or a scale's factor.
+  /// A constant's value, a variable's index, a factor or a divisor.
   std::int64_t number() const;
   const std::vector<Expression>& operands() const;
   /// The same for copies of one expression.
@@ -50,9 +52,17 @@ struct Comparison {
   Expression left;
   Relation relation = Relation::equal;
   Expression right;
+  /// In a guard: `or` stands before it, and not `and`.
+  bool follows_or = false;
 
   bool holds(std::span<const std::int64_t> variables) const;
   std::string text(std::span<const std::string> variable_names) const;
 };
+
+/// `and` binds more tightly than `or`. An empty guard holds.
+using Guard = std::vector<Comparison>;
+
+bool holds(const Guard& guard, std::span<const std::int64_t> variables);
+std::string guard_text(const Guard& guard, std::span<const std::string> variable_names);
 
 }  // namespace chunkproof::inline ir

@@ -21,13 +21,13 @@ struct Loop {
 };
 
 /// An entry of a list of blocks or steps: one leaf or a list of further entries, taken for each turn of `loop`
-/// in which all of `guard` holds. The guard and the content see the loop's variable.
+/// in which `guard` holds. The guard and the content see the loop's variable.
 template <class Leaf>
 struct Entry {
   /// In the file, such as $.blocks[0].steps[1].
   std::string path;
   std::optional<Loop> loop;
-  std::vector<Comparison> guard;
+  Guard guard;
   std::optional<Leaf> leaf;
   std::vector<Entry> body;
 };
@@ -37,11 +37,17 @@ struct ChunkExpression {
   Expression index;
 };
 
-/// A wait for the step of the same rank that has this name and these values of its loop variables, outermost
+/// A wait for the steps of the same rank that have this name and these values of their loop variables, outermost
 /// first. Where no such step exists, there is no wait.
 struct Dependency {
+  /// One value, or an inclusive range.
+  struct Turns {
+    Expression from;
+    std::optional<Expression> to;
+  };
+
   std::string name;
-  std::vector<Expression> turns;
+  std::vector<Turns> turns;
 };
 
 struct FamilyStep {
@@ -69,13 +75,17 @@ struct Family {
   Placement placement = Placement::in_place;
   Protocol protocol = Protocol::simple;
   std::int32_t min_ranks = 2;
-  /// These three mention only n. `chunks` is one replica's nchunksperloop.
+  /// These four mention only n. `chunks` is one replica's nchunksperloop.
+  Guard sizes;
   Expression root;
   Expression chunks;
   Expression scratch;
   /// Replica j uses chunk c*replicas+j for the family's chunk c, and channels of its own.
   std::int32_t replicas = 1;
   std::vector<Entry<FamilyBlock>> blocks;
+
+  bool has_size(std::int64_t ranks) const { return ranks >= min_ranks && holds(sizes, {&ranks, 1}); }
+  std::string sizes_text() const { return guard_text(sizes, std::vector<std::string>{"n"}); }
 };
 
 }  // namespace chunkproof::inline ir

@@ -1,7 +1,10 @@
 // Guesses at why a family is right. Nothing trusts them: a wrong one makes an obligation fail.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <map>
+#include <set>
 #include <vector>
 
 #include "ir/family/expression.hpp"
@@ -9,13 +12,43 @@
 namespace chunkproof::inline ir {
 
 /// Input chunk `chunk`, summed over `length` ranks that follow one another around the ring from `start`.
+///
+/// Where uses are counted, `length` is 1, n or `part_of_sum`. For the last two, `start` tells apart the sums of one
+/// chunk.
 struct ArcGuess {
+  static constexpr std::int64_t part_of_sum = -1;
+
   /// Empty in the last case of a list.
-  std::vector<Comparison> when;
+  Guard when;
   Expression chunk;
   Expression start;
   Expression length;
 };
+
+/// The first case that applies. Empty where there is no guess.
+using ValueGuess = std::vector<ArcGuess>;
+
+/// Steps of two sites meet in their FIFO if all of `when` holds, with the send's variables on the left of each
+/// comparison and the receive's on the right.
+struct MatchGuess {
+  std::size_t send = 0;
+  std::size_t receive = 0;
+  std::vector<Comparison> when;
+};
+
+/// A wait of a step of one site for a step of another.
+struct HopGuess {
+  bool is_message = false;
+  std::size_t waiter = 0;
+  std::size_t awaited = 0;
+  /// It goes on to any earlier step of the awaited site on that rank.
+  bool repeats = false;
+
+  auto operator<=>(const HopGuess&) const = default;
+};
+
+/// From a step back to an earlier one, with program order before, between and after the hops.
+using PathGuess = std::vector<HopGuess>;
 
 /// A step of one size's schedule.
 struct StepSample {
@@ -27,15 +60,31 @@ struct StepSample {
 struct WaitSample {
   StepSample earlier;
   StepSample later;
+  /// If not 0, it waits for a free slot, in a FIFO that has this many.
+  std::int32_t slots = 0;
 };
 
+/// Most families need no more slots than this, and a proof for fewer slots is simpler and holds for more.
+constexpr std::int32_t few_slots = 2;
+
 struct Guesses {
-  /// For each step site, what it computes: the first case that applies. Empty where there is no guess.
-  std::vector<std::vector<ArcGuess>> results;
-  /// For each step site, the terms of which its clock may be a combination. A clock grows along every wait.
+  /// Whether sums are proved by counting the uses of their parts, and not as arcs.
+  bool counts_uses = false;
+  /// For each step site, what it computes.
+  std::vector<ValueGuess> results;
+  /// Where uses are counted, for each operand of each step site: the rank whose input it brings into a sum, as an arc
+  /// of length 1. Operands come in the order src, dst, message.
+  std::vector<std::array<ValueGuess, 2>> leaves;
+  std::vector<MatchGuess> matches;
+  /// By the sites of the earlier and the later of two conflicting steps.
+  std::map<std::pair<std::size_t, std::size_t>, std::set<PathGuess>> paths;
+  /// For each step site, the terms of which the parts of its clock may be combinations.
   std::vector<std::vector<Expression>> clock_terms;
   std::vector<WaitSample> waits;
 };
+
+/// For each step site, a tuple that grows lexicographically along every wait. All have one length.
+using Clocks = std::vector<std::vector<Expression>>;
 
 /// The sum of `terms` times `factors`, spelled as a person would.
 Expression combination(const std::vector<Expression>& terms, const std::vector<std::int64_t>& factors);

@@ -11,7 +11,7 @@ namespace chunkproof::inline ir {
 /// One entry on the way down to a block or step.
 struct Level {
   const Loop* loop = nullptr;
-  const std::vector<Comparison>* guard = nullptr;
+  const Guard* guard = nullptr;
   /// Among its siblings.
   std::size_t position = 0;
 };
@@ -35,8 +35,7 @@ struct StepSite : Site {
 
 class Sites {
  public:
-  /// Keeps one replica. A short, fixed loop of steps around or inside another is written out turn by turn, which
-  /// keeps the position of a message linear.
+  /// Keeps one replica.
   explicit Sites(Family family);
   Sites(const Sites&) = delete;
   Sites& operator=(const Sites&) = delete;
@@ -51,7 +50,7 @@ class Sites {
   std::vector<StepSite> steps_;
 };
 
-/// The parts of `expression` that are not linear: each `% n`, min and max, inner ones first.
+/// The parts of `expression` that are not linear: each remainder, quotient, min and max, inner ones first.
 void collect_nonlinear_parts(const Expression& expression, std::vector<Expression>& parts);
 
 /// The bounds and guards that decide where a site has instances.

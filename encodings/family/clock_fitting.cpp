@@ -1,0 +1,145 @@
+#include "encodings/family/clock_fitting.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "encodings/formula.hpp"
+#include "support/time_limit.hpp"
+
+namespace chunkproof::encodings::family {
+namespace {
+
+constexpr int most_parts = 6;
+constexpr int most_candidates = 60;
+constexpr unsigned effort_for_factors = 2'000'000;
+
+}  // namespace
+
+std::int64_t ClockFitter::Wait::growth(const Factors& factors) const {
+  return std::inner_product(after.begin(), after.end(), factors[later].begin(), std::int64_t{0}) -
+         std::inner_product(before.begin(), before.end(), factors[earlier].begin(), std::int64_t{0});
+}
+
+void ClockFitter::add(const WaitSample& wait) {
+  const auto values_of = [&](const StepSample& step) {
+    constexpr std::int64_t largest = std::int64_t{1} << 32;
+    Numbers values;
+    for (const Expression& term : terms_[step.site])
+      values.push_back(std::clamp(term.evaluate(step.variables), -largest, largest));
+    return values;
+  };
+  waits_.push_back({wait.earlier.site, wait.later.site, values_of(wait.earlier), values_of(wait.later)});
+}
+
+std::optional<Clocks> ClockFitter::fit() {
+  SiteList sites(terms_.size());
+  std::iota(sites.begin(), sites.end(), 0);
+  Waits all;
+  for (Wait& wait : waits_) all.push_back(&wait);
+  Clocks clocks(terms_.size());
+  if (!order(sites, all, 0, clocks)) return std::nullopt;
+  std::size_t longest = 1;
+  for (const std::vector<Expression>& clock : clocks) longest = std::max(longest, clock.size());
+  for (std::vector<Expression>& clock : clocks) clock.resize(longest);
+  return clocks;
+}
+
+bool ClockFitter::order(const SiteList& sites, const Waits& waits, int depth, Clocks& clocks) const {
+  std::vector<std::set<std::size_t>> past(terms_.size());
+  for (const std::size_t site : sites) past[site].insert(site);
+  for (const Wait* wait : waits) past[wait->later].insert(wait->earlier);
+  for (const std::size_t middle : sites) {
+    for (const std::size_t site : sites) {
+      if (site != middle && past[site].contains(middle)) past[site].insert(past[middle].begin(), past[middle].end());
+    }
+  }
+  // Sites lie on one cycle exactly if they have one past.
+  std::map<std::set<std::size_t>, SiteList> cycles;
+  for (const std::size_t site : sites) cycles[past[site]].push_back(site);
+  for (const auto& [before, members] : cycles) {
+    for (const std::size_t site : members) {
+      if (cycles.size() > 1) clocks[site].push_back(Expression::constant(std::ssize(before) - 1));
+    }
+    Waits inside = waits;
+    std::erase_if(inside, [&, &own = members](const Wait* wait) {
+      return !std::ranges::binary_search(own, wait->earlier) || !std::ranges::binary_search(own, wait->later);
+    });
+    if (!inside.empty() && !order_cycle(members, std::move(inside), depth, clocks)) return false;
+  }
+  return true;
+}
+
+bool ClockFitter::order_cycle(const SiteList& sites, Waits waits, int depth, Clocks& clocks) const {
+  if (depth == most_parts) return false;
+  for (const std::int64_t limit : clock_factor_limits) {
+    const std::optional<Factors> factors = fit_part(sites, waits, limit);
+    if (!factors) continue;
+    for (const std::size_t site : sites) clocks[site].push_back(combination(terms_[site], (*factors)[site]));
+    std::erase_if(waits, [&](const Wait* wait) { return wait->growth(*factors) > 0; });
+    return waits.empty() || order(sites, waits, depth + 1, clocks);
+  }
+  return false;
+}
+
+std::optional<ClockFitter::Factors> ClockFitter::fit_part(const SiteList& sites, const Waits& waits,
+                                                          std::int64_t limit) const {
+  // The last of each kind is from the largest size.
+  std::map<std::pair<std::size_t, std::size_t>, Wait*> worst;
+  for (Wait* wait : waits) worst[{wait->earlier, wait->later}] = wait;
+  for (int candidate = 0; candidate < most_candidates; ++candidate) {
+    for (const auto& [ends, wait] : std::exchange(worst, {})) wait->is_learnt = true;
+    std::optional<Factors> factors = fit_learnt(sites, waits, limit);
+    if (!factors) break;
+    for (Wait* wait : waits) {
+      if (wait->growth(*factors) >= 0) continue;
+      Wait*& known = worst.try_emplace({wait->earlier, wait->later}, wait).first->second;
+      if (wait->growth(*factors) < known->growth(*factors)) known = wait;
+    }
+    if (worst.empty()) return factors;
+  }
+  return std::nullopt;
+}
+
+std::optional<ClockFitter::Factors> ClockFitter::fit_learnt(const SiteList& sites, const Waits& waits,
+                                                            std::int64_t limit) const {
+  const SolverCall call;
+  Formula formula(Formula::Logic::integers, call, effort_for_factors);
+  z3::context& context = formula.context();
+  std::vector<std::vector<z3::expr>> unknowns(terms_.size());
+  for (const std::size_t site : sites) {
+    unknowns[site] = formula.integers(fmt::format("factor{}_", site), terms_[site].size());
+    for (std::size_t term = 0; term < terms_[site].size(); ++term) {
+      const z3::expr most = context.int_val(terms_[site][term].is_constant() ? limit * scale_ : limit);
+      formula.require(-most <= unknowns[site][term] && unknowns[site][term] <= most);
+    }
+  }
+  const auto clock = [&](std::size_t site, const Numbers& values) {
+    z3::expr_vector parts(context);
+    for (std::size_t term = 0; term < values.size(); ++term)
+      parts.push_back(context.int_val(values[term]) * unknowns[site][term]);
+    return z3::sum(parts);
+  };
+  std::vector<z3::expr> unmet;
+  for (const Wait* wait : waits) {
+    if (!wait->is_learnt) continue;
+    const z3::expr growth = clock(wait->later, wait->after) - clock(wait->earlier, wait->before);
+    formula.require(growth >= 0);
+    unmet.push_back(growth >= 1);
+  }
+  std::optional<Factors> best;
+  while (!unmet.empty()) {
+    formula.require(formula.any_of(unmet));
+    if (formula.check() != Status::sat) break;
+    const z3::model model = formula.model();
+    best.emplace(terms_.size());
+    for (const std::size_t site : sites) {
+      for (const z3::expr& factor : unknowns[site])
+        (*best)[site].push_back(model.eval(factor, true).get_numeral_int64());
+    }
+    for (const z3::expr& grows : std::exchange(unmet, {}))
+      model.eval(grows, true).is_true() ? formula.require(grows) : unmet.push_back(grows);
+  }
+  return best;
+}
+
+}  // namespace chunkproof::encodings::family

@@ -1,0 +1,53 @@
+// Clocks that grow along some sampled waits. They are guesses.
+//
+// This is Feautrier's multi-dimensional schedule. Sites that do not wait for each other in a cycle are told apart by a
+// constant. Within a cycle, Z3 picks a combination of each site's terms that falls along no wait and grows along as
+// many as it can, and the next parts of the clock see to the others.
+#pragma once
+
+#include <optional>
+
+#include "ir/family/guesses.hpp"
+
+namespace chunkproof::encodings::family {
+
+class ClockFitter {
+ public:
+  /// A constant in a clock may be `scale` times as large as another factor.
+  ClockFitter(const std::vector<std::vector<Expression>>& terms, std::int64_t scale) : terms_(terms), scale_(scale) {}
+
+  void add(const WaitSample& wait);
+  std::optional<Clocks> fit();
+
+ private:
+  using Numbers = std::vector<std::int64_t>;
+  /// For each site.
+  using Factors = std::vector<Numbers>;
+
+  struct Wait {
+    std::size_t earlier = 0;
+    std::size_t later = 0;
+    /// The values of the two sites' terms.
+    Numbers before;
+    Numbers after;
+    /// Z3 sees only the few that some candidate has missed.
+    bool is_learnt = false;
+
+    std::int64_t growth(const Factors& factors) const;
+  };
+  using Waits = std::vector<Wait*>;
+  using SiteList = std::vector<std::size_t>;
+
+  bool order(const SiteList& sites, const Waits& waits, int depth, Clocks& clocks) const;
+  bool order_cycle(const SiteList& sites, Waits waits, int depth, Clocks& clocks) const;
+  std::optional<Factors> fit_part(const SiteList& sites, const Waits& waits, std::int64_t limit) const;
+  std::optional<Factors> fit_learnt(const SiteList& sites, const Waits& waits, std::int64_t limit) const;
+
+  const std::vector<std::vector<Expression>>& terms_;
+  std::int64_t scale_;
+  std::vector<Wait> waits_;
+};
+
+constexpr std::array<std::int64_t, 3> clock_factor_limits{2, 8, 32};
+
+}  // namespace chunkproof::encodings::family

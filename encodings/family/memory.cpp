@@ -1,0 +1,48 @@
+#include "encodings/family/memory.hpp"
+
+namespace chunkproof::encodings::family {
+
+Tuple Memory::time(const Instance& step) {
+  Tuple time;
+  for (const Expression& part : clocks_[step.site->index]) time.push_back(terms_.value(part, step.variables));
+  return time;
+}
+
+std::vector<const ChunkExpression*> Memory::loads_of(const StepSite& site) {
+  std::vector<const ChunkExpression*> loads;
+  if (effects_of(site.step->type).reads_src) loads.push_back(&site.step->src);
+  if (effects_of(site.step->type).reads_dst) loads.push_back(&site.step->dst);
+  return loads;
+}
+
+std::vector<const StepSite*> Memory::writers_of(Buffer storage) const {
+  std::vector<const StepSite*> writers;
+  for (const StepSite& site : terms_.sites().steps()) {
+    if (effects_of(site.step->type).writes_dst && terms_.storage_of(site.step->dst.buffer) == storage)
+      writers.push_back(&site);
+  }
+  return writers;
+}
+
+z3::expr Memory::copies_onto_itself(const Instance& step) {
+  const FamilyStep& copy = step.step();
+  if (copy.type != StepType::cpy || terms_.storage_of(copy.src.buffer) != terms_.storage_of(copy.dst.buffer))
+    return terms_.truth(false);
+  return terms_.cell(step, copy.src).index == terms_.cell(step, copy.dst).index;
+}
+
+z3::expr Memory::writes(const Instance& step, const Cell& cell) {
+  return terms_.exists(step) && terms_.cell(step, step.step().dst).index == cell.index && !copies_onto_itself(step);
+}
+
+z3::expr Memory::is_unwritten(const Cell& cell, const z3::expr& rank, const Interval& interval) {
+  std::vector<z3::expr> facts;
+  for (const StepSite* site : writers_of(cell.storage)) {
+    z3::expr_vector bound(terms_.formula().context());
+    const Instance writer = terms_.on_rank(*site, rank, &bound);
+    facts.push_back(Terms::none(bound, writes(writer, cell) && interval(time(writer))));
+  }
+  return terms_.formula().all_of(facts);
+}
+
+}  // namespace chunkproof::encodings::family

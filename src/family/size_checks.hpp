@@ -1,0 +1,45 @@
+// The sizes of a family that are checked one by one on the way to a proof, or in place of one.
+#pragma once
+
+#include "core/options.hpp"
+#include "ir/family/family.hpp"
+
+namespace chunkproof::family {
+
+/// Each check gives the result of a size that fails, or nothing. It throws Undecided for any other verdict.
+class SizeChecks {
+ public:
+  SizeChecks(const Family& family, const CheckOptions& options) : family_(family), options_(options) {
+    count_as_right(family.min_ranks);
+  }
+
+  /// The smallest size that is not known to be right. Past the limit on ranks if there is none up to there.
+  std::int32_t next() const { return next_; }
+  std::optional<Result> check_next();
+  void count_as_right(std::int64_t below);
+
+  /// Within a fixed budget of work: the next sizes, and then ever larger ones.
+  std::optional<Result> search();
+
+  /// "n = 2..90, 136 and 205". Empty if none is known to be right.
+  std::string right_sizes() const;
+
+  /// The first of each kind.
+  std::vector<Finding> warnings;
+  std::vector<std::string> assumptions;
+  bool asked_z3 = false;
+
+ private:
+  std::int32_t size_from(std::int64_t ranks) const;
+  std::optional<Result> check(std::int32_t ranks);
+  /// Takes the work of a size from `budget`, if that has enough.
+  bool affords(std::int32_t ranks, std::int64_t& budget) const;
+  Result narrow_down(std::int32_t right, std::int32_t wrong, Result refutation);
+
+  const Family& family_;
+  const CheckOptions& options_;
+  std::int32_t next_ = 0;
+  std::vector<std::int32_t> larger_;
+};
+
+}  // namespace chunkproof::family

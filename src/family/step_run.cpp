@@ -1,0 +1,128 @@
+#include "family/step_run.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "family/instantiate.hpp"
+#include "formats/msccl/lowering.hpp"
+#include "formats/msccl/runtime.hpp"
+#include "support/error.hpp"
+#include "support/time_limit.hpp"
+
+namespace chunkproof::family {
+namespace {
+
+std::vector<std::size_t> order_of(const std::vector<StepRun::Step>& steps) {
+  std::vector<std::size_t> order;
+  std::vector<bool> is_seen(steps.size());
+  std::vector<std::size_t> path;
+  const auto enter = [&](std::size_t step) {
+    if (is_seen[step]) return false;
+    is_seen[step] = true;
+    path.push_back(step);
+    return true;
+  };
+  for (std::size_t first = 0; first < steps.size(); ++first) {
+    for (enter(first); !path.empty();) {
+      const std::size_t last = path.back();
+      const StepRun::Step& step = steps[last];
+      if ((last > step.block && enter(last - 1)) || (step.sender && enter(*step.sender)) ||
+          std::ranges::any_of(step.awaited, enter))
+        continue;
+      order.push_back(last);
+      path.pop_back();
+    }
+  }
+  return order;
+}
+
+/// Follows the cells along the run.
+class CellHistory {
+ public:
+  CellHistory(StepRun& run, const Layout& layout) : run_(run), layout_(layout), cells_(layout.cell_count()) {}
+
+  void perform(std::size_t index, const msccl::Step& written) {
+    StepRun::Step& step = run_.steps[index];
+    const Effects effects = written.effects();
+    const Rank rank(step.sample.variables[variable_r]);
+    if (effects.reads_src) read(index, layout_.cell(rank, written.src));
+    if (effects.reads_dst) read(index, layout_.cell(rank, written.dst));
+    if (step.sender) step.operands.push_back({step.sender});
+    if (!effects.writes_dst) return;
+    const CellId target = layout_.cell(rank, written.dst);
+    step.copies_onto_itself = written.type == StepType::cpy && layout_.cell(rank, written.src) == target;
+    if (step.copies_onto_itself) return;
+    Uses& uses = cells_[target.index()];
+    if (uses.writer) note({*uses.writer, index, true, true});
+    for (const std::size_t reader : std::exchange(uses.readers, {})) note({reader, index, false, true});
+    uses.writer = index;
+  }
+
+ private:
+  struct Uses {
+    std::optional<std::size_t> writer;
+    std::vector<std::size_t> readers;
+  };
+
+  void read(std::size_t index, CellId cell) {
+    Uses& uses = cells_[cell.index()];
+    run_.steps[index].operands.push_back({uses.writer, layout_.initial_content(cell).value_or(InputChunk())});
+    if (uses.writer) note({*uses.writer, index, true, false});
+    uses.readers.push_back(index);
+  }
+
+  void note(StepRun::Conflict conflict) {
+    if (run_.steps[conflict.earlier].block != run_.steps[conflict.later].block) run_.conflicts.push_back(conflict);
+  }
+
+  StepRun& run_;
+  const Layout& layout_;
+  std::vector<Uses> cells_;
+};
+
+}  // namespace
+
+StepRun::StepRun(const Sites& sites, std::int32_t ranks) {
+  const Family& family = sites.family();
+  std::map<const FamilyStep*, std::size_t> site_of;
+  for (const StepSite& site : sites.steps()) site_of[site.step] = site.index;
+  std::vector<const msccl::Step*> written;
+  const msccl::Schedule schedule =
+      instantiate(family, ranks, [&](StepRef /*ref*/, const FamilyStep& step, std::span<const std::int64_t> variables) {
+        steps.push_back({{site_of.at(&step), {variables.begin(), variables.end()}}});
+      });
+  Findings none;
+  const std::optional<msccl::Wiring> wiring = wire(schedule, none);
+  ensure(wiring.has_value(), "only sizes that are proved are sampled");
+
+  // A nop counts as part of the step that it stands before.
+  std::vector<std::size_t> number_of;
+  std::size_t block = 0;
+  for_each_step(schedule, [&](StepRef ref, const msccl::Step& step) {
+    if (ref.step == 0) block = written.size();
+    number_of.push_back(written.size());
+    if (step.type == StepType::nop) return;
+    steps[written.size()].block = block;
+    written.push_back(&step);
+  });
+  for (std::size_t index = 0; index < number_of.size(); ++index) {
+    Step& step = steps[number_of[index]];
+    if (const auto sender = wiring->sender[index]) step.sender = number_of[sender->index()];
+    if (const auto awaited = wiring->awaited[index]) step.awaited.push_back(number_of[awaited->index()]);
+  }
+  for (const std::vector<msccl::Wiring::Message>& connection : wiring->connections) {
+    fifos.emplace_back();
+    for (const auto [send, receive] : connection) fifos.back().push_back(number_of[receive.index()]);
+  }
+
+  order = order_of(steps);
+  const Rank root(value_at(family.root, ranks));
+  const Layout layout = msccl::layout_of(schedule, buffer_sizes(schedule, family.collective, root), family.placement);
+  CellHistory history(*this, layout);
+  for (const std::size_t index : order) {
+    tick();
+    history.perform(index, *written[index]);
+  }
+}
+
+}  // namespace chunkproof::family

@@ -1,0 +1,48 @@
+// One run of a family at a size that is known to be right, step by step. Only guesses come from it.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/layout.hpp"
+#include "ir/family/guesses.hpp"
+#include "ir/family/sites.hpp"
+
+namespace chunkproof::family {
+
+struct StepRun {
+  struct Operand {
+    /// Nothing for what a cell holds at launch.
+    std::optional<std::size_t> source;
+    InputChunk input;
+  };
+
+  struct Step {
+    StepSample sample;
+    /// The first step of its block, whose steps follow one another in `steps`.
+    std::size_t block = 0;
+    std::optional<std::size_t> sender;
+    std::vector<std::size_t> awaited;
+    /// In the order src, dst, message.
+    std::vector<Operand> operands;
+    bool copies_onto_itself = false;
+  };
+
+  /// Two uses of a cell by different blocks, with no write between them.
+  struct Conflict {
+    std::size_t earlier = 0;
+    std::size_t later = 0;
+    bool earlier_writes = false;
+    bool later_writes = false;
+  };
+
+  StepRun(const Sites& sites, std::int32_t ranks);
+
+  std::vector<Step> steps;
+  std::vector<std::size_t> order;
+  /// The receives of each FIFO.
+  std::vector<std::vector<std::size_t>> fifos;
+  std::vector<Conflict> conflicts;
+};
+
+}  // namespace chunkproof::family
