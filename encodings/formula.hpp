@@ -19,7 +19,7 @@ namespace chunkproof::encodings {
 class Formula {
  public:
   /// `differences` are integers that are only compared with one another.
-  enum class Logic : std::uint8_t { booleans, integers, quantified, differences };
+  enum class Logic : std::uint8_t { booleans, integers, quantified, differences, small_integers };
 
   /// A used context is quicker, but which model Z3 picks then depends on the queries before.
   enum class Context : std::uint8_t { used, fresh };

@@ -11,7 +11,7 @@ namespace {
 
 constexpr int most_parts = 6;
 constexpr int most_candidates = 60;
-constexpr unsigned effort_for_factors = 2'000'000;
+constexpr unsigned effort_for_factors = 300'000;
 
 }  // namespace
 
@@ -69,11 +69,26 @@ bool ClockFitter::order(const SiteList& sites, const Waits& waits, int depth, Cl
   return true;
 }
 
+void ClockFitter::drop_common_terms(const SiteList& sites, Factors& factors) const {
+  for (const bool is_n : {false, true}) {
+    std::optional<std::int64_t> common;
+    for (const std::size_t site : sites) {
+      const auto term = std::ranges::find_if(terms_[site], [&](const Expression& one) {
+        return is_n ? one.op() == Expression::Op::variable && one.mentions(variable_n) : one.is_constant();
+      });
+      std::int64_t& factor = factors[site][static_cast<std::size_t>(term - terms_[site].begin())];
+      common = common.value_or(factor);
+      factor -= *common;
+    }
+  }
+}
+
 bool ClockFitter::order_cycle(const SiteList& sites, Waits waits, int depth, Clocks& clocks) const {
   if (depth == most_parts) return false;
   for (const std::int64_t limit : clock_factor_limits) {
-    const std::optional<Factors> factors = fit_part(sites, waits, limit);
+    std::optional<Factors> factors = fit_part(sites, waits, limit);
     if (!factors) continue;
+    drop_common_terms(sites, *factors);
     for (const std::size_t site : sites) clocks[site].push_back(combination(terms_[site], (*factors)[site]));
     std::erase_if(waits, [&](const Wait* wait) { return wait->growth(*factors) > 0; });
     return waits.empty() || order(sites, waits, depth + 1, clocks);
@@ -103,7 +118,7 @@ std::optional<ClockFitter::Factors> ClockFitter::fit_part(const SiteList& sites,
 std::optional<ClockFitter::Factors> ClockFitter::fit_learnt(const SiteList& sites, const Waits& waits,
                                                             std::int64_t limit) const {
   const SolverCall call;
-  Formula formula(Formula::Logic::integers, call, effort_for_factors);
+  Formula formula(Formula::Logic::small_integers, call, effort_for_factors);
   z3::context& context = formula.context();
   std::vector<std::vector<z3::expr>> unknowns(terms_.size());
   for (const std::size_t site : sites) {

@@ -39,6 +39,8 @@ class ClockFitter {
   using SiteList = std::vector<std::size_t>;
 
   bool order(const SiteList& sites, const Waits& waits, int depth, Clocks& clocks) const;
+  /// The same constant, or multiple of n, in all clocks only clutters them.
+  void drop_common_terms(const SiteList& sites, Factors& factors) const;
   bool order_cycle(const SiteList& sites, Waits waits, int depth, Clocks& clocks) const;
   std::optional<Factors> fit_part(const SiteList& sites, const Waits& waits, std::int64_t limit) const;
   std::optional<Factors> fit_learnt(const SiteList& sites, const Waits& waits, std::int64_t limit) const;

@@ -30,12 +30,7 @@ std::optional<std::int64_t> Proof::find_breach(const char* name, const std::stri
   if (gap_) formula.require(terms.n() < terms.number(gap_->ranks));
   if (to) formula.require(terms.n() <= terms.number(*to));
   formula.require(breach(terms));
-  const auto began = std::chrono::steady_clock::now();
   const Status status = formula.check();
-  if (getenv("FAMILY"))
-    fprintf(stderr, "%6.3f %d %s %.110s\n",
-            std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count(), int(status), name,
-            statement.c_str());
   if (status == Status::unknown) throw TooHard(statement + " (too hard for Z3)");
   if (status == Status::unsat) {
     if (!script.empty()) sink_(name, script);

@@ -17,7 +17,7 @@ void subtract_multiple(Row& row, const Row& pivot_row, std::size_t column) {
 
 /// Gaussian elimination. Where the points leave a choice, earlier terms are used. Rounding can only lose a fit,
 /// since the result is tried exactly.
-std::optional<Expression> fit_combination(const std::vector<Point>& points, const std::vector<Expression>& terms) {
+std::optional<Expression> fit_in_order(const std::vector<Point>& points, const std::vector<Expression>& terms) {
   std::vector<Row> pivots(terms.size());
   for (const Point& point : points) {
     Row row;
@@ -44,6 +44,14 @@ std::optional<Expression> fit_combination(const std::vector<Point>& points, cons
   const Expression result = combination(terms, factors);
   const auto agrees = [&](const Point& point) { return result.evaluate(point.variables) == point.value; };
   return std::ranges::all_of(points, agrees) ? std::optional(result) : std::nullopt;
+}
+
+/// Where one term is a multiple of another, only one of the two may have a whole factor.
+std::optional<Expression> fit_combination(const std::vector<Point>& points, const std::vector<Expression>& terms) {
+  if (std::optional<Expression> fitted = fit_in_order(points, terms)) return fitted;
+  std::vector<Expression> others = terms;
+  std::reverse(others.begin() + 1, others.end());
+  return fit_in_order(points, others);
 }
 
 /// Counts through 0, 1, -1, 2, -2 in each place. False once every choice has been seen.
@@ -95,6 +103,7 @@ std::vector<Expression> linear_terms(std::size_t variable_count) {
 
 std::optional<Expression> fit(const std::vector<Point>& points, const std::vector<Expression>& extra_terms) {
   constexpr std::int64_t widest_stride = 4;
+  if (auto simple = fit_in_order(points, {Expression::constant(1), Expression::variable(variable_n)})) return simple;
   std::vector<Expression> terms = linear_terms(points.front().variables.size());
   if (std::optional<Expression> linear = fit_combination(points, terms)) return linear;
   for (std::int64_t stride = 1; stride <= widest_stride; ++stride) {

@@ -38,7 +38,7 @@ std::vector<Expression> timing_expressions(const Family& family, const StepSite&
 
 class ResultGuesser {
  public:
-  ResultGuesser(const Sites& sites, const StepSite& site) {
+  ResultGuesser(const Sites& sites, const StepSite& site, bool counts_uses) : counts_uses_(counts_uses) {
     std::vector<Expression> expressions = timing_expressions(sites.family(), site);
     if (effects_of(site.step->type).reads_src) expressions.push_back(site.step->src.index);
     if (effects_of(site.step->type).writes_dst) expressions.push_back(site.step->dst.index);
@@ -109,7 +109,9 @@ class ResultGuesser {
     const auto shared =
         static_cast<std::size_t>(std::ranges::mismatch(other.variables, site.variables).in1 - other.variables.begin());
     for (const Level& level : other.levels) {
-      for (const Comparison& test : *level.guard) {
+      Guard tests = *level.guard;
+      if (level.loop != nullptr) tests.push_back({level.loop->from, Relation::at_most, level.loop->to});
+      for (const Comparison& test : tests) {
         const Expression both(Op::add, 0, {test.left, test.right});
         bool is_foreign = std::ranges::count(nonlinear_parts({both}, other), Op::modulo, &Expression::op) > 0;
         for (std::size_t variable = shared; variable < other.variables.size(); ++variable)
@@ -128,6 +130,10 @@ class ResultGuesser {
       }
       return points.empty() ? Expression() : fit(points, extra_terms_);
     };
+    // There a length only tells the kinds of value apart, and each case has one kind.
+    const auto kind_of = [](const ValueSample* sample) { return std::min<std::int64_t>(sample->label.length, 2); };
+    if (counts_uses_ && std::ranges::count(samples, kind_of(samples.front()), kind_of) != std::ssize(samples))
+      return std::nullopt;
     const std::optional<Expression> length = fit_part(&Label::length);
     const std::optional<Expression> chunk = length ? fit_part(&Label::chunk) : std::nullopt;
     const std::optional<Expression> start = chunk ? fit_part(&Label::start) : std::nullopt;
@@ -150,6 +156,7 @@ class ResultGuesser {
     return best;
   }
 
+  bool counts_uses_;
   std::vector<Expression> extra_terms_;
   std::vector<Comparison> splits_;
   std::set<std::string> guards_;
@@ -159,7 +166,7 @@ class ResultGuesser {
 bool guess_values(const Sites& sites, const Samples& samples, Guesses& guesses) {
   bool is_complete = true;
   for (const StepSite& site : sites.steps()) {
-    const ResultGuesser guesser(sites, site);
+    const ResultGuesser guesser(sites, site, guesses.counts_uses);
     const auto guess_from = [&](const std::vector<ValueSample>& values) {
       ValueGuess cases = guesser.guess(values);
       is_complete = is_complete && (values.empty() || !cases.empty());

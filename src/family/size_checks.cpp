@@ -79,7 +79,8 @@ std::optional<Result> SizeChecks::search() {
   std::int32_t right = next_ - 1;
   for (std::int32_t ranks = next_; affords(ranks, budget); ranks = size_from(std::int64_t{ranks} * 3 / 2)) {
     if (std::optional<Result> refutation = check(ranks)) return narrow_down(right, ranks, std::move(*refutation));
-    larger_.push_back(right = ranks);
+    ranks == next_ ? count_as_right(ranks + 1) : larger_.push_back(ranks);
+    right = ranks;
   }
   return std::nullopt;
 }

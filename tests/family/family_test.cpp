@@ -51,6 +51,44 @@ TEST_CASE("expressions bind as in Python, and a remainder is never negative") {
   CHECK(value_of_expression("min(n-2, 40) + max(r, -3)") == 5);
 }
 
+TEST_CASE("division rounds down") {
+  CHECK(value_of_expression("(r-7)/2") == -3);
+  CHECK(value_of_expression("n//2*2") == 4);
+  CHECK(value_of_expression("2*(n/2)") == 4);
+  CHECK(value_of_expression("(r-7)%3") == 1);
+  CHECK(value_of_expression("(r-3)%n%3") == 1);
+  CHECK(rejection([] { value_of_expression("r/n"); }) == Holds{"other than a positive constant"});
+  CHECK(rejection([] { value_of_expression("r%0"); }) == Holds{"other than a positive constant"});
+}
+
+TEST_CASE("and binds more tightly than or") {
+  CHECK(guard_holds("r == 0 and n == 0 or r == 2"));
+  CHECK(guard_holds("r == 2 or r == 0 and n == 0"));
+  CHECK_FALSE(guard_holds("r == 0 or r == 2 and n == 0"));
+}
+
+TEST_CASE("format 1 has none of what format 2 adds") {
+  CHECK(refusal(with_index("r/2")) == Holds{R"(needs "family": 2)"});
+  CHECK(refusal(with_index("r%2")) == Holds{R"(needs "family": 2)"});
+  CHECK(refusal(family_with_blocks(R"({"if": "r == 0 or r == 1", "steps": []})")) == Holds{R"(needs "family": 2)"});
+  CHECK(refusal(family_with_blocks("", R"("sizes": "n > 3", )")) == Holds{R"($.sizes: needs "family": 2)"});
+  const Family named_or =
+      family::read_family(family_with_blocks(R"({"for": "or", "from": 0, "to": 1, "if": "or > 0", "steps": []})"));
+  CHECK(family::instantiate(named_or, 2).gpus[0].blocks.size() == 1);
+}
+
+TEST_CASE("a wait for a range waits for each step in it that exists") {
+  const std::string copy = R"("type": "cpy", "src": "i[0]", "dst": "i[0]")";
+  const std::string blocks = R"({"for": "p", "from": 0, "to": 4, "if": "p != 2", "steps": [{"name": "a", )" + copy +
+                             R"(}]}, {"steps": [{"after": {"step": "a", "p": {"from": 1, "to": "n-1"}}, )" + copy +
+                             "}]}";
+  const Family family = family::read_family(replaced(family_with_blocks(blocks), R"("family": 1)", R"("family": 2)"));
+  const msccl::Schedule schedule = family::instantiate(family, 4);
+  std::vector<std::int32_t> awaited;
+  for (const msccl::Step& step : schedule.gpus[0].blocks.back().steps) awaited.push_back(step.wait.value().block.value);
+  CHECK(awaited == std::vector{1, 2});
+}
+
 TEST_CASE("a guard holds if all its comparisons do") {
   CHECK(guard_holds("r > 0 and r < n-1"));
   CHECK(guard_holds("r >= 2 and r <= 2 and r == 2 and n != 2"));

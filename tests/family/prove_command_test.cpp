@@ -43,6 +43,33 @@ TEST_CASE("every wrong family is refuted at the size that it names") {
   }
 }
 
+TEST_CASE("a condition on the sizes stands on the verdict line, and binds every command") {
+  const std::string file = "schedules/families/neighbour_exchange_allgather.json";
+  CHECK(run_binary({"prove", file}).out == Holds{"for every n >= 2 with n%2 == 0, in-place"});
+  CHECK(run_binary({"prove", file, "--format", "json"}).results().at(0)["sizes"].text() == "n%2 == 0");
+  CHECK(run_binary({"prove", file, "--sizes", "2..7"}).status == 0);
+  CHECK(run_binary({"prove", file, "--sizes", "7"}).status == 2);
+  CHECK(run_binary({"generate", file, "--ranks", "7"}).status == 2);
+  const std::string with_31 = replaced(sample_text(file), "n%2 == 0", "n%2 == 0 or n == 31");
+  CHECK(run_binary({"prove", "-"}, with_31).out == Holds{"violated at n = 31"});
+}
+
+TEST_CASE("without a proof, sizes are checked on, and the verdict says which") {
+  // Rank 0 adds two inputs for nothing, so one part of a sum has no user, and they form no arc.
+  const std::string wasteful =
+      replaced(replaced(sample_text("schedules/families/star_reduce.json"), R"("scratch": "n")", R"("scratch": "n+1")"),
+               R"({"for": "k", "from": 1, "to": "n-2",)",
+               R"({"type": "cpy", "src": "s[1]", "dst": "s[n]"}, {"type": "re", "src": "s[1]", "dst": "s[n]"},
+         {"for": "k", "from": 1, "to": "n-2",)");
+  const Outcome open = run_binary({"prove", "-"}, wasteful);
+  CHECK(open.status == 3);
+  CHECK(open.out == Holds{"; it is right for n = 2.."});
+  const Outcome wrong =
+      run_binary({"prove", "-"}, replaced(wasteful, R"("if": "k%2 == 1")", R"("if": "k%2 == 1 and k < 3001")"));
+  CHECK(wrong.out == Holds{"violated at n = 3003"});
+  CHECK(wrong.out == Holds{"a smaller size may fail too"});
+}
+
 TEST_CASE("a sweep says that it is one") {
   const Words call{"prove", "mutants/families/out_of_bounds_at_10.json", "--sizes", "1..6"};
   const Outcome text = run_binary(call);

@@ -15,9 +15,20 @@ constexpr std::int32_t largest_size = 24;
 
 std::optional<std::int32_t> first_failing_size(const Family& family, std::int32_t last) {
   for (std::int32_t ranks = family.min_ranks; ranks <= last; ++ranks) {
-    if (family::check_size(family, ranks, {.engine = Engine::graph}).verdict != Verdict::proved) return ranks;
+    if (family.has_size(ranks) &&
+        family::check_size(family, ranks, {.engine = Engine::graph}).verdict != Verdict::proved)
+      return ranks;
   }
   return std::nullopt;
+}
+
+/// No sweep reaches the fault of this twin, so only the obligations stand between it and a proof.
+Verdict verdict_on_far_twin(const std::string& file, std::uint64_t seed) {
+  constexpr std::int64_t delay = 1'000'000;
+  Random random(seed);
+  Family family = family::read_family(read_file(file));
+  mutate_family(family, random, delay);
+  return family::prove_all_sizes(family, {}).verdict;
 }
 
 int run(std::uint64_t cases, std::uint64_t first_seed, const std::string& directory) {
@@ -37,6 +48,12 @@ int run(std::uint64_t cases, std::uint64_t first_seed, const std::string& direct
     const bool is_unknown = result.verdict == Verdict::unknown;
     if (is_unknown || fails_at != refuted_at) {
       fmt::print("seed {}, {}, {}: {} {}\n", seed, file, edit, verdict_names[result.verdict], result.reason);
+    }
+    if (refuted_at > 10) {
+      const Verdict far = verdict_on_far_twin(file, seed);
+      ++tally[fmt::format("far twins {}", verdict_names[far])];
+      if (far == Verdict::proved) fmt::print("seed {}, {}, {}: its far twin is proved\n", seed, file, edit);
+      if (far == Verdict::proved) ++failed;
     }
     if (is_unknown) ++unknown;
     if (!is_unknown && fails_at != refuted_at) ++failed;

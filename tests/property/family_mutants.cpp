@@ -38,12 +38,14 @@ struct Places {
       if (!entry.leaf) continue;
       expressions.emplace_back(entry.path + ".channel", &entry.leaf->channel);
       if (entry.leaf->send_peer) expressions.emplace_back(entry.path + ".send", &*entry.leaf->send_peer);
+      if (entry.leaf->receive_peer) expressions.emplace_back(entry.path + ".recv", &*entry.leaf->receive_peer);
       add(entry.leaf->steps);
     }
   }
 
   template <class Leaf>
   void add_loop(Entry<Leaf>& entry) {
+    for (Comparison& test : entry.guard) expressions.emplace_back(entry.path + ".if", &test.right);
     if (!entry.loop) return;
     expressions.emplace_back(entry.path + ".from", &entry.loop->from);
     expressions.emplace_back(entry.path + ".to", &entry.loop->to);
@@ -77,18 +79,22 @@ void change_type(FamilyStep& step, Random& random) {
   if (!before.writes_dst) step.dst = step.src;
 }
 
+StepEntry only_if(const Comparison& test, const StepEntry& entry) {
+  return {.path = entry.path, .guard = {test}, .body = {entry}};
+}
+
 /// Keeps the step for small sizes, and puts a copy for the others at `position`.
 StepEntry& fork(std::vector<StepEntry>& entries, std::size_t index, std::size_t position, std::int64_t from) {
-  StepEntry late = entries[index];
-  entries[index].guard.push_back({Expression::variable(variable_n), Relation::less, Expression::constant(from)});
-  late.guard.push_back({Expression::constant(from), Relation::at_most, Expression::variable(variable_n)});
-  return *entries.insert(entries.begin() + static_cast<std::ptrdiff_t>(position), late);
+  const Expression n = Expression::variable(variable_n);
+  const StepEntry late = only_if({Expression::constant(from), Relation::at_most, n}, entries[index]);
+  entries[index] = only_if({n, Relation::less, Expression::constant(from)}, entries[index]);
+  return entries.insert(entries.begin() + static_cast<std::ptrdiff_t>(position), late)->body.front();
 }
 
 }  // namespace
 
-std::string mutate_family(Family& family, Random& random) {
-  const std::int64_t from = random.one_in(6) ? 2 : random.between(11, 23);
+std::string mutate_family(Family& family, Random& random, std::int64_t delay) {
+  const std::int64_t from = delay + (random.one_in(6) ? 2 : random.between(11, 23));
   Places places;
   places.add(family.blocks);
   if (random.one_in(2)) {
@@ -98,9 +104,9 @@ std::string mutate_family(Family& family, Random& random) {
   }
   const auto [entries, index] = random.pick(places.steps);
   const std::string where = fmt::format("{} from n = {}", (*entries)[index].path, from);
-  switch (random.below(4)) {
+  switch (random.below(5)) {
     case 0:
-      fork(*entries, index, index, from).guard.push_back({Expression(), Relation::less, Expression()});
+      fork(*entries, index, index, from).guard = {{Expression(), Relation::less, Expression()}};
       return "dropped " + where;
     case 1:
       fork(*entries, index, random.below(entries->size() + 1), from);
@@ -108,6 +114,13 @@ std::string mutate_family(Family& family, Random& random) {
     case 2:
       fork(*entries, index, index, from).leaf->after.clear();
       return "no waits at " + where;
+    case 3: {
+      StepEntry again = (*entries)[index];
+      again.leaf->name.clear();
+      const Comparison is_late{Expression::constant(from), Relation::at_most, Expression::variable(variable_n)};
+      entries->insert(entries->begin() + static_cast<std::ptrdiff_t>(index), only_if(is_late, again));
+      return "repeated " + where;
+    }
     default:
       change_type(*fork(*entries, index, index, from).leaf, random);
       return "another type at " + where;

@@ -10,6 +10,7 @@ namespace chunkproof::property {
 
 /// Makes one edit and says which. Most take effect only from some size between 11 and 23 on, since a fault at a
 /// small size is found before any obligation is asked.
-std::string mutate_family(Family& family, Random& random);
+/// With a `delay`, the same edit sets in that many ranks later.
+std::string mutate_family(Family& family, Random& random, std::int64_t delay = 0);
 
 }  // namespace chunkproof::property

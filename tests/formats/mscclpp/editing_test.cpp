@@ -91,7 +91,7 @@ TEST_CASE("mutants of plans can be read, differ from their plan, and come in all
   std::set<Fault> kinds;
   for (const std::string& file : files_below(source_path("schedules/plans"), ".json")) {
     const std::unique_ptr<Program> plan = cli::program_reader().load(file);
-    for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    for (std::uint64_t seed = 0; seed < 60; ++seed) {
       Random random(seed);
       const Mutation mutation = mutate::mutate(*plan, random);
       const std::string text = mutation.mutant->editor()->text({});

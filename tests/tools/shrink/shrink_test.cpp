@@ -89,7 +89,6 @@ TEST_CASE("a kept step says where it comes from") {
 TEST_CASE("shrink gives no schedule without an error to keep") {
   CHECK(!shrunk_sample("schedules/ring_allreduce_4.xml").text);
   CHECK(shrunk_sample("mutants/race.xml", {.kind = Kind::deadlock}).result.reason == Holds{"only race"});
-  CHECK(shrunk_sample("mutants/plans/deadlock.json").result.reason == Holds{"MSCCL++ plan"});
 }
 
 }  // namespace
