@@ -11,7 +11,8 @@
 namespace chunkproof::encodings {
 namespace {
 
-constexpr Names<Formula::Logic, 5> logic_names{{"QF_UF", "QF_LIA", "LIA", "QF_IDL", "QF_LIA"}};
+// SMT-LIB's LIA has no div and mod, even by a constant.
+constexpr Names<Formula::Logic, 5> logic_names{{"QF_UF", "QF_LIA", "NIA", "QF_IDL", "QF_LIA"}};
 
 void throw_if_out_of_memory(Z3_context /*context*/, Z3_error_code error) {
   if (error == Z3_MEMOUT_FAIL) throw std::bad_alloc();

@@ -6,38 +6,35 @@ namespace {
 
 z3::expr sizes_are_wrong(Terms& terms) {
   const Family& family = terms.family();
-  const z3::expr chunks = terms.value(family.chunks);
-  z3::expr right = chunks >= 1 && terms.value(family.scratch) >= 0;
-  if (has_root(family.collective)) right = right && Terms::within(terms.value(family.root), terms.n());
-  switch (family.collective) {
-    case Collective::allgather:
-    case Collective::reducescatter:
-    case Collective::alltoall:
-      return !(right && chunks == terms.number(terms.share()) * terms.n());
-    case Collective::gather:
-    case Collective::scatter:
-      return !(right && chunks == terms.number(terms.share()));
-    default:
-      return !right;
+  const Tuple chunks = terms.tuple(family.chunks);
+  std::vector<z3::expr> right;
+  for (const z3::expr& extent : chunks) right.push_back(extent >= 1);
+  for (const z3::expr& extent : terms.tuple(family.scratch)) right.push_back(extent >= 0);
+  if (has_root(family.collective)) right.push_back(terms.within(terms.tuple(family.root), terms.ranks()));
+  if (gathers(family.collective) || scatters(family.collective) || family.collective == Collective::alltoall) {
+    right.push_back(terms.are_equal(chunks, has_root(family.collective)
+                                                ? Tuple{terms.number(terms.share())}
+                                                : terms.in_whole(terms.ranks(), terms.number(0))));
   }
+  return !terms.formula().all_of(right);
 }
 
 z3::expr block_is_wrong(Terms& terms, const BlockSite& site) {
-  const Variables variables = terms.variables(site, {terms.n()});
-  z3::expr right = terms.value(site.block->channel, variables) >= 0;
+  const Variables variables = terms.any(site);
+  std::vector<z3::expr> right{terms.value(site.block->channel, variables) >= 0};
   for (const End end : {End::sending, End::receiving}) {
     if (!peer_of(*site.block, end)) continue;
-    const z3::expr peer = terms.value(*peer_of(*site.block, end), variables);
-    right = right && Terms::within(peer, terms.n()) && !(peer == variables[variable_r]);
+    const Tuple peer = terms.tuple(*peer_of(*site.block, end), variables);
+    right.push_back(terms.within(peer, terms.ranks()) && !terms.are_equal(peer, rank_in(site, variables)));
   }
-  return terms.exists(site.levels, variables) && !right;
+  return terms.exists(site.levels, variables) && !terms.formula().all_of(right);
 }
 
 z3::expr step_is_out_of_bounds(Terms& terms, const StepSite& site) {
   const Instance step = terms.any(site);
   std::vector<z3::expr> outside;
   const auto test = [&](const ChunkExpression& chunk) {
-    outside.push_back(!Terms::within(terms.value(chunk.index, step.variables), terms.size(chunk.buffer, step.rank())));
+    outside.push_back(!terms.within(terms.tuple(chunk.index, step.variables), terms.size(chunk.buffer, step.rank())));
   };
   if (step.effects().reads_src) test(step.step().src);
   if (step.effects().writes_dst) test(step.step().dst);

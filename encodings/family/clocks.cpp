@@ -26,7 +26,7 @@ void add_credits(Terms& terms, const Guesses& guesses, const Instance& send, std
     if (match.send == send.site->index) blocks.insert(terms.sites().steps()[match.receive].block);
   }
   for (const std::size_t block : blocks) {
-    const Variables receiver = terms.variables(terms.sites().blocks()[block], {terms.n()});
+    const Variables receiver = terms.any(terms.sites().blocks()[block]);
     std::vector<z3::expr> facts;
     Tuple later;
     for (std::int32_t lag = 0; lag <= slots; ++lag) {
@@ -142,13 +142,18 @@ class ClockSearch {
   bool learn_from_z3() {
     // A wait at a large size rules out at once all clocks that only a large constant makes fit the small ones.
     const std::int64_t large =
-        proof_.gap() ? proof_.gap()->ranks - 1 : 8 * clock_factor_limits.back() * constant_scale(proof_.sites());
+        proof_.gap() ? proof_.gap()->level * 3 / 4 : 8 * clock_factor_limits.back() * constant_scale(proof_.sites());
     bool has_learnt = false;
     for (const StepSite& site : proof_.sites().steps()) {
       const Breach misses_a_wait = [&](Terms& terms) { return misses_a_wait_of(site, terms); };
       if (!proof_.find_breach("clock", claim_for(site), misses_a_wait, {}, {})) continue;
       has_learnt = true;
-      proof_.find_breach("clock", claim_for(site), misses_a_wait, std::max(large, proof_.least()), {});
+      for (std::size_t dimension = 0; dimension < proof_.sites().family().dimensions.size(); ++dimension) {
+        const Breach is_large = [&](Terms& terms) {
+          return misses_a_wait(terms) && terms.ranks()[dimension] >= terms.number(large);
+        };
+        proof_.find_breach("clock", claim_for(site), is_large, proof_.least(), {});
+      }
     }
     return has_learnt;
   }

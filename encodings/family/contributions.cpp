@@ -27,10 +27,12 @@ class Contributions {
   }
 
   z3::expr output_is_wrong() {
-    const z3::expr rank = terms_.fresh("r");
-    const z3::expr index = terms_.fresh("output");
-    facts_.push_back(Terms::within(rank, terms_.n()) && Terms::within(index, terms_.size(Buffer::output, rank)));
-    if (terms_.family().collective == Collective::reduce) facts_.push_back(rank == terms_.value(terms_.family().root));
+    const Tuple rank = terms_.fresh_rank("r");
+    const Tuple size = terms_.size(Buffer::output, rank);
+    const Tuple index = terms_.fresh_tuple("output", size.size());
+    facts_.push_back(terms_.within(rank, terms_.ranks()) && terms_.within(index, size));
+    if (terms_.family().collective == Collective::reduce)
+      facts_.push_back(terms_.are_equal(rank, terms_.tuple(terms_.family().root)));
     const ArcTerms found = content(terms_.cell(Buffer::output, index, rank), rank, std::nullopt);
     const ArcTerms expected = specified(rank, index);
     facts_.push_back(!same(found, expected));
@@ -38,24 +40,32 @@ class Contributions {
   }
 
  private:
-  ArcTerms unknown_arc() { return {terms_.fresh("chunk"), terms_.fresh("start"), terms_.fresh("length")}; }
+  ArcTerms unknown_arc() {
+    return {terms_.fresh_tuple("chunk", chunk_coordinates(terms_)), terms_.fresh_rank("start"), terms_.fresh("length")};
+  }
+
+  /// The length of a sum over all ranks. Arcs need ranks of one dimension.
+  z3::expr whole() {
+    ensure(guesses_.counts_uses || terms_.ranks().size() == 1, "arcs lie on one ring");
+    return guesses_.counts_uses ? terms_.number(ArcGuess::whole_sum) : terms_.ranks().front();
+  }
 
   z3::expr equal(const ArcTerms& one, const ArcTerms& other) { return terms_.are_equal(one.all(), other.all()); }
   z3::expr same(const ArcTerms& one, const ArcTerms& other) {
-    return one.chunk == other.chunk && one.length == other.length &&
-           (one.start == other.start || one.length == terms_.n());
+    return terms_.are_equal(one.chunk, other.chunk) && one.length == other.length &&
+           (terms_.are_equal(one.start, other.start) || one.length == whole());
   }
 
   z3::expr joins(const ArcTerms& first, const ArcTerms& second, const ArcTerms& result) {
-    const z3::expr end = first.start + first.length;
-    return first.length >= 1 && second.length >= 1 && first.chunk == second.chunk &&
-           (second.start == end || second.start == end - terms_.n()) &&
+    const z3::expr end = first.start.front() + first.length;
+    return first.length >= 1 && second.length >= 1 && terms_.are_equal(first.chunk, second.chunk) &&
+           (second.start.front() == end || second.start.front() == end - whole()) &&
            same({first.chunk, first.start, first.length + second.length}, result);
   }
 
   z3::expr adds_up(const std::vector<ArcTerms>& operands, const ArcTerms& result) {
     const z3::expr is_arc =
-        Terms::within(result.start, terms_.n()) && result.length >= 1 && result.length <= terms_.n();
+        terms_.within(result.start, terms_.ranks()) && result.length >= 1 && result.length <= whole();
     return is_arc &&
            (operands.size() == 1 ? same(operands[0], result)
                                  : joins(operands[0], operands[1], result) || joins(operands[1], operands[0], result));
@@ -63,7 +73,7 @@ class Contributions {
 
   /// A step that works on a sum takes parts of that sum, and the single inputs that are guessed. Any other copies.
   z3::expr keeps_to_its_sum(const Instance& step, const std::vector<ArcTerms>& operands, const ArcTerms& result) {
-    std::vector<z3::expr> fits{result.is_part() || result.length == terms_.n()};
+    std::vector<z3::expr> fits{result.is_part() || result.is_whole()};
     for (std::size_t index = 0; index < operands.size(); ++index) {
       const ArcTerms leaf = guessed(terms_, guesses_.leaves[step.site->index].at(index), step);
       const ArcTerms& operand = operands[index];
@@ -76,7 +86,7 @@ class Contributions {
 
   ArcTerms message(const Instance& receive) {
     ArcTerms arc = unknown_arc();
-    const z3::expr peer = terms_.fresh("peer");
+    const Tuple peer = terms_.fresh_rank("peer");
     std::vector<z3::expr> senders;
     for (const StepSite& site : terms_.sites().steps()) {
       if (!can_meet(site, *receive.site, guesses_.matches)) continue;
@@ -88,18 +98,20 @@ class Contributions {
     return arc;
   }
 
-  ArcTerms initial(const Cell& cell, const z3::expr& rank) {
-    const Cell first_input = terms_.cell(Buffer::input, terms_.number(0), rank);
-    const z3::expr chunk = cell.index - first_input.index;
-    const z3::expr is_input =
-        terms_.truth(cell.storage == first_input.storage) && Terms::within(chunk, terms_.size(Buffer::input, rank));
+  ArcTerms initial(const Cell& cell, const Tuple& rank) {
+    if (cell.storage != terms_.storage_of(Buffer::input)) return undefined_value(terms_);
+    const bool lies_in_whole = cell.storage != Buffer::input;
+    const Tuple chunk =
+        lies_in_whole ? Tuple{cell.index.back() - terms_.in_whole(rank, terms_.number(0)).back()} : cell.index;
+    const z3::expr is_input = terms_.within(chunk, terms_.size(Buffer::input, rank)) &&
+                              terms_.are_equal(terms_.cell(Buffer::input, chunk, rank).index, cell.index);
     return {chunk, rank, z3::ite(is_input, terms_.number(1), terms_.number(0))};
   }
 
   /// What a cell holds just before the clock shows `now`, or in the end.
-  ArcTerms content(const Cell& named, const z3::expr& rank, const std::optional<Tuple>& now) {
-    const Cell cell{named.storage, terms_.fresh("cell")};
-    facts_.push_back(cell.index == named.index);
+  ArcTerms content(const Cell& named, const Tuple& rank, const std::optional<Tuple>& now) {
+    const Cell cell = terms_.fresh_cell(named.storage);
+    facts_.push_back(terms_.are_equal(cell.index, named.index));
     ArcTerms arc = unknown_arc();
     const z3::expr is_written = terms_.fresh("written") > 0;
     const auto is_past = [&](const Tuple& time) { return now ? terms_.is_less(time, *now) : terms_.truth(true); };
@@ -118,25 +130,25 @@ class Contributions {
     return arc;
   }
 
-  ArcTerms specified(const z3::expr& rank, const z3::expr& index) {
-    const z3::expr share = terms_.number(terms_.share());
-    const z3::expr zero = terms_.number(0);
+  ArcTerms specified(const Tuple& rank, const Tuple& index) {
     const z3::expr one = terms_.number(1);
     switch (terms_.family().collective) {
       case Collective::allreduce:
       case Collective::reduce:
-        return {index, zero, terms_.n()};
+        return {index, rank, whole()};
       case Collective::reducescatter:
-        return {share * rank + index, zero, terms_.n()};
+        return {terms_.in_whole(rank, index.front()), rank, whole()};
       case Collective::broadcast:
-        return {index, terms_.value(terms_.family().root), one};
+        return {index, terms_.tuple(terms_.family().root), one};
       case Collective::scatter:
-        return {share * rank + index, terms_.value(terms_.family().root), one};
+        return {terms_.in_whole(rank, index.front()), terms_.tuple(terms_.family().root), one};
       default:
-        const z3::expr owner = terms_.fresh("owner");
+        const Tuple owner = terms_.fresh_rank("owner");
         const z3::expr offset = terms_.fresh("offset");
-        facts_.push_back(index == share * owner + offset && Terms::within(offset, share));
-        return {terms_.family().collective == Collective::alltoall ? share * rank + offset : offset, owner, one};
+        facts_.push_back(terms_.are_equal(index, terms_.in_whole(owner, offset)) &&
+                         terms_.within({offset}, {terms_.number(terms_.share())}));
+        return {terms_.family().collective == Collective::alltoall ? terms_.in_whole(rank, offset) : Tuple{offset},
+                owner, one};
     }
   }
 

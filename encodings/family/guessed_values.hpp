@@ -7,25 +7,41 @@ namespace chunkproof::encodings::family {
 
 /// As in ArcGuess. Undefined memory has length 0, and so has a value for which there is no guess.
 struct ArcTerms {
-  z3::expr chunk;
-  z3::expr start;
+  Tuple chunk;
+  Tuple start;
   z3::expr length;
 
-  Tuple all() const { return {chunk, start, length}; }
   /// Where uses are counted, which sum it belongs to.
-  Tuple sum() const { return {chunk, start}; }
+  Tuple sum() const { return joined(chunk, start); }
+  Tuple all() const { return joined(sum(), {length}); }
   z3::expr is_part() const { return length == static_cast<int>(ArcGuess::part_of_sum); }
+  z3::expr is_whole() const { return length == static_cast<int>(ArcGuess::whole_sum); }
 };
 
+inline std::size_t chunk_coordinates(const Terms& terms) {
+  return shape_of(terms.family(), Buffer::input).size();
+}
+
+inline ArcTerms undefined_value(Terms& terms) {
+  const z3::expr zero = terms.number(0);
+  return {Tuple(chunk_coordinates(terms), zero), Tuple(terms.ranks().size(), zero), zero};
+}
+
 inline ArcTerms guessed(Terms& terms, std::span<const ArcGuess> cases, const Instance& step) {
-  if (cases.empty()) return {terms.number(0), terms.number(0), terms.number(0)};
+  if (cases.empty()) return undefined_value(terms);
   const ArcGuess& guess = cases.front();
   const ArcTerms rest = guessed(terms, cases.subspan(1), step);
-  const auto pick = [&](const Expression& here, const z3::expr& otherwise) {
-    const z3::expr value = terms.value(here, step.variables);
-    return guess.when.empty() ? value : z3::ite(terms.holds(guess.when, step.variables), value, otherwise);
+  const auto pick = [&](const std::vector<Expression>& here, const Tuple& otherwise) {
+    Tuple parts;
+    for (const Expression& part : here) {
+      const z3::expr value = terms.value(part, step.variables);
+      parts.push_back(guess.when.empty()
+                          ? value
+                          : z3::ite(terms.holds(guess.when, step.variables), value, otherwise.at(parts.size())));
+    }
+    return parts;
   };
-  return {pick(guess.chunk, rest.chunk), pick(guess.start, rest.start), pick(guess.length, rest.length)};
+  return {pick(guess.chunk, rest.chunk), pick(guess.start, rest.start), pick({guess.length}, {rest.length}).front()};
 }
 
 inline ArcTerms guessed_result(Terms& terms, const Guesses& guesses, const Instance& step) {

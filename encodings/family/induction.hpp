@@ -1,7 +1,8 @@
 // Proves a family right for all rank counts from some size on, with n symbolic, in linear integer arithmetic.
 //
-// Each obligation speaks of one n at a time. So where one fails, everything below its smallest failing size is
-// still proved.
+// Each obligation speaks of one size at a time. So where one fails, everything below the level of its smallest failing
+// size is still proved. Ranks and chunks stay tuples, whose coordinates are shown to lie within their extents; the flat
+// numbers in a schedule then name the same ranks and chunks, and no two sizes are ever multiplied.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +19,7 @@ namespace chunkproof::encodings {
 
 /// Where a proof stops. The family may be wrong there, or only the guesses.
 struct Gap {
-  std::int64_t ranks = 0;
+  std::int64_t level = 0;
   std::string obligation;
 };
 
@@ -31,8 +32,8 @@ struct Induction {
 /// Receives each obligation that holds, as an SMT-LIB script.
 using ObligationSink = std::function<void(const std::string& name, const std::string& script)>;
 
-/// `sampled_ranks` is a size that is known to be right. Throws Undecided if time runs out.
-Induction prove_by_induction(const Sites& sites, const Guesses& guesses, std::int64_t least_ranks,
-                             std::int64_t sampled_ranks, const ObligationSink& sink);
+/// `sampled` is a size that is known to be right. Throws Undecided if time runs out.
+Induction prove_by_induction(const Sites& sites, const Guesses& guesses, std::int64_t least_level, const Size& sampled,
+                             const ObligationSink& sink);
 
 }  // namespace chunkproof::encodings

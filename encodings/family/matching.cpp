@@ -7,17 +7,18 @@ namespace chunkproof::encodings::family {
 namespace {
 
 z3::expr shares_its_end(Terms& terms, const BlockSite& site, End end) {
-  const Variables own = terms.variables(site, {terms.n()});
+  const Variables own = terms.any(site);
   std::vector<z3::expr> rivals;
   for (const BlockSite& other : terms.sites().blocks()) {
     if (!peer_of(*other.block, end)) continue;
-    const Variables theirs = terms.variables(other, {terms.n(), own[variable_r]});
+    const Variables theirs = terms.variables(other, terms.variables_of(rank_in(site, own)));
     std::vector<z3::expr> differences{terms.truth(&other != &site)};
-    for (std::size_t index = first_loop_variable; &other == &site && index < own.size(); ++index) {
+    for (std::size_t index = site.first_loop; &other == &site && index < own.size(); ++index) {
       differences.push_back(!(own[index] == theirs[index]));
     }
     rivals.push_back(terms.exists(other.levels, theirs) && terms.formula().any_of(differences) &&
-                     terms.value(*peer_of(*site.block, end), own) == terms.value(*peer_of(*other.block, end), theirs) &&
+                     terms.are_equal(terms.tuple(*peer_of(*site.block, end), own),
+                                     terms.tuple(*peer_of(*other.block, end), theirs)) &&
                      terms.value(site.block->channel, own) == terms.value(other.block->channel, theirs));
   }
   return terms.exists(site.levels, own) && terms.formula().any_of(rivals);
@@ -26,9 +27,10 @@ z3::expr shares_its_end(Terms& terms, const BlockSite& site, End end) {
 z3::expr lacks_a_partner(Terms& terms, const Guesses& guesses, const StepSite& site, End end) {
   const bool sends = end == End::sending;
   const Instance own = terms.any(site);
-  const z3::expr peer = terms.fresh("peer");
+  const Tuple peer = terms.fresh_rank("peer");
   std::vector<z3::expr> facts{
-      terms.exists(own), peer == terms.value(*peer_of(*terms.sites().blocks()[site.block].block, end), own.variables)};
+      terms.exists(own),
+      terms.are_equal(peer, terms.tuple(*peer_of(*terms.sites().blocks()[site.block].block, end), own.variables))};
   for (const StepSite& other_site : terms.sites().steps()) {
     if (!can_meet(sends ? site : other_site, sends ? other_site : site, guesses.matches)) continue;
     z3::expr_vector bound(terms.formula().context());
@@ -40,8 +42,8 @@ z3::expr lacks_a_partner(Terms& terms, const Guesses& guesses, const StepSite& s
 }
 
 z3::expr pairs_cross(Terms& terms, const Guesses& guesses, const BlockSite& block) {
-  const Variables sender = terms.variables(block, {terms.n()});
-  const z3::expr peer = terms.fresh("peer");
+  const Variables sender = terms.any(block);
+  const Tuple peer = terms.fresh_rank("peer");
   std::vector<z3::expr> facts;
   const auto some_pair = [&] {
     std::pair places(terms.fresh_tuple("send", terms.place_size()), terms.fresh_tuple("receive", terms.place_size()));

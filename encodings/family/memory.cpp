@@ -28,14 +28,14 @@ z3::expr Memory::copies_onto_itself(const Instance& step) {
   const FamilyStep& copy = step.step();
   if (copy.type != StepType::cpy || terms_.storage_of(copy.src.buffer) != terms_.storage_of(copy.dst.buffer))
     return terms_.truth(false);
-  return terms_.cell(step, copy.src).index == terms_.cell(step, copy.dst).index;
+  return terms_.is_at(step, copy.src, terms_.cell(step, copy.dst));
 }
 
 z3::expr Memory::writes(const Instance& step, const Cell& cell) {
-  return terms_.exists(step) && terms_.cell(step, step.step().dst).index == cell.index && !copies_onto_itself(step);
+  return terms_.exists(step) && terms_.is_at(step, step.step().dst, cell) && !copies_onto_itself(step);
 }
 
-z3::expr Memory::is_unwritten(const Cell& cell, const z3::expr& rank, const Interval& interval) {
+z3::expr Memory::is_unwritten(const Cell& cell, const Tuple& rank, const Interval& interval) {
   std::vector<z3::expr> facts;
   for (const StepSite* site : writers_of(cell.storage)) {
     z3::expr_vector bound(terms_.formula().context());

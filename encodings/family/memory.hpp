@@ -27,7 +27,7 @@ class Memory {
   z3::expr copies_onto_itself(const Instance& step);
   /// That it exists and writes `cell` of its own rank.
   z3::expr writes(const Instance& step, const Cell& cell);
-  z3::expr is_unwritten(const Cell& cell, const z3::expr& rank, const Interval& interval);
+  z3::expr is_unwritten(const Cell& cell, const Tuple& rank, const Interval& interval);
 
  private:
   Terms& terms_;

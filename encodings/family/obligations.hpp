@@ -19,16 +19,17 @@ class TooHard : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// The sizes that are still in the proof: from `least` up to the gap, which each failed obligation lowers.
+/// The levels of the sizes that are still in the proof: from `least` up to the gap, which each failed obligation
+/// lowers.
 class Proof {
  public:
   /// `sampled` is a size that is known to be right.
-  Proof(const Sites& sites, std::int64_t least, std::int64_t sampled, const ObligationSink& sink);
+  Proof(const Sites& sites, std::int64_t least, const Size& sampled, const ObligationSink& sink);
 
   const Sites& sites() const { return sites_; }
   std::int64_t least() const { return least_; }
   const std::optional<Gap>& gap() const { return gap_; }
-  bool is_empty() const { return gap_ && gap_->ranks <= least_; }
+  bool is_empty() const { return gap_ && gap_->level <= least_; }
   QuotientTable& quotients() { return quotients_; }
 
   /// Proves `statement`, or lowers the gap to the smallest size that breaks it. `name` names the query's file.
@@ -37,7 +38,7 @@ class Proof {
   /// A size in the proof, from `from` to `to`, at which `breach` holds. Throws TooHard.
   std::optional<std::int64_t> find_breach(const char* name, const std::string& statement, const Breach& breach,
                                           std::optional<std::int64_t> from, std::optional<std::int64_t> to);
-  void give_up_at(std::int64_t ranks, const std::string& statement);
+  void give_up_at(std::int64_t level, const std::string& statement);
 
  private:
   const Sites& sites_;

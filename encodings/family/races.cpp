@@ -47,7 +47,7 @@ class Races {
 
   z3::expr races_with_earlier(const StepSite& site, CellUse use) {
     const Instance later = terms_.any(site);
-    const Cell cell{terms_.storage_of(use.chunk->buffer), terms_.fresh("cell")};
+    const Cell cell = terms_.fresh_cell(use.chunk->buffer);
     const Tuple since = memory_.fresh_time("since");
     std::vector<z3::expr> races;
     for (const StepSite& other_site : terms_.sites().steps()) {
@@ -55,8 +55,7 @@ class Races {
         if ((!use.is_write && !other_use.is_write) || terms_.storage_of(other_use.chunk->buffer) != cell.storage)
           continue;
         // One block's steps are ordered, and a site without variables of its block has just one block on a rank.
-        if (other_site.block == site.block &&
-            terms_.sites().blocks()[site.block].variables.size() == first_loop_variable)
+        if (other_site.block == site.block && terms_.sites().blocks()[site.block].variables.size() == site.first_loop)
           continue;
         const Instance earlier = terms_.on_rank(other_site, later.rank());
         const auto paths = guesses_.paths.find({other_site.index, site.index});
@@ -77,7 +76,7 @@ class Races {
  private:
   z3::expr uses(const Instance& step, CellUse use, const Cell& cell) {
     if (use.is_write) return memory_.writes(step, cell);
-    return terms_.exists(step) && terms_.cell(step, *use.chunk).index == cell.index;
+    return terms_.exists(step) && terms_.is_at(step, *use.chunk, cell);
   }
 
   z3::expr comes_no_later(const Instance& one, const Instance& other) {
@@ -88,7 +87,7 @@ class Races {
   z3::expr flows_into(const Instance& reader, const Instance& writer) {
     if (!guesses_.counts_uses) return terms_.truth(false);
     const ArcTerms stored = guessed_result(terms_, guesses_, writer);
-    return works_on_sum(terms_, memory_, guesses_, reader) && stored.length == terms_.n() &&
+    return works_on_sum(terms_, memory_, guesses_, reader) && stored.is_whole() &&
            terms_.are_equal(guessed_result(terms_, guesses_, reader).sum(), stored.sum()) &&
            terms_.is_less(memory_.time(reader), memory_.time(writer));
   }
@@ -120,7 +119,7 @@ class Races {
     const Instance waiter = terms_.in_block_of(from, waiter_site, &bound);
     const StepSite& site = terms_.sites().steps()[hop.awaited];
     const Instance awaited =
-        terms_.on_rank(site, hop.is_message ? terms_.fresh("peer", &bound) : waiter.rank(), &bound);
+        terms_.on_rank(site, hop.is_message ? terms_.fresh_rank("peer", &bound) : waiter.rank(), &bound);
     facts.push_back(terms_.exists(waiter) && terms_.precedes(waiter, from, may_stay) && terms_.exists(awaited) &&
                     (hop.is_message ? terms_.meets(awaited, waiter, guesses_.matches) : terms_.names(waiter, awaited)));
     if (!hop.repeats) return awaited;

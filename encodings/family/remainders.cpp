@@ -22,7 +22,7 @@ z3::expr is_reached(Terms& terms, const Scope& scope, const Variables& variables
   if (!scope.in_next_loop) return reached;
   const auto loops = std::ranges::count_if(outer, [](const Level& level) { return level.loop != nullptr; });
   return reached && terms.in_loop(*scope.site->levels[scope.levels].loop, variables,
-                                  first_loop_variable + static_cast<std::size_t>(loops));
+                                  scope.site->first_loop + static_cast<std::size_t>(loops));
 }
 
 void bound_remainder(Proof& proof, const Expression& remainder, const Scope& scope) {
@@ -31,13 +31,14 @@ void bound_remainder(Proof& proof, const Expression& remainder, const Scope& sco
   Quotients& cases = proof.quotients()[remainder.identity()];
   while (cases.most - cases.least < most_cases) {
     const Breach leaves_cases = [&](Terms& terms) {
-      const Variables variables = terms.variables(*scope.site, {terms.n()});
+      const Variables variables = terms.variables(*scope.site, terms.variables_of(terms.fresh_rank("r")));
+      const z3::expr& n = variables[static_cast<std::size_t>(remainder.number())];
       const z3::expr dividend = terms.value(remainder.operands().front(), variables);
-      const z3::expr is_below = dividend < terms.number(cases.least) * terms.n();
+      const z3::expr is_below = dividend < terms.number(cases.least) * n;
       terms.read_model = [&cases, is_below](const z3::model& model) {
         model.eval(is_below, true).is_true() ? --cases.least : ++cases.most;
       };
-      return is_reached(terms, scope, variables) && (is_below || dividend >= terms.number(cases.most + 1) * terms.n());
+      return is_reached(terms, scope, variables) && (is_below || dividend >= terms.number(cases.most + 1) * n);
     };
     if (!proof.find_breach("remainder", statement, leaves_cases, {}, {})) return;
   }
@@ -79,7 +80,9 @@ std::vector<Expression> expressions_of(const StepSite& site, const Guesses& gues
   const auto& [first, second] = guesses.leaves[site.index];
   for (const ValueGuess* cases : {&guesses.results[site.index], &first, &second}) {
     for (const ArcGuess& arc : *cases) {
-      all.insert(all.end(), {arc.chunk, arc.start, arc.length});
+      all.push_back(arc.length);
+      all.insert(all.end(), arc.chunk.begin(), arc.chunk.end());
+      all.insert(all.end(), arc.start.begin(), arc.start.end());
       for (const Expression& side : sides_of(arc.when)) all.push_back(side);
     }
   }
@@ -90,7 +93,7 @@ std::vector<Expression> expressions_of(const StepSite& site, const Guesses& gues
 
 void bound_remainders(Proof& proof, const Guesses& guesses) {
   const Family& family = proof.sites().family();
-  bound_in_site(proof, Site{.path = "$"}, 0, {family.root, family.chunks, family.scratch});
+  bound_in_site(proof, proof.sites().top(), 0, {family.root, family.chunks, family.scratch});
   for (const BlockSite& site : proof.sites().blocks()) {
     const FamilyBlock& block = *site.block;
     bound_in_site(proof, site, 0,

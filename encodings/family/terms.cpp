@@ -1,26 +1,54 @@
 #include "encodings/family/terms.hpp"
 
+#include <numeric>
+
 namespace chunkproof::encodings::family {
 namespace {
 
 using Op = Expression::Op;
 
-/// Whether the ranks divide the output or the input, of which each then has one share.
-bool gathers(Collective collective) {
-  return collective == Collective::allgather || collective == Collective::gather;
-}
-bool scatters(Collective collective) {
-  return collective == Collective::reducescatter || collective == Collective::scatter;
-}
-
 }  // namespace
 
+Tuple rank_in(const Site& site, const Variables& variables) {
+  Tuple rank;
+  for (std::size_t index = variable_r; index < site.first_loop; index += variables_per_dimension)
+    rank.push_back(variables[index]);
+  return rank;
+}
+
 Terms::Terms(Formula& formula, const Sites& sites, const QuotientTable& quotients, std::int64_t share)
-    : formula_(formula), sites_(sites), quotients_(quotients), share_(share), n_(formula.integer("n")) {
+    : formula_(formula), sites_(sites), top_(sites.top()), quotients_(quotients), share_(share) {
+  for (const Dimension& dimension : family().dimensions)
+    ranks_.push_back(family().dimensions.size() == 1 ? formula.integer("n") : fresh(dimension.size));
   for (const StepSite& site : sites.steps()) {
     most_variables_ = std::max(most_variables_, site.variables.size());
     most_levels_ = std::max(most_levels_, site.levels.size() - sites.blocks()[site.block].levels.size());
   }
+}
+
+z3::expr Terms::level() {
+  return ranks_.size() == 1 ? ranks_.front() : std::accumulate(ranks_.begin() + 1, ranks_.end(), ranks_.front());
+}
+
+z3::expr Terms::within(const Tuple& index, const Tuple& extents) {
+  ensure(index.size() == extents.size(), "an index has a coordinate for each extent");
+  std::vector<z3::expr> facts;
+  for (std::size_t part = 0; part < index.size(); ++part)
+    facts.push_back(index[part] >= 0 && index[part] < extents[part]);
+  return formula_.all_of(facts);
+}
+
+Variables Terms::variables_of(const Tuple& rank) const {
+  Variables variables;
+  for (std::size_t part = 0; part < ranks_.size(); ++part)
+    variables.insert(variables.end(), {ranks_[part], rank.at(part)});
+  return variables;
+}
+
+Tuple Terms::tuple(const Expression& expression, const Variables& variables) {
+  Tuple parts;
+  for (const Expression& coordinate : expression.coordinates()) parts.push_back(value(coordinate, variables));
+  return parts;
 }
 
 z3::expr Terms::fresh(const std::string& name, z3::expr_vector* bound) {
@@ -30,9 +58,9 @@ z3::expr Terms::fresh(const std::string& name, z3::expr_vector* bound) {
   return bound->back();
 }
 
-Tuple Terms::fresh_tuple(const std::string& name, std::size_t size) {
+Tuple Terms::fresh_tuple(const std::string& name, std::size_t size, z3::expr_vector* bound) {
   Tuple tuple;
-  while (tuple.size() < size) tuple.push_back(fresh(name));
+  while (tuple.size() < size) tuple.push_back(fresh(name, bound));
   return tuple;
 }
 
@@ -56,6 +84,7 @@ z3::expr Terms::none(const z3::expr_vector& bound, const z3::expr& claim) {
 }
 
 z3::expr Terms::value(const Expression& expression, const Variables& variables) {
+  ensure(expression.op() != Op::shape && expression.op() != Op::cell, "a tuple is taken apart");
   if (expression.op() == Op::constant) return number(expression.number());
   if (expression.op() == Op::variable) return variables[static_cast<std::size_t>(expression.number())];
   const z3::expr left = value(expression.operands().front(), variables);
@@ -65,10 +94,11 @@ z3::expr Terms::value(const Expression& expression, const Variables& variables) 
   if (expression.op() == Op::modulo) {
     const auto bounded = quotients_.find(expression.identity());
     ensure(bounded != quotients_.end(), "each % n has a proved bound before it is used");
-    const auto less = [&](std::int64_t quotient) { return quotient == 0 ? left : left - number(quotient) * n_; };
+    const z3::expr& n = variables[static_cast<std::size_t>(expression.number())];
+    const auto less = [&](std::int64_t quotient) { return quotient == 0 ? left : left - number(quotient) * n; };
     z3::expr remainder = less(bounded->second.most);
     for (std::int64_t quotient = bounded->second.most - 1; quotient >= bounded->second.least; --quotient) {
-      remainder = z3::ite(less(quotient) < n_, less(quotient), remainder);
+      remainder = z3::ite(less(quotient) < n, less(quotient), remainder);
     }
     return remainder;
   }
@@ -102,8 +132,8 @@ z3::expr Terms::in_loop(const Loop& loop, const Variables& variables, std::size_
 }
 
 z3::expr Terms::exists(std::span<const Level> levels, const Variables& variables) {
-  std::vector<z3::expr> facts{within(variables[variable_r], n_)};
-  std::size_t next_variable = first_loop_variable;
+  std::vector<z3::expr> facts{within(rank_in(top_, variables), ranks_)};
+  std::size_t next_variable = top_.first_loop;
   for (const Level& level : levels) {
     if (level.loop != nullptr) facts.push_back(in_loop(*level.loop, variables, next_variable++));
     if (!level.guard->empty()) facts.push_back(holds(*level.guard, variables));
@@ -166,11 +196,11 @@ z3::expr Terms::names(const Instance& waiter, const Instance& awaited) {
   std::vector<z3::expr> ways;
   for (const Dependency& dependency : waiter.step().after) {
     if (dependency.name != awaited.step().name) continue;
-    ensure(first_loop_variable + dependency.turns.size() == awaited.variables.size(),
+    ensure(top_.first_loop + dependency.turns.size() == awaited.variables.size(),
            "a dependency gives each loop variable of its target");
     std::vector<z3::expr> facts;
     for (const auto& [from, to] : dependency.turns) {
-      const z3::expr& turn = awaited.variables[first_loop_variable + facts.size()];
+      const z3::expr& turn = awaited.variables[top_.first_loop + facts.size()];
       const z3::expr first = value(from, waiter.variables);
       facts.push_back(to ? first <= turn && turn <= value(*to, waiter.variables) : turn == first);
     }
@@ -191,18 +221,26 @@ z3::expr Terms::meets(const Instance& send, const Instance& receive, std::span<c
   if (ways.empty()) return truth(false);
   const FamilyBlock& sender = *sites_.blocks()[send.site->block].block;
   const FamilyBlock& receiver = *sites_.blocks()[receive.site->block].block;
-  return value(*sender.send_peer, send.variables) == receive.rank() &&
-         value(*receiver.receive_peer, receive.variables) == send.rank() &&
+  return are_equal(tuple(*sender.send_peer, send.variables), receive.rank()) &&
+         are_equal(tuple(*receiver.receive_peer, receive.variables), send.rank()) &&
          value(sender.channel, send.variables) == value(receiver.channel, receive.variables) && formula_.any_of(ways);
 }
 
-z3::expr Terms::size(Buffer buffer, const z3::expr& rank) {
+Tuple Terms::in_whole(const Tuple& rank, const z3::expr& chunk) {
+  Tuple index(rank.begin(), rank.end() - 1);
+  index.push_back(number(share_) * rank.back() + chunk);
+  return index;
+}
+
+Tuple Terms::size(Buffer buffer, const Tuple& rank) {
   const Collective collective = family().collective;
-  if (buffer == Buffer::scratch) return value(family().scratch);
-  if (!gathers(collective) && !scatters(collective)) return value(family().chunks);
-  if (gathers(collective) == (buffer == Buffer::input)) return number(share_);
-  const z3::expr whole = number(share_) * n_;
-  return has_root(collective) ? z3::ite(rank == value(family().root), whole, number(0)) : whole;
+  if (buffer == Buffer::scratch) return tuple(family().scratch);
+  if (!gathers(collective) && !scatters(collective)) return tuple(family().chunks);
+  if (is_share(collective, buffer)) return {number(share_)};
+  Tuple extents(ranks_.begin(), ranks_.end() - 1);
+  const z3::expr whole = number(share_) * ranks_.back();
+  extents.push_back(has_root(collective) ? z3::ite(are_equal(rank, tuple(family().root)), whole, number(0)) : whole);
+  return extents;
 }
 
 Buffer Terms::storage_of(Buffer buffer) const {
@@ -210,10 +248,9 @@ Buffer Terms::storage_of(Buffer buffer) const {
   return gathers(family().collective) ? Buffer::output : Buffer::input;
 }
 
-Cell Terms::cell(Buffer buffer, const z3::expr& index, const z3::expr& rank) {
-  const bool is_a_share =
-      storage_of(buffer) != buffer && (gathers(family().collective) || scatters(family().collective));
-  return {storage_of(buffer), is_a_share ? number(share_) * rank + index : index};
+Cell Terms::cell(Buffer buffer, const Tuple& index, const Tuple& rank) {
+  const bool lies_in_whole = storage_of(buffer) != buffer && is_share(family().collective, buffer);
+  return {storage_of(buffer), lies_in_whole ? in_whole(rank, index.front()) : index};
 }
 
 }  // namespace chunkproof::encodings::family

@@ -9,12 +9,18 @@
 
 #include "encodings/formula.hpp"
 #include "ir/family/guesses.hpp"
+#include "ir/family/shapes.hpp"
 #include "ir/family/sites.hpp"
 
 namespace chunkproof::encodings::family {
 
 using Tuple = std::vector<z3::expr>;
 using Variables = Tuple;
+
+inline Tuple joined(Tuple first, const Tuple& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
 
 /// The values that floor(x / n) takes in each `x % n`, by the identity of that expression.
 struct Quotients {
@@ -23,6 +29,8 @@ struct Quotients {
 };
 using QuotientTable = std::map<const void*, Quotients>;
 
+Tuple rank_in(const Site& site, const Variables& variables);
+
 /// A step site with terms for its variables.
 struct Instance {
   const StepSite* site = nullptr;
@@ -30,13 +38,13 @@ struct Instance {
 
   const FamilyStep& step() const { return *site->step; }
   Effects effects() const { return effects_of(site->step->type); }
-  const z3::expr& rank() const { return variables[variable_r]; }
+  Tuple rank() const { return rank_in(*site, variables); }
 };
 
 /// A chunk of one rank's memory. In place, the input is named as part of the output or the other way round.
 struct Cell {
   Buffer storage;
-  z3::expr index;
+  Tuple index;
 };
 
 enum class End : std::uint8_t { sending, receiving };
@@ -49,27 +57,37 @@ class Terms {
   Formula& formula() { return formula_; }
   const Sites& sites() const { return sites_; }
   const Family& family() const { return sites_.family(); }
-  const z3::expr& n() const { return n_; }
+  /// The extent of each dimension of the ranks, and their sum.
+  const Tuple& ranks() const { return ranks_; }
+  z3::expr level();
   std::int64_t share() const { return share_; }
   z3::expr number(std::int64_t value) { return formula_.context().int_val(value); }
   z3::expr truth(bool value) { return formula_.context().bool_val(value); }
-  static z3::expr within(const z3::expr& value, const z3::expr& size) { return value >= 0 && value < size; }
+  z3::expr within(const Tuple& index, const Tuple& extents);
 
   /// A new constant. If `bound` is given it is added there, for a quantifier, and not declared.
   z3::expr fresh(const std::string& name, z3::expr_vector* bound = nullptr);
-  Tuple fresh_tuple(const std::string& name, std::size_t size);
-  /// `known`, which starts with n, continued with new constants for the rest of the site's variables.
+  Tuple fresh_tuple(const std::string& name, std::size_t size, z3::expr_vector* bound = nullptr);
+  Tuple fresh_rank(const std::string& name, z3::expr_vector* bound = nullptr) {
+    return fresh_tuple(name, ranks_.size(), bound);
+  }
+  /// The variables that a rank has outside all loops.
+  Variables variables_of(const Tuple& rank) const;
+  /// `known`, which starts with those, continued with new constants for the rest of the site's variables.
   Variables variables(const Site& site, Variables known, z3::expr_vector* bound = nullptr);
-  Instance any(const StepSite& site) { return {&site, variables(site, {n_})}; }
-  Instance on_rank(const StepSite& site, const z3::expr& rank, z3::expr_vector* bound = nullptr) {
-    return {&site, variables(site, {n_, rank}, bound)};
+  Instance any(const StepSite& site) { return on_rank(site, fresh_rank("r")); }
+  Variables any(const BlockSite& site) { return variables(site, variables_of(fresh_rank("r"))); }
+  Instance on_rank(const StepSite& site, const Tuple& rank, z3::expr_vector* bound = nullptr) {
+    return {&site, variables(site, variables_of(rank), bound)};
   }
   Instance in_block_of(const Instance& other, const StepSite& site, z3::expr_vector* bound = nullptr);
   /// That no values of `bound` satisfy `claim`.
   static z3::expr none(const z3::expr_vector& bound, const z3::expr& claim);
 
   z3::expr value(const Expression& expression, const Variables& variables);
-  z3::expr value(const Expression& in_n) { return value(in_n, {n_}); }
+  /// Of each coordinate.
+  Tuple tuple(const Expression& expression, const Variables& variables);
+  Tuple tuple(const Expression& in_sizes) { return tuple(in_sizes, variables_of(ranks_)); }
   z3::expr holds(const Comparison& comparison, const Variables& left, const Variables& right);
   z3::expr holds(const Guard& guard, const Variables& variables);
   z3::expr in_loop(const Loop& loop, const Variables& variables, std::size_t variable);
@@ -95,10 +113,18 @@ class Terms {
   /// That the two lie in the blocks at the ends of one FIFO, and that a guess pairs them.
   z3::expr meets(const Instance& send, const Instance& receive, std::span<const MatchGuess> matches);
 
-  z3::expr size(Buffer buffer, const z3::expr& rank);
-  Cell cell(Buffer buffer, const z3::expr& index, const z3::expr& rank);
+  /// Where a chunk of a rank's share lies in the buffer that the ranks divide.
+  Tuple in_whole(const Tuple& rank, const z3::expr& chunk);
+  Tuple size(Buffer buffer, const Tuple& rank);
+  Cell cell(Buffer buffer, const Tuple& index, const Tuple& rank);
   Cell cell(const Instance& step, const ChunkExpression& chunk) {
-    return cell(chunk.buffer, value(chunk.index, step.variables), step.rank());
+    return cell(chunk.buffer, tuple(chunk.index, step.variables), step.rank());
+  }
+  z3::expr is_at(const Instance& step, const ChunkExpression& chunk, const Cell& wanted) {
+    return are_equal(cell(step, chunk).index, wanted.index);
+  }
+  Cell fresh_cell(Buffer buffer) {
+    return {storage_of(buffer), fresh_tuple("cell", shape_of(family(), storage_of(buffer)).size())};
   }
   Buffer storage_of(Buffer buffer) const;
 
@@ -108,9 +134,10 @@ class Terms {
  private:
   Formula& formula_;
   const Sites& sites_;
+  Site top_;
   const QuotientTable& quotients_;
   std::int64_t share_;
-  z3::expr n_;
+  Tuple ranks_;
   std::size_t made_ = 0;
   std::size_t most_variables_ = 0;
   std::size_t most_levels_ = 0;

@@ -16,7 +16,7 @@ class Uses {
   /// For a site that stores. What it sends has one user already.
   z3::expr part_is_used_twice(const StepSite& site) {
     const Instance step = terms_.any(site);
-    const Cell cell{terms_.storage_of(site.step->dst.buffer), terms_.fresh("cell")};
+    const Cell cell = terms_.fresh_cell(site.step->dst.buffer);
     const Tuple stored = memory_.time(step);
     const Some last = some_load(cell, step.rank());
     const Some other = some_load(cell, step.rank());
@@ -32,7 +32,7 @@ class Uses {
   /// For a site that stores and does not send.
   z3::expr part_is_unused(const StepSite& site) {
     const Instance step = terms_.any(site);
-    const Cell cell{terms_.storage_of(site.step->dst.buffer), terms_.fresh("cell")};
+    const Cell cell = terms_.fresh_cell(site.step->dst.buffer);
     const Tuple stored = memory_.time(step);
     const Tuple overwritten = memory_.fresh_time("overwritten");
     const z3::expr stays = terms_.fresh("stays") > 0;
@@ -57,12 +57,12 @@ class Uses {
 
   z3::expr leaf_is_missing() {
     const Some end = some_end();
-    Tuple wanted = end.value;
-    wanted.push_back(terms_.fresh("leaf"));
-    std::vector<z3::expr> facts{end.exists, Terms::within(wanted.back(), terms_.n())};
+    const Tuple rank = terms_.fresh_rank("leaf");
+    const Tuple wanted = joined(end.value, rank);
+    std::vector<z3::expr> facts{end.exists, terms_.within(rank, terms_.ranks())};
     for_each_leaf([&](const StepSite& site, std::size_t operand) {
       z3::expr_vector bound(terms_.formula().context());
-      const Instance step{&site, terms_.variables(site, {terms_.n()}, &bound)};
+      const Instance step = terms_.on_rank(site, terms_.fresh_rank("r", &bound), &bound);
       facts.push_back(Terms::none(bound, is_leaf(step, operand, wanted)));
     });
     return terms_.formula().all_of(facts);
@@ -76,6 +76,7 @@ class Uses {
     Tuple value;
   };
 
+  Tuple fresh_sum() { return terms_.fresh_tuple("sum", chunk_coordinates(terms_) + terms_.ranks().size()); }
   Tuple fresh_identity() { return terms_.fresh_tuple("which", terms_.identity_size() + 1); }
 
   z3::expr is_named(const Tuple& identity, const Instance& step, std::size_t operand) {
@@ -94,7 +95,7 @@ class Uses {
   }
 
   z3::expr loads(const Instance& step, const ChunkExpression& load, const Cell& cell) {
-    return terms_.exists(step) && terms_.cell(step, load).index == cell.index && !memory_.copies_onto_itself(step);
+    return terms_.exists(step) && terms_.is_at(step, load, cell) && !memory_.copies_onto_itself(step);
   }
 
   void for_each_load(Buffer storage,
@@ -109,7 +110,7 @@ class Uses {
   }
 
   /// With its time.
-  Some some_load(const Cell& cell, const z3::expr& rank) {
+  Some some_load(const Cell& cell, const Tuple& rank) {
     const Tuple identity = fresh_identity();
     const Tuple time = memory_.fresh_time("load");
     std::vector<z3::expr> ways;
@@ -124,7 +125,7 @@ class Uses {
   /// With its sum.
   Some some_end() {
     const Tuple identity = fresh_identity();
-    const Tuple sum = terms_.fresh_tuple("sum", 2);
+    const Tuple sum = fresh_sum();
     std::vector<z3::expr> ways;
     for (const StepSite& site : terms_.sites().steps()) {
       if (operand_count(site) == 1) continue;
@@ -147,15 +148,14 @@ class Uses {
   /// `leaf` is a sum and a rank.
   z3::expr is_leaf(const Instance& step, std::size_t operand, const Tuple& leaf) {
     const ArcTerms input = guessed(terms_, guesses_.leaves[step.site->index].at(operand), step);
-    Tuple own = guessed_result(terms_, guesses_, step).sum();
-    own.push_back(input.start);
+    const Tuple own = joined(guessed_result(terms_, guesses_, step).sum(), input.start);
     return terms_.exists(step) && works_on_sum(terms_, memory_, guesses_, step) && input.length == 1 &&
            terms_.are_equal(leaf, own);
   }
 
   Some some_leaf() {
     const Tuple identity = fresh_identity();
-    const Tuple leaf = terms_.fresh_tuple("leaf", 3);
+    const Tuple leaf = joined(fresh_sum(), terms_.fresh_rank("leaf"));
     std::vector<z3::expr> ways;
     for_each_leaf([&](const StepSite& site, std::size_t operand) {
       const Instance step = terms_.any(site);

@@ -1,5 +1,7 @@
 #include "family/generate.hpp"
 
+#include <ranges>
+
 #include "cli/output.hpp"
 #include "cli/shared_arguments.hpp"
 #include "core/limits.hpp"
@@ -12,13 +14,13 @@ namespace {
 struct GenerateCall {
   std::string file;
   std::string output = "-";
-  std::int32_t ranks = 0;
+  std::vector<std::int32_t> extents;
   std::optional<std::int32_t> replicas;
 };
 
 int run(const GenerateCall& call) {
   const std::string xml = with_file_name(call.file, [&] {
-    return family::generate_xml(family::read_family(read_file(call.file)), call.ranks, call.replicas);
+    return family::generate_xml(family::read_family(read_file(call.file)), Size(call.extents), call.replicas);
   });
   call.output == "-" ? print(xml) : write_file(call.output, xml);
   return 0;
@@ -35,8 +37,13 @@ Command generate_command() {
                   .run = [call] { return run(*call); }};
   command.add({"FAMILY", "PATH", "A family, or - for standard input", [call](Text path) { call->file = path; },
                Argument::Times::once});
-  command.add({"--ranks", "N", "The rank count",
-               [call](Text ranks) { call->ranks = static_cast<std::int32_t>(parse_integer(ranks, 1, limits::ranks)); },
+  command.add({"--ranks", "N", "The rank count, or for a family of nodes and GPUs both, such as 2x8",
+               [call](Text ranks) {
+                 for (const auto part : std::views::split(ranks, 'x')) {
+                   call->extents.push_back(static_cast<std::int32_t>(
+                       parse_integer(std::string(part.begin(), part.end()), 1, limits::ranks)));
+                 }
+               },
                Argument::Times::once});
   command.add(
       {"--replicas", "R", "Copies on channels and chunks of their own (default: the family's)",

@@ -5,7 +5,6 @@
 
 #include <map>
 
-#include "core/limits.hpp"
 #include "encodings/family/induction.hpp"
 #include "family/guessing.hpp"
 #include "family/invariant_words.hpp"
@@ -15,13 +14,13 @@
 namespace chunkproof::family {
 namespace {
 
-/// Below this, loops are empty and neighbours coincide, which misleads a fit.
-constexpr std::int32_t first_typical_size = 6;
+/// Below this, loops are empty and neighbours coincide, which misleads a fit. For ranks of one dimension and of two.
+constexpr std::array first_typical_level{6, 9};
 /// A round that gets no further than it has sampled is followed by one with twice the sizes.
 constexpr std::size_t fewest_sampled_sizes = 4;
 constexpr std::size_t most_sampled_sizes = 16;
 constexpr int most_rounds = 8;
-constexpr std::int64_t largest_sampled_size = 1200;
+constexpr std::array largest_sampled_level{1200, 30};
 constexpr std::size_t most_sites = 200;
 
 class AllSizes {
@@ -30,13 +29,12 @@ class AllSizes {
       : family_(family), options_(options), sites_(family), sizes_(family, options) {}
 
   Result prove() {
-    if (sizes_.next() > limits::ranks)
-      throw InputError(fmt::format("$.sizes: no n up to the limit of {} meets it", counted(limits::ranks, "rank")));
+    if (sizes_.next() > sizes_.last_level()) throw InputError("the family has no size that is small enough to check");
     Result result{.engine = Engine::smt,
                   .subject = Subject{.name = family_.name,
                                      .collective = std::string(collective_names[family_.collective]),
                                      .placements = {family_.placement},
-                                     .min_ranks = family_.min_ranks,
+                                     .min_ranks = family_.min_ranks(),
                                      .size_condition = family_.sizes_text()}};
     std::optional<Result> refutation;
     const std::optional<std::string> reason = attempt([&] { refutation = run_rounds(); });
@@ -65,20 +63,21 @@ class AllSizes {
       const std::int32_t first = sizes_.next();
       std::vector<std::int32_t> sampled;
       std::int32_t last = first;
-      while (sampled.size() < wanted && sizes_.next() <= limits::ranks) {
+      while (sampled.size() < wanted && sizes_.next() <= sizes_.last_level()) {
         last = sizes_.next();
         if (std::optional<Result> refutation = sizes_.check_next()) return refutation;
-        if (last >= first_typical_size) sampled.push_back(last);
+        if (last >= first_typical_level.at(family_.dimensions.size() - 1)) sampled.push_back(last);
       }
       if (sampled.empty()) sampled.push_back(last);
-      invariant_.push_back(fmt::format("n = {}..{}: each size is checked by itself", first, last));
+      invariant_.push_back(
+          fmt::format("{} = {}..{}: each size is checked by itself", family_.level_name(), first, last));
       const std::optional<encodings::Gap> gap = induct(sampled);
       if (!gap) return std::nullopt;
 
       open = "no proof for every n that " + gap->obligation;
-      wanted = gap->ranks - last <= last - sampled.front() + 1 ? 2 * wanted : fewest_sampled_sizes;
-      sizes_.count_as_right(gap->ranks);
-      if (sizes_.next() > largest_sampled_size) break;
+      wanted = gap->level - last <= last - sampled.front() + 1 ? 2 * wanted : fewest_sampled_sizes;
+      sizes_.count_as_right(gap->level);
+      if (sizes_.next() > largest_sampled_level.at(family_.dimensions.size() - 1)) break;
     }
     if (std::optional<Result> refutation = sizes_.search()) return refutation;
     throw Undecided(open);
@@ -88,9 +87,11 @@ class AllSizes {
     const std::int32_t least = sampled.back() + 1;
     if (sites_.steps().size() > most_sites || sites_.blocks().size() > most_sites)
       return {{least, fmt::format("it is right, since its text has over {} steps or blocks", most_sites)}};
-    if (options_.on_stage) options_.on_stage(fmt::format("proving n >= {}", least));
+    if (options_.on_stage) options_.on_stage(fmt::format("proving {} >= {}", family_.level_name(), least));
     Samples samples;
-    for (const std::int32_t ranks : sampled) add_samples(sites_, ranks, samples);
+    for (const std::int32_t level : sampled) {
+      for (const Size& size : family_.sizes_at(level)) add_samples(sites_, size, samples);
+    }
     const Guesses guesses = guess(sites_, std::move(samples));
     encodings::ObligationSink sink;
     if (options_.on_query) {
@@ -99,11 +100,13 @@ class AllSizes {
       };
     }
     asked_z3_ = true;
-    const encodings::Induction induction = encodings::prove_by_induction(sites_, guesses, least, sampled.back(), sink);
-    if (induction.gap && induction.gap->ranks == least) return induction.gap;
-    invariant_.push_back(induction.gap
-                             ? fmt::format("n = {}..{}, by induction on the clock:", least, induction.gap->ranks - 1)
-                             : fmt::format("n >= {}, by induction on a clock that grows along every wait:", least));
+    const encodings::Induction induction =
+        encodings::prove_by_induction(sites_, guesses, least, family_.sizes_at(sampled.back()).front(), sink);
+    if (induction.gap && induction.gap->level == least) return induction.gap;
+    invariant_.push_back(induction.gap ? fmt::format("{} = {}..{}, by induction on the clock:", family_.level_name(),
+                                                     least, induction.gap->level - 1)
+                                       : fmt::format("{} >= {}, by induction on a clock that grows along every wait:",
+                                                     family_.level_name(), least));
     for (const std::string& sentence : invariant_words(sites_, guesses, induction.clocks))
       invariant_.push_back(sentence);
     return induction.gap;

@@ -23,8 +23,8 @@ bool is_word_character(char character) {
 
 class Parser {
  public:
-  Parser(std::string_view text, std::span<const std::string> variables, int version)
-      : text_(text), rest_(trimmed(text)), variables_(variables), version_(version) {
+  Parser(std::string_view text, std::span<const std::string> variables, Syntax syntax)
+      : text_(text), rest_(trimmed(text)), variables_(variables), syntax_(syntax) {
     if (text.size() > limits::expression_characters) {
       refuse(fmt::format("is longer than the limit of {} characters", limits::expression_characters));
     }
@@ -32,8 +32,18 @@ class Parser {
 
   Expression whole_expression() {
     Expression expression = sum();
-    if (!rest_.empty()) miss(version_ > 1 ? "+, -, *, /, % or the end" : "+, -, *, % or the end");
+    if (!rest_.empty()) miss(syntax_.version > 1 ? "+, -, *, /, % or the end" : "+, -, *, % or the end");
     return expression;
+  }
+
+  std::vector<Expression> whole_tuple() {
+    std::vector<Expression> parts{sum()};
+    while (take(",")) {
+      need_version_2("a tuple");
+      parts.push_back(sum());
+    }
+    if (!rest_.empty()) miss(syntax_.version > 1 ? "+, -, *, /, %, a comma or the end" : "+, -, *, % or the end");
+    return parts;
   }
 
   Guard whole_guard() {
@@ -44,7 +54,7 @@ class Parser {
       guard.push_back(comparison());
       guard.back().follows_or = word == "or";
     }
-    if (!rest_.empty()) miss(version_ > 1 ? R"("and", "or" or the end)" : R"("and" or the end)");
+    if (!rest_.empty()) miss(syntax_.version > 1 ? R"("and", "or" or the end)" : R"("and" or the end)");
     return guard;
   }
 
@@ -58,7 +68,7 @@ class Parser {
   }
 
   void need_version_2(std::string_view what) const {
-    if (version_ < 2) refuse(fmt::format(R"(has {}, which needs "family": 2)", what));
+    if (syntax_.version < 2) refuse(fmt::format(R"(has {}, which needs "family": 2)", what));
   }
 
   bool take(std::string_view token) {
@@ -103,9 +113,13 @@ class Parser {
         left = multiplied(left, factor());
       } else if (take("%")) {
         const Expression modulus = factor();
-        const bool is_n = modulus.op() == Op::variable && modulus.mentions(variable_n);
-        if (!is_n && !modulus.is_constant()) refuse("takes a remainder other than % n or % of a constant");
-        left = is_n ? Expression(Op::modulo, 0, {left}) : divided(Op::remainder, left, modulus);
+        const auto index = static_cast<std::size_t>(modulus.number());
+        const bool is_n = modulus.op() == Op::variable && index % variables_per_dimension == variable_n &&
+                          index / variables_per_dimension < syntax_.dimensions;
+        if (!is_n && !modulus.is_constant())
+          refuse(fmt::format("takes a remainder other than % {} or % of a constant",
+                             syntax_.dimensions > 1 ? "of a size" : "n"));
+        left = is_n ? Expression(Op::modulo, modulus.number(), {left}) : divided(Op::remainder, left, modulus);
       } else if (take("//") || take("/")) {
         left = divided(Op::quotient, left, factor());
       } else {
@@ -175,8 +189,9 @@ class Parser {
   Expression variable(std::string_view word) const {
     const auto found = std::find(variables_.begin(), variables_.end(), word);
     if (found == variables_.end()) {
-      refuse(fmt::format("has the unknown variable {}; it may use {}", in_quotes(word),
-                         listed({variables_.begin(), variables_.end()})));
+      std::vector<std::string> known(variables_.begin(), variables_.end());
+      std::erase(known, "");
+      refuse(fmt::format("has the unknown variable {}; it may use {}", in_quotes(word), listed(known)));
     }
     return Expression::variable(static_cast<std::size_t>(found - variables_.begin()));
   }
@@ -184,18 +199,22 @@ class Parser {
   std::string_view text_;
   std::string_view rest_;
   std::span<const std::string> variables_;
-  int version_;
+  Syntax syntax_;
   int depth_ = 0;
 };
 
 }  // namespace
 
-Expression parse_expression(std::string_view text, std::span<const std::string> variables, int version) {
-  return Parser(text, variables, version).whole_expression();
+Expression parse_expression(std::string_view text, std::span<const std::string> variables, Syntax syntax) {
+  return Parser(text, variables, syntax).whole_expression();
 }
 
-Guard parse_guard(std::string_view text, std::span<const std::string> variables, int version) {
-  return Parser(text, variables, version).whole_guard();
+std::vector<Expression> parse_tuple(std::string_view text, std::span<const std::string> variables, Syntax syntax) {
+  return Parser(text, variables, syntax).whole_tuple();
+}
+
+Guard parse_guard(std::string_view text, std::span<const std::string> variables, Syntax syntax) {
+  return Parser(text, variables, syntax).whole_guard();
 }
 
 bool is_identifier(std::string_view text) {

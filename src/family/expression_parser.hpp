@@ -12,12 +12,19 @@ namespace chunkproof::family {
 
 constexpr int latest_family_version = 2;
 
+struct Syntax {
+  int version = latest_family_version;
+  /// Of the ranks. Their sizes may follow `%`.
+  std::size_t dimensions = 1;
+};
+
 /// `variables` names those in scope, in the order of their numbers.
-Expression parse_expression(std::string_view text, std::span<const std::string> variables,
-                            int version = latest_family_version);
+Expression parse_expression(std::string_view text, std::span<const std::string> variables, Syntax syntax = {});
+/// Expressions with commas between them.
+std::vector<Expression> parse_tuple(std::string_view text, std::span<const std::string> variables, Syntax syntax);
 
 /// Comparisons joined by `and`.
-Guard parse_guard(std::string_view text, std::span<const std::string> variables, int version = latest_family_version);
+Guard parse_guard(std::string_view text, std::span<const std::string> variables, Syntax syntax = {});
 
 /// A letter or `_`, then letters, digits and `_`.
 bool is_identifier(std::string_view text);

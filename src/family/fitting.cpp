@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "ir/family/guesses.hpp"
 
@@ -65,31 +66,34 @@ bool next_factors(std::span<std::int64_t> factors) {
 }
 
 /// `(a*r + b*k + ... + c) % n`, congruent to each value divided by `stride`.
-std::optional<Expression> fit_residue(const std::vector<Point>& points, std::int64_t stride) {
-  constexpr std::size_t most_variables = 6;
+std::optional<Expression> fit_residue(const std::vector<Point>& points, std::int64_t stride, std::size_t modulus) {
+  constexpr std::size_t most_variables = 7;
   const std::size_t count = points.front().variables.size();
   if (count > most_variables) return std::nullopt;
-  // The place of n, which vanishes modulo n, holds the constant.
   std::vector<Expression> terms{Expression::constant(1)};
-  for (std::size_t variable = variable_r; variable < count; ++variable) terms.push_back(Expression::variable(variable));
+  for (std::size_t variable = 0; variable < count; ++variable) {
+    if (variable != modulus) terms.push_back(Expression::variable(variable));
+  }
   std::vector<std::int64_t> factors(count);
   const auto shortfall = [&](const Point& point) {
     std::int64_t rest = point.value / stride - factors[0];
-    for (std::size_t variable = variable_r; variable < count; ++variable)
-      rest -= factors[variable] * point.variables[variable];
-    return rest % point.variables[variable_n];
+    for (std::size_t term = 1; term < count; ++term)
+      rest -= factors[term] * point.variables[term - (term <= modulus ? 1 : 0)];
+    return rest % point.variables[modulus];
   };
+  const Point& widest =
+      *std::ranges::max_element(points, {}, [&](const Point& point) { return point.variables[modulus]; });
+  const std::int64_t n = widest.variables[modulus];
   do {
     factors[0] = 0;
-    const std::int64_t n = points.back().variables[variable_n];
-    const std::int64_t offset = (shortfall(points.back()) + n + n / 2) % n - n / 2;
+    const std::int64_t offset = (shortfall(widest) + n + n / 2) % n - n / 2;
     for (const std::int64_t constant : {offset, offset - n, offset + n}) {
       factors[0] = constant;
-      if (std::ranges::all_of(points, [&](const Point& point) { return shortfall(point) == 0; })) {
-        return Expression(Expression::Op::modulo, 0, {combination(terms, factors)});
-      }
+      const auto agrees = [&](const Point& point) { return shortfall(point) == 0; };
+      if (std::ranges::all_of(std::views::reverse(points), agrees))
+        return Expression(Expression::Op::modulo, static_cast<std::int64_t>(modulus), {combination(terms, factors)});
     }
-  } while (next_factors(std::span(factors).subspan(variable_r)));
+  } while (next_factors(std::span(factors).subspan(1)));
   return std::nullopt;
 }
 
@@ -101,17 +105,20 @@ std::vector<Expression> linear_terms(std::size_t variable_count) {
   return terms;
 }
 
-std::optional<Expression> fit(const std::vector<Point>& points, const std::vector<Expression>& extra_terms) {
+std::optional<Expression> fit(const std::vector<Point>& points, const std::vector<Expression>& extra_terms,
+                              std::size_t dimensions) {
   constexpr std::int64_t widest_stride = 4;
   if (auto simple = fit_in_order(points, {Expression::constant(1), Expression::variable(variable_n)})) return simple;
   std::vector<Expression> terms = linear_terms(points.front().variables.size());
   if (std::optional<Expression> linear = fit_combination(points, terms)) return linear;
-  for (std::int64_t stride = 1; stride <= widest_stride; ++stride) {
-    const std::optional<Expression> residue = fit_residue(points, stride);
-    if (!residue) continue;
-    terms.push_back(*residue);
-    if (std::optional<Expression> wrapping = fit_combination(points, terms)) return wrapping;
-    terms.pop_back();
+  for (std::size_t dimension = 0; dimension < dimensions; ++dimension) {
+    for (std::int64_t stride = 1; stride <= widest_stride; ++stride) {
+      const std::optional<Expression> residue = fit_residue(points, stride, variables_per_dimension * dimension);
+      if (!residue) continue;
+      terms.push_back(*residue);
+      if (std::optional<Expression> wrapping = fit_combination(points, terms)) return wrapping;
+      terms.pop_back();
+    }
   }
   terms.insert(terms.end(), extra_terms.begin(), extra_terms.end());
   return fit_combination(points, terms);

@@ -16,8 +16,9 @@ struct Point {
 };
 
 /// An integer combination of 1 and the variables; failing that, with one new `% n` term or with `extra_terms`.
-/// `points` is not empty and ends with one of the largest n.
-std::optional<Expression> fit(const std::vector<Point>& points, const std::vector<Expression>& extra_terms);
+/// `points` is not empty. `dimensions` are those of the ranks, any of whose sizes may stand for n.
+std::optional<Expression> fit(const std::vector<Point>& points, const std::vector<Expression>& extra_terms,
+                              std::size_t dimensions = 1);
 
 /// 1, the loop variables, r and n.
 std::vector<Expression> linear_terms(std::size_t variable_count);

@@ -9,8 +9,8 @@
 
 namespace chunkproof::family {
 
-/// MSCCL XML for `ranks`, with `replicas` over the family's own. It checks nothing. Throws InputError below
-/// `min_ranks` and past a limit.
-std::string generate_xml(Family family, std::int32_t ranks, std::optional<std::int32_t> replicas = std::nullopt);
+/// MSCCL XML for `size`, with `replicas` over the family's own. It checks nothing. Throws InputError for a size
+/// that the family lacks, and past a limit.
+std::string generate_xml(Family family, const Size& size, std::optional<std::int32_t> replicas = std::nullopt);
 
 }  // namespace chunkproof::family

@@ -17,7 +17,9 @@ using SampleList = std::vector<const ValueSample*>;
 /// The nonlinear parts of `expressions`, each spelling once.
 std::vector<Expression> nonlinear_parts(const std::vector<Expression>& expressions, const Site& site) {
   std::vector<Expression> parts;
-  for (const Expression& expression : expressions) collect_nonlinear_parts(expression, parts);
+  for (const Expression& expression : expressions) {
+    for (const Expression& coordinate : expression.coordinates()) collect_nonlinear_parts(coordinate, parts);
+  }
   std::set<std::string> seen;
   std::erase_if(parts, [&](const Expression& part) { return !seen.insert(part.text(site.variables)).second; });
   return parts;
@@ -26,19 +28,24 @@ std::vector<Expression> nonlinear_parts(const std::vector<Expression>& expressio
 /// What a step's place in time can depend on, besides its variables.
 std::vector<Expression> timing_expressions(const Family& family, const StepSite& site) {
   std::vector<Expression> expressions = domain_expressions(site);
-  const bool root_is_zero = family.root.is_constant() && family.root.evaluate({}) == 0;
-  if (has_root(family.collective)) {
-    const Expression r = Expression::variable(variable_r);
-    if (!root_is_zero)
-      expressions.emplace_back(Op::modulo, 0, std::vector{Expression(Op::subtract, 0, {r, family.root})});
-    expressions.emplace_back(Op::modulo, 0, std::vector{Expression(Op::subtract, 0, {family.root, r})});
+  if (!has_root(family.collective)) return expressions;
+  std::size_t size = variable_n;
+  for (const Expression& root : family.root.coordinates()) {
+    const Expression r = Expression::variable(size + variable_r);
+    const auto distance = [&](const Expression& to, const Expression& from) {
+      return Expression(Op::modulo, static_cast<std::int64_t>(size), {Expression(Op::subtract, 0, {to, from})});
+    };
+    if (!root.is_constant() || root.evaluate({}) != 0) expressions.push_back(distance(r, root));
+    expressions.push_back(distance(root, r));
+    size += variables_per_dimension;
   }
   return expressions;
 }
 
 class ResultGuesser {
  public:
-  ResultGuesser(const Sites& sites, const StepSite& site, bool counts_uses) : counts_uses_(counts_uses) {
+  ResultGuesser(const Sites& sites, const StepSite& site, bool counts_uses)
+      : counts_uses_(counts_uses), dimensions_(sites.family().dimensions.size()) {
     std::vector<Expression> expressions = timing_expressions(sites.family(), site);
     if (effects_of(site.step->type).reads_src) expressions.push_back(site.step->src.index);
     if (effects_of(site.step->type).writes_dst) expressions.push_back(site.step->dst.index);
@@ -55,7 +62,7 @@ class ResultGuesser {
     constexpr std::size_t most_cases = 5;
     SampleList left;
     for (const ValueSample& sample : samples) {
-      if (sample.label.length == 0) return {};
+      if (sample.length == 0) return {};
       left.push_back(&sample);
     }
     std::vector<ArcGuess> cases;
@@ -82,21 +89,26 @@ class ResultGuesser {
 
   /// The places where a step is apt to change its behaviour: the ends of its loops and of the ring.
   void add_splits(const StepSite& site) {
-    const Expression n = Expression::variable(variable_n);
-    const Expression r = Expression::variable(variable_r);
     const Expression one = Expression::constant(1);
-    const Expression last_rank(Op::subtract, 0, {n, one});
-    std::size_t next_variable = first_loop_variable;
+    std::vector<Expression> ends;
+    for (std::size_t size = 0; size < site.first_loop; size += variables_per_dimension) {
+      const Expression r = Expression::variable(size + variable_r);
+      const Expression last_rank(Op::subtract, 0, {Expression::variable(size), one});
+      ends.insert(ends.end(), {last_rank, r});
+    }
+    std::size_t next_variable = site.first_loop;
     for (const Level& level : site.levels) {
       if (level.loop == nullptr) continue;
       const Expression variable = Expression::variable(next_variable++);
-      for (const Expression& end :
-           {level.loop->from, level.loop->to, last_rank, r, Expression(Op::add, 0, {level.loop->from, one}),
-            Expression(Op::subtract, 0, {level.loop->to, one})})
-        compare(variable, end);
+      for (const Expression& end : {level.loop->from, level.loop->to}) compare(variable, end);
+      for (const Expression& end : ends) compare(variable, end);
+      compare(variable, {Op::add, 0, {level.loop->from, one}});
+      compare(variable, {Op::subtract, 0, {level.loop->to, one}});
     }
-    compare(r, Expression());
-    compare(r, last_rank);
+    for (std::size_t last = 0; last < ends.size(); last += 2) {
+      compare(ends[last + 1], Expression());
+      compare(ends[last + 1], ends[last]);
+    }
     for (const Expression& term : extra_terms_) {
       if (term.op() == Op::remainder) compare(term, Expression());
       if (term.op() != Op::remainder && term.op() != Op::quotient)
@@ -123,21 +135,31 @@ class ResultGuesser {
 
   std::optional<ArcGuess> fit_arc(const SampleList& samples) const {
     check_time();
-    const auto fit_part = [&](std::int64_t Label::* part) {
+    // There a length only tells the kinds of value apart, and each case has one kind.
+    if (counts_uses_ &&
+        std::ranges::count(samples, samples.front()->length, &ValueSample::length) != std::ssize(samples))
+      return std::nullopt;
+    std::vector<Point> lengths;
+    for (const ValueSample* sample : samples) lengths.push_back({sample->variables, sample->length});
+    const std::optional<Expression> length = fit(lengths, extra_terms_, dimensions_);
+    ArcGuess arc{.length = length.value_or(Expression())};
+    const bool fits = length && fit_tuple(samples, &ValueSample::chunk, samples.front()->chunk.size(), arc.chunk) &&
+                      fit_tuple(samples, &ValueSample::start, dimensions_, arc.start);
+    return fits ? std::optional(arc) : std::nullopt;
+  }
+
+  bool fit_tuple(const SampleList& samples, std::vector<std::int64_t> ValueSample::* tuple, std::size_t size,
+                 std::vector<Expression>& fitted) const {
+    while (fitted.size() < size) {
       std::vector<Point> points;
       for (const ValueSample* sample : samples) {
-        if (part != &Label::start || sample->has_start) points.push_back({sample->variables, sample->label.*part});
+        if (!(sample->*tuple).empty()) points.push_back({sample->variables, (sample->*tuple)[fitted.size()]});
       }
-      return points.empty() ? Expression() : fit(points, extra_terms_);
-    };
-    // There a length only tells the kinds of value apart, and each case has one kind.
-    const auto kind_of = [](const ValueSample* sample) { return std::min<std::int64_t>(sample->label.length, 2); };
-    if (counts_uses_ && std::ranges::count(samples, kind_of(samples.front()), kind_of) != std::ssize(samples))
-      return std::nullopt;
-    const std::optional<Expression> length = fit_part(&Label::length);
-    const std::optional<Expression> chunk = length ? fit_part(&Label::chunk) : std::nullopt;
-    const std::optional<Expression> start = chunk ? fit_part(&Label::start) : std::nullopt;
-    return start ? std::optional(ArcGuess{{}, *chunk, *start, *length}) : std::nullopt;
+      const std::optional<Expression> part = points.empty() ? Expression() : fit(points, extra_terms_, dimensions_);
+      if (!part) return false;
+      fitted.push_back(*part);
+    }
+    return true;
   }
 
   std::optional<ArcGuess> fit_largest_part(const SampleList& samples) const {
@@ -157,6 +179,7 @@ class ResultGuesser {
   }
 
   bool counts_uses_;
+  std::size_t dimensions_;
   std::vector<Expression> extra_terms_;
   std::vector<Comparison> splits_;
   std::set<std::string> guards_;
@@ -185,9 +208,10 @@ bool guess_values(const Sites& sites, const Samples& samples, Guesses& guesses) 
 Guesses guess(const Sites& sites, Samples samples) {
   // Arcs need fewer obligations, but only counting shows that a sum's parts come before its end.
   Guesses guesses;
-  if (!guess_values(sites, samples, guesses) || samples.lacks_paths) {
+  const bool has_ring = sites.family().dimensions.size() == 1;
+  if (!has_ring || !guess_values(sites, samples, guesses) || samples.lacks_paths) {
     Guesses counting{.counts_uses = true};
-    if (guess_values(sites, samples, counting)) guesses = std::move(counting);
+    if (guess_values(sites, samples, counting) || !has_ring) guesses = std::move(counting);
   }
   guesses.paths = std::move(samples.paths);
   guesses.waits = std::move(samples.waits);

@@ -24,9 +24,9 @@ std::int32_t clamped(std::int64_t value) {
 /// Runs loops and guards, and counts their turns.
 class Walk {
  public:
-  explicit Walk(std::int32_t ranks) : variables_{ranks, 0} {}
+  explicit Walk(const Size& size) : size_(size), variables_(size.variables()) {}
 
-  void set_rank(std::int32_t rank) { variables_[variable_r] = rank; }
+  void set_rank(std::int32_t rank) { variables_ = size_.variables(rank); }
   std::span<const std::int64_t> variables() const { return variables_; }
   std::int64_t value(const Expression& expression) const { return expression.evaluate(variables_); }
 
@@ -71,14 +71,16 @@ class Walk {
     entry.leaf ? visit(*entry.leaf) : each(entry.body, visit);
   }
 
+  const Size& size_;
   std::vector<std::int64_t> variables_;
   std::int64_t turns_ = 0;
   const std::string* path_ = nullptr;
 };
 
 template <class Work>
-void for_each_rank(std::int32_t ranks, Work&& work) {
-  Walk walk(ranks);
+void for_each_rank(const Size& size, Work&& work) {
+  const std::int32_t ranks = size.ranks();
+  Walk walk(size);
   try {
     for (std::int32_t rank = 0; rank < ranks; ++rank) {
       walk.set_rank(rank);
@@ -160,7 +162,8 @@ class RankBuilder {
   void add_draft(const FamilyStep& source) {
     const std::span<const std::int64_t> variables = walk_.variables();
     if (!source.name.empty()) {
-      named_.emplace(Key{source.name, {variables.begin() + first_loop_variable, variables.end()}},
+      const auto first_loop = static_cast<std::ptrdiff_t>(variables_per_dimension * family_.dimensions.size());
+      named_.emplace(Key{source.name, {variables.begin() + first_loop, variables.end()}},
                      msccl::Wait{blocks_.back().id, static_cast<std::int32_t>(drafts_.back().size())});
     }
     // An unused operand repeats the used one, as in compiled files.
@@ -249,22 +252,22 @@ class RankBuilder {
   std::map<Key, msccl::Wait> named_;
 };
 
-std::int32_t buffer_chunks(const Family& family, const Expression& size, std::string_view key, std::int32_t ranks) {
-  const std::int64_t chunks = std::int64_t{value_at(size, ranks)} * family.replicas;
+std::int32_t buffer_chunks(const Family& family, const Expression& shape, std::string_view key, const Size& size) {
+  const std::int64_t chunks = std::int64_t{value_at(shape, size)} * family.replicas;
   if (chunks <= limits::chunks) return static_cast<std::int32_t>(std::max(chunks, -limits::chunks));
-  throw InputError(
-      fmt::format("$.{}: at n = {}, the buffer passes the limit of {}", key, ranks, counted(limits::chunks, "chunk")));
+  throw InputError(fmt::format("$.{}: at n = {}, the buffer passes the limit of {}", key, size.ranks(),
+                               counted(limits::chunks, "chunk")));
 }
 
-msccl::Schedule header_of(const Family& family, std::int32_t ranks) {
+msccl::Schedule header_of(const Family& family, const Size& size) {
   const bool in_place = family.placement == Placement::in_place;
   return {.name = family.name,
           // This is the only spelling that msccl knows.
           .collective = std::string(
               family.collective == Collective::reducescatter ? "reduce_scatter" : collective_names[family.collective]),
           .protocol = family.protocol,
-          .ranks = ranks,
-          .chunks_per_loop = buffer_chunks(family, family.chunks, "chunks", ranks),
+          .ranks = size.ranks(),
+          .chunks_per_loop = buffer_chunks(family, family.chunks, "chunks", size),
           .channels = 1,
           .in_place = in_place,
           .out_of_place = !in_place,
@@ -274,13 +277,13 @@ msccl::Schedule header_of(const Family& family, std::int32_t ranks) {
 
 }  // namespace
 
-Extent extent_at(const Family& family, std::int32_t ranks) {
+Extent extent_at(const Family& family, const Size& size) {
   Extent extent;
   const auto count = [&](std::size_t more) {
     if ((extent.steps += static_cast<std::int64_t>(more) * family.replicas) <= limits::total_count) return;
     throw InputError("the schedule passes the limit of " + counted(limits::total_count, "step"));
   };
-  for_each_rank(ranks, [&](Rank /*rank*/, Walk& walk) {
+  for_each_rank(size, [&](Rank /*rank*/, Walk& walk) {
     walk.each(family.blocks, [&](const FamilyBlock& block) {
       // A block takes the memory of two steps.
       count(2);
@@ -296,30 +299,32 @@ Extent extent_at(const Family& family, std::int32_t ranks) {
   return extent;
 }
 
-std::int32_t value_at(const Expression& expression, std::int32_t ranks) {
+std::int32_t value_at(const Expression& expression, const Size& size) {
   try {
-    return clamped(Walk(ranks).value(expression));
+    return clamped(Walk(size).value(expression));
   } catch (const InputError& error) {
-    throw InputError(
-        fmt::format("$: at n = {}, {}: {}", ranks, error.what(), expression.text(std::array{std::string("n")})));
+    throw InputError(fmt::format("$: at n = {}, {}", size.ranks(), error.what()));
   }
 }
 
-msccl::Schedule instantiate(const Family& family, std::int32_t ranks, const StepObserver& observe) {
+msccl::Schedule instantiate(const Family& family, const Size& size, const StepObserver& observe) {
+  if (size.extents.size() != family.dimensions.size())
+    throw InputError(fmt::format("a size of this family has {}", counted(family.dimensions.size(), "number")));
+  const std::int32_t ranks = size.ranks();
   if (ranks < 1 || ranks > limits::ranks) {
     throw InputError(fmt::format("n = {} is not from 1 to the limit of {}", ranks, counted(limits::ranks, "rank")));
   }
-  msccl::Schedule schedule = header_of(family, ranks);
-  const std::int32_t scratch = std::max(0, buffer_chunks(family, family.scratch, "scratch", ranks));
+  msccl::Schedule schedule = header_of(family, size);
+  const std::int32_t scratch = std::max(0, buffer_chunks(family, family.scratch, "scratch", size));
   // A schedule that is too large is refused before it fills memory.
-  extent_at(family, ranks);
+  extent_at(family, size);
   std::vector<BufferSizes> sizes;
   if (schedule.chunks_per_loop > 0)
-    sizes = buffer_sizes(schedule, family.collective, Rank(value_at(family.root, ranks)));
+    sizes = buffer_sizes(schedule, family.collective, Rank(value_at(family.root, size)));
   // There are none where the chunks cannot be shared out, which `check` reports.
   sizes.resize(static_cast<std::size_t>(ranks));
 
-  for_each_rank(ranks, [&](Rank rank, Walk& walk) {
+  for_each_rank(size, [&](Rank rank, Walk& walk) {
     schedule.gpus.push_back({.rank = rank,
                              .input_chunks = sizes[rank.index()].input,
                              .output_chunks = sizes[rank.index()].output,

@@ -15,7 +15,7 @@ using StepObserver = std::function<void(StepRef, const FamilyStep&, std::span<co
 
 /// Peers and offsets are written as the family gives them, right or wrong, for `check` to judge. Throws InputError
 /// past a limit.
-msccl::Schedule instantiate(const Family& family, std::int32_t ranks, const StepObserver& observe = {});
+msccl::Schedule instantiate(const Family& family, const Size& size, const StepObserver& observe = {});
 
 struct Extent {
   /// At most.
@@ -24,9 +24,9 @@ struct Extent {
 };
 
 /// By a dry run. Throws InputError past a limit.
-Extent extent_at(const Family& family, std::int32_t ranks);
+Extent extent_at(const Family& family, const Size& size);
 
 /// The value of a family's `root`, `chunks` or `scratch`, cut to 2^30 either way.
-std::int32_t value_at(const Expression& expression, std::int32_t ranks);
+std::int32_t value_at(const Expression& expression, const Size& size);
 
 }  // namespace chunkproof::family

@@ -1,19 +1,26 @@
 #include "family/invariant_words.hpp"
 
+#include <algorithm>
+
 namespace chunkproof::family {
 namespace {
 
 std::string arc_words(const ArcGuess& arc, const Site& site, bool counts_uses) {
   const auto text = [&](const Expression& expression) { return expression.text(site.variables); };
-  std::string words = "input chunk " + text(arc.chunk);
+  const auto tuple_text = [&](const std::vector<Expression>& parts) {
+    std::vector<std::string> texts;
+    std::ranges::transform(parts, std::back_inserter(texts), text);
+    return parts.size() == 1 ? texts.front() : fmt::format("({})", join(texts, ", "));
+  };
+  std::string words = "input chunk " + tuple_text(arc.chunk);
   if (text(arc.length) == "1") {
-    words += " of rank " + text(arc.start);
-  } else if (text(arc.length) == "n") {
+    words += " of rank " + tuple_text(arc.start);
+  } else if (text(arc.length) == (counts_uses ? std::to_string(ArcGuess::whole_sum) : "n")) {
     words += " summed over all ranks";
   } else if (counts_uses) {
-    words = fmt::format("a part of sum {} of {}", text(arc.start), words);
+    words = fmt::format("a part of sum {} of {}", tuple_text(arc.start), words);
   } else {
-    words += fmt::format(" summed over the {} ranks from {} on", text(arc.length), text(arc.start));
+    words += fmt::format(" summed over the {} ranks from {} on", text(arc.length), tuple_text(arc.start));
   }
   return arc.when.empty() ? words : fmt::format("{} if {}", words, arc.when.front().text(site.variables));
 }
@@ -44,8 +51,9 @@ std::vector<std::string> invariant_words(const Sites& sites, const Guesses& gues
     if (effects.sends) verbs.emplace_back("sends");
     std::vector<std::string> clock;
     for (const Expression& part : clocks[site.index]) clock.push_back(part.text(site.variables));
-    sentences.push_back(fmt::format("{} ({}): {}rank r {} {} (clock {})", site.path, step_type_names[site.step->type],
-                                    domain_words(site), listed(verbs), join(cases, ", else "), join(clock, ", ")));
+    sentences.push_back(fmt::format("{} ({}): {}{} {} {} (clock {})", site.path, step_type_names[site.step->type],
+                                    domain_words(site), site.first_loop == first_loop_variable ? "rank r" : "each rank",
+                                    listed(verbs), join(cases, ", else "), join(clock, ", ")));
   }
   if (guesses.counts_uses)
     sentences.emplace_back("each part is used once, and each sum takes in each rank's input once and has one end");

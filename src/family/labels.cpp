@@ -40,7 +40,7 @@ std::vector<Label> parts_in(const StepRun& run, std::int64_t ranks) {
     }
     if (step.operands.size() == 1) continue;
     label.length = std::min(ranks + 1, label.length + label_of(step.operands.back(), labels).length);
-    label.start = step.sample.variables[variable_r];
+    label.start = step.rank.value;
     if (label.length == ranks && !finished.insert(label.chunk).second) has_one_sum_each = false;
   }
   for (const std::size_t index : std::views::reverse(run.order)) {
@@ -60,6 +60,9 @@ std::vector<Label> parts_in(const StepRun& run, std::int64_t ranks) {
   }
   for (const std::size_t index : run.order) {
     if (run.steps[index].copies_onto_itself) labels[index] = label_of(run.steps[index].operands.front(), labels);
+  }
+  for (Label& label : labels) {
+    if (label.length == ranks) label.length = ArcGuess::whole_sum;
   }
   return labels;
 }

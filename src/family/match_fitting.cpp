@@ -154,6 +154,7 @@ std::vector<std::vector<Comparison>> fit_matches(const MatchSamples& samples, co
   std::vector<Expression> of_receive = linear_terms(samples.meeting.front().second.size());
   of_receive.insert(of_receive.end(), receive_terms.begin(), receive_terms.end());
   std::vector<Expression> of_send = send_terms;
+  // A second size comes twice, which only adds an equation that always holds.
   for (std::size_t variable = variable_r; variable < samples.meeting.front().first.size(); ++variable)
     of_send.push_back(Expression::variable(variable));
   MatchFitter fitter(std::move(of_send), std::move(of_receive));

@@ -5,6 +5,7 @@
 
 #include "core/limits.hpp"
 #include "family/expression_parser.hpp"
+#include "ir/family/shapes.hpp"
 #include "ir/family/sites.hpp"
 #include "support/error.hpp"
 #include "support/json_input.hpp"
@@ -56,17 +57,18 @@ Collective read_collective(const JsonInput& json) {
 class Reader {
  public:
   Family read(const JsonInput& json) && {
-    version_ = json.require_format("family", latest_family_version);
-    json.allow_only({"family", "name", "collective", "inplace", "protocol", "min_ranks", "sizes", "root", "chunks",
-                     "scratch", "replicas", "blocks"});
-    Family family = read_header(json);
-    variables_.emplace_back("r");
+    syntax_.version = json.require_format("family", latest_family_version);
+    json.allow_only({"family", "name", "collective", "inplace", "protocol", "min_ranks", "ranks", "sizes", "root",
+                     "chunks", "scratch", "replicas", "blocks"});
+    read_dimensions(json);
+    read_header(json);
+    variables_ = family_.rank_variables();
     // A step may wait for one that comes later in the file, so a first pass learns the names.
     read_entries<FamilyBlock>(json["blocks"]);
     knows_names_ = true;
     entries_ = 0;
-    family.blocks = read_entries<FamilyBlock>(json["blocks"]);
-    return family;
+    family_.blocks = read_entries<FamilyBlock>(json["blocks"]);
+    return std::move(family_);
   }
 
  private:
@@ -75,44 +77,98 @@ class Reader {
     std::vector<std::string> loop_variables;
   };
 
-  Family read_header(const JsonInput& json) const {
-    Family family{.name = "family",
-                  .collective = read_collective(json["collective"]),
-                  .placement = json["inplace"].boolean() ? Placement::in_place : Placement::out_of_place,
-                  .chunks = read_expression(json["chunks"])};
-    if (const auto name = json.find("name")) family.name = read_family_name(*name);
-    if (const auto protocol = json.find("protocol")) family.protocol = protocol->choice(protocol_names);
-    if (const auto least = json.find("min_ranks")) family.min_ranks = least->integer(2, limits::ranks);
-    if (const auto sizes = json.find("sizes")) {
-      need_version_2(*sizes);
-      family.sizes = read_guard(*sizes);
-      std::vector<Expression> parts;
-      for (const Comparison& test : family.sizes)
-        collect_nonlinear_parts({Expression::Op::add, 0, {test.left, test.right}}, parts);
-      if (std::ranges::count(parts, Expression::Op::modulo, &Expression::op) > 0) sizes->reject("cannot have % n");
+  void read_dimensions(const JsonInput& json) {
+    if (const auto least = json.find("min_ranks")) family_.dimensions.front().least = least->integer(2, limits::ranks);
+    if (const auto ranks = json.find("ranks")) {
+      need_version_2(*ranks);
+      if (json.find("min_ranks")) ranks->reject("cannot go with min_ranks: give each dimension its min");
+      if (ranks->items().size() != 2) ranks->reject("must list two dimensions, such as nodes and their GPUs");
+      family_.dimensions.clear();
+      for (const JsonInput& entry : ranks->items()) {
+        entry.allow_only({"index", "size", "min"});
+        Dimension& dimension = family_.dimensions.emplace_back();
+        variables_.push_back(dimension.size = read_variable(entry["size"]));
+        variables_.push_back(dimension.index = read_variable(entry["index"]));
+        if (const auto least = entry.find("min")) dimension.least = least->integer(1, limits::ranks);
+      }
+      if (family_.min_ranks() < 2) ranks->reject("allows a single rank; raise a min");
     }
-    if (const auto scratch = json.find("scratch")) family.scratch = read_expression(*scratch);
-    if (const auto replicas = json.find("replicas")) family.replicas = replicas->integer(1, limits::replicas);
-    if (const auto root = json.find("root")) {
-      if (!has_root(family.collective))
-        root->reject(fmt::format("{} has no root", collective_names[family.collective]));
-      family.root = read_expression(*root);
-    }
-    return family;
+    syntax_.dimensions = family_.dimensions.size();
+    variables_.clear();
+    for (const Dimension& dimension : family_.dimensions) variables_.insert(variables_.end(), {dimension.size, ""});
   }
+
+  void read_header(const JsonInput& json) {
+    family_.collective = read_collective(json["collective"]);
+    family_.placement = json["inplace"].boolean() ? Placement::in_place : Placement::out_of_place;
+    family_.chunks = read_shape(json["chunks"]);
+    const bool is_divided =
+        gathers(family_.collective) || scatters(family_.collective) || family_.collective == Collective::alltoall;
+    if (is_divided)
+      need_parts(json["chunks"], family_.chunks.coordinates(), has_root(family_.collective) ? 1 : syntax_.dimensions);
+    if (const auto name = json.find("name")) family_.name = read_family_name(*name);
+    if (const auto protocol = json.find("protocol")) family_.protocol = protocol->choice(protocol_names);
+    if (const auto sizes = json.find("sizes")) read_sizes(*sizes);
+    if (const auto scratch = json.find("scratch")) family_.scratch = read_shape(*scratch);
+    if (const auto replicas = json.find("replicas")) family_.replicas = replicas->integer(1, limits::replicas);
+    const std::optional<JsonInput> root = json.find("root");
+    if (root && !has_root(family_.collective))
+      root->reject(fmt::format("{} has no root", collective_names[family_.collective]));
+    family_.root =
+        root ? read_rank(*root) : cell_in(shape_of_ranks(family_), json, std::vector<Expression>(syntax_.dimensions));
+  }
+
+  void read_sizes(const JsonInput& json) {
+    need_version_2(json);
+    family_.sizes = read_guard(json);
+    std::vector<Expression> parts;
+    for (const Comparison& test : family_.sizes)
+      collect_nonlinear_parts({Expression::Op::add, 0, {test.left, test.right}}, parts);
+    if (std::ranges::count(parts, Expression::Op::modulo, &Expression::op) > 0)
+      json.reject("cannot take a remainder by a size");
+  }
+
+  std::vector<Expression> read_tuple(const JsonInput& json) const {
+    if (!json.is_text()) return {read_expression(json)};
+    return with_path(json, [&] { return parse_tuple(json.text(), variables_, syntax_); });
+  }
+
+  static void need_parts(const JsonInput& json, const std::vector<Expression>& parts, std::size_t count) {
+    if (parts.size() != count)
+      json.reject(fmt::format("has {}, and needs {}", counted(parts.size(), "coordinate"), count));
+  }
+
+  Expression read_shape(const JsonInput& json) const {
+    const std::vector<Expression> extents = read_tuple(json);
+    Expression shape = extents.front();
+    for (std::size_t inner = 1; inner < extents.size(); ++inner)
+      shape = {Expression::Op::shape, 0, {shape, extents[inner]}};
+    return shape;
+  }
+
+  static Expression cell_in(const std::vector<Expression>& extents, const JsonInput& json,
+                            const std::vector<Expression>& parts) {
+    need_parts(json, parts, extents.size());
+    Expression cell = parts.front();
+    for (std::size_t inner = 1; inner < parts.size(); ++inner)
+      cell = {Expression::Op::cell, 0, {cell, extents[inner], parts[inner]}};
+    return cell;
+  }
+
+  Expression read_rank(const JsonInput& json) const { return cell_in(shape_of_ranks(family_), json, read_tuple(json)); }
 
   Expression read_expression(const JsonInput& json) const {
     if (!json.is_text()) return Expression::constant(json.integer(-limits::literal, limits::literal));
-    return with_path(json, [&] { return parse_expression(json.text(), variables_, version_); });
+    return with_path(json, [&] { return parse_expression(json.text(), variables_, syntax_); });
   }
 
   Guard read_guard(const JsonInput& json) const {
     const std::string text = json.text();
-    return with_path(json, [&] { return parse_guard(text, variables_, version_); });
+    return with_path(json, [&] { return parse_guard(text, variables_, syntax_); });
   }
 
   void need_version_2(const JsonInput& json) const {
-    if (version_ < 2) json.reject(R"(needs "family": 2)");
+    if (syntax_.version < 2) json.reject(R"(needs "family": 2)");
   }
 
   template <class Leaf>
@@ -152,19 +208,22 @@ class Reader {
     return entry;
   }
 
+  std::string read_variable(const JsonInput& json) const {
+    std::string variable = read_identifier(json);
+    if (std::ranges::count(reserved_words, variable) > 0 || (syntax_.version > 1 && variable == "or"))
+      json.reject(in_quotes(variable) + " is reserved");
+    if (std::ranges::count(variables_, variable) > 0)
+      json.reject(in_quotes(variable) + " shadows a variable of that name");
+    return variable;
+  }
+
   Loop read_loop(const JsonInput& json) const {
-    const std::string variable = read_identifier(json["for"]);
-    if (std::ranges::count(reserved_words, variable) > 0 || (version_ > 1 && variable == "or"))
-      json["for"].reject(in_quotes(variable) + " is reserved");
-    if (std::ranges::count(variables_, variable) > 0) {
-      json["for"].reject(in_quotes(variable) + " shadows a variable of that name");
-    }
-    return {variable, read_expression(json["from"]), read_expression(json["to"])};
+    return {read_variable(json["for"]), read_expression(json["from"]), read_expression(json["to"])};
   }
 
   void read_leaf(const JsonInput& json, FamilyBlock& block) {
-    if (const auto peer = json.find("send")) block.send_peer = read_expression(*peer);
-    if (const auto peer = json.find("recv")) block.receive_peer = read_expression(*peer);
+    if (const auto peer = json.find("send")) block.send_peer = read_rank(*peer);
+    if (const auto peer = json.find("recv")) block.receive_peer = read_rank(*peer);
     if (const auto channel = json.find("channel")) block.channel = read_expression(*channel);
     can_send_ = block.send_peer.has_value();
     can_receive_ = block.receive_peer.has_value();
@@ -200,12 +259,13 @@ class Reader {
     const std::optional<Buffer> buffer = buffer_names.find(trimmed(text.substr(0, bracket)));
     if (!buffer || !text.ends_with(']')) json.reject(in_quotes(text) + " is not of the form i[...], o[...] or s[...]");
     const std::string_view index = text.substr(bracket + 1, text.size() - bracket - 2);
-    return {*buffer, with_path(json, [&] { return parse_expression(index, variables_, version_); })};
+    return {*buffer, cell_in(shape_of(family_, *buffer), json,
+                             with_path(json, [&] { return parse_tuple(index, variables_, syntax_); }))};
   }
 
   void learn_name(const std::string& name, const JsonInput& step) {
-    const auto [known, is_new] =
-        names_.emplace(name, NamedStep{step.path(), {variables_.begin() + first_loop_variable, variables_.end()}});
+    const auto [known, is_new] = names_.emplace(
+        name, NamedStep{step.path(), {variables_.begin() + std::ssize(family_.rank_variables()), variables_.end()}});
     if (!is_new) step["name"].reject(fmt::format("{} already names {}", in_quotes(name), known->second.path));
   }
 
@@ -234,8 +294,9 @@ class Reader {
     return {read_expression(json["from"]), read_expression(json["to"])};
   }
 
-  int version_ = 0;
-  std::vector<std::string> variables_{"n"};
+  Family family_{.name = "family"};
+  Syntax syntax_;
+  std::vector<std::string> variables_;
   std::map<std::string, NamedStep> names_;
   bool knows_names_ = false;
   bool can_send_ = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "family/paths.hpp"
+#include "ir/family/shapes.hpp"
 #include "support/random.hpp"
 #include "support/time_limit.hpp"
 
@@ -27,8 +28,12 @@ class Sieve {
 
 class Sampler {
  public:
-  Sampler(const Sites& sites, std::int32_t ranks, Samples& samples)
-      : run_(sites, ranks), ranks_(ranks), slots_(fifo_slots(sites.family().protocol)), samples_(samples) {
+  Sampler(const Sites& sites, const Size& size, Samples& samples)
+      : family_(sites.family()),
+        run_(sites, size),
+        ranks_(size.ranks()),
+        slots_(fifo_slots(sites.family().protocol)),
+        samples_(samples) {
     samples.sites.resize(sites.steps().size());
   }
 
@@ -42,12 +47,12 @@ class Sampler {
       const std::array operands{label_of(step.operands.front(), parts), label_of(step.operands.back(), parts)};
       if (!sieve.takes({site_of(index), part.length, operands[0].length + 3 * operands[1].length})) continue;
       Samples::OfSite& site = samples_.sites[step.sample.site];
-      site.arcs.push_back({step.sample.variables, arcs[index], arcs[index].length < ranks_});
-      site.parts.push_back({step.sample.variables, part});
+      site.arcs.push_back(sample_of(step, arcs[index], arcs[index].length < ranks_));
+      site.parts.push_back(sample_of(step, part, true));
       if (step.operands.size() == 1 && part.length != ArcGuess::part_of_sum) continue;
       for (std::size_t operand = 0; operand < step.operands.size(); ++operand) {
         const Label leaf = operands.at(operand);
-        site.leaves.at(operand).push_back({step.sample.variables, {0, leaf.start, leaf.length}, leaf.length == 1});
+        site.leaves.at(operand).push_back(sample_of(step, {0, leaf.start, leaf.length}, leaf.length == 1));
       }
     }
   }
@@ -100,11 +105,27 @@ class Sampler {
  private:
   std::int64_t site_of(std::size_t step) const { return static_cast<std::int64_t>(run_.steps[step].sample.site); }
 
+  ValueSample sample_of(const StepRun::Step& step, const Label& label, bool has_start) const {
+    const auto coordinates = [&](std::int64_t index, const std::vector<Expression>& extents) {
+      std::vector<std::int64_t> parts(extents.size());
+      for (std::size_t inner = extents.size(); inner-- > 1;) {
+        const std::int64_t extent = extents[inner].evaluate(step.sample.variables);
+        parts[inner] = index % extent;
+        index /= extent;
+      }
+      parts.front() = index;
+      return parts;
+    };
+    return {step.sample.variables, coordinates(label.chunk, shape_of(family_, Buffer::input)),
+            has_start ? coordinates(label.start, shape_of_ranks(family_)) : std::vector<std::int64_t>(), label.length};
+  }
+
   void add_wait(std::size_t earlier, std::size_t later, std::int32_t slots = 0) {
     if (waits_.takes({site_of(earlier), site_of(later), slots}))
       samples_.waits.push_back({run_.steps[earlier].sample, run_.steps[later].sample, slots});
   }
 
+  const Family& family_;
   StepRun run_;
   std::int64_t ranks_;
   std::int32_t slots_;
@@ -114,8 +135,8 @@ class Sampler {
 
 }  // namespace
 
-void add_samples(const Sites& sites, std::int32_t ranks, Samples& samples) {
-  Sampler sampler(sites, ranks, samples);
+void add_samples(const Sites& sites, const Size& size, Samples& samples) {
+  Sampler sampler(sites, size, samples);
   sampler.add_values();
   sampler.add_waits();
   sampler.add_matches();

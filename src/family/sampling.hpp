@@ -7,9 +7,10 @@ namespace chunkproof::family {
 
 struct ValueSample {
   std::vector<std::int64_t> variables;
-  Label label;
-  /// An arc around the whole ring starts anywhere.
-  bool has_start = true;
+  /// As in ArcGuess. `start` is empty where it does not matter, as in an arc around the whole ring.
+  std::vector<std::int64_t> chunk;
+  std::vector<std::int64_t> start;
+  std::int64_t length = 0;
 };
 
 /// The variables of a send and of a receive in one FIFO.
@@ -37,6 +38,6 @@ struct Samples {
 };
 
 /// Takes every step of a small schedule, and a seeded selection from a large one.
-void add_samples(const Sites& sites, std::int32_t ranks, Samples& samples);
+void add_samples(const Sites& sites, const Size& size, Samples& samples);
 
 }  // namespace chunkproof::family

@@ -19,13 +19,19 @@ constexpr std::int64_t turns_per_step = 20;
 
 }  // namespace
 
-std::int32_t SizeChecks::size_from(std::int64_t ranks) const {
-  while (ranks <= limits::ranks && !family_.has_size(ranks)) ++ranks;
-  return static_cast<std::int32_t>(std::min<std::int64_t>(ranks, std::numeric_limits<std::int32_t>::max()));
+std::int32_t SizeChecks::last_level() const {
+  // Up to here, no size of two dimensions passes the limit on ranks.
+  constexpr std::int32_t of_two_dimensions = 512;
+  return family_.dimensions.size() > 1 ? of_two_dimensions : limits::ranks;
+}
+
+std::int32_t SizeChecks::level_from(std::int64_t level) const {
+  while (level <= last_level() && family_.sizes_at(static_cast<std::int32_t>(level)).empty()) ++level;
+  return static_cast<std::int32_t>(std::min<std::int64_t>(level, std::numeric_limits<std::int32_t>::max()));
 }
 
 void SizeChecks::count_as_right(std::int64_t below) {
-  next_ = size_from(below);
+  next_ = level_from(below);
 }
 
 std::optional<Result> SizeChecks::check_next() {
@@ -34,17 +40,23 @@ std::optional<Result> SizeChecks::check_next() {
   return refutation;
 }
 
-std::optional<Result> SizeChecks::check(std::int32_t ranks) {
+std::optional<Result> SizeChecks::check(std::int32_t level) {
+  for (const Size& size : family_.sizes_at(level)) {
+    if (auto refutation = check(size, size.ranks() > largest_size_for_smt ? Engine::graph : Engine::smt))
+      return refutation;
+  }
+  return std::nullopt;
+}
+
+std::optional<Result> SizeChecks::check(const Size& size, Engine engine) {
+  const std::int32_t ranks = size.ranks();
   check_time();
   if (options_.on_stage) options_.on_stage(fmt::format("checking {} ranks", ranks));
   // Every family outgrows the loaders' 8- and 16-bit fields, so at large sizes only the plain reading counts.
   std::set<Kind> allowed;
   if (ranks > largest_size_that_must_load) allowed.insert(Kind::loader_mismatch);
-  Result result = check_size(family_, ranks,
-                             {.allowed = allowed,
-                              .strict = options_.strict,
-                              .engine = ranks > largest_size_for_smt ? Engine::graph : Engine::smt,
-                              .jobs = options_.jobs});
+  Result result = check_size(family_, size,
+                             {.allowed = allowed, .strict = options_.strict, .engine = engine, .jobs = options_.jobs});
   if (result.verdict == Verdict::violated) return result;
   asked_z3 = asked_z3 || result.asked_z3;
   if (result.verdict != Verdict::proved) throw Undecided(result.reason);
@@ -59,13 +71,14 @@ std::optional<Result> SizeChecks::check(std::int32_t ranks) {
   return std::nullopt;
 }
 
-bool SizeChecks::affords(std::int32_t ranks, std::int64_t& budget) const {
-  if (ranks > limits::ranks) return false;
+bool SizeChecks::affords(std::int32_t level, std::int64_t& budget) const {
   try {
-    const Extent extent = extent_at(family_, ranks);
-    const std::int64_t chunks = std::int64_t{value_at(family_.chunks, ranks)} + value_at(family_.scratch, ranks);
-    budget -= extent.turns + turns_per_step * extent.steps + std::max<std::int64_t>(0, chunks) * ranks;
-    return budget >= 0;
+    return level <= last_level() && std::ranges::all_of(family_.sizes_at(level), [&](const Size& size) {
+             const Extent extent = extent_at(family_, size);
+             const std::int64_t chunks = std::int64_t{value_at(family_.chunks, size)} + value_at(family_.scratch, size);
+             budget -= extent.turns + turns_per_step * extent.steps + std::max<std::int64_t>(0, chunks) * size.ranks();
+             return budget >= 0;
+           });
   } catch (const InputError&) {
     return false;
   }
@@ -77,10 +90,10 @@ std::optional<Result> SizeChecks::search() {
   }
   std::int64_t budget = search_budget;
   std::int32_t right = next_ - 1;
-  for (std::int32_t ranks = next_; affords(ranks, budget); ranks = size_from(std::int64_t{ranks} * 3 / 2)) {
-    if (std::optional<Result> refutation = check(ranks)) return narrow_down(right, ranks, std::move(*refutation));
-    ranks == next_ ? count_as_right(ranks + 1) : larger_.push_back(ranks);
-    right = ranks;
+  for (std::int32_t level = next_; affords(level, budget); level = level_from(std::int64_t{level} * 3 / 2)) {
+    if (std::optional<Result> refutation = check(level)) return narrow_down(right, level, std::move(*refutation));
+    level == next_ ? count_as_right(level + 1) : larger_.push_back(level);
+    right = level;
   }
   return std::nullopt;
 }
@@ -89,26 +102,28 @@ Result SizeChecks::narrow_down(std::int32_t right, std::int32_t wrong, Result re
   attempt([&] {
     for (std::int32_t above = wrong; right + 1 < above;) {
       const std::int32_t middle = right + (above - right) / 2;
-      const std::int32_t ranks = size_from(middle);
-      std::optional<Result> smaller = ranks < above ? check(ranks) : std::nullopt;
+      const std::int32_t level = level_from(middle);
+      std::optional<Result> smaller = level < above ? check(level) : std::nullopt;
       if (smaller) refutation = std::move(*smaller);
-      (smaller || ranks >= above) ? above = middle : right = ranks;
+      (smaller || level >= above) ? above = middle : right = level;
     }
   });
   if (wrong > next_) {
     refutation.findings.push_back(
         {.kind = Kind::assumed,
          .severity = Severity::note,
-         .message = fmt::format("a smaller size may fail too: from {} on, only some were checked", next_)});
+         .message = fmt::format("a smaller size may fail too: from {} = {} on, only some were checked",
+                                family_.level_name(), next_)});
   }
   return refutation;
 }
 
 std::string SizeChecks::right_sizes() const {
-  if (next_ == size_from(family_.min_ranks)) return "";
-  std::vector<std::string> sizes{fmt::format("n = {}..{}", family_.min_ranks, next_ - 1)};
-  for (const std::int32_t ranks : larger_) sizes.push_back(std::to_string(ranks));
-  return listed(sizes) + (family_.sizes.empty() ? "" : ", where " + family_.sizes_text());
+  if (next_ == first_) return "";
+  std::vector<std::string> sizes{fmt::format("{} = {}..{}", family_.level_name(), first_, next_ - 1)};
+  for (const std::int32_t level : larger_) sizes.push_back(std::to_string(level));
+  return listed(sizes) +
+         (family_.sizes.empty() ? "" : ", where " + guard_text(family_.sizes, family_.rank_variables()));
 }
 
 }  // namespace chunkproof::family

@@ -6,14 +6,17 @@
 
 namespace chunkproof::family {
 
-/// Each check gives the result of a size that fails, or nothing. It throws Undecided for any other verdict.
+/// Each check takes all sizes of a level, and gives the result of one that fails, or nothing. It throws Undecided for
+/// any other verdict.
 class SizeChecks {
  public:
   SizeChecks(const Family& family, const CheckOptions& options) : family_(family), options_(options) {
-    count_as_right(family.min_ranks);
+    count_as_right(1);
+    first_ = next_;
   }
 
-  /// The smallest size that is not known to be right. Past the limit on ranks if there is none up to there.
+  std::int32_t last_level() const;
+  /// The lowest level whose sizes are not known to be right. Past `last_level` if there is none up to there.
   std::int32_t next() const { return next_; }
   std::optional<Result> check_next();
   void count_as_right(std::int64_t below);
@@ -30,14 +33,16 @@ class SizeChecks {
   bool asked_z3 = false;
 
  private:
-  std::int32_t size_from(std::int64_t ranks) const;
-  std::optional<Result> check(std::int32_t ranks);
-  /// Takes the work of a size from `budget`, if that has enough.
-  bool affords(std::int32_t ranks, std::int64_t& budget) const;
+  std::int32_t level_from(std::int64_t level) const;
+  std::optional<Result> check(std::int32_t level);
+  std::optional<Result> check(const Size& size, Engine engine);
+  /// Takes the work of a level from `budget`, if that has enough.
+  bool affords(std::int32_t level, std::int64_t& budget) const;
   Result narrow_down(std::int32_t right, std::int32_t wrong, Result refutation);
 
   const Family& family_;
   const CheckOptions& options_;
+  std::int32_t first_ = 0;
   std::int32_t next_ = 0;
   std::vector<std::int32_t> larger_;
 };

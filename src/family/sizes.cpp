@@ -32,7 +32,8 @@ StepRef original_of(const msccl::Schedule& schedule, std::int32_t replicas, Step
 }
 
 /// Instantiates once more, which is cheaper than to keep the source of every step of every size that passes.
-void add_paths(const Family& family, const msccl::Schedule& schedule, std::vector<Finding>& findings) {
+void add_paths(const Family& family, const Size& size, const msccl::Schedule& schedule,
+               std::vector<Finding>& findings) {
   std::map<StepRef, std::vector<ShownStep*>> wanted;
   for (Finding& finding : findings) {
     for (ShownStep& step : finding.steps) wanted[original_of(schedule, family.replicas, step.ref)].push_back(&step);
@@ -40,7 +41,7 @@ void add_paths(const Family& family, const msccl::Schedule& schedule, std::vecto
   if (wanted.empty()) return;
   Paths paths;
   collect_paths(family.blocks, paths);
-  instantiate(family, schedule.ranks, [&](StepRef ref, const FamilyStep& source, std::span<const std::int64_t>) {
+  instantiate(family, size, [&](StepRef ref, const FamilyStep& source, std::span<const std::int64_t>) {
     const auto found = wanted.find(ref);
     if (found == wanted.end()) return;
     for (ShownStep* step : found->second) step->path = paths.at(&source);
@@ -61,9 +62,10 @@ Result wrong_root(const Family& family, const msccl::Schedule& schedule, Rank ro
 
 }  // namespace
 
-Result check_size(const Family& family, std::int32_t ranks, const CheckOptions& options) {
-  const msccl::Schedule schedule = instantiate(family, ranks);
-  const Rank root(value_at(family.root, ranks));
+Result check_size(const Family& family, const Size& size, const CheckOptions& options) {
+  const std::int32_t ranks = size.ranks();
+  const msccl::Schedule schedule = instantiate(family, size);
+  const Rank root(value_at(family.root, size));
   CheckOptions own = options;
   own.root = root;
   Result result = root.value >= 0 && root.value < ranks ? check::check_program(msccl::ScheduleProgram(schedule), own)
@@ -71,8 +73,11 @@ Result check_size(const Family& family, std::int32_t ranks, const CheckOptions& 
   // A family is no file that a runtime could select.
   result.covers.reset();
   result.needs.reset();
-  for (Finding& finding : result.findings) finding.ranks = ranks;
-  add_paths(family, schedule, result.findings);
+  for (Finding& finding : result.findings) {
+    finding.ranks = ranks;
+    if (size.extents.size() > 1) finding.details.push_back("with " + family.size_text(size));
+  }
+  add_paths(family, size, schedule, result.findings);
   return result;
 }
 

@@ -6,7 +6,7 @@
 
 namespace chunkproof::family {
 
-/// `check` on the family's schedule for `ranks`, with the family's root. Each finding names that size.
-Result check_size(const Family& family, std::int32_t ranks, const CheckOptions& options);
+/// `check` on the family's schedule for `size`, with the family's root. Each finding names that size.
+Result check_size(const Family& family, const Size& size, const CheckOptions& options);
 
 }  // namespace chunkproof::family

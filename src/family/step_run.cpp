@@ -44,7 +44,7 @@ class CellHistory {
   void perform(std::size_t index, const msccl::Step& written) {
     StepRun::Step& step = run_.steps[index];
     const Effects effects = written.effects();
-    const Rank rank(step.sample.variables[variable_r]);
+    const Rank rank = step.rank;
     if (effects.reads_src) read(index, layout_.cell(rank, written.src));
     if (effects.reads_dst) read(index, layout_.cell(rank, written.dst));
     if (step.sender) step.operands.push_back({step.sender});
@@ -82,14 +82,14 @@ class CellHistory {
 
 }  // namespace
 
-StepRun::StepRun(const Sites& sites, std::int32_t ranks) {
+StepRun::StepRun(const Sites& sites, const Size& size) {
   const Family& family = sites.family();
   std::map<const FamilyStep*, std::size_t> site_of;
   for (const StepSite& site : sites.steps()) site_of[site.step] = site.index;
   std::vector<const msccl::Step*> written;
   const msccl::Schedule schedule =
-      instantiate(family, ranks, [&](StepRef /*ref*/, const FamilyStep& step, std::span<const std::int64_t> variables) {
-        steps.push_back({{site_of.at(&step), {variables.begin(), variables.end()}}});
+      instantiate(family, size, [&](StepRef ref, const FamilyStep& step, std::span<const std::int64_t> variables) {
+        steps.push_back({{site_of.at(&step), {variables.begin(), variables.end()}}, ref.rank});
       });
   Findings none;
   const std::optional<msccl::Wiring> wiring = wire(schedule, none);
@@ -116,7 +116,7 @@ StepRun::StepRun(const Sites& sites, std::int32_t ranks) {
   }
 
   order = order_of(steps);
-  const Rank root(value_at(family.root, ranks));
+  const Rank root(value_at(family.root, size));
   const Layout layout = msccl::layout_of(schedule, buffer_sizes(schedule, family.collective, root), family.placement);
   CellHistory history(*this, layout);
   for (const std::size_t index : order) {

@@ -19,6 +19,7 @@ struct StepRun {
 
   struct Step {
     StepSample sample;
+    Rank rank;
     /// The first step of its block, whose steps follow one another in `steps`.
     std::size_t block = 0;
     std::optional<std::size_t> sender;
@@ -36,7 +37,7 @@ struct StepRun {
     bool later_writes = false;
   };
 
-  StepRun(const Sites& sites, std::int32_t ranks);
+  StepRun(const Sites& sites, const Size& size);
 
   std::vector<Step> steps;
   std::vector<std::size_t> order;

@@ -34,22 +34,24 @@ void keep_new_warnings(const std::vector<Finding>& findings, std::vector<Finding
 }  // namespace
 
 Result sweep(const Family& family, RankRange sizes, const CheckOptions& options) {
-  sizes.least = std::max(sizes.least, family.min_ranks);
+  sizes.least = std::max(sizes.least, family.min_ranks());
   if (sizes.least > sizes.most) {
-    throw InputError(fmt::format("--sizes ends below the family's min_ranks, {}", family.min_ranks));
+    throw InputError(fmt::format("--sizes ends below the family's min_ranks, {}", family.min_ranks()));
   }
   std::vector<Finding> warnings;
   Result result;
   for (std::int32_t ranks = sizes.least; ranks <= sizes.most; ++ranks) {
-    if (!family.has_size(ranks)) continue;
-    result = check_size(family, ranks, options_at(ranks, options));
-    if (result.verdict == Verdict::unknown) result.reason = fmt::format("at n = {}, {}", ranks, result.reason);
-    if (result.verdict != Verdict::proved) return result;
-    keep_new_warnings(result.findings, warnings);
+    for (const Size& size : family.sizes_with(ranks)) {
+      result = check_size(family, size, options_at(ranks, options));
+      if (result.verdict == Verdict::unknown)
+        result.reason = fmt::format("at {}, {}", family.size_text(size), result.reason);
+      if (result.verdict != Verdict::proved) return result;
+      keep_new_warnings(result.findings, warnings);
+    }
   }
   if (!result.subject)
     throw InputError(fmt::format("--sizes holds none of the family's sizes, {}", family.sizes_text()));
-  if (!family.sizes.empty()) result.assumptions.push_back(family.sizes_text());
+  if (!family.sizes_text().empty()) result.assumptions.push_back(family.sizes_text());
   result.findings = std::move(warnings);
   result.bounds.ranks = sizes;
   if (!family.root.is_constant()) result.subject->root.reset();

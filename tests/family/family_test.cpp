@@ -100,7 +100,7 @@ TEST_CASE("a wrong expression is refused with its path and cause") {
   CHECK(refusal(with_index("r*n")) == Holds{R"($.blocks[0].steps[0].dst: "r*n" is not linear)"});
   CHECK(refusal(with_index("k")) == Holds{R"(unknown variable "k")"});
   CHECK(refusal(with_index("r%2")) == Holds{"other than % n"});
-  CHECK(refusal(with_index("r/2")) == Holds{R"(has "/2" where)"});
+  CHECK(refusal(with_index("r/2")) == Holds{"has a division"});
   CHECK(refusal(with_index("2n")) == Holds{"a product needs *"});
   CHECK(refusal(with_index("min(r")) == Holds{"ends where"});
   CHECK(refusal(with_index("")) == Holds{"ends where"});
@@ -193,8 +193,12 @@ TEST_CASE("msccl loads what every family generates") {
   for (const std::string& file : files_below(source_path("schedules/families"), ".json")) {
     CAPTURE(file);
     const Family family = family::read_family(read_file(file));
-    for (const std::int32_t ranks : {2, 3, 7}) {
-      const msccl::Schedule schedule = msccl::read_xml(family::generate_xml(family, ranks, 3));
+    std::vector<Size> sizes;
+    for (const std::int32_t ranks : {2, 3, 6, 7})
+      std::ranges::copy(family.sizes_with(ranks), std::back_inserter(sizes));
+    CHECK(sizes.size() >= 2);
+    for (const Size& size : sizes) {
+      const msccl::Schedule schedule = msccl::read_xml(family::generate_xml(family, size, 3));
       CHECK(summary(check(schedule, {.runtime = Runtime::msccl, .strict = true, .engine = Engine::graph})) == "proved");
     }
   }

@@ -20,7 +20,7 @@ Family family_named(const std::string& name, std::int32_t replicas = 1) {
 }
 
 Result matched(const Family& family, const msccl::Schedule& file) {
-  return family::match(family, {.verdict = Verdict::proved, .subject = Subject{.min_ranks = family.min_ranks}}, file,
+  return family::match(family, {.verdict = Verdict::proved, .subject = Subject{.min_ranks = family.min_ranks()}}, file,
                        {});
 }
 
@@ -98,7 +98,7 @@ TEST_CASE("a near miss names its first difference") {
   family.protocol = Protocol::ll;
   CHECK(summary(matched(family, msccl::read_xml(text))) == no_instance);
   family = family_named("ring_allreduce");
-  family.min_ranks = 5;
+  family.dimensions.front().least = 5;
   CHECK(summary(matched(family, msccl::read_xml(text))) == no_instance);
 }
 

@@ -17,7 +17,7 @@ TEST_CASE("every family is proved for all sizes") {
     const Outcome outcome = run_binary({"prove", "--strict", "--format", "json", file});
     REQUIRE(outcome.status == 0);
     const JsonInput result = outcome.results().at(0);
-    CHECK(result["min_ranks"].number() == 2);
+    CHECK(result["min_ranks"].number() == (JsonInput::parse(read_file(file)).find("ranks") ? 4 : 2));
     CHECK_FALSE(result["invariant"].items().empty());
     CHECK_FALSE(result.find("ranks"));
     CHECK_FALSE(result.find("bounds"));
@@ -54,6 +54,24 @@ TEST_CASE("a condition on the sizes stands on the verdict line, and binds every 
   CHECK(run_binary({"prove", "-"}, with_31).out == Holds{"violated at n = 31"});
 }
 
+TEST_CASE("a family of nodes and GPUs is proved, refuted and generated in those terms") {
+  const std::string file = "schedules/families/hierarchical_allreduce.json";
+  CHECK(run_binary({"prove", file}).out == Holds{"for every n >= 4 with n = nodes*gpus, nodes >= 2, gpus >= 2"});
+  CHECK(run_binary({"check", "-"}, run_binary({"generate", file, "--ranks", "3x4"}).out).out ==
+        Holds{"proved (Z3): allreduce, 12 ranks"});
+  CHECK(run_binary({"generate", file, "--ranks", "12"}).err == Holds{"nodes x gpus, such as 2x8"});
+  CHECK(run_binary({"generate", file, "--ranks", "1x4"}).status == 2);
+  CHECK(run_binary({"prove", file, "--sizes", "2..12"}).status == 0);
+  const auto proof_with = [&](std::string_view from, std::string_view to) {
+    return run_binary({"prove", "-"}, replaced(sample_text(file), from, to)).out;
+  };
+  CHECK(proof_with(R"("j": "nodes-1")", R"x("j": "min(nodes-1, 16)")x") == Holds{"with nodes = 18 and gpus = 2"});
+  CHECK(proof_with(R"("to": "gpus-2")", R"x("to": "min(gpus-2, 20)")x") == Holds{"with nodes = 2 and gpus = 23"});
+  CHECK(proof_with("i[gpu, node]", "i[gpu]") == Holds{"has 1 coordinate, and needs 2"});
+  CHECK(proof_with(R"("gpus, nodes")", R"("gpu, nodes")") ==
+        Holds{R"(unknown variable "gpu"; it may use nodes and gpus)"});
+}
+
 TEST_CASE("without a proof, sizes are checked on, and the verdict says which") {
   // Rank 0 adds two inputs for nothing, so one part of a sum has no user, and they form no arc.
   const std::string wasteful =
@@ -65,8 +83,8 @@ TEST_CASE("without a proof, sizes are checked on, and the verdict says which") {
   CHECK(open.status == 3);
   CHECK(open.out == Holds{"; it is right for n = 2.."});
   const Outcome wrong =
-      run_binary({"prove", "-"}, replaced(wasteful, R"("if": "k%2 == 1")", R"("if": "k%2 == 1 and k < 3001")"));
-  CHECK(wrong.out == Holds{"violated at n = 3003"});
+      run_binary({"prove", "-"}, replaced(wasteful, R"("if": "k%2 == 1")", R"("if": "k%2 == 1 and k < 1001")"));
+  CHECK(wrong.out == Holds{"violated at n = 1003"});
   CHECK(wrong.out == Holds{"a smaller size may fail too"});
 }
 

@@ -13,11 +13,12 @@ namespace {
 
 constexpr std::int32_t largest_size = 24;
 
-std::optional<std::int32_t> first_failing_size(const Family& family, std::int32_t last) {
-  for (std::int32_t ranks = family.min_ranks; ranks <= last; ++ranks) {
-    if (family.has_size(ranks) &&
-        family::check_size(family, ranks, {.engine = Engine::graph}).verdict != Verdict::proved)
-      return ranks;
+/// The rank count of the first size that fails, level by level. It looks past `largest_size` only for one of `ranks`.
+std::optional<std::int32_t> first_failing_size(const Family& family, std::optional<std::int32_t> ranks) {
+  for (std::int32_t level = 1; level <= std::max(largest_size, ranks.value_or(0) + 1); ++level) {
+    for (const Size& size : family.sizes_at(level)) {
+      if (family::check_size(family, size, {.engine = Engine::graph}).verdict != Verdict::proved) return size.ranks();
+    }
   }
   return std::nullopt;
 }
@@ -44,12 +45,12 @@ int run(std::uint64_t cases, std::uint64_t first_seed, const std::string& direct
     const Result result = family::prove_all_sizes(family, {});
     const std::optional<std::int32_t> refuted_at =
         result.verdict == Verdict::violated ? result.findings.front().ranks : std::nullopt;
-    const std::optional<std::int32_t> fails_at = first_failing_size(family, refuted_at.value_or(largest_size));
+    const std::optional<std::int32_t> fails_at = first_failing_size(family, refuted_at);
     const bool is_unknown = result.verdict == Verdict::unknown;
     if (is_unknown || fails_at != refuted_at) {
       fmt::print("seed {}, {}, {}: {} {}\n", seed, file, edit, verdict_names[result.verdict], result.reason);
     }
-    if (refuted_at > 10) {
+    if (refuted_at > 10 && !edit.ends_with("n = 2")) {
       const Verdict far = verdict_on_far_twin(file, seed);
       ++tally[fmt::format("far twins {}", verdict_names[far])];
       if (far == Verdict::proved) fmt::print("seed {}, {}, {}: its far twin is proved\n", seed, file, edit);

@@ -59,12 +59,18 @@ Expression step_up(std::size_t variable, std::int64_t from) {
 }
 
 void shift(Expression& expression, std::int64_t from, Random& random) {
+  if (expression.op() == Op::cell) {
+    std::vector<Expression> parts = expression.operands();
+    shift(random.one_in(2) ? parts.front() : parts.back(), from, random);
+    expression = {Op::cell, 0, parts};
+    return;
+  }
   // Inside the remainder, an index stays in bounds and so goes wrong in a subtler way.
   const bool inside = expression.op() == Op::modulo && !random.one_in(4);
   const Expression amount = random.one_in(3) ? step_up(variable_r, from - 1) : step_up(variable_n, from);
   const Expression shifted(random.one_in(2) ? Op::add : Op::subtract, 0,
                            {inside ? expression.operands()[0] : expression, amount});
-  expression = inside ? Expression(Op::modulo, 0, {shifted}) : shifted;
+  expression = inside ? Expression(Op::modulo, expression.number(), {shifted}) : shifted;
 }
 
 void change_type(FamilyStep& step, Random& random) {

@@ -33,7 +33,7 @@ std::int64_t Expression::evaluate(std::span<const std::int64_t> variables) const
   if (op() == Op::variable) return variables[static_cast<std::size_t>(number())];
   const std::int64_t left = operands().front().evaluate(variables);
   if (op() == Op::modulo || op() == Op::quotient || op() == Op::remainder) {
-    const std::int64_t divisor = op() == Op::modulo ? variables[variable_n] : number();
+    const std::int64_t divisor = op() == Op::modulo ? variables[static_cast<std::size_t>(number())] : number();
     const bool rounds_up = left % divisor < 0;
     return op() == Op::quotient ? left / divisor - (rounds_up ? 1 : 0) : left % divisor + (rounds_up ? divisor : 0);
   }
@@ -42,15 +42,24 @@ std::int64_t Expression::evaluate(std::span<const std::int64_t> variables) const
   std::int64_t result = 0;
   if ((op() == Op::add && __builtin_add_overflow(left, right, &result)) ||
       (op() == Op::subtract && __builtin_sub_overflow(left, right, &result)) ||
-      (op() == Op::scale && __builtin_mul_overflow(left, right, &result))) {
+      ((op() == Op::scale || op() == Op::shape) && __builtin_mul_overflow(left, right, &result)) ||
+      (op() == Op::cell && (__builtin_mul_overflow(left, operands()[1].evaluate(variables), &result) ||
+                            __builtin_add_overflow(result, right, &result)))) {
     throw InputError("an expression's value does not fit in 64 bits");
   }
   return result;
 }
 
+std::vector<Expression> Expression::coordinates() const {
+  if (op() != Op::shape && op() != Op::cell) return {*this};
+  std::vector<Expression> parts = operands().front().coordinates();
+  parts.push_back(operands().back());
+  return parts;
+}
+
 bool Expression::mentions(std::size_t variable) const {
   if (op() == Op::variable) return static_cast<std::size_t>(number()) == variable;
-  return (op() == Op::modulo && variable == variable_n) ||
+  return (op() == Op::modulo && variable == static_cast<std::size_t>(number())) ||
          std::ranges::any_of(operands(), [&](const Expression& operand) { return operand.mentions(variable); });
 }
 
@@ -80,7 +89,10 @@ std::string Expression::text(std::span<const std::string> variable_names) const 
     case Op::scale:
       return number() == -1 ? "-" + tight(operands()[0]) : fmt::format("{}*{}", number(), tight(operands()[0]));
     case Op::modulo:
-      return tight(operands()[0]) + "%n";
+      return fmt::format("{}%{}", tight(operands()[0]), variable_names[static_cast<std::size_t>(number())]);
+    case Op::shape:
+    case Op::cell:
+      return fmt::format("{}, {}", plain(operands().front()), plain(operands().back()));
     case Op::quotient:
     case Op::remainder:
       return fmt::format("{}{}{}", tight(operands()[0]), op() == Op::quotient ? '/' : '%', number());

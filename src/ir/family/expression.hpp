@@ -10,17 +10,36 @@
 
 namespace chunkproof::inline ir {
 
-/// Variables are numbered: n, r, then those of the enclosing loops from the outermost in.
+/// Variables are numbered: n and r, or the size and the rank's index for each dimension of the ranks; then those of the
+/// enclosing loops from the outermost in.
 constexpr std::size_t variable_n = 0;
 constexpr std::size_t variable_r = 1;
-constexpr std::size_t first_loop_variable = 2;
+constexpr std::size_t variables_per_dimension = 2;
+/// Where ranks have one dimension.
+constexpr std::size_t first_loop_variable = variables_per_dimension;
 
 /// An immutable tree that is cheap to copy.
 class Expression {
  public:
-  /// `scale` multiplies its one operand by number(), and `modulo` takes its one operand modulo n. `quotient` and
-  /// `remainder` divide theirs by number(), which is positive, and round down.
-  enum class Op : std::uint8_t { constant, variable, add, subtract, scale, modulo, quotient, remainder, min, max };
+  /// `scale` multiplies its one operand by number(), and `modulo` takes it modulo the variable number(), which is a
+  /// size. `quotient` and `remainder` divide theirs by number(), which is positive, and round down.
+  ///
+  /// The last two stand only at the top, for tuples. `shape` is the product of the extents of the outer dimensions and
+  /// of the last. `cell` is an index in the outer dimensions, times the last extent, plus an index in that.
+  enum class Op : std::uint8_t {
+    constant,
+    variable,
+    add,
+    subtract,
+    scale,
+    modulo,
+    quotient,
+    remainder,
+    min,
+    max,
+    shape,
+    cell
+  };
 
   Expression() : Expression(Op::constant, 0, {}) {}
   Expression(Op op, std::int64_t number, std::vector<Expression> operands);
@@ -33,6 +52,9 @@ class Expression {
   const std::vector<Expression>& operands() const;
   /// The same for copies of one expression.
   const void* identity() const { return node_.get(); }
+
+  /// The parts of a shape or a cell, outermost first. Any other expression is its one part.
+  std::vector<Expression> coordinates() const;
 
   /// Throws InputError if a value passes 64 bits.
   std::int64_t evaluate(std::span<const std::int64_t> variables) const;

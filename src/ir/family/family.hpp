@@ -69,13 +69,34 @@ struct FamilyBlock {
   std::vector<Entry<FamilyStep>> steps;
 };
 
+/// One way in which ranks are counted, such as nodes, or the GPUs in a node.
+struct Dimension {
+  std::string size = "n";
+  std::string index = "r";
+  std::int32_t least = 2;
+};
+
+/// The extent of each dimension, outermost first.
+struct Size {
+  // NOLINTNEXTLINE(google-explicit-constructor): with one dimension, a size is its rank count
+  Size(std::int32_t ranks) : extents{ranks} {}
+  explicit Size(std::vector<std::int32_t> all) : extents(std::move(all)) {}
+
+  /// Cut to 2^30.
+  std::int32_t ranks() const;
+  /// The variables that a rank has outside all loops.
+  std::vector<std::int64_t> variables(std::int32_t rank = 0) const;
+
+  std::vector<std::int32_t> extents;
+};
+
 struct Family {
   std::string name;
   Collective collective = Collective::allreduce;
   Placement placement = Placement::in_place;
   Protocol protocol = Protocol::simple;
-  std::int32_t min_ranks = 2;
-  /// These four mention only n. `chunks` is one replica's nchunksperloop.
+  std::vector<Dimension> dimensions{1};
+  /// These four mention only sizes.
   Guard sizes;
   Expression root;
   Expression chunks;
@@ -84,8 +105,20 @@ struct Family {
   std::int32_t replicas = 1;
   std::vector<Entry<FamilyBlock>> blocks;
 
-  bool has_size(std::int64_t ranks) const { return ranks >= min_ranks && holds(sizes, {&ranks, 1}); }
-  std::string sizes_text() const { return guard_text(sizes, std::vector<std::string>{"n"}); }
+  std::vector<std::string> rank_variables() const;
+  std::int32_t min_ranks() const;
+  bool has_size(const Size& size) const;
+  /// Those whose extents add up to `level`. Proofs and checks go through the sizes level by level.
+  std::vector<Size> sizes_at(std::int32_t level) const;
+  /// Those with this many ranks.
+  std::vector<Size> sizes_with(std::int32_t ranks) const;
+
+  /// "n", or "nodes+gpus".
+  std::string level_name() const;
+  /// "n = 12", or "nodes = 3 and gpus = 4".
+  std::string size_text(const Size& size) const;
+  /// What a size must meet besides having min_ranks(). Empty if nothing.
+  std::string sizes_text() const;
 };
 
 }  // namespace chunkproof::inline ir

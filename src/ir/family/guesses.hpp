@@ -13,15 +13,17 @@ namespace chunkproof::inline ir {
 
 /// Input chunk `chunk`, summed over `length` ranks that follow one another around the ring from `start`.
 ///
-/// Where uses are counted, `length` is 1, n or `part_of_sum`. For the last two, `start` tells apart the sums of one
-/// chunk.
+/// Where uses are counted, `length` is 1, `whole_sum` or `part_of_sum`. For the last two, `start` tells apart the sums
+/// of one chunk.
 struct ArcGuess {
   static constexpr std::int64_t part_of_sum = -1;
+  static constexpr std::int64_t whole_sum = -2;
 
   /// Empty in the last case of a list.
   Guard when;
-  Expression chunk;
-  Expression start;
+  /// The coordinates of an input chunk, and of a rank.
+  std::vector<Expression> chunk;
+  std::vector<Expression> start;
   Expression length;
 };
 

@@ -20,7 +20,7 @@ void for_each_leaf(const std::vector<Entry<Leaf>>& entries, const Site& outer, c
 
 Sites::Sites(Family family) : family_(std::move(family)) {
   family_.replicas = 1;
-  for_each_leaf(family_.blocks, {}, [&](const Site& block_site, const FamilyBlock& block) {
+  for_each_leaf(family_.blocks, top(), [&](const Site& block_site, const FamilyBlock& block) {
     blocks_.push_back({block_site, &block});
     for_each_leaf(block.steps, block_site, [&](const Site& site, const FamilyStep& step) {
       steps_.push_back({site, &step, blocks_.size() - 1, steps_.size()});

@@ -20,7 +20,9 @@ struct Site {
   std::string path;
   /// Outermost first. A step's begin with those of its block.
   std::vector<Level> levels;
-  std::vector<std::string> variables{"n", "r"};
+  std::vector<std::string> variables;
+  /// The variables before this one are those of the rank.
+  std::size_t first_loop = 0;
 };
 
 struct BlockSite : Site {
@@ -41,6 +43,8 @@ class Sites {
   Sites& operator=(const Sites&) = delete;
 
   const Family& family() const { return family_; }
+  /// Outside all blocks.
+  Site top() const { return {"$", {}, family_.rank_variables(), family_.rank_variables().size()}; }
   const std::vector<BlockSite>& blocks() const { return blocks_; }
   const std::vector<StepSite>& steps() const { return steps_; }
 

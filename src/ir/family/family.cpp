@@ -1,0 +1,100 @@
+#include "ir/family/family.hpp"
+
+#include <algorithm>
+
+#include "support/text.hpp"
+
+namespace chunkproof::inline ir {
+namespace {
+
+/// `rest(whole, extent)` is what an extent leaves to the inner dimensions, or 0 if it does not fit.
+void collect_sizes(const Family& family, std::vector<std::int32_t> extents, std::int32_t whole, const auto& rest,
+                   std::vector<Size>& sizes) {
+  extents.push_back(whole);
+  if (extents.size() == family.dimensions.size()) {
+    if (Size size(std::move(extents)); family.has_size(size)) sizes.push_back(std::move(size));
+    return;
+  }
+  for (extents.back() = 1; extents.back() <= whole; ++extents.back()) {
+    if (const std::int32_t left = rest(whole, extents.back())) collect_sizes(family, extents, left, rest, sizes);
+  }
+}
+
+std::string joined_sizes(const Family& family, std::string_view sign) {
+  std::vector<std::string> names;
+  names.reserve(family.dimensions.size());
+  for (const Dimension& dimension : family.dimensions) names.push_back(dimension.size);
+  return join(names, sign);
+}
+
+}  // namespace
+
+std::int32_t Size::ranks() const {
+  std::int64_t product = 1;
+  for (const std::int32_t extent : extents) product = std::min<std::int64_t>(product * extent, 1 << 30);
+  return static_cast<std::int32_t>(product);
+}
+
+std::vector<std::int64_t> Size::variables(std::int32_t rank) const {
+  std::vector<std::int64_t> values;
+  for (auto extent = extents.rbegin(); extent != extents.rend(); rank /= *extent++)
+    values.insert(values.begin(), {*extent, rank % *extent});
+  return values;
+}
+
+std::vector<std::string> Family::rank_variables() const {
+  std::vector<std::string> names;
+  for (const Dimension& dimension : dimensions) names.insert(names.end(), {dimension.size, dimension.index});
+  return names;
+}
+
+std::int32_t Family::min_ranks() const {
+  std::vector<std::int32_t> least;
+  least.reserve(dimensions.size());
+  for (const Dimension& dimension : dimensions) least.push_back(dimension.least);
+  return Size(least).ranks();
+}
+
+bool Family::has_size(const Size& size) const {
+  return std::ranges::equal(size.extents, dimensions, std::greater_equal(), {}, &Dimension::least) &&
+         holds(sizes, size.variables());
+}
+
+std::vector<Size> Family::sizes_at(std::int32_t level) const {
+  std::vector<Size> found;
+  collect_sizes(*this, {}, level, std::minus(), found);
+  return found;
+}
+
+std::vector<Size> Family::sizes_with(std::int32_t ranks) const {
+  std::vector<Size> found;
+  collect_sizes(
+      *this, {}, ranks,
+      [](std::int32_t whole, std::int32_t extent) { return whole % extent == 0 ? whole / extent : 0; }, found);
+  return found;
+}
+
+std::string Family::level_name() const {
+  return joined_sizes(*this, "+");
+}
+
+std::string Family::size_text(const Size& size) const {
+  std::vector<std::string> parts;
+  parts.reserve(dimensions.size());
+  for (const Dimension& dimension : dimensions)
+    parts.push_back(fmt::format("{} = {}", dimension.size, size.extents.at(parts.size())));
+  return listed(parts);
+}
+
+std::string Family::sizes_text() const {
+  std::vector<std::string> parts;
+  if (dimensions.size() > 1) {
+    parts.push_back("n = " + joined_sizes(*this, "*"));
+    for (const Dimension& dimension : dimensions)
+      parts.push_back(fmt::format("{} >= {}", dimension.size, dimension.least));
+  }
+  if (!sizes.empty()) parts.push_back(guard_text(sizes, rank_variables()));
+  return join(parts, ", ");
+}
+
+}  // namespace chunkproof::inline ir

@@ -1,0 +1,35 @@
+#include "ir/family/shapes.hpp"
+
+namespace chunkproof::inline ir {
+
+bool gathers(Collective collective) {
+  return collective == Collective::allgather || collective == Collective::gather;
+}
+
+bool scatters(Collective collective) {
+  return collective == Collective::reducescatter || collective == Collective::scatter;
+}
+
+bool is_share(Collective collective, Buffer buffer) {
+  return (gathers(collective) && buffer == Buffer::input) || (scatters(collective) && buffer == Buffer::output);
+}
+
+std::vector<Expression> shape_of_ranks(const Family& family) {
+  std::vector<Expression> extents;
+  while (extents.size() < family.dimensions.size())
+    extents.push_back(Expression::variable(variables_per_dimension * extents.size()));
+  return extents;
+}
+
+std::vector<Expression> shape_of(const Family& family, Buffer buffer) {
+  if (buffer == Buffer::scratch) return family.scratch.coordinates();
+  // The outermost extent never counts in an index.
+  if (is_share(family.collective, buffer)) return {Expression()};
+  if (family.collective != Collective::gather && family.collective != Collective::scatter)
+    return family.chunks.coordinates();
+  std::vector<Expression> extents = shape_of_ranks(family);
+  extents.back() = {Expression::Op::shape, 0, {family.chunks, extents.back()}};
+  return extents;
+}
+
+}  // namespace chunkproof::inline ir

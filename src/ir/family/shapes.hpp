@@ -1,0 +1,18 @@
+// How a family's ranks and buffers are laid out in tuples.
+#pragma once
+
+#include "ir/family/family.hpp"
+
+namespace chunkproof::inline ir {
+
+/// Whether the ranks divide the output or the input, of which each then has one share.
+bool gathers(Collective collective);
+bool scatters(Collective collective);
+bool is_share(Collective collective, Buffer buffer);
+
+/// Extents, outermost first. A share has one dimension, and a buffer that the ranks divide has theirs, with the shares
+/// side by side in the last.
+std::vector<Expression> shape_of_ranks(const Family& family);
+std::vector<Expression> shape_of(const Family& family, Buffer buffer);
+
+}  // namespace chunkproof::inline ir
