@@ -84,6 +84,12 @@ struct Needs {
   std::size_t channels = 0;
 };
 
+/// What `simulate` ran, in the first placement.
+struct Simulation {
+  Placement placement = Placement::in_place;
+  Counterexample run;
+};
+
 struct Result {
   std::string file;
   Verdict verdict = Verdict::unknown;
@@ -116,6 +122,7 @@ struct Result {
   std::optional<std::int32_t> failing_ranks() const {
     return verdict == Verdict::violated && !findings.empty() ? findings.front().ranks : std::nullopt;
   }
+  std::optional<Simulation> simulation;
 };
 
 constexpr int internal_error_status = 70;

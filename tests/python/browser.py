@@ -9,7 +9,7 @@ CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", 
 
 
 class Browser:
-    def __init__(self, profile, width=1400, height=860):
+    def __init__(self, profile, width=1280, height=720):
         flags = ["--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking", "--disable-quic",
                  "--disable-component-update", "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND",
                  "--remote-debugging-pipe", f"--user-data-dir={profile}"]
@@ -82,7 +82,9 @@ class Browser:
 
     def press(self, *keys):
         for key in keys:
-            self.call("Input.dispatchKeyEvent", type="keyDown", key=key)
+            # The browser's own handling goes by these.
+            native = {"Tab": {"windowsVirtualKeyCode": 9}, "Enter": {"windowsVirtualKeyCode": 13, "text": "\r"}}
+            self.call("Input.dispatchKeyEvent", type="keyDown", key=key, **native.get(key, {}))
             self.call("Input.dispatchKeyEvent", type="keyUp", key=key)
         self.settle()
 

@@ -1,5 +1,6 @@
 """The page of --format html, used with keys and clicks in headless Chromium; and --format dot, read by Graphviz."""
 import json
+import re
 import shutil
 import subprocess
 from xml.etree import ElementTree
@@ -76,6 +77,8 @@ def test_a_chunk_shows_its_tree_and_a_step_its_line(show, root):
     text = (root / "mutants/lost.xml").read_text()
     page = show("check", "-", stdin=text)
     assert "rank 1 block 0 step 2" in page.text(".tree .first-wrong")
+    assert page.text("#now").startswith("The first wrong step. rank 1 block 0 step 2")
+    page.press("End")
     page.click(cell("2:i[2] = o[0]"))
     assert page.each(".tree code")[0] == "in0[2] + in1[2] + in2[2]"
     assert len(page.each(".tree .link")) == 3
@@ -102,6 +105,149 @@ def test_a_plan_shows_its_counters(show):
     assert "$.gpus[0].threadblocks[0].ops[0]" in page.text("#inspector")
     page.press("Home")
     assert page.each(".gauge b") == ["0 signals, 0 waits"] * 2
+
+
+def test_a_hang_in_a_later_call_names_it_and_shows_its_arrows_and_last_move(show):
+    page = show("check", "mutants/plans/deadlock_missed_release.json")
+    now = page.text("#now")
+    assert re.search(r"hangs in call \d\..*The last move: rank 0 block \d step 0: sem_acquire", now)
+    assert len(page.each(".step.current.stuck")) == 1
+    assert page.evaluate("""[...document.querySelectorAll(".arrow.wait")].every((arrow) => {
+        const [start, end] = [0, arrow.getTotalLength()].map((length) => arrow.getPointAtLength(length));
+        return start.x < end.x;
+    })""")
+
+
+def test_only_the_trees_of_wrong_chunks_have_a_first_wrong_step(show, root):
+    lines = (root / "schedules/ring_allreduce_4.xml").read_text().splitlines()
+    one, other = [number for number, line in enumerate(lines) if 'type="rcs"' in line][:2]
+    offsets = [re.search(r'srcoff=.*dstoff="\d+"', lines[number])[0] for number in (one, other)]
+    lines[one], lines[other] = lines[one].replace(*offsets), lines[other].replace(*reversed(offsets))
+    page = show("check", "-", stdin="\n".join(lines))
+    assert len(page.each(".tree .first-wrong")) == 1
+    page.press("End")
+    right = page.each(".cell.output:not(.wrong)", "dataset.cell")
+    assert len(right) > 8
+    for name in right:
+        page.click(cell(name))
+        assert page.each(".tree .first-wrong") == []
+
+
+def test_a_simulation_plays_the_run_that_was_simulated(show):
+    endings = set()
+    for seed in range(12):
+        page = show("simulate", "mutants/race.xml", "--seed", seed)
+        page.press(*["ArrowRight"] * 5)
+        endings.add((page.text("#verdict"), page.text("#now")))
+        page.press("End")
+        assert (page.each(".cell.wrong") == []) == (page.text("#verdict") == "completed")
+    assert len([now for verdict, now in endings if verdict == "completed"]) > 1
+
+
+def test_the_keyboard_reaches_everything_and_keeps_its_place(show):
+    page = show("check", "mutants/race.xml")
+    page.press("a")
+    name = "(({ id, dataset }) => dataset.step ?? dataset.cell ?? id)(document.activeElement)"
+    reached = []
+    for _ in range(70):
+        page.press("Tab")
+        reached.append(page.evaluate(name))
+        if ":" in reached[-1]:
+            page.press("Enter")
+            assert page.evaluate(name) == reached[-1]
+    steps = {"0:0:0", "0:0:1", "0:1:0", "1:0:0", "1:0:1", "1:1:0"}
+    assert {*steps, *page.each(".cell", "dataset.cell"), "order", "jump", "search"} <= set(reached)
+
+
+def test_going_back_shows_the_file_that_the_menu_names(show, tmp_path):
+    page = show("check", "mutants/race.xml", "mutants/lost.xml")
+    page.click("#search")
+    page.call("Input.insertText", text="s[1]")
+    page.evaluate("""byId("files").selectedIndex = 1; byId("files").dispatchEvent(new Event("change"))""")
+    assert page.each("#search", "value") == [""]
+    (tmp_path / "other.html").write_text("<p>")
+    page.open(tmp_path / "other.html")
+    page.events.clear()
+    page.call("Runtime.evaluate", expression="history.back()")
+    while not page.seen("Page.frameNavigated") or not page.evaluate("document.title.includes('mutants')"):
+        page.call("Runtime.enable")
+    page.settle()
+    assert page.each("#files", "value") == ["violated: mutants/lost.xml"]
+    assert page.text("#headline").startswith("mutants/lost.xml")
+    page.open(tmp_path / "page.html")
+
+
+IN_SIGHT = """[...document.querySelectorAll(".step.at-fault")].filter((step) => {
+    const { x, y, width, height } = step.getBoundingClientRect();
+    return [2, width - 2].every((along) => step.contains(document.elementFromPoint(x + along, y + height / 2)));
+}).length"""
+
+
+def test_a_race_shows_both_accesses_and_switching_keeps_the_place(show):
+    assert show("check", "mutants/plans/race_by_size.json").evaluate(IN_SIGHT) == 2
+    page = show("check", "mutants/race.xml")
+    assert page.evaluate(IN_SIGHT) == 2
+    page.press("ArrowLeft")
+    page.click(cell("0:i[1] = o[1]"))
+    position = page.text("#position").split()[0]
+    page.press("o")
+    assert page.text("#position").split()[0] == position
+    assert page.each(".cell.picked", "dataset.cell") == ["0:i[1] = o[1]"]
+    assert page.each(".cell.differs", "dataset.cell") == ["0:i[0] = o[0]", "0:s[0]"]
+
+
+def test_a_large_file_can_be_jumped_through_and_its_lists_opened(show, root):
+    ring = subprocess.run([find_binary(), "generate", "schedules/families/ring_allreduce.json", "--ranks", "40"],
+                          cwd=root, capture_output=True, text=True).stdout
+    before, _, after = ring.rpartition('type="rrs"')
+    page = show("check", "-", stdin=before + 'type="rcs"' + after)
+    page.press("End")
+    assert all("wrong" in names for names in page.each(".rank > h3 + .cell", "className"))
+    page.click("#finding h2 .link")
+    assert len(page.each(".places .link")) == 40
+    page.click(".places .link:nth-child(31)")
+    assert page.text("#inspector h2").startswith("rank 30 ")
+    page.click("#jump")
+    page.call("Input.insertText", text="33:0")
+    page.press("Enter")
+    assert page.evaluate("document.activeElement.dataset.step") == "33:0:0"
+    shown = len(page.each(".cell"))
+    page.click(".rank p .link")
+    assert len(page.each(".cell")) == shown + 16
+
+
+def test_parts_and_calls_have_names_of_their_own_and_are_explained(show):
+    page = show("check", "mutants/plans/race_by_size.json")
+    names = page.each(".cell", "dataset.cell")
+    assert len(set(names)) == len(names) and "0:s[0.2]" in names
+    assert "i[0.1] is" in page.text("#names") and "@call2" in page.text("#names")
+
+
+LEAST_CONTRAST = """(() => {
+    const lightness = (colour) => colour.match(/[\\d.]+/g).slice(0, 3).map((value) => value / 255)
+        .map((value) => (value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4))
+        .reduce((sum, value, index) => sum + value * [0.2126, 0.7152, 0.0722][index], 0.05);
+    const ground = (node) => {
+        const colour = getComputedStyle(node).backgroundColor;
+        return colour.startsWith("rgba") ? ground(node.parentElement) : colour;
+    };
+    const texts = [...document.querySelectorAll("header *, #summary *, main :not(svg *)")]
+        .filter((node) => [...node.childNodes].some((child) => child.nodeType === Node.TEXT_NODE && child.data.trim()));
+    return Math.min(...texts.map((node) => {
+        const [ink, paper] = [getComputedStyle(node).color, ground(node)].map(lightness);
+        return Math.max(ink / paper, paper / ink);
+    }));
+})()"""
+
+
+@pytest.mark.parametrize("scheme", ["dark", "light"])
+def test_all_text_has_the_contrast_of_wcag_aa(browser, show, scheme):
+    browser.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
+    for file in ["mutants/race.xml", "mutants/lost.xml", "mutants/deadlock_by_size.xml"]:
+        page = show("check", file)
+        assert page.evaluate(LEAST_CONTRAST) >= 4.5
+        page.press("End")
+        assert page.evaluate(LEAST_CONTRAST) >= 4.5
 
 
 def test_a_rank_without_operations_has_only_its_caller(show, root):

@@ -78,11 +78,15 @@ std::vector<Kind> kinds_of(const SumDifference& wrong) {
   return kinds;
 }
 
-void observe_random_run(const Instance& instance, Random& random, Findings& findings) {
+Counterexample random_run(const Instance& instance, Random& random) {
+  Counterexample run{.fifos = instance.setting().fifos, .chunk_bytes = instance.setting().chunk_bytes};
+  instance.narrator().interpreter(run)->run(&random, &run.trace);
+  return run;
+}
+
+void observe_run(const Instance& instance, const Counterexample& run, Findings& findings) {
   const Narrator& narrator = instance.narrator();
   const Layout& layout = instance.layout();
-  Counterexample run{.fifos = instance.setting().fifos, .chunk_bytes = instance.setting().chunk_bytes};
-  narrator.interpreter(run)->run(&random, &run.trace);
   Observer observer(narrator, layout, run, findings);
   const std::unique_ptr<Interpreter> interpreter = narrator.interpreter(run);
   Interpreter& machine = *interpreter;
@@ -161,13 +165,18 @@ Result interpret(const Program& program, const CheckOptions& options,
 
 Result run_at_random(const Program& program, const CheckOptions& options, std::uint64_t seed) {
   Random random(seed);
-  return interpret(program, options, [&](const Task& task, Findings& findings) {
+  std::optional<Simulation> first;
+  Result result = interpret(program, options, [&](const Task& task, Findings& findings) {
     for (const Setting& setting : task.settings(Task::Sample::hardest)) {
       const std::unique_ptr<Instance> instance = task.instance(setting, findings);
       if (!instance) give_up(program);
-      observe_random_run(*instance, random, findings);
+      Counterexample run = random_run(*instance, random);
+      observe_run(*instance, run, findings);
+      if (!first) first = {setting.placement, std::move(run)};
     }
   });
+  result.simulation = std::move(first);
+  return result;
 }
 
 Result replay(const Program& program, const CheckOptions& options, const std::vector<Finding>& stored) {

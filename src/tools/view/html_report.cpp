@@ -50,6 +50,8 @@ class ViewWriter {
     json_.field("isCycle", finding.is_cycle);
     json_.field("runs", runs);
     put_field("steps", finding.steps);
+    constexpr std::size_t most_listed = 500;
+    put_field("places", std::span(finding.occurrences).first(std::min(most_listed, finding.occurrences.size())));
   }
 
   void write_run(const view::Run& run) {
@@ -108,7 +110,13 @@ class ViewWriter {
   }
   void put(const std::pair<const std::uint32_t, std::string>& line) { row(line.first, line.second); }
   void put(const ShownStep& step) { row(step.ref, step.text, step.first_wrong, step.skipped_before); }
-  void put(const view::Arrow& arrow) { row(arrow.from, arrow.to, static_cast<int>(arrow.kind)); }
+  void put(const Occurrence& place) {
+    const bool is_drawn = place.step && step_numbers_.contains(*place.step);
+    const std::string words = place.step ? step_text(*place.step) : place.rank ? fmt::format("rank {}", *place.rank) : "";
+    row(place.other_step ? fmt::format("{} and {}", words, step_text(*place.other_step)) : words,
+        is_drawn ? place.step : std::nullopt, place.rank.value_or(Rank(-1)), place.chunk ? operand_text(*place.chunk) : std::string());
+  }
+  void put(const view::Arrow& arrow) { row(arrow.from, arrow.to, static_cast<int>(arrow.kind), arrow.call); }
   void put(const view::Node& node) { row(node.sum, node.step, node.parts); }
   void put(const view::Gauge& gauge) { row(gauge.rank, gauge.name, gauge.first_reading); }
   void put(const view::Cell& cell) {

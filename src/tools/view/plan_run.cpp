@@ -30,22 +30,29 @@ class PlanRecorder : public Recorder {
  private:
   /// With one block on each end of a channel, even a wait that is never passed has its signal.
   void add_fixed_arrows() {
-    std::vector<std::vector<StepRef>> signals(execution_.counters.size());
-    std::vector<std::vector<StepRef>> waits(execution_.counters.size());
+    std::vector<std::vector<mscclpp::TurnId>> signals(execution_.counters.size());
+    std::vector<std::vector<mscclpp::TurnId>> waits(execution_.counters.size());
     for (const mscclpp::Move& move : execution_.moves) {
       if (move.operation != Operation::post && move.operation != Operation::pass) continue;
-      (move.operation == Operation::post ? signals : waits)[move.counter->index()].push_back(
-          execution_.turns[move.turn.index()].step);
+      (move.operation == Operation::post ? signals : waits)[move.counter->index()].push_back(move.turn);
     }
-    const auto is_one_block = [](const std::vector<StepRef>& steps) {
-      return std::ranges::all_of(steps, [&](StepRef step) { return step.block == steps.front().block; });
+    const auto block_of = [&](mscclpp::TurnId turn) { return execution_.turns[turn.index()].step.block; };
+    const auto is_one_block = [&](const std::vector<mscclpp::TurnId>& turns) {
+      return std::ranges::all_of(turns, [&](mscclpp::TurnId turn) { return block_of(turn) == block_of(turns.front()); });
     };
     for (std::size_t id = 0; id < signals.size(); ++id) {
       if (execution_.counters[id].kind != mscclpp::PlanCounter::Kind::channel) continue;
       if (!is_one_block(signals[id]) || !is_one_block(waits[id])) continue;
       for (std::size_t turn = 0; turn < std::min(signals[id].size(), waits[id].size()); ++turn)
-        run().arrows.insert({signals[id][turn], waits[id][turn], Arrow::Kind::wait});
+        add_wait(signals[id][turn], waits[id][turn]);
     }
+  }
+
+  /// The page has one box for a step of all calls, where an arrow from an earlier call would point backwards.
+  void add_wait(mscclpp::TurnId post, mscclpp::TurnId take) {
+    const mscclpp::Turn& from = execution_.turns[post.index()];
+    const mscclpp::Turn& to = execution_.turns[take.index()];
+    if (from.call == to.call) run().arrows.insert({from.step, to.step, Arrow::Kind::wait, to.call});
   }
 
   const Interpreter& machine() const override { return machine_; }
@@ -77,7 +84,7 @@ class PlanRecorder : public Recorder {
     if (made++ == 0) frame().begins_step = true;
     frame().ends_step = made == index_.moves_of(move.turn).size();
     if (move.cell && move.operation != Operation::claim) follow_access(id, step);
-    if (move.counter) follow_counter(id, step);
+    if (move.counter) follow_counter(id);
     follow_queues(move);
   }
 
@@ -90,18 +97,18 @@ class PlanRecorder : public Recorder {
       return store(*move.cell, sum_of(lane));
     const NodeId part = load(lane, *move.cell);
     const std::optional<StepRef> writer = run().nodes[part.index()].step;
-    if (writer && writer->rank != step.rank) run().arrows.insert({*writer, step, Arrow::Kind::message});
+    if (writer && writer->rank != step.rank) run().arrows.insert({*writer, step, Arrow::Kind::message, frame().call});
   }
 
   /// The k-th wait goes on with the k-th post that it needs.
-  void follow_counter(mscclpp::MoveId id, StepRef step) {
+  void follow_counter(mscclpp::MoveId id) {
     const mscclpp::Move& move = execution_[id];
     show_reading(GaugeId(move.counter->value), reading_of(*move.counter));
-    std::vector<StepRef>& posts = posts_[move.counter->index()];
-    if (move.operation == Operation::post) posts.push_back(step);
+    std::vector<mscclpp::TurnId>& posts = posts_[move.counter->index()];
+    if (move.operation == Operation::post) posts.push_back(move.turn);
     if (move.operation != Operation::pass) return;
     const std::int64_t post = std::int64_t{tickets_.at(id)} - execution_.counters[move.counter->index()].initial;
-    if (post >= 0 && post < std::ssize(posts)) run().arrows.insert({posts[post], step, Arrow::Kind::wait});
+    if (post >= 0 && post < std::ssize(posts)) add_wait(posts[post], move.turn);
   }
 
   /// A request leaves its queue with its last move, which does not name the queue.
@@ -116,7 +123,7 @@ class PlanRecorder : public Recorder {
   mscclpp::MoveIndex index_;
   mscclpp::PlanMachine machine_;
   /// For each counter.
-  std::vector<std::vector<StepRef>> posts_;
+  std::vector<std::vector<mscclpp::TurnId>> posts_;
   /// For each turn.
   std::vector<std::size_t> made_;
   /// For each pass, how many came to its counter before it.

@@ -49,6 +49,17 @@ void Recorder::add_cells() {
       }
     }
   }
+  number_parts();
+}
+
+/// A report names scratch by its chunk alone.
+void Recorder::number_parts() {
+  std::map<std::pair<Rank, std::string>, std::vector<Cell*>> namesakes;
+  for (Cell& cell : run_.cells) namesakes[{cell.rank, cell.name}].push_back(&cell);
+  for (const auto& [name, cells] : namesakes) {
+    for (std::size_t part = 0; cells.size() > 1 && part < cells.size(); ++part)
+      cells[part]->name.insert(name.second.size() - 1, fmt::format(".{}", part + 1));
+  }
 }
 
 NodeId Recorder::add_node(Node node, SymbolicValue value) {

@@ -11,10 +11,11 @@
 
 namespace chunkproof::view {
 
-/// The run to record. Without a finding it is one from the start; every run goes on for as long as it can.
+/// The run to record. Without a setting it is any from the start; every run goes on for as long as it can.
 struct Script {
   const Finding* finding = nullptr;
   Trace trace;
+  std::optional<Setting> setting;
 };
 
 class Recorder {
@@ -44,6 +45,7 @@ class Recorder {
 
  private:
   void add_cells();
+  void number_parts();
   NodeId add_node(Node node, SymbolicValue value);
   NodeId add_leaf(CellId cell);
   void spend(std::size_t items);

@@ -36,6 +36,8 @@ struct Arrow {
   StepRef from;
   StepRef to;
   Kind kind = Kind::message;
+  /// In a run of a plan, the call that both ends belong to.
+  std::int32_t call = 0;
 
   auto operator<=>(const Arrow&) const = default;
 };

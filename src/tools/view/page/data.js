@@ -8,7 +8,7 @@ const blockName = ({ block }) => (block < 0 ? "caller" : `block ${block}`);
 const stepName = (step) => `rank ${step.rank} ${blockName(step)} step ${step.index}`;
 
 function readArrows(rows, steps) {
-  return rows.map(([from, to, kind]) => ({ from: steps[from], to: steps[to], kind: ARROW_KINDS[kind] }));
+  return rows.map(([from, to, kind, call]) => ({ from: steps[from], to: steps[to], kind: ARROW_KINDS[kind], call }));
 }
 
 function readRun(raw, steps, texts) {
@@ -37,12 +37,14 @@ function readFile(raw) {
     id, rank, block, index, type: texts[type], text: texts[text].replaceAll("->", "→"), line, detail: texts[detail],
   }));
   const readShown = ([step, text, isFirstWrong, skipped]) => ({ step: steps[step], text: texts[text], isFirstWrong, skipped });
+  const readPlace = ([words, step, rank, chunk]) => ({ words: texts[words], step: steps[step], rank, chunk: texts[chunk] });
   return {
     ...raw, steps,
-    findings: raw.findings.map((finding) => ({ ...finding, steps: finding.steps.map(readShown) })),
+    findings: raw.findings.map((finding) => ({ ...finding, steps: finding.steps.map(readShown), places: finding.places.map(readPlace) })),
     captions: new Map(raw.captions.map(([rank, block, text]) => [`${rank}:${block}`, texts[text]])),
     lines: new Map(raw.lines.map(([number, text]) => [number, texts[text]])),
-    arrows: readArrows(raw.arrows, steps),
+    // These hold in every call.
+    arrows: readArrows(raw.arrows, steps).map((arrow) => ({ ...arrow, call: null })),
     run: (id) => raw.runs[id] && readRun(raw.runs[id], steps, texts),
   };
 }
@@ -81,6 +83,13 @@ function momentOf(run, position, stepCount) {
   };
   return {
     position, frame: run.frames[position - 1], isEnd: position === run.frames.length,
-    contents, touchedAt, readings, readAt, queues, progressOf,
+    contents, touchedAt, readings, readAt, queues, progressOf, callOf: (step) => calls[step.rank] ?? 0,
   };
+}
+
+const isInCall = (arrow, call) => arrow.call === null || arrow.call === call;
+
+/** The ids of the chunks that hold other sums in two moments of one file. */
+function differingCells(one, other) {
+  return one.contents.flatMap((node, id) => (node?.sum === other.contents[id]?.sum ? [] : [id]));
 }

@@ -14,6 +14,19 @@ function fill(node, ...children) {
   return node;
 }
 
+/** As fill, for a part of the page that can hold the focus. That stays on the same step, chunk or place in a list. */
+function redraw(node, ...children) {
+  const focused = node.contains(document.activeElement) && document.activeElement;
+  const index = [...node.querySelectorAll("button")].indexOf(focused);
+  const nameOf = ({ dataset }) => dataset.step ?? dataset.cell;
+  fill(node, ...children);
+  if (!focused) return node;
+  const buttons = [...node.querySelectorAll("button")];
+  const same = nameOf(focused) ? buttons.find((other) => nameOf(other) === nameOf(focused)) : buttons[index];
+  (same ?? buttons[0] ?? node).focus({ preventScroll: true });
+  return node;
+}
+
 function button(classes, onClick, ...children) {
   const node = element("button", classes, ...children);
   node.addEventListener("click", onClick);

@@ -19,7 +19,7 @@ function stepLink(ui, step, classes, words) {
 function relatedSteps(ui, step) {
   const words = { message: ["gets data from", "passes data to"], wait: ["waits for", "is awaited by"] };
   const arrows = [...ui.arrows.filter(({ to }) => to === step), ...ui.arrows.filter(({ from }) => from === step)];
-  return arrows.filter(({ kind }) => kind in words).map(({ from, to, kind }) => {
+  return arrows.filter((arrow) => arrow.kind in words && ui.isDrawn(arrow)).map(({ from, to, kind }) => {
     const [other, verb] = to === step ? [from, words[kind][0]] : [to, words[kind][1]];
     return stepLink(ui, other, { related: true }, `${verb} ${stepName(other)} (${other.type})`);
   });
@@ -38,26 +38,29 @@ function describeStep(ui, step) {
 }
 
 /** Opens nodes while `room` lasts, since a tree that shares its branches can be of any size. */
-function drawTree(ui, node, room) {
+function drawTree(ui, node, room, isWrong) {
   const item = element("li", "", element("code", "", node.sum));
   if (!node.step) return fill(item, item.firstChild, element("span", "faint", " at launch"));
-  const isFirstWrong = ui.blamed.get(node.step)?.isFirstWrong;
+  const isFirstWrong = isWrong && ui.blamed.get(node.step)?.isFirstWrong;
   const words = `${node.step.type} at ${stepName(node.step)}${isFirstWrong ? ": first wrong step" : ""}`;
-  const parts = (left) => element("ul", "", node.parts.map((part) => drawTree(ui, part, left)));
-  const more = button("link", () => more.replaceWith(parts({ nodes: OPEN_TREE_NODES })), "show its parts…");
+  const parts = (left) => element("ul", "", node.parts.map((part) => drawTree(ui, part, left, isWrong)));
+  const more = button("link", () => {
+    more.replaceWith(parts({ nodes: OPEN_TREE_NODES }));
+    item.querySelector("button").focus();
+  }, "show its parts…");
   item.append(stepLink(ui, node.step, { "first-wrong": isFirstWrong }, words), room.nodes-- > 0 ? parts(room) : more);
   return item;
 }
 
 function describeCell(ui, cell) {
-  const { contents, isEnd, position } = ui.moment;
+  const { contents, isEnd, position } = ui.picked.isAtEnd ? ui.end : ui.moment;
   const node = contents[cell.id];
   const isWrong = isEnd && cell.endsWrong;
   return [
     element("h2", "", `rank ${cell.rank} ${cell.name} `, element("span", "faint", isEnd ? "at the end" : `after move ${position}`)),
     cell.expected && element("p", "", "must end as ", element("code", "", cell.expected)),
     isWrong && element("p", "error", "but ends as ", element("code", "", node?.sum ?? "undefined")),
-    node ? element("ul", "tree", drawTree(ui, node, { nodes: OPEN_TREE_NODES })) : element("p", "faint", "Nothing has written it."),
+    node ? element("ul", "tree", drawTree(ui, node, { nodes: OPEN_TREE_NODES }, cell.endsWrong)) : element("p", "faint", "Nothing has written it."),
     !isEnd && button("link", () => ui.goTo(Infinity), "go to the end of the run"),
   ];
 }
@@ -69,5 +72,5 @@ function drawInspector(ui) {
   if (line > 0) content = [element("h2", "", `${ui.file.file}:${line}`), sourceAround(ui.file, line, 2)];
   if (step) content = describeStep(ui, step);
   if (cell) content = describeCell(ui, cell);
-  fill(byId("inspector"), content);
+  redraw(byId("inspector"), content);
 }

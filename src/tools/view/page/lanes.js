@@ -55,7 +55,7 @@ function drawArrows(ui, isInSight) {
   const inPlay = new Set([ui.picked.step, ui.moment?.frame?.step]);
   const isNear = ({ from, to }) => inPlay.has(from.step) || inPlay.has(to.step);
   const carriesWrongSum = ({ from, to }) => ui.finding?.expected && ui.blamed.has(from.step) && ui.blamed.has(to.step);
-  const touching = ui.layout.arrows.filter(({ from, to }) => isInSight(from) || isInSight(to));
+  const touching = ui.layout.arrows.filter(({ from, to, arrow }) => (isInSight(from) || isInSight(to)) && ui.isDrawn(arrow));
   // Among many lanes, arrows that leave the screen only hide the rest.
   const isCrowded = ui.layout.lanes.length > MOST_LANES_WITH_ALL_ARROWS;
   const plain = touching.filter(({ from, to }) => !isCrowded || (isInSight(from) && isInSight(to))).slice(0, MOST_ARROWS);
@@ -66,6 +66,23 @@ function drawArrows(ui, isInSight) {
 
 /** Short enough for a box. */
 const inBrief = (text) => text.replaceAll("rank ", "r").replace(/block (\d+) step /, "b$1 s");
+
+const stepKey = (step) => `${step.rank}:${step.block}:${step.index}`;
+
+function focusStep(ui, step) {
+  ui.focused = step;
+  scrollToSteps(ui.layout, [step]);
+  drawLanes(ui);
+  byId("canvas").querySelector(`[data-step="${stepKey(step)}"]`).focus({ preventScroll: true });
+}
+
+/** The browser knows only the steps in sight, so it is left only the way in at the first and out at the last. */
+function tabFrom(ui, step, event) {
+  const next = ui.layout.order[ui.layout.order.indexOf(step) + (event.shiftKey ? -1 : 1)];
+  if (!next) return;
+  event.preventDefault();
+  focusStep(ui, next);
+}
 
 function drawStep(ui, { step, x, y }) {
   const shown = ui.blamed.get(step);
@@ -78,7 +95,9 @@ function drawStep(ui, { step, x, y }) {
   shown?.isFirstWrong ? element("small", "error", " first wrong") : null,
   element("code", "", inBrief(step.text) || "\u00a0"), shown && element("span", "badge", `${shown.number}`));
   box.title = `${stepName(step)}: ${step.type} ${step.text}`;
-  box.dataset.step = `${step.rank}:${step.block}:${step.index}`;
+  box.tabIndex = step === ui.layout.order[0] || step === ui.layout.order.at(-1) ? 0 : -1;
+  box.addEventListener("keydown", (event) => event.key === "Tab" && tabFrom(ui, step, event));
+  box.dataset.step = stepKey(step);
   return placed(box, { left: x, top: y - SIZE.boxHeight / 2, width: SIZE.box, height: SIZE.boxHeight });
 }
 
@@ -94,8 +113,19 @@ function drawLanes(ui) {
   const isInRows = (y) => y > scrollTop - 2 * SIZE.row && y < scrollTop + clientHeight + SIZE.row;
   const isInSight = ({ x, y }) => isInRows(y) && x > scrollLeft - SIZE.column && x < scrollLeft + clientWidth + SIZE.column;
   const lanes = ui.layout.lanes.filter((lane) => isInRows(lane.top));
-  const steps = lanes.flatMap((lane) => lane.places.filter(isInSight)).map((place) => drawStep(ui, place));
-  fill(byId("canvas"), lanes.map((lane) => drawLane(ui, lane)), drawArrows(ui, isInSight), steps);
+  const places = new Set(lanes.flatMap((lane) => lane.places.filter(isInSight)));
+  for (const step of [ui.layout.order[0], ui.layout.order.at(-1), ui.focused]) places.add(ui.layout.places.get(step));
+  const steps = [...places].filter(Boolean).sort((one, other) => one.step.id - other.step.id).map((place) => drawStep(ui, place));
+  redraw(byId("canvas"), lanes.map((lane) => drawLane(ui, lane)), drawArrows(ui, isInSight), steps);
+}
+
+function fitTogether(layout, steps) {
+  const spread = (side) => {
+    const all = steps.map((step) => layout.places.get(step)[side]);
+    return Math.max(...all) - Math.min(...all);
+  };
+  const { clientWidth, clientHeight } = byId("lanes");
+  return spread("x") + SIZE.column <= clientWidth - SIZE.label && spread("y") + SIZE.row <= clientHeight;
 }
 
 /** Scrolls to the steps unless they are in sight. If they do not all fit, the first of them wins. */

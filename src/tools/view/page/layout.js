@@ -3,10 +3,9 @@
 const SIZE = { label: 150, column: 206, row: 52, box: 158, boxHeight: 37, margin: 44 };
 const STEPS_AROUND_A_FINDING = 3;
 
-/** The steps that a finding shows, and their neighbours in their blocks. A wrong sum's path reads best alone. */
-function stepsAround(finding, steps) {
+/** The steps that a finding shows, and so many of their neighbours in their blocks. */
+function stepsAround(finding, steps, reach) {
   const near = new Set();
-  const reach = finding.expected ? 0 : STEPS_AROUND_A_FINDING;
   for (const { step } of finding.steps) {
     for (const other of steps.slice(Math.max(0, step.id - reach), step.id + reach + 1)) {
       if (other.rank === step.rank && other.block === step.block) near.add(other);
@@ -17,7 +16,7 @@ function stepsAround(finding, steps) {
 
 /** Keeps a wrong sum's path in order where steps of it are left out. */
 function arrowsAcrossGaps({ steps }) {
-  return steps.flatMap(({ step, skipped }, index) => (index > 0 && skipped > 0 ? [{ from: steps[index - 1].step, to: step, kind: "order" }] : []));
+  return steps.flatMap(({ step, skipped }, index) => (index > 0 && skipped > 0 ? [{ from: steps[index - 1].step, to: step, kind: "order", call: null }] : []));
 }
 
 function lanesOf(places) {
@@ -73,13 +72,14 @@ function closeGaps(places) {
   }
 }
 
-function layOut(steps, allArrows, blamed, isExcerpt) {
+/** Only the arrows of `call` decide the columns. */
+function layOut(steps, allArrows, call, blamed, isExcerpt) {
   const places = new Map(steps.map((step) => [step, { step, column: 0, needs: 0, followers: [] }]));
   const lanes = lanesOf(places.values());
   const arrows = allArrows
     .filter(({ from, to }) => from !== to && places.has(from) && places.has(to))
-    .map(({ from, to, kind }) => ({ from: places.get(from), to: places.get(to), kind }));
-  assignColumns(lanes, arrows, blamed);
+    .map((arrow) => ({ from: places.get(arrow.from), to: places.get(arrow.to), kind: arrow.kind, arrow }));
+  assignColumns(lanes, arrows.filter(({ arrow }) => isInCall(arrow, call)), blamed);
   if (isExcerpt) closeGaps([...places.values()]);
   let width = 0;
   for (const lane of lanes) {
@@ -89,5 +89,5 @@ function layOut(steps, allArrows, blamed, isExcerpt) {
       width = Math.max(width, place.x + SIZE.column + SIZE.margin);
     }
   }
-  return { places, lanes, arrows: arrows.filter(({ kind }) => kind !== "order"), width, height: lanes.length * SIZE.row };
+  return { places, order: steps, lanes, arrows: arrows.filter(({ kind }) => kind !== "order"), width, height: lanes.length * SIZE.row };
 }

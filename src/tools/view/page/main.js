@@ -6,6 +6,7 @@ const FITS_A_SCREEN = { steps: 24, lanes: 6 };
 class Viewer {
   pickFile(raw) {
     this.file = readFile(raw);
+    byId("search").value = byId("jump").value = "";
     drawVerdict(this.file);
     this.pickFinding(this.file.findings.find((finding) => finding.severity !== "note"));
   }
@@ -17,21 +18,55 @@ class Viewer {
     const { steps } = this.file;
     const laneCount = steps.filter((step) => step.index === 0).length;
     this.showsAll = shown.length === 0 || (steps.length <= FITS_A_SCREEN.steps && laneCount <= FITS_A_SCREEN.lanes);
+    // A wrong sum's path reads best alone.
+    this.reach = finding?.expected ? 0 : STEPS_AROUND_A_FINDING;
+    this.opened = new Set();
     drawFindingList(this);
     drawFinding(this);
-    this.pickOrder(0);
+    this.loadRun(0);
+    const isAboutSum = finding?.expected && finding.runs.length > 0;
+    this.picked = isAboutSum ? { cell: this.run.mainCell, isAtEnd: true } : { step: this.stepsAtFault()[0] };
+    this.moveTo(this.faultPosition());
+    drawPlayer(this);
+    this.layOut();
+    if (finding?.kind === "race" && shown.length > 0) this.narrowTo(this.stepsAtFault());
+    this.goToFault();
+    byId("finding").querySelector(".shown .error")?.scrollIntoView({ block: "nearest" });
+  }
+
+  /** Leaves out ever more steps, until these are in sight together. */
+  narrowTo(steps) {
+    for (const reach of [STEPS_AROUND_A_FINDING, 1, 0]) {
+      if (fitTogether(this.layout, steps)) return;
+      Object.assign(this, { showsAll: false, reach });
+      this.layOut();
+    }
   }
 
   /** A race has a run for each order of its accesses. */
-  pickOrder(order) {
+  loadRun(order) {
     const { file, finding } = this;
+    const endOf = (run) => momentOf(run, run.frames.length, file.steps.length);
     this.order = order;
     this.run = file.run(finding?.runs[order] ?? file.plainRun);
+    this.end = this.run && endOf(this.run);
+    const otherRun = file.run(finding?.runs[1 - order]);
+    this.differing = new Set(otherRun ? differingCells(this.end, endOf(otherRun)) : []);
     this.arrows = [...file.arrows, ...(this.run?.arrows ?? [])];
-    this.picked = finding?.expected && finding.runs.length > 0 ? { cell: this.run.mainCell } : { step: this.stepsAtFault()[0] };
-    this.layOut();
     this.search();
-    this.goToFault();
+  }
+
+  /** Whether an arrow belongs to the call that its rank is in. */
+  isDrawn(arrow) {
+    return isInCall(arrow, this.moment?.callOf(arrow.to) ?? 0);
+  }
+
+  /** For a wrong sum, just after its first wrong step. */
+  faultPosition() {
+    if (!this.run) return 0;
+    const isFirstWrong = ({ step }) => this.finding?.runs.length > 0 && this.blamed.get(step)?.isFirstWrong;
+    const { frames, fault } = this.run;
+    return frames.findIndex((frame) => isFirstWrong(frame) && frame.endsStep) + 1 || fault;
   }
 
   search() {
@@ -39,9 +74,11 @@ class Viewer {
   }
 
   layOut() {
-    const steps = this.showsAll ? this.file.steps : stepsAround(this.finding, this.file.steps);
+    const steps = this.showsAll ? this.file.steps : stepsAround(this.finding, this.file.steps, this.reach);
     const arrows = this.showsAll ? this.arrows : [...this.arrows, ...arrowsAcrossGaps(this.finding)];
-    this.layout = layOut(steps, arrows, this.blamed, !this.showsAll);
+    const atFault = this.stepsAtFault().at(-1);
+    const call = this.run && atFault ? momentOf(this.run, this.run.fault, this.file.steps.length).callOf(atFault) : 0;
+    this.layout = layOut(steps, arrows, call, this.blamed, !this.showsAll);
     placed(byId("canvas"), { width: this.layout.width, height: this.layout.height });
     byId("lanes").scrollTo(0, 0);
   }
@@ -60,7 +97,16 @@ class Viewer {
   }
 
   toggleOrder() {
-    if (this.finding?.runs.length > 1) this.pickOrder(1 - this.order);
+    if (!(this.finding?.runs.length > 1)) return;
+    const { position, isEnd } = this.moment;
+    const { scrollLeft, scrollTop } = byId("lanes");
+    this.loadRun(1 - this.order);
+    if (this.picked.cell) this.picked = { cell: this.run.cells[this.picked.cell.id] };
+    this.moveTo(isEnd ? Infinity : position);
+    this.layOut();
+    byId("lanes").scrollTo(scrollLeft, scrollTop);
+    this.draw([]);
+    scrollMemoryTo("picked", "differs");
   }
 
   moveTo(position) {
@@ -69,13 +115,14 @@ class Viewer {
   }
 
   goToFault() {
-    this.moveTo(this.run?.fault);
+    this.moveTo(this.faultPosition());
     this.draw(this.stepsAtFault());
     scrollMemoryTo("marked", "changed", "blamed");
   }
 
   goTo(position) {
     if (!this.run) return;
+    this.picked.isAtEnd = false;
     this.moveTo(position);
     this.draw([this.moment.frame?.step ?? this.run.frames[0]?.step]);
     scrollMemoryTo("cell.changed", "changed", "read");
@@ -92,6 +139,7 @@ class Viewer {
 
   pickStep(step) {
     this.picked = { step };
+    this.focused = step;
     this.draw([step]);
   }
 
@@ -104,6 +152,35 @@ class Viewer {
   showStep(step) {
     if (!this.layout.places.has(step)) this.toggleScope();
     this.pickStep(step);
+  }
+
+  /** Takes "12", "12:3" or "12:3:7", for a rank, a block and a step. */
+  jumpTo(text) {
+    const [rank, block, index] = text.match(/\d+/g)?.map(Number) ?? [];
+    const step = this.file.steps.find((one) => one.rank === rank && one.block === (block ?? Math.max(0, one.block)) && one.index >= (index ?? 0));
+    byId("jump").setAttribute("aria-invalid", !step);
+    if (!step) return;
+    this.showStep(step);
+    focusStep(this, step);
+  }
+
+  /** One of the places where a finding occurs. */
+  showPlace({ step, rank, chunk }) {
+    if (step) return this.showStep(step);
+    if (!chunk || !this.run) return this.jumpTo(`${rank}`);
+    const isIt = (name) => name === chunk || name.startsWith(chunk.replace("]", "."));
+    const cells = this.run.cells.filter((cell) => cell.rank === rank && cell.name.split(" = ").some(isIt));
+    if (cells.length === 0) return this.jumpTo(`${rank}`);
+    this.picked = { cell: cells.find((cell) => cell.endsWrong) ?? cells[0], isAtEnd: true };
+    this.draw([]);
+    return scrollMemoryTo("picked");
+  }
+
+  /** Shows the whole of a list that was cut short. */
+  open(key) {
+    this.opened.add(key);
+    drawFinding(this);
+    if (this.run) drawMemory(this);
   }
 
   draw(stepsInSight) {
@@ -125,10 +202,16 @@ function listen(viewer) {
     ["order", "O", () => viewer.toggleOrder()],
     ["scope", "A", () => viewer.toggleScope()],
   ];
+  byId("jump").addEventListener("keydown", (event) => {
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    viewer.jumpTo(event.target.value);
+  });
+  byId("lanes").addEventListener("keydown", (event) => event.key === "Escape" && byId(viewer.run ? "search" : "inspector").focus());
   for (const [id, , command] of commands) byId(id).addEventListener("click", command);
   document.addEventListener("keydown", (event) => {
     const [, , command] = commands.find(([, key]) => key.toLowerCase() === event.key.toLowerCase()) ?? [];
-    if (!command || event.ctrlKey || event.metaKey || event.altKey || event.target === byId("search")) return;
+    if (!command || event.ctrlKey || event.metaKey || event.altKey || event.target.matches("select, [type=search]")) return;
     event.preventDefault();
     command();
   });
@@ -150,8 +233,12 @@ function start() {
     return;
   }
   const viewer = new Viewer();
-  menu.selectedIndex = Math.max(0, files.findIndex((file) => file.verdict !== "proved"));
-  menu.addEventListener("change", () => viewer.pickFile(files[menu.selectedIndex]));
+  menu.selectedIndex = history.state?.file ?? Math.max(0, files.findIndex((file) => file.verdict !== "proved"));
+  menu.selectedIndex = Math.max(0, menu.selectedIndex);
+  menu.addEventListener("change", () => {
+    history.replaceState({ file: menu.selectedIndex }, "");
+    viewer.pickFile(files[menu.selectedIndex]);
+  });
   viewer.pickFile(files[menu.selectedIndex]);
   listen(viewer);
 }

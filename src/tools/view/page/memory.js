@@ -19,32 +19,40 @@ function drawCell(ui, cell) {
   const node = contents[cell.id];
   const isWrong = isEnd && cell.endsWrong;
   const row = button({
-    cell: true, output: cell.isOutput, marked: cell.isMarked, wrong: isWrong, picked: ui.picked.cell === cell,
+    cell: true, output: cell.isOutput, marked: cell.isMarked, differs: ui.differing.has(cell.id), wrong: isWrong, picked: ui.picked.cell === cell,
     read: frame?.reads.includes(cell), changed: frame?.writes.some((write) => write.cell === cell),
   }, () => ui.pickCell(cell),
   element("span", "name", cell.name), element("span", { value: true, faint: !node }, isWrong && "✗ ", node?.sum ?? "undefined"));
-  row.title = node?.sum ?? "";
+  row.title = `${node?.sum ?? ""}${ui.differing.has(cell.id) ? "\nIt ends otherwise in the other order." : ""}`;
   row.dataset.cell = `${cell.rank}:${cell.name}`;
   return row;
 }
 
-function drawGauge({ moment }, gauge) {
+function drawGauge(ui, gauge) {
+  const { moment } = ui;
   const queued = [...moment.queues[gauge.id]];
-  const more = queued.length > MOST_QUEUED && `and ${queued.length - MOST_QUEUED} more`;
+  const shown = ui.opened.has(`gauge ${gauge.id}`) ? queued : queued.slice(0, MOST_QUEUED);
+  const more = shown.length < queued.length && button("link", () => ui.open(`gauge ${gauge.id}`), `and ${queued.length - shown.length} more`);
   return element("div", { gauge: true, changed: moment.position > 0 && moment.readAt[gauge.id] === moment.position },
     element("span", "faint", gauge.name), element("b", "", moment.readings[gauge.id]),
-    element("div", "queue", queued.slice(0, MOST_QUEUED).map((node) => element("code", "", node.sum)), more));
+    element("div", "queue", shown.map((node) => element("code", "", node.sum)), more));
 }
 
 function drawRank(ui, { rank, cells, gauges }) {
   const { touchedAt, readAt, position } = ui.moment;
-  const cellWeight = (cell) => (cell.isMarked || cell === ui.picked.cell ? position + 1 : touchedAt[cell.id] || cell.isOutput / 2);
-  const someCells = weightiest(cells, MOST_CELLS, cellWeight);
-  const someGauges = weightiest(gauges, MOST_GAUGES, (gauge) => readAt[gauge.id]);
+  const isOpen = ui.opened.has(`rank ${rank}`);
+  const matters = (cell) => cell.endsWrong || cell.isMarked || ui.differing.has(cell.id);
+  const cellWeight = (cell) => {
+    if (cell.isMarked || cell === ui.picked.cell) return position + 2;
+    return matters(cell) ? position + 1 : touchedAt[cell.id] || cell.isOutput / 2;
+  };
+  const someCells = weightiest(cells, isOpen ? Infinity : MOST_CELLS, cellWeight);
+  const inOrder = cells.length > MOST_CELLS ? [...someCells.filter(matters), ...someCells.filter((cell) => !matters(cell))] : someCells;
+  const someGauges = weightiest(gauges, isOpen ? Infinity : MOST_GAUGES, (gauge) => readAt[gauge.id]);
   const hidden = cells.length - someCells.length + gauges.length - someGauges.length;
   return element("div", "rank", element("h3", { blamed: ui.finding?.steps[0]?.step.rank === rank }, `rank ${rank}`),
-    someCells.map((cell) => drawCell(ui, cell)), someGauges.map((gauge) => drawGauge(ui, gauge)),
-    hidden > 0 && element("p", "faint", `${withCommas(hidden)} more, used less recently: find them by name`));
+    inOrder.map((cell) => drawCell(ui, cell)), someGauges.map((gauge) => drawGauge(ui, gauge)),
+    hidden > 0 && element("p", "", button("link", () => ui.open(`rank ${rank}`), `and ${withCommas(hidden)} more`)));
 }
 
 /** The chunks and gauges, by rank, that match a search such as "o[3]", "2:o[3]" or "2:". */
@@ -64,10 +72,13 @@ function ranksMatching(run, search) {
 function drawMemory(ui) {
   const { ranks } = ui;
   const inPlay = [...ui.blamed.keys(), ui.picked.cell, ui.moment.frame?.step].map((item) => item?.rank);
-  const some = weightiest(ranks, MOST_RANKS, ({ rank }) => inPlay.lastIndexOf(rank));
-  fill(byId("memory"), some.map((rank) => drawRank(ui, rank)),
+  const weightOf = ({ rank, cells }) => inPlay.lastIndexOf(rank) + (cells.some((cell) => cell.endsWrong) ? 0.5 : 0);
+  const some = weightiest(ranks, ui.opened.has("ranks") ? Infinity : MOST_RANKS, weightOf);
+  redraw(byId("memory"), some.map((rank) => drawRank(ui, rank)),
     ranks.length === 0 && element("p", "faint", "Nothing has that name."),
-    some.length < ranks.length && element("p", "rank faint", `${ranks.length - some.length} more ranks: find them as 17:`));
+    some.length < ranks.length && button("rank link", () => ui.open("ranks"), `and ${ranks.length - some.length} more ranks`));
+  const hasName = (pattern) => ui.run.cells.some((cell) => pattern.test(cell.name));
+  fill(byId("names"), hasName(/\d\.\d/) && "i[0.1] is the first part of chunk 0. ", hasName(/@call/) && "@call2 marks the buffers and data of the second call.");
 }
 
 /** `classes` are in order of preference. */

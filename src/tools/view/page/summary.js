@@ -10,7 +10,7 @@ function drawVerdict(file) {
 function drawFindingList(ui) {
   const entry = (finding, classes, title, words) =>
     button({ picked: ui.finding === finding }, () => ui.pickFinding(finding), element("b", classes, title), element("span", "faint", words));
-  fill(byId("findings"),
+  redraw(byId("findings"),
     ui.file.findings.map((finding) => entry(finding, finding.severity, `${finding.severity}: ${finding.kind}`, finding.message)),
     entry(undefined, "", "Report", "the whole result as text"));
 }
@@ -18,19 +18,25 @@ function drawFindingList(ui) {
 function drawShownStep(ui, { step, text, isFirstWrong, skipped }, index) {
   return [
     skipped > 0 && element("p", "faint", `… ${withCommas(skipped)} more`),
-    button("shown", () => ui.pickStep(step), element("span", "badge", `${index + 1}`),
+    button("shown", () => ui.showStep(step), element("span", "badge", `${index + 1}`),
       element("code", "", `${stepName(step)} ${step.type}`),
       element("span", "", text, isFirstWrong ? element("b", "error", " ← first wrong step") : null)),
   ];
 }
 
+function drawPlaces(ui, { places, count }) {
+  const entry = (place) => button("link related", () => ui.showPlace(place), `${place.words} ${place.chunk}`);
+  return element("div", "places", places.map(entry), count > places.length && `and ${withCommas(count - places.length)} that the page leaves out`);
+}
+
 function drawFinding(ui) {
   const { finding, file } = ui;
   const notes = file.notes.map((note) => element("p", "warning", note));
-  if (!finding) return fill(byId("finding"), notes, element("pre", "", file.report));
-  return fill(byId("finding"),
+  if (!finding) return redraw(byId("finding"), notes, element("pre", "", file.report));
+  return redraw(byId("finding"),
     element("h2", "", element("span", finding.severity, `${finding.kind}: `), finding.message,
-      finding.count > 1 && element("span", "faint", ` (and ${withCommas(finding.count - 1)} more)`)),
+      finding.count > 1 && [" ", button("link", () => ui.open("places"), `(and ${withCommas(finding.count - 1)} more)`)]),
+    ui.opened.has("places") && drawPlaces(ui, finding),
     notes,
     finding.expected && element("pre", "", `expected  ${finding.expected}\nfound     ${finding.found}`),
     finding.details.map((detail) => element("div", "", detail)),
@@ -38,14 +44,26 @@ function drawFinding(ui) {
     finding.steps.flatMap((shown, index) => drawShownStep(ui, shown, index)));
 }
 
-function momentText({ run, moment, finding }) {
-  const { frame, isEnd, position } = moment;
-  if (isEnd && run.hanging.size > 0) return `The run hangs. Steps that cannot go on: ${withCommas(run.hanging.size)}.`;
-  if (!frame) return "At launch. Press → to step.";
+function frameText(frame) {
   const when = [frame.call > 0 && `call ${frame.call + 1}`, frame.round > 0 && `round ${frame.round + 1}`, frame.part];
   const aside = when.filter(Boolean).join(", ");
-  const prefix = isEnd ? "End. " : position === run.fault ? `The ${finding.kind}. ` : "";
-  return `${prefix}${stepName(frame.step)}: ${frame.step.type} ${frame.step.text}${aside && ` (${aside})`}`;
+  return `${stepName(frame.step)}: ${frame.step.type} ${frame.step.text}${aside && ` (${aside})`}`;
+}
+
+function hangText({ run, moment }) {
+  const calls = [...run.hanging].map((step) => moment.callOf(step));
+  const isOfCalls = run.frames.some((frame) => frame.step.block < 0);
+  const call = isOfCalls ? ` in call ${calls.reduce((one, other) => Math.min(one, other)) + 1}` : "";
+  const last = moment.frame ? ` The last move: ${frameText(moment.frame)}` : "";
+  return `The run hangs${call}. Steps that cannot go on: ${withCommas(run.hanging.size)}.${last}`;
+}
+
+function momentText(ui) {
+  const { run, moment: { frame, isEnd, position }, finding } = ui;
+  if (isEnd && run.hanging.size > 0) return hangText(ui);
+  if (!frame) return "At launch. Press → to step.";
+  if (ui.blamed.get(frame.step)?.isFirstWrong && position === ui.faultPosition()) return `The first wrong step. ${frameText(frame)}`;
+  return `${isEnd ? "End. " : position === run.fault ? `The ${finding.kind}. ` : ""}${frameText(frame)}`;
 }
 
 function drawPlayer(ui) {
