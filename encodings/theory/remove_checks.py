@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from judges import REFUSED, ask_checker, ask_kernel
+from judges import ACCEPTED, REFUSED, ask_checker, ask_kernel
 from pairs import all_pairs
 from removals import COQ, KERNEL
 
@@ -85,7 +85,7 @@ def main() -> int:
         run("cmake", "--build", program.parent)
         for pair in wrong:
             if (answer := ask_kernel(program, pair, coq)) != REFUSED:
-                return f"it {answer.split(':')[0]} a wrong pair ({pair.kind})"
+                return f"it {'accepted' if answer == ACCEPTED else 'broke down on'} a wrong pair ({pair.kind})"
         return ""
 
     def catch_in_checker() -> str:
