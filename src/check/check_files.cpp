@@ -58,7 +58,11 @@ Result check_file(const std::string& path, const CheckOptions& options, const Fi
   return guarded(path, [&] {
     const TimeLimit limit(options.timeout_seconds);
     if (options.on_stage) options.on_stage("reading");
-    return check_program(*list.reader.load(path), options, {.certificates = list.certificates});
+    const std::unique_ptr<Program> program = list.reader.load(path);
+    Result result = check_program(*program, options, {.certificates = list.certificates});
+    if (list.advise && result.verdict == Verdict::violated) list.advise(*program, options, result);
+    hedge_advice(result);
+    return result;
   });
 }
 

@@ -34,6 +34,8 @@ struct FileList {
   ProgramReader reader;
   /// Only for a list of one file.
   std::vector<kernel::Certificate>* certificates = nullptr;
+  /// May add to the result of each violated file, within that file's time. May be called from any thread.
+  std::function<void(const Program& program, const CheckOptions& options, Result& result)> advise;
 };
 
 /// Writes each query about `file` into `directory`. Files in different folders can share a name, so with several the

@@ -78,20 +78,18 @@ class Story {
     });
     if (kind == Kind::foreign) {
       finding.message = fmt::format("holds {}, which does not belong there", source_name());
-      finding.advice = "check the offsets of these steps, and that sends and receives come in the same order";
+      finding.advice = "correct the operands of these steps, or the order of their sends and receives";
       return;
     }
     const std::string often = found == saturated_count ? "2^64 or more times" : counted(found, "time");
     finding.message = fmt::format("counts {} {}", source_name(), found == 2 ? "twice" : often);
-    finding.advice = fmt::format(
-        "both operands of the first wrong step hold {}: copy there instead of adding, or "
-        "correct its operand",
-        source_name());
+    finding.advice =
+        fmt::format("copy instead of adding where both operands hold {}, or correct one of them", source_name());
   }
 
   void tell_loss(Finding& finding) {
     finding.message = last_store_ ? "lacks " + source_name() : "is never written";
-    finding.advice = "add the step that brings it there, or correct the offset of the one that was meant to";
+    finding.advice = "add a step that brings it there, or correct the operands of the one that was meant to";
     // For each rank that the contribution gets to, the last event that holds it there.
     std::map<Rank, EventId> holders;
     std::map<Rank, std::int32_t> arrivals{{model_.layout.location(source_).rank, -1}};

@@ -5,6 +5,7 @@
 #include "cli/progress.hpp"
 #include "cli/shared_arguments.hpp"
 #include "kernel/certificate_file.hpp"
+#include "tools/repair/advice.hpp"
 
 namespace chunkproof::cli {
 namespace {
@@ -83,6 +84,13 @@ Command check_command() {
   command.add({"--emit-certificate", "OUT",
                "If the one file is proved, write there what recheck can confirm without Z3",
                [call](const std::string& path) { call->certificate_file = path; }});
+  call->files.advise = repair::advise;
+  command.add({"--no-trials", "", "Try no edits on a violated file, and so blame no step and check no advice",
+               [call](const std::string& /*flag*/) {
+                 call->files.advise = [](const Program&, const CheckOptions&, Result& result) {
+                   repair::withdraw_blame(result);
+                 };
+               }});
   command.add({"--shard", "I/N", "Check only every N-th file, starting with the I-th",
                [call](const std::string& shard) { call->files.shard = parse_shard(shard); }});
   return command;

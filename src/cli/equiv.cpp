@@ -3,6 +3,7 @@
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/shared_arguments.hpp"
+#include "core/verdict.hpp"
 
 namespace chunkproof::cli {
 namespace {
@@ -17,7 +18,9 @@ Result run(EquivCall& call) {
   if (call.files.size() < 2) throw InputError("equiv needs two stages or more: BEFORE AFTER [MORE...]");
   Progress progress;
   call.options.on_stage = [&](std::string_view stage) { progress.set(std::string(stage)); };
-  return equiv::check_equivalence_of_files(call.files, call.options, call.output.reader());
+  Result result = equiv::check_equivalence_of_files(call.files, call.options, call.output.reader());
+  hedge_advice(result);
+  return result;
 }
 
 }  // namespace

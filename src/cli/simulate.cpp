@@ -20,7 +20,7 @@ struct SimulateCall {
 
 Result run(SimulateCall& call) {
   if (call.seed && call.result_file) throw InputError("give --seed or --trace, not both");
-  return guarded(call.file, [&] {
+  Result result = guarded(call.file, [&] {
     const TimeLimit limit(call.options.timeout_seconds);
     const std::unique_ptr<Program> program = call.output.reader().load(call.file);
     if (!call.result_file) return simulate::run_at_random(*program, call.options, call.seed.value_or(0));
@@ -28,6 +28,8 @@ Result run(SimulateCall& call) {
       return read_traces(read_file(*call.result_file), call.file);
     }));
   });
+  hedge_advice(result);
+  return result;
 }
 
 }  // namespace

@@ -110,7 +110,7 @@ struct Finding {
   Kind kind = Kind::bad_structure;
   Severity severity = Severity::error;
   std::string message;
-  /// What to change.
+  /// What to change. It opens with a verb, so that it can be worded as a possibility.
   std::string advice;
   /// Further lines of explanation.
   std::vector<std::string> details;
@@ -132,6 +132,9 @@ struct Finding {
   std::optional<Counterexample> counterexample;
   /// The size at which a family has this finding.
   std::optional<std::int32_t> ranks;
+  /// The advice has been followed and the result checked. `hint` then keeps the general advice that it replaces.
+  bool is_advice_checked = false;
+  std::string hint;
 
   /// How many ranks the occurrences after the first lie on.
   std::size_t ranks_of_others() const;

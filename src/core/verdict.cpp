@@ -51,6 +51,13 @@ void conclude(Result& result, Findings findings, const CheckOptions& options) {
   }
 }
 
+void hedge_advice(Result& result) {
+  for (Finding& finding : result.findings) {
+    std::string& unchecked = finding.is_advice_checked ? finding.hint : finding.advice;
+    if (!unchecked.empty()) unchecked.insert(0, "perhaps ");
+  }
+}
+
 Result guarded(const std::string& file, const std::function<Result()>& work) {
   Result result;
   try {

@@ -17,6 +17,9 @@ bool has_fault(const std::vector<Finding>& found, const CheckOptions& options);
 /// else unknown if `result` has a reason, else completed. Only proofs can make more of that.
 void conclude(Result& result, Findings findings, const CheckOptions& options);
 
+/// Words all advice that has not been checked as a possibility. For a result that goes to the user.
+void hedge_advice(Result& result);
+
 /// Runs `work` on one file, so that whatever stops it becomes that file's result and stops no other.
 Result guarded(const std::string& file, const std::function<Result()>& work);
 

@@ -21,11 +21,19 @@ struct StepId {
 
 /// Finds its steps by their ids, so it still applies after other edits.
 struct Edit {
-  /// In the numbers of the program that it was made for.
+  /// An instruction on each line, in the numbers of the program that it was made for.
   std::string text;
   /// Only editors of the same format can read it.
   std::any change;
+  /// For an edit of what is computed: the steps that it changes, or a neighbour of each that it adds.
+  std::vector<ShownStep> steps;
+  /// The ranks to which it adds a step that moves data.
+  std::vector<Rank> completed_ranks;
+  /// Ranks rival cures of one program: the logarithm of how much the result resembles the rest of the file.
+  double likelihood = 0;
 };
+
+std::vector<std::string> instructions_of(std::span<const Edit> edits);
 
 /// The faults that a compiler pass can make.
 enum class Fault : std::uint8_t { drop, repeat, swap, drop_wait, misdirect_wait, type, offset, count, peer, channel };
@@ -68,14 +76,18 @@ class RemedySink {
   virtual ~RemedySink() = default;
 
   virtual void offer(const Edit& edit) = 0;
-  /// Counts one dry run against the search's bound.
-  virtual void count_dry_run() = 0;
+  /// Counts work against the search's bound.
+  virtual void count_dry_runs(std::size_t runs) = 0;
   /// Whether more offers are in vain, since one has mended everything or the bound is reached.
   virtual bool is_over() const = 0;
   /// Whether some offer has mended something.
   virtual bool has_helped() const = 0;
+  /// Whether some offer has mended everything.
+  virtual bool has_cure() const = 0;
+  virtual const CheckOptions& options() const = 0;
+
   /// Without a specification, any operand would do that stays out of the way.
-  virtual bool judges_values() const = 0;
+  bool judges_values() const { return !options().safety_only; }
 };
 
 /// For a format in which the hardest sample shows every fault, so that a look at its cases can stand for a check.
@@ -120,6 +132,13 @@ class Editor {
 
   /// For the errors of `Program::prepare`, or without `case_remedies` for those of a whole check.
   virtual void remedy_errors(const std::vector<Finding>& errors, RemedySink& sink) const = 0;
+  /// Only edits that may mend all wrong outputs at once, and among them the rivals for that, the likeliest first.
+  virtual void offer_cures(const std::vector<Finding>& errors, RemedySink& sink) const = 0;
+  /// About how many microseconds it takes to diagnose the program, as a number that is the same on every machine.
+  virtual std::size_t weight() const = 0;
+  /// The program with a stand-in for each partner that a step lacks, which leaves its own steps their numbers and
+  /// their runs. Null if that cannot be done. Needs a program whose only errors are `unmatched`.
+  virtual std::unique_ptr<Program> with_stand_ins() const { return nullptr; }
   virtual const CaseRemedies* case_remedies() const { return nullptr; }
 };
 

@@ -49,6 +49,8 @@ void write_finding(JsonWriter& json, const Finding& finding) {
   json.field("ranks", finding.ranks);
   if (!finding.details.empty()) json.field("details", finding.details);
   write_text_if_any(json, "advice", finding.advice);
+  if (finding.is_advice_checked) json.field("advice_checked", true);
+  write_text_if_any(json, "hint", finding.hint);
   if (finding.main_line() != 0) json.field("line", finding.main_line());
   if (finding.placement) json.field("placement", placement_names[*finding.placement]);
   if (finding.location) {

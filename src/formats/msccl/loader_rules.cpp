@@ -14,14 +14,31 @@ constexpr std::size_t most_children = 1024;
 constexpr int most_peers_per_channel = 32;
 /// msccl cuts a larger nthreads down to this.
 constexpr std::int32_t most_simple_threads = 512;
+constexpr std::string_view plain_spelling =
+    "write it as a compiler would: plain ASCII with no declaration, only spaces between attributes, each attribute "
+    "present and as name=\"value\", and i, o or s for each buffer";
+
+std::vector<std::string> collectives_of(Runtime runtime) {
+  std::vector<std::string> names{"allreduce", "reduce", "broadcast", "allgather", "alltoall"};
+  if (runtime == Runtime::msccl) {
+    names.insert(names.end(), {"reduce_scatter", "custom"});
+  } else {
+    names.insert(names.end(), {"reducescatter", "gather", "scatter", "send", "recv", "alltoallv"});
+  }
+  return names;
+}
 
 bool knows_collective(Runtime runtime, std::string_view spelling) {
-  const auto among = [&](std::initializer_list<std::string_view> names) {
-    return std::find(names.begin(), names.end(), spelling) != names.end();
-  };
-  if (among({"allreduce", "reduce", "broadcast", "allgather", "alltoall"})) return true;
-  if (runtime == Runtime::msccl) return among({"reduce_scatter", "custom"});
-  return among({"reducescatter", "gather", "scatter", "send", "recv", "alltoallv"});
+  return std::ranges::count(collectives_of(runtime), spelling) > 0;
+}
+
+std::string advice_on_collective(Runtime runtime, std::string_view spelling) {
+  const std::vector<std::string> names = collectives_of(runtime);
+  const std::optional<Collective> meant = collective_named(spelling);
+  const auto same = std::ranges::find(names, meant, collective_named);
+  if (meant && same != names.end())
+    return fmt::format("set coll to {}, as {} spells it", *same, runtime_names[runtime]);
+  return "set coll to " + listed(names, "or");
 }
 
 class Loader {
@@ -31,7 +48,8 @@ class Loader {
 
   std::vector<Refusal> load() && {
     for (const Oddity& oddity : schedule_.oddities) {
-      if (oddity.effect == Oddity::Effect::refused) refusals_.push_back({oddity.what, oddity.what, oddity.line});
+      if (oddity.effect == Oddity::Effect::refused)
+        refusals_.push_back({oddity.what, oddity.what, oddity.line, {}, std::string(plain_spelling)});
     }
     load_header();
     if (runtime_ == Runtime::msccl) load_declared_sizes();
@@ -42,43 +60,61 @@ class Loader {
  private:
   /// The format string doubles as the rule's name.
   template <class... Values>
-  void refuse(std::string_view rule, const Values&... values) {
+  void refuse(std::string advice, std::string_view rule, const Values&... values) {
     if (std::ranges::find(refusals_, rule, &Refusal::rule) != refusals_.end()) return;
-    refusals_.push_back({std::string(rule), fmt::format(fmt::runtime(rule), values...), line_, step_});
+    refusals_.push_back(
+        {std::string(rule), fmt::format(fmt::runtime(rule), values...), line_, step_, std::move(advice)});
   }
 
   void load_header() {
     line_ = schedule_.position.line;
     if (!schedule_.collective.empty() && !knows_collective(runtime_, schedule_.collective)) {
-      refuse("coll={}", in_quotes(schedule_.collective));
+      refuse(advice_on_collective(runtime_, schedule_.collective), "coll={}", in_quotes(schedule_.collective));
     }
     const std::uint64_t least = schedule_.min_bytes.value_or(0);
     const std::uint64_t most = schedule_.max_bytes.value_or(default_max_bytes);
     if (runtime_ == Runtime::msccl) {
-      if (!schedule_.name) refuse("<algo> without the attribute name");
+      if (!schedule_.name) refuse("add a name; any will do", "<algo> without the attribute name");
       load_thread_count(schedule_.threads.value_or(0));
-      if (least > most) refuse("a minBytes above maxBytes");
+      if (least > most) refuse(fmt::format("set maxBytes to {} or more", least), "a minBytes above maxBytes");
     } else {
       std::vector<std::string> missing;
-      if (!schedule_.out_of_place.has_value()) missing.emplace_back("outofplace");
-      if (!schedule_.min_bytes) missing.emplace_back("minBytes");
-      if (!schedule_.max_bytes) missing.emplace_back("maxBytes");
-      if (!missing.empty()) refuse("<algo> without {}", listed(missing));
-      if (schedule_.channels > limits_.channels) refuse("more than {} channels", limits_.channels);
+      std::vector<std::string> wanted;
+      const auto need = [&](bool is_there, const char* name, std::uint64_t value) {
+        if (is_there) return;
+        missing.emplace_back(name);
+        wanted.push_back(fmt::format("{} to {}", name, value));
+      };
+      need(schedule_.out_of_place.has_value(), "outofplace", schedule_.in_place.value_or(false) ? 0 : 1);
+      need(schedule_.min_bytes.has_value(), "minBytes", least);
+      need(schedule_.max_bytes.has_value(), "maxBytes", most);
+      if (!missing.empty()) refuse("set " + listed(wanted), "<algo> without {}", listed(missing));
+      if (schedule_.channels > limits_.channels) refuse_channels();
     }
-    if (schedule_.gpus.size() > most_children) refuse("more than {} <gpu> elements", most_children);
-    if (static_cast<std::size_t>(schedule_.highest_step_label) >= limits_.steps_per_block) {
-      refuse("more than {} steps in a block", limits_.steps_per_block);
-    }
+    if (schedule_.gpus.size() > most_children) refuse("use fewer ranks", "more than {} <gpu> elements", most_children);
+    if (static_cast<std::size_t>(schedule_.highest_step_label) >= limits_.steps_per_block) refuse_steps();
+  }
+
+  void refuse_channels() {
+    refuse(fmt::format("keep nchannels at {} or less, and each chan below that", limits_.channels),
+           "more than {} channels", limits_.channels);
+  }
+
+  void refuse_steps() {
+    refuse(fmt::format("spread the steps over more blocks and channels, and keep each s below {}",
+                       limits_.steps_per_block),
+           "more than {} steps in a block", limits_.steps_per_block);
   }
 
   /// Under Simple a call fails unless the threads share a message evenly, and its size is a power of two.
   void load_thread_count(std::int32_t threads) {
+    const std::string advice = fmt::format("set nthreads to {}, or remove it",
+                                           std::bit_floor(static_cast<std::uint32_t>(std::max(threads, warp_size))));
     if (threads % warp_size != 0) {
-      refuse("an nthreads that is no multiple of {}", warp_size);
+      refuse(advice, "an nthreads that is no multiple of {}", warp_size);
     } else if (schedule_.protocol == Protocol::simple && threads > 0 && threads < most_simple_threads &&
                !std::has_single_bit(static_cast<std::uint32_t>(threads))) {
-      refuse("every call with nthreads=\"{}\", which under Simple must be a power of two", threads);
+      refuse(advice, "every call with nthreads=\"{}\", which under Simple must be a power of two", threads);
     }
   }
 
@@ -89,10 +125,12 @@ class Loader {
       const Gpu& gpu = schedule_.gpus[rank];
       line_ = gpu.position.line;
       if (gpu.input_chunks != 0 && gpu.input_chunks != real[rank].input) {
-        refuse("i_chunks=\"{}\" where the input has {}", gpu.input_chunks, real[rank].input);
+        refuse(fmt::format("set i_chunks to {}", real[rank].input), "i_chunks=\"{}\" where the input has {}",
+               gpu.input_chunks, real[rank].input);
       }
       if (gpu.output_chunks != 0 && gpu.output_chunks != real[rank].output) {
-        refuse("o_chunks=\"{}\" where the output has {}", gpu.output_chunks, real[rank].output);
+        refuse(fmt::format("set o_chunks to {}", real[rank].output), "o_chunks=\"{}\" where the output has {}",
+               gpu.output_chunks, real[rank].output);
       }
     }
   }
@@ -105,17 +143,18 @@ class Loader {
       elements += block.steps.size();
       const Effects used = load_steps(gpu, block);
       line_ = block.position.line;
-      if (block.steps.size() > limits_.steps_per_block)
-        refuse("more than {} steps in a block", limits_.steps_per_block);
-      if (block.channel.value >= limits_.channels) refuse("more than {} channels", limits_.channels);
+      if (block.steps.size() > limits_.steps_per_block) refuse_steps();
+      if (block.channel.value >= limits_.channels) refuse_channels();
       if ((used.sends && ++senders[block.channel] > most_peers_per_channel) ||
           (used.receives && ++receivers[block.channel] > most_peers_per_channel)) {
-        refuse("more than {} sending or receiving blocks on one channel", most_peers_per_channel);
+        refuse("spread the blocks over more channels", "more than {} sending or receiving blocks on one channel",
+               most_peers_per_channel);
       }
     }
     line_ = gpu.position.line;
-    if (gpu.blocks.size() > limits_.blocks_per_rank) refuse("more than {} blocks on a rank", limits_.blocks_per_rank);
-    if (elements > most_elements) refuse("more than {} elements for one rank", most_elements);
+    if (gpu.blocks.size() > limits_.blocks_per_rank)
+      refuse("use fewer instances, or merge blocks", "more than {} blocks on a rank", limits_.blocks_per_rank);
+    if (elements > most_elements) refuse("use fewer instances", "more than {} elements for one rank", most_elements);
   }
 
   Effects load_steps(const Gpu& gpu, const Block& block) {
@@ -130,7 +169,9 @@ class Loader {
         continue;
       }
       if (previous == nullptr || !continues_chain(*previous, step)) {
-        if (nop_waits && !step.wait) refuse("a step without a wait of its own after a nop that waits");
+        if (nop_waits && !step.wait)
+          refuse("give it the wait of the nop before it, and remove that nop",
+                 "a step without a wait of its own after a nop that waits");
         nop_waits = false;
       }
       load_instruction(gpu, step);
@@ -144,10 +185,12 @@ class Loader {
 
   void load_instruction(const Gpu& gpu, const Step& step) {
     const Effects effects = effects_of(step.type);
-    if (step.count > largest_split) refuse("cnt=\"{}\", which is above {}", step.count, largest_split);
-    if (step.type == StepType::ra && runtime_ != Runtime::msccl) refuse("the step type ra");
+    if (step.count > largest_split)
+      refuse("split the step, and its partner likewise", "cnt=\"{}\", which is above {}", step.count, largest_split);
+    if (step.type == StepType::ra && runtime_ != Runtime::msccl) refuse("use re or rrc", "the step type ra");
     if (runtime_ == Runtime::rccl && effects.receives && step.type != StepType::r) {
-      refuse("to launch fused steps such as {}", step_type_names[step.type]);
+      refuse("use only s, r, cpy, re and nop, as instr_fusion=False and reductions through scratch do",
+             "to launch fused steps such as {}", step_type_names[step.type]);
     }
     if (step.type == StepType::rrc) return;
     if (effects.reads_src) load_offset(gpu, step.src);
@@ -158,7 +201,9 @@ class Loader {
     const std::array declared{gpu.input_chunks, gpu.output_chunks, gpu.scratch_chunks};
     const std::int32_t size = declared[static_cast<std::size_t>(operand.buffer)];
     if (operand.offset < -1 || operand.offset >= size) {
-      refuse("{} on a rank that declares {}_chunks=\"{}\"", operand_text(operand), buffer_names[operand.buffer], size);
+      refuse(
+          fmt::format("set {}_chunks to at least {}", buffer_names[operand.buffer], std::int64_t{operand.offset} + 1),
+          "{} on a rank that declares {}_chunks=\"{}\"", operand_text(operand), buffer_names[operand.buffer], size);
     }
   }
 

@@ -31,6 +31,8 @@ struct Refusal {
   std::string what;
   std::uint32_t line = 0;
   std::optional<StepRef> step;
+  /// What the runtime takes instead.
+  std::string advice;
 };
 
 /// One refusal for each rule that the schedule breaks. Needs ids that count up from 0.

@@ -1,6 +1,8 @@
 #include "formats/msccl/narrator.hpp"
 
 #include <algorithm>
+#include <map>
+#include <set>
 #include <utility>
 
 #include "formats/msccl/machine.hpp"
@@ -13,6 +15,17 @@ bool is_displaced(const SumFault& fault, const Layout& layout) {
   const SumDifference wrong = difference(fault.expected, fault.found);
   return !wrong.lost.empty() &&
          std::ranges::any_of(wrong.foreign, [&](CellId cell) { return layout.initial_content(cell).has_value(); });
+}
+
+/// Whether each block has a twin with the same peers and types, as replication leaves them.
+bool looks_replicated(const Gpu& gpu) {
+  std::map<std::tuple<std::optional<Rank>, std::optional<Rank>, std::vector<StepType>>, std::set<Channel>> twins;
+  for (const Block& block : gpu.blocks) {
+    std::vector<StepType> types;
+    std::ranges::transform(block.steps, std::back_inserter(types), &Step::type);
+    twins[{block.send_peer, block.receive_peer, std::move(types)}].insert(block.channel);
+  }
+  return std::ranges::all_of(twins, [](const auto& twin) { return twin.second.size() > 1; });
 }
 
 }  // namespace
@@ -118,10 +131,10 @@ std::string ScheduleNarrator::race_advice(const EventGraph& graph, const Lineari
   const StepRef publisher = graph.step(first);
   const StepRef waiter = graph.step(second);
   if (publisher == waiter)
-    return "a step handles its chunks at once: split it into steps of cnt=\"1\", or go through scratch";
+    return "split it into steps of cnt=\"1\", or go through scratch: a step handles its chunks at once";
   const std::vector<EventId> past = run.past_of(graph.last_of_step(first), graph.edges);
   if (std::ranges::any_of(past, [&](EventId event) { return graph.step(event) == waiter; })) {
-    return "a dependency in this order would close a wait cycle: use separate chunks, or unfuse the step";
+    return "use separate chunks, or unfuse the step: a dependency in this order would close a wait cycle";
   }
   std::string text = fmt::format("give block {} step {} depid=\"{}\" deps=\"{}\"", waiter.block, waiter.step,
                                  publisher.block, publisher.step);
@@ -137,37 +150,38 @@ std::string ScheduleNarrator::likely_cause(const EventGraph& graph, const SumFau
   const std::string source = source_text(fault.source, layout_);
   if (!fault.last_store) {
     const bool has_copies = std::ranges::count(schedule_.oddities, Oddity::Effect::copy_element, &Oddity::effect) > 0;
-    return has_copies ? "<copy> elements do nothing in any runtime: write each as a cpy step" : "";
+    const bool lacks_a_copy = layout_.placement() == Placement::out_of_place && fault.expected.size() == 1 &&
+                              layout_.location(fault.source).rank == layout_.location(fault.found.front().source).rank;
+    return has_copies && lacks_a_copy ? "write each <copy> element as a cpy step: they do nothing in any runtime" : "";
   }
   const Step& wrong = schedule_.step(graph.step(*fault.first_wrong));
   const Rank rank = graph.step(*fault.first_wrong).rank;
   const std::int32_t lane = graph[*fault.first_wrong].lane;
   if (fault.stray && wrong.effects().receives && wrong.effects().reads_src && wrong.effects().writes_dst &&
       graph[*fault.stray].cell == layout_.cell(rank, wrong.dst + lane) && wrong.src != wrong.dst) {
-    return fmt::format(
-        "{} adds the chunk at src, not at dst, and so overwrites {}: point src at {} (MSCCLang puts "
-        "the sender's location there)",
-        step_type_names[wrong.type], source, operand_text(wrong.dst, wrong.count));
+    return fmt::format("point the src of {} at {}: {} adds the chunk at src, not at dst, and so overwrites {}",
+                       step_text(graph.step(*fault.first_wrong)), operand_text(wrong.dst, wrong.count),
+                       step_type_names[wrong.type], source);
   }
   if (wrong.effects().receives && !wrong.effects().reads_src && !fault.stray &&
       rank == layout_.location(fault.source).rank && fault.expected.size() > 1 &&
       times_in(fault.found, fault.source) == 0) {
-    return fmt::format("{} passes on what it receives without adding {}: it may have to be {}",
-                       step_type_names[wrong.type], source, wrong.effects().sends ? "rrs or rrcs" : "rrc");
+    return fmt::format("make {} an {}: it passes on what it receives without adding {}",
+                       step_text(graph.step(*fault.first_wrong)), wrong.effects().sends ? "rrs or rrcs" : "rrc",
+                       source);
   }
   if (!is_displaced(fault, layout_)) return "";
   const auto forwards = [&](EventId event) { return schedule_.step(graph.step(event)).type == StepType::rcs; };
   if (fault.found.size() == 1 && std::ranges::any_of(fault.shown, forwards)) {
-    return "check the offsets; an rcs forwards just what it receives, so if other chunks were to be sent on, unfuse "
-           "it (instr_fusion=False)";
+    return "correct the offsets, or unfuse an rcs that was to send on other chunks than it receives "
+           "(instr_fusion=False)";
   }
+  constexpr const char* correct = "correct the offsets of these steps, or the order of their sends and receives";
+  if (!looks_replicated(schedule_.gpus[rank.index()])) return correct;
   const auto has_other_count = [&](EventId event) { return schedule_.step(graph.step(event)).count != wrong.count; };
-  if (std::ranges::any_of(fault.shown, has_other_count)) {
-    return "steps of different cnt disagree on which chunk is which, as interleaved replication makes them: use one "
-           "cnt, or instances=1";
-  }
-  return "the chunk index is off: check the offsets and the order of sends and receives; batched replication does "
-         "this to a buffer that is divided among ranks";
+  if (std::ranges::any_of(fault.shown, has_other_count))
+    return "use one cnt, or instances=1: interleaved replication has steps of different cnt disagree on their chunks";
+  return fmt::format("{}; or use instances=1, since batched replication shifts a buffer that ranks share", correct);
 }
 
 }  // namespace chunkproof::msccl

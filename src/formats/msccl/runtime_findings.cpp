@@ -66,6 +66,7 @@ void report_runtime_refusals(const Schedule& schedule, std::optional<Runtime> ru
   for (const Refusal& refusal : refusals(schedule, *runtime)) {
     findings.add(Kind::runtime_limit, refusal.rule, refusal.step ? Occurrence::at(*refusal.step) : Occurrence{}, [&] {
       Finding finding{.message = fmt::format("{} refuses {}", runtime_names[*runtime], refusal.what),
+                      .advice = refusal.advice,
                       .line = refusal.line};
       if (refusal.step) finding.steps = {shown(schedule, *refusal.step, "is the first such step")};
       return finding;

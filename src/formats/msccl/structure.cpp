@@ -54,11 +54,11 @@ class StructureCheck {
       // Only a family can have the peer -1, which in XML means none.
       report(here, block.position,
              *peer == Rank(-1) ? "take the peer % n, or give that rank a block without this key, using \"if\""
-                               : "a peer is another rank below ngpus, or -1 for none",
+                               : "name another rank below ngpus as the peer, or -1 for none",
              fmt::format("{} has the peer {}", name(), *peer));
     }
     if (block.channel.value < 0) {
-      report(here, block.position, "chan is 0 or more, even in a block without peers",
+      report(here, block.position, "make chan 0 or more, even in a block without peers",
              fmt::format("{} is on channel {}", name(), block.channel), true);
     } else if (schedule_.channels && block.channel.value >= *schedule_.channels) {
       report(here, block.position, "raise nchannels: a channel past it is never connected",

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "formats/mscclpp/stray_packets.hpp"
 #include "ir/counterexamples.hpp"
 #include "support/error.hpp"
 
@@ -39,18 +40,6 @@ Finding explain_imbalance(const PlanNarrator& narrator, const EventGraph& graph,
   }
   shorten(finding.steps);
   return finding;
-}
-
-Finding explain_missing_packet(const PlanNarrator& narrator, const EventGraph& graph, EventId poll) {
-  const Action action = narrator.action_of(graph, poll);
-  const Location chunk = narrator.accessed(action);
-  return {.message = fmt::format("rank {} polls {}, but nothing writes packets there in call {}, so it hangs",
-                                 chunk.rank, operand_text(chunk.chunk), action.call + 1),
-          .advice = action.call == 0
-                        ? "correct the index here or in the operation that was to send them"
-                        : "give all ranks the same scratch_chunks: a sender finds the second half by its own size",
-          .steps = {narrator.show_lane(action)},
-          .location = chunk};
 }
 
 /// A blocked event and what it waits for; nothing for a barrier that stays shut.

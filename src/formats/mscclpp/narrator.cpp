@@ -189,7 +189,7 @@ Narrator::RaceWords PlanNarrator::word_race_with_caller(const EventGraph& graph,
       fmt::format("{}, and may do so after the return of rank {}, when the buffer is its caller's again",
                   access_text(graph, access), owner),
       owner == graph.step(access).rank
-          ? "a port request is served later: use pwsf, or wait for a reply that the peer sends once it has the data"
+          ? "use pwsf, or wait for a reply that the peer sends once it has the data: a port request is served later"
           : fmt::format("follow this operation with a nop and a signal, and let rank {} wait for that before it ends",
                         owner)};
 }
@@ -216,16 +216,21 @@ Narrator::RaceWords PlanNarrator::word_race(const EventGraph& graph, const Linea
   if (graph[first].kind == EventKind::spoil || graph[second].kind == EventKind::spoil) {
     words.advice = "keep packets and plain data apart: packet chunk k takes up plain scratch chunks 2k and 2k+1";
   } else if (graph[first].is_packet && graph[second].is_packet) {
-    words.advice = "a packet slot carries one value in a call: give each value a slot of its own";
+    words.advice = "give each value a slot of its own: a packet slot carries one value in a call";
   } else if (plan_.reuses_scratch && action_of(graph, first).round != action_of(graph, second).round &&
              accessed(action_of(graph, first)).chunk.buffer == Buffer::scratch) {
     words.advice =
-        "scratch wraps around here: hold the writer back with a semaphore that the reader releases, or lower "
-        "max_message_size";
+        "hold the writer back with a semaphore that the reader releases, or lower max_message_size: scratch wraps "
+        "around here";
   } else if (plan_.op(one).is_queued()) {
-    words.advice = "a port request is served later: follow it with a signal on its own channel, or use pwsf and a nop";
+    // A signal tells only the peer that the request is served, and a pws has one already.
+    const bool lacks_signal = one.rank != other.rank && !plan_.op(one).code().has(trait::signals);
+    words.advice = fmt::format("{}: a port request is served later",
+                               lacks_signal             ? "follow it with a signal on its own channel"
+                               : one.rank == other.rank ? "use pwsf and a nop"
+                                                        : "put a wait and a nop before the second");
   } else if (one == other && action_of(graph, first).round == action_of(graph, second).round) {
-    words.advice = "its operands overlap, and its threads work on all of them at once: go through scratch";
+    words.advice = "go through scratch: its operands overlap, and its threads work on all of them at once";
   } else if (one.rank != other.rank) {
     words.advice = "follow the first with a nop and a signal, and put a wait and a nop before the second";
     if (share_a_channel(execution_, one.rank, other.rank))
@@ -240,7 +245,7 @@ Narrator::RaceWords PlanNarrator::word_race(const EventGraph& graph, const Linea
 
 std::string PlanNarrator::likely_cause(const EventGraph& /*graph*/, const SumFault& fault) const {
   const bool is_foreign = times_in(fault.expected, fault.source) == 0;
-  return is_foreign ? "check the indices and buffer ids of these operations" : "";
+  return is_foreign ? "correct the indices and buffer ids of these operations" : "";
 }
 
 }  // namespace chunkproof::mscclpp

@@ -129,11 +129,17 @@ Health Diagnosis::judge_data() {
 void Diagnosis::offer_remedies(bool may_narrow, RemedySink& sink) const {
   using enum Health::Level;
   if (remedies_ == nullptr) return editor_->remedy_errors(errors_, sink);
-  if (health_.level == wait_cycle || health_.level == full_fifos)
-    return remedies_->remedy_hang(errors_.back(), health_.level == full_fifos, may_narrow, sink);
+  if (health_.level == wait_cycle || health_.level == full_fifos) {
+    remedies_->remedy_hang(errors_.back(), health_.level == full_fifos, may_narrow, sink);
+    // A wait may have slipped to a later step, since the one that it meant is missing.
+    if (health_.level == wait_cycle && !sink.is_over()) editor_->offer_cures(errors_, sink);
+    return;
+  }
   if (health_.level == data) remedies_->remedy_races(races_, sink);
-  editor_->remedy_errors(errors_, sink);
-  if (health_.level == data && sink.judges_values()) remedies_->remedy_values(cases_, suspects(), races_, sink);
+  if (!sink.is_over() && !sink.has_helped()) editor_->offer_cures(errors_, sink);
+  if (!sink.is_over()) editor_->remedy_errors(errors_, sink);
+  if (health_.level == data && sink.judges_values() && !sink.is_over())
+    remedies_->remedy_values(cases_, suspects(), races_, sink);
 }
 
 /// The undefined reads, and then the steps in the stories of wrong outputs, the first wrong ones first.

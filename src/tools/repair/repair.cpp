@@ -5,10 +5,13 @@
 #include "check/check.hpp"
 #include "core/verdict.hpp"
 #include "support/time_limit.hpp"
+#include "tools/repair/advice.hpp"
 #include "tools/repair/search.hpp"
 
 namespace chunkproof::repair {
 namespace {
+
+constexpr std::size_t work_of_repair = 12'000'000;
 
 class Repairer {
  public:
@@ -31,6 +34,7 @@ class Repairer {
     Repair repair;
     const std::optional<std::string> reason = attempt([&] { repair = mend(verdict); });
     if (!reason) return repair;
+    withdraw_blame(verdict);
     verdict.summary = *reason + "; nothing was written";
     return {std::move(verdict)};
   }
@@ -43,10 +47,11 @@ class Repairer {
           "none for safety alone");
     }
     if (options_.on_stage) options_.on_stage("searching for edits");
-    Search search = search_for_edits(*program_, options_, false);
+    const Budget budget(*editor_, work_of_repair);
+    Search search = search_for_edits(*program_, options_, {budget, false, true});
     const bool depends_on_size =
         std::ranges::any_of(verdict.findings, [](const Finding& finding) { return finding.from_bytes.has_value(); });
-    if (!search.edits && may_narrow_) search = search_for_edits(*program_, options_, true);
+    if (!search.edits && may_narrow_) search = search_for_edits(*program_, options_, {budget, true, true});
     if (!search.edits) {
       throw Undecided(fmt::format("no repair was found within the bound, among {}{}",
                                   counted(search.candidates_tried, "candidate"),
@@ -59,7 +64,7 @@ class Repairer {
 
   Repair prove(const std::vector<Edit>& edits) const {
     Repair repair;
-    for (const Edit& edit : edits) repair.edits.push_back(edit.text);
+    repair.edits = instructions_of(edits);
     const std::vector<Splice> splices = editor_->splices(text_, edits);
     repair.text = spliced(text_, splices);
     repair.diff = fmt::format("--- {}\n+++ {}\n{}", path_, output_, diff_hunks(text_, splices));
@@ -91,6 +96,7 @@ Repair repair_file(const std::string& path, const std::string& output, const Rep
     return repair.result;
   });
   if (repair.result.verdict == Verdict::proved) repair.result.file = output;
+  hedge_advice(repair.result);
   return repair;
 }
 

@@ -5,19 +5,11 @@
 #include <utility>
 
 #include "encodings/fewest_edits.hpp"
-#include "support/time_limit.hpp"
 #include "tools/repair/right_order.hpp"
 
 namespace chunkproof::repair {
 namespace {
 
-/// In steps diagnosed; each takes about a microsecond.
-constexpr std::size_t most_work = 12'000'000;
-/// What a diagnosis costs besides its steps, and how many dry runs cost as much as one.
-constexpr std::size_t work_of_setting_up = 100;
-constexpr std::size_t dry_runs_per_diagnosis = 40;
-/// How much dearer a diagnosis is that needs a whole check.
-constexpr std::size_t weight_of_check = 10;
 constexpr int most_rounds = 200;
 /// After Z3's choice, how many of a round's best single edits are followed up; and how often on one path.
 constexpr std::size_t most_alternatives = 4;
@@ -25,37 +17,16 @@ constexpr int most_detours = 2;
 
 using Edits = std::vector<Edit>;
 
-class Budget {
- public:
-  explicit Budget(const Program& program)
-      : diagnosis_cost_((program.step_count() + work_of_setting_up) * dry_runs_per_diagnosis *
-                        (program.editor()->case_remedies() == nullptr ? weight_of_check : 1)) {}
-
-  void count_diagnosis() { count(diagnosis_cost_); }
-  void count_dry_run() { count(diagnosis_cost_ / dry_runs_per_diagnosis); }
-  bool is_spent() const { return spent_ > most_work * dry_runs_per_diagnosis; }
-  std::size_t candidates() const { return candidates_; }
-
- private:
-  void count(std::size_t cost) {
-    spent_ += cost;
-    ++candidates_;
-  }
-
-  std::size_t diagnosis_cost_;
-  std::size_t spent_ = 0;
-  std::size_t candidates_ = 0;
-};
-
 struct Terms {
   const CheckOptions& options;
   bool may_narrow = false;
   Budget budget;
-  /// That search is dear, and its cost is not counted.
-  bool has_sought_right_run = false;
+  /// It is dear and its cost is not counted, so it is made at most once.
+  bool may_seek_right_run = false;
 };
 
-bool is_right(const Editor& editor, const Edits& edits, const Terms& terms) {
+bool is_right(const Editor& editor, const Edits& edits, Terms& terms) {
+  terms.budget.count_diagnosis();
   const std::unique_ptr<Program> result = editor.edited(edits);
   return result && Diagnosis(*result, terms.options).health().level == Health::Level::right;
 }
@@ -75,21 +46,18 @@ class Round : public RemedySink {
     terms_.budget.count_diagnosis();
     const Diagnosis after(*program, terms_.options);
     if (!after.health().is_better_than(before_.health())) return;
+    if (after.health().level == Health::Level::right) cure_ = edit;
     Trial& trial = helpful_.emplace_back(Trial{edit, after.health()});
     std::ranges::set_difference(before_.symptoms(), after.symptoms(), std::back_inserter(trial.mended));
   }
 
-  void count_dry_run() final {
-    check_time();
-    terms_.budget.count_dry_run();
-  }
-
-  bool is_over() const final {
-    return terms_.budget.is_spent() || (!helpful_.empty() && helpful_.back().health.level == Health::Level::right);
-  }
-
+  void count_dry_runs(std::size_t runs) final { terms_.budget.count_dry_runs(runs); }
+  bool is_over() const final { return terms_.budget.is_spent() || cure_; }
+  bool has_cure() const final { return cure_.has_value(); }
   bool has_helped() const final { return !helpful_.empty(); }
-  bool judges_values() const final { return !terms_.options.safety_only; }
+  const CheckOptions& options() const final { return terms_.options; }
+
+  const std::optional<Edit>& cure() const { return cure_; }
 
   /// What to go on with, the most promising first.
   std::vector<Edits> choices() {
@@ -99,8 +67,9 @@ class Round : public RemedySink {
     }
     for (std::size_t index = 0; index < std::min(helpful_.size(), most_alternatives); ++index)
       choices.push_back({helpful_[index].edit});
-    const bool is_done = !choices.empty() && is_right(before_.editor(), choices.front(), terms_);
-    if (!is_done && before_.races().size() > 1 && !std::exchange(terms_.has_sought_right_run, true)) {
+    if (before_.races().size() > 1 && terms_.may_seek_right_run &&
+        (choices.empty() || !is_right(before_.editor(), choices.front(), terms_))) {
+      terms_.may_seek_right_run = false;
       Edits waits = waits_of_a_right_run(before_);
       if (!waits.empty()) choices.insert(choices.begin(), std::move(waits));
     }
@@ -138,6 +107,7 @@ class Round : public RemedySink {
   const Diagnosis& before_;
   Terms& terms_;
   std::vector<Trial> helpful_;
+  std::optional<Edit> cure_;
 };
 
 /// Goes on from a program that must be better than `previous`.
@@ -146,16 +116,19 @@ std::optional<Edits> descend(const Program& program, std::optional<Health> previ
   std::vector<Edits> choices;
   Health health;
   {
+    terms.budget.count_diagnosis();
     const Diagnosis diagnosis(program, terms.options);
     health = diagnosis.health();
     if (health.level == Health::Level::right) return Edits();
     if ((previous && !health.is_better_than(*previous)) || rounds == 0 || terms.budget.is_spent()) return std::nullopt;
-    choices = Round(diagnosis, terms).choices();
+    Round round(diagnosis, terms);
+    if (const std::optional<Edit>& cure = round.cure()) return Edits{*cure};
+    choices = round.choices();
   }
   for (Edits& choice : choices) {
     // The best single edit is no detour, since edits that were chosen together may get in each other's way.
     const bool is_detour = &choice != choices.data() && (&choice - 1)->size() == 1;
-    if (is_detour && detours == 0) break;
+    if ((is_detour && detours == 0) || (terms.budget.is_spent() && &choice != choices.data())) break;
     const std::unique_ptr<Program> next = program.editor()->edited(choice);
     if (const std::optional<Edits> rest =
             next ? descend(*next, health, rounds - 1, detours - (is_detour ? 1 : 0), terms) : std::nullopt) {
@@ -167,7 +140,7 @@ std::optional<Edits> descend(const Program& program, std::optional<Health> previ
 }
 
 /// A later edit can do an earlier one's work too.
-void drop_needless(const Editor& editor, Edits& edits, const Terms& terms) {
+void drop_needless(const Editor& editor, Edits& edits, Terms& terms) {
   for (std::size_t index = edits.size(); edits.size() > 1 && index-- > 0;) {
     Edits fewer = edits;
     fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(index));
@@ -177,10 +150,10 @@ void drop_needless(const Editor& editor, Edits& edits, const Terms& terms) {
 
 }  // namespace
 
-Search search_for_edits(const Program& program, const CheckOptions& options, bool may_narrow) {
-  Terms terms{options, may_narrow, Budget(program)};
+Search search_for_edits(const Program& program, const CheckOptions& options, const Means& means) {
+  Terms terms{options, means.may_narrow, means.budget, means.is_thorough};
   std::optional<Edits> edits = descend(program, std::nullopt, most_rounds, most_detours, terms);
-  if (edits) drop_needless(*program.editor(), *edits, terms);
+  if (edits && means.is_thorough) drop_needless(*program.editor(), *edits, terms);
   return {std::move(edits), terms.budget.candidates()};
 }
 

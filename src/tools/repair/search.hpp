@@ -4,7 +4,7 @@
 // the fewest that mend all that can be mended, and what is left or newly bared goes into the next round.
 #pragma once
 
-#include "ir/editor.hpp"
+#include "tools/repair/budget.hpp"
 
 namespace chunkproof::repair {
 
@@ -14,7 +14,14 @@ struct Search {
   std::size_t candidates_tried = 0;
 };
 
-/// Its bound is on work, so it ends alike on every machine. Throws Undecided if time runs out.
-Search search_for_edits(const Program& program, const CheckOptions& options, bool may_narrow);
+struct Means {
+  Budget budget;
+  bool may_narrow = false;
+  /// Whether to do the work that the budget does not bound: ordering many races at once, and dropping needless edits.
+  bool is_thorough = false;
+};
+
+/// Throws Undecided if time runs out.
+Search search_for_edits(const Program& program, const CheckOptions& options, const Means& means);
 
 }  // namespace chunkproof::repair

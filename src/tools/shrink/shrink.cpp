@@ -99,6 +99,7 @@ Shrunk shrink_file(const std::string& path, const std::string& output, const Shr
     return shrunk.result;
   });
   if (shrunk.text) shrunk.result.file = output;
+  hedge_advice(shrunk.result);
   return shrunk;
 }
 

@@ -1,9 +1,12 @@
 #include "tools/why/why.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "analysis/counters.hpp"
+#include "core/unchecked.hpp"
 #include "core/verdict.hpp"
+#include "ir/editor.hpp"
 #include "ir/format.hpp"
 #include "support/time_limit.hpp"
 #include "tools/why/derivation.hpp"
@@ -19,17 +22,37 @@ class Answerer {
       : program_(program), question_(question), options_(options) {}
 
   Answer run() && {
-    if (ask()) return std::move(answer_);
+    if (ask(program_) || ask_with_stand_ins()) return std::move(answer_);
     Result result{.reason = "an allowed finding leaves no run to explain"};
     conclude(result, std::move(findings_), options_);
     if (result.verdict == Verdict::violated) result.summary = "these errors leave no run to explain";
+    hedge_advice(result);
     return {std::move(result)};
   }
 
  private:
+  /// A step without a partner is what many want to ask about, and the rest of the program still runs.
+  bool ask_with_stand_ins() {
+    std::vector<std::string> unmatched;
+    for (const Finding& finding : findings_.all()) {
+      if (finding.severity != Severity::error || !stops_analysis(finding)) continue;
+      if (finding.kind != Kind::unmatched) return false;
+      unmatched.push_back(finding.message);
+    }
+    const std::unique_ptr<Editor> editor = unmatched.empty() ? nullptr : program_.editor();
+    const std::unique_ptr<Program> completed = editor ? editor->with_stand_ins() : nullptr;
+    if (!completed) return false;
+    for (const std::string& message : unmatched) note("check finds an unmatched step: " + message);
+    note("this answer leaves a spare send unread, and has a spare receive wait for ever");
+    Findings own = std::exchange(findings_, {});
+    if (ask(*completed)) return true;
+    findings_ = std::move(own);
+    return false;
+  }
+
   /// False if the findings leave no run to explain.
-  bool ask() {
-    const std::unique_ptr<Task> task = program_.prepare(options_, subject_, findings_);
+  bool ask(const Program& program) {
+    const std::unique_ptr<Task> task = program.prepare(options_, subject_, findings_);
     if (!task) return false;
     using enum Task::Sample;
     const std::vector<std::int64_t> least = task->settings(simplest).front().chunk_bytes;
@@ -39,7 +62,7 @@ class Answerer {
       const std::optional<Case> lowered = instance ? instance->lower(findings_) : std::nullopt;
       if (!lowered) return false;
       if (size_matters) note(fmt::format("this is for chunks of {} bytes", setting.chunk_bytes.front()));
-      if (!lowered->run_with_holds().is_complete()) {
+      if (!lowered->run_with_holds().is_complete() && &program == &program_) {
         note(fmt::format("check finds a deadlock: {}{}", findings_.all().back().message,
                          lowered->run.is_complete() ? "; this answer takes FIFOs to be unbounded" : ""));
       }

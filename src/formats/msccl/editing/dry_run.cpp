@@ -33,7 +33,7 @@ DryRun::DryRun(const Schedule& schedule, std::span<const Case> cases) {
     const StepRef ref = graph.origins[index.index()].step;
     const Maybe<OriginId> sender = senders[index.index()];
     sent[index.index()] = wire_count_;
-    cues_.push_back({ref, &schedule.step(ref), wire_count_, sender ? sent[sender->index()] : 0});
+    entries_.push_back({ref, &schedule.step(ref), wire_count_, sender ? sent[sender->index()] : 0});
     if (schedule.step(ref).effects().sends) wire_count_ += static_cast<std::size_t>(schedule.step(ref).count);
   }
 
@@ -58,24 +58,24 @@ DryRun::DryRun(const Schedule& schedule, std::span<const Case> cases) {
   }
 }
 
-void DryRun::perform(const Cue& cue, const Step& step, const Layout& layout, std::vector<Value>& memory,
+void DryRun::perform(const Entry& entry, const Step& step, const Layout& layout, std::vector<Value>& memory,
                      std::vector<Value>& wires, DryRunOutcome& outcome) {
   const Effects effects = step.effects();
   bool reads_undefined = false;
   for (std::int32_t lane = 0; lane < step.lanes(); ++lane) {
     Value sum;
     const auto load = [&](Operand operand) {
-      const Value& value = memory[layout.cell(cue.ref.rank, operand + lane).index()];
+      const Value& value = memory[layout.cell(entry.ref.rank, operand + lane).index()];
       reads_undefined = reads_undefined || !value.is_defined;
       sum.add(value);
     };
     if (effects.reads_src) load(step.src);
     if (effects.reads_dst) load(step.dst);
-    if (effects.receives) sum.add(wires[cue.received + static_cast<std::size_t>(lane)]);
-    if (effects.sends) wires[cue.sent + static_cast<std::size_t>(lane)] = sum;
-    if (effects.writes_dst) memory[layout.cell(cue.ref.rank, step.dst + lane).index()] = sum;
+    if (effects.receives) sum.add(wires[entry.received + static_cast<std::size_t>(lane)]);
+    if (effects.sends) wires[entry.sent + static_cast<std::size_t>(lane)] = sum;
+    if (effects.writes_dst) memory[layout.cell(entry.ref.rank, step.dst + lane).index()] = sum;
   }
-  if (reads_undefined) outcome.undefined_readers.push_back(cue.ref);
+  if (reads_undefined) outcome.undefined_readers.push_back(entry.ref);
 }
 
 DryRunOutcome DryRun::play(std::optional<StepRef> ref, const Step& changed) const {
@@ -84,8 +84,8 @@ DryRunOutcome DryRun::play(std::optional<StepRef> ref, const Step& changed) cons
   std::size_t number = 0;
   for (const Placed& placed : placed_) {
     std::vector<Value> memory = placed.memory;
-    for (const Cue& cue : cues_)
-      perform(cue, cue.ref == ref ? changed : *cue.step, placed.layout, memory, wires, outcome);
+    for (const Entry& entry : entries_)
+      perform(entry, entry.ref == ref ? changed : *entry.step, placed.layout, memory, wires, outcome);
     for (const auto& [cell, expected] : placed.outputs) {
       const Value& found = memory[cell.index()];
       if (found.mark != expected.mark) {

@@ -27,7 +27,7 @@ class DryRun {
       terms += other.terms;
     }
   };
-  struct Cue {
+  struct Entry {
     StepRef ref;
     const Step* step = nullptr;
     /// Where its outgoing and incoming chunks lie.
@@ -40,10 +40,10 @@ class DryRun {
     std::vector<std::pair<CellId, Value>> outputs;
   };
 
-  static void perform(const Cue& cue, const Step& step, const Layout& layout, std::vector<Value>& memory,
+  static void perform(const Entry& entry, const Step& step, const Layout& layout, std::vector<Value>& memory,
                       std::vector<Value>& wires, DryRunOutcome& outcome);
 
-  std::vector<Cue> cues_;
+  std::vector<Entry> entries_;
   std::size_t wire_count_ = 0;
   std::vector<Placed> placed_;
 };

@@ -21,6 +21,10 @@ class ScheduleEditor : public Editor, public CaseRemedies {
   std::vector<StepRef> places_for(Fault fault) const override;
   Mutation mutate(Fault fault, StepRef place, Random& random) const override;
 
+  void offer_cures(const std::vector<Finding>& errors, RemedySink& sink) const override;
+  std::size_t weight() const override;
+  std::unique_ptr<Program> with_stand_ins() const override;
+
   const CaseRemedies* case_remedies() const override { return this; }
   Edit order(StepRef earlier, StepRef later) const override;
   void remedy_errors(const std::vector<Finding>& errors, RemedySink& sink) const override;

@@ -44,7 +44,7 @@ class Mutator {
         erase_step(schedule_, ref_);
         return "dropped";
       case Fault::repeat:
-        insert_step(schedule_, {ref_.rank, ref_.block, ref_.step + 1}, Step(step_));
+        insert_step(schedule_, {{ref_.rank, ref_.block, ref_.step + 1}}, Step(step_));
         return "repeated";
       case Fault::swap:
         swap_steps(schedule_, ref_);

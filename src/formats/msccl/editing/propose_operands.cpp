@@ -19,14 +19,6 @@ std::vector<Operand Step::*> used_operands(const Step& step) {
   return operands;
 }
 
-/// The loaders refuse a buffer that is declared empty, as the second name of an in-place buffer is.
-bool is_declared(const Gpu& gpu, Operand place, Operand before) {
-  const std::int32_t size = place.buffer == Buffer::input    ? gpu.input_chunks
-                            : place.buffer == Buffer::output ? gpu.output_chunks
-                                                             : gpu.scratch_chunks;
-  return place.buffer == before.buffer || place.offset < size;
-}
-
 class OperandProposer {
  public:
   OperandProposer(const Schedule& schedule, std::span<const Case> cases, const RacingSteps& races, RemedySink& sink)
@@ -83,7 +75,7 @@ class OperandProposer {
 
   void screen(StepRef ref, const Step& changed) {
     if (sink_.is_over() || !is_allowed(ref, changed)) return;
-    sink_.count_dry_run();
+    sink_.count_dry_runs(1);
     const std::uint64_t distance = dry_run_.play(ref, changed).distance;
     // Where the sums are already right in this run, only a racing step can be at fault.
     if (distance == 0 && (before_.distance > 0 || racing_.contains(ref))) {
@@ -125,6 +117,13 @@ class OperandProposer {
 };
 
 }  // namespace
+
+bool is_declared(const Gpu& gpu, Operand place, Operand before) {
+  const std::int32_t size = place.buffer == Buffer::input    ? gpu.input_chunks
+                            : place.buffer == Buffer::output ? gpu.output_chunks
+                                                             : gpu.scratch_chunks;
+  return place.buffer == before.buffer || place.offset < size;
+}
 
 std::vector<Step> with_other_types(const Step& step) {
   std::vector<Step> steps;

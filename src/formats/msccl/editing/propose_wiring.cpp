@@ -102,10 +102,10 @@ class WiringProposer {
   void propose_channels(StepRef ref) {
     const Channel own = schedule_.block(ref).channel;
     for (const Channel channel : channels_for(ref)) {
-      if (channel != own) sink_.offer(change_channel({ref}, channel));
+      if (channel != own) sink_.offer(change_channel(schedule_, {ref}, channel));
     }
     // This raises nchannels.
-    if (own.value >= schedule_.channels.value_or(own.value + 1)) sink_.offer(change_channel({ref}, own));
+    if (own.value >= schedule_.channels.value_or(own.value + 1)) sink_.offer(change_channel(schedule_, {ref}, own));
   }
 
   /// Types that add or take away a message where the two ends differ in their counts.
@@ -164,7 +164,7 @@ class WiringProposer {
     if (std::ranges::any_of(chain, [&](StepRef ref) { return !rechanneled_.insert(ref).second; })) return;
     std::set<Channel> taken;
     for (const StepRef ref : chain) taken.merge(channels_for(ref));
-    sink_.offer(change_channel(chain, Channel(taken.rbegin()->value + 1)));
+    sink_.offer(change_channel(schedule_, chain, Channel(taken.rbegin()->value + 1)));
   }
 
   void propose_counts(StepRef one, StepRef other) {

@@ -95,6 +95,16 @@ class Splicer {
     return spliced(text_, changes);
   }
 
+  /// For a block that keeps none of its steps. Its tag may close itself.
+  void fill_block(const Block& block, const std::vector<std::string>& steps) {
+    const std::size_t end = block.position.byte + open_tag(text_, block.position.byte).size();
+    const std::string lead = lead_of(block.position.byte);
+    std::string text;
+    for (const std::string& step : steps) text += lead + (lead.empty() ? "" : "  ") + step;
+    if (text_[end] == '>') return splices_.push_back({end + 1, end + 1, text});
+    splices_.push_back({end, text_.find('>', end) + 1, fmt::format(">{}{}</tb>", text, lead)});
+  }
+
   void splice_steps(const Block& block) {
     const OldStep* last = nullptr;
     std::vector<std::string> pending;
@@ -112,6 +122,7 @@ class Splicer {
       old->stays = true;
       last = old;
     }
+    if (last == nullptr && !pending.empty()) return fill_block(block, pending);
     for (const std::string& text : pending)
       splices_.push_back({end_of(*last->step), end_of(*last->step), lead_of(last->step->position.byte) + text});
   }

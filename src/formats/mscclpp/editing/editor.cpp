@@ -18,6 +18,17 @@ std::optional<StepRef> PlanEditor::next_after(StepRef step) const {
   return ids_.contains(step) && plan_.op(step).is_in_loop == op.is_in_loop ? std::optional(step) : std::nullopt;
 }
 
+// Each diagnosis is a whole check of several calls, with questions to Z3 that take some time however small the plan is.
+std::size_t PlanEditor::weight() const {
+  constexpr std::size_t of_questions = 1000;
+  constexpr std::size_t of_chunk = 10;
+  std::size_t chunks = 0;
+  for_each_op(plan_, [&](StepRef /*step*/, const PlanOp& op) {
+    chunks += op.destinations.empty() ? 1 : (op.sources.size() + op.destinations.size()) * op.destinations[0].size;
+  });
+  return of_questions + of_chunk * chunks;
+}
+
 std::optional<Draft> PlanEditor::with(std::span<const Edit> edits) const {
   Draft draft = *draft_;
   const auto applies = [&](const Edit& edit) { return std::any_cast<const Change&>(edit.change)(draft); };

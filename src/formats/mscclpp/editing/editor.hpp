@@ -27,6 +27,8 @@ class PlanEditor : public Editor {
   Mutation mutate(Fault fault, StepRef place, Random& random) const override;
 
   void remedy_errors(const std::vector<Finding>& errors, RemedySink& sink) const override;
+  void offer_cures(const std::vector<Finding>& errors, RemedySink& sink) const override;
+  std::size_t weight() const override;
 
   /// The operation that follows in the same list, which for a pipeline is the one after its body.
   std::optional<StepRef> next_after(StepRef step) const;

@@ -1,5 +1,7 @@
 #include "formats/mscclpp/editing/proposals.hpp"
 
+#include "formats/mscclpp/narrator.hpp"
+
 namespace chunkproof::mscclpp {
 namespace {
 
@@ -36,8 +38,11 @@ bool insert_one(Draft& draft, Gap gap, const JsonTree& op) {
 
 }  // namespace
 
-void Proposals::offer(std::string text, Change change) {
-  if (!sink_.is_over() && offered_.insert(text).second) sink_.offer({std::move(text), std::move(change)});
+void Proposals::offer(std::string text, Change change, std::optional<StepRef> changed) {
+  if (sink_.is_over() || !offered_.insert(text).second) return;
+  Edit edit{std::move(text), std::move(change)};
+  if (changed) edit.steps = {shown(plan_, *changed, op_text(plan_.op(*changed)))};
+  sink_.offer(edit);
 }
 
 std::string Proposals::name_of(StepRef step) const {
@@ -142,20 +147,32 @@ void Proposals::move(StepRef step, Place place) {
 }
 
 void Proposals::drop(StepRef step) {
-  offer("drop " + name_of(step), [id = editor_.id_of(step)](Draft& draft) {
+  offer(
+      "drop " + name_of(step),
+      [id = editor_.id_of(step)](Draft& draft) {
+        const std::optional<Draft::Slot> slot = draft.find(id);
+        if (slot) slot->list->erase(slot->index);
+        return slot.has_value();
+      },
+      step);
+}
+
+Change Proposals::setting(StepRef step, const std::string& path, const JsonTree& value) const {
+  return [=, id = editor_.id_of(step)](Draft& draft) {
     const std::optional<Draft::Slot> slot = draft.find(id);
-    if (slot) slot->list->erase(slot->index);
+    if (slot) slot->op()[JsonTree::json_pointer(path)] = value;
     return slot.has_value();
-  });
+  };
+}
+
+void Proposals::retype(StepRef step, OpType type) {
+  const std::string name(opcode(type).name);
+  offer(fmt::format("make {} a {}", name_of(step), name), setting(step, "/name", name), step);
 }
 
 void Proposals::set(StepRef step, const std::string& path, const JsonTree& value) {
-  offer(fmt::format("set {} of {} to {}", path.substr(1), name_of(step), value.dump()),
-        [=, id = editor_.id_of(step)](Draft& draft) {
-          const std::optional<Draft::Slot> slot = draft.find(id);
-          if (slot) slot->op()[JsonTree::json_pointer(path)] = value;
-          return slot.has_value();
-        });
+  offer(fmt::format("set {} of {} to {}", path.substr(1), name_of(step), value.dump()), setting(step, path, value),
+        step);
 }
 
 }  // namespace chunkproof::mscclpp

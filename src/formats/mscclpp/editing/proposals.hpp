@@ -34,11 +34,14 @@ class Proposals {
 
   void move(StepRef step, Place place);
   void drop(StepRef step);
+  void retype(StepRef step, OpType type);
   /// `path` is a JSON pointer into the operation.
   void set(StepRef step, const std::string& path, const JsonTree& value);
 
  private:
-  void offer(std::string text, Change change);
+  /// `changed` is the step that then computes something else.
+  void offer(std::string text, Change change, std::optional<StepRef> changed = {});
+  Change setting(StepRef step, const std::string& path, const JsonTree& value) const;
   Gap gap_of(Place place) const { return {place.side, editor_.id_of(place.step), place.step.block}; }
   std::string name_of(StepRef step) const;
   std::string name_of(Place place) const;

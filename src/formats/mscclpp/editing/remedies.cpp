@@ -37,7 +37,8 @@ class Remedies {
     std::vector<Tier> tiers{&Remedies::drop_steps, &Remedies::correct_indices};
     if (kinds_.contains(Kind::unmatched)) {
       const bool lacks_packets = !suspects_.empty() && moves_packets(plan_.op(suspects_.front()).type);
-      tiers = {&Remedies::add_partners, lacks_packets ? &Remedies::correct_indices : &Remedies::drop_steps};
+      tiers = {&Remedies::add_partners, &Remedies::send_packets,
+               lacks_packets ? &Remedies::correct_indices : &Remedies::drop_steps};
     } else if (kinds_.contains(Kind::deadlock)) {
       tiers = {&Remedies::mend_barriers, &Remedies::move_steps, &Remedies::correct_indices};
     } else if (kinds_.contains(Kind::race)) {
@@ -138,7 +139,7 @@ class Remedies {
       for (const StepRef step : {one, other.value_or(one)}) {
         const PlanOp& op = plan_.op(step);
         if (!op.is_queued() || sink_.has_helped()) continue;
-        if (op.type == OpType::pws) propose_.set(step, "/name", "pwsf");
+        if (op.type == OpType::pws) propose_.retype(step, OpType::pwsf);
         propose_.add_flush(step);
       }
     }
@@ -218,6 +219,15 @@ class Remedies {
     }
   }
 
+  void send_packets() {
+    if (suspects_.empty() || !moves_packets(plan_.op(suspects_.front()).type)) return;
+    const auto is_scratch = [](const PlanOperand& operand) { return operand.is_scratch(); };
+    for_each_op(plan_, [&](StepRef step, const PlanOp& op) {
+      if ((op.type == OpType::put || op.type == OpType::copy) && std::ranges::all_of(op.destinations, is_scratch))
+        propose_.retype(step, op.type == OpType::put ? OpType::ppkt : OpType::cpkt);
+    });
+  }
+
   void mend_barriers() {
     for (const auto& [barrier, blocks] : barrier_uses(plan_)) {
       const Rank rank = barrier.first;
@@ -295,6 +305,13 @@ class Remedies {
 void PlanEditor::remedy_errors(const std::vector<Finding>& errors, RemedySink& sink) const {
   // No edit takes back what the loader refuses.
   if (plan_.refusals.empty()) Remedies(*this, errors, sink).offer();
+}
+
+void PlanEditor::offer_cures(const std::vector<Finding>& errors, RemedySink& sink) const {
+  const auto is_about_values = [](const Finding& error) {
+    return is_wrong_sum(error.kind) || error.kind == Kind::read_before_write;
+  };
+  if (std::ranges::all_of(errors, is_about_values)) remedy_errors(errors, sink);
 }
 
 }  // namespace chunkproof::mscclpp

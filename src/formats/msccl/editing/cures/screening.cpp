@@ -1,0 +1,135 @@
+#include "formats/msccl/editing/cures/screening.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "formats/msccl/editing/cures/regularity.hpp"
+#include "formats/msccl/task.hpp"
+
+namespace chunkproof::msccl {
+namespace {
+
+/// A run on numbers needs 32 bytes for each unit.
+constexpr std::size_t heaviest_screened = 8'000'000;
+/// The places for a missing step that are tried before the dearer changes of existing steps, and those tried in all.
+constexpr std::size_t likeliest_places = 8;
+constexpr std::size_t most_places = 400;
+
+/// The buffers and the goal do not depend on the steps, so they can be had where those do not fit together.
+std::optional<ScheduleTask> task_without_steps(const Schedule& schedule, const CheckOptions& options,
+                                               Subject& subject) {
+  Schedule bare = schedule;
+  for (Gpu& gpu : bare.gpus) {
+    for (Block& block : gpu.blocks) block.steps.clear();
+  }
+  Findings ignored;
+  return prepare(bare, options, subject, ignored);
+}
+
+void screen_all(const Screening& screening, bool has_only_races) {
+  if (const std::map<StepRef, Shortfall> blocks = shortfalls(screening); !blocks.empty())
+    return cure_shortfalls(screening, blocks);
+  std::optional<Script> script = screening.script_of(screening.schedule);
+  std::optional<Evidence> wrong_run;
+  if (script) {
+    const Marks* const marks = screening.wrong_placement(*script);
+    if (marks == nullptr) return;
+    screening.sink.count_dry_runs(Screening::cost_of_rewind);
+    cure_one_step(screening, wrong_run.emplace(*marks, std::move(*script)));
+    if (has_only_races) return;
+  }
+  const Evidence* const evidence = wrong_run ? &*wrong_run : nullptr;
+  cure_missing_local_step(screening, evidence, 0, likeliest_places);
+  cure_missing_transfer(screening, evidence, 0, likeliest_places);
+  if (wrong_run) {
+    cure_exchanged_operands(screening, *wrong_run);
+    cure_repeated_slip(screening, *wrong_run);
+  }
+  cure_missing_local_step(screening, evidence, likeliest_places, most_places);
+  cure_missing_transfer(screening, evidence, likeliest_places, most_places);
+}
+
+}  // namespace
+
+Evidence::Evidence(const Marks& wrong, Script run) : marks(wrong), script(std::move(run)) {
+  for (Rewind rewind(marks, script); rewind.step_back();) {
+    if (!rewind.is_implicated()) continue;
+    implicated.push_back(rewind.turn());
+    suspects[rewind.cue().ref] = rewind.is_in_vain();
+  }
+}
+
+std::optional<Script> Screening::script_of(const Schedule& variant, std::span<const StepRef> blanks) const {
+  sink.count_dry_runs(cost_of_script);
+  return scripter.script_of(variant, blanks);
+}
+
+const Marks* Screening::wrong_placement(const Script& script) const {
+  for (const Marks& marks : std::views::reverse(placements)) {
+    sink.count_dry_runs(1);
+    if (marks.error_of(script) != 0) return &marks;
+  }
+  return nullptr;
+}
+
+bool Screening::is_right(const Schedule& variant) const {
+  const std::optional<Script> script = script_of(variant);
+  return script && wrong_placement(*script) == nullptr;
+}
+
+bool Screening::admits(Rank rank, const Step& step, const Step& changed) const {
+  const Layout& layout = placements.back().layout;
+  const auto fits = [&](Operand Step::* side) {
+    return layout.contains(rank, changed.*side, changed.count) &&
+           is_declared(schedule.gpus[rank.index()], changed.*side, step.*side);
+  };
+  const auto writes_input = [](const Step& one) { return one.effects().writes_dst && one.dst.buffer == Buffer::input; };
+  if (writes_input(changed) && !writes_input(step) && layout.placement() == Placement::out_of_place) return false;
+  return (!changed.effects().reads_src || fits(&Step::src)) && (!changed.effects().writes_dst || fits(&Step::dst));
+}
+
+void Screening::offer_rivals(std::vector<Edit> cures) const {
+  constexpr std::size_t most_rivals = 24;
+  constexpr std::int32_t most_fellow_ranks = 8;
+  constexpr std::size_t cost_of_regularity = 10;
+  cures.resize(std::min(cures.size(), most_rivals));
+  std::set<Rank> ranks;
+  for (Rank rank(0); rank.value < std::min(schedule.ranks, most_fellow_ranks); ++rank.value) ranks.insert(rank);
+  for (const Edit& cure : cures) ranks.insert(cure.steps.front().ref.rank);
+  for (std::size_t index = 0; cures.size() > 1 && index < cures.size(); ++index) {
+    Schedule variant = schedule;
+    apply_edits({&cures[index], 1}, variant);
+    cures[index].likelihood += regularity(variant, scripter, ranks);
+    sink.count_dry_runs(1 + cost_of_regularity * ranks.size() / schedule.gpus.size());
+  }
+  std::ranges::stable_sort(cures, std::greater(), &Edit::likelihood);
+  for (const Edit& cure : cures) sink.offer(cure);
+}
+
+std::size_t ScheduleEditor::weight() const {
+  constexpr std::size_t cells_per_lane = 8;
+  std::size_t lanes = 0;
+  std::size_t cells = 0;
+  for_each_step(schedule_, [&](StepRef /*ref*/, const Step& step) { lanes += std::max(1, step.lanes()); });
+  for (const Gpu& gpu : schedule_.gpus) cells += std::size_t{2} * schedule_.chunks_per_loop + gpu.scratch_chunks;
+  return lanes + cells / cells_per_lane;
+}
+
+void ScheduleEditor::offer_cures(const std::vector<Finding>& errors, RemedySink& sink) const {
+  if (!sink.judges_values() || weight() > heaviest_screened) return;
+  Subject subject;
+  std::optional<ScheduleTask> task = task_without_steps(schedule_, sink.options(), subject);
+  if (!task) return;
+  const Scripter scripter(schedule_);
+  const bool has_only_races =
+      !errors.empty() && std::ranges::count(errors, Kind::race, &Finding::kind) == std::ssize(errors);
+  // Where no run ends, no root has been chosen.
+  const bool tries_roots = subject.root && !sink.options().root;
+  do {
+    Screening screening{schedule_, scripter, {}, sink};
+    for (const Layout& layout : task->layouts) screening.placements.emplace_back(layout, task->specification(layout));
+    screen_all(screening, has_only_races);
+  } while (tries_roots && !sink.is_over() && !sink.has_cure() && ++task->root.value < schedule_.ranks);
+}
+
+}  // namespace chunkproof::msccl

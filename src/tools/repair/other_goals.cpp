@@ -1,0 +1,98 @@
+#include "tools/repair/other_goals.hpp"
+
+#include <algorithm>
+
+#include "check/check.hpp"
+
+namespace chunkproof::repair {
+namespace {
+
+constexpr std::size_t dry_runs_per_check = 80;
+constexpr std::size_t dry_runs_per_refusal = 10;
+
+bool depends_on_goal(const Finding& finding) {
+  using enum Kind;
+  const bool is_about_shares = finding.kind == bad_structure && finding.occurrences.empty();
+  return finding.severity == Severity::error &&
+         (is_wrong_sum(finding.kind) || finding.kind == out_of_bounds || finding.kind == read_before_write ||
+          finding.kind == race || is_about_shares);
+}
+
+/// An AllReduce that is spoilt on some ranks is still a right Reduce, and nobody meant that.
+bool is_wrong_on_all_ranks_but_one(const Result& result) {
+  std::set<Rank> ranks;
+  for (const Finding& finding : result.findings) {
+    for (const Occurrence& where : finding.occurrences) {
+      if (is_wrong_sum(finding.kind) && where.rank) ranks.insert(*where.rank);
+    }
+  }
+  return std::ssize(ranks) + 1 == result.subject->ranks;
+}
+
+/// The least different first. Each leaves the root to the check.
+std::vector<CheckOptions> variants_of(CheckOptions options, const Result& result) {
+  const Subject& subject = *result.subject;
+  const std::optional<Collective> own = options.mapping ? std::nullopt : collective_named(subject.collective);
+  options.engine = Engine::graph;
+  options.root.reset();
+  std::vector<CheckOptions> variants;
+  if (subject.root) variants.push_back(options);
+  const auto add_placements = [&] {
+    for (const Placement placement : {Placement::in_place, Placement::out_of_place}) {
+      if (subject.placements != std::vector{placement}) variants.emplace_back(options).placement = placement;
+    }
+  };
+  add_placements();
+  if (!own || !std::ranges::any_of(result.findings, [](const Finding& finding) {
+        return depends_on_goal(finding) && finding.kind != Kind::race;
+      }))
+    return variants;
+  for (const std::string_view name : collective_names.spellings) {
+    options.collective = collective_named(name);
+    const bool is_weaker = own == Collective::allreduce && options.collective == Collective::reduce;
+    if (options.collective == own || (is_weaker && !is_wrong_on_all_ranks_but_one(result))) continue;
+    variants.push_back(options);
+    add_placements();
+  }
+  return variants;
+}
+
+OtherGoal describe(const Subject& asked, const Subject& right) {
+  std::string what = right.collective.empty() ? "is safe" : "is a right " + right.collective;
+  std::vector<std::string> options;
+  if (right.collective != asked.collective) options.push_back("--collective " + right.collective);
+  if (right.root) what += fmt::format(" with root {}", *right.root);
+  if (right.root && right.root != asked.root) options.push_back(fmt::format("--root {}", *right.root));
+  if (right.placements != asked.placements) {
+    what += fmt::format(" when called {}", placement_names[right.placements.front()]);
+    options.push_back(fmt::format("--placement {}", placement_names[right.placements.front()]));
+  }
+  return {fmt::format("as it stands it {}", what),
+          fmt::format("since it {}, declare that or pass {}", what, join(options, " "))};
+}
+
+}  // namespace
+
+std::optional<OtherGoal> other_goal(const Program& program, const CheckOptions& options, const Result& result,
+                                    Budget budget) {
+  const auto is_other_error = [](const Finding& finding) {
+    return finding.severity == Severity::error && !depends_on_goal(finding);
+  };
+  if (std::ranges::any_of(result.findings, is_other_error)) return std::nullopt;
+  for (const CheckOptions& variant : variants_of(options, result)) {
+    if (!budget.affords_diagnoses(2)) break;
+    try {
+      const Result other = check::check_program(program, variant);
+      if (other.verdict == Verdict::proved) return describe(*result.subject, *other.subject);
+      // Most goals do not fit the buffers, which shows before any run.
+      const bool has_run =
+          std::ranges::any_of(other.findings, [](const Finding& one) { return one.counterexample.has_value(); });
+      budget.count_dry_runs(has_run ? dry_runs_per_check : dry_runs_per_refusal);
+    } catch (const InputError&) {
+      budget.count_dry_runs(dry_runs_per_refusal);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace chunkproof::repair
