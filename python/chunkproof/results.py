@@ -61,6 +61,8 @@ class Finding:
     trace: tuple[Action, ...] = field(default=(), repr=False)
     other_trace: tuple[Action, ...] = field(default=(), repr=False)
     call_chunk_bytes: tuple[int, ...] = ()  # For a plan, the size of a chunk in each call of the trace.
+    advice_checked: bool = False  # Following the advice has been tried, and leaves no error.
+    hint: str | None = None  # The general advice that the checked one replaces.
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,11 @@
 #include "check/contributions.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "check/sum_story.hpp"
 #include "ir/counterexamples.hpp"
+#include "support/random.hpp"
 
 namespace chunkproof::check {
 namespace {
@@ -38,6 +40,36 @@ std::vector<bool> refute(const Model& model, const std::vector<Question>& questi
   return prover.refute(model.values, questions.size(), [&](std::size_t index) {
     return Claim{questions[index].second, model.specification.terms(questions[index].first)};
   });
+}
+
+/// The first output that is never written although its whole sum comes to its rank. That is a dropped store, which
+/// tells more than an output that nothing is sent for. Sums are compared by a hash, since only the order of a report
+/// depends on this.
+const Output* dropped_store(const Model& model, const std::vector<const Output*>& unwritten) {
+  if (unwritten.size() < 2) return nullptr;
+  const EventGraph& graph = model.graph;
+  const auto mark_of = [](CellId cell) { return Random(cell.index()).next(); };
+  std::vector<std::uint64_t> marks(graph.events.size());
+  std::vector<std::pair<Rank, std::uint64_t>> arrivals;
+  for (const EventId event : model.run.order()) {
+    std::uint64_t& mark = marks[event.index()];
+    if (graph[event].kind == EventKind::load && !model.values.writer(event)) mark = mark_of(*graph[event].cell);
+    for_each_supplier(graph, model.values, event, [&](EventId from) { mark += marks[from.index()]; });
+    if (graph[event].kind == EventKind::store) {
+      arrivals.emplace_back(model.layout.location(*graph[event].cell).rank, mark);
+    } else if (std::ranges::count(graph.edges.into(event), EdgeKind::message, &Edge::kind) > 0) {
+      arrivals.emplace_back(graph.step(event).rank, mark);
+    }
+  }
+  std::ranges::sort(arrivals);
+  std::map<GoalId, std::uint64_t> goals;
+  const auto found = std::ranges::find_if(unwritten, [&](const Output* output) {
+    const auto [goal, is_new] = goals.try_emplace(output->goal);
+    for (const Term& term : is_new ? model.specification.terms(output->goal) : Terms())
+      goal->second += mark_of(term.source) * term.times;
+    return std::ranges::binary_search(arrivals, std::pair(output->rank, goal->second));
+  });
+  return found == unwritten.end() ? nullptr : *found;
 }
 
 /// Replays wrong outputs. Several findings often show the same one.
@@ -84,14 +116,14 @@ void report_wrong_sums(const Model& model, const std::vector<CellId>& skipped, b
                                           model.values.flatten(questions[index].second), model.layout);
   }
 
+  const auto index_of = [&](const Output& output) {
+    return static_cast<std::size_t>(std::ranges::lower_bound(questions, question_of(model, output)) -
+                                    questions.begin());
+  };
   Replays replays(model, is_one_of_several);
-  std::vector<const Output*> first_right(model.specification.goal_count());
-  for (const Output& output : model.specification.outputs()) {
+  const auto report = [&](const Output& output) {
     const CellId cell = output.cell(model.layout);
-    if (is_skipped[cell.index()]) continue;
-    const auto index =
-        static_cast<std::size_t>(std::ranges::lower_bound(questions, question_of(model, output)) - questions.begin());
-    for (const WrongContribution& fault : faults[index]) {
+    for (const WrongContribution& fault : faults[index_of(output)]) {
       const bool is_unwritten = fault.kind == Kind::lost && !model.values.final_writer(cell);
       findings.add(fault.kind, is_unwritten ? "unwritten" : "",
                    Occurrence::at(model.layout.in_chunks(output.location())), [&] {
@@ -100,7 +132,23 @@ void report_wrong_sums(const Model& model, const std::vector<CellId>& skipped, b
                      return finding;
                    });
     }
-    if (refuted[index]) continue;
+  };
+  std::vector<const Output*> unwritten;
+  for (const Output& output : model.specification.outputs()) {
+    const CellId cell = output.cell(model.layout);
+    if (!is_skipped[cell.index()] && !model.values.final_writer(cell) && refuted[index_of(output)])
+      unwritten.push_back(&output);
+  }
+  const Output* const most_telling = dropped_store(model, unwritten);
+
+  std::vector<const Output*> first_right(model.specification.goal_count());
+  for (const Output& output : model.specification.outputs()) {
+    if (is_skipped[output.cell(model.layout).index()]) continue;
+    if (most_telling != nullptr && &output == unwritten.front()) report(*most_telling);
+    if (refuted[index_of(output)]) {
+      if (&output != most_telling) report(output);
+      continue;
+    }
     const Output*& first = first_right[output.goal.index()];
     if (first == nullptr) first = &output;
     if (first->rank == output.rank || question_of(model, *first) == question_of(model, output)) continue;

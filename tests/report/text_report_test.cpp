@@ -25,15 +25,16 @@ TEST_CASE("a report of several files ends with a tally") {
         Holds{"\n4 files, 1 proved, 2 violated, 1 invalid\n"});
 }
 
-TEST_CASE("a long story is cut to one screen and keeps its first wrong step") {
+TEST_CASE("a long story is cut to one screen and keeps the step at which the value goes wrong") {
   const std::string report = run_binary({"check", "mutants/duplicated_2_to_the_64.xml"}).out;
   CHECK(std::ranges::count(report, '\n') <= 24);
   CHECK(report == Holds{"counts in0[0] 2^64 or more times"});
-  CHECK(report == Holds{"adds s[0] to s[0]  = 2*in0[0] + 2*in1[0]   <- first wrong step"});
+  CHECK(report == Holds{"adds s[0] to s[0]  = 2*in0[0] + 2*in1[0]"});
 }
 
 TEST_CASE("a report says that a copy element is why an output is missing") {
-  CHECK(run_binary({"check", "mutants/lost_copy_element.xml"}).out == Holds{"fix: <copy> elements do nothing"});
+  CHECK(run_binary({"check", "--no-trials", "mutants/lost_copy_element.xml"}).out ==
+        Holds{"fix: perhaps write each <copy> element as a cpy step"});
 }
 
 TEST_CASE("a report names a placement only for a fault that depends on it") {

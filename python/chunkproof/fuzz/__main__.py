@@ -94,7 +94,7 @@ def _run(arguments: argparse.Namespace) -> bool:
     path, updating = arguments.baseline, arguments.update_baseline
     known = baseline.read(path) if path and (path.exists() or not updating) else None
     series = _series(arguments, known)
-    options = {"binary": find_binary(), "engine": arguments.engine, "jobs": 1}
+    options = {"binary": find_binary(), "engine": arguments.engine, "jobs": 1, "no_trials": True}
     if known and not updating:
         known.require_covers(series)
     if updating and not path.parent.is_dir():

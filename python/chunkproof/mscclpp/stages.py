@@ -9,10 +9,13 @@ import sys
 from typing import Any
 
 from ..compiling import Compilation
-from . import packets
 from .compiling import compile_copy
 from .tracing import OPERATIONS
 
+_ALL, _REST, _NONE = slice(None), slice(1, None), slice(0)
+# Which of an operation's sources, and which of its destinations, are packets.
+_PACKETS = {"cpkt": (_NONE, _ALL), "upkt": (_ALL, _NONE), "ppkt": (_NONE, _ALL), "rppkt": (_ALL, _ALL),
+            "gstorepkt": (_ALL, _ALL), **dict.fromkeys(("repkt", "respkt", "recpkt", "recspkt"), (_REST, _REST))}
 Chunks = set[tuple[str, int]]  # By buffer and index.
 
 
@@ -27,6 +30,13 @@ def _chunks(op: Any, operands: list[dict[str, Any]], input_at: int | None) -> Ch
     return chunks
 
 
+def _packet_operands(op: dict[str, Any]) -> tuple[list[Any], list[Any]]:
+    """Its sources and its destinations that are packets."""
+    is_forwarded = op["name"] == "ppkt" and op.get("channel_type") == "port"
+    sources, destinations = (_ALL, _ALL) if is_forwarded else _PACKETS.get(op["name"], (_NONE, _NONE))
+    return op.get("src_buff", [])[sources], op.get("dst_buff", [])[destinations]
+
+
 def _accesses(op: Any, input_at: int | None) -> tuple[Chunks, Chunks]:
     """What it reads, and what it writes."""
     if hasattr(op, "operations"):
@@ -35,7 +45,7 @@ def _accesses(op: Any, input_at: int | None) -> tuple[Chunks, Chunks]:
     fields = op.to_dict()
     # Packets carry their own flags and need no sync.
     reads, writes = ([operand for operand in fields.get(side, []) if not any(operand is other for other in flagged)]
-                     for side, flagged in zip(("src_buff", "dst_buff"), packets.operands(fields)))
+                     for side, flagged in zip(("src_buff", "dst_buff"), _packet_operands(fields)))
     return _chunks(op, reads, input_at), _chunks(op, writes, input_at)
 
 

@@ -56,8 +56,13 @@ def reword(text: str, sources: Sources) -> str:
     return _PATH.sub(place, _WORD.sub(lambda word: WORDS[word[0]], text))
 
 
+def general_advice(finding: Finding) -> str:
+    """Checked advice edits the plan, which the author of a program cannot do."""
+    return finding.hint or ("" if finding.advice_checked else finding.advice or "")
+
+
 def reworded(finding: Finding, sources: Sources) -> Finding:
     return replace(finding, message=reword(finding.message, sources),
                    details=tuple(reword(detail, sources) for detail in finding.details),
-                   advice=finding.advice and reword(finding.advice, sources),
+                   advice=reword(general_advice(finding), sources) or None, advice_checked=False, hint=None,
                    steps=tuple(replace(step, text=reword(step.text, sources)) for step in finding.steps))

@@ -130,7 +130,8 @@ class Adviser {
     const Cures cures(editor_, options_, errors_);
     // Once a cure is known, few files have another goal, so only small ones are asked.
     const Budget for_goals(editor_, cures.has_cure() ? work_of_other_goals / 8 : work_of_other_goals);
-    const std::optional<OtherGoal> goal = other_goal(program_, options_, result_, for_goals);
+    const bool is_one_slip = cures.has_cure() && cures.all().front().completed_ranks.empty();
+    const std::optional<OtherGoal> goal = other_goal(program_, options_, result_, is_one_slip, for_goals);
     std::vector<std::string> fixes;
     if (goal) {
       result_.summary = goal->summary;
@@ -139,7 +140,7 @@ class Adviser {
     if (cures.has_cure()) {
       fixes.push_back(instructions_text({cures.all().data(), 1}));
       for_each_error([&](Finding& error) { blame(cures.all(), cures.has_a_clear_best(), error); });
-    } else if (!goal) {
+    } else if (!goal || !goal->is_other_collective) {
       search(fixes);
     }
     if (fixes.empty()) return;
@@ -162,9 +163,10 @@ class Adviser {
     const std::optional<std::vector<Edit>> edits = search_for_edits(program_, options_, {budget}).edits;
     if (!edits || edits->empty()) return;
     fixes.push_back(instructions_text(*edits));
-    const auto addition = std::ranges::find_if(*edits, [](const Edit& edit) { return !edit.completed_ranks.empty(); });
-    // The steps of a later edit have the numbers that the earlier ones left.
-    if (addition == edits->begin()) for_each_error([&](Finding& error) { show_missing_step(*addition, error); });
+    // A step is missing if all that it needs besides is waits.
+    const auto only_orders = [](const Edit& edit) { return edit.steps.empty(); };
+    if (!edits->front().completed_ranks.empty() && std::all_of(edits->begin() + 1, edits->end(), only_orders))
+      for_each_error([&](Finding& error) { show_missing_step(edits->front(), error); });
   }
 
   const Program& program_;

@@ -19,18 +19,19 @@ bool depends_on_goal(const Finding& finding) {
 }
 
 /// An AllReduce that is spoilt on some ranks is still a right Reduce, and nobody meant that.
-bool is_wrong_on_all_ranks_but_one(const Result& result) {
+bool is_incomplete_on_all_ranks_but_one(const Result& result) {
   std::set<Rank> ranks;
   for (const Finding& finding : result.findings) {
     for (const Occurrence& where : finding.occurrences) {
-      if (is_wrong_sum(finding.kind) && where.rank) ranks.insert(*where.rank);
+      if (finding.kind == Kind::duplicated || finding.kind == Kind::foreign) return false;
+      if (finding.kind == Kind::lost && where.rank) ranks.insert(*where.rank);
     }
   }
   return std::ssize(ranks) + 1 == result.subject->ranks;
 }
 
 /// The least different first. Each leaves the root to the check.
-std::vector<CheckOptions> variants_of(CheckOptions options, const Result& result) {
+std::vector<CheckOptions> variants_of(CheckOptions options, const Result& result, bool is_one_slip) {
   const Subject& subject = *result.subject;
   const std::optional<Collective> own = options.mapping ? std::nullopt : collective_named(subject.collective);
   options.engine = Engine::graph;
@@ -50,7 +51,8 @@ std::vector<CheckOptions> variants_of(CheckOptions options, const Result& result
   for (const std::string_view name : collective_names.spellings) {
     options.collective = collective_named(name);
     const bool is_weaker = own == Collective::allreduce && options.collective == Collective::reduce;
-    if (options.collective == own || (is_weaker && !is_wrong_on_all_ranks_but_one(result))) continue;
+    if (options.collective == own || (is_weaker && (is_one_slip || !is_incomplete_on_all_ranks_but_one(result))))
+      continue;
     variants.push_back(options);
     add_placements();
   }
@@ -68,18 +70,19 @@ OtherGoal describe(const Subject& asked, const Subject& right) {
     options.push_back(fmt::format("--placement {}", placement_names[right.placements.front()]));
   }
   return {fmt::format("as it stands it {}", what),
-          fmt::format("since it {}, declare that or pass {}", what, join(options, " "))};
+          fmt::format("since it {}, declare that or pass {}", what, join(options, " ")),
+          right.collective != asked.collective};
 }
 
 }  // namespace
 
 std::optional<OtherGoal> other_goal(const Program& program, const CheckOptions& options, const Result& result,
-                                    Budget budget) {
+                                    bool is_one_slip, Budget budget) {
   const auto is_other_error = [](const Finding& finding) {
     return finding.severity == Severity::error && !depends_on_goal(finding);
   };
   if (std::ranges::any_of(result.findings, is_other_error)) return std::nullopt;
-  for (const CheckOptions& variant : variants_of(options, result)) {
+  for (const CheckOptions& variant : variants_of(options, result, is_one_slip)) {
     if (!budget.affords_diagnoses(2)) break;
     try {
       const Result other = check::check_program(program, variant);

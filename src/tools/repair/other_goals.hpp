@@ -9,10 +9,12 @@ struct OtherGoal {
   std::string summary;
   /// Names the options under which the file is right.
   std::string advice;
+  bool is_other_collective = false;
 };
 
 /// Tries the other placement, another root, and the other collectives. `result` is that of a check with `options`.
+/// `is_one_slip` says that changing the steps that are there mends the file.
 std::optional<OtherGoal> other_goal(const Program& program, const CheckOptions& options, const Result& result,
-                                    Budget budget);
+                                    bool is_one_slip, Budget budget);
 
 }  // namespace chunkproof::repair

@@ -27,11 +27,13 @@ msccl::Schedule with_one_wait_missing() {
 
 struct AllRemedies : RemedySink {
   void offer(const Edit& edit) override { edits.push_back(edit); }
-  void count_dry_run() override {}
+  void count_dry_runs(std::size_t /*runs*/) override {}
   bool is_over() const override { return false; }
   bool has_helped() const override { return false; }
-  bool judges_values() const override { return true; }
+  bool has_cure() const override { return false; }
+  const CheckOptions& options() const override { return defaults; }
 
+  CheckOptions defaults;
   std::vector<Edit> edits;
 };
 

@@ -41,7 +41,7 @@ TEST_CASE("a repair changes only the attributes at fault, however the file is la
     text = replaced_everywhere(text, "\"/>", "\" note='a > b'></step>");
   }
   const repair::Repair repair = repaired(text);
-  CHECK(edits_of(repair) == "rank 1 block 1 step 0 waits for block 0 step 1");
+  CHECK(edits_of(repair) == R"(give rank 1 block 1 step 0 depid="0" deps="1", and block 0 step 1 hasdep="1")");
   const std::string rank_1 = text.substr(text.find("<gpu id=\"1\""));
   CHECK(repair.text == replaced(text, rank_1,
                                 replaced(replaced(rank_1, R"(depid="0" deps="0")", R"(depid="0" deps="1")"),
@@ -60,7 +60,7 @@ TEST_CASE("a second wait goes on a nop, and later positions follow") {
                    local_block({publishing(after(0, 0, copies(scratch(0), in(0), 2)))}),
                    local_block({after(2, 0, copies(in(0), out(0), 2))})});
   const repair::Repair repair = repaired(write_xml(schedule));
-  CHECK(edits_of(repair) == "rank 0 block 2 step 0 waits for block 1 step 0");
+  CHECK(edits_of(repair) == Holds{R"(add a nop with depid="1" deps="0" before rank 0 block 2 step 0)"});
   const msccl::Schedule mended = msccl::read_xml(repair.text);
   CHECK(mended.step(at(0, 2, 0)).type == StepType::nop);
   CHECK(mended.step(at(0, 1, 0)).publishes);
@@ -74,8 +74,8 @@ TEST_CASE("a race is ordered the way that gives the right output") {
                                      local_block({copies(scratch(0), out(0))})};
     if (is_reader_first) std::swap(blocks[0], blocks[1]);
     CHECK(edits_of(repaired(write_xml(one_rank(1, blocks)))) ==
-          (is_reader_first ? "rank 0 block 0 step 0 waits for block 1 step 0"
-                           : "rank 0 block 1 step 0 waits for block 0 step 0"));
+          Holds{is_reader_first ? R"(give rank 0 block 0 step 0 depid="1" deps="0")"
+                                : R"(give rank 0 block 1 step 0 depid="0" deps="0")"});
   }
 }
 
@@ -88,8 +88,8 @@ TEST_CASE("a schedule that has lost all its waits gets them back") {
     }
   }
   const repair::Repair repair = repaired(write_xml(schedule));
-  CHECK(edits_of(repair) == Holds{"waits for"});
-  CHECK(std::ranges::all_of(repair.edits, [](const std::string& edit) { return edit == Holds{"waits for"}; }));
+  CHECK(edits_of(repair) == Holds{"depid"});
+  CHECK(std::ranges::all_of(repair.edits, [](const std::string& edit) { return edit == Holds{"depid"}; }));
 }
 
 TEST_CASE("the same fault on every rank takes one edit on each") {
@@ -104,7 +104,7 @@ TEST_CASE("a hang that depends on size is mended by a new block, and the header 
   for (const bool may_narrow : {false, true}) {
     const std::string text = write_xml(head_to_head(3));
     const repair::Repair repair = repaired(text, {.may_narrow = may_narrow});
-    CHECK(edits_of(repair) == "the sends of rank 0 block 0 move to a new block on channel 0");
+    CHECK(edits_of(repair) == "move the sends of rank 0 block 0 to a new block on channel 0");
     CHECK(repair.text.starts_with(text.substr(0, text.find('\n'))));
   }
 }
@@ -138,7 +138,7 @@ TEST_CASE("splitting the sends off a ring's block unfuses them and keeps it righ
 }
 
 TEST_CASE("two blocks on one connection part, with their partners") {
-  CHECK(edits_of(repaired(sample_text("mutants/shared_connection.xml"))) == Holds{"moves to channel"});
+  CHECK(edits_of(repaired(sample_text("mutants/shared_connection.xml"))) == Holds{"to channel 1"});
 }
 
 TEST_CASE("every mutant of the four usual kinds is mended by one edit") {

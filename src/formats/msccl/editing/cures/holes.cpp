@@ -70,12 +70,14 @@ class OperandSolver {
         (effects.writes_dst && !layout_.contains(cue_.ref.rank, step.dst + lane)))
       return std::nullopt;
     const std::uint64_t old = effects.writes_dst ? here_.marks[cell(step.dst + lane)] : 0;
-    std::uint64_t sum = effects.reads_dst ? old : 0;
+    // The blank has passed on just this.
+    const std::uint64_t received = effects.receives ? here_.marks[layout_.cell_count() + cue_.received + lane] : 0;
+    std::uint64_t sum = received + (effects.reads_dst ? old : 0);
     if (effects.reads_src) sum += there_.marks[layout_.cell(source_rank_, step.src + lane).index()];
-    if (effects.receives) sum += here_.marks[layout_.cell_count() + cue_.received + lane];
     const Destiny sent = effects.sends ? here_.destinies[layout_.cell_count() + cue_.sent + lane] : Destiny();
     const Destiny stored = effects.writes_dst ? here_.destinies[cell(step.dst + lane)] : Destiny();
-    if (sum * sent.weight + sent.error != 0 || (sum - old) * stored.weight + stored.error != 0) return std::nullopt;
+    if ((sum - received) * sent.weight + sent.error != 0 || (sum - old) * stored.weight + stored.error != 0)
+      return std::nullopt;
     return sent.error + stored.error;
   }
 
@@ -245,6 +247,8 @@ Mended fill_with_transfer(const Screening& screening, const Insertion& send, con
       at_receive = rewind.moment();
       return;
     }
+    // Where the counts of the two ends differ, the blanks need not meet.
+    if (at_receive.marks.empty()) return;
     const Cue cue{receive.at};
     OperandSolver solver(screening, layout, cue, at_receive, send.at.rank, rewind.moment());
     mended = offer_whole(screening, solver.solve(rewind.error()), rewind.error(), offer);

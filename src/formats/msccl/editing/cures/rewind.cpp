@@ -124,7 +124,10 @@ std::uint64_t Rewind::share_of(const Cue& cue) const {
 
 bool Rewind::is_in_vain() const {
   for (std::int32_t lane = 0; lane < cue_.lanes; ++lane) {
-    if (destiny_of(cue_, lane).weight == 0) return true;
+    const Destiny destiny = cue_.effects.writes_dst
+                                ? moment_.destinies[layout_.cell(cue_.ref.rank, cue_.dst + lane).index()]
+                                : destiny_of(cue_, lane);
+    if (destiny.weight == 0) return true;
   }
   return false;
 }
@@ -135,11 +138,9 @@ bool Rewind::is_implicated() const {
            moment_.destinies[layout_.cell(cue_.ref.rank, first + lane).index()].is_all_wrong();
   };
   for (std::int32_t lane = 0; lane < cue_.lanes; ++lane) {
-    const Destiny destiny = destiny_of(cue_, lane);
-    if (destiny.weight == 0 || destiny.wrong_weight != 0 || is_wrong(cue_.src, lane) || is_wrong(cue_.dst, lane))
-      return true;
+    if (destiny_of(cue_, lane).wrong_weight != 0 || is_wrong(cue_.src, lane) || is_wrong(cue_.dst, lane)) return true;
   }
-  return false;
+  return is_in_vain();
 }
 
 }  // namespace chunkproof::msccl

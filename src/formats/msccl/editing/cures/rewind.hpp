@@ -67,8 +67,9 @@ class Rewind {
   const Moment& moment() const { return moment_; }
   /// Whether the outputs are right with `changed` in its place. That must be in bounds, and have the same messages.
   bool is_mended_by(const Cue& changed) const { return error_ - own_share_ + share_of(changed) == 0; }
-  /// Whether what it computes goes into a wrong output or into none, or what it names goes only into wrong ones.
+  /// Whether it works in vain or for a wrong output, or a chunk that it names goes only into wrong ones.
   bool is_implicated() const;
+  /// Whether a chunk that it stores, or else one that it sends, goes into no output.
   bool is_in_vain() const;
 
  private:
