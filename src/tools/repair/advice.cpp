@@ -12,10 +12,12 @@ namespace {
 
 /// What each part may spend, in the units of Editor::weight. A large schedule gets only the first two, in proportion to
 /// its size.
-constexpr std::size_t work_of_screening = 60'000;
+constexpr std::size_t work_of_screening = 40'000;
 constexpr std::size_t work_of_confirming = 30'000;
 constexpr std::size_t work_of_other_goals = 30'000;
 constexpr std::size_t work_of_searching = 100'000;
+/// A search that can afford fewer is not begun.
+constexpr std::size_t fewest_trials = 16;
 /// A cure stands out if it is e times as likely as the next.
 constexpr double clear_lead = 1;
 constexpr std::size_t most_rivals_shown = 4;
@@ -159,7 +161,7 @@ class Adviser {
 
   void search(std::vector<std::string>& fixes) {
     const Budget budget(editor_, work_of_searching);
-    if (!budget.affords_diagnoses(4)) return;
+    if (!budget.affords_diagnoses(fewest_trials)) return;
     const std::optional<std::vector<Edit>> edits = search_for_edits(program_, options_, {budget}).edits;
     if (!edits || edits->empty()) return;
     fixes.push_back(instructions_text(*edits));

@@ -33,7 +33,6 @@ bool is_incomplete_on_all_ranks_but_one(const Result& result) {
 /// The least different first. Each leaves the root to the check.
 std::vector<CheckOptions> variants_of(CheckOptions options, const Result& result, bool is_one_slip) {
   const Subject& subject = *result.subject;
-  const std::optional<Collective> own = options.mapping ? std::nullopt : collective_named(subject.collective);
   options.engine = Engine::graph;
   options.root.reset();
   std::vector<CheckOptions> variants;
@@ -44,14 +43,15 @@ std::vector<CheckOptions> variants_of(CheckOptions options, const Result& result
     }
   };
   add_placements();
-  if (!own || !std::ranges::any_of(result.findings, [](const Finding& finding) {
+  if (options.mapping || subject.collective.empty() ||
+      !std::ranges::any_of(result.findings, [](const Finding& finding) {
         return depends_on_goal(finding) && finding.kind != Kind::race;
       }))
     return variants;
   for (const std::string_view name : collective_names.spellings) {
     options.collective = collective_named(name);
-    const bool is_weaker = own == Collective::allreduce && options.collective == Collective::reduce;
-    if (options.collective == own || (is_weaker && (is_one_slip || !is_incomplete_on_all_ranks_but_one(result))))
+    const bool is_weaker = subject.collective == "allreduce" && name == "reduce";
+    if (name == subject.collective || (is_weaker && (is_one_slip || !is_incomplete_on_all_ranks_but_one(result))))
       continue;
     variants.push_back(options);
     add_placements();

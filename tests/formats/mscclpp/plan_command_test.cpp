@@ -16,7 +16,7 @@ JsonInput result_of(Words arguments, const std::string& input = "") {
 }
 
 JsonInput first_finding_in(const std::string& mutant) {
-  return result_of({"check", "mutants/plans/" + mutant + ".json"})["findings"].items().at(0);
+  return result_of({"check", "--no-trials", "mutants/plans/" + mutant + ".json"})["findings"].items().at(0);
 }
 
 /// Each rank sends its input chunk `from` to the other's output chunk 0.

@@ -307,11 +307,4 @@ void PlanEditor::remedy_errors(const std::vector<Finding>& errors, RemedySink& s
   if (plan_.refusals.empty()) Remedies(*this, errors, sink).offer();
 }
 
-void PlanEditor::offer_cures(const std::vector<Finding>& errors, RemedySink& sink) const {
-  const auto is_about_values = [](const Finding& error) {
-    return is_wrong_sum(error.kind) || error.kind == Kind::read_before_write;
-  };
-  if (std::ranges::all_of(errors, is_about_values)) remedy_errors(errors, sink);
-}
-
 }  // namespace chunkproof::mscclpp

@@ -15,13 +15,6 @@ struct Place {
   int suspicion = 0;
 };
 
-bool is_shorter_than_fellows(const Schedule& schedule, StepRef ref) {
-  const auto length = static_cast<std::int32_t>(schedule.block(ref).steps.size());
-  const auto longer =
-      std::ranges::count_if(schedule.gpus, [&](const Gpu& gpu) { return schedule.has({gpu.rank, ref.block, length}); });
-  return length == 0 || 2 * longer >= schedule.ranks;
-}
-
 /// The positions of a block that waits name.
 std::set<std::int32_t> awaited_positions(const Schedule& schedule, StepRef ref) {
   std::set<std::int32_t> positions;
@@ -212,6 +205,13 @@ std::vector<Hole> fellow_holes(const Schedule& schedule, const Insertion& place)
 }
 
 }  // namespace
+
+bool is_shorter_than_fellows(const Schedule& schedule, StepRef ref) {
+  const auto length = static_cast<std::int32_t>(schedule.block(ref).steps.size());
+  const auto longer =
+      std::ranges::count_if(schedule.gpus, [&](const Gpu& gpu) { return schedule.has({gpu.rank, ref.block, length}); });
+  return length == 0 || 2 * longer >= schedule.ranks;
+}
 
 std::map<StepRef, Shortfall> shortfalls(const Screening& screening) {
   const auto count = [&](std::optional<StepRef> block, bool Effects::* direction) {

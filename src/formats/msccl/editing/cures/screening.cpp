@@ -39,14 +39,22 @@ void screen_all(const Screening& screening, bool has_only_races) {
     if (has_only_races) return;
   }
   const Evidence* const evidence = wrong_run ? &*wrong_run : nullptr;
-  cure_missing_local_step(screening, evidence, 0, likeliest_places);
-  cure_missing_transfer(screening, evidence, 0, likeliest_places);
+  // A new step can also cover up for a wrong one, so it goes first only where a block looks cut.
+  const auto is_short = [&](StepRef block) { return is_shorter_than_fellows(screening.schedule, block); };
+  const std::size_t early = std::ranges::any_of(screening.scripter.blocks(), is_short) ? likeliest_places : 0;
+  if (early > 0) {
+    cure_missing_local_step(screening, evidence, 0, early);
+    cure_missing_transfer(screening, evidence, 0, early);
+  }
   if (wrong_run) {
     cure_exchanged_operands(screening, *wrong_run);
     cure_repeated_slip(screening, *wrong_run);
   }
-  cure_missing_local_step(screening, evidence, likeliest_places, most_places);
-  cure_missing_transfer(screening, evidence, likeliest_places, most_places);
+  for (const auto& [first, last] :
+       {std::pair(early, 4 * likeliest_places), std::pair(4 * likeliest_places, most_places)}) {
+    cure_missing_local_step(screening, evidence, first, last);
+    cure_missing_transfer(screening, evidence, first, last);
+  }
 }
 
 }  // namespace

@@ -49,6 +49,9 @@ void cure_exchanged_operands(const Screening& screening, const Evidence& evidenc
 /// One change of all the steps that are alike in their type or their place.
 void cure_repeated_slip(const Screening& screening, const Evidence& evidence);
 
+/// Whether a block is empty, or shorter than that with its id on most ranks.
+bool is_shorter_than_fellows(const Schedule& schedule, StepRef ref);
+
 /// How many more messages the other end of a block's connection has than the block.
 struct Shortfall {
   std::ptrdiff_t sends = 0;
