@@ -100,8 +100,8 @@ def test_where_two_steps_are_as_likely_both_are_candidates_and_none_is_blamed():
 
 def test_in_a_plan_the_index_that_differs_from_its_fellows_is_blamed():
     plan = Plan((ROOT / "schedules/plans/put_allgather_2.json").read_text())
-    position = [op["name"] for op in plan.root["gpus"][1]["threadblocks"][0]["ops"]].index("put")
-    plan.op(1, 0, position)["src_buff"][0]["index"] ^= 1
+    position = [op["name"] for op in plan.root["gpus"][1]["threadblocks"][0]["ops"]].index("copy")
+    plan.op(1, 0, position)["dst_buff"][0]["index"] ^= 1
     assert marked(check(plan.text())) == {(1, 0, position)}
     assert is_cured_by_its_advice(plan)
 
