@@ -118,11 +118,12 @@ struct Result {
   std::optional<std::size_t> first_bad_stage;
   std::optional<std::size_t> outputs_compared;
 
+  std::optional<Simulation> simulation;
+
   /// The size at which a family fails.
   std::optional<std::int32_t> failing_ranks() const {
     return verdict == Verdict::violated && !findings.empty() ? findings.front().ranks : std::nullopt;
   }
-  std::optional<Simulation> simulation;
 };
 
 constexpr int internal_error_status = 70;
