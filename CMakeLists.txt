@@ -85,6 +85,7 @@ compile_folders_as(mscclpp src/formats/mscclpp)
 compile_folders_as(plan_editing src/formats/mscclpp/editing)
 compile_folders_as(services src/cost src/equiv src/report)
 compile_folders_as(family src/family encodings/family)
+compile_folders_as(lifting src/family/lifting)
 compile_folders_as(tools src/tools)
 
 target_precompile_headers(chunkproof_library PRIVATE <algorithm> <chrono> <functional> <map> <memory> <optional> <set>

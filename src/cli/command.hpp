@@ -41,6 +41,7 @@ Command check_command();
 Command recheck_command();
 Command prove_command();
 Command generate_command();
+Command lift_command();
 Command simulate_command();
 Command mutate_command();
 Command equiv_command();

@@ -32,10 +32,10 @@ void declare(CLI::App& app, const Argument& argument) {
 }
 
 int run(int argc, char** argv) {
-  const std::vector<Command> commands{check_command(),    recheck_command(),  equiv_command(),  prove_command(),
-                                      generate_command(), simulate_command(), mutate_command(), cost_command(),
-                                      optimize_command(), tune_command(),     repair_command(), why_command(),
-                                      shrink_command()};
+  const std::vector<Command> commands{check_command(), recheck_command(),  equiv_command(),    prove_command(),
+                                      lift_command(),  generate_command(), simulate_command(), mutate_command(),
+                                      cost_command(),  optimize_command(), tune_command(),     repair_command(),
+                                      why_command(),   shrink_command()};
   CLI::App app(
       "Proves GPU collective schedules and plans right in every interleaving, or shows the run that breaks them.",
       "chunkproof");

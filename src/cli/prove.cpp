@@ -1,6 +1,7 @@
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/shared_arguments.hpp"
+#include "cli/sized_file.hpp"
 #include "core/limits.hpp"
 #include "family/prove_files.hpp"
 
@@ -46,7 +47,8 @@ Command prove_command() {
   command.add({"--sizes", "A..B", "Check each of these rank counts instead: a sweep, and no proof for others",
                [call](Text sizes) { call->request.sizes = parse_sizes(sizes); }});
   command.add({"--matches", "FILE", "Also show that these schedules are instances of the family",
-               [call](Text path) { call->request.matches.push_back(path); }, Argument::Times::list});
+               [call](Text path) { call->request.matches.push_back(path_of_sized_file(path)); },
+               Argument::Times::list});
   add_output_arguments(command, call->output);
   command.add({"--strict", "", "Make warnings fail", [call](Text /*flag*/) { call->options.strict = true; }});
   add_effort_arguments(command, call->options);

@@ -50,22 +50,14 @@ std::string header_difference(const Family& family, const msccl::Schedule& file)
 std::optional<Finding> body_difference(Family family, const msccl::Schedule& file, const Layout& layout) {
   family.replicas = file.chunks_per_loop / value_at(family.chunks, file.ranks);
   const msccl::Schedule instance = instantiate(family, file.ranks);
-  for (const msccl::Gpu& gpu : file.gpus) {
-    const std::int32_t due = instance.gpus[gpu.rank.index()].scratch_chunks;
-    if (gpu.scratch_chunks == due) continue;
+  // Other ranks may declare only what they use, since `prepare` has found their steps within it.
+  const msccl::Gpu& gpu = *std::ranges::max_element(file.gpus, {}, &msccl::Gpu::scratch_chunks);
+  if (const std::int32_t due = instance.gpus.front().scratch_chunks; gpu.scratch_chunks != due) {
     return Finding{
         .message = fmt::format("rank {} has s_chunks=\"{}\", and the family has {}", gpu.rank, gpu.scratch_chunks, due),
         .line = gpu.position.line};
   }
   return first_difference(file, instance, family.collective, layout);
-}
-
-std::optional<Finding> difference(const Family& family, const msccl::Schedule& file,
-                                  const std::optional<msccl::ScheduleTask>& task) {
-  std::string header = header_difference(family, file);
-  if (!header.empty()) return Finding{.message = std::move(header), .line = file.position.line};
-  if (!task) return Finding{.message = "the file cannot run, so it is no instance of a right family"};
-  return body_difference(family, file, task->layouts.front());
 }
 
 /// The comparison and the proof are both trusted code, and the graph engine can check both at little cost.
@@ -78,6 +70,14 @@ Result confirm(const msccl::Schedule& file, const CheckOptions& native) {
 }
 
 }  // namespace
+
+std::optional<Finding> difference(const Family& family, const msccl::Schedule& file,
+                                  const std::optional<msccl::ScheduleTask>& task) {
+  std::string header = header_difference(family, file);
+  if (!header.empty()) return Finding{.message = std::move(header), .line = file.position.line};
+  if (!task) return Finding{.message = "the file cannot run, so it is no instance of a right family"};
+  return body_difference(family, file, task->layouts.front());
+}
 
 Result match(const Family& family, const Result& proof, const msccl::Schedule& file, const CheckOptions& options) {
   CheckOptions native{.strict = options.strict};

@@ -44,6 +44,64 @@ void resolve_waits(StepOutline& step, const Publishers& publishers) {
   }
 }
 
+struct ChunkUses {
+  std::size_t reads = 0;
+  std::size_t writes = 0;
+};
+
+/// Of the chunks that some `cpy` begins at. A dst counts as written only, even if it is read too.
+std::map<Operand, ChunkUses> uses_of_copied_chunks(const RankOutline& rank) {
+  std::map<Operand, ChunkUses> uses;
+  for (const BlockOutline& block : rank) {
+    for (const StepOutline& step : block.steps) {
+      if (step.work.type == StepType::cpy) uses.insert({{*step.work.src, {}}, {*step.work.dst, {}}});
+    }
+  }
+  const auto count = [&](std::optional<Operand> first, std::int32_t chunks, std::size_t ChunkUses::* kind) {
+    if (!first) return;
+    for (auto use = uses.lower_bound(*first); use != uses.end() && use->first < *first + chunks; ++use)
+      ++(use->second.*kind);
+  };
+  for (const BlockOutline& block : rank) {
+    for (const StepOutline& step : block.steps) {
+      count(step.work.src, step.work.count, &ChunkUses::reads);
+      count(step.work.dst, step.work.count, &ChunkUses::writes);
+    }
+  }
+  return uses;
+}
+
+void set_lone_copies_apart(RankOutline& rank) {
+  const std::map<Operand, ChunkUses> uses = uses_of_copied_chunks(rank);
+  if (uses.empty()) return;
+  // From each awaited step to its place without the lone copies.
+  std::map<msccl::Wait, msccl::Wait> awaited;
+  for (const BlockOutline& block : rank) {
+    for (const StepOutline& step : block.steps) {
+      for (const msccl::Wait wait : step.waits) awaited.emplace(wait, wait);
+    }
+  }
+  RankOutline copies;
+  for (BlockOutline& block : rank) {
+    std::int32_t place = 0;
+    for (StepOutline& step : std::exchange(block.steps, {})) {
+      const Work& work = step.work;
+      const auto wait = awaited.find({block.id, place++});
+      if (wait != awaited.end()) wait->second.step = static_cast<std::int32_t>(block.steps.size());
+      const bool is_lone = work.type == StepType::cpy && work.count == 1 && step.waits.empty() &&
+                           wait == awaited.end() && uses.at(*work.src).writes == 0 && uses.at(*work.dst).reads == 0 &&
+                           uses.at(*work.dst).writes == 1;
+      (is_lone ? copies.emplace_back(BlockOutline{.id = block.id}) : block).steps.push_back(std::move(step));
+    }
+  }
+  for (BlockOutline& block : rank) {
+    for (StepOutline& step : block.steps) {
+      for (const msccl::Wait wait : std::exchange(step.waits, {})) step.waits.insert(awaited.at(wait));
+    }
+  }
+  rank.insert(rank.end(), copies.begin(), copies.end());
+}
+
 }  // namespace
 
 std::vector<RankOutline> outlines(const msccl::Schedule& schedule, const Layout& layout) {
@@ -55,6 +113,7 @@ std::vector<RankOutline> outlines(const msccl::Schedule& schedule, const Layout&
     for (BlockOutline& block : outline) {
       for (StepOutline& step : block.steps) resolve_waits(step, publishers);
     }
+    set_lone_copies_apart(outline);
   }
   return all;
 }

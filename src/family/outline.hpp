@@ -40,7 +40,11 @@ struct BlockOutline {
   std::vector<StepOutline> steps;
 };
 
-/// A rank's blocks, by id.
+/// A rank's blocks, by id, and then a block for each lone copy, with the id of the block that it was taken from.
+///
+/// A copy is lone if it has no wait, no wait ends at it, no other step writes its src, and no other step uses its dst.
+/// It never blocks and it commutes with every other step, so where it stands changes neither what can hang, nor what
+/// orders the other steps, nor any value.
 using RankOutline = std::vector<BlockOutline>;
 
 /// One for each rank. Needs ids that count up from 0, and a publishing step to end each wait.

@@ -1,0 +1,64 @@
+#include "family/lifting/draft.hpp"
+
+#include "support/text.hpp"
+
+namespace chunkproof::family::lifting {
+namespace {
+
+std::string entry_text(const Draft& draft, std::size_t indent) {
+  std::vector<std::string> members;
+  if (!draft.loop.empty()) members.push_back(draft.loop);
+  if (!draft.guard.empty()) members.push_back(member("if", draft.guard));
+  members.insert(members.end(), draft.members.begin(), draft.members.end());
+  if (!draft.steps.empty()) members.push_back("\"steps\": " + list_text(draft.steps, indent));
+  return fmt::format("{}{{{}}}", std::string(indent, ' '), join(members, ", "));
+}
+
+/// The first observation that no expression gives together with those before it.
+std::size_t first_outlier(const std::vector<Observation>& observations) {
+  std::size_t fitting = 1;
+  std::size_t failing = observations.size();
+  while (fitting + 1 < failing) {
+    const std::size_t middle = (fitting + failing) / 2;
+    (fit_value({observations.begin(), observations.begin() + static_cast<std::ptrdiff_t>(middle)}) ? fitting
+                                                                                                   : failing) = middle;
+  }
+  return failing - 1;
+}
+
+}  // namespace
+
+void Misfit::note(std::string_view cause, const SampleStep* where) {
+  if (!step) *this = {std::string(cause), [where] { return where; }};
+}
+
+std::optional<Expression> fit_or_note(std::vector<Observation> observations, std::vector<const SampleStep*> steps,
+                                      std::string_view what, Misfit& misfit) {
+  std::optional<Expression> found = fit_value(observations);
+  if (!found && !misfit.step) {
+    misfit = {std::string(what),
+              [seen = std::move(observations), at = std::move(steps)] { return at[first_outlier(seen)]; }};
+  }
+  return found;
+}
+
+std::string member(std::string_view key, std::string_view text) {
+  return fmt::format(R"("{}": "{}")", key, text);
+}
+
+std::string member(std::string_view key, const Expression& value, const VariableNames& names) {
+  return value.is_constant() ? fmt::format(R"("{}": {})", key, value.evaluate({})) : member(key, value.text(names));
+}
+
+std::string list_text(const Drafts& drafts, std::size_t indent) {
+  std::vector<std::string> lines;
+  lines.reserve(drafts.size());
+  for (const Draft& draft : drafts) lines.push_back(entry_text(draft, indent + 2));
+  return fmt::format("[\n{}\n{}]", join(lines, ",\n"), std::string(indent, ' '));
+}
+
+void keep_shorter(std::optional<Drafts>& best, std::optional<Drafts> other) {
+  if (other && (!best || list_text(*other).size() < list_text(*best).size())) best = std::move(other);
+}
+
+}  // namespace chunkproof::family::lifting

@@ -1,0 +1,57 @@
+// An entry of a family while it is being fitted, and its JSON.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "family/lifting/samples.hpp"
+#include "family/lifting/values.hpp"
+
+namespace chunkproof::family::lifting {
+
+/// The steps of the files that one step of the family stands for.
+struct Occurrences {
+  VariableNames names;
+  std::vector<const SampleStep*> steps;
+  std::vector<Values> variables;
+};
+
+struct Draft {
+  /// Members of a JSON object, as text.
+  std::string loop;
+  std::vector<std::string> members;
+  std::string guard;
+  std::vector<Draft> steps;
+  /// Only of a single step.
+  std::shared_ptr<const Occurrences> occurrences;
+  /// Its operands or peers, which a guard around it is likely to speak of.
+  std::vector<Expression> hints;
+};
+
+using Drafts = std::vector<Draft>;
+
+/// What a fit first stumbled over.
+struct Misfit {
+  /// Ends "nothing simple in n and r gives ...".
+  std::string what;
+  /// Finding the step takes time, and most misfits are never shown.
+  std::function<const SampleStep*()> step;
+
+  void note(std::string_view cause, const SampleStep* where);
+};
+
+/// As fit_value, with one of `steps` for each observation. A failure goes into `misfit`.
+std::optional<Expression> fit_or_note(std::vector<Observation> observations, std::vector<const SampleStep*> steps,
+                                      std::string_view what, Misfit& misfit);
+
+/// `"key": value`, where a constant is a JSON number.
+std::string member(std::string_view key, const Expression& value, const VariableNames& names);
+std::string member(std::string_view key, std::string_view text);
+
+/// A JSON list with a line for each entry.
+std::string list_text(const Drafts& drafts, std::size_t indent = 0);
+
+/// Keeps the one that is shorter to write.
+void keep_shorter(std::optional<Drafts>& best, std::optional<Drafts> other);
+
+}  // namespace chunkproof::family::lifting

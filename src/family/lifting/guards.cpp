@@ -1,0 +1,212 @@
+#include "family/lifting/guards.hpp"
+
+#include <algorithm>
+#include <bitset>
+#include <set>
+#include <unordered_set>
+
+#include "family/expression_parser.hpp"
+#include "support/text.hpp"
+#include "support/time_limit.hpp"
+
+namespace chunkproof::family::lifting {
+namespace {
+
+/// A guard is learnt from a few points, which are then joined by some that it gets wrong.
+constexpr std::size_t points_per_round = 128;
+constexpr std::size_t learning_rounds = 4;
+using PointSet = std::bitset<2 * points_per_round * learning_rounds>;
+
+/// `left relation right + constant`, of two terms.
+struct Atom {
+  enum class Relation : std::uint8_t { equal, unequal, at_most, at_least };
+
+  std::size_t left = 0;
+  Relation relation = Relation::equal;
+  std::size_t right = 0;
+  std::int64_t constant = 0;
+  std::size_t cost = 0;
+  PointSet holds_at;
+};
+
+class GuardLearner {
+ public:
+  GuardLearner(const std::vector<const Values*>& points, const VariableNames& names,
+               const std::vector<Expression>& hints)
+      : points_(points), names_(names) {
+    for (std::size_t point = 0; point < points.size(); ++point) all_.set(point);
+    offer_atoms(hints);
+    std::ranges::stable_sort(atoms_, {}, &Atom::cost);
+    std::unordered_set<PointSet> seen;
+    std::erase_if(atoms_, [&](const Atom& atom) { return !seen.insert(atom.holds_at).second; });
+  }
+
+  /// One conjunction, or else the shortest pair of them for the two sides of a simple comparison.
+  std::optional<std::string> learn(const PointSet& inside) const {
+    constexpr std::size_t most_splits = 120;
+    const PointSet outside = all_ & ~inside;
+    std::optional<std::string> best = conjunction(inside, outside, 3);
+    if (best) return best;
+    for (const Atom& split : std::span(atoms_).first(std::min(most_splits, atoms_.size()))) {
+      if ((inside & split.holds_at).none() || (inside & ~split.holds_at).none()) continue;
+      const std::optional<std::string> one = conjunction(inside & split.holds_at, outside, 2);
+      const std::optional<std::string> other = one ? conjunction(inside & ~split.holds_at, outside, 2) : one;
+      if (!other) continue;
+      std::string both = *one + " or " + *other;
+      if (!best || both.size() < best->size()) best = std::move(both);
+    }
+    return best;
+  }
+
+ private:
+  struct Term {
+    Expression expression;
+    std::size_t cost = 0;
+    std::vector<std::int64_t> values;
+  };
+
+  std::size_t term(const Expression& expression) {
+    Term& added = terms_.emplace_back(Term{expression, expression.text(names_).size()});
+    for (const Values* point : points_) added.values.push_back(expression.evaluate(*point));
+    return terms_.size() - 1;
+  }
+
+  void offer(std::size_t left, std::size_t right, std::int64_t constant, bool is_ordered) {
+    using enum Atom::Relation;
+    PointSet below;
+    PointSet above;
+    for (std::size_t point = 0; point < points_.size(); ++point) {
+      const std::int64_t lead = terms_[left].values[point] - terms_[right].values[point] - constant;
+      below[point] = lead < 0;
+      above[point] = lead > 0;
+    }
+    const std::size_t cost = terms_[left].cost + terms_[right].cost + std::abs(constant);
+    const auto add = [&](Atom::Relation relation, const PointSet& fails_at) {
+      if (fails_at.any() && fails_at != all_)
+        atoms_.push_back({left, relation, right, constant, cost, all_ ^ fails_at});
+    };
+    add(equal, below | above);
+    if (is_ordered) {
+      add(at_most, above);
+      add(at_least, below);
+    }
+    add(unequal, all_ ^ (below | above));
+  }
+
+  void offer_atoms(const std::vector<Expression>& hints) {
+    using Op = Expression::Op;
+    constexpr std::int64_t largest_constant = 3;
+    const std::size_t zero = term(Expression::constant(0));
+    const std::size_t n = term(Expression::variable(variable_n));
+    std::vector<std::size_t> variables;
+    std::vector<std::size_t> doubles;
+    std::vector<std::size_t> compounds;
+    std::set<std::int64_t> divisors{2, 3, 4};
+    for (std::size_t variable = names_.size() - 1; variable >= variable_r; --variable) {
+      const Expression own = Expression::variable(variable);
+      variables.push_back(term(own));
+      // A loop over channels may pick its chunks by their remainder.
+      divisors.insert(std::max<std::int64_t>(2, std::ranges::max(terms_.back().values) + 1));
+      doubles.push_back(term({Op::scale, 2, {own}}));
+      for (std::size_t outer = variable_r; outer < variable; ++outer) {
+        const Expression other = Expression::variable(outer);
+        compounds.insert(compounds.end(), {term({Op::add, 0, {other, own}}), term(modulo_n({Op::add, 0, {other, own}})),
+                                           term(modulo_n({Op::subtract, 0, {other, own}})),
+                                           term(modulo_n({Op::subtract, 0, {own, other}}))});
+      }
+    }
+    std::vector<std::size_t> dividends = variables;
+    dividends.push_back(n);
+    for (const Expression& hint : hints) {
+      compounds.push_back(term(hint));
+      dividends.push_back(compounds.back());
+    }
+
+    const auto compare = [&](std::size_t left, std::size_t right) {
+      for (std::int64_t constant = -largest_constant; constant <= largest_constant; ++constant)
+        offer(left, right, constant, true);
+    };
+    compare(n, zero);
+    for (const std::vector<std::size_t>* lefts : {&variables, &doubles, &compounds}) {
+      for (const std::size_t left : *lefts) {
+        compare(left, zero);
+        compare(left, n);
+      }
+    }
+    for (const std::size_t left : variables) {
+      for (const std::size_t right : variables) compare(left, right);
+      for (const std::size_t right : doubles) compare(left, right);
+    }
+    for (const std::size_t dividend : dividends) {
+      for (const std::int64_t divisor : divisors) {
+        const std::size_t left = term({Op::remainder, divisor, {terms_[dividend].expression}});
+        for (const std::size_t right : variables) offer(left, right, 0, false);
+        for (std::int64_t rest = 0; rest < divisor && divisor <= largest_constant + 1; ++rest)
+          offer(left, zero, rest, false);
+      }
+    }
+  }
+
+  std::string text_of(const Atom& atom) const {
+    constexpr std::array<std::string_view, 4> signs{"==", "!=", "<=", ">="};
+    std::string_view sign = signs[static_cast<std::size_t>(atom.relation)];
+    const bool is_strict = (sign == "<=" && atom.constant == -1) || (sign == ">=" && atom.constant == 1);
+    if (is_strict) sign.remove_suffix(1);
+    return fmt::format("{} {} {}", terms_[atom.left].expression.text(names_), sign,
+                       plus(terms_[atom.right].expression, is_strict ? 0 : atom.constant).text(names_));
+  }
+
+  /// Greedily, from the atoms that hold at all of `inside`.
+  std::optional<std::string> conjunction(const PointSet& inside, PointSet outside, std::size_t most_atoms) const {
+    std::vector<const Atom*> usable;
+    for (const Atom& atom : atoms_) {
+      if ((atom.holds_at & inside) == inside) usable.push_back(&atom);
+    }
+    std::vector<std::string> parts;
+    while (outside.any()) {
+      if (usable.empty() || parts.size() == most_atoms) return std::nullopt;
+      const Atom* best =
+          std::ranges::min(usable, {}, [&](const Atom* atom) { return (atom->holds_at & outside).count(); });
+      outside &= best->holds_at;
+      parts.push_back(text_of(*best));
+    }
+    return join(parts, " and ");
+  }
+
+  const std::vector<const Values*>& points_;
+  const VariableNames& names_;
+  PointSet all_;
+  std::vector<Term> terms_;
+  std::vector<Atom> atoms_;
+};
+
+}  // namespace
+
+std::optional<std::string> fit_guard(const std::vector<Values>& inside, const std::vector<Values>& outside,
+                                     const VariableNames& names, const std::vector<Expression>& hints) {
+  if (outside.empty()) return "";
+  std::vector<const Values*> points;
+  PointSet chosen_inside;
+  std::optional<std::string> text;
+  for (std::size_t round = 0;; ++round) {
+    check_time();
+    const Guard guard = text ? parse_guard(*text, names) : Guard();
+    const std::size_t known = points.size();
+    for (const bool is_inside : {true, false}) {
+      const std::vector<Values>& side = is_inside ? inside : outside;
+      const std::size_t enough = points.size() + points_per_round;
+      for (const std::size_t index : scattered(side.size())) {
+        if (text && holds(guard, side[index]) == is_inside) continue;
+        if (round == learning_rounds) return std::nullopt;
+        chosen_inside[points.size()] = is_inside;
+        points.push_back(&side[index]);
+        if (points.size() == enough) break;
+      }
+    }
+    if (points.size() == known) return text;
+    text = GuardLearner(points, names, hints).learn(chosen_inside);
+    if (!text) return std::nullopt;
+  }
+}
+
+}  // namespace chunkproof::family::lifting

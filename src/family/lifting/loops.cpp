@@ -1,0 +1,87 @@
+#include "family/lifting/loops.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "family/lifting/guards.hpp"
+
+namespace chunkproof::family::lifting {
+namespace {
+
+std::optional<std::string> guard_within(const Expression& from, const Expression& to, const std::vector<Turns>& runs,
+                                        const VariableNames& names, const std::vector<Expression>& hints) {
+  constexpr std::int64_t most_skipped_turns = 1 << 20;
+  std::int64_t skipped = 0;
+  for (const Turns& run : runs)
+    skipped +=
+        std::max<std::int64_t>(0, to.evaluate(run.outer) - from.evaluate(run.outer) + 1) - std::ssize(run.values);
+  if (skipped == 0) return "";
+  if (skipped > most_skipped_turns) return std::nullopt;
+  std::vector<Values> inside;
+  std::vector<Values> outside;
+  for (const Turns& run : runs) {
+    for (std::int64_t value = from.evaluate(run.outer), last = to.evaluate(run.outer); value <= last; ++value)
+      (std::ranges::binary_search(run.values, value) ? inside : outside).push_back(extended(run.outer, value));
+  }
+  return fit_guard(inside, outside, names, hints);
+}
+
+}  // namespace
+
+Values extended(Values outer, std::int64_t value) {
+  outer.push_back(value);
+  return outer;
+}
+
+std::vector<Expression> likely_bounds(const std::vector<Turns>& runs, bool is_upper) {
+  const auto is_beyond = [&](std::int64_t one, std::int64_t other) { return is_upper ? one > other : one < other; };
+  std::vector<Observation> ends;
+  std::map<std::int64_t, std::int64_t> farthest;
+  for (const Turns& run : runs) {
+    if (run.values.empty()) continue;
+    const std::int64_t end = is_upper ? run.values.back() : run.values.front();
+    ends.push_back({run.outer, end});
+    std::int64_t& known = farthest.emplace(run.outer[variable_n], end).first->second;
+    if (is_beyond(end, known)) known = end;
+  }
+  std::vector<Observation> by_size;
+  by_size.reserve(farthest.size());
+  for (const auto& [ranks, end] : farthest) by_size.push_back({{ranks}, end});
+  // Small sizes may lack the room for the loop's last turns.
+  const std::vector<Observation> largest(by_size.end() - std::min<std::ptrdiff_t>(2, std::ssize(by_size)),
+                                         by_size.end());
+
+  std::vector<Expression> bounds;
+  for (const std::optional<Expression>& bound :
+       {fit_value(ends), fit_value(by_size), fit_value(largest),
+        std::optional(is_upper ? plus(Expression::variable(variable_n), -1) : Expression::constant(0))}) {
+    if (!bound) continue;
+    const auto passes = [&](const Observation& end) { return is_beyond(end.value, bound->evaluate(end.variables)); };
+    const auto is_same = [&](const Expression& other) {
+      return std::ranges::all_of(
+          runs, [&](const Turns& run) { return other.evaluate(run.outer) == bound->evaluate(run.outer); });
+    };
+    if (std::ranges::none_of(ends, passes) && std::ranges::none_of(bounds, is_same)) bounds.push_back(*bound);
+  }
+  return bounds;
+}
+
+bool fit_loop(Draft& draft, const std::vector<Turns>& runs, const VariableNames& names) {
+  const std::vector<Expression> upper_bounds = likely_bounds(runs, true);
+  for (const Expression& from : likely_bounds(runs, false)) {
+    for (const Expression& to : upper_bounds) {
+      std::string loop =
+          fmt::format("{}, {}, {}", member("for", names.back()), member("from", from, names), member("to", to, names));
+      const std::size_t shortest = draft.loop.empty() ? std::string::npos : draft.loop.size() + draft.guard.size();
+      if (loop.size() >= shortest) continue;
+      std::optional<std::string> guard = guard_within(from, to, runs, names, draft.hints);
+      if (!guard || loop.size() + guard->size() >= shortest) continue;
+      draft.loop = std::move(loop);
+      draft.guard = std::move(*guard);
+      if (draft.guard.empty()) return true;
+    }
+  }
+  return !draft.loop.empty();
+}
+
+}  // namespace chunkproof::family::lifting

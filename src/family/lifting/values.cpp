@@ -1,0 +1,158 @@
+#include "family/lifting/values.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "family/fitting.hpp"
+#include "ir/family/guesses.hpp"
+#include "support/time_limit.hpp"
+
+namespace chunkproof::family::lifting {
+namespace {
+
+using Op = Expression::Op;
+
+Expression zero_or_one(const Expression& expression) {
+  return {Op::min, 0, {Expression(Op::max, 0, {expression, Expression::constant(0)}), Expression::constant(1)}};
+}
+
+/// Each sum of r and the loop variables with factors from -1 to 1.
+std::vector<Expression> signed_sums(std::size_t variable_count) {
+  std::vector<Expression> variables;
+  std::vector<std::vector<std::int64_t>> choices{{}};
+  for (std::size_t variable = variable_r; variable < variable_count; ++variable) {
+    variables.push_back(Expression::variable(variable));
+    std::vector<std::vector<std::int64_t>> longer;
+    for (const std::int64_t factor : {0, 1, -1}) {
+      for (const std::vector<std::int64_t>& choice : choices) longer.emplace_back(choice).push_back(factor);
+    }
+    choices = std::move(longer);
+  }
+  std::vector<Expression> sums;
+  for (std::size_t choice = 1; choice < choices.size(); ++choice)
+    sums.push_back(combination(variables, choices[choice]));
+  return sums;
+}
+
+/// The simplest come first.
+std::vector<Expression> further_terms(std::size_t variable_count) {
+  constexpr std::int64_t largest_divisor = 8;
+  std::vector<Expression> terms;
+  const std::vector<Expression> sums = signed_sums(variable_count);
+  for (const std::int64_t constant : {0, 1, -1, 2, -2, 3, -3}) {
+    for (const Expression& sum : sums) terms.push_back(modulo_n(plus(sum, constant)));
+  }
+  for (std::int64_t divisor = 2; divisor <= largest_divisor; ++divisor) {
+    for (std::size_t variable = 0; variable < variable_count; ++variable) {
+      for (const std::int64_t constant : {0, -1, 1}) {
+        const Expression dividend = plus(Expression::variable(variable), constant);
+        terms.emplace_back(Op::quotient, divisor, std::vector{dividend});
+      }
+    }
+  }
+  for (std::size_t variable = variable_r; variable < variable_count; ++variable) {
+    const Expression own = Expression::variable(variable);
+    terms.emplace_back(Op::min, 0, std::vector{own, Expression::constant(1)});
+    for (std::size_t other = variable_r; other < variable; ++other) {
+      const Expression lead(Op::subtract, 0, {own, Expression::variable(other)});
+      terms.insert(terms.end(), {zero_or_one(lead), zero_or_one(plus(lead, 1))});
+    }
+  }
+  return terms;
+}
+
+/// Tells cheaply which terms could complete a fit, by Gram-Schmidt on a few points: without their linear parts, such a
+/// term and the values are parallel.
+class TermScreen {
+ public:
+  explicit TermScreen(std::span<const Point> points) : points_(points) {
+    for (const Expression& term : linear_terms(points.front().variables.size())) {
+      Column column = column_of(term);
+      if (make_orthonormal(column)) basis_.push_back(std::move(column));
+    }
+    for (const Point& point : points) values_.push_back(static_cast<double>(point.value));
+    looks_linear_ = !make_orthonormal(values_);
+  }
+
+  bool passes(const Expression& term) const {
+    Column column = column_of(term);
+    return make_orthonormal(column) ? std::abs(dot(column, values_)) > 1 - 1e-9 : looks_linear_;
+  }
+
+ private:
+  using Column = std::vector<double>;
+
+  static double dot(const Column& one, const Column& other) {
+    return std::inner_product(one.begin(), one.end(), other.begin(), 0.0);
+  }
+
+  Column column_of(const Expression& term) const {
+    Column column;
+    column.reserve(points_.size());
+    for (const Point& point : points_) column.push_back(static_cast<double>(term.evaluate(point.variables)));
+    return column;
+  }
+
+  /// False if nothing is left of it.
+  bool make_orthonormal(Column& column) const {
+    for (const Column& unit : basis_) {
+      const double share = dot(column, unit);
+      for (std::size_t row = 0; row < column.size(); ++row) column[row] -= share * unit[row];
+    }
+    const double length = std::sqrt(dot(column, column));
+    if (length < 1e-6) return false;
+    for (double& entry : column) entry /= length;
+    return true;
+  }
+
+  std::span<const Point> points_;
+  std::vector<Column> basis_;
+  Column values_;
+  bool looks_linear_ = false;
+};
+
+}  // namespace
+
+Expression plus(const Expression& expression, std::int64_t constant) {
+  if (constant == 0) return expression;
+  if (expression.op() == Op::constant) return Expression::constant(expression.number() + constant);
+  return {constant > 0 ? Op::add : Op::subtract, 0, {expression, Expression::constant(std::abs(constant))}};
+}
+
+Expression modulo_n(const Expression& expression) {
+  return {Op::modulo, 0, {expression}};
+}
+
+std::int64_t wrapped(std::int64_t value, std::int64_t ranks) {
+  return (value % ranks + ranks) % ranks;
+}
+
+std::vector<std::size_t> scattered(std::size_t count) {
+  // A stride near the golden section spreads most evenly.
+  std::size_t stride = count * 618 / 1000 + 1;
+  while (count > 0 && std::gcd(stride, count) != 1) ++stride;
+  std::vector<std::size_t> order(count);
+  for (std::size_t index = 0; index < count; ++index) order[index] = index * stride % count;
+  return order;
+}
+
+std::optional<Expression> fit_value(const std::vector<Observation>& observations) {
+  constexpr std::size_t screened_points = 128;
+  check_time();
+  // In this order a wrong guess fails within a few points.
+  std::vector<Point> points;
+  for (const std::size_t index : scattered(observations.size()))
+    points.push_back({observations[index].variables, observations[index].value});
+  points.push_back(std::ranges::max(points, {}, [](const Point& point) { return point.variables[variable_n]; }));
+  if (std::optional<Expression> plain = fit(points, {})) return plain;
+
+  const TermScreen screen(std::span(points).first(std::min(points.size(), screened_points)));
+  for (const Expression& term : further_terms(points.front().variables.size())) {
+    if (!screen.passes(term)) continue;
+    if (std::optional<Expression> found = fit(points, {term})) return found;
+  }
+  return std::nullopt;
+}
+
+}  // namespace chunkproof::family::lifting
