@@ -1,6 +1,7 @@
 """Proves GPU collective schedules, and the MSCCLang and MSCCL++ programs that they are compiled from."""
 
 from . import tracing
+from .all_sizes import AllSizes, verify_all_sizes
 from .binary import find_binary
 from .commands import check, check_all, equiv
 from .errors import BinaryNotFound, ChunkproofError, ChunkproofWarning, PassError, VerificationError
@@ -10,9 +11,9 @@ from .results import Action, Coverage, Figures, Finding, Needs, Result, SourceLi
 from .verification import verify
 
 __all__ = [
-    "Action", "BinaryNotFound", "ChunkproofError", "ChunkproofWarning", "Coverage", "Figures", "Finding", "Needs",
-    "PassError", "Result", "SourceLine", "Stage", "Step", "VerificationError", "check", "check_all", "equiv",
-    "find_binary", "verify", "verify_passes",
+    "Action", "AllSizes", "BinaryNotFound", "ChunkproofError", "ChunkproofWarning", "Coverage", "Figures", "Finding",
+    "Needs", "PassError", "Result", "SourceLine", "Stage", "Step", "VerificationError", "check", "check_all", "equiv",
+    "find_binary", "verify", "verify_all_sizes", "verify_passes",
 ]
 
 tracing.install()

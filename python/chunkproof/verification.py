@@ -47,7 +47,7 @@ def own_check(program: Any) -> Result | None:
                     printed.getvalue().splitlines()[:10])
 
 
-def _with_sources(result: Result, compiled: Compiled) -> Result:
+def with_sources(result: Result, compiled: Compiled) -> Result:
     findings = tuple(located(finding, compiled.sources) for finding in result.findings)
     return replace(result, file=compiled.program.name, findings=findings, xml=compiled.xml)
 
@@ -84,7 +84,7 @@ def judge(compilations: Sequence[Compiled], options: dict[str, Any]) -> list[Res
         chosen = options | {"spec": json.loads(text)} if text else options
         answers = check_all([compilations[number].xml or "" for number in numbers], **chosen)
         for number, answer in zip(numbers, answers, strict=True):
-            results[number] = _with_sources(answer, compilations[number])
+            results[number] = with_sources(answer, compilations[number])
     return [results[number] for number in range(len(compilations))]
 
 

@@ -113,8 +113,8 @@ class Comparer {
     differ([&] {
       Finding finding{.line = file_.gpus[rank_.index()].position.line};
       if (extra != nullptr) {
-        finding.message = fmt::format("the family has no block like block {} of rank {}", extra->id, rank_);
-        finding.line = file_.block(rank_, extra->id).position.line;
+        finding.message = fmt::format("the family has no block like block {} of rank {}", extra->origin, rank_);
+        finding.line = file_.block(rank_, extra->origin).position.line;
         finding.found = "a block with messages " + peers_text(extra->peers);
       } else {
         finding.message = fmt::format("rank {} lacks one of the family's blocks", rank_);
@@ -125,7 +125,7 @@ class Comparer {
   }
 
   Finding about_step(const BlockOutline& block, std::size_t step, std::string_view how) const {
-    const StepRef ref{rank_, block.id, block.steps[step].position};
+    const StepRef ref{rank_, block.origin, block.steps[step].position};
     return {.message = fmt::format("{} {}", step_text(ref), how),
             .steps = {shown(file_, ref, "is the first difference")}};
   }
@@ -133,8 +133,8 @@ class Comparer {
   void compare_block(const BlockOutline& found, const BlockOutline& expected,
                      const std::vector<const BlockOutline*>& partners) {
     const auto about_block = [&](const std::string& how) {
-      return Finding{.message = fmt::format("block {} of rank {} {}", found.id, rank_, how),
-                     .line = file_.block(rank_, found.id).position.line};
+      return Finding{.message = fmt::format("block {} of rank {} {}", found.origin, rank_, how),
+                     .line = file_.block(rank_, found.origin).position.line};
     };
     for (std::size_t step = 0; step < std::min(found.steps.size(), expected.steps.size()); ++step) {
       const Work due = rotation_(expected.steps[step].work);

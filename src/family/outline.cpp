@@ -91,7 +91,8 @@ void set_lone_copies_apart(RankOutline& rank) {
       const bool is_lone = work.type == StepType::cpy && work.count == 1 && step.waits.empty() &&
                            wait == awaited.end() && uses.at(*work.src).writes == 0 && uses.at(*work.dst).reads == 0 &&
                            uses.at(*work.dst).writes == 1;
-      (is_lone ? copies.emplace_back(BlockOutline{.id = block.id}) : block).steps.push_back(std::move(step));
+      if (is_lone) copies.push_back({.id = BlockId(rank.size() + copies.size()), .origin = block.id});
+      (is_lone ? copies.back() : block).steps.push_back(std::move(step));
     }
   }
   for (BlockOutline& block : rank) {

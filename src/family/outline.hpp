@@ -38,9 +38,11 @@ struct BlockOutline {
   Channel channel;
   /// A nop is here only if it publishes or ends the block with a wait, as then no later step can stand for it.
   std::vector<StepOutline> steps;
+  /// The schedule's block that has the steps. It differs from `id` for a lone copy.
+  BlockId origin = id;
 };
 
-/// A rank's blocks, by id, and then a block for each lone copy, with the id of the block that it was taken from.
+/// A rank's blocks, by id, and then a block for each lone copy.
 ///
 /// A copy is lone if it has no wait, no wait ends at it, no other step writes its src, and no other step uses its dst.
 /// It never blocks and it commutes with every other step, so where it stands changes neither what can hang, nor what

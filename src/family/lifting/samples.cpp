@@ -97,7 +97,7 @@ Sample::Sample(const msccl::Schedule& file, const Layout& layout) {
       for (const StepOutline& step : block.steps) {
         blocks.back().steps.push_back({.work = in_one_replica(step.work, replicas),
                                        .ranks = file.ranks,
-                                       .ref = {Rank(rank), block.id, step.position}});
+                                       .ref = {Rank(rank), block.origin, step.position}});
       }
     }
     for (const auto& [index, place] : places) {

@@ -147,7 +147,7 @@ std::optional<Expression> fit_value(const std::vector<Observation>& observations
   points.push_back(std::ranges::max(points, {}, [](const Point& point) { return point.variables[variable_n]; }));
   if (std::optional<Expression> plain = fit(points, {})) return plain;
 
-  const TermScreen screen(std::span(points).first(std::min(points.size(), screened_points)));
+  const TermScreen screen({points.data(), std::min(points.size(), screened_points)});
   for (const Expression& term : further_terms(points.front().variables.size())) {
     if (!screen.passes(term)) continue;
     if (std::optional<Expression> found = fit(points, {term})) return found;
