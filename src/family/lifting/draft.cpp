@@ -5,13 +5,17 @@
 namespace chunkproof::family::lifting {
 namespace {
 
-std::string entry_text(const Draft& draft, std::size_t indent) {
+void add_entry(std::vector<std::string>& lines, const Draft& draft, std::size_t indent) {
   std::vector<std::string> members;
   if (!draft.loop.empty()) members.push_back(draft.loop);
   if (!draft.guard.empty()) members.push_back(member("if", draft.guard));
   members.insert(members.end(), draft.members.begin(), draft.members.end());
+  if (members.empty() && draft.occurrences) {
+    for (const Draft& step : draft.steps) add_entry(lines, step, indent);
+    return;
+  }
   if (!draft.steps.empty()) members.push_back("\"steps\": " + list_text(draft.steps, indent));
-  return fmt::format("{}{{{}}}", std::string(indent, ' '), join(members, ", "));
+  lines.push_back(fmt::format("{}{{{}}}", std::string(indent, ' '), join(members, ", ")));
 }
 
 /// The first observation that no expression gives together with those before it.
@@ -53,7 +57,7 @@ std::string member(std::string_view key, const Expression& value, const Variable
 std::string list_text(const Drafts& drafts, std::size_t indent) {
   std::vector<std::string> lines;
   lines.reserve(drafts.size());
-  for (const Draft& draft : drafts) lines.push_back(entry_text(draft, indent + 2));
+  for (const Draft& draft : drafts) add_entry(lines, draft, indent + 2);
   return fmt::format("[\n{}\n{}]", join(lines, ",\n"), std::string(indent, ' '));
 }
 

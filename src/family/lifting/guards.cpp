@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bitset>
+#include <limits>
 #include <set>
 #include <unordered_set>
 
@@ -117,6 +118,7 @@ class GuardLearner {
     }
     std::vector<std::size_t> dividends = variables;
     dividends.push_back(n);
+    const std::size_t first_hint = terms_.size();
     for (const Expression& hint : hints) {
       compounds.push_back(term(hint));
       dividends.push_back(compounds.back());
@@ -140,7 +142,10 @@ class GuardLearner {
     for (const std::size_t dividend : dividends) {
       for (const std::int64_t divisor : divisors) {
         const std::size_t left = term({Op::remainder, divisor, {terms_[dividend].expression}});
+        // An operand's remainder is the likeliest cause, even where the sizes seen allow a shorter one.
+        if (dividend >= first_hint) terms_[left].cost = 2;
         for (const std::size_t right : variables) offer(left, right, 0, false);
+        terms_[left].cost = terms_[dividend].cost + 3;
         for (std::int64_t rest = 0; rest < divisor && divisor <= largest_constant + 1; ++rest)
           offer(left, zero, rest, false);
       }
@@ -156,13 +161,36 @@ class GuardLearner {
                        plus(terms_[atom.right].expression, is_strict ? 0 : atom.constant).text(names_));
   }
 
-  /// Greedily, from the atoms that hold at all of `inside`.
+  /// The cheapest one or two that hold nowhere in `outside`, or none. `usable` is in order of cost.
+  static std::vector<const Atom*> cheapest_pair(const std::vector<const Atom*>& usable, const PointSet& outside) {
+    constexpr std::size_t most_partners = 32;
+    std::vector<const Atom*> best;
+    std::size_t least = std::numeric_limits<std::size_t>::max();
+    for (std::size_t index = 0; index < usable.size() && usable[index]->cost < least; ++index) {
+      const Atom* atom = usable[index];
+      const PointSet rest = atom->holds_at & outside;
+      if (rest.none()) return {atom};
+      for (const Atom* partner : std::span(usable).first(std::min(index, most_partners))) {
+        const std::size_t cost = partner->cost + atom->cost + 2;
+        if (cost >= least || (partner->holds_at & rest).any()) continue;
+        least = cost;
+        best = {partner, atom};
+      }
+    }
+    return best;
+  }
+
+  /// From the atoms that hold at all of `inside`. Failing a pair, it takes them greedily.
   std::optional<std::string> conjunction(const PointSet& inside, PointSet outside, std::size_t most_atoms) const {
     std::vector<const Atom*> usable;
     for (const Atom& atom : atoms_) {
       if ((atom.holds_at & inside) == inside) usable.push_back(&atom);
     }
     std::vector<std::string> parts;
+    for (const Atom* atom : cheapest_pair(usable, outside)) {
+      outside &= atom->holds_at;
+      parts.push_back(text_of(*atom));
+    }
     while (outside.any()) {
       if (usable.empty() || parts.size() == most_atoms) return std::nullopt;
       const Atom* best =

@@ -134,21 +134,18 @@ std::vector<Result> describe_others(const Trial& trial) {
 
 /// A program that was compiled only at every second size, say, may not be meant for the others. If the family fails
 /// between the sizes, it claims only their like.
-std::string claimed_text(const FittedFamily& fitted, const Files& series) {
+std::string size_condition(const FittedFamily& fitted, const Files& series) {
   const std::int32_t least = series.front()->schedule.ranks;
   std::int32_t stride = 0;
   for (const CompiledFile* file : series) stride = std::gcd(stride, file->schedule.ranks - least);
-  const auto holds_in_gap = [&](const std::string& text) {
-    return sweep(read_family(text), {least + 1, least + stride - 1}, {.engine = Engine::graph}).verdict ==
-           Verdict::proved;
-  };
-  std::string text = fitted.text(least);
-  for (std::int32_t divisor = 2; divisor <= stride; ++divisor) {
+  for (std::int32_t divisor = 1; divisor <= stride && stride > 1; ++divisor) {
     if (stride % divisor != 0) continue;
-    if (holds_in_gap(text)) break;
-    text = fitted.text(least, fmt::format("n%{} == {}", divisor, least % divisor));
+    std::string condition = divisor == 1 ? "" : fmt::format("n%{} == {}", divisor, least % divisor);
+    const Family family = read_family(fitted.text(least, condition));
+    if (sweep(family, {least, least + 2 * stride}, {.engine = Engine::graph}).verdict == Verdict::proved)
+      return condition;
   }
-  return text;
+  return "";
 }
 
 Lifted lift_files(const Files& all, const Files& series) {
@@ -166,9 +163,11 @@ Lifted lift_files(const Files& all, const Files& series) {
     return {.results = {no_family(*file, finding.message)}};
   }
   if (!best->others.empty()) return {.results = describe_others(*best)};
-  return {claimed_text(best->fitted, series),
-          {{.verdict = Verdict::completed,
-            .summary = fmt::format("the files match it at {}; it is not proved yet", sizes_text(series))}}};
+  const std::int32_t least = series.front()->schedule.ranks;
+  const std::string condition = size_condition(best->fitted, series);
+  std::string summary = fmt::format("a family for n >= {}{}{}, not yet proved; the files match it at {}", least,
+                                    condition.empty() ? "" : " with ", condition, sizes_text(series));
+  return {best->fitted.text(least, condition), {{.verdict = Verdict::completed, .summary = std::move(summary)}}};
 }
 
 }  // namespace

@@ -4,9 +4,18 @@
 #include <map>
 
 #include "family/lifting/guards.hpp"
+#include "ir/family/sites.hpp"
 
 namespace chunkproof::family::lifting {
 namespace {
+
+/// Bounds are fitted to few points, which some odd remainder would always match.
+bool is_plain(const Expression& bound) {
+  std::vector<Expression> parts;
+  collect_nonlinear_parts(bound, parts);
+  return std::ranges::all_of(
+      parts, [](const Expression& part) { return part.op() == Expression::Op::quotient && part.number() == 2; });
+}
 
 std::optional<std::string> guard_within(const Expression& from, const Expression& to, const std::vector<Turns>& runs,
                                         const VariableNames& names, const std::vector<Expression>& hints) {
@@ -51,17 +60,26 @@ std::vector<Expression> likely_bounds(const std::vector<Turns>& runs, bool is_up
   const std::vector<Observation> largest(by_size.end() - std::min<std::ptrdiff_t>(2, std::ssize(by_size)),
                                          by_size.end());
 
+  std::optional<Expression> exact = fit_value(ends);
+  const bool has_ranges = std::ranges::any_of(runs, [](const Turns& run) { return run.values.size() > 1; });
   std::vector<Expression> bounds;
+  if (exact && (is_plain(*exact) || !has_ranges)) bounds.push_back(std::move(*exact));
   for (const std::optional<Expression>& bound :
-       {fit_value(ends), fit_value(by_size), fit_value(largest),
+       {fit_value(by_size), fit_value(largest),
         std::optional(is_upper ? plus(Expression::variable(variable_n), -1) : Expression::constant(0))}) {
-    if (!bound) continue;
+    if (!bound || !is_plain(*bound)) continue;
     const auto passes = [&](const Observation& end) { return is_beyond(end.value, bound->evaluate(end.variables)); };
     const auto is_same = [&](const Expression& other) {
       return std::ranges::all_of(
           runs, [&](const Turns& run) { return other.evaluate(run.outer) == bound->evaluate(run.outer); });
     };
-    if (std::ranges::none_of(ends, passes) && std::ranges::none_of(bounds, is_same)) bounds.push_back(*bound);
+    if (std::ranges::any_of(ends, passes)) continue;
+    const auto same = std::ranges::find_if(bounds, is_same);
+    if (same == bounds.end()) {
+      bounds.push_back(*bound);
+    } else if (same->mentions(variable_r)) {
+      *same = *bound;
+    }
   }
   return bounds;
 }
@@ -78,7 +96,6 @@ bool fit_loop(Draft& draft, const std::vector<Turns>& runs, const VariableNames&
       if (!guard || loop.size() + guard->size() >= shortest) continue;
       draft.loop = std::move(loop);
       draft.guard = std::move(*guard);
-      if (draft.guard.empty()) return true;
     }
   }
   return !draft.loop.empty();

@@ -35,13 +35,17 @@ std::vector<Expression> signed_sums(std::size_t variable_count) {
   return sums;
 }
 
-/// The simplest come first.
 std::vector<Expression> further_terms(std::size_t variable_count) {
   constexpr std::int64_t largest_divisor = 8;
   std::vector<Expression> terms;
   const std::vector<Expression> sums = signed_sums(variable_count);
   for (const std::int64_t constant : {0, 1, -1, 2, -2, 3, -3}) {
     for (const Expression& sum : sums) terms.push_back(modulo_n(plus(sum, constant)));
+    for (const Op op : {Op::add, Op::subtract}) {
+      const Expression half(Op::quotient, 2, {Expression::variable(variable_n)});
+      if (variable_count > variable_r)
+        terms.push_back(modulo_n(plus({op, 0, {Expression::variable(variable_r), half}}, constant)));
+    }
   }
   for (std::int64_t divisor = 2; divisor <= largest_divisor; ++divisor) {
     for (std::size_t variable = 0; variable < variable_count; ++variable) {
@@ -112,6 +116,15 @@ class TermScreen {
   bool looks_linear_ = false;
 };
 
+std::optional<Expression> fit_with(std::vector<Point> points, const Expression& term) {
+  if (std::optional<Expression> found = fit(points, {term})) return found;
+  // Where all sizes are even, n/2 is a multiple of n, and a fit would take n with a broken factor.
+  for (Point& point : points) point.value -= term.evaluate(point.variables);
+  const std::optional<Expression> rest = term.op() == Op::quotient ? fit(points, {}) : std::nullopt;
+  if (!rest) return std::nullopt;
+  return rest->is_constant() ? plus(term, rest->evaluate({})) : Expression(Op::add, 0, {*rest, term});
+}
+
 }  // namespace
 
 Expression plus(const Expression& expression, std::int64_t constant) {
@@ -148,11 +161,13 @@ std::optional<Expression> fit_value(const std::vector<Observation>& observations
   if (std::optional<Expression> plain = fit(points, {})) return plain;
 
   const TermScreen screen({points.data(), std::min(points.size(), screened_points)});
-  for (const Expression& term : further_terms(points.front().variables.size())) {
-    if (!screen.passes(term)) continue;
-    if (std::optional<Expression> found = fit(points, {term})) return found;
+  const VariableNames names(points.front().variables.size(), "x");
+  std::optional<Expression> best;
+  for (const Expression& term : further_terms(names.size())) {
+    const std::optional<Expression> found = screen.passes(term) ? fit_with(points, term) : std::nullopt;
+    if (found && (!best || found->text(names).size() < best->text(names).size())) best = found;
   }
-  return std::nullopt;
+  return best;
 }
 
 }  // namespace chunkproof::family::lifting

@@ -47,10 +47,23 @@ std::set<Values> named_by(const Ranges& ranges, const Values& waiter, const std:
   return named;
 }
 
+/// As a step's wait for the turn before its own, which a fit would miss where only one turn has a wait.
+std::optional<Ranges> shifted_turns(const Occurrences& waiter, const Awaited& awaited, const VariableNames& names) {
+  const auto first = std::ranges::find_if(awaited, [](const std::set<Values>& steps) { return !steps.empty(); });
+  const Values& own = waiter.variables[first - awaited.begin()];
+  if (names != waiter.names) return std::nullopt;
+  Ranges ranges;
+  for (std::size_t variable = first_loop_variable; variable < names.size(); ++variable) {
+    const Expression turn = plus(Expression::variable(variable), (*first->begin())[variable] - own[variable]);
+    ranges.emplace_back(turn, turn);
+  }
+  return ranges;
+}
+
 /// The tightest come first. A wider range does as well where its further turns do not exist.
-std::vector<Ranges> likely_ranges(const Occurrences& waiter, const Awaited& awaited, std::size_t variable_count) {
+std::vector<Ranges> likely_ranges(const Occurrences& waiter, const Awaited& awaited, const VariableNames& names) {
   std::vector<Ranges> choices{{}};
-  for (std::size_t variable = first_loop_variable; variable < variable_count; ++variable) {
+  for (std::size_t variable = first_loop_variable; variable < names.size(); ++variable) {
     std::vector<Turns> runs;
     for (std::size_t index = 0; index < awaited.size(); ++index) {
       Turns& run = runs.emplace_back(Turns{waiter.variables[index]});
@@ -67,6 +80,7 @@ std::vector<Ranges> likely_ranges(const Occurrences& waiter, const Awaited& awai
     }
     choices = std::move(longer);
   }
+  if (std::optional<Ranges> shifted = shifted_turns(waiter, awaited, names)) choices.insert(choices.begin(), *shifted);
   return choices;
 }
 
@@ -100,7 +114,7 @@ class WaitFitter {
   std::optional<FittedWait> fit_wait(const Occurrences& waiter, std::size_t target, const Awaited& awaited) const {
     const std::set<Values> existing(seen(target).variables.begin(), seen(target).variables.end());
     std::optional<FittedWait> guarded;
-    for (const Ranges& ranges : likely_ranges(waiter, awaited, seen(target).names.size())) {
+    for (const Ranges& ranges : likely_ranges(waiter, awaited, seen(target).names)) {
       FittedWait wait{target, ranges};
       bool needs_guard = false;
       for (std::size_t index = 0; index < awaited.size(); ++index) {
