@@ -1,4 +1,4 @@
-"""`verify_all_sizes`: compiles a program at several sizes, lifts a family from the files, proves it and matches them."""
+"""`verify_all_sizes`: compiles a program at several sizes, lifts a family, proves it and matches the files."""
 
 import functools
 import inspect
@@ -95,8 +95,10 @@ def _lift_and_prove(compiled: Mapping[int, Compiled], options: dict[str, Any], f
     proof, *matches = run("prove", str(family), "--matches", *sizes)
     result = AllSizes(**vars(proof), family=family.read_text(encoding="utf-8"), matches=dict(zip(compiled, matches)))
     if not result:
+        outcome = (f"fails at n = {result.ranks}; add that size to see whether the program does too"
+                   if result.verdict == "violated" else "is not proved for all sizes")
         raise _fail(result, f"the program is right at n = {', '.join(map(str, compiled))}, "
-                            "but the family that it matches there is not proved for all sizes\n")
+                            f"but the family that it matches there {outcome}\n")
     for match in matches:
         if not match:
             raise _fail(match)
@@ -107,7 +109,7 @@ def verify_all_sizes(build: Any, n: Iterable[int] = range(4, 12), **options: Any
     """Proves for every size a family that an MSCCLang program matches at the sizes `n`, or raises VerificationError.
 
     `build` is a function of the rank count that traces the program, or the path of a script in whose `args` "{n}"
-    stands for the rank count. The other options are those of the program, such as `instances=4`, `timeout` and `binary`.
+    stands for the rank count. The other options are `timeout`, `binary` and the program's, such as `instances=4`.
     """
     __tracebackhide__ = True
     for name in options:

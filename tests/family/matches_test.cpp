@@ -112,6 +112,57 @@ TEST_CASE("a wait counts where it really ends") {
   CHECK(summary(matched(family, file)) == no_instance);
 }
 
+/// Moves each rank's copy from its own block to the end of the rank's last block.
+msccl::Schedule with_copies_moved(msccl::Schedule schedule) {
+  for (msccl::Gpu& gpu : schedule.gpus) {
+    const auto own =
+        std::ranges::find(gpu.blocks, StepType::cpy, [](const auto& block) { return block.steps[0].type; });
+    const msccl::Step copy = own->steps.front();
+    own->steps.erase(own->steps.begin());
+    gpu.blocks.back().steps.push_back(copy);
+  }
+  return schedule;
+}
+
+TEST_CASE("a copy may stand anywhere, but only if it is lone") {
+  const Family alltoall = family_named("direct_alltoall");
+  CHECK(summary(matched(alltoall, with_copies_moved(family::instantiate(alltoall, 4)))) == "proved");
+  const Family allgather = family_named("ring_allgather");
+  CHECK(summary(matched(allgather, with_copies_moved(family::instantiate(allgather, 4)))) == "proved");
+
+  const std::string text = sample_text("schedules/families/ring_allgather.json");
+  for (const auto& [from, to] : {std::pair(R"("s", "src": "i[0]")", R"("s", "src": "o[r]")"),
+                                 std::pair("o[(r-1)%n]", "o[r]"), std::pair("o[(r-1)%n]", "i[0]")}) {
+    CAPTURE(to);
+    const Family entangled = family::read_family(replaced(text, from, to));
+    const Result result = matched(entangled, with_copies_moved(family::instantiate(entangled, 4)));
+    CHECK(first_of(result, Kind::not_an_instance).message == Holds{"differs from the family's step"});
+  }
+}
+
+TEST_CASE("a copy that waits or is awaited stays where it is") {
+  const Family family = family_named("direct_alltoall");
+  msccl::Schedule file = family::instantiate(family, 3);
+  file.step({Rank(0), BlockId(0), 0}).publishes = true;
+  CHECK(summary(matched(family, file)) == "proved");
+  file.step({Rank(0), BlockId(1), 0}).wait = msccl::Wait{BlockId(0), 0};
+  CHECK(summary(matched(family, file)) == no_instance);
+  file = family::instantiate(family, 3);
+  file.step({Rank(0), BlockId(1), 0}).publishes = true;
+  file.step({Rank(0), BlockId(0), 0}).wait = msccl::Wait{BlockId(1), 0};
+  CHECK(summary(matched(family, file)) == no_instance);
+}
+
+TEST_CASE("a rank may declare less scratch than the family, if that holds what it uses") {
+  Family family = family_named("ring_allreduce_unfused");
+  family.scratch = Expression::constant(5);
+  msccl::Schedule file = family::instantiate(family, 4);
+  file.gpus[1].scratch_chunks = 3;
+  CHECK(summary(matched(family, file)) == "proved");
+  file.gpus[1].scratch_chunks = 2;
+  CHECK(summary(matched(family, file)) == Holds{"out-of-bounds"});
+}
+
 TEST_CASE("an instance is proved only by a proof for all sizes") {
   const Family family = family_named("ring_allreduce");
   const msccl::Schedule file = family::instantiate(family, 3);

@@ -27,6 +27,12 @@ std::int64_t ends_of(const SampleBlock& block) {
   return (block.peers.first ? 0 : 2) + (block.peers.second ? 0 : 1);
 }
 
+/// To the peer, the shorter way around the ring.
+std::int64_t nearest_distance(const SampleBlock& block) {
+  const std::int64_t half = (block.ranks() - 1) / 2;
+  return wrapped(peer_of(block) - block.rank() + half, block.ranks()) - half;
+}
+
 Labels places_in_rank(const Blocks& blocks) {
   std::map<std::pair<std::int32_t, std::int32_t>, std::int64_t> counts;
   return labelled(blocks, [&](const SampleBlock& block) { return counts[{block.ranks(), block.rank()}]++; });
@@ -48,15 +54,22 @@ std::vector<std::pair<std::string, Labels>> block_variables(const Blocks& blocks
 
 class BlockFitter {
  public:
-  BlockFitter(const std::vector<std::int32_t>& sizes, bool by_waits, Misfit& misfit)
-      : sizes_(sizes), by_waits_(by_waits), misfit_(misfit) {}
+  BlockFitter(const std::vector<std::int32_t>& sizes, const Style& style, Misfit& misfit)
+      : sizes_(sizes), style_(style), misfit_(misfit) {}
 
   /// As one block of the family, or else split by one of the traits from `first_trait` on.
   std::optional<Drafts> fit_class(const Blocks& blocks, std::size_t first_trait) {
     const std::array traits{
-        labelled(blocks, ends_of), labelled(blocks, [](const SampleBlock& block) { return block.channel; }),
+        labelled(blocks, ends_of),
+        labelled(blocks, [](const SampleBlock& block) { return block.channel; }),
         labelled(blocks, [](const SampleBlock& block) { return kind_of(block.steps.front(), false); }),
+        labelled(blocks, [](const SampleBlock& block) { return peer_of(block) < block.rank() ? 0 : 1; }),
+        labelled(blocks, nearest_distance),
         places_in_rank(blocks)};
+    constexpr std::size_t plain_traits = 3;
+    for (std::size_t trait = first_trait; trait < plain_traits && style_.splits_blocks; ++trait) {
+      if (std::optional<Drafts> apart = fit_apart(blocks, traits[trait], trait + 1)) return apart;
+    }
     std::optional<Drafts> best = fit_as_one(blocks);
     // Blocks that differ in their ends often read better apart, even if they fit as one.
     for (std::size_t trait = first_trait; trait < traits.size() && (!best || trait == 0); ++trait)
@@ -96,9 +109,9 @@ class BlockFitter {
     std::vector<Word> words;
     for (const SampleBlock* block : blocks) {
       Word& word = words.emplace_back();
-      for (const SampleStep& step : block->steps) word.push_back(kind_of(step, by_waits_));
+      for (const SampleStep& step : block->steps) word.push_back(kind_of(step, style_.by_waits));
     }
-    const std::optional<Pattern> pattern = common_pattern(words);
+    const std::optional<Pattern> pattern = common_pattern(words, style_.keeps_first_apart);
     if (!pattern) {
       misfit.note("the order of the steps in its block", &blocks.back()->steps.front());
       return std::nullopt;
@@ -106,9 +119,12 @@ class BlockFitter {
     if (std::ranges::max(places_in_rank(blocks)) == 0) return fit_block(blocks, *pattern, {"n", "r"}, {}, misfit);
     std::optional<Drafts> best;
     std::set<Labels> tried;
-    for (const auto& [name, labels] : block_variables(blocks)) {
+    std::vector<std::pair<std::string, Labels>> variables = block_variables(blocks);
+    std::ranges::stable_sort(variables, {}, [&](const auto& variable) { return variable.first != style_.variable; });
+    for (const auto& [name, labels] : variables) {
       if (tried.insert(labels).second)
         keep_shorter(best, fit_block(blocks, *pattern, {"n", "r", name}, labels, misfit));
+      if (best && name == style_.variable) break;
     }
     return best;
   }
@@ -194,16 +210,16 @@ class BlockFitter {
   }
 
   const std::vector<std::int32_t>& sizes_;
-  bool by_waits_;
+  Style style_;
   Misfit& misfit_;
   std::map<Blocks, std::optional<Drafts>> fitted_;
 };
 
 }  // namespace
 
-std::optional<Drafts> fit_blocks(const Blocks& blocks, const std::vector<std::int32_t>& sizes, bool by_waits,
+std::optional<Drafts> fit_blocks(const Blocks& blocks, const std::vector<std::int32_t>& sizes, const Style& style,
                                  Misfit& misfit) {
-  BlockFitter fitter(sizes, by_waits, misfit);
+  BlockFitter fitter(sizes, style, misfit);
   Drafts drafts;
   for (const bool has_peers : {true, false}) {
     Blocks part = blocks;

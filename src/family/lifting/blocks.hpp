@@ -5,8 +5,20 @@
 
 namespace chunkproof::family::lifting {
 
+/// The choices of a fit whose worth shows only in the whole family.
+struct Style {
+  /// The variable that a loop of blocks takes if it can.
+  std::string_view variable;
+  /// Steps that wait for different types of steps stay apart.
+  bool by_waits = false;
+  /// Blocks that differ in a trait are written apart, even if they fit as one.
+  bool splits_blocks = false;
+  /// A block's first step joins no loop of several steps, so that such a loop's turns begin elsewhere.
+  bool keeps_first_apart = false;
+};
+
 /// `blocks` come from files with these rank counts, in ascending order of count and rank. The steps get no waits yet.
-std::optional<Drafts> fit_blocks(const Blocks& blocks, const std::vector<std::int32_t>& sizes, bool by_waits,
+std::optional<Drafts> fit_blocks(const Blocks& blocks, const std::vector<std::int32_t>& sizes, const Style& style,
                                  Misfit& misfit);
 
 }  // namespace chunkproof::family::lifting

@@ -61,8 +61,19 @@ std::string list_text(const Drafts& drafts, std::size_t indent) {
   return fmt::format("[\n{}\n{}]", join(lines, ",\n"), std::string(indent, ' '));
 }
 
+std::size_t reading_effort(const Drafts& drafts) {
+  constexpr std::size_t effort_of_a_case = 60;
+  const std::string text = list_text(drafts);
+  std::size_t effort = text.size();
+  for (const std::string_view hidden_case : {" or ", "min("}) {
+    for (std::size_t at = text.find(hidden_case); at != std::string::npos; at = text.find(hidden_case, at + 1))
+      effort += effort_of_a_case;
+  }
+  return effort;
+}
+
 void keep_shorter(std::optional<Drafts>& best, std::optional<Drafts> other) {
-  if (other && (!best || list_text(*other).size() < list_text(*best).size())) best = std::move(other);
+  if (other && (!best || reading_effort(*other) < reading_effort(*best))) best = std::move(other);
 }
 
 }  // namespace chunkproof::family::lifting

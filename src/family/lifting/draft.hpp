@@ -51,7 +51,10 @@ std::string member(std::string_view key, std::string_view text);
 /// A JSON list with a line for each entry.
 std::string list_text(const Drafts& drafts, std::size_t indent = 0);
 
-/// Keeps the one that is shorter to write.
+/// The length of the text, and more for each distinction of cases that hides in an expression or a guard.
+std::size_t reading_effort(const Drafts& drafts);
+
+/// Keeps the one that takes less effort to read.
 void keep_shorter(std::optional<Drafts>& best, std::optional<Drafts> other);
 
 }  // namespace chunkproof::family::lifting

@@ -68,6 +68,14 @@ std::string sizes_text(Series files) {
   return "n = " + join(parts, ", ");
 }
 
+bool is_right(const Family& family, RankRange sizes) {
+  try {
+    return sweep(family, sizes, {.engine = Engine::graph}).verdict == Verdict::proved;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 /// A family, and how all the files compare with it.
 struct Trial {
   FittedFamily fitted;
@@ -75,24 +83,41 @@ struct Trial {
   std::vector<std::pair<const CompiledFile*, Finding>> others;
 };
 
-std::optional<Trial> try_series(Series shown_files, const Files& all, Misfit& misfit) {
-  std::optional<FittedFamily> fitted = fit_series(shown_files, misfit);
-  if (!fitted) return std::nullopt;
-  Trial trial{std::move(*fitted)};
-  try {
-    const Family family = read_family(trial.fitted.text(all.front()->schedule.ranks));
-    for (const CompiledFile* file : all) {
-      if (std::optional<Finding> finding = difference(family, file->schedule, file->task)) {
-        trial.others.emplace_back(file, std::move(*finding));
-      } else {
-        trial.instances.push_back(file);
-      }
+/// Throws InputError if the family passes a limit.
+Trial compare_files(FittedFamily fitted, const Files& all) {
+  const Family family = read_family(fitted.text(all.front()->schedule.ranks));
+  Trial trial{std::move(fitted)};
+  for (const CompiledFile* file : all) {
+    if (std::optional<Finding> finding = difference(family, file->schedule, file->task)) {
+      trial.others.emplace_back(file, std::move(*finding));
+    } else {
+      trial.instances.push_back(file);
     }
-  } catch (const InputError& error) {
-    misfit = {fmt::format("a family within the limits ({})", error.what())};
-    return std::nullopt;
   }
   return trial;
+}
+
+/// A fit that only happens to agree with the files is seldom right at other sizes.
+bool carries_over(const FittedFamily& fitted, const Files& all) {
+  const std::int32_t largest = all.back()->schedule.ranks;
+  const Family family = read_family(fitted.text(largest));
+  return is_right(family, {largest + 1, largest + 2}) && is_right(family, {largest + 7, largest + 7});
+}
+
+/// The fit to `part` that misses the fewest of all files.
+std::optional<Trial> try_series(Series part, const Files& all, Misfit& misfit) {
+  std::optional<Trial> best;
+  std::vector<FittedFamily> families = fit_series(part, misfit);
+  for (FittedFamily& fitted : families) {
+    try {
+      Trial trial = compare_files(std::move(fitted), all);
+      if (trial.others.empty() && (families.size() == 1 || carries_over(trial.fitted, all))) return trial;
+      if (!best || trial.others.size() < best->others.size()) best = std::move(trial);
+    } catch (const InputError& error) {
+      misfit = {fmt::format("a family within the limits ({})", error.what())};
+    }
+  }
+  return best;
 }
 
 /// A file that breaks the pattern spoils each fit that it is part of. So these leave some files out.
@@ -141,9 +166,7 @@ std::string size_condition(const FittedFamily& fitted, const Files& series) {
   for (std::int32_t divisor = 1; divisor <= stride && stride > 1; ++divisor) {
     if (stride % divisor != 0) continue;
     std::string condition = divisor == 1 ? "" : fmt::format("n%{} == {}", divisor, least % divisor);
-    const Family family = read_family(fitted.text(least, condition));
-    if (sweep(family, {least, least + 2 * stride}, {.engine = Engine::graph}).verdict == Verdict::proved)
-      return condition;
+    if (is_right(read_family(fitted.text(least, condition)), {least, least + stride})) return condition;
   }
   return "";
 }

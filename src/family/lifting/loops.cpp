@@ -86,14 +86,18 @@ std::vector<Expression> likely_bounds(const std::vector<Turns>& runs, bool is_up
 
 bool fit_loop(Draft& draft, const std::vector<Turns>& runs, const VariableNames& names) {
   const std::vector<Expression> upper_bounds = likely_bounds(runs, true);
+  std::size_t least_cost = std::string::npos;
   for (const Expression& from : likely_bounds(runs, false)) {
     for (const Expression& to : upper_bounds) {
       std::string loop =
           fmt::format("{}, {}, {}", member("for", names.back()), member("from", from, names), member("to", to, names));
-      const std::size_t shortest = draft.loop.empty() ? std::string::npos : draft.loop.size() + draft.guard.size();
-      if (loop.size() >= shortest) continue;
+      if (loop.size() >= least_cost) continue;
       std::optional<std::string> guard = guard_within(from, to, runs, names, draft.hints);
-      if (!guard || loop.size() + guard->size() >= shortest) continue;
+      if (!guard) continue;
+      // Where a guard ends the loop, a constant bound may only be the most that these sizes reach.
+      const std::size_t cost = loop.size() + guard->size() + (!guard->empty() && to.is_constant() ? 8 : 0);
+      if (cost >= least_cost) continue;
+      least_cost = cost;
       draft.loop = std::move(loop);
       draft.guard = std::move(*guard);
     }

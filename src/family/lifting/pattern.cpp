@@ -29,13 +29,13 @@ void absorb(Item& item, const Item& like) {
   for (std::size_t index = 0; index < like.body.size(); ++index) absorb(item.body[index], like.body[index]);
 }
 
-/// Makes a loop of each stretch that repeats with this period. False if there is none.
-bool roll_period(Items& items, std::size_t period) {
+/// Makes a loop of each stretch that repeats with this period, from item `first` on. False if there is none.
+bool roll_period(Items& items, std::size_t period, std::size_t first) {
   Items shorter;
   const std::span<const Item> all(items);
   for (std::size_t start = 0; start < items.size();) {
     std::size_t end = start + period;
-    while (end + period <= items.size() &&
+    while (start >= first && end + period <= items.size() &&
            std::ranges::equal(all.subspan(start, period), all.subspan(end, period), alike))
       end += period;
     if (end == start + period) {
@@ -52,12 +52,12 @@ bool roll_period(Items& items, std::size_t period) {
   return has_rolled;
 }
 
-Items rolled(const Word& word) {
+Items rolled(const Word& word, bool keeps_first_apart) {
   Items items;
   for (const StepKind kind : word) items.push_back({kind});
   for (std::size_t period = 1; period <= std::min(items.size() / 2, most_pattern_steps); ++period) {
     check_time();
-    if (roll_period(items, period)) period = 0;
+    if (roll_period(items, period, keeps_first_apart && period > 1 ? 1 : 0)) period = 0;
   }
   return items;
 }
@@ -173,7 +173,7 @@ class WordReader {
 
 }  // namespace
 
-std::optional<Pattern> common_pattern(const std::vector<Word>& words) {
+std::optional<Pattern> common_pattern(const std::vector<Word>& words, bool keeps_first_apart) {
   std::map<Word, std::vector<Place>> readings;
   for (const Word& word : words) readings[word];
   // A short word hides its loops, so it shapes the pattern only if the longer ones leave no room for it.
@@ -191,7 +191,8 @@ std::optional<Pattern> common_pattern(const std::vector<Word>& words) {
       }
     }
     if (unread == nullptr) break;
-    if (shapes.emplace_back(rolled(*unread)).size() > most_pattern_steps) return std::nullopt;
+    if (shapes.emplace_back(rolled(*unread, keeps_first_apart && shapes.empty())).size() > most_pattern_steps)
+      return std::nullopt;
     pattern.items = merged(shapes);
   }
   for (const Word& word : words) pattern.places.push_back(readings[word]);

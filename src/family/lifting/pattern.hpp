@@ -32,7 +32,8 @@ struct Pattern {
   std::vector<std::vector<Place>> places;
 };
 
-/// Rolls repeats into loops, and merges the results. Nothing if the pattern would be too long to be one.
-std::optional<Pattern> common_pattern(const std::vector<Word>& words);
+/// Rolls repeats into loops, and merges the results. Nothing if the pattern would be too long to be one. With
+/// `keeps_first_apart`, no loop of several steps begins at the longest word's first step.
+std::optional<Pattern> common_pattern(const std::vector<Word>& words, bool keeps_first_apart);
 
 }  // namespace chunkproof::family::lifting

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
 
 #include "family/lifting/blocks.hpp"
 #include "family/lifting/waits.hpp"
@@ -9,6 +10,14 @@
 
 namespace chunkproof::family::lifting {
 namespace {
+
+constexpr std::array styles{Style{},
+                            Style{.variable = "h"},
+                            Style{.variable = "b"},
+                            Style{.splits_blocks = true},
+                            Style{.variable = "h", .keeps_first_apart = true},
+                            Style{.by_waits = true},
+                            Style{.variable = "b", .by_waits = true}};
 
 /// The words that all files' names have, which leaves out those that hold a size.
 std::string common_name(Series files) {
@@ -79,9 +88,9 @@ std::string FittedFamily::text(std::int32_t min_ranks, std::string_view sizes) c
   return fmt::format("{{\n  {}\n}}\n", join(members, ",\n  "));
 }
 
-std::optional<FittedFamily> fit_series(Series files, Misfit& misfit) {
+std::vector<FittedFamily> fit_series(Series files, Misfit& misfit) {
   std::optional<std::vector<std::string>> header = fit_header(files, misfit);
-  if (!header) return std::nullopt;
+  if (!header) return {};
   Blocks blocks;
   std::vector<std::int32_t> sizes;
   bool has_waits = false;
@@ -92,13 +101,21 @@ std::optional<FittedFamily> fit_series(Series files, Misfit& misfit) {
       for (const SampleStep& step : block.steps) has_waits = has_waits || !step.awaited.empty();
     }
   }
-  for (const bool by_waits : {false, true}) {
-    if (by_waits && !has_waits) break;
-    misfit = {};
-    std::optional<Drafts> drafts = fit_blocks(blocks, sizes, by_waits, misfit);
-    if (drafts && fit_waits(*drafts, misfit)) return FittedFamily{std::move(*header), std::move(*drafts)};
+  std::map<std::pair<std::size_t, std::string>, Drafts> by_effort;
+  for (const Style& style : styles) {
+    if (style.by_waits && !has_waits) continue;
+    Misfit own;
+    std::optional<Drafts> drafts = fit_blocks(blocks, sizes, style, own);
+    if (drafts && fit_waits(*drafts, own)) {
+      by_effort.emplace(std::pair(reading_effort(*drafts), list_text(*drafts)), *drafts);
+    } else if (!misfit.step) {
+      misfit = std::move(own);
+    }
   }
-  return std::nullopt;
+  std::vector<FittedFamily> families;
+  families.reserve(by_effort.size());
+  for (auto& [effort, drafts] : by_effort) families.push_back({*header, std::move(drafts)});
+  return families;
 }
 
 }  // namespace chunkproof::family::lifting

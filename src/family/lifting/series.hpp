@@ -29,7 +29,8 @@ struct FittedFamily {
   std::string text(std::int32_t min_ranks, std::string_view sizes = {}) const;
 };
 
-/// A guess, which may even miss the files that it was made from. `misfit` has no step if the header is to blame.
-std::optional<FittedFamily> fit_series(Series files, Misfit& misfit);
+/// Guesses, the easiest to read first. They may even miss the files that they were made from. If there is none,
+/// `misfit` says why, and has no step if the header is to blame.
+std::vector<FittedFamily> fit_series(Series files, Misfit& misfit);
 
 }  // namespace chunkproof::family::lifting

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "family/fitting.hpp"
@@ -51,7 +52,7 @@ std::vector<Expression> further_terms(std::size_t variable_count) {
     for (std::size_t variable = 0; variable < variable_count; ++variable) {
       for (const std::int64_t constant : {0, -1, 1}) {
         const Expression dividend = plus(Expression::variable(variable), constant);
-        terms.emplace_back(Op::quotient, divisor, std::vector{dividend});
+        for (const Op op : {Op::quotient, Op::remainder}) terms.emplace_back(op, divisor, std::vector{dividend});
       }
     }
   }
@@ -116,6 +117,15 @@ class TermScreen {
   bool looks_linear_ = false;
 };
 
+/// Over a few small numbers, a large divisor fits by chance.
+std::size_t intricacy(const Expression& expression) {
+  const Op op = expression.op();
+  std::size_t total = op == Op::variable ? 2 : 1;
+  if (op == Op::quotient || op == Op::remainder) total += 3 * (expression.number() - 2);
+  for (const Expression& operand : expression.operands()) total += intricacy(operand);
+  return total;
+}
+
 std::optional<Expression> fit_with(std::vector<Point> points, const Expression& term) {
   if (std::optional<Expression> found = fit(points, {term})) return found;
   // Where all sizes are even, n/2 is a multiple of n, and a fit would take n with a broken factor.
@@ -161,11 +171,13 @@ std::optional<Expression> fit_value(const std::vector<Observation>& observations
   if (std::optional<Expression> plain = fit(points, {})) return plain;
 
   const TermScreen screen({points.data(), std::min(points.size(), screened_points)});
-  const VariableNames names(points.front().variables.size(), "x");
+  std::size_t least = std::numeric_limits<std::size_t>::max();
   std::optional<Expression> best;
-  for (const Expression& term : further_terms(names.size())) {
+  for (const Expression& term : further_terms(points.front().variables.size())) {
     const std::optional<Expression> found = screen.passes(term) ? fit_with(points, term) : std::nullopt;
-    if (found && (!best || found->text(names).size() < best->text(names).size())) best = found;
+    if (!found || intricacy(*found) >= least) continue;
+    least = intricacy(*found);
+    best = found;
   }
   return best;
 }

@@ -1,0 +1,89 @@
+"""verify_all_sizes, with a stand-in compiler and with msccl-tools where it is present."""
+
+import json
+import pickle
+
+import pytest
+
+from chunkproof import ChunkproofError, VerificationError, binary, verify_all_sizes
+
+SCRIPT = """
+import sys
+from msccl.language import *
+from msccl.language.collectives import AllReduce
+from msccl.topologies import fully_connected
+
+ranks = int(sys.argv[-1])
+with MSCCLProgram("star", fully_connected(ranks), AllReduce(ranks, 1, True), 1):
+    for peer in range(1, ranks):
+        chunk(0, Buffer.input, 0).reduce(chunk(peer, Buffer.input, 0))
+    for peer in range(1, ranks):
+        chunk(0, Buffer.input, 0).copy(peer, Buffer.input, 0)
+    XML()
+"""
+
+
+def ring(msccl, ranks, channels=1, way=1, hops=None):
+    program = msccl.MSCCLProgram(f"ring_{ranks}", msccl.fully_connected(ranks), msccl.AllReduce(ranks, ranks, True), 1,
+                                 threadblock_policy=msccl.ThreadblockPolicy.manual)
+    chunk, data = msccl.chunk, msccl.Buffer.input
+    with program:
+        for hop in range(hops or 2 * ranks - 2):
+            for index in range(ranks):
+                moving, receiver = chunk((index + way * hop) % ranks, data, index), (index + way * (hop + 1)) % ranks
+                places = dict.fromkeys(("sendtb", "recvtb", "ch"), index % channels)
+                if hop < ranks - 1:
+                    chunk(receiver, data, index).reduce(moving, **places)
+                else:
+                    moving.copy(receiver, data, index, **places)
+    return program
+
+
+def test_the_two_claims_stay_apart(msccl):
+    result = verify_all_sizes(lambda ranks: ring(msccl, ranks, channels=ranks), n=range(4, 9), instances=2)
+    assert result.report.splitlines()[:2] == ["the family ring is proved for every n >= 4",
+                                              "the program matches it at n = 4, 5, 6, 7, 8"]
+    assert json.loads(result.family)["replicas"] == 2
+    assert {size: (match.verdict, match.ranks) for size, match in result.matches.items()} == {
+        size: ("proved", size) for size in range(4, 9)}
+    assert 'ngpus="6"' in result.matches[6].xml
+    assert pickle.loads(pickle.dumps(result)) == result
+
+
+@pytest.mark.parametrize("options", [{}, {"args": "--ranks {n}"}])
+def test_a_script_gets_the_size_as_an_argument(msccl, tmp_path, options):
+    (tmp_path / "star.py").write_text(SCRIPT)
+    assert list(verify_all_sizes(tmp_path / "star.py", n=[7, 4, 5, 6], **options).matches) == [4, 5, 6, 7]
+
+
+def test_a_size_at_which_the_program_is_wrong_is_named(msccl):
+    with pytest.raises(VerificationError, match=r"ring_6 at n = 6: violated"):
+        verify_all_sizes(lambda n: ring(msccl, n, hops=min(8, 2 * n - 2)), n=range(4, 8))
+
+
+def test_a_right_program_that_changes_its_ways_is_not_proved(msccl):
+    with pytest.raises(VerificationError, match="n = 7 breaks the pattern of n = 4..6, 8..9") as raised:
+        verify_all_sizes(lambda n: ring(msccl, n, way=-1 if n == 7 else 1), n=range(4, 10))
+    assert raised.value.result.verdict == "unknown"
+
+
+def test_a_family_without_a_proof_is_no_pass(msccl, monkeypatch):
+    def out_of_time(arguments, program):
+        return run([*arguments, "--timeout=0.000001"] if arguments[0] == "prove" else arguments, program)
+
+    run = binary.run
+    monkeypatch.setattr(binary, "run", out_of_time)
+    with pytest.raises(VerificationError, match="right at n = 4, 5, 6, but the family .* is not proved") as raised:
+        verify_all_sizes(lambda n: ring(msccl, n), n=[4, 5, 6])
+    assert raised.value.result.verdict == "unknown" and json.loads(raised.value.result.family)["name"] == "ring"
+
+
+def test_a_wrong_call_is_refused(msccl):
+    with pytest.raises(ChunkproofError, match="only parameter is n"):
+        verify_all_sizes(lambda nodes, gpus: None, nodes=range(2, 5), gpus=range(2, 5))
+    with pytest.raises(ValueError, match="at least 3"):
+        verify_all_sizes(lambda n: ring(msccl, n), n=[4, 5, 5])
+    with pytest.raises(ValueError, match="for n = 4 has 8 ranks"):
+        verify_all_sizes(lambda n: ring(msccl, 2 * n))
+    with pytest.raises(TypeError, match="a function of the rank count"):
+        verify_all_sizes(ring(msccl, 4))

@@ -1,0 +1,201 @@
+"""`lift`, on files that `generate` writes from families that it is not shown."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from chunkproof import find_binary
+
+SHIPPED = {path.stem: json.loads(path.read_text())
+           for path in sorted((Path(__file__).resolve().parents[2] / "schedules/families").glob("*.json"))}
+RING = {"send": "(r+1)%n", "recv": "(r-1)%n"}
+
+
+def family(collective, chunks, *blocks, **more):
+    return {"family": 2, "collective": collective, "inplace": True, "chunks": chunks, "blocks": blocks, **more}
+
+
+def step(kind, src=None, dst=None, **more):
+    return {"type": kind, **({"src": src} if src else {}), **({"dst": dst} if dst else {}), **more}
+
+
+def loop(variable, first, last, **entry):
+    return {"for": variable, "from": first, "to": last, **entry}
+
+
+def where(guard, **entry):
+    return {"if": guard, **entry}
+
+
+def ring_over_channels(last_channel, channel_of_chunk):
+    def hop(guard, kind):
+        operand = {"src" if kind == "s" else "dst": "o[(r-k)%n]"}
+        return where(f"{guard} and {channel_of_chunk} == h", type=kind, **operand)
+
+    hops = [hop("k == 0", "s"), hop("k > 0 and k < n-1", "rcs"), hop("k == n-1", "r")]
+    return family("allgather", "n", loop("h", 0, last_channel, channel="h", **RING,
+                                         steps=[loop("k", 0, "n-1", steps=hops)]))
+
+
+def half_ring(sign, hops, channel):
+    return {"send": f"(r+{sign})%n", "recv": f"(r-{sign})%n", "channel": channel, "steps": [
+        step("s", "o[r]"), loop("k", 1, f"{hops}-1", **step("rcs", dst=f"o[(r-{sign}*k)%n]")),
+        step("r", dst=f"o[(r-{sign}*({hops}))%n]")]}
+
+
+OTHERS = {
+    "two_channels": ring_over_channels(1, "(r-k)%n%2"),
+    "five_channels": ring_over_channels(4, "(r-k)%n%5"),
+    "a_channel_for_each_chunk": ring_over_channels("n-1", "(r-k)%n"),
+    "both_ways": family("allgather", "n", half_ring("1", "n/2", 0), half_ring("(-1)", "(n-1)/2", 1)),
+    "tree": family(
+        "broadcast", 1, where("r > 0", recv="(r-1)/2", steps=[step("r", dst="i[0]", name="got")]),
+        loop("c", 1, 2, **where("2*r+c < n", send="2*r+c", steps=[step("s", "i[0]", after={"step": "got"})]))),
+    "packed_scratch": family(
+        "reducescatter", "n",
+        loop("p", 0, "n-1", **where("p != r", send="p", recv="p", steps=[
+            step("s", "i[p]"), where("p < r", **step("r", dst="s[p]", name="low")),
+            where("p > r", **step("r", dst="s[p-1]", name="high"))])),
+        {"steps": [loop("j", 0, "n-2", **step("re", "s[j]", "i[r]", after=[{"step": "low", "p": "j"},
+                                                                           {"step": "high", "p": "j+1"}]))]},
+        scratch="n-1"),
+    "wait_for_all": family(
+        "gather", 1, where("r < n-1", send="n-1", steps=[step("s", "i[0]")]),
+        loop("p", 0, "n-2", **where("r == n-1", recv="p", steps=[step("r", dst="o[p]", name="got")])),
+        where("r == n-1", steps=[step("cpy", "i[0]", "o[r]", after={"step": "got", "p": {"from": 0, "to": "n-2"}})]),
+        inplace=False, root="n-1"),
+    "nested_loops": family("alltoall", "n", {**RING, "steps": [step("cpy", "i[r]", "o[r]"), loop("d", 1, "n-1", steps=[
+        step("s", "i[(r+d)%n]"), loop("j", 2, "d", **step("rcs", dst="s[0]")), step("r", dst="o[(r-d)%n]")])]},
+        inplace=False, scratch=1),
+}
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(*arguments):
+    return subprocess.run([find_binary(), *map(str, arguments)], capture_output=True, encoding="utf-8")
+
+
+def results(*arguments):
+    return json.loads(run(*arguments, "--format=json").stdout)["results"]
+
+
+def compiled(source, sizes, *options):
+    Path("source.json").write_text(json.dumps(source))
+    for size in sizes:
+        assert run("generate", "source.json", "--ranks", size, "-o", f"{size}.xml", *options).returncode == 0
+    return [f"{size}.xml" for size in sizes]
+
+
+def lifted(files):
+    done = run("lift", *files, "-o", "family.json")
+    assert done.returncode == 0, done.stdout + done.stderr
+    return json.loads(Path("family.json").read_text())
+
+
+def edit(name, old, new):
+    text = Path(name).read_text()
+    assert old in text
+    Path(name).write_text(text.replace(old, new, 1))
+
+
+@pytest.mark.parametrize("name", [*SHIPPED, *OTHERS])
+def test_a_lifted_family_has_the_sizes_that_lift_did_not_see(name):
+    source = (SHIPPED | OTHERS)[name]
+    lifted(compiled(source, range(4, 11)))
+    text = Path("family.json").read_text()
+    proof, *matches = results("prove", "family.json", "--timeout", 60, "--matches", *compiled(source, [13, 18]))
+    assert proof["verdict"] == "proved" and proof["min_ranks"] == 4, text
+    assert [match["verdict"] for match in matches] == ["proved", "proved"], text
+
+
+@pytest.mark.parametrize("sizes", [[3, 4, 5], [4, 6, 8], [16, 4, 8], [3, 5, 8, 12], [2, 3, 4, 5, 6]])
+def test_few_sizes_and_gaps_give_the_same_blocks(sizes):
+    usual = lifted(compiled(OTHERS["two_channels"], range(4, 11)))
+    assert lifted(compiled(OTHERS["two_channels"], sizes)) == usual | {"min_ranks": min(sizes)}
+
+
+def test_a_ring_reads_as_one_would_write_it():
+    assert lifted(compiled(SHIPPED["ring_reducescatter"], [4, 5, 6]))["blocks"] == [
+        {"send": "(r-1)%n", "recv": "(r+1)%n", "steps": [
+            step("s", "i[(r+1)%n]"), loop("k", 2, "n-1", steps=[step("rrs", "i[(r+k)%n]")]),
+            step("rrc", "i[r]", "i[r]")]}]
+
+
+def test_replicas_are_counted_and_may_differ_between_files():
+    source = SHIPPED["ring_allreduce_two_blocks"]
+    single = lifted(compiled(source, [4, 5, 6]))
+    assert lifted(compiled(source, [4, 5, 6], "--replicas", 3)) == single | {"replicas": 3}
+    assert lifted(["4.xml", "5.xml", *compiled(source, [6], "--replicas", 2)]) == single
+
+
+def test_a_program_for_even_sizes_gets_a_family_for_those():
+    pairs = family("allgather", "n", loop("d", 1, "n-1", send="(r+d)%n", recv="(r-d)%n", steps=[
+        step("s", "o[r]"), step("r", dst="o[(r-d)%n]")]), {"send": "r+1-2*(r%2)", "recv": "r+1-2*(r%2)", "channel": 1,
+                                                           "steps": [step("s", "o[r]"), step("r", dst="s[0]")]},
+                   scratch=1)
+    assert lifted(compiled(pairs, [4, 6, 8]))["sizes"] == "n%2 == 0"
+    verdicts = [result["verdict"] for result in results("prove", "family.json", "--matches", *compiled(pairs, [14]))]
+    assert verdicts == ["proved", "proved"]
+
+
+def test_lifting_proves_nothing():
+    wrong = json.loads(json.dumps(SHIPPED["ring_allreduce"]).replace('"rrcs"', '"rcs"'))
+    done = run("lift", *compiled(wrong, [4, 5, 6]), "-o", "family.json")
+    assert done.stdout == "family.json: completed: a family for n >= 4, not yet proved; the files match it at n = 4..6\n"
+    assert [result["verdict"] for result in results("prove", "family.json", "--matches", "5.xml")] == [
+        "violated", "unknown"]
+
+
+@pytest.mark.parametrize("size, others", [(4, "5..9"), (7, "4..6, 8..9"), (9, "4..8")])
+def test_the_step_that_breaks_the_pattern_is_named(size, others):
+    files = compiled(SHIPPED["ring_allreduce"], range(4, 10))
+    edit(f"{size}.xml", '"rrs" srcbuf="i" srcoff="2"', '"rrs" srcbuf="i" srcoff="0"')
+    [result] = results("lift", *files, "-o", "family.json")
+    assert (result["file"], result["verdict"]) == (f"{size}.xml", "unknown")
+    assert result["reason"] == f"no family fits: n = {size} breaks the pattern of n = {others}"
+    [finding] = result["findings"]
+    assert finding["message"] == f"rank 0 block 0 step {size - 3} differs from the family's step"
+    assert (finding["expected"], finding["found"]) == ("rrs src i[2]", "rrs src i[0]")
+    assert not Path("family.json").exists()
+
+
+def test_files_without_any_pattern_name_a_step_too():
+    source = family("allreduce", "n", {"steps": [step("re", "i[(5*r)%n]", "i[(7*r+1)%n]")]})
+    done = run("lift", *compiled(source, range(11, 17)), "-o", "family.json")
+    assert done.returncode == 3
+    assert "block 0 step 0 breaks the pattern: over n = 11..16, nothing simple gives its src" in done.stdout
+
+
+@pytest.mark.parametrize("old, new, status, words", [
+    ('cnt="1"', 'cnt="0"', 3, "moves 0 chunks"), ('coll="allreduce"', 'coll="custom"', 3, "cannot have coll"),
+    ('coll="allreduce"', 'coll="reduce"', 3, "n = 5 breaks the pattern"), ("<algo", "<", 2, "5.xml:"),
+    ('send="1"', 'send="9"', 1, "bad-structure")])
+def test_a_file_that_is_of_no_use_leaves_the_output_alone(old, new, status, words):
+    files = compiled(SHIPPED["ring_allreduce"], range(4, 8))
+    edit("5.xml", old, new)
+    Path("family.json").write_text("old")
+    done = run("lift", *files, "-o", "family.json")
+    assert words in done.stdout and done.returncode == status
+    assert Path("family.json").read_text() == "old"
+
+
+@pytest.mark.parametrize("arguments, words", [
+    ("lift 4.xml 5.xml 5.xml -o out", "at least 3 rank counts"), ("lift 4.xml 5.xml 6.xml -o 6.xml", "one of the files"),
+    ("lift 4.xml@nodes=2,gpus=2 5.xml 6.xml -o out", "other than n"), ("lift 4.xml@n=5 -o out", "is 4 and not 5"),
+    ("prove source.json --matches 4.xml@n=4,gpus=2", "other than n")])
+def test_a_wrong_call_is_refused(arguments, words):
+    compiled(SHIPPED["ring_allreduce"], [4, 5, 6])
+    done = run(*arguments.split())
+    assert words in done.stderr and done.returncode == 2
+
+
+def test_a_file_may_state_its_size():
+    compiled(SHIPPED["ring_allreduce"], [4, 5, 6])
+    assert lifted(["4.xml@n=4", "5.xml@n=5", "6.xml"])["min_ranks"] == 4
+    assert run("prove", "family.json", "--matches", "6.xml@n=6").returncode == 0
