@@ -1,0 +1,108 @@
+#include "family/lifting/loops.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "family/lifting/guards.hpp"
+#include "ir/family/sites.hpp"
+
+namespace chunkproof::family::lifting {
+namespace {
+
+/// Bounds are fitted to few points, which some odd remainder would always match.
+bool is_plain(const Expression& bound) {
+  std::vector<Expression> parts;
+  collect_nonlinear_parts(bound, parts);
+  return std::ranges::all_of(
+      parts, [](const Expression& part) { return part.op() == Expression::Op::quotient && part.number() == 2; });
+}
+
+std::optional<std::string> guard_within(const Expression& from, const Expression& to, const std::vector<Turns>& runs,
+                                        const VariableNames& names, const std::vector<Expression>& hints) {
+  constexpr std::int64_t most_skipped_turns = 1 << 20;
+  std::int64_t skipped = 0;
+  for (const Turns& run : runs)
+    skipped +=
+        std::max<std::int64_t>(0, to.evaluate(run.outer) - from.evaluate(run.outer) + 1) - std::ssize(run.values);
+  if (skipped == 0) return "";
+  if (skipped > most_skipped_turns) return std::nullopt;
+  std::vector<Values> inside;
+  std::vector<Values> outside;
+  for (const Turns& run : runs) {
+    for (std::int64_t value = from.evaluate(run.outer), last = to.evaluate(run.outer); value <= last; ++value)
+      (std::ranges::binary_search(run.values, value) ? inside : outside).push_back(extended(run.outer, value));
+  }
+  return fit_guard(inside, outside, names, hints);
+}
+
+}  // namespace
+
+Values extended(Values outer, std::int64_t value) {
+  outer.push_back(value);
+  return outer;
+}
+
+std::vector<Expression> likely_bounds(const std::vector<Turns>& runs, bool is_upper) {
+  const auto is_beyond = [&](std::int64_t one, std::int64_t other) { return is_upper ? one > other : one < other; };
+  std::vector<Observation> ends;
+  std::map<std::int64_t, std::int64_t> farthest;
+  for (const Turns& run : runs) {
+    if (run.values.empty()) continue;
+    const std::int64_t end = is_upper ? run.values.back() : run.values.front();
+    ends.push_back({run.outer, end});
+    std::int64_t& known = farthest.emplace(run.outer[variable_n], end).first->second;
+    if (is_beyond(end, known)) known = end;
+  }
+  std::vector<Observation> by_size;
+  by_size.reserve(farthest.size());
+  for (const auto& [ranks, end] : farthest) by_size.push_back({{ranks}, end});
+  // Small sizes may lack the room for the loop's last turns.
+  const std::vector<Observation> largest(by_size.end() - std::min<std::ptrdiff_t>(2, std::ssize(by_size)),
+                                         by_size.end());
+
+  std::optional<Expression> exact = fit_value(ends);
+  const bool has_ranges = std::ranges::any_of(runs, [](const Turns& run) { return run.values.size() > 1; });
+  std::vector<Expression> bounds;
+  if (exact && (is_plain(*exact) || !has_ranges)) bounds.push_back(std::move(*exact));
+  for (const std::optional<Expression>& bound :
+       {fit_value(by_size), fit_value(largest),
+        std::optional(is_upper ? plus(Expression::variable(variable_n), -1) : Expression::constant(0))}) {
+    if (!bound || !is_plain(*bound)) continue;
+    const auto passes = [&](const Observation& end) { return is_beyond(end.value, bound->evaluate(end.variables)); };
+    const auto is_same = [&](const Expression& other) {
+      return std::ranges::all_of(
+          runs, [&](const Turns& run) { return other.evaluate(run.outer) == bound->evaluate(run.outer); });
+    };
+    if (std::ranges::any_of(ends, passes)) continue;
+    const auto same = std::ranges::find_if(bounds, is_same);
+    if (same == bounds.end()) {
+      bounds.push_back(*bound);
+    } else if (same->mentions(variable_r)) {
+      *same = *bound;
+    }
+  }
+  return bounds;
+}
+
+bool fit_loop(Draft& draft, const std::vector<Turns>& runs, const VariableNames& names) {
+  const std::vector<Expression> upper_bounds = likely_bounds(runs, true);
+  std::size_t least_cost = std::string::npos;
+  for (const Expression& from : likely_bounds(runs, false)) {
+    for (const Expression& to : upper_bounds) {
+      std::string loop =
+          fmt::format("{}, {}, {}", member("for", names.back()), member("from", from, names), member("to", to, names));
+      if (loop.size() >= least_cost) continue;
+      std::optional<std::string> guard = guard_within(from, to, runs, names, draft.hints);
+      if (!guard) continue;
+      // Where a guard ends the loop, a constant bound may only be the most that these sizes reach.
+      const std::size_t cost = loop.size() + guard->size() + (!guard->empty() && to.is_constant() ? 8 : 0);
+      if (cost >= least_cost) continue;
+      least_cost = cost;
+      draft.loop = std::move(loop);
+      draft.guard = std::move(*guard);
+    }
+  }
+  return !draft.loop.empty();
+}
+
+}  // namespace chunkproof::family::lifting
