@@ -65,10 +65,12 @@ Formula::Formula(Logic logic, const SolverCall& call, unsigned effort, Context c
   if (logic == Logic::booleans) {
     solver_.emplace(*context_, "QF_FD");
   } else if (logic == Logic::quantified) {
-    // Z3's default instantiates quantifiers by trial, which seldom ends here; qsat decides them.
+    // Z3's default instantiates quantifiers by trial, which seldom ends here; qsat decides them. Most are
+    // bound by an equation, and qe-light takes those out first.
     const auto step = [&](const char* name) { return z3::tactic(*context_, name); };
-    solver_.emplace(
-        (step("simplify") & z3::cond(z3::probe(*context_, "has-quantifiers"), step("qsat"), step("smt"))).mk_solver());
+    solver_.emplace((step("simplify") & step("qe-light") &
+                     z3::cond(z3::probe(*context_, "has-quantifiers"), step("qsat"), step("smt")))
+                        .mk_solver());
   } else {
     solver_.emplace(*context_, z3::solver::simple());
   }

@@ -1,6 +1,7 @@
 #include "family/guessing.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "family/fitting.hpp"
@@ -23,6 +24,14 @@ std::vector<Expression> nonlinear_parts(const std::vector<Expression>& expressio
   std::set<std::string> seen;
   std::erase_if(parts, [&](const Expression& part) { return !seen.insert(part.text(site.variables)).second; });
   return parts;
+}
+
+Expression substituted(const Expression& expression, std::size_t variable, const Expression& value) {
+  if (!expression.mentions(variable)) return expression;
+  if (expression.op() == Op::variable) return value;
+  std::vector<Expression> operands;
+  for (const Expression& operand : expression.operands()) operands.push_back(substituted(operand, variable, value));
+  return {expression.op(), expression.number(), std::move(operands)};
 }
 
 /// What a step's place in time can depend on, besides its variables.
@@ -123,12 +132,16 @@ class ResultGuesser {
     for (const Level& level : other.levels) {
       Guard tests = *level.guard;
       if (level.loop != nullptr) tests.push_back({level.loop->from, Relation::at_most, level.loop->to});
-      for (const Comparison& test : tests) {
-        const Expression both(Op::add, 0, {test.left, test.right});
-        bool is_foreign = std::ranges::count(nonlinear_parts({both}, other), Op::modulo, &Expression::op) > 0;
-        for (std::size_t variable = shared; variable < other.variables.size(); ++variable)
-          is_foreign = is_foreign || both.mentions(variable);
-        if (!is_foreign && guards_.insert(test.text(other.variables)).second) compare(test.left, test.right);
+      for (Comparison test : tests) {
+        // Loops that this step is not in stand at their first turn.
+        std::size_t variable = other.variables.size();
+        for (const Level& loop : std::views::reverse(other.levels)) {
+          if (loop.loop == nullptr || --variable < shared) continue;
+          for (Expression* side : {&test.left, &test.right}) *side = substituted(*side, variable, loop.loop->from);
+        }
+        const bool wraps =
+            std::ranges::count(nonlinear_parts({test.left, test.right}, other), Op::modulo, &Expression::op) > 0;
+        if (!wraps && guards_.insert(test.text(other.variables)).second) compare(test.left, test.right);
       }
     }
   }

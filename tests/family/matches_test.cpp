@@ -179,7 +179,9 @@ TEST_CASE("no wrong mutant of an instance matches") {
     for (std::uint64_t seed = 0; seed < 200; ++seed) {
       CAPTURE(path);
       CAPTURE(seed);
-      msccl::Schedule file = family::instantiate(family, static_cast<std::int32_t>(2 + seed % 3));
+      const auto ranks = static_cast<std::int32_t>(2 + seed % 3);
+      if (!family.has_size(ranks)) continue;
+      msccl::Schedule file = family::instantiate(family, ranks);
       Random random(seed);
       mutate_in_place(file, random);
       if (check(file, {.engine = Engine::graph}).verdict == Verdict::proved) continue;

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import time
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 
@@ -64,6 +65,16 @@ class Browser:
         while not self.seen("Page.loadEventFired"):
             self.receive()
         self.settle()
+
+    def go_back(self):
+        history = self.call("Page.getNavigationHistory")
+        entry = history["entries"][history["currentIndex"] - 1]
+        self.call("Page.navigateToHistoryEntry", entryId=entry["id"])
+        for _ in range(200):
+            time.sleep(0.05)
+            if self.evaluate("document.readyState === 'complete' && location.href") == entry["url"]:
+                return self.settle()
+        raise AssertionError("the browser does not go back")
 
     def evaluate(self, script):
         answer = self.call("Runtime.evaluate", expression=script, returnByValue=True, awaitPromise=True)

@@ -107,7 +107,7 @@ def test_a_plan_shows_its_counters(show):
     assert page.each(".gauge b") == ["0 signals, 0 waits"] * 2
 
 
-def test_a_hang_in_a_later_call_names_it_and_shows_its_arrows_and_last_move(show):
+def test_a_hang_names_its_call_and_shows_its_arrows_and_last_move(show):
     page = show("check", "mutants/plans/deadlock_missed_release.json")
     now = page.text("#now")
     assert re.search(r"hangs in call \d\..*The last move: rank 0 block \d step 0: sem_acquire", now)
@@ -116,6 +116,27 @@ def test_a_hang_in_a_later_call_names_it_and_shows_its_arrows_and_last_move(show
         const [start, end] = [0, arrow.getTotalLength()].map((length) => arrow.getPointAtLength(length));
         return start.x < end.x;
     })""")
+
+
+def test_arrows_are_those_of_the_call_that_is_shown(show):
+    page = show("simulate", "schedules/plans/lock_reduce_3.json", "--seed", "1")
+    waits = page.evaluate("""(() => {
+        const file = readFile(JSON.parse(byId("data").textContent)[0]);
+        return file.run(file.plainRun).arrows.filter(({ kind }) => kind === "wait")
+            .map(({ to, call }) => `${to.id} ${call}`);
+    })()""")
+    assert {wait.split()[1] for wait in waits} == {"0", "1", "2"}
+    page.press("End")
+    drawn = set()
+    for name in page.evaluate("readFile(JSON.parse(byId('data').textContent)[0]).steps.filter("
+                              "({ type }) => type === 'sem_acquire').map(stepKey)"):
+        page.click("#jump")
+        page.evaluate(f"byId('jump').value = '{name}'")
+        page.press("Enter")
+        related = page.each(".related")
+        assert len([words for words in related if words.startswith("waits for")]) <= 1
+        drawn.update(related)
+    assert drawn
 
 
 def test_only_the_trees_of_wrong_chunks_have_a_first_wrong_step(show, root):
@@ -146,7 +167,6 @@ def test_a_simulation_plays_the_run_that_was_simulated(show):
 
 def test_the_keyboard_reaches_everything_and_keeps_its_place(show):
     page = show("check", "mutants/race.xml")
-    page.press("a")
     name = "(({ id, dataset }) => dataset.step ?? dataset.cell ?? id)(document.activeElement)"
     reached = []
     for _ in range(70):
@@ -167,11 +187,7 @@ def test_going_back_shows_the_file_that_the_menu_names(show, tmp_path):
     assert page.each("#search", "value") == [""]
     (tmp_path / "other.html").write_text("<p>")
     page.open(tmp_path / "other.html")
-    page.events.clear()
-    page.call("Runtime.evaluate", expression="history.back()")
-    while not page.seen("Page.frameNavigated") or not page.evaluate("document.title.includes('mutants')"):
-        page.call("Runtime.enable")
-    page.settle()
+    page.go_back()
     assert page.each("#files", "value") == ["violated: mutants/lost.xml"]
     assert page.text("#headline").startswith("mutants/lost.xml")
     page.open(tmp_path / "page.html")
