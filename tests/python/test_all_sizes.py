@@ -23,25 +23,21 @@ with MSCCLProgram("star", fully_connected(ranks), AllReduce(ranks, 1, True), 1):
 """
 
 
-def ring(msccl, ranks, channels=1, way=1, hops=None):
-    program = msccl.MSCCLProgram(f"ring_{ranks}", msccl.fully_connected(ranks), msccl.AllReduce(ranks, ranks, True), 1,
-                                 threadblock_policy=msccl.ThreadblockPolicy.manual)
+def star(msccl, ranks, hub=0, most_summed=100):
+    program = msccl.MSCCLProgram(f"star_{ranks}", msccl.fully_connected(ranks), msccl.AllReduce(ranks, 1, True), 1)
     chunk, data = msccl.chunk, msccl.Buffer.input
+    peers = [peer for peer in range(ranks) if peer != hub]
     with program:
-        for hop in range(hops or 2 * ranks - 2):
-            for index in range(ranks):
-                moving, receiver = chunk((index + way * hop) % ranks, data, index), (index + way * (hop + 1)) % ranks
-                places = dict.fromkeys(("sendtb", "recvtb", "ch"), index % channels)
-                if hop < ranks - 1:
-                    chunk(receiver, data, index).reduce(moving, **places)
-                else:
-                    moving.copy(receiver, data, index, **places)
+        for peer in peers[:most_summed - 1]:
+            chunk(hub, data, 0).reduce(chunk(peer, data, 0))
+        for peer in peers:
+            chunk(hub, data, 0).copy(peer, data, 0)
     return program
 
 
 def test_the_two_claims_stay_apart(msccl):
-    result = verify_all_sizes(lambda ranks: ring(msccl, ranks, channels=ranks), n=range(4, 9), instances=2)
-    assert result.report.splitlines()[:2] == ["the family ring is proved for every n >= 4",
+    result = verify_all_sizes(lambda ranks: star(msccl, ranks), n=range(4, 9), instances=2)
+    assert result.report.splitlines()[:2] == ["the family star is proved for every n >= 4",
                                               "the program matches it at n = 4, 5, 6, 7, 8"]
     assert json.loads(result.family)["replicas"] == 2
     assert {size: (match.verdict, match.ranks) for size, match in result.matches.items()} == {
@@ -57,13 +53,13 @@ def test_a_script_gets_the_size_as_an_argument(msccl, tmp_path, options):
 
 
 def test_a_size_at_which_the_program_is_wrong_is_named(msccl):
-    with pytest.raises(VerificationError, match=r"ring_6 at n = 6: violated"):
-        verify_all_sizes(lambda n: ring(msccl, n, hops=min(8, 2 * n - 2)), n=range(4, 8))
+    with pytest.raises(VerificationError, match=r"star_6 at n = 6: violated"):
+        verify_all_sizes(lambda n: star(msccl, n, most_summed=5), n=range(4, 8))
 
 
 def test_a_right_program_that_changes_its_ways_is_not_proved(msccl):
     with pytest.raises(VerificationError, match="n = 7 breaks the pattern of n = 4..6, 8..9") as raised:
-        verify_all_sizes(lambda n: ring(msccl, n, way=-1 if n == 7 else 1), n=range(4, 10))
+        verify_all_sizes(lambda n: star(msccl, n, hub=2 if n == 7 else 0), n=range(4, 10))
     assert raised.value.result.verdict == "unknown"
 
 
@@ -74,16 +70,16 @@ def test_a_family_without_a_proof_is_no_pass(msccl, monkeypatch):
     run = binary.run
     monkeypatch.setattr(binary, "run", out_of_time)
     with pytest.raises(VerificationError, match="right at n = 4, 5, 6, but the family .* is not proved") as raised:
-        verify_all_sizes(lambda n: ring(msccl, n), n=[4, 5, 6])
-    assert raised.value.result.verdict == "unknown" and json.loads(raised.value.result.family)["name"] == "ring"
+        verify_all_sizes(lambda n: star(msccl, n), n=[4, 5, 6])
+    assert raised.value.result.verdict == "unknown" and json.loads(raised.value.result.family)["name"] == "star"
 
 
 def test_a_wrong_call_is_refused(msccl):
     with pytest.raises(ChunkproofError, match="only parameter is n"):
         verify_all_sizes(lambda nodes, gpus: None, nodes=range(2, 5), gpus=range(2, 5))
     with pytest.raises(ValueError, match="at least 3"):
-        verify_all_sizes(lambda n: ring(msccl, n), n=[4, 5, 5])
+        verify_all_sizes(lambda n: star(msccl, n), n=[4, 5, 5])
     with pytest.raises(ValueError, match="for n = 4 has 8 ranks"):
-        verify_all_sizes(lambda n: ring(msccl, 2 * n))
+        verify_all_sizes(lambda n: star(msccl, 2 * n))
     with pytest.raises(TypeError, match="a function of the rank count"):
-        verify_all_sizes(ring(msccl, 4))
+        verify_all_sizes(star(msccl, 4))

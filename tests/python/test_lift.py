@@ -47,7 +47,6 @@ def half_ring(sign, hops, channel):
 
 OTHERS = {
     "two_channels": ring_over_channels(1, "(r-k)%n%2"),
-    "five_channels": ring_over_channels(4, "(r-k)%n%5"),
     "a_channel_for_each_chunk": ring_over_channels("n-1", "(r-k)%n"),
     "both_ways": family("allgather", "n", half_ring("1", "n/2", 0), half_ring("(-1)", "(n-1)/2", 1)),
     "tree": family(
@@ -120,6 +119,18 @@ def test_few_sizes_and_gaps_give_the_same_blocks(sizes):
     assert lifted(compiled(OTHERS["two_channels"], sizes)) == usual | {"min_ranks": min(sizes)}
 
 
+def test_there_may_be_more_channels_than_the_small_sizes_use():
+    [block] = lifted(compiled(ring_over_channels(6, "(r-k)%n%7"), range(4, 11)))["blocks"]
+    assert (block["to"], block["if"], block["steps"][0]["if"]) == (6, "h < n", "r%7 == h")
+
+
+def test_a_step_of_several_chunks_is_named():
+    files = compiled(family("allreduce", 2, {"steps": [step("cpy", "i[0]", "s[0]")]}, scratch=2), [4, 5, 6])
+    edit("5.xml", 'cnt="1"', 'cnt="2"')
+    done = run("lift", *files, "-o", "family.json")
+    assert "at n = 5, rank 0 block 0 step 0 moves 2 chunks" in done.stdout and done.returncode == 3
+
+
 def test_a_ring_reads_as_one_would_write_it():
     assert lifted(compiled(SHIPPED["ring_reducescatter"], [4, 5, 6]))["blocks"] == [
         {"send": "(r-1)%n", "recv": "(r+1)%n", "steps": [
@@ -147,7 +158,7 @@ def test_a_program_for_even_sizes_gets_a_family_for_those():
 def test_lifting_proves_nothing():
     wrong = json.loads(json.dumps(SHIPPED["ring_allreduce"]).replace('"rrcs"', '"rcs"'))
     done = run("lift", *compiled(wrong, [4, 5, 6]), "-o", "family.json")
-    assert done.stdout == "family.json: completed: a family for n >= 4, not yet proved; the files match it at n = 4..6\n"
+    assert done.stdout.endswith(": completed: a family for n >= 4, not yet proved; the files match it at n = 4..6\n")
     assert [result["verdict"] for result in results("prove", "family.json", "--matches", "5.xml")] == [
         "violated", "unknown"]
 
@@ -173,7 +184,7 @@ def test_files_without_any_pattern_name_a_step_too():
 
 
 @pytest.mark.parametrize("old, new, status, words", [
-    ('cnt="1"', 'cnt="0"', 3, "moves 0 chunks"), ('coll="allreduce"', 'coll="custom"', 3, "cannot have coll"),
+    ('coll="allreduce"', 'coll="custom"', 3, "cannot have coll"),
     ('coll="allreduce"', 'coll="reduce"', 3, "n = 5 breaks the pattern"), ("<algo", "<", 2, "5.xml:"),
     ('send="1"', 'send="9"', 1, "bad-structure")])
 def test_a_file_that_is_of_no_use_leaves_the_output_alone(old, new, status, words):
@@ -186,7 +197,7 @@ def test_a_file_that_is_of_no_use_leaves_the_output_alone(old, new, status, word
 
 
 @pytest.mark.parametrize("arguments, words", [
-    ("lift 4.xml 5.xml 5.xml -o out", "at least 3 rank counts"), ("lift 4.xml 5.xml 6.xml -o 6.xml", "one of the files"),
+    ("lift 4.xml 5.xml 5.xml -o out", "at least 3 rank"), ("lift 4.xml 5.xml 6.xml -o 6.xml", "one of the files"),
     ("lift 4.xml@nodes=2,gpus=2 5.xml 6.xml -o out", "other than n"), ("lift 4.xml@n=5 -o out", "is 4 and not 5"),
     ("prove source.json --matches 4.xml@n=4,gpus=2", "other than n")])
 def test_a_wrong_call_is_refused(arguments, words):

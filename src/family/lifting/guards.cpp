@@ -28,6 +28,11 @@ struct Atom {
   std::int64_t constant = 0;
   std::size_t cost = 0;
   PointSet holds_at;
+
+  /// Whether it is written with < or >, and without its constant.
+  bool is_strict() const {
+    return relation == (constant < 0 ? Relation::at_most : Relation::at_least) && std::abs(constant) == 1;
+  }
 };
 
 class GuardLearner {
@@ -76,15 +81,23 @@ class GuardLearner {
     using enum Atom::Relation;
     PointSet below;
     PointSet above;
-    for (std::size_t point = 0; point < points_.size(); ++point) {
-      const std::int64_t lead = terms_[left].values[point] - terms_[right].values[point] - constant;
-      below[point] = lead < 0;
-      above[point] = lead > 0;
+    // Bit by bit, this loop would take most of the time.
+    for (std::size_t first = 0; first < points_.size(); first += 64) {
+      std::uint64_t low = 0;
+      std::uint64_t high = 0;
+      for (std::size_t point = first; point < std::min(first + 64, points_.size()); ++point) {
+        const std::int64_t lead = terms_[left].values[point] - terms_[right].values[point] - constant;
+        low |= static_cast<std::uint64_t>(lead < 0) << (point - first);
+        high |= static_cast<std::uint64_t>(lead > 0) << (point - first);
+      }
+      below |= PointSet(low) << first;
+      above |= PointSet(high) << first;
     }
-    const std::size_t cost = terms_[left].cost + terms_[right].cost + std::abs(constant);
+
     const auto add = [&](Atom::Relation relation, const PointSet& fails_at) {
-      if (fails_at.any() && fails_at != all_)
-        atoms_.push_back({left, relation, right, constant, cost, all_ ^ fails_at});
+      if (fails_at.none() || fails_at == all_) return;
+      Atom& atom = atoms_.emplace_back(Atom{left, relation, right, constant, 0, all_ ^ fails_at});
+      atom.cost = terms_[left].cost + terms_[right].cost + (atom.is_strict() ? 0 : std::abs(constant));
     };
     add(equal, below | above);
     if (is_ordered) {
@@ -117,7 +130,7 @@ class GuardLearner {
       }
     }
     std::vector<std::size_t> dividends = variables;
-    dividends.push_back(n);
+
     const std::size_t first_hint = terms_.size();
     for (const Expression& hint : hints) {
       compounds.push_back(term(hint));
@@ -129,6 +142,7 @@ class GuardLearner {
         offer(left, right, constant, true);
     };
     compare(n, zero);
+    offer(term({Op::remainder, 2, {terms_[n].expression}}), zero, 0, false);
     for (const std::vector<std::size_t>* lefts : {&variables, &doubles, &compounds}) {
       for (const std::size_t left : *lefts) {
         compare(left, zero);
@@ -155,10 +169,9 @@ class GuardLearner {
   std::string text_of(const Atom& atom) const {
     constexpr std::array<std::string_view, 4> signs{"==", "!=", "<=", ">="};
     std::string_view sign = signs[static_cast<std::size_t>(atom.relation)];
-    const bool is_strict = (sign == "<=" && atom.constant == -1) || (sign == ">=" && atom.constant == 1);
-    if (is_strict) sign.remove_suffix(1);
+    if (atom.is_strict()) sign.remove_suffix(1);
     return fmt::format("{} {} {}", terms_[atom.left].expression.text(names_), sign,
-                       plus(terms_[atom.right].expression, is_strict ? 0 : atom.constant).text(names_));
+                       plus(terms_[atom.right].expression, atom.is_strict() ? 0 : atom.constant).text(names_));
   }
 
   /// The cheapest one or two that hold nowhere in `outside`, or none. `usable` is in order of cost.
@@ -183,16 +196,20 @@ class GuardLearner {
   /// From the atoms that hold at all of `inside`. Failing a pair, it takes them greedily.
   std::optional<std::string> conjunction(const PointSet& inside, PointSet outside, std::size_t most_atoms) const {
     std::vector<const Atom*> usable;
+    PointSet unavoidable = outside;
     for (const Atom& atom : atoms_) {
-      if ((atom.holds_at & inside) == inside) usable.push_back(&atom);
+      if ((atom.holds_at & inside) != inside) continue;
+      usable.push_back(&atom);
+      unavoidable &= atom.holds_at;
     }
+    if (unavoidable.any()) return std::nullopt;
     std::vector<std::string> parts;
     for (const Atom* atom : cheapest_pair(usable, outside)) {
       outside &= atom->holds_at;
       parts.push_back(text_of(*atom));
     }
     while (outside.any()) {
-      if (usable.empty() || parts.size() == most_atoms) return std::nullopt;
+      if (most_atoms <= 2 || parts.size() == most_atoms) return std::nullopt;
       const Atom* best =
           std::ranges::min(usable, {}, [&](const Atom* atom) { return (atom->holds_at & outside).count(); });
       outside &= best->holds_at;

@@ -81,43 +81,44 @@ struct Trial {
   FittedFamily fitted;
   Files instances;
   std::vector<std::pair<const CompiledFile*, Finding>> others;
+  /// It is right at its instances' sizes and at some larger ones. A fit that agrees with the files by chance, or that
+  /// bends around a fault in one of them, seldom is.
+  bool looks_right = false;
+
+  /// Lower is better.
+  auto rating() const { return std::tuple(!looks_right, others.size(), reading_effort(fitted.blocks)); }
 };
 
 /// Throws InputError if the family passes a limit.
 Trial compare_files(FittedFamily fitted, const Files& all) {
   const Family family = read_family(fitted.text(all.front()->schedule.ranks));
   Trial trial{std::move(fitted)};
+  std::set<std::int32_t> sizes;
   for (const CompiledFile* file : all) {
     if (std::optional<Finding> finding = difference(family, file->schedule, file->task)) {
       trial.others.emplace_back(file, std::move(*finding));
     } else {
       trial.instances.push_back(file);
+      sizes.insert(file->schedule.ranks);
     }
   }
+  if (sizes.size() < 2) return trial;
+  for (const std::int32_t more : {1, 2, 7}) sizes.insert(all.back()->schedule.ranks + more);
+  trial.looks_right = std::ranges::all_of(sizes, [&](std::int32_t size) { return is_right(family, {size, size}); });
   return trial;
 }
 
-/// A fit that only happens to agree with the files is seldom right at other sizes.
-bool carries_over(const FittedFamily& fitted, const Files& all) {
-  const std::int32_t largest = all.back()->schedule.ranks;
-  const Family family = read_family(fitted.text(largest));
-  return is_right(family, {largest + 1, largest + 2}) && is_right(family, {largest + 7, largest + 7});
-}
-
-/// The fit to `part` that misses the fewest of all files.
-std::optional<Trial> try_series(Series part, const Files& all, Misfit& misfit) {
-  std::optional<Trial> best;
-  std::vector<FittedFamily> families = fit_series(part, misfit);
-  for (FittedFamily& fitted : families) {
+/// Replaces `best` by any better fit to `part`.
+void try_series(Series part, const Files& all, std::optional<Trial>& best, Misfit& misfit) {
+  for (FittedFamily& fitted : fit_series(part, misfit)) {
     try {
       Trial trial = compare_files(std::move(fitted), all);
-      if (trial.others.empty() && (families.size() == 1 || carries_over(trial.fitted, all))) return trial;
-      if (!best || trial.others.size() < best->others.size()) best = std::move(trial);
+      if (!best || trial.rating() < best->rating()) best = std::move(trial);
+      if (best->looks_right && best->others.empty()) return;
     } catch (const InputError& error) {
       misfit = {fmt::format("a family within the limits ({})", error.what())};
     }
   }
-  return best;
 }
 
 /// A file that breaks the pattern spoils each fit that it is part of. So these leave some files out.
@@ -173,12 +174,12 @@ std::string size_condition(const FittedFamily& fitted, const Files& series) {
 
 Lifted lift_files(const Files& all, const Files& series) {
   Misfit misfit;
-  std::optional<Trial> best = try_series(series, all, misfit);
+  std::optional<Trial> best;
+  try_series(series, all, best, misfit);
   for (const Files& part : parts_of(series)) {
-    if (best && best->others.empty()) break;
+    if (best && best->looks_right && best->others.size() <= 1) break;
     Misfit ignored;
-    std::optional<Trial> trial = try_series(part, all, ignored);
-    if (trial && (!best || trial->others.size() < best->others.size())) best = std::move(trial);
+    try_series(part, all, best, ignored);
   }
   if (!best) return {.results = {describe_misfit(misfit, series)}};
   if (best->instances.empty()) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
-#include <map>
+#include <set>
 
 #include "family/lifting/blocks.hpp"
 #include "family/lifting/waits.hpp"
@@ -101,20 +101,19 @@ std::vector<FittedFamily> fit_series(Series files, Misfit& misfit) {
       for (const SampleStep& step : block.steps) has_waits = has_waits || !step.awaited.empty();
     }
   }
-  std::map<std::pair<std::size_t, std::string>, Drafts> by_effort;
+  std::vector<FittedFamily> families;
+  std::set<std::string> texts;
   for (const Style& style : styles) {
     if (style.by_waits && !has_waits) continue;
     Misfit own;
     std::optional<Drafts> drafts = fit_blocks(blocks, sizes, style, own);
     if (drafts && fit_waits(*drafts, own)) {
-      by_effort.emplace(std::pair(reading_effort(*drafts), list_text(*drafts)), *drafts);
+      if (texts.insert(list_text(*drafts)).second) families.push_back({*header, std::move(*drafts)});
     } else if (!misfit.step) {
       misfit = std::move(own);
     }
   }
-  std::vector<FittedFamily> families;
-  families.reserve(by_effort.size());
-  for (auto& [effort, drafts] : by_effort) families.push_back({*header, std::move(drafts)});
+  std::ranges::stable_sort(families, {}, [](const FittedFamily& family) { return reading_effort(family.blocks); });
   return families;
 }
 
