@@ -84,6 +84,12 @@ struct Needs {
   std::size_t channels = 0;
 };
 
+/// What `simulate` ran, in the first placement.
+struct Simulation {
+  Placement placement = Placement::in_place;
+  Counterexample run;
+};
+
 struct Result {
   std::string file;
   Verdict verdict = Verdict::unknown;
@@ -111,6 +117,8 @@ struct Result {
   std::vector<Stage> stages;
   std::optional<std::size_t> first_bad_stage;
   std::optional<std::size_t> outputs_compared;
+
+  std::optional<Simulation> simulation;
 
   /// The size at which a family fails.
   std::optional<std::int32_t> failing_ranks() const {
