@@ -8,8 +8,9 @@ import pytest
 
 from chunkproof import find_binary
 
-SHIPPED = {path.stem: json.loads(path.read_text())
-           for path in sorted((Path(__file__).resolve().parents[2] / "schedules/families").glob("*.json"))}
+FAMILIES = {path.stem: json.loads(path.read_text())
+            for path in sorted((Path(__file__).resolve().parents[2] / "schedules/families").glob("*.json"))}
+SHIPPED = {name: source for name, source in FAMILIES.items() if not {"ranks", "sizes"} & set(source)}
 RING = {"send": "(r+1)%n", "recv": "(r-1)%n"}
 
 
@@ -146,11 +147,8 @@ def test_replicas_are_counted_and_may_differ_between_files():
 
 
 def test_a_program_for_even_sizes_gets_a_family_for_those():
-    pairs = family("allgather", "n", loop("d", 1, "n-1", send="(r+d)%n", recv="(r-d)%n", steps=[
-        step("s", "o[r]"), step("r", dst="o[(r-d)%n]")]), {"send": "r+1-2*(r%2)", "recv": "r+1-2*(r%2)", "channel": 1,
-                                                           "steps": [step("s", "o[r]"), step("r", dst="s[0]")]},
-                   scratch=1)
-    assert lifted(compiled(pairs, [4, 6, 8]))["sizes"] == "n%2 == 0"
+    pairs = FAMILIES["neighbour_exchange_allgather"]
+    assert lifted(compiled(pairs, [4, 6, 8, 10]))["sizes"] == "n%2 == 0"
     verdicts = [result["verdict"] for result in results("prove", "family.json", "--matches", *compiled(pairs, [14]))]
     assert verdicts == ["proved", "proved"]
 

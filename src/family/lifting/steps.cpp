@@ -83,6 +83,19 @@ std::vector<std::vector<Turns>> ways_to_count(const Stretches& runs, std::size_t
   return ways;
 }
 
+enum class Cut : std::uint8_t { where_chunks_fall, after_first, before_last, in_half };
+
+/// The first step after the cut.
+std::size_t place_of(Cut cut, const Stretch& run, std::size_t depth) {
+  const std::vector<std::size_t> starts = run.turn_starts(depth);
+  const std::size_t turns = starts.size() - 1;
+  if (turns == 0) return 0;
+  if (cut != Cut::where_chunks_fall)
+    return starts[cut == Cut::after_first ? 1 : cut == Cut::in_half ? turns / 2 : turns - 1];
+  return *std::ranges::is_sorted_until(starts.begin(), starts.end() - 1, {},
+                                       [&](std::size_t start) { return chunk_of(run.steps[start].work); });
+}
+
 class StepFitter {
  public:
   explicit StepFitter(Misfit& misfit) : misfit_(misfit) {}
@@ -177,17 +190,11 @@ class StepFitter {
       keep_shorter(best, fit_counted(loop, runs, counts, names, depth));
     if (best || cuts_left == 0) return best;
 
-    enum class Cut : std::uint8_t { after_first, before_last, in_half };
-    for (const Cut cut : {Cut::after_first, Cut::before_last, Cut::in_half}) {
+    for (const Cut cut : {Cut::where_chunks_fall, Cut::after_first, Cut::before_last, Cut::in_half}) {
       Stretches heads;
       Stretches tails;
       for (const Stretch& run : runs) {
-        const std::vector<std::size_t> starts = run.turn_starts(depth);
-        const std::size_t turns = starts.size() - 1;
-        const std::size_t one = std::min<std::size_t>(1, turns);
-        const std::size_t at = starts[cut == Cut::after_first   ? one
-                                      : cut == Cut::before_last ? turns - one
-                                                                : turns / 2];
+        const std::size_t at = place_of(cut, run, depth);
         heads.push_back(run.part(0, at));
         tails.push_back(run.part(at, run.steps.size()));
       }
