@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 
 #include "check/check.hpp"
 #include "core/verdict.hpp"
@@ -12,6 +13,9 @@
 
 namespace chunkproof::check {
 namespace {
+
+/// Advice bounds its own work by the size of a file, but a small plan can be dear to check.
+constexpr double least_seconds_for_advice = 1.5;
 
 bool is_something_else(const std::string& file, const Format& format) {
   try {
@@ -59,8 +63,13 @@ Result check_file(const std::string& path, const CheckOptions& options, const Fi
     const TimeLimit limit(options.timeout_seconds);
     if (options.on_stage) options.on_stage("reading");
     const std::unique_ptr<Program> program = list.reader.load(path);
+    const auto start = std::chrono::steady_clock::now();
     Result result = check_program(*program, options, {.certificates = list.certificates});
-    if (list.advise && result.verdict == Verdict::violated) list.advise(*program, options, result);
+    if (list.advise && result.verdict == Verdict::violated) {
+      const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
+      const TimeLimit for_advice(std::max(least_seconds_for_advice, spent.count()));
+      list.advise(*program, options, result);
+    }
     hedge_advice(result);
     return result;
   });

@@ -129,6 +129,14 @@ def test_each_dropped_step_is_missed_on_its_rank_and_put_back(name, keeps_deps, 
                 assert is_cured_by_its_advice(schedule)
 
 
+def test_a_step_is_put_back_where_no_run_has_shown_the_root(tmp_path):
+    schedule = Schedule((ROOT / "mutants/foreign.xml").read_text())
+    assert is_cured_by_its_advice(schedule)
+    schedule.do_remove(1, 0, 0)
+    schedule.block(2, 0).set("chan", "-1")
+    assert any(edit.startswith("add the missing r as rank 1") for edit in repair(schedule, tmp_path))
+
+
 def test_a_dropped_transfer_is_put_back(tmp_path):
     schedule = sample("ring_allreduce_4")
     schedule.follow("give rank 1 block 0 step 5 the type r")

@@ -115,7 +115,7 @@ bool interact(const Step& one, const Step& other, bool are_both_suspect) {
   return (share_connection && are_both_suspect) || overwrites(one, other) || overwrites(other, one);
 }
 
-/// On how many ranks the two steps at this place relate as they do here.
+/// On how many of the first ranks the two steps at this place relate as they do here.
 std::size_t count_fellow_pairs(const Schedule& schedule, StepRef ref) {
   const auto relation = [&](Rank rank) {
     const Step& one = schedule.step({rank, ref.block, ref.step});
@@ -123,7 +123,9 @@ std::size_t count_fellow_pairs(const Schedule& schedule, StepRef ref) {
     return std::tuple(one.type, next.type, std::int64_t{next.src.offset} - one.src.offset,
                       std::int64_t{next.dst.offset} - one.dst.offset);
   };
-  return static_cast<std::size_t>(std::ranges::count_if(schedule.gpus, [&](const Gpu& gpu) {
+  constexpr std::size_t most_fellows = 16;
+  const auto fellows = std::span(schedule.gpus).first(std::min(schedule.gpus.size(), most_fellows));
+  return static_cast<std::size_t>(std::ranges::count_if(fellows, [&](const Gpu& gpu) {
     return schedule.has({gpu.rank, ref.block, ref.step + 1}) && relation(gpu.rank) == relation(ref.rank);
   }));
 }
@@ -141,7 +143,7 @@ void add_swaps(const Screening& screening, const Evidence& evidence, std::vector
           interact(schedule.step(one), schedule.step(next),
                    evidence.suspects.contains(one) && evidence.suspects.contains(next)))
         pairs.emplace(count_fellow_pairs(schedule, one), one);
-      tick(schedule.gpus.size());
+      tick();
     }
   }
   Schedule variant = schedule;
@@ -163,6 +165,9 @@ void add_swaps(const Screening& screening, const Evidence& evidence, std::vector
 }  // namespace
 
 void cure_one_step(const Screening& screening, const Evidence& evidence) {
+  // One step does not spoil so much.
+  constexpr std::size_t most_implicated = 20'000;
+  if (evidence.implicated.size() > most_implicated) return;
   std::vector<Edit> cures;
   add_rewrites(screening, evidence, cures);
   add_swaps(screening, evidence, cures);
@@ -186,7 +191,6 @@ void cure_exchanged_operands(const Screening& screening, const Evidence& evidenc
         return;
       std::swap(first.*side, second.*side);
     }
-    ++tried;
     const std::pair before(std::exchange(one, one.with(first)), std::exchange(other, other.with(second)));
     if (screening.wrong_placement(script) == nullptr)
       cures.push_back(together({rewrite_step(schedule, one.ref, first), rewrite_step(schedule, other.ref, second)}));
@@ -197,7 +201,8 @@ void cure_exchanged_operands(const Screening& screening, const Evidence& evidenc
     alike[{script.cues[turn].ref.rank, script.cues[turn].lanes}].push_back(&script.cues[turn]);
   for (const auto& [kind, cues] : alike) {
     for (std::size_t one = 0; one < cues.size(); ++one) {
-      for (std::size_t other = 0; other < one && tried < most_exchanges && !screening.sink.is_over(); ++other) {
+      for (std::size_t other = 0; other < one && tried < most_exchanges && !screening.sink.is_over();
+           ++other, ++tried) {
         const std::span all(both_sides);
         exchange(*cues[one], *cues[other], all.first(1));
         exchange(*cues[one], *cues[other], all.last(1));

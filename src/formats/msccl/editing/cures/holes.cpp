@@ -29,6 +29,8 @@ class OperandSolver {
     const std::vector<Operand> sources = chunks_of(source_rank_);
     std::vector<Operand> targets = chunks_of(cue_.ref.rank);
     std::erase_if(targets, [&](Operand chunk) { return !here_.destinies[cell(chunk)].is_all_wrong(); });
+    screening_.sink.count_dry_runs(sources.size() * targets.size() / (4 * here_.marks.size()));
+    if (screening_.sink.is_over()) return {};
     const std::vector<Operand> unused(1);
     // Of two that fit, the one that also stores mends more.
     for (const StepType type : {StepType::cpy, StepType::re, StepType::s, StepType::r, StepType::rrc, StepType::rcs,
@@ -41,7 +43,6 @@ class OperandSolver {
         tick(sources.size());
       }
     }
-    screening_.sink.count_dry_runs(sources.size() * targets.size() / (4 * here_.marks.size()));
     std::ranges::stable_sort(found_, std::greater(),
                              [&](const Filling& one) { return std::pair(one.mended == error, one.step.count); });
     found_.resize(std::min(found_.size(), most_fillings));
@@ -81,7 +82,7 @@ class OperandSolver {
     return sent.error + stored.error;
   }
 
-  /// A step without a message takes as many chunks as help.
+  /// A step without a message takes all the chunks in a row that help.
   void try_step(Step step) {
     constexpr std::size_t most_kept = 256;
     const bool has_count = cue_.lanes > 0;
@@ -90,9 +91,10 @@ class OperandSolver {
       const std::optional<std::uint64_t> mended = mended_by(step, step.count);
       if (!mended && has_count) return;
       if (!mended || (!has_count && *mended == 0)) break;
+      if (!has_count && step.count == 0 && mended_by(step, -1).value_or(0) != 0) return;
       filling.mended += *mended;
     }
-    if (step.count == 0 || found_.size() == most_kept || (!has_count && mended_by(step, -1).value_or(0) != 0)) return;
+    if (step.count == 0 || found_.size() == most_kept) return;
     filling.step = step;
     found_.push_back(filling);
   }
@@ -168,6 +170,7 @@ class BlankRun {
     const Layout& layout = screening_.placements.front().layout;
     const auto overwrites = [&](const Cue& writer, const Cue& user) {
       const auto meets = [&](Operand operand) {
+        if (!layout.contains(one.ref.rank, operand) || !layout.contains(one.ref.rank, writer.dst)) return false;
         const std::int64_t ahead =
             std::int64_t{layout.cell(one.ref.rank, operand).value} - layout.cell(one.ref.rank, writer.dst).value;
         return ahead < writer.lanes && -ahead < user.lanes;

@@ -9,6 +9,8 @@ namespace {
 
 /// After so many holes whose steps pass the screening and yet are no cure, the rest would fare no better.
 constexpr int most_filled_holes = 6;
+/// In dry runs, for ranking all places of a schedule.
+constexpr std::size_t cost_of_places = 8;
 
 struct Place {
   Insertion insertion;
@@ -240,8 +242,8 @@ void cure_shortfalls(const Screening& screening, const std::map<StepRef, Shortfa
 
 void cure_missing_local_step(const Screening& screening, const Evidence* evidence, std::size_t first,
                              std::size_t last) {
+  screening.sink.count_dry_runs(cost_of_places);
   if (screening.is_over()) return;
-  screening.sink.count_dry_runs(Screening::cost_of_rewind);
   std::vector<Place> places;
   for (const StepRef block : screening.scripter.blocks()) {
     std::ranges::copy_if(places_in(screening.schedule, block, evidence), std::back_inserter(places),
@@ -266,8 +268,8 @@ void cure_missing_transfer(const Screening& screening, const Evidence* evidence,
     Insertion receive;
     int suspicion = 0;
   };
+  screening.sink.count_dry_runs(2 * cost_of_places);
   if (screening.is_over()) return;
-  screening.sink.count_dry_runs(2 * Screening::cost_of_rewind);
   const Schedule& schedule = screening.schedule;
   // By the number of messages before them.
   const auto gaps_of = [&](StepRef ref, bool Effects::* direction) {

@@ -87,8 +87,8 @@ std::map<StepRef, Step> corrected(const Screening& screening, const Script& scri
 void cure_repeated_slip(const Screening& screening, const Evidence& evidence) {
   constexpr std::size_t most_classes = 400;
   constexpr std::size_t cost_of_classes = 30;
-  if (screening.is_over()) return;
   screening.sink.count_dry_runs(cost_of_classes);
+  if (screening.is_over()) return;
   std::vector<Edit> cures;
   std::size_t tried = 0;
   for (const std::vector<std::size_t>& turns : suspect_classes(screening.schedule, evidence)) {

@@ -125,19 +125,22 @@ std::size_t ScheduleEditor::weight() const {
 
 void ScheduleEditor::offer_cures(const std::vector<Finding>& errors, RemedySink& sink) const {
   if (!sink.judges_values() || weight() > heaviest_screened) return;
-  Subject subject;
-  std::optional<ScheduleTask> task = task_without_steps(schedule_, sink.options(), subject);
-  if (!task) return;
-  const Scripter scripter(schedule_);
   const bool has_only_races =
       !errors.empty() && std::ranges::count(errors, Kind::race, &Finding::kind) == std::ssize(errors);
-  // Where no run ends, no root has been chosen.
-  const bool tries_roots = subject.root && !sink.options().root;
-  do {
+  CheckOptions options = sink.options();
+  // Where no run ends, no root has been chosen, so each is tried.
+  for (Rank root(0); root.value < schedule_.ranks && !sink.is_over() && !sink.has_cure(); ++root.value) {
+    options.root = sink.options().root.value_or(root);
+    Subject subject;
+    const std::optional<ScheduleTask> task = task_without_steps(schedule_, options, subject);
+    if (!task) return;
+    const Scripter scripter(schedule_);
     Screening screening{schedule_, scripter, {}, sink};
     for (const Layout& layout : task->layouts) screening.placements.emplace_back(layout, task->specification(layout));
+    sink.count_dry_runs(1);
     screen_all(screening, has_only_races);
-  } while (tries_roots && !sink.is_over() && !sink.has_cure() && ++task->root.value < schedule_.ranks);
+    if (!subject.root || sink.options().root) return;
+  }
 }
 
 }  // namespace chunkproof::msccl
