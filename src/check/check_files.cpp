@@ -14,8 +14,13 @@
 namespace chunkproof::check {
 namespace {
 
-/// Advice bounds its own work by the size of a file, but a small plan can be dear to check.
-constexpr double least_seconds_for_advice = 1.5;
+/// Advice bounds its own work by the size of a file, but a small plan can be dear to check. After a quick check the
+/// limit is far away, so that a busy machine gives the same report.
+double seconds_for_advice(double seconds_of_check) {
+  constexpr double quick = 0.5;
+  constexpr double far_away = 20;
+  return seconds_of_check < quick ? far_away : seconds_of_check + quick;
+}
 
 bool is_something_else(const std::string& file, const Format& format) {
   try {
@@ -67,7 +72,7 @@ Result check_file(const std::string& path, const CheckOptions& options, const Fi
     Result result = check_program(*program, options, {.certificates = list.certificates});
     if (list.advise && result.verdict == Verdict::violated) {
       const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
-      const TimeLimit for_advice(std::max(least_seconds_for_advice, spent.count()));
+      const TimeLimit for_advice(seconds_for_advice(spent.count()));
       list.advise(*program, options, result);
     }
     hedge_advice(result);

@@ -33,7 +33,7 @@ TEST_CASE("each kind of remedy mends the plan that needs it") {
   CHECK(edits_for_mutant("race_group") == Holds{"add a barrier after rank 0 block 0 step 0 (copy) and before"});
   CHECK(edits_for_mutant("race_launch") == Holds{"add a signal at the start of rank 1 block 0 and its wait before"});
   CHECK(edits_for_mutant("race_return") == Holds{"and its wait at the end of rank 0 block 0"});
-  CHECK(edits_for_mutant("race_port_source") == Holds{R"(to "pwsf")"});
+  CHECK(edits_for_mutant("race_port_source") == Holds{"(pws) a pwsf"});
   CHECK(edits_for_mutant("race_two_sizes") == "set use_double_scratch_buffer");
   CHECK(edits_for_mutant("deadlock") == Holds{"move rank 1 block 0 step 1 (rlxsignal) to before"});
   CHECK(edits_for_mutant("deadlock_barrier") == Holds{"set num_threadblocks of barrier 0 of rank 0 to 2"});

@@ -194,8 +194,8 @@ TEST_CASE("repair writes a proved file or nothing, and leaves its input alone") 
     CHECK_FALSE(run(sample_text("schedules/ring_allreduce_2.xml")).results().at(0)["repaired"].boolean());
     CHECK(read_file(output) == sample_text("schedules/ring_allreduce_2.xml"));
   }
-  SUBCASE("a missing step") {
-    const Outcome outcome = run(sample_text("mutants/lost_copy_element.xml"));
+  SUBCASE("a fault that no edit reaches") {
+    const Outcome outcome = run(sample_text("mutants/bad_structure_block_id.xml"));
     CHECK(outcome.status == 1);
     CHECK(outcome.results().at(0)["summary"].text() == Holds{"no repair was found within the bound"});
   }
