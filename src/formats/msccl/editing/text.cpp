@@ -100,7 +100,7 @@ class Splicer {
     const std::size_t end = block.position.byte + open_tag(text_, block.position.byte).size();
     const std::string lead = lead_of(block.position.byte);
     std::string text;
-    for (const std::string& step : steps) text += lead + (lead.empty() ? "" : "  ") + step;
+    for (const std::string& step : steps) text.append(lead).append(lead.empty() ? "" : "  ").append(step);
     if (text_[end] == '>') return splices_.push_back({end + 1, end + 1, text});
     splices_.push_back({end, text_.find('>', end) + 1, fmt::format(">{}{}</tb>", text, lead)});
   }

@@ -82,8 +82,7 @@ void PlanEditor::offer_cures(const std::vector<Finding>& errors, RemedySink& sin
                            [&](const OddIndex& one) { return std::pair(one.fellows, is_shown(one.use.step)); });
   Proposals propose(*this, sink);
   for (const OddIndex& one : odd) propose.set(one.use.step, one.use.path, one.usual);
-  const auto is_about_order = [](const Finding& error) { return error.kind == Kind::race; };
-  if (!sink.has_cure() && std::ranges::none_of(errors, is_about_order)) remedy_errors(errors, sink);
+  if (!sink.has_cure()) remedy_errors(errors, sink);
 }
 
 }  // namespace chunkproof::mscclpp

@@ -45,6 +45,8 @@ class Remedies {
       tiers = {&Remedies::add_nops_nearby, &Remedies::add_nops_elsewhere, &Remedies::wait_for_ports,
                &Remedies::double_scratch,  &Remedies::move_steps,         &Remedies::add_sync,
                &Remedies::correct_indices};
+      // No order mends an output that is wrong in every run, and the index that spoils it may cause the race too.
+      if (std::ranges::any_of(kinds_, is_wrong_sum)) std::ranges::rotate(tiers, tiers.end() - 1);
     }
     for (const Tier tier : tiers) {
       if (!sink_.has_helped() && !sink_.is_over()) (this->*tier)();

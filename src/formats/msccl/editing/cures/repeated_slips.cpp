@@ -12,6 +12,7 @@ using Correction = std::function<void(Step&, Rank, const Layout&)>;
 
 std::vector<Correction> corrections(const Schedule& schedule, std::int32_t count) {
   std::vector<Correction> all;
+  all.reserve(moving_types.size());
   for (const StepType type : moving_types) all.emplace_back([=](Step& step, Rank, const Layout&) { step.type = type; });
   const std::int32_t share = std::max(1, schedule.chunks_per_loop / schedule.ranks);
   using Sides = std::vector<Operand Step::*>;
