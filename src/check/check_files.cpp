@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 
 #include "check/check.hpp"
 #include "core/verdict.hpp"
@@ -12,6 +13,14 @@
 
 namespace chunkproof::check {
 namespace {
+
+/// Advice bounds its own work by the size of a file, but a small plan can be dear to check. After a quick check the
+/// limit is far away, so that a busy machine gives the same report.
+double seconds_for_advice(double seconds_of_check) {
+  constexpr double quick = 0.5;
+  constexpr double far_away = 20;
+  return seconds_of_check < quick ? far_away : seconds_of_check + quick;
+}
 
 bool is_something_else(const std::string& file, const Format& format) {
   try {
@@ -59,8 +68,13 @@ Result check_file(const std::string& path, const CheckOptions& options, const Fi
     const TimeLimit limit(options.timeout_seconds);
     if (options.on_stage) options.on_stage("reading");
     const std::unique_ptr<Program> program = list.reader.load(path);
+    const auto start = std::chrono::steady_clock::now();
     Result result = check_program(*program, options, {.certificates = list.certificates});
-    if (list.advise && result.verdict == Verdict::violated) list.advise(*program, options, result);
+    if (list.advise && result.verdict == Verdict::violated) {
+      const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
+      const TimeLimit for_advice(seconds_for_advice(spent.count()));
+      list.advise(*program, options, result);
+    }
     hedge_advice(result);
     return result;
   });

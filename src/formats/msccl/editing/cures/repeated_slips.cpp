@@ -12,6 +12,7 @@ using Correction = std::function<void(Step&, Rank, const Layout&)>;
 
 std::vector<Correction> corrections(const Schedule& schedule, std::int32_t count) {
   std::vector<Correction> all;
+  all.reserve(moving_types.size());
   for (const StepType type : moving_types) all.emplace_back([=](Step& step, Rank, const Layout&) { step.type = type; });
   const std::int32_t share = std::max(1, schedule.chunks_per_loop / schedule.ranks);
   using Sides = std::vector<Operand Step::*>;
@@ -87,8 +88,8 @@ std::map<StepRef, Step> corrected(const Screening& screening, const Script& scri
 void cure_repeated_slip(const Screening& screening, const Evidence& evidence) {
   constexpr std::size_t most_classes = 400;
   constexpr std::size_t cost_of_classes = 30;
-  if (screening.is_over()) return;
   screening.sink.count_dry_runs(cost_of_classes);
+  if (screening.is_over()) return;
   std::vector<Edit> cures;
   std::size_t tried = 0;
   for (const std::vector<std::size_t>& turns : suspect_classes(screening.schedule, evidence)) {
