@@ -51,6 +51,21 @@ std::vector<Expression> timing_expressions(const Family& family, const StepSite&
   return expressions;
 }
 
+/// Where each chunk has a block of its own on a ring, its steps come as late as the chunk has come far.
+std::vector<Expression> distances_from_block(const Sites& sites, const StepSite& site) {
+  const BlockSite& block = sites.blocks()[site.block];
+  std::vector<Expression> distances;
+  if (site.first_loop != first_loop_variable || !block.block->send_peer) return distances;
+  for (std::size_t variable = site.first_loop; variable < block.variables.size(); ++variable) {
+    if (block.block->send_peer->mentions(variable) || !block.block->send_peer->mentions(variable_n)) continue;
+    const Expression r = Expression::variable(variable_r);
+    const Expression turn = Expression::variable(variable);
+    distances.emplace_back(Op::modulo, 0, std::vector{Expression(Op::subtract, 0, {r, turn})});
+    distances.emplace_back(Op::modulo, 0, std::vector{Expression(Op::subtract, 0, {turn, r})});
+  }
+  return distances;
+}
+
 class ResultGuesser {
  public:
   ResultGuesser(const Sites& sites, const StepSite& site, bool counts_uses)
@@ -237,8 +252,9 @@ Guesses guess(const Sites& sites, Samples samples) {
   }
   for (const StepSite& site : sites.steps()) {
     std::vector<Expression>& terms = guesses.clock_terms.emplace_back(linear_terms(site.variables.size()));
-    for (const Expression& part : nonlinear_parts(timing_expressions(sites.family(), site), site))
-      terms.push_back(part);
+    std::vector<Expression> expressions = timing_expressions(sites.family(), site);
+    for (const Expression& distance : distances_from_block(sites, site)) expressions.push_back(distance);
+    for (const Expression& part : nonlinear_parts(expressions, site)) terms.push_back(part);
   }
   return guesses;
 }
