@@ -111,7 +111,8 @@ std::string json_line(const JsonTree& value) {
   if (!value.is_structured()) return value.dump();
   std::vector<std::string> parts;
   for (const auto& part : value.items())
-    parts.push_back(value.is_object() ? fmt::format("{}: {}", JsonTree(part.key()).dump(), json_line(part.value())) : json_line(part.value()));
+    parts.push_back(value.is_object() ? fmt::format("{}: {}", JsonTree(part.key()).dump(), json_line(part.value()))
+                                      : json_line(part.value()));
   return value.is_object() ? fmt::format("{{{}}}", join(parts, ", ")) : fmt::format("[{}]", join(parts, ", "));
 }
 

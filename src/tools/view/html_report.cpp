@@ -112,9 +112,11 @@ class ViewWriter {
   void put(const ShownStep& step) { row(step.ref, step.text, step.first_wrong, step.skipped_before); }
   void put(const Occurrence& place) {
     const bool is_drawn = place.step && step_numbers_.contains(*place.step);
-    const std::string words = place.step ? step_text(*place.step) : place.rank ? fmt::format("rank {}", *place.rank) : "";
+    std::string words = place.rank ? fmt::format("rank {}", *place.rank) : "";
+    if (place.step) words = step_text(*place.step);
     row(place.other_step ? fmt::format("{} and {}", words, step_text(*place.other_step)) : words,
-        is_drawn ? place.step : std::nullopt, place.rank.value_or(Rank(-1)), place.chunk ? operand_text(*place.chunk) : std::string());
+        is_drawn ? place.step : std::nullopt, place.rank.value_or(Rank(-1)),
+        place.chunk ? operand_text(*place.chunk) : std::string());
   }
   void put(const view::Arrow& arrow) { row(arrow.from, arrow.to, static_cast<int>(arrow.kind), arrow.call); }
   void put(const view::Node& node) { row(node.sum, node.step, node.parts); }

@@ -38,7 +38,8 @@ class PlanRecorder : public Recorder {
     }
     const auto block_of = [&](mscclpp::TurnId turn) { return execution_.turns[turn.index()].step.block; };
     const auto is_one_block = [&](const std::vector<mscclpp::TurnId>& turns) {
-      return std::ranges::all_of(turns, [&](mscclpp::TurnId turn) { return block_of(turn) == block_of(turns.front()); });
+      return std::ranges::all_of(turns,
+                                 [&](mscclpp::TurnId turn) { return block_of(turn) == block_of(turns.front()); });
     };
     for (std::size_t id = 0; id < signals.size(); ++id) {
       if (execution_.counters[id].kind != mscclpp::PlanCounter::Kind::channel) continue;

@@ -15,7 +15,9 @@ namespace chunkproof::view {
 struct Script {
   const Finding* finding = nullptr;
   Trace trace;
-  std::optional<Setting> setting;
+  /// Gives the FIFOs and the sizes of the calls.
+  const Counterexample* setting = nullptr;
+  std::optional<Placement> placement;
 };
 
 class Recorder {

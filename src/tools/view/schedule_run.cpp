@@ -144,7 +144,7 @@ Run record_run(const msccl::Schedule& schedule, const Instance& instance, const 
   for_each_step(schedule, [&](StepRef /*ref*/, const msccl::Step& step) { lanes += std::max(0, step.lanes()); });
   if (lanes > budget.run_items) throw Undecided("it is too large for this page");
   ScheduleRecorder recorder(schedule, instance, budget);
-  if (script.setting) return std::move(recorder).record(script);
+  if (script.setting != nullptr) return std::move(recorder).record(script);
   return std::move(recorder).record(
       {.trace = in_turns(schedule, {schedule, instance.layout(), instance.setting().fifos})});
 }

@@ -21,19 +21,18 @@ auto with_syntax_of(const Program& program, Visit&& visit) {
 }
 
 Run run_of(const Program& program, CheckOptions options, const Script& script, Budget& budget) {
-  if (script.setting) options.placement = script.setting->placement;
+  if (script.placement) options.placement = script.placement;
   Subject subject;
   Findings reported_already;
   const std::unique_ptr<Task> task = program.prepare(options, subject, reported_already);
   std::unique_ptr<Instance> instance;
-  if (task)
-    instance = task->instance(script.setting.value_or(task->settings(Task::Sample::simplest).front()), reported_already);
+  if (task) {
+    Setting setting = task->settings(Task::Sample::simplest).front();
+    if (script.setting != nullptr) setting = {setting.placement, script.setting->fifos, script.setting->chunk_bytes};
+    instance = task->instance(setting, reported_already);
+  }
   if (!instance) throw Undecided(fmt::format("the {} cannot run as it is", program.noun()));
   return with_syntax_of(program, [&](const auto& syntax) { return record_run(syntax, *instance, script, budget); });
-}
-
-Setting setting_of(Placement placement, const Counterexample& run) {
-  return {placement, run.fifos, run.chunk_bytes};
 }
 
 void add_runs(const Program& program, const Result& result, CheckOptions options, Budget& budget, View& view) {
@@ -54,14 +53,16 @@ void add_runs(const Program& program, const Result& result, CheckOptions options
     const Finding& finding = result.findings[index];
     if (!finding.counterexample) continue;
     std::vector<RunId>& runs = view.runs_of_finding[index];
-    const Setting setting = setting_of(finding.placement.value_or(result.subject->placements.front()), *finding.counterexample);
-    if (const Maybe<RunId> run = add({&finding, finding.counterexample->trace, setting})) runs.push_back(*run);
+    const Counterexample* const setting = &*finding.counterexample;
+    if (const Maybe<RunId> run = add({&finding, finding.counterexample->trace, setting, finding.placement}))
+      runs.push_back(*run);
     if (runs.empty() || finding.counterexample->other_trace.empty()) continue;
-    if (const Maybe<RunId> run = add({&finding, finding.counterexample->other_trace, setting})) runs.push_back(*run);
+    if (const Maybe<RunId> run = add({&finding, finding.counterexample->other_trace, setting, finding.placement}))
+      runs.push_back(*run);
   }
   const std::optional<Simulation>& simulated = result.simulation;
   view.plain_run =
-      add(simulated ? Script{nullptr, simulated->run.trace, setting_of(simulated->placement, simulated->run)} : Script());
+      add(simulated ? Script{nullptr, simulated->run.trace, &simulated->run, simulated->placement} : Script());
 }
 
 View view_of(const Result& result, const ProgramReader& reader, const std::string* text, const CheckOptions& options,

@@ -1,0 +1,72 @@
+// Faults that set in beyond any size that is checked, so that only one obligation stands between each and a proof.
+#include "family/all_sizes.hpp"
+#include "family/reader.hpp"
+#include "harness/assertions.hpp"
+#include "harness/samples.hpp"
+
+namespace chunkproof::harness {
+namespace {
+
+std::string open_obligation(const std::string& text) {
+  const Result result = family::prove_all_sizes(family::read_family(text), {});
+  return result.verdict == Verdict::unknown ? result.reason : std::string(verdict_names[result.verdict]);
+}
+
+std::string open_in(const std::string& name, std::string_view from, std::string_view to) {
+  return open_obligation(replaced(sample_text("schedules/families/" + name + ".json"), from, to));
+}
+
+/// Rank 0 adds every second input and then the others. From 9,000,000 ranks on, rank 5 sends its input `sent`
+/// times, and that is added `added` times, from one place each or all from the first.
+std::string star_with(int sent, int added, bool from_one_place) {
+  const auto times = [](const char* rank, int count) {
+    return fmt::format(R"("for": "t", "from": 0, "to": 1, "if": "t == 0 and {0} != 5 or t == 0 and n < 9000000 or )"
+                       R"(t < {1} and {0} == 5 and n >= 9000000")",
+                       rank, count);
+  };
+  return fmt::format(
+      R"({{"family": 2, "collective": "reduce", "inplace": true, "chunks": 1, "scratch": "n, 2", "blocks": [
+        {{"if": "r > 0", "send": 0, "steps": [{{{0}, "type": "s", "src": "i[0]"}}]}},
+        {{"for": "p", "from": 1, "to": "n-1", "if": "r == 0", "recv": "p", "steps": [
+          {{{1}, "type": "r", "dst": "s[p, t]", "name": "got"}}]}},
+        {{"if": "r == 0", "steps": [{{"for": "h", "from": 0, "to": 1, "steps": [
+          {{"for": "p", "from": 1, "to": "n-1", "if": "(n-p)%2 == h", "steps": [
+            {{{2}, "type": "re", "src": "s[p, {3}]", "dst": "i[0]", "after": {{"step": "got"}}}}]}}]}}]}}]}})",
+      times("r", sent), times("p", sent), times("p", added), from_one_place ? "0" : "t");
+}
+
+TEST_CASE("each obligation on the uses of a sum's parts stops its fault") {
+  CHECK(open_obligation(star_with(1, 1, false)) == "proved");
+  CHECK(open_obligation(star_with(1, 2, true)) == Holds{"is used twice; it is right for n = 2..8999999"});
+  CHECK(open_obligation(star_with(1, 0, false)) == Holds{"stores is used; it is right for n = 2..8999999"});
+  CHECK(open_obligation(star_with(2, 2, false)) == Holds{"its guessed receive; it is right for n = 2..8999999"});
+  CHECK(open_obligation(star_with(0, 0, false)) == Holds{"the input of each rank; it is right for n = 2..8999999"});
+}
+
+TEST_CASE("an input that goes into a sum twice is seen") {
+  const std::string text = R"(
+    {"family": 2, "collective": "reduce", "inplace": false, "chunks": 1, "scratch": "n", "min_ranks": 4, "blocks": [
+      {"if": "r > 0", "send": 0, "steps": [{"type": "s", "src": "i[0]"}]},
+      {"for": "p", "from": 1, "to": "n-1", "if": "r == 0", "recv": "p", "steps": [
+        {"type": "r", "dst": "s[p]", "name": "got"}]},
+      {"if": "r == 0", "steps": [
+        {"type": "cpy", "src": "s[2]", "dst": "o[0]", "after": {"step": "got", "p": 2}},
+        {"for": "t", "from": 0, "to": 1, "if": "t == 0 or n >= 9000000", "type": "re", "src": "i[0]", "dst": "o[0]"},
+        {"for": "p", "from": 1, "to": "n-1", "if": "p != 2", "type": "re", "src": "s[p]", "dst": "o[0]",
+         "after": {"step": "got"}}]}]})";
+  CHECK(open_obligation(text) == Holds{"no sum takes in an input twice; it is right for n = 4..8999999"});
+}
+
+TEST_CASE("a far fault in bounds, partners or waits leaves its obligation open from its very size") {
+  CHECK(open_in("allpairs_allreduce", R"("scratch": "n")", R"x("scratch": "min(n, 9000000)")x") ==
+        Holds{"stays within its buffers; it is right for n = 2..9000000"});
+  CHECK(open_in("star_reduce", R"("p": "n-1")", R"x("p": "min(n-1, 9000000)")x") ==
+        Holds{"after the conflicting uses before it; it is right for n = 2..9000001"});
+  CHECK(open_in("two_step_alltoall", R"("to": "gpus-1")", R"x("to": "min(gpus-1, 9000000)")x") ==
+        Holds{"has its guessed receive; it is right for nodes+gpus = 4..9000003"});
+  CHECK(open_in("two_step_alltoall", R"("src": "s[a, g]")", R"x("src": "s[a, min(g, 9000000)]")x") ==
+        Holds{"; it is right for nodes+gpus = 4..9000003"});
+}
+
+}  // namespace
+}  // namespace chunkproof::harness
