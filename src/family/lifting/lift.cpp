@@ -176,8 +176,9 @@ Lifted lift_files(const Files& all, const Files& series) {
   Misfit misfit;
   std::optional<Trial> best;
   try_series(series, all, best, misfit);
+  const bool is_for_some_sizes = best && best->others.empty() && !size_condition(best->fitted, series).empty();
   for (const Files& part : parts_of(series)) {
-    if (best && best->looks_right && best->others.size() <= 1) break;
+    if (is_for_some_sizes || (best && best->looks_right && best->others.size() <= 1)) break;
     Misfit ignored;
     try_series(part, all, best, ignored);
   }

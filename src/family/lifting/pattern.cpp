@@ -16,12 +16,10 @@ constexpr std::size_t most_pattern_steps = 48;
 constexpr std::size_t deepest_loops = 3;
 
 /// A loop of one step is like that step, as some run of it may have a single turn.
-const Item& core_of(const Item& item) {
-  return item.body.size() == 1 ? item.body.front() : item;
-}
-
 bool alike(const Item& one, const Item& other) {
-  return core_of(one).kind == core_of(other).kind && std::ranges::equal(core_of(one).body, core_of(other).body, alike);
+  if (one.body.size() == 1) return alike(one.body.front(), other);
+  if (other.body.size() == 1) return alike(one, other.body.front());
+  return one.kind == other.kind && std::ranges::equal(one.body, other.body, alike);
 }
 
 void absorb(Item& item, const Item& like) {
