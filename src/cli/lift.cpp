@@ -38,9 +38,10 @@ Command lift_command() {
                   .examples = {"chunkproof lift schedules/ring_allreduce_?.xml -o ring.json",
                                "chunkproof prove ring.json --matches schedules/ring_allreduce_*.xml"},
                   .run = [call] { return run(*call); }};
-  command.add({"FILE", "PATH", "Schedules of at least three rank counts",
-               [call](const std::string& path) { call->files.push_back(path_of_sized_file(path)); },
-               Argument::Times::at_least_once});
+  command.add(
+      {"FILE", "PATH", "Schedules of at least three rank counts",
+       [call](const std::string& path) { call->files.push_back(path_of_sized_file(path, /*takes_several=*/false)); },
+       Argument::Times::at_least_once});
   add_required_output_argument(command, call->output);
   add_format_argument(command, call->format);
   add_timeout_argument(command, call->options);

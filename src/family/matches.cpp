@@ -18,12 +18,12 @@ bool holds_for_all_sizes(const Result& proof) {
 }
 
 /// Empty if the attributes of <algo> fit the family.
-std::string header_difference(const Family& family, const msccl::Schedule& file) {
+std::string header_difference(const Family& family, const Size& size, const msccl::Schedule& file) {
   if (collective_named(file.collective) != family.collective) {
     return fmt::format("the file has coll={}, and the family is for {}", in_quotes(file.collective),
                        collective_names[family.collective]);
   }
-  if (file.ranks >= family.min_ranks() && !family.has_size(file.ranks))
+  if (file.ranks >= family.min_ranks() && !family.has_size(size))
     return fmt::format("ngpus is {}, and the family has only sizes with {}", file.ranks, family.sizes_text());
   if (file.ranks < family.min_ranks()) {
     return fmt::format("ngpus is {}, and the family starts at {} ranks", file.ranks, family.min_ranks());
@@ -38,7 +38,7 @@ std::string header_difference(const Family& family, const msccl::Schedule& file)
     return fmt::format("the protocol {} has {} FIFO slots, and the family's {} has {}", protocol_names[file.protocol],
                        fifo_slots(file.protocol), protocol_names[family.protocol], fifo_slots(family.protocol));
   }
-  const std::int32_t chunks = value_at(family.chunks, file.ranks);
+  const std::int32_t chunks = value_at(family.chunks, size);
   if (chunks <= 0 || file.chunks_per_loop <= 0 || file.chunks_per_loop % chunks != 0 ||
       file.chunks_per_loop / chunks > limits::replicas) {
     return fmt::format("nchunksperloop is {}, which is not 1 to {} replicas of the family's {}", file.chunks_per_loop,
@@ -47,9 +47,10 @@ std::string header_difference(const Family& family, const msccl::Schedule& file)
   return "";
 }
 
-std::optional<Finding> body_difference(Family family, const msccl::Schedule& file, const Layout& layout) {
-  family.replicas = file.chunks_per_loop / value_at(family.chunks, file.ranks);
-  const msccl::Schedule instance = instantiate(family, file.ranks);
+std::optional<Finding> body_difference(Family family, const Size& size, const msccl::Schedule& file,
+                                       const Layout& layout) {
+  family.replicas = file.chunks_per_loop / value_at(family.chunks, size);
+  const msccl::Schedule instance = instantiate(family, size);
   // Other ranks may declare only what they use, since `prepare` has found their steps within it.
   const msccl::Gpu& gpu = *std::ranges::max_element(file.gpus, {}, &msccl::Gpu::scratch_chunks);
   if (const std::int32_t due = instance.gpus.front().scratch_chunks; gpu.scratch_chunks != due) {
@@ -69,28 +70,30 @@ Result confirm(const msccl::Schedule& file, const CheckOptions& native) {
   return second;
 }
 
-}  // namespace
-
-std::optional<Finding> difference(const Family& family, const msccl::Schedule& file,
-                                  const std::optional<msccl::ScheduleTask>& task) {
-  std::string header = header_difference(family, file);
+std::optional<Finding> difference_at(const Family& family, const Size& size, const msccl::Schedule& file,
+                                     const std::optional<msccl::ScheduleTask>& task) {
+  std::string header = header_difference(family, size, file);
   if (!header.empty()) return Finding{.message = std::move(header), .line = file.position.line};
   if (!task) return Finding{.message = "the file cannot run, so it is no instance of a right family"};
-  return body_difference(family, file, task->layouts.front());
+  return body_difference(family, size, file, task->layouts.front());
 }
 
-Result match(const Family& family, const Result& proof, const msccl::Schedule& file, const CheckOptions& options) {
+Result match_at(const Family& family, const Size& size, const Result& proof, const msccl::Schedule& file,
+                const CheckOptions& options) {
   CheckOptions native{.strict = options.strict};
-  const std::int32_t root = value_at(family.root, file.ranks);
+  const std::int32_t root = value_at(family.root, size);
   if (root >= 0 && root < file.ranks) native.root = Rank(root);
   if (!has_placement(file, std::nullopt)) native.placement = family.placement;
 
   Result result;
   Findings findings;
   const std::optional<msccl::ScheduleTask> task = prepare(file, native, result.subject.emplace(), findings);
-  if (std::optional<Finding> finding = difference(family, file, task)) {
+  if (std::optional<Finding> finding = difference_at(family, size, file, task)) {
     finding->kind = Kind::not_an_instance;
     if (task) finding->advice = "the file may still be right: `chunkproof check` decides it at its own size";
+    if (size.extents.size() > 1 && family.has_size(size))
+      finding->details.push_back(
+          fmt::format("with {}; no other size with so many ranks fits either", family.size_text(size)));
     findings.add(std::move(*finding));
   } else if (!holds_for_all_sizes(proof)) {
     result.reason = fmt::format("it is an instance of {}, which is not proved for all sizes", family.name);
@@ -107,6 +110,31 @@ Result match(const Family& family, const Result& proof, const msccl::Schedule& f
   result.assumptions = proof.assumptions;
   result.instance_of = family.name;
   return result;
+}
+
+/// Those of the family that have the file's rank count, or else one to say so of.
+std::vector<Size> sizes_for(const Family& family, const msccl::Schedule& file) {
+  std::vector<Size> sizes = family.sizes_with(file.ranks);
+  std::vector<std::int32_t> extents(family.dimensions.size(), 1);
+  extents.back() = std::max(1, file.ranks);
+  return sizes.empty() ? std::vector{Size(extents)} : sizes;
+}
+
+}  // namespace
+
+std::optional<Finding> difference(const Family& family, const msccl::Schedule& file,
+                                  const std::optional<msccl::ScheduleTask>& task) {
+  return difference_at(family, sizes_for(family, file).front(), file, task);
+}
+
+Result match(const Family& family, const Result& proof, const msccl::Schedule& file, const CheckOptions& options) {
+  std::vector<Result> refusals;
+  for (const Size& size : sizes_for(family, file)) {
+    Result result = match_at(family, size, proof, file, options);
+    if (std::ranges::count(result.findings, Kind::not_an_instance, &Finding::kind) == 0) return result;
+    refusals.push_back(std::move(result));
+  }
+  return refusals.front();
 }
 
 }  // namespace chunkproof::family

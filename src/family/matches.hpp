@@ -7,7 +7,8 @@
 
 namespace chunkproof::family {
 
-/// Nothing if `file` is an instance of the family. `task` is what `prepare` made of the file.
+/// Nothing if `file` is an instance of the family, whose ranks have one dimension.
+/// `task` is what `prepare` made of the file.
 std::optional<Finding> difference(const Family& family, const msccl::Schedule& file,
                                   const std::optional<msccl::ScheduleTask>& task);
 

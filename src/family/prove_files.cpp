@@ -37,8 +37,6 @@ std::vector<Result> match_files(const ProofRequest& request, const std::optional
       if (request.on_progress) request.on_progress(path, "comparing");
       const msccl::Schedule file = msccl::read_xml(read_file(path));
       if (!family) throw Undecided("there is no family to compare it with");
-      if (family->dimensions.size() > 1)
-        throw InputError("only a family whose ranks have one dimension can be matched");
       return match(*family, proof, file, options);
     });
   });

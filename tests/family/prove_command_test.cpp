@@ -62,6 +62,11 @@ TEST_CASE("a family of nodes and GPUs is proved, refuted and generated in those 
   CHECK(run_binary({"generate", file, "--ranks", "12"}).err == Holds{"nodes x gpus, such as 2x8"});
   CHECK(run_binary({"generate", file, "--ranks", "1x4"}).status == 2);
   CHECK(run_binary({"prove", file, "--sizes", "2..12"}).status == 0);
+  const TemporaryDirectory folder;
+  const std::string compiled = folder.write("3x4.xml", run_binary({"generate", file, "--ranks", "3x4"}).out);
+  CHECK(run_binary({"prove", file, "--matches", compiled, compiled + "@nodes=3,gpus=4"}).status == 0);
+  for (const char* ring : {"schedules/ring_allreduce_2.xml", "schedules/ring_allreduce_8.xml"})
+    CHECK(run_binary({"prove", file, "--matches", ring}).out == Holds{"error[not-an-instance]"});
   const auto proof_with = [&](std::string_view from, std::string_view to) {
     return run_binary({"prove", "-"}, replaced(sample_text(file), from, to)).out;
   };

@@ -197,7 +197,7 @@ def test_a_file_that_is_of_no_use_leaves_the_output_alone(old, new, status, word
 @pytest.mark.parametrize("arguments, words", [
     ("lift 4.xml 5.xml 5.xml -o out", "at least 3 rank"), ("lift 4.xml 5.xml 6.xml -o 6.xml", "one of the files"),
     ("lift 4.xml@nodes=2,gpus=2 5.xml 6.xml -o out", "other than n"), ("lift 4.xml@n=5 -o out", "is 4 and not 5"),
-    ("prove source.json --matches 4.xml@n=4,gpus=2", "other than n")])
+    ("prove source.json --matches 4.xml@n=4,gpus=2", "is 4 and not 8")])
 def test_a_wrong_call_is_refused(arguments, words):
     compiled(SHIPPED["ring_allreduce"], [4, 5, 6])
     done = run(*arguments.split())
