@@ -25,8 +25,8 @@ def sample(name):
     return Schedule((ROOT / "schedules" / f"{name}.xml").read_text())
 
 
-def ring(ranks, folder):
-    subprocess.run([find_binary(), "generate", ROOT / "schedules/families/ring_allreduce.json", f"--ranks={ranks}",
+def ring(ranks, folder, family="ring_allreduce"):
+    subprocess.run([find_binary(), "generate", ROOT / f"schedules/families/{family}.json", f"--ranks={ranks}",
                     "-o", folder / "ring.xml"], check=True, capture_output=True)
     return Schedule((folder / "ring.xml").read_text())
 
@@ -215,6 +215,16 @@ def test_a_dropped_store_in_a_large_ring_shrinks_to_a_few_dozen_steps(rank, posi
     small = check(tmp_path / "out.xml", no_trials=True)
     assert small.steps <= 48
     assert check(schedule.text()).errors[0].message in [error.message for error in small.errors]
+
+
+@pytest.mark.parametrize("rank, position", [(0, 44), (3, 26), (9, 14)])
+def test_a_dropped_addition_in_a_large_ring_shrinks_to_the_way_of_one_chunk(rank, position, tmp_path):
+    schedule = ring(16, tmp_path, "ring_allreduce_unfused")
+    assert schedule.block(rank, 0)[position].get("type") == "re"
+    schedule.do_remove(rank, 0, position)
+    (tmp_path / "in.xml").write_text(schedule.text())
+    run("shrink", tmp_path / "in.xml", "-o", tmp_path / "out.xml")
+    assert check(tmp_path / "out.xml", no_trials=True).steps <= 75  # Each of the 16 chunks takes as many.
 
 
 @pytest.mark.parametrize("dropped, steps, relation", [

@@ -86,6 +86,7 @@ class Reducer {
     for (StepNumber step(0); step.index() < outline_.steps.size(); ++step.value) steps.push_back(step);
     // What the finding's steps wait for comes first, and taking steps off the end leaves the others undisturbed.
     order_ = with_past(outline_, steps);
+    if (is_wrong_sum(original_.target.finding().kind)) take_out_other_chunks();
     take_out(&Selection::Parts::step, std::span(order_).subspan(past));
 
     for (bool has_shrunk = true; has_shrunk;) {
@@ -99,6 +100,20 @@ class Reducer {
     Selection fewer_ranks = best_;
     fewer_ranks.drops_ranks_from = original_.target.first_unnamed_rank();
     accept(std::move(fewer_ranks));
+  }
+
+  /// A check explains only the first output that lacks something, so one that is half computed hides the finding.
+  /// With all its stores gone it is never written, which is another finding.
+  void take_out_other_chunks() {
+    for (const bool only_stores : {true, false}) {
+      std::map<Operand, std::vector<StepNumber>> by_destination;
+      for (const StepNumber step : holders_of(&Selection::Parts::step)) {
+        const Outline::Entry& entry = outline_[step];
+        if (entry.destination.buffer != Buffer::scratch && (entry.stores || !only_stores))
+          by_destination[entry.destination].push_back(step);
+      }
+      for (const auto& [destination, steps] : by_destination) take_out(&Selection::Parts::step, steps);
+    }
   }
 
   bool sizes_depend_on_ranks() const {
