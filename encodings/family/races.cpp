@@ -112,18 +112,17 @@ class Races {
     return terms_.formula().all_of(facts);
   }
 
-  Instance follow(const HopGuess& hop, const Instance& from, bool may_stay, z3::expr_vector& bound,
+  Instance follow(const HopGuess& hop, const Instance& later, bool may_stay, z3::expr_vector& bound,
                   std::vector<z3::expr>& facts) {
     const StepSite& waiter_site = terms_.sites().steps()[hop.waiter];
-    ensure(waiter_site.block == from.site->block, "a path goes on in the block that it has reached");
-    const Instance waiter = terms_.in_block_of(from, waiter_site, &bound);
+    ensure(waiter_site.block == later.site->block, "a path goes on in the block that it has reached");
+    const Instance waiter = terms_.in_block_of(later, waiter_site, &bound);
     const StepSite& site = terms_.sites().steps()[hop.awaited];
-    const Instance awaited =
-        terms_.on_rank(site, hop.is_message ? terms_.fresh_rank("peer", &bound) : waiter.rank(), &bound);
-    facts.push_back(terms_.exists(waiter) && terms_.precedes(waiter, from, may_stay) && terms_.exists(awaited) &&
+    Instance awaited = terms_.on_rank(site, hop.is_message ? terms_.fresh_rank("peer", &bound) : waiter.rank(), &bound);
+    facts.push_back(terms_.exists(waiter) && terms_.precedes(waiter, later, may_stay) && terms_.exists(awaited) &&
                     (hop.is_message ? terms_.meets(awaited, waiter, guesses_.matches) : terms_.names(waiter, awaited)));
     if (!hop.repeats) return awaited;
-    const Instance before = terms_.on_rank(site, awaited.rank(), &bound);
+    Instance before = terms_.on_rank(site, awaited.rank(), &bound);
     facts.push_back(terms_.exists(before) && terms_.is_less(memory_.time(before), memory_.time(awaited)));
     return before;
   }

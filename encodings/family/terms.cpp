@@ -33,6 +33,7 @@ z3::expr Terms::level() {
 z3::expr Terms::within(const Tuple& index, const Tuple& extents) {
   ensure(index.size() == extents.size(), "an index has a coordinate for each extent");
   std::vector<z3::expr> facts;
+  facts.reserve(index.size());
   for (std::size_t part = 0; part < index.size(); ++part)
     facts.push_back(index[part] >= 0 && index[part] < extents[part]);
   return formula_.all_of(facts);
@@ -153,6 +154,7 @@ z3::expr Terms::same_block(const Instance& one, const Instance& other) {
 z3::expr Terms::are_equal(const Tuple& one, const Tuple& other) {
   ensure(one.size() == other.size(), "tuples that are compared have one length");
   std::vector<z3::expr> parts;
+  parts.reserve(one.size());
   for (std::size_t index = 0; index < one.size(); ++index) parts.push_back(one[index] == other[index]);
   return formula_.all_of(parts);
 }
@@ -214,6 +216,7 @@ z3::expr Terms::meets(const Instance& send, const Instance& receive, std::span<c
   for (const MatchGuess& match : matches) {
     if (match.send != send.site->index || match.receive != receive.site->index) continue;
     std::vector<z3::expr> facts;
+    facts.reserve(match.when.size());
     for (const Comparison& comparison : match.when)
       facts.push_back(holds(comparison, send.variables, receive.variables));
     ways.push_back(formula_.all_of(facts));

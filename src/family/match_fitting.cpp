@@ -34,7 +34,7 @@ Vectors equations_of(const Vectors& points) {
     const auto broken =
         std::ranges::find_if(equations, [&](const Vector& factors) { return dot(factors, point) != 0; });
     if (broken == equations.end()) continue;
-    const Vector pivot = *broken;
+    const Vector pivot = std::move(*broken);
     equations.erase(broken);
     for (Vector& factors : equations) {
       const Vector weights{dot(pivot, point), dot(factors, point)};
