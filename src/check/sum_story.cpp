@@ -208,8 +208,9 @@ Finding explain_different_trees(const Model& model, const Output& one, const Out
     const CellId cell = output.cell(model.layout);
     append_tree(model, model.values.final_value(cell), 0,
                 finding.details.emplace_back(fmt::format("rank {}: ", output.rank)));
-    const EventId store = *model.values.final_writer(cell);
-    finding.steps.push_back(model.narrator.show_lane(model.action_of(store)));
+    if (const Maybe<EventId> store = model.values.final_writer(cell)) {
+      finding.steps.push_back(model.narrator.show_lane(model.action_of(*store)));
+    }
   }
   return finding;
 }
