@@ -1,5 +1,6 @@
 """Prints the speed table of docs/performance.md. Each ratio compares processes timed in turn in this one run."""
 import argparse
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -39,7 +40,7 @@ def run_once(command, status):
     _, outcome, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(outcome)
     if process.returncode != status:
-        raise SystemExit(f"{command} exited with {process.returncode}, not {status}")
+        raise RuntimeError(f"{command} exited with {process.returncode}, not {status}")
     return Cost(time.perf_counter() - start, usage.ru_maxrss / 1000)
 
 
@@ -47,6 +48,8 @@ class Bench:
     def __init__(self, build, repeats):
         self.build = build
         self.repeats = repeats
+        # A child's peak memory starts at its parent's, and this process grows with the inputs that it writes.
+        self.launcher = multiprocessing.Pool(1)
 
     def check(self, engine, *arguments, status=0):
         return [self.build / "chunkproof", "check", "--engine", engine, *arguments], status
@@ -58,7 +61,7 @@ class Bench:
         return [self.build / "tests" / name, *arguments], 0
 
     def best(self, *calls, scale=1):
-        rounds = [[run_once(*call) for call in calls] for _ in range(self.repeats * scale)]
+        rounds = [[self.launcher.apply(run_once, call) for call in calls] for _ in range(self.repeats * scale)]
         return [min(costs) for costs in zip(*rounds)]
 
     def absolute(self, work, call, seconds, megabytes=500):
@@ -139,8 +142,9 @@ def measure_racks(bench, folder):
         bench.absolute(f"Plan, {size} ranks whose {size} blocks share their channels",
                        bench.check("auto", plans.shared_channels(folder / "shared.json", size, size)), seconds)
     wide = inputs.wide_copies(folder / "wide.xml", 512)
-    bench.absolute("`--timeout 1` on 512 steps of 65,536 chunks each",
-                   bench.check("auto", wide, "--timeout", "1", status=3), 1.5, 1000)
+    command, status = bench.check("auto", wide, "--timeout", "1", status=3)
+    bench.absolute("`--timeout 1` and a cap of 1 GB on 512 steps of 65,536 chunks each",
+                   (["prlimit", "--as=1000000000", *command], status), 1.5, 1000)
 
 
 def measure_shipped_plans(bench, folder):
