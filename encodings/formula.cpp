@@ -152,6 +152,16 @@ void Formula::require(const z3::expr& fact) {
   if (call_.script != nullptr) text_ += fmt::format("(assert {})\n", fact.to_string());
 }
 
+Answer<std::optional<z3::model>> Formula::solve_with(const z3::expr& extra) {
+  const std::size_t length = text_.size();
+  solver_->push();
+  require(extra);
+  auto answer = solve([&] { return std::optional(model()); });
+  solver_->pop();
+  text_.resize(length);
+  return answer;
+}
+
 Status Formula::check() {
   if (const std::optional<double> seconds = seconds_left()) {
     solver_->set("timeout", static_cast<unsigned>(std::clamp(std::ceil(*seconds * 1000), 1.0, 2e9)));

@@ -53,6 +53,8 @@ class Formula {
     const Status status = check();
     return {status, status == Status::sat ? decode() : decltype(decode())()};
   }
+  /// With a fact that holds for this query alone.
+  Answer<std::optional<z3::model>> solve_with(const z3::expr& extra);
   z3::model model() { return solver_->get_model(); }
 
  private:

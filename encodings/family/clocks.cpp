@@ -18,7 +18,8 @@ struct SymbolicWait {
   z3::expr holds;
 };
 
-/// The receives that lie at least `slots` before the one that meets `send`. One of them frees its slot.
+/// The receives that lie at least `slots` before the one that meets `send`. One of them frees its slot. Where a step
+/// is one message, its first lane stands for it.
 void add_credits(Terms& terms, const Guesses& guesses, const Instance& send, std::int32_t slots,
                  std::vector<SymbolicWait>& waits) {
   std::set<std::size_t> blocks;
@@ -35,8 +36,9 @@ void add_credits(Terms& terms, const Guesses& guesses, const Instance& send, std
       for (const StepSite& site : terms.sites().steps()) {
         if (site.block != block || !effects_of(site.step->type).receives) continue;
         const Instance receive{&site, terms.variables(site, receiver)};
-        const z3::expr is_in_line =
-            lag == 0 ? terms.meets(send, receive, guesses.matches) : terms.is_less(terms.place(receive), later);
+        const z3::expr is_message = guesses.packing ? terms.lane(receive) == 0 : terms.truth(true);
+        const z3::expr is_in_line = is_message && (lag == 0 ? terms.meets(send, receive, guesses.matches)
+                                                            : terms.is_less(terms.place(receive), later));
         if (lag == slots) waits.push_back({receive, terms.formula().all_of(facts) && is_in_line});
         ways.push_back(terms.exists(receive) && is_in_line && terms.are_equal(place, terms.place(receive)));
       }
@@ -67,10 +69,9 @@ std::vector<SymbolicWait> waits_of(Terms& terms, const Guesses& guesses, const I
   return waits;
 }
 
-StepSample sample_of(const Instance& step, const z3::model& model) {
+StepSample sample_of(const Instance& step, const Valuation& value_of) {
   StepSample sample{step.site->index};
-  for (const z3::expr& variable : step.variables)
-    sample.variables.push_back(model.eval(variable, true).get_numeral_int64());
+  for (const z3::expr& variable : step.variables) sample.variables.push_back(value_of(variable).get_numeral_int64());
   return sample;
 }
 
@@ -130,10 +131,10 @@ class ClockSearch {
     missed.reserve(waits.size());
     for (const auto& [earlier, holds] : waits)
       missed.push_back(terms.exists(earlier) && holds && !terms.is_less(memory.time(earlier), memory.time(step)));
-    terms.read_model = [this, step, waits, missed](const z3::model& model) {
+    terms.read_model = [this, step, waits, missed](const Valuation& value_of) {
       for (std::size_t index = 0; index < waits.size(); ++index) {
-        if (model.eval(missed[index], true).is_true())
-          fitter_.add({sample_of(waits[index].earlier, model), sample_of(step, model)});
+        if (value_of(missed[index]).is_true())
+          fitter_.add({sample_of(waits[index].earlier, value_of), sample_of(step, value_of)});
       }
     };
     return terms.exists(step) && terms.formula().any_of(missed);

@@ -94,7 +94,7 @@ class Contributions {
       senders.push_back(terms_.exists(send) && terms_.meets(send, receive, guesses_.matches) &&
                         equal(arc, guessed_result(terms_, guesses_, send)));
     }
-    facts_.push_back(terms_.formula().any_of(senders));
+    facts_.push_back(terms_.one_of(senders));
     return arc;
   }
 
@@ -123,7 +123,7 @@ class Contributions {
                         terms_.are_equal(last_write, memory_.time(writer)) &&
                         equal(arc, guessed_result(terms_, guesses_, writer)));
     }
-    facts_.push_back(terms_.formula().any_of(origins));
+    facts_.push_back(terms_.one_of(origins));
     facts_.push_back(memory_.is_unwritten(cell, rank, [&](const Tuple& time) {
       return is_past(time) && (!is_written || terms_.is_less(last_write, time));
     }));

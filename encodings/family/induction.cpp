@@ -20,29 +20,41 @@ Proof::Proof(const Sites& sites, std::int64_t least, const Size& sampled, const 
 std::optional<std::int64_t> Proof::find_breach(const char* name, const std::string& statement, const Breach& breach,
                                                std::optional<std::int64_t> from, std::optional<std::int64_t> to) {
   if (is_empty()) return std::nullopt;
+  Cases cases;
+  do {
+    if (const std::optional<std::int64_t> level = find_in_case(name, statement, breach, from, to, cases)) return level;
+  } while (cases.advance());
+  return std::nullopt;
+}
+
+std::optional<std::int64_t> Proof::find_in_case(const char* name, const std::string& statement, const Breach& breach,
+                                                std::optional<std::int64_t> from, std::optional<std::int64_t> to,
+                                                Cases& cases) {
   std::string script;
   const SolverCall call{sink_ && !from ? &script : nullptr};
   Formula formula(Formula::Logic::quantified, call, effort);
   formula.comment("Unsat means, for every size in the range below, that " + statement + ".");
-  Terms terms(formula, sites_, quotients_, share_);
-  formula.require(terms.level() >= terms.number(from.value_or(least_)));
+  Terms terms(formula, sites_, quotients_, share_, cases);
+  const std::int64_t lowest = from.value_or(least_);
+  std::vector<z3::expr> facts{terms.level() >= terms.number(lowest)};
   if (!sites_.family().sizes.empty())
-    formula.require(terms.holds(sites_.family().sizes, terms.variables_of(terms.ranks())));
+    facts.push_back(terms.holds(sites_.family().sizes, terms.variables_of(terms.ranks())));
   for (std::size_t part = 0; terms.ranks().size() > 1 && part < terms.ranks().size(); ++part)
-    formula.require(terms.ranks()[part] >= sites_.family().dimensions[part].least);
-  if (gap_) formula.require(terms.level() < terms.number(gap_->level));
-  if (to) formula.require(terms.level() <= terms.number(*to));
-  formula.require(breach(terms));
-  const Status status = formula.check();
+    facts.push_back(terms.ranks()[part] >= sites_.family().dimensions[part].least);
+  if (gap_) facts.push_back(terms.level() < terms.number(gap_->level));
+  if (to) facts.push_back(terms.level() <= terms.number(*to));
+  facts.push_back(breach(terms));
+  // This range has a power of two, and room for several distinct exponents.
+  const auto [status, value_of] = terms.decide(facts, std::max<std::int64_t>(64, 2 * lowest - 1));
+  if (status == Status::unknown && from) return std::nullopt;
   if (status == Status::unknown) throw TooHard(statement + " (too hard for Z3)");
   if (status == Status::unsat) {
     if (!script.empty()) sink_(name, script);
     return std::nullopt;
   }
-  const z3::model model = formula.model();
-  if (terms.read_model) terms.read_model(model);
+  if (terms.read_model) terms.read_model(value_of);
   // A solver for quantifiers may leave out of its model a value that does not matter.
-  std::int64_t level = std::max(model.eval(terms.level(), true).get_numeral_int64(), from.value_or(least_));
+  std::int64_t level = std::max(value_of(terms.level()).get_numeral_int64(), lowest);
   if (gap_) level = std::min(level, gap_->level - 1);
   return to ? std::min(level, *to) : level;
 }
@@ -76,6 +88,7 @@ Induction prove_by_induction(const Sites& sites, const Guesses& guesses, std::in
     family::bound_remainders(proof, guesses);
     family::require_bounds(proof);
     family::require_matching(proof, guesses);
+    family::require_lanes(proof, guesses);
     clocks = family::require_clocks(proof, guesses);
     family::require_no_race(proof, guesses, clocks);
     family::require_contributions(proof, guesses, clocks);

@@ -35,7 +35,7 @@ z3::expr lacks_a_partner(Terms& terms, const Guesses& guesses, const StepSite& s
     if (!can_meet(sends ? site : other_site, sends ? other_site : site, guesses.matches)) continue;
     z3::expr_vector bound(terms.formula().context());
     const Instance other = terms.on_rank(other_site, peer, &bound);
-    facts.push_back(Terms::none(
+    facts.push_back(terms.none(
         bound, terms.exists(other) && terms.meets(sends ? own : other, sends ? other : own, guesses.matches)));
   }
   return terms.formula().all_of(facts);

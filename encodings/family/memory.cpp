@@ -40,7 +40,7 @@ z3::expr Memory::is_unwritten(const Cell& cell, const Tuple& rank, const Interva
   for (const StepSite* site : writers_of(cell.storage)) {
     z3::expr_vector bound(terms_.formula().context());
     const Instance writer = terms_.on_rank(*site, rank, &bound);
-    facts.push_back(Terms::none(bound, writes(writer, cell) && interval(time(writer))));
+    facts.push_back(terms_.none(bound, writes(writer, cell) && interval(time(writer))));
   }
   return terms_.formula().all_of(facts);
 }

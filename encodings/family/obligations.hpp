@@ -35,12 +35,17 @@ class Proof {
   /// Proves `statement`, or lowers the gap to the smallest size that breaks it. `name` names the query's file.
   void require(const char* name, const std::string& statement, const Breach& breach);
 
-  /// A size in the proof, from `from` to `to`, at which `breach` holds. Throws TooHard.
+  /// A size in the proof, from `from` to `to`, at which `breach` holds. With `from` it only serves a guess, and may
+  /// miss one. Otherwise it throws TooHard.
   std::optional<std::int64_t> find_breach(const char* name, const std::string& statement, const Breach& breach,
                                           std::optional<std::int64_t> from, std::optional<std::int64_t> to);
   void give_up_at(std::int64_t level, const std::string& statement);
 
  private:
+  std::optional<std::int64_t> find_in_case(const char* name, const std::string& statement, const Breach& breach,
+                                           std::optional<std::int64_t> from, std::optional<std::int64_t> to,
+                                           Cases& cases);
+
   const Sites& sites_;
   std::int64_t least_;
   const ObligationSink& sink_;
@@ -54,6 +59,7 @@ class Proof {
 void bound_remainders(Proof& proof, const Guesses& guesses);
 void require_bounds(Proof& proof);
 void require_matching(Proof& proof, const Guesses& guesses);
+void require_lanes(Proof& proof, const Guesses& guesses);
 /// Empty if no size is left in the proof.
 Clocks require_clocks(Proof& proof, const Guesses& guesses);
 void require_no_race(Proof& proof, const Guesses& guesses, const Clocks& clocks);

@@ -40,7 +40,7 @@ class Races {
       if (waiter.block == site.block && can_name(waiter, site)) paths.insert({{false, waiter.index, site.index}});
     }
     return terms_.exists(earlier) && terms_.exists(later) && comes_no_later(earlier, later) &&
-           Terms::none(bound, terms_.exists(between) && terms_.is_less(memory_.time(earlier), memory_.time(between)) &&
+           terms_.none(bound, terms_.exists(between) && terms_.is_less(memory_.time(earlier), memory_.time(between)) &&
                                   terms_.is_less(memory_.time(between), memory_.time(later))) &&
            has_no_path(paths, earlier, true, later, false);
   }
@@ -54,7 +54,8 @@ class Races {
       for (const CellUse other_use : cell_uses_of(other_site)) {
         if ((!use.is_write && !other_use.is_write) || terms_.storage_of(other_use.chunk->buffer) != cell.storage)
           continue;
-        // One block's steps are ordered, and a site without variables of its block has just one block on a rank.
+        // One block's steps are ordered, the lanes of one step do not conflict, and a site without variables of its
+        // block has just one block on a rank.
         if (other_site.block == site.block && terms_.sites().blocks()[site.block].variables.size() == site.first_loop)
           continue;
         const Instance earlier = terms_.on_rank(other_site, later.rank());
@@ -67,7 +68,7 @@ class Races {
       }
     }
     if (races.empty()) return terms_.truth(false);
-    return uses(later, use, cell) && terms_.formula().any_of(races) &&
+    return uses(later, use, cell) && terms_.one_of(races) &&
            memory_.is_unwritten(cell, later.rank(), [&](const Tuple& time) {
              return terms_.is_less(since, time) && terms_.is_less(time, memory_.time(later));
            });
@@ -101,18 +102,21 @@ class Races {
       z3::expr_vector bound(terms_.formula().context());
       std::vector<z3::expr> hops;
       std::vector<Instance> reached{later};
-      // A step loads, then receives and sends, and then stores.
+      // A step loads, then receives and sends, and then stores. Only a dependency says that all its lanes are done.
+      bool is_whole = false;
       for (const HopGuess& hop : path) {
         const bool may_stay = !hop.is_message || reached.size() > 1 || later_writes;
-        reached.push_back(follow(hop, reached.back(), may_stay, bound, hops));
+        reached.push_back(follow(hop, reached.back(), may_stay, is_whole, bound, hops));
+        is_whole = !hop.is_message;
       }
+      if (!is_whole) hops.push_back(!terms_.are_other_lanes(earlier, reached.back()));
       hops.push_back(terms_.precedes(earlier, reached.back(), !path.back().is_message || !earlier_writes));
-      facts.push_back(Terms::none(bound, terms_.formula().all_of(hops)));
+      facts.push_back(terms_.none(bound, terms_.formula().all_of(hops)));
     }
     return terms_.formula().all_of(facts);
   }
 
-  Instance follow(const HopGuess& hop, const Instance& later, bool may_stay, z3::expr_vector& bound,
+  Instance follow(const HopGuess& hop, const Instance& later, bool may_stay, bool is_whole, z3::expr_vector& bound,
                   std::vector<z3::expr>& facts) {
     const StepSite& waiter_site = terms_.sites().steps()[hop.waiter];
     ensure(waiter_site.block == later.site->block, "a path goes on in the block that it has reached");
@@ -121,9 +125,11 @@ class Races {
     Instance awaited = terms_.on_rank(site, hop.is_message ? terms_.fresh_rank("peer", &bound) : waiter.rank(), &bound);
     facts.push_back(terms_.exists(waiter) && terms_.precedes(waiter, later, may_stay) && terms_.exists(awaited) &&
                     (hop.is_message ? terms_.meets(awaited, waiter, guesses_.matches) : terms_.names(waiter, awaited)));
+    if (hop.is_message && !is_whole) facts.push_back(!terms_.are_other_lanes(waiter, later));
     if (!hop.repeats) return awaited;
     Instance before = terms_.on_rank(site, awaited.rank(), &bound);
     facts.push_back(terms_.exists(before) && terms_.is_less(memory_.time(before), memory_.time(awaited)));
+    if (hop.is_message) facts.push_back(!terms_.are_other_lanes(before, awaited));
     return before;
   }
 

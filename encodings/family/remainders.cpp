@@ -35,8 +35,8 @@ void bound_remainder(Proof& proof, const Expression& remainder, const Scope& sco
       const z3::expr& n = variables[static_cast<std::size_t>(remainder.number())];
       const z3::expr dividend = terms.value(remainder.operands().front(), variables);
       const z3::expr is_below = dividend < terms.number(cases.least) * n;
-      terms.read_model = [&cases, is_below](const z3::model& model) {
-        model.eval(is_below, true).is_true() ? --cases.least : ++cases.most;
+      terms.read_model = [&cases, is_below](const Valuation& value_of) {
+        value_of(is_below).is_true() ? --cases.least : ++cases.most;
       };
       return is_reached(terms, scope, variables) && (is_below || dividend >= terms.number(cases.most + 1) * n);
     };

@@ -1,5 +1,6 @@
 #include "encodings/family/terms.hpp"
 
+#include <bit>
 #include <numeric>
 
 namespace chunkproof::encodings::family {
@@ -16,8 +17,20 @@ Tuple rank_in(const Site& site, const Variables& variables) {
   return rank;
 }
 
-Terms::Terms(Formula& formula, const Sites& sites, const QuotientTable& quotients, std::int64_t share)
-    : formula_(formula), sites_(sites), top_(sites.top()), quotients_(quotients), share_(share) {
+std::size_t Cases::pick(std::size_t alternatives) {
+  if (next_ == choices_.size()) choices_.push_back({0, alternatives});
+  ensure(choices_[next_].alternatives == alternatives, "each case of a query has the same disjunctions");
+  return choices_[next_++].picked;
+}
+
+bool Cases::advance() {
+  next_ = 0;
+  while (!choices_.empty() && ++choices_.back().picked == choices_.back().alternatives) choices_.pop_back();
+  return !choices_.empty();
+}
+
+Terms::Terms(Formula& formula, const Sites& sites, const QuotientTable& quotients, std::int64_t share, Cases& cases)
+    : formula_(formula), sites_(sites), top_(sites.top()), quotients_(quotients), share_(share), cases_(cases) {
   for (const Dimension& dimension : family().dimensions)
     ranks_.push_back(family().dimensions.size() == 1 ? formula.integer("n") : fresh(dimension.size));
   for (const StepSite& site : sites.steps()) {
@@ -76,12 +89,38 @@ Instance Terms::in_block_of(const Instance& other, const StepSite& site, z3::exp
 }
 
 z3::expr Terms::none(const z3::expr_vector& bound, const z3::expr& claim) {
-  if (bound.empty()) return !claim;
-  // With z3::forall's weight of 0, the script would carry an attribute that only Z3 knows.
-  constexpr unsigned default_weight = 1;
-  const z3::array<Z3_app> variables(bound);
-  return {claim.ctx(),
-          Z3_mk_forall_const(claim.ctx(), default_weight, variables.size(), variables.ptr(), 0, nullptr, !claim)};
+  if (bound.empty() || !has_powers_) return for_none(bound, claim);
+  const std::vector<z3::expr> parts = parts_of(claim);
+  ensure(std::ranges::none_of(parts,
+                              [](const z3::expr& part) {
+                                return part.is_bool() && part.is_const() && !part.is_true() && !part.is_false();
+                              }),
+         "no denial stands inside another");
+  if (std::ranges::none_of(parts, is_power_term)) return for_none(bound, claim);
+  return denials_.emplace_back(Denial{formula_.boolean("none_", denials_.size()), bound, claim}).holds;
+}
+
+z3::expr Terms::one_of(std::span<const z3::expr> alternatives) {
+  if (alternatives.empty() || !sites_.has_powers()) return formula_.any_of(alternatives);
+  return alternatives[cases_.pick(alternatives.size())];
+}
+
+Answer<Valuation> Terms::decide(std::span<const z3::expr> facts, std::int64_t small) {
+  if (has_powers_) {
+    const int bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(small))) + 1;
+    return decide_with_powers(formula_, formula_.all_of(facts), denials_, level() <= number(small), bits);
+  }
+  for (const z3::expr& fact : facts) formula_.require(fact);
+  return formula_.solve(
+      [&] { return Valuation([model = formula_.model()](const z3::expr& term) { return model.eval(term, true); }); });
+}
+
+z3::expr Terms::with_powers(const Expression& expression, const z3::expr& left, const z3::expr& right) {
+  has_powers_ = true;
+  if (expression.op() == Op::power) return power(left);
+  if (expression.op() == Op::log2) return logarithm(left);
+  if (expression.op() == Op::low_bits) return left - rounded_down(left, right);
+  return expression.op() == Op::flip ? flipped(left, right) : exclusive_or(left, right);
 }
 
 z3::expr Terms::value(const Expression& expression, const Variables& variables) {
@@ -106,6 +145,7 @@ z3::expr Terms::value(const Expression& expression, const Variables& variables) 
   const z3::expr right = value(expression.operands().back(), variables);
   if (expression.op() == Op::add) return left + right;
   if (expression.op() == Op::subtract) return left - right;
+  if (expression.is_of_bits()) return with_powers(expression, left, right);
   return expression.op() == Op::min ? z3::ite(left < right, left, right) : z3::ite(left < right, right, left);
 }
 
@@ -194,11 +234,22 @@ z3::expr Terms::precedes(const Instance& earlier, const Instance& later, bool or
          (or_is ? !is_less(place(later), place(earlier)) : is_less(place(earlier), place(later)));
 }
 
+z3::expr Terms::lane(const Instance& step) {
+  return step.site->has_lanes() ? step.variables.back() : number(0);
+}
+
+z3::expr Terms::are_other_lanes(const Instance& one, const Instance& other) {
+  if (one.site != other.site || !one.site->has_lanes()) return truth(false);
+  return are_equal({one.variables.begin(), one.variables.end() - 1},
+                   {other.variables.begin(), other.variables.end() - 1}) &&
+         !(lane(one) == lane(other));
+}
+
 z3::expr Terms::names(const Instance& waiter, const Instance& awaited) {
   std::vector<z3::expr> ways;
   for (const Dependency& dependency : waiter.step().after) {
     if (dependency.name != awaited.step().name) continue;
-    ensure(top_.first_loop + dependency.turns.size() == awaited.variables.size(),
+    ensure(top_.first_loop + dependency.turns.size() + (awaited.site->has_lanes() ? 1 : 0) == awaited.variables.size(),
            "a dependency gives each loop variable of its target");
     std::vector<z3::expr> facts;
     for (const auto& [from, to] : dependency.turns) {

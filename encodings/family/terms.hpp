@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "encodings/formula.hpp"
+#include "encodings/family/witnesses.hpp"
 #include "ir/family/guesses.hpp"
 #include "ir/family/shapes.hpp"
 #include "ir/family/sites.hpp"
@@ -49,10 +49,28 @@ struct Cell {
 
 enum class End : std::uint8_t { sending, receiving };
 
+/// Goes through the ways to pick one alternative in each of some disjunctions.
+class Cases {
+ public:
+  /// For the case's next disjunction.
+  std::size_t pick(std::size_t alternatives);
+  /// False after the last case.
+  bool advance();
+
+ private:
+  struct Choice {
+    std::size_t picked = 0;
+    std::size_t alternatives = 0;
+  };
+
+  std::vector<Choice> choices_;
+  std::size_t next_ = 0;
+};
+
 class Terms {
  public:
   /// `share` is how many chunks each rank has of a buffer that the ranks divide.
-  Terms(Formula& formula, const Sites& sites, const QuotientTable& quotients, std::int64_t share);
+  Terms(Formula& formula, const Sites& sites, const QuotientTable& quotients, std::int64_t share, Cases& cases);
 
   Formula& formula() { return formula_; }
   const Sites& sites() const { return sites_; }
@@ -82,7 +100,12 @@ class Terms {
   }
   Instance in_block_of(const Instance& other, const StepSite& site, z3::expr_vector* bound = nullptr);
   /// That no values of `bound` satisfy `claim`.
-  static z3::expr none(const z3::expr_vector& bound, const z3::expr& claim);
+  z3::expr none(const z3::expr_vector& bound, const z3::expr& claim);
+  /// A disjunction outside quantifiers. The laws of power terms grow with the square of a query, so where the family
+  /// has any, each alternative gets a query of its own.
+  z3::expr one_of(std::span<const z3::expr> alternatives);
+  /// Whether all of `facts` can hold. With powers of two, models are looked for only up to the level `small`.
+  Answer<Valuation> decide(std::span<const z3::expr> facts, std::int64_t small);
 
   z3::expr value(const Expression& expression, const Variables& variables);
   /// Of each coordinate.
@@ -106,8 +129,11 @@ class Terms {
   std::size_t place_size() const { return 2 * most_levels_; }
 
   z3::expr same_block(const Instance& one, const Instance& other);
-  /// In the program order of one block.
+  /// In the program order of one block, with the lanes of a step in ascending order.
   z3::expr precedes(const Instance& earlier, const Instance& later, bool or_is = false);
+  z3::expr lane(const Instance& step);
+  /// That they are two lanes of one step.
+  z3::expr are_other_lanes(const Instance& one, const Instance& other);
   /// That a dependency of `waiter` names `awaited`, which is on its rank.
   z3::expr names(const Instance& waiter, const Instance& awaited);
   /// That the two lie in the blocks at the ends of one FIFO, and that a guess pairs them.
@@ -129,15 +155,20 @@ class Terms {
   Buffer storage_of(Buffer buffer) const;
 
   /// Sees the model if there is one. It lives here so that the terms it holds do not outlive their formula.
-  std::function<void(const z3::model&)> read_model;
+  std::function<void(const Valuation&)> read_model;
 
  private:
+  z3::expr with_powers(const Expression& expression, const z3::expr& left, const z3::expr& right);
+
   Formula& formula_;
   const Sites& sites_;
   Site top_;
   const QuotientTable& quotients_;
   std::int64_t share_;
+  Cases& cases_;
   Tuple ranks_;
+  std::vector<Denial> denials_;
+  bool has_powers_ = false;
   std::size_t made_ = 0;
   std::size_t most_variables_ = 0;
   std::size_t most_levels_ = 0;

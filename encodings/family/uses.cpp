@@ -19,11 +19,13 @@ class Uses {
     const Cell cell = terms_.fresh_cell(site.step->dst.buffer);
     const Tuple stored = memory_.time(step);
     const Some last = some_load(cell, step.rank());
-    const Some other = some_load(cell, step.rank());
-    const z3::expr has_other_user = other.exists && !terms_.are_equal(other.identity, last.identity) &&
-                                    terms_.is_less(stored, other.value) && !terms_.is_less(last.value, other.value);
+    const auto has_other_user = [&] {
+      const Some other = some_load(cell, step.rank());
+      return other.exists && !terms_.are_equal(other.identity, last.identity) && terms_.is_less(stored, other.value) &&
+             !terms_.is_less(last.value, other.value);
+    };
     return stores_part(step, cell) && last.exists && terms_.is_less(stored, last.value) &&
-           (step.effects().sends ? terms_.truth(true) : has_other_user) &&
+           (step.effects().sends ? terms_.truth(true) : has_other_user()) &&
            memory_.is_unwritten(cell, step.rank(), [&](const Tuple& time) {
              return terms_.is_less(stored, time) && terms_.is_less(time, last.value);
            });
@@ -42,11 +44,11 @@ class Uses {
       fates.push_back(memory_.writes(writer, cell) && terms_.are_equal(overwritten, memory_.time(writer)) &&
                       terms_.is_less(stored, overwritten));
     }
-    std::vector<z3::expr> facts{stores_part(step, cell), terms_.formula().any_of(fates)};
+    std::vector<z3::expr> facts{stores_part(step, cell), terms_.one_of(fates)};
     for_each_load(cell.storage, [&](const StepSite& other, const ChunkExpression& load, std::size_t /*operand*/) {
       z3::expr_vector bound(terms_.formula().context());
       const Instance reader = terms_.on_rank(other, step.rank(), &bound);
-      facts.push_back(Terms::none(bound, loads(reader, load, cell) && terms_.is_less(stored, memory_.time(reader)) &&
+      facts.push_back(terms_.none(bound, loads(reader, load, cell) && terms_.is_less(stored, memory_.time(reader)) &&
                                              (stays || !terms_.is_less(overwritten, memory_.time(reader)))));
     });
     return terms_.formula().all_of(facts);
@@ -63,7 +65,7 @@ class Uses {
     for_each_leaf([&](const StepSite& site, std::size_t operand) {
       z3::expr_vector bound(terms_.formula().context());
       const Instance step = terms_.on_rank(site, terms_.fresh_rank("r", &bound), &bound);
-      facts.push_back(Terms::none(bound, is_leaf(step, operand, wanted)));
+      facts.push_back(terms_.none(bound, is_leaf(step, operand, wanted)));
     });
     return terms_.formula().all_of(facts);
   }
@@ -119,7 +121,7 @@ class Uses {
       ways.push_back(loads(step, load, cell) && is_named(identity, step, operand) &&
                      terms_.are_equal(time, memory_.time(step)));
     });
-    return {terms_.formula().any_of(ways), identity, time};
+    return {terms_.one_of(ways), identity, time};
   }
 
   /// With its sum.
@@ -134,7 +136,7 @@ class Uses {
       ways.push_back(terms_.exists(step) && !result.is_part() && is_named(identity, step, 0) &&
                      terms_.are_equal(sum, result.sum()));
     }
-    return {terms_.formula().any_of(ways), identity, sum};
+    return {terms_.one_of(ways), identity, sum};
   }
 
   void for_each_leaf(const std::function<void(const StepSite&, std::size_t)>& visit) {
@@ -161,7 +163,7 @@ class Uses {
       const Instance step = terms_.any(site);
       ways.push_back(is_leaf(step, operand, leaf) && is_named(identity, step, operand));
     });
-    return {terms_.formula().any_of(ways), identity, leaf};
+    return {terms_.one_of(ways), identity, leaf};
   }
 
   Terms& terms_;

@@ -7,8 +7,10 @@
 
 #include "encodings/family/induction.hpp"
 #include "family/guessing.hpp"
+#include "family/instantiate.hpp"
 #include "family/invariant_words.hpp"
 #include "family/size_checks.hpp"
+#include "formats/msccl/runtime.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::family {
@@ -20,8 +22,14 @@ constexpr std::array first_typical_level{6, 9};
 constexpr std::size_t fewest_sampled_sizes = 4;
 constexpr std::size_t most_sampled_sizes = 16;
 constexpr int most_rounds = 8;
+/// Powers of two soon grow too large to sample.
+constexpr std::int32_t widest_round = 128;
 constexpr std::array largest_sampled_level{1200, 30};
 constexpr std::size_t most_sites = 200;
+
+Packing packing_of(const Family& family, const Size& size) {
+  return {msccl::Splitting(instantiate(family, size), std::nullopt).message_bytes(), msccl::largest_split};
+}
 
 class AllSizes {
  public:
@@ -48,6 +56,7 @@ class AllSizes {
     result.verdict = Verdict::proved;
     result.findings = sizes_.warnings;
     result.invariant = invariant_;
+    if (sizes_.hangs_in_large_calls) result.bounds.max_bytes = family_.max_bytes;
     result.assumptions = sizes_.assumptions;
     result.assumptions.emplace_back("the size fits the loaders' fields");
     if (options_.strict)
@@ -64,6 +73,7 @@ class AllSizes {
       std::vector<std::int32_t> sampled;
       std::int32_t last = first;
       while (sampled.size() < wanted && sizes_.next() <= sizes_.last_level()) {
+        if (sampled.size() > 1 && sizes_.next() > 2 * first + widest_round) break;
         last = sizes_.next();
         if (std::optional<Result> refutation = sizes_.check_next()) return refutation;
         if (last >= first_typical_level.at(family_.dimensions.size() - 1)) sampled.push_back(last);
@@ -77,6 +87,7 @@ class AllSizes {
       open = "no proof for every n that " + gap->obligation;
       wanted = gap->level - last <= last - sampled.front() + 1 ? 2 * wanted : fewest_sampled_sizes;
       sizes_.count_as_right(gap->level);
+      if (last > widest_round && sizes_.next() >= 2 * last) break;
       if (sizes_.next() > largest_sampled_level.at(family_.dimensions.size() - 1)) break;
     }
     if (std::optional<Result> refutation = sizes_.search()) return refutation;
@@ -89,6 +100,7 @@ class AllSizes {
       return {{least, fmt::format("it is right, since its text has over {} steps or blocks", most_sites)}};
     if (options_.on_stage) options_.on_stage(fmt::format("proving {} >= {}", family_.level_name(), least));
     Samples samples;
+    if (sizes_.hangs_in_large_calls) samples.packing = packing_of(family_, family_.sizes_at(sampled.back()).front());
     for (const std::int32_t level : sampled) {
       for (const Size& size : family_.sizes_at(level)) add_samples(sites_, size, samples);
     }

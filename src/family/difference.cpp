@@ -235,7 +235,10 @@ std::optional<Finding> first_difference(const msccl::Schedule& file, const msccl
   const std::int32_t period = period_of(collective, instance);
   const std::int32_t scratch = instance.gpus.front().scratch_chunks;
   std::vector<Rotation> rotations;
-  for (const std::int32_t shift : likely_shifts(found, expected, period)) {
+  // A rotation would tear apart the chunks of a wider step.
+  bool is_wide = false;
+  for_each_step(instance, [&](StepRef /*ref*/, const msccl::Step& step) { is_wide = is_wide || step.count > 1; });
+  for (const std::int32_t shift : is_wide ? std::set{0} : likely_shifts(found, expected, period)) {
     rotations.push_back({shift, period});
     if (shift != 0 && scratch > 1) rotations.push_back({shift, period, scratch});
   }

@@ -31,18 +31,18 @@ class Parser {
   }
 
   Expression whole_expression() {
-    Expression expression = sum();
-    if (!rest_.empty()) miss(syntax_.version > 1 ? "+, -, *, /, % or the end" : "+, -, *, % or the end");
+    Expression expression = either();
+    if (!rest_.empty()) miss(syntax_.version > 1 ? "+, -, *, /, %, ^ or the end" : "+, -, *, % or the end");
     return expression;
   }
 
   std::vector<Expression> whole_tuple() {
-    std::vector<Expression> parts{sum()};
+    std::vector<Expression> parts{either()};
     while (take(",")) {
       need_version_2("a tuple");
-      parts.push_back(sum());
+      parts.push_back(either());
     }
-    if (!rest_.empty()) miss(syntax_.version > 1 ? "+, -, *, /, %, a comma or the end" : "+, -, *, % or the end");
+    if (!rest_.empty()) miss(syntax_.version > 1 ? "+, -, *, /, %, ^, a comma or the end" : "+, -, *, % or the end");
     return parts;
   }
 
@@ -87,14 +87,28 @@ class Parser {
 
   Comparison comparison() {
     using enum Comparison::Relation;
-    const Expression left = sum();
-    if (take("==")) return {left, equal, sum()};
-    if (take("!=")) return {left, unequal, sum()};
-    if (take("<=")) return {left, at_most, sum()};
-    if (take(">=")) return {sum(), at_most, left};
-    if (take("<")) return {left, less, sum()};
-    if (take(">")) return {sum(), less, left};
+    const Expression left = either();
+    if (take("==")) return {left, equal, either()};
+    if (take("!=")) return {left, unequal, either()};
+    if (take("<=")) return {left, at_most, either()};
+    if (take(">=")) return {either(), at_most, left};
+    if (take("<")) return {left, less, either()};
+    if (take(">")) return {either(), less, left};
     miss("==, !=, <, <=, > or >=");
+  }
+
+  Expression either() {
+    Expression left = sum();
+    while (take("^")) {
+      need_version_2("xor");
+      if (left.op() == Op::constant && left.number() == 2)
+        refuse("has 2^, and ^ is xor: write 2**k for a power, or k^2");
+      Expression right = sum();
+      if (left.op() == Op::power) std::swap(left, right);
+      left = right.op() == Op::power ? Expression(Op::flip, 0, {left, right.operands().front()})
+                                     : Expression(Op::exclusive_or, 0, {left, right});
+    }
+    return left;
   }
 
   Expression sum() {
@@ -112,20 +126,32 @@ class Parser {
       if (take("*")) {
         left = multiplied(left, factor());
       } else if (take("%")) {
-        const Expression modulus = factor();
-        const auto index = static_cast<std::size_t>(modulus.number());
-        const bool is_n = modulus.op() == Op::variable && index % variables_per_dimension == variable_n &&
-                          index / variables_per_dimension < syntax_.dimensions;
-        if (!is_n && !modulus.is_constant())
-          refuse(fmt::format("takes a remainder other than % {} or % of a constant",
-                             syntax_.dimensions > 1 ? "of a size" : "n"));
-        left = is_n ? Expression(Op::modulo, modulus.number(), {left}) : divided(Op::remainder, left, modulus);
+        left = remainder_of(left, factor());
       } else if (take("//") || take("/")) {
-        left = divided(Op::quotient, left, factor());
+        const Expression divisor = factor();
+        left = divisor.op() == Op::power ? rounded_down(left, divisor) : divided(Op::quotient, left, divisor);
       } else {
         return left;
       }
     }
+  }
+
+  Expression remainder_of(const Expression& left, const Expression& modulus) const {
+    if (modulus.op() == Op::power) return {Op::low_bits, 0, {left, modulus.operands().front()}};
+    if (modulus.is_constant()) return divided(Op::remainder, left, modulus);
+    const auto index = static_cast<std::size_t>(modulus.number());
+    if (modulus.op() == Op::variable && index % variables_per_dimension == variable_n &&
+        index / variables_per_dimension < syntax_.dimensions)
+      return {Op::modulo, modulus.number(), {left}};
+    refuse(fmt::format("takes a remainder other than % {}, % 2**k or % of a constant",
+                       syntax_.dimensions > 1 ? "of a size" : "n"));
+  }
+
+  /// After `x / 2**k`, which is known only as part of `x / 2**k * 2**k`.
+  Expression rounded_down(const Expression& left, const Expression& power) {
+    if (!take("*") || factor().text(variables_) != power.text(variables_))
+      refuse("divides by a power of two without multiplying by it: write x / 2**k * 2**k, or use x % 2**k");
+    return {Op::subtract, 0, {left, remainder_of(left, power)}};
   }
 
   Expression multiplied(const Expression& left, const Expression& right) const {
@@ -152,26 +178,41 @@ class Parser {
       refuse(fmt::format("nests deeper than the limit of {}", limits::expression_nesting));
     }
     Expression inner = take("-") ? multiplied(Expression::constant(-1), factor()) : atom();
+    if (take("**")) inner = raised(inner, factor());
     --depth_;
     return inner;
   }
 
+  Expression raised(const Expression& base, const Expression& exponent) const {
+    need_version_2("a power");
+    if (base.op() != Op::constant || base.number() != 2) refuse("has a power of something other than 2");
+    Expression power(Op::power, 0, {exponent});
+    return exponent.is_constant() ? Expression::constant(within_limit(power.evaluate({}))) : power;
+  }
+
+  Expression factor_in_parentheses() {
+    need("(");
+    Expression inner = either();
+    need(")");
+    return inner;
+  }
+
   Expression atom() {
-    if (take("(")) {
-      Expression inner = sum();
-      need(")");
-      return inner;
-    }
+    if (rest_.starts_with('(')) return factor_in_parentheses();
     const std::string_view word = next_word();
     if (word.empty()) miss("a number, a variable or \"(\"");
     take(word);
     if (word == "min" || word == "max") {
       need("(");
-      const Expression left = sum();
+      const Expression left = either();
       need(",");
-      const Expression right = sum();
+      const Expression right = either();
       need(")");
       return {word == "min" ? Op::min : Op::max, 0, {left, right}};
+    }
+    if (word == "log2" && rest_.starts_with('(')) {
+      need_version_2("log2");
+      return {Op::log2, 0, {factor_in_parentheses()}};
     }
     return is_digit(word.front()) ? literal(word) : variable(word);
   }

@@ -66,6 +66,14 @@ std::vector<Expression> distances_from_block(const Sites& sites, const StepSite&
   return distances;
 }
 
+/// Around turn k of a butterfly, a value is about the 2**k or 2**(k+1) ranks that share the rank's higher bits.
+void add_butterfly_terms(const Expression& part, std::vector<Expression>& terms) {
+  if (part.op() != Op::power && part.op() != Op::flip && part.op() != Op::low_bits) return;
+  const Expression& k = part.operands().back();
+  const Expression r = Expression::variable(variable_r);
+  terms.insert(terms.end(), {{Op::power, 0, {k}}, {Op::low_bits, 0, {r, k}}, {Op::low_bits, 0, {r, plus(k, 1)}}});
+}
+
 class ResultGuesser {
  public:
   ResultGuesser(const Sites& sites, const StepSite& site, bool counts_uses)
@@ -76,6 +84,7 @@ class ResultGuesser {
     for (const auto& peer :
          {sites.blocks()[site.block].block->send_peer, sites.blocks()[site.block].block->receive_peer})
       expressions.push_back(peer.value_or(Expression()));
+    for (const Expression& part : nonlinear_parts(expressions, site)) add_butterfly_terms(part, expressions);
     extra_terms_ = nonlinear_parts(expressions, site);
     add_splits(site);
     for (const StepSite& other : sites.steps()) add_guards(other, site);
@@ -134,9 +143,9 @@ class ResultGuesser {
       compare(ends[last + 1], ends[last]);
     }
     for (const Expression& term : extra_terms_) {
-      if (term.op() == Op::remainder) compare(term, Expression());
-      if (term.op() != Op::remainder && term.op() != Op::quotient)
-        compare(term.operands().front(), term.op() == Op::modulo ? term : term.operands().back());
+      if (term.op() == Op::remainder || term.op() == Op::low_bits) compare(term, Expression());
+      if (term.op() == Op::modulo || term.op() == Op::flip) compare(term.operands().front(), term);
+      if (term.op() == Op::min || term.op() == Op::max) compare(term.operands().front(), term.operands().back());
     }
   }
 
@@ -241,6 +250,7 @@ Guesses guess(const Sites& sites, Samples samples) {
     Guesses counting{.counts_uses = true};
     if (guess_values(sites, samples, counting) || !has_ring) guesses = std::move(counting);
   }
+  guesses.packing = samples.packing;
   guesses.paths = std::move(samples.paths);
   guesses.waits = std::move(samples.waits);
   const auto terms_of = [&](std::size_t site) {

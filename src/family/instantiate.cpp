@@ -12,9 +12,6 @@
 namespace chunkproof::family {
 namespace {
 
-/// Finite, because msccl never selects a file whose maxBytes is 0.
-constexpr std::uint64_t largest_call = std::uint64_t{1} << 40;
-
 /// A peer or an offset this far out is as wrong as any farther one, and XML can state it.
 std::int32_t clamped(std::int64_t value) {
   constexpr std::int64_t farthest = 1 << 30;
@@ -91,6 +88,12 @@ void for_each_rank(const Size& size, Work&& work) {
   }
 }
 
+std::int32_t lanes_of(const FamilyStep& step, const Walk& walk) {
+  const std::int32_t count = step.count ? std::max(0, clamped(walk.value(*step.count))) : 1;
+  if (count > limits::count) throw InputError("cnt passes the limit of " + counted(limits::count, "chunk"));
+  return count;
+}
+
 bool is_for_range(const Dependency& dependency) {
   return std::ranges::any_of(dependency.turns, [](const Dependency::Turns& turns) { return turns.to.has_value(); });
 }
@@ -160,6 +163,8 @@ class RankBuilder {
   }
 
   void add_draft(const FamilyStep& source) {
+    const std::int32_t count = lanes_of(source, walk_);
+    if (count == 0) return;
     const std::span<const std::int64_t> variables = walk_.variables();
     if (!source.name.empty()) {
       const auto first_loop = static_cast<std::ptrdiff_t>(variables_per_dimension * family_.dimensions.size());
@@ -171,7 +176,7 @@ class RankBuilder {
     const Operand src = operand(effects.reads_src ? source.src : source.dst);
     const Operand dst = effects.reads_src && effects.writes_dst ? operand(source.dst) : src;
     drafts_.back().push_back(
-        {&source, {.type = source.type, .src = src, .dst = dst}, values_.size(), variables.size()});
+        {&source, {.type = source.type, .src = src, .dst = dst, .count = count}, values_.size(), variables.size()});
     values_.insert(values_.end(), variables.begin(), variables.end());
   }
 
@@ -272,7 +277,7 @@ msccl::Schedule header_of(const Family& family, const Size& size) {
           .in_place = in_place,
           .out_of_place = !in_place,
           .min_bytes = 0,
-          .max_bytes = largest_call};
+          .max_bytes = family.max_bytes};
 }
 
 }  // namespace
@@ -288,7 +293,7 @@ Extent extent_at(const Family& family, const Size& size) {
       // A block takes the memory of two steps.
       count(2);
       walk.each(block.steps, [&](const FamilyStep& step) {
-        count(std::max<std::size_t>(1, step.after.size()));
+        count(std::max<std::size_t>(1, step.after.size()) + std::max(1, lanes_of(step, walk)) - 1);
         for (const Dependency& dependency : step.after) {
           if (is_for_range(dependency)) count(turns_named(dependency, walk.variables()));
         }
@@ -310,6 +315,7 @@ std::int32_t value_at(const Expression& expression, const Size& size) {
 msccl::Schedule instantiate(const Family& family, const Size& size, const StepObserver& observe) {
   if (size.extents.size() != family.dimensions.size())
     throw InputError(fmt::format("a size of this family has {}", counted(family.dimensions.size(), "number")));
+  if (family.has_counts && family.replicas > 1) throw InputError("a family whose steps have a cnt takes no replicas");
   const std::int32_t ranks = size.ranks();
   if (ranks < 1 || ranks > limits::ranks) {
     throw InputError(fmt::format("n = {} is not from 1 to the limit of {}", ranks, counted(limits::ranks, "rank")));

@@ -18,7 +18,7 @@ using StepObserver = std::function<void(StepRef, const FamilyStep&, std::span<co
 msccl::Schedule instantiate(const Family& family, const Size& size, const StepObserver& observe = {});
 
 struct Extent {
-  /// At most.
+  /// At most, with each lane as one.
   std::int64_t steps = 0;
   std::int64_t turns = 0;
 };

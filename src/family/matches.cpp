@@ -8,13 +8,14 @@
 #include "family/difference.hpp"
 #include "family/instantiate.hpp"
 #include "formats/msccl/program.hpp"
+#include "formats/msccl/runtime.hpp"
 #include "formats/msccl/task.hpp"
 
 namespace chunkproof::family {
 namespace {
 
 bool holds_for_all_sizes(const Result& proof) {
-  return proof.verdict == Verdict::proved && !proof.bounds.any() && proof.subject && proof.subject->min_ranks;
+  return proof.verdict == Verdict::proved && proof.subject && proof.subject->min_ranks;
 }
 
 /// Empty if the attributes of <algo> fit the family.
@@ -39,6 +40,9 @@ std::string header_difference(const Family& family, const Size& size, const mscc
                        fifo_slots(file.protocol), protocol_names[family.protocol], fifo_slots(family.protocol));
   }
   const std::int32_t chunks = value_at(family.chunks, size);
+  if (family.has_counts && file.chunks_per_loop != chunks)
+    return fmt::format("nchunksperloop is {}, and the family, which has cnt and so no replicas, has {}",
+                       file.chunks_per_loop, chunks);
   if (chunks <= 0 || file.chunks_per_loop <= 0 || file.chunks_per_loop % chunks != 0 ||
       file.chunks_per_loop / chunks > limits::replicas) {
     return fmt::format("nchunksperloop is {}, which is not 1 to {} replicas of the family's {}", file.chunks_per_loop,
@@ -97,6 +101,10 @@ Result match_at(const Family& family, const Size& size, const Result& proof, con
     findings.add(std::move(*finding));
   } else if (!holds_for_all_sizes(proof)) {
     result.reason = fmt::format("it is an instance of {}, which is not proved for all sizes", family.name);
+  } else if (const auto most = proof.bounds.max_bytes;
+             most && msccl::size_range(file, {}, {}).most.value_or(*most + 1) > *most) {
+    result.reason = fmt::format("it is an instance of {}, which is proved only up to {}, and its maxBytes allows more",
+                                family.name, byte_size_text(*most));
   }
   conclude(result, std::move(findings), native);
   if (result.verdict != Verdict::completed) return result;
@@ -104,6 +112,7 @@ Result match_at(const Family& family, const Size& size, const Result& proof, con
   const Result confirmed = confirm(file, native);
   result.verdict = confirmed.verdict;
   result.asked_z3 = proof.asked_z3;
+  result.bounds = confirmed.bounds;
   result.covers = confirmed.covers;
   result.needs = confirmed.needs;
   result.engine = proof.engine;

@@ -7,6 +7,7 @@
 #include "family/expression_parser.hpp"
 #include "ir/family/shapes.hpp"
 #include "ir/family/sites.hpp"
+#include "support/byte_size.hpp"
 #include "support/error.hpp"
 #include "support/json_input.hpp"
 
@@ -59,7 +60,7 @@ class Reader {
   Family read(const JsonInput& json) && {
     syntax_.version = json.require_format("family", latest_family_version);
     json.allow_only({"family", "name", "collective", "inplace", "protocol", "min_ranks", "ranks", "sizes", "root",
-                     "chunks", "scratch", "replicas", "blocks"});
+                     "chunks", "scratch", "replicas", "max_bytes", "blocks"});
     read_dimensions(json);
     read_header(json);
     variables_ = family_.rank_variables();
@@ -111,11 +112,20 @@ class Reader {
     if (const auto sizes = json.find("sizes")) read_sizes(*sizes);
     if (const auto scratch = json.find("scratch")) family_.scratch = read_shape(*scratch);
     if (const auto replicas = json.find("replicas")) family_.replicas = replicas->integer(1, limits::replicas);
+    if (const auto most = json.find("max_bytes")) read_max_bytes(*most);
     const std::optional<JsonInput> root = json.find("root");
     if (root && !has_root(family_.collective))
       root->reject(fmt::format("{} has no root", collective_names[family_.collective]));
     family_.root =
         root ? read_rank(*root) : cell_in(shape_of_ranks(family_), json, std::vector<Expression>(syntax_.dimensions));
+  }
+
+  void read_max_bytes(const JsonInput& json) {
+    need_version_2(json);
+    const std::optional<std::string> text = json.is_text() ? std::optional(json.text()) : std::nullopt;
+    family_.max_bytes = text ? with_path(json, [&] { return parse_byte_size(*text); }) : json.unsigned_integer();
+    if (family_.max_bytes == 0 || family_.max_bytes > Family::largest_call)
+      json.reject(fmt::format("must be from 1 B to {}", byte_size_text(Family::largest_call)));
   }
 
   void read_sizes(const JsonInput& json) {
@@ -188,7 +198,7 @@ class Reader {
     constexpr bool is_step = std::is_same_v<Leaf, FamilyStep>;
     const std::string_view list_key = is_step ? "steps" : "blocks";
     const std::optional<JsonInput> body = json.find(list_key);
-    Keys keys = is_step ? Keys{"type", "src", "dst", "name", "after"} : Keys{"send", "recv", "channel", "steps"};
+    Keys keys = is_step ? Keys{"type", "src", "dst", "cnt", "name", "after"} : Keys{"send", "recv", "channel", "steps"};
     if (body) keys = {list_key};
     keys.insert(keys.end(), {"for", "from", "to", "if"});
     json.allow_only(keys);
@@ -239,6 +249,12 @@ class Reader {
     if (effects.receives && !can_receive_) json.reject("receives, but its block lacks the key \"recv\"");
     if (effects.reads_src || json.find("src")) step.src = read_chunk(json["src"]);
     if (effects.writes_dst || json.find("dst")) step.dst = read_chunk(json["dst"]);
+    if (const auto count = json.find("cnt")) {
+      need_version_2(*count);
+      if (family_.replicas > 1) count->reject("cannot go with replicas, whose chunks are interleaved");
+      step.count = read_expression(*count);
+      family_.has_counts = true;
+    }
     if (const auto name = json.find("name")) {
       step.name = read_identifier(*name);
       if (!knows_names_) learn_name(step.name, json);

@@ -64,7 +64,8 @@ class Sampler {
       if (step.sender) add_wait(*step.sender, index);
       for (const std::size_t awaited : step.awaited) add_wait(awaited, index);
     }
-    for (const std::vector<std::size_t>& receives : run_.fifos) {
+    for (std::vector<std::size_t> receives : run_.fifos) {
+      if (samples_.packing) std::erase_if(receives, [&](std::size_t receive) { return run_.steps[receive].lane > 0; });
       for (const std::int32_t slots : std::set{few_slots, slots_}) {
         const auto lag = static_cast<std::size_t>(slots);
         for (std::size_t message = lag; message < receives.size(); ++message)

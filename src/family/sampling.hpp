@@ -29,6 +29,8 @@ struct Samples {
     std::array<std::vector<ValueSample>, 2> leaves;
   };
 
+  /// As in Guesses. It is set before any sample is added.
+  std::optional<Packing> packing;
   std::vector<OfSite> sites;
   /// By the sites of the send and the receive.
   std::map<std::pair<std::size_t, std::size_t>, MatchSamples> matches;

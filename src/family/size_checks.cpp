@@ -60,8 +60,7 @@ std::optional<Result> SizeChecks::check(const Size& size, Engine engine) {
   if (result.verdict == Verdict::violated) return result;
   asked_z3 = asked_z3 || result.asked_z3;
   if (result.verdict != Verdict::proved) throw Undecided(result.reason);
-  // One chunk a step is one message at any size, so a right size has no bound.
-  ensure(!result.bounds.any(), "a family's schedule is right for calls of every size or of none");
+  hangs_in_large_calls = hangs_in_large_calls || result.bounds.max_bytes;
   for (const Finding& finding : result.findings) {
     const bool is_new = std::ranges::count(warnings, finding.kind, &Finding::kind) == 0;
     if (is_new && finding.severity == Severity::warning && finding.kind != Kind::loader_mismatch)

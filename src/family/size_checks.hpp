@@ -31,6 +31,8 @@ class SizeChecks {
   std::vector<Finding> warnings;
   std::vector<std::string> assumptions;
   bool asked_z3 = false;
+  /// At some size, in calls above the family's max_bytes.
+  bool hangs_in_large_calls = false;
 
  private:
   std::int32_t level_from(std::int64_t level) const;

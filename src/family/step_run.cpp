@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "family/instantiate.hpp"
 #include "formats/msccl/lowering.hpp"
@@ -45,12 +46,12 @@ class CellHistory {
     StepRun::Step& step = run_.steps[index];
     const Effects effects = written.effects();
     const Rank rank = step.rank;
-    if (effects.reads_src) read(index, layout_.cell(rank, written.src));
-    if (effects.reads_dst) read(index, layout_.cell(rank, written.dst));
+    if (effects.reads_src) read(index, layout_.cell(rank, written.src + step.lane));
+    if (effects.reads_dst) read(index, layout_.cell(rank, written.dst + step.lane));
     if (step.sender) step.operands.push_back({step.sender});
     if (!effects.writes_dst) return;
-    const CellId target = layout_.cell(rank, written.dst);
-    step.copies_onto_itself = written.type == StepType::cpy && layout_.cell(rank, written.src) == target;
+    const CellId target = layout_.cell(rank, written.dst + step.lane);
+    step.copies_onto_itself = written.type == StepType::cpy && layout_.cell(rank, written.src + step.lane) == target;
     if (step.copies_onto_itself) return;
     Uses& uses = cells_[target.index()];
     if (uses.writer) note({*uses.writer, index, true, true});
@@ -85,34 +86,45 @@ class CellHistory {
 StepRun::StepRun(const Sites& sites, const Size& size) {
   const Family& family = sites.family();
   std::map<const FamilyStep*, std::size_t> site_of;
-  for (const StepSite& site : sites.steps()) site_of[site.step] = site.index;
-  std::vector<const msccl::Step*> written;
+  for (const StepSite& site : sites.steps()) site_of[site.written] = site.index;
+  std::vector<StepSample> sources;
   const msccl::Schedule schedule =
-      instantiate(family, size, [&](StepRef ref, const FamilyStep& step, std::span<const std::int64_t> variables) {
-        steps.push_back({{site_of.at(&step), {variables.begin(), variables.end()}}, ref.rank});
+      instantiate(family, size, [&](StepRef /*ref*/, const FamilyStep& step, std::span<const std::int64_t> variables) {
+        sources.push_back({site_of.at(&step), {variables.begin(), variables.end()}});
       });
   Findings none;
   const std::optional<msccl::Wiring> wiring = wire(schedule, none);
   ensure(wiring.has_value(), "only sizes that are proved are sampled");
 
-  // A nop counts as part of the step that it stands before.
+  // Of each step's first lane. A nop counts as part of the step that it stands before.
   std::vector<std::size_t> number_of;
+  std::vector<const msccl::Step*> written;
+  auto source = sources.begin();
   std::size_t block = 0;
   for_each_step(schedule, [&](StepRef ref, const msccl::Step& step) {
     if (ref.step == 0) block = written.size();
     number_of.push_back(written.size());
     if (step.type == StepType::nop) return;
-    steps[written.size()].block = block;
-    written.push_back(&step);
+    for (std::int32_t lane = 0; lane < step.count; ++lane) {
+      steps.push_back({*source, ref.rank, lane, block});
+      if (sites.steps()[source->site].has_lanes()) steps.back().sample.variables.push_back(lane);
+      written.push_back(&step);
+    }
+    ++source;
   });
+  const auto lanes_from = [&](std::size_t first) { return std::views::iota(first, first + written[first]->count); };
   for (std::size_t index = 0; index < number_of.size(); ++index) {
-    Step& step = steps[number_of[index]];
-    if (const auto sender = wiring->sender[index]) step.sender = number_of[sender->index()];
-    if (const auto awaited = wiring->awaited[index]) step.awaited.push_back(number_of[awaited->index()]);
+    for (const std::size_t lane : lanes_from(number_of[index])) {
+      Step& step = steps[lane];
+      if (const auto sender = wiring->sender[index]) step.sender = number_of[sender->index()] + step.lane;
+      if (const auto awaited = wiring->awaited[index])
+        step.awaited.push_back(lanes_from(number_of[awaited->index()]).back());
+    }
   }
   for (const std::vector<msccl::Wiring::Message>& connection : wiring->connections) {
     fifos.emplace_back();
-    for (const auto [send, receive] : connection) fifos.back().push_back(number_of[receive.index()]);
+    for (const auto [send, receive] : connection)
+      std::ranges::copy(lanes_from(number_of[receive.index()]), std::back_inserter(fifos.back()));
   }
 
   order = order_of(steps);

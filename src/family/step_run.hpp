@@ -17,9 +17,11 @@ struct StepRun {
     InputChunk input;
   };
 
+  /// Or one lane of a step with a count.
   struct Step {
     StepSample sample;
     Rank rank;
+    std::int32_t lane = 0;
     /// The first step of its block, whose steps follow one another in `steps`.
     std::size_t block = 0;
     std::optional<std::size_t> sender;

@@ -40,12 +40,14 @@ Result sweep(const Family& family, RankRange sizes, const CheckOptions& options)
   }
   std::vector<Finding> warnings;
   Result result;
+  std::optional<std::uint64_t> max_bytes;
   for (std::int32_t ranks = sizes.least; ranks <= sizes.most; ++ranks) {
     for (const Size& size : family.sizes_with(ranks)) {
       result = check_size(family, size, options_at(ranks, options));
       if (result.verdict == Verdict::unknown)
         result.reason = fmt::format("at {}, {}", family.size_text(size), result.reason);
       if (result.verdict != Verdict::proved) return result;
+      if (result.bounds.max_bytes) max_bytes = result.bounds.max_bytes;
       keep_new_warnings(result.findings, warnings);
     }
   }
@@ -54,6 +56,7 @@ Result sweep(const Family& family, RankRange sizes, const CheckOptions& options)
   if (!family.sizes_text().empty()) result.assumptions.push_back(family.sizes_text());
   result.findings = std::move(warnings);
   result.bounds.ranks = sizes;
+  result.bounds.max_bytes = max_bytes;
   if (!family.root.is_constant()) result.subject->root.reset();
   return result;
 }

@@ -137,12 +137,6 @@ std::optional<Expression> fit_with(std::vector<Point> points, const Expression& 
 
 }  // namespace
 
-Expression plus(const Expression& expression, std::int64_t constant) {
-  if (constant == 0) return expression;
-  if (expression.op() == Op::constant) return Expression::constant(expression.number() + constant);
-  return {constant > 0 ? Op::add : Op::subtract, 0, {expression, Expression::constant(std::abs(constant))}};
-}
-
 Expression modulo_n(const Expression& expression) {
   return {Op::modulo, 0, {expression}};
 }

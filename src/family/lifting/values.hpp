@@ -26,7 +26,6 @@ std::optional<Expression> fit_value(const std::vector<Observation>& observations
 /// The numbers below `count` in an order whose every beginning is spread over all of them.
 std::vector<std::size_t> scattered(std::size_t count);
 
-Expression plus(const Expression& expression, std::int64_t constant);
 Expression modulo_n(const Expression& expression);
 /// Never negative.
 std::int64_t wrapped(std::int64_t value, std::int64_t ranks);

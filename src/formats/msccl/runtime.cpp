@@ -36,7 +36,7 @@ SizeRange size_range(const Schedule& schedule, std::optional<std::uint64_t> max_
 }
 
 Splitting::Splitting(const Schedule& schedule, std::optional<Runtime> runtime)
-    : message_bytes_(message_bytes(schedule, runtime)),
+    : message_bytes_(msccl::message_bytes(schedule, runtime)),
       chunks_(static_cast<std::uint64_t>(std::max(1, schedule.chunks_per_loop))) {}
 
 std::int32_t Splitting::split_at(std::optional<std::uint64_t> bytes) const {

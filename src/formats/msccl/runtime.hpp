@@ -40,6 +40,7 @@ class Splitting {
  public:
   Splitting(const Schedule& schedule, std::optional<Runtime> runtime);
 
+  std::uint64_t message_bytes() const { return message_bytes_; }
   /// Nothing stands for the largest calls.
   std::int32_t split_at(std::optional<std::uint64_t> bytes) const;
   /// The smallest call whose messages hold at most `split` chunks.

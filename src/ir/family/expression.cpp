@@ -1,11 +1,34 @@
 #include "ir/family/expression.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "support/error.hpp"
 #include "support/names.hpp"
 
 namespace chunkproof::inline ir {
+namespace {
+
+[[noreturn]] void refuse_overflow() {
+  throw InputError("an expression's value does not fit in 64 bits");
+}
+
+std::int64_t two_to_the(std::int64_t exponent) {
+  if (exponent > 62) refuse_overflow();
+  return exponent < 0 ? 0 : std::int64_t{1} << exponent;
+}
+
+/// As in Python.
+int binding(const Expression& expression) {
+  using enum Expression::Op;
+  const Expression::Op op = expression.op();
+  if (op == flip || op == exclusive_or) return 0;
+  if (op == add || op == subtract || expression.number() < 0) return 1;
+  if (op == scale || op == modulo || op == quotient || op == remainder || op == low_bits) return 2;
+  return op == power ? 3 : 4;
+}
+
+}  // namespace
 
 struct Expression::Node {
   Op op;
@@ -18,6 +41,15 @@ Expression::Expression(Op op, std::int64_t number, std::vector<Expression> opera
 
 Expression::Op Expression::op() const {
   return node_->op;
+}
+
+bool Expression::is_nonlinear() const {
+  return std::ranges::count(
+             std::array{Op::constant, Op::variable, Op::add, Op::subtract, Op::scale, Op::shape, Op::cell}, op()) == 0;
+}
+
+bool Expression::is_of_bits() const {
+  return std::ranges::count(std::array{Op::power, Op::low_bits, Op::flip, Op::log2, Op::exclusive_or}, op()) > 0;
 }
 
 std::int64_t Expression::number() const {
@@ -37,15 +69,19 @@ std::int64_t Expression::evaluate(std::span<const std::int64_t> variables) const
     const bool rounds_up = left % divisor < 0;
     return op() == Op::quotient ? left / divisor - (rounds_up ? 1 : 0) : left % divisor + (rounds_up ? divisor : 0);
   }
+  if (op() == Op::power) return two_to_the(left);
+  if (op() == Op::log2) return left < 1 ? 0 : 63 - std::countl_zero(static_cast<std::uint64_t>(left));
   const std::int64_t right = op() == Op::scale ? number() : operands().back().evaluate(variables);
   if (op() == Op::min || op() == Op::max) return op() == Op::min ? std::min(left, right) : std::max(left, right);
+  if (op() == Op::low_bits) return right < 0 ? 0 : left & (two_to_the(right) - 1);
+  if (op() == Op::flip || op() == Op::exclusive_or) return left ^ (op() == Op::flip ? two_to_the(right) : right);
   std::int64_t result = 0;
   if ((op() == Op::add && __builtin_add_overflow(left, right, &result)) ||
       (op() == Op::subtract && __builtin_sub_overflow(left, right, &result)) ||
       ((op() == Op::scale || op() == Op::shape) && __builtin_mul_overflow(left, right, &result)) ||
       (op() == Op::cell && (__builtin_mul_overflow(left, operands()[1].evaluate(variables), &result) ||
                             __builtin_add_overflow(result, right, &result)))) {
-    throw InputError("an expression's value does not fit in 64 bits");
+    refuse_overflow();
   }
   return result;
 }
@@ -69,11 +105,11 @@ bool Expression::is_constant() const {
 
 std::string Expression::text(std::span<const std::string> variable_names) const {
   const auto plain = [&](const Expression& operand) { return operand.text(variable_names); };
+  const auto at_least = [&](int wanted, const Expression& operand) {
+    return binding(operand) < wanted ? fmt::format("({})", plain(operand)) : plain(operand);
+  };
   const auto tight = [&](const Expression& operand) {
-    const bool divides = operand.op() == Op::modulo || operand.op() == Op::quotient || operand.op() == Op::remainder;
-    const bool is_loose = operand.op() == Op::add || operand.op() == Op::subtract || operand.op() == Op::scale ||
-                          (divides && op() == Op::scale) || operand.number() < 0;
-    return is_loose ? fmt::format("({})", plain(operand)) : plain(operand);
+    return at_least(op() == Op::scale || operand.op() == Op::scale ? 3 : 2, operand);
   };
   switch (op()) {
     case Op::constant:
@@ -81,11 +117,9 @@ std::string Expression::text(std::span<const std::string> variable_names) const 
     case Op::variable:
       return variable_names[static_cast<std::size_t>(number())];
     case Op::add:
-      return fmt::format("{}+{}", plain(operands()[0]), plain(operands()[1]));
+      return fmt::format("{}+{}", at_least(1, operands()[0]), at_least(1, operands()[1]));
     case Op::subtract:
-      return fmt::format(
-          "{}-{}", plain(operands()[0]),
-          operands()[1].op() == Op::scale && operands()[1].number() > 0 ? plain(operands()[1]) : tight(operands()[1]));
+      return fmt::format("{}-{}", at_least(1, operands()[0]), at_least(2, operands()[1]));
     case Op::scale:
       return number() == -1 ? "-" + tight(operands()[0]) : fmt::format("{}*{}", number(), tight(operands()[0]));
     case Op::modulo:
@@ -96,9 +130,25 @@ std::string Expression::text(std::span<const std::string> variable_names) const 
     case Op::quotient:
     case Op::remainder:
       return fmt::format("{}{}{}", tight(operands()[0]), op() == Op::quotient ? '/' : '%', number());
+    case Op::power:
+      return "2**" + at_least(4, operands()[0]);
+    case Op::low_bits:
+    case Op::flip:
+      return fmt::format("{}{}2**{}", tight(operands()[0]), op() == Op::flip ? '^' : '%', at_least(4, operands()[1]));
+    case Op::exclusive_or:
+      return fmt::format("{}^{}", tight(operands()[0]), tight(operands()[1]));
+    case Op::log2:
+      return fmt::format("log2({})", plain(operands()[0]));
     default:
       return fmt::format("{}({}, {})", op() == Op::min ? "min" : "max", plain(operands()[0]), plain(operands()[1]));
   }
+}
+
+Expression plus(const Expression& expression, std::int64_t constant) {
+  using Op = Expression::Op;
+  if (constant == 0) return expression;
+  if (expression.op() == Op::constant) return Expression::constant(expression.number() + constant);
+  return {constant > 0 ? Op::add : Op::subtract, 0, {expression, Expression::constant(std::abs(constant))}};
 }
 
 bool Comparison::holds(std::span<const std::int64_t> variables) const {

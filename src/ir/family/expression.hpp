@@ -1,5 +1,5 @@
 // Integer expressions in the rank count, the rank and loop variables. They are linear apart from `% n`, division by
-// a constant, min and max.
+// a constant, min, max, powers of two and xor.
 #pragma once
 
 #include <cstdint>
@@ -24,6 +24,9 @@ class Expression {
   /// `scale` multiplies its one operand by number(), and `modulo` takes it modulo the variable number(), which is a
   /// size. `quotient` and `remainder` divide theirs by number(), which is positive, and round down.
   ///
+  /// `power` is 2**e, and 0 for a negative e. `low_bits` is x % 2**e and `flip` is x ^ 2**e, for the operands x and e.
+  /// `log2` rounds down, and is 0 below 1.
+  ///
   /// The last two stand only at the top, for tuples. `shape` is the product of the extents of the outer dimensions and
   /// of the last. `cell` is an index in the outer dimensions, times the last extent, plus an index in that.
   enum class Op : std::uint8_t {
@@ -37,6 +40,11 @@ class Expression {
     remainder,
     min,
     max,
+    power,
+    low_bits,
+    flip,
+    log2,
+    exclusive_or,
     shape,
     cell
   };
@@ -47,6 +55,10 @@ class Expression {
   static Expression variable(std::size_t index) { return {Op::variable, static_cast<std::int64_t>(index), {}}; }
 
   Op op() const;
+  /// Whether its own operator is none of the linear ones and makes no tuple.
+  bool is_nonlinear() const;
+  /// Whether its own operator is a power of two, a logarithm or xor.
+  bool is_of_bits() const;
   /// A constant's value, a variable's index, a factor or a divisor.
   std::int64_t number() const;
   const std::vector<Expression>& operands() const;
@@ -67,6 +79,9 @@ class Expression {
   struct Node;
   std::shared_ptr<const Node> node_;
 };
+
+/// Spelled as a person would.
+Expression plus(const Expression& expression, std::int64_t constant);
 
 struct Comparison {
   enum class Relation : std::uint8_t { equal, unequal, less, at_most };

@@ -1,4 +1,4 @@
-// A schedule with the rank count n left open. Every step moves one chunk.
+// A schedule with the rank count n left open.
 #pragma once
 
 #include <cstdint>
@@ -56,6 +56,8 @@ struct FamilyStep {
   /// Only those that the type uses mean anything.
   ChunkExpression src;
   ChunkExpression dst;
+  /// Nothing for one chunk. Where it is below 1, there is no step.
+  std::optional<Expression> count;
   /// Empty if nothing refers to the step.
   std::string name;
   std::vector<Dependency> after;
@@ -91,10 +93,14 @@ struct Size {
 };
 
 struct Family {
+  /// Finite, because msccl never selects a file whose maxBytes is 0.
+  static constexpr std::uint64_t largest_call = std::uint64_t{1} << 40;
+
   std::string name;
   Collective collective = Collective::allreduce;
   Placement placement = Placement::in_place;
   Protocol protocol = Protocol::simple;
+  std::uint64_t max_bytes = largest_call;
   std::vector<Dimension> dimensions{1};
   /// These four mention only sizes.
   Guard sizes;
@@ -103,6 +109,8 @@ struct Family {
   Expression scratch;
   /// Replica j uses chunk c*replicas+j for the family's chunk c, and channels of its own.
   std::int32_t replicas = 1;
+  /// Whether a step has a count. Its chunks lie side by side, which leaves no room for replicas.
+  bool has_counts = false;
   std::vector<Entry<FamilyBlock>> blocks;
 
   std::vector<std::string> rank_variables() const;

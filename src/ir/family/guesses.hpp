@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -69,7 +70,16 @@ struct WaitSample {
 /// Most families need no more slots than this, and a proof for fewer slots is simpler and holds for more.
 constexpr std::int32_t few_slots = 2;
 
+/// The most that one message holds.
+struct Packing {
+  std::uint64_t bytes = 0;
+  std::int32_t chunks = 0;
+};
+
 struct Guesses {
+  /// If set, the proof is for calls up to the family's max_bytes, in which each step is one message. Otherwise each
+  /// lane is one, which covers all calls.
+  std::optional<Packing> packing;
   /// Whether sums are proved by counting the uses of their parts, and not as arcs.
   bool counts_uses = false;
   /// For each step site, what it computes.

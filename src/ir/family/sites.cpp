@@ -1,5 +1,7 @@
 #include "ir/family/sites.hpp"
 
+#include <algorithm>
+
 namespace chunkproof::inline ir {
 namespace {
 
@@ -16,6 +18,13 @@ void for_each_leaf(const std::vector<Entry<Leaf>>& entries, const Site& outer, c
   }
 }
 
+Expression moved_by(const Expression& index, const Expression& lane) {
+  if (index.op() != Expression::Op::cell) return {Expression::Op::add, 0, {index, lane}};
+  std::vector<Expression> parts = index.operands();
+  parts.back() = moved_by(parts.back(), lane);
+  return {Expression::Op::cell, 0, std::move(parts)};
+}
+
 }  // namespace
 
 Sites::Sites(Family family) : family_(std::move(family)) {
@@ -23,16 +32,38 @@ Sites::Sites(Family family) : family_(std::move(family)) {
   for_each_leaf(family_.blocks, top(), [&](const Site& block_site, const FamilyBlock& block) {
     blocks_.push_back({block_site, &block});
     for_each_leaf(block.steps, block_site, [&](const Site& site, const FamilyStep& step) {
-      steps_.push_back({site, &step, blocks_.size() - 1, steps_.size()});
+      steps_.push_back({site, &step, &step, blocks_.size() - 1, steps_.size()});
+      if (step.count) add_lanes(steps_.back());
     });
   });
+  has_powers_ = find_powers();
+}
+
+void Sites::add_lanes(StepSite& site) {
+  const Expression last = plus(*site.step->count, -1);
+  Lanes& lanes = lanes_.emplace_back(Lanes{{"lane", Expression(), last}, {}, *site.step});
+  for (Expression* index : {&lanes.step.src.index, &lanes.step.dst.index})
+    *index = moved_by(*index, Expression::variable(site.variables.size()));
+  site.levels.push_back({&lanes.loop, &lanes.always});
+  site.variables.push_back(lanes.loop.variable);
+  site.step = &lanes.step;
+}
+
+bool Sites::find_powers() const {
+  std::vector<Expression> parts;
+  for (const StepSite& site : steps_) {
+    const FamilyBlock& block = *blocks_[site.block].block;
+    std::vector<Expression> all = domain_expressions(site);
+    all.insert(all.end(), {site.step->src.index, site.step->dst.index, block.send_peer.value_or(Expression()),
+                           block.receive_peer.value_or(Expression())});
+    for (const Expression& expression : all) collect_nonlinear_parts(expression, parts);
+  }
+  return std::ranges::any_of(parts, &Expression::is_of_bits);
 }
 
 void collect_nonlinear_parts(const Expression& expression, std::vector<Expression>& parts) {
   for (const Expression& operand : expression.operands()) collect_nonlinear_parts(operand, parts);
-  using enum Expression::Op;
-  const Expression::Op op = expression.op();
-  if (op == modulo || op == quotient || op == remainder || op == min || op == max) parts.push_back(expression);
+  if (expression.is_nonlinear()) parts.push_back(expression);
 }
 
 std::vector<Expression> domain_expressions(const Site& site) {

@@ -1,0 +1,70 @@
+// Powers of two and xor, which linear arithmetic lacks.
+//
+// They are built as uninterpreted functions. Before a query goes to Z3, each of their terms becomes a constant of which
+// only some laws are known. The real functions obey those laws, so unsat holds for them at every size. Sat means
+// nothing unless the terms' definitions were added, which can be spelled out for small numbers only.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "encodings/formula.hpp"
+
+namespace chunkproof::encodings::family {
+
+/// As in Expression. `rounded_down` is x - x % 2**exponent.
+z3::expr power(const z3::expr& exponent);
+z3::expr rounded_down(const z3::expr& number, const z3::expr& exponent);
+z3::expr flipped(const z3::expr& number, const z3::expr& exponent);
+z3::expr logarithm(const z3::expr& number);
+z3::expr exclusive_or(const z3::expr& one, const z3::expr& other);
+/// The highest bit in which two numbers of one sign differ, or -1. A butterfly brings them together in that turn.
+z3::expr parting_bit(const z3::expr& one, const z3::expr& other);
+
+bool is_power_term(const z3::expr& term);
+bool is_exponent_of(const z3::expr& power_term, unsigned argument);
+
+/// Each distinct part outside quantifiers, inner ones first.
+std::vector<z3::expr> parts_of(const z3::expr& whole);
+
+/// Replaces each constant and power term outside quantifiers, once its arguments have been replaced.
+z3::expr rewritten(const z3::expr& whole, const std::function<z3::expr(const z3::expr&)>& replace);
+
+/// What a power term is, if its exponents are at most `bits` and its other arguments fit in so many.
+z3::expr definition(const z3::expr& power_term, int bits);
+
+/// Constants for the power terms of one query.
+class PowerNames {
+ public:
+  PowerNames(Formula& formula, std::string prefix) : formula_(formula), prefix_(std::move(prefix)) {}
+
+  /// `whole` has no power term under a quantifier.
+  z3::expr named(const z3::expr& whole);
+  /// Of all terms so far. It names further ones.
+  z3::expr laws();
+  /// The same, after each number that is rounded at all has been rounded at every exponent.
+  z3::expr further_laws();
+  z3::expr definitions(int bits);
+
+ private:
+  struct Named {
+    z3::expr term;
+    z3::expr name;
+  };
+  /// Divisible by `unit`, which is a power of two or else 0.
+  struct Multiple {
+    z3::expr value;
+    z3::expr unit;
+  };
+
+  z3::expr own_laws(const Named& one);
+  std::vector<Multiple> multiples();
+  z3::expr joint_laws(const Named& one, const Named& other);
+
+  Formula& formula_;
+  std::string prefix_;
+  std::vector<Named> terms_;
+  std::map<unsigned, std::size_t> places_;
+};
+
+}  // namespace chunkproof::encodings::family
