@@ -11,14 +11,14 @@ namespace chunkproof::cli {
 namespace {
 
 struct LiftCall {
-  std::vector<std::string> files;
+  std::vector<family::lifting::SizedFile> files;
   std::string output;
   CheckOptions options;
   ReportFormat format = ReportFormat::text;
 };
 
 int run(const LiftCall& call) {
-  for (const std::string& file : call.files) {
+  for (const auto& [file, parameters] : call.files) {
     if (call.output != "-" && is_same_file(file, call.output))
       throw InputError(fmt::format("{} is one of the files to lift, and cannot take the family", file));
   }
@@ -38,10 +38,9 @@ Command lift_command() {
                   .examples = {"chunkproof lift schedules/ring_allreduce_?.xml -o ring.json",
                                "chunkproof prove ring.json --matches schedules/ring_allreduce_*.xml"},
                   .run = [call] { return run(*call); }};
-  command.add(
-      {"FILE", "PATH", "Schedules of at least three rank counts",
-       [call](const std::string& path) { call->files.push_back(path_of_sized_file(path, /*takes_several=*/false)); },
-       Argument::Times::at_least_once});
+  command.add({"FILE", "PATH", "Schedules of at least three sizes; FILE@nodes=2,gpus=4 names two parameters",
+               [call](const std::string& path) { call->files.push_back(sized_file(path)); },
+               Argument::Times::at_least_once});
   add_required_output_argument(command, call->output);
   add_format_argument(command, call->format);
   add_timeout_argument(command, call->options);

@@ -74,14 +74,6 @@ Result confirm(const msccl::Schedule& file, const CheckOptions& native) {
   return second;
 }
 
-std::optional<Finding> difference_at(const Family& family, const Size& size, const msccl::Schedule& file,
-                                     const std::optional<msccl::ScheduleTask>& task) {
-  std::string header = header_difference(family, size, file);
-  if (!header.empty()) return Finding{.message = std::move(header), .line = file.position.line};
-  if (!task) return Finding{.message = "the file cannot run, so it is no instance of a right family"};
-  return body_difference(family, size, file, task->layouts.front());
-}
-
 Result match_at(const Family& family, const Size& size, const Result& proof, const msccl::Schedule& file,
                 const CheckOptions& options) {
   CheckOptions native{.strict = options.strict};
@@ -92,7 +84,7 @@ Result match_at(const Family& family, const Size& size, const Result& proof, con
   Result result;
   Findings findings;
   const std::optional<msccl::ScheduleTask> task = prepare(file, native, result.subject.emplace(), findings);
-  if (std::optional<Finding> finding = difference_at(family, size, file, task)) {
+  if (std::optional<Finding> finding = difference(family, size, file, task)) {
     finding->kind = Kind::not_an_instance;
     if (task) finding->advice = "the file may still be right: `chunkproof check` decides it at its own size";
     if (size.extents.size() > 1 && family.has_size(size))
@@ -131,9 +123,12 @@ std::vector<Size> sizes_for(const Family& family, const msccl::Schedule& file) {
 
 }  // namespace
 
-std::optional<Finding> difference(const Family& family, const msccl::Schedule& file,
+std::optional<Finding> difference(const Family& family, const Size& size, const msccl::Schedule& file,
                                   const std::optional<msccl::ScheduleTask>& task) {
-  return difference_at(family, sizes_for(family, file).front(), file, task);
+  std::string header = header_difference(family, size, file);
+  if (!header.empty()) return Finding{.message = std::move(header), .line = file.position.line};
+  if (!task) return Finding{.message = "the file cannot run, so it is no instance of a right family"};
+  return body_difference(family, size, file, task->layouts.front());
 }
 
 Result match(const Family& family, const Result& proof, const msccl::Schedule& file, const CheckOptions& options) {

@@ -7,9 +7,8 @@
 
 namespace chunkproof::family {
 
-/// Nothing if `file` is an instance of the family, whose ranks have one dimension.
-/// `task` is what `prepare` made of the file.
-std::optional<Finding> difference(const Family& family, const msccl::Schedule& file,
+/// Nothing if `file` is an instance of the family at `size`. `task` is what `prepare` made of the file.
+std::optional<Finding> difference(const Family& family, const Size& size, const msccl::Schedule& file,
                                   const std::optional<msccl::ScheduleTask>& task);
 
 /// Proved if `file` is an instance of the family and `proof`, the family's result, holds for all sizes. Violated

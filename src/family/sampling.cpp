@@ -107,18 +107,10 @@ class Sampler {
   std::int64_t site_of(std::size_t step) const { return static_cast<std::int64_t>(run_.steps[step].sample.site); }
 
   ValueSample sample_of(const StepRun::Step& step, const Label& label, bool has_start) const {
-    const auto coordinates = [&](std::int64_t index, const std::vector<Expression>& extents) {
-      std::vector<std::int64_t> parts(extents.size());
-      for (std::size_t inner = extents.size(); inner-- > 1;) {
-        const std::int64_t extent = extents[inner].evaluate(step.sample.variables);
-        parts[inner] = index % extent;
-        index /= extent;
-      }
-      parts.front() = index;
-      return parts;
-    };
-    return {step.sample.variables, coordinates(label.chunk, shape_of(family_, Buffer::input)),
-            has_start ? coordinates(label.start, shape_of_ranks(family_)) : std::vector<std::int64_t>(), label.length};
+    const std::vector<std::int64_t>& variables = step.sample.variables;
+    return {variables, coordinates_in(shape_of(family_, Buffer::input), label.chunk, variables),
+            has_start ? coordinates_in(shape_of_ranks(family_), label.start, variables) : std::vector<std::int64_t>(),
+            label.length};
   }
 
   void add_wait(std::size_t earlier, std::size_t later, std::int32_t slots = 0) {

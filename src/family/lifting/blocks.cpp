@@ -1,6 +1,7 @@
 #include "family/lifting/blocks.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
 #include "family/lifting/guards.hpp"
@@ -19,43 +20,83 @@ Labels labelled(const Blocks& blocks, Label&& label) {
   return labels;
 }
 
-std::int64_t peer_of(const SampleBlock& block) {
-  return block.peers.first.value_or(block.peers.second.value_or(Rank(block.rank()))).value;
+Rank peer_of(const SampleBlock& block) {
+  return block.peers.first.value_or(block.peers.second.value_or(block.rank()));
 }
 
 std::int64_t ends_of(const SampleBlock& block) {
   return (block.peers.first ? 0 : 2) + (block.peers.second ? 0 : 1);
 }
 
-/// To the peer, the shorter way around the ring.
-std::int64_t nearest_distance(const SampleBlock& block) {
-  const std::int64_t half = (block.ranks() - 1) / 2;
-  return wrapped(peer_of(block) - block.rank() + half, block.ranks()) - half;
+/// The way from a block to its peer, in the outermost dimension in which they differ.
+struct Way {
+  Way(const SampleBlock& block, const Scope& scope) {
+    const Values own = scope.coordinates(block.rank(), block.variables());
+    const Values peer = scope.coordinates(peer_of(block), block.variables());
+    while (dimension + 1 < own.size() && own[dimension] == peer[dimension]) ++dimension;
+    from = own[dimension];
+    to = peer[dimension];
+    extent = block.size().extents[dimension];
+  }
+
+  std::int64_t distance(std::int64_t direction) const { return wrapped(direction * (to - from), extent); }
+  /// The shorter way around the ring.
+  std::int64_t nearest_distance() const {
+    const std::int64_t half = (extent - 1) / 2;
+    return wrapped(to - from + half, extent) - half;
+  }
+
+  std::size_t dimension = 0;
+  std::int64_t from = 0;
+  std::int64_t to = 0;
+  std::int64_t extent = 0;
+};
+
+template <class Label>
+Labels labelled_by_way(const Blocks& blocks, const Scope& scope, Label&& label) {
+  return labelled(blocks,
+                  [&](const SampleBlock& block) { return static_cast<std::int64_t>(label(Way(block, scope))); });
 }
 
 Labels places_in_rank(const Blocks& blocks) {
-  std::map<std::pair<std::int32_t, std::int32_t>, std::int64_t> counts;
-  return labelled(blocks, [&](const SampleBlock& block) { return counts[{block.ranks(), block.rank()}]++; });
+  std::map<Values, std::int64_t> counts;
+  return labelled(blocks, [&](const SampleBlock& block) { return counts[block.variables()]++; });
 }
 
 /// What may tell the blocks of one rank apart, each with the name of its variable.
-std::vector<std::pair<std::string, Labels>> block_variables(const Blocks& blocks) {
-  const auto distance = [](std::int64_t direction) {
-    return
-        [=](const SampleBlock& block) { return wrapped(direction * (peer_of(block) - block.rank()), block.ranks()); };
+std::vector<std::pair<std::string, Labels>> block_variables(const Blocks& blocks, const Scope& scope) {
+  const auto by_way = [&](const auto& label) { return labelled_by_way(blocks, scope, label); };
+  const auto inner_chunk = [&](const SampleBlock& block) {
+    return scope.coordinates(chunk_of(block.steps.front().work), block.variables()).back();
   };
-  return {{"p", labelled(blocks, peer_of)},
-          {"h", labelled(blocks, [](const SampleBlock& block) { return block.channel; })},
-          {"d", labelled(blocks, distance(1))},
-          {"d", labelled(blocks, distance(-1))},
-          {"c", labelled(blocks, [](const SampleBlock& block) { return chunk_of(block.steps.front().work); })},
-          {"b", places_in_rank(blocks)}};
+  std::vector<std::pair<std::string, Labels>> variables{
+      {"p", by_way([](const Way& way) { return way.to; })},
+      {"h", labelled(blocks, [](const SampleBlock& block) { return block.channel; })},
+      {"d", by_way([](const Way& way) { return way.distance(1); })},
+      {"d", by_way([](const Way& way) { return way.distance(-1); })},
+      {"c", labelled(blocks, inner_chunk)},
+      {"b", places_in_rank(blocks)}};
+  if (!scope.has_powers) return variables;
+  variables.emplace_back("x", by_way([](const Way& way) { return way.from ^ way.to; }));
+  variables.emplace_back(
+      "bit", by_way([](const Way& way) { return std::countr_zero(static_cast<std::uint64_t>(way.from ^ way.to)); }));
+  return variables;
+}
+
+bool is_other_rank(const std::vector<Expression>& peer, const Values& at) {
+  bool differs = false;
+  for (std::size_t dimension = 0; dimension < peer.size(); ++dimension) {
+    const std::int64_t index = peer[dimension].evaluate(at);
+    if (index < 0 || index >= at[variables_per_dimension * dimension]) return false;
+    differs = differs || index != at[variables_per_dimension * dimension + variable_r];
+  }
+  return differs;
 }
 
 class BlockFitter {
  public:
-  BlockFitter(const std::vector<std::int32_t>& sizes, const Style& style, Misfit& misfit)
-      : sizes_(sizes), style_(style), misfit_(misfit) {}
+  BlockFitter(const std::vector<Size>& sizes, const Scope& top, const Style& style, Misfit& misfit)
+      : sizes_(sizes), top_(top), style_(style), misfit_(misfit) {}
 
   /// As one block of the family, or else split by one of the traits from `first_trait` on.
   std::optional<Drafts> fit_class(const Blocks& blocks, std::size_t first_trait) {
@@ -63,8 +104,9 @@ class BlockFitter {
         labelled(blocks, ends_of),
         labelled(blocks, [](const SampleBlock& block) { return block.channel; }),
         labelled(blocks, [](const SampleBlock& block) { return kind_of(block.steps.front(), false); }),
-        labelled(blocks, [](const SampleBlock& block) { return peer_of(block) < block.rank() ? 0 : 1; }),
-        labelled(blocks, nearest_distance),
+        labelled(blocks, [](const SampleBlock& block) { return kind_of(block.steps.back(), false); }),
+        labelled_by_way(blocks, top_, [](const Way& way) { return way.to < way.from ? 0 : 1; }),
+        labelled_by_way(blocks, top_, [](const Way& way) { return way.nearest_distance(); }),
         places_in_rank(blocks)};
     constexpr std::size_t plain_traits = 3;
     for (std::size_t trait = first_trait; trait < plain_traits && style_.splits_blocks; ++trait) {
@@ -83,7 +125,7 @@ class BlockFitter {
     std::map<std::int64_t, Blocks> classes;
     for (std::size_t block = 0; block < blocks.size(); ++block) classes[labels[block]].push_back(blocks[block]);
     // If the largest size has a class of its own, the next size would have another.
-    const auto is_new = [&](const auto& entry) { return entry.second.front()->ranks() == sizes_.back(); };
+    const auto is_new = [&](const auto& entry) { return entry.second.front()->size() == sizes_.back(); };
     if (classes.size() < 2 || classes.size() > most_classes || std::ranges::any_of(classes, is_new))
       return std::nullopt;
     Drafts drafts;
@@ -116,14 +158,13 @@ class BlockFitter {
       misfit.note("the order of the steps in its block", &blocks.back()->steps.front());
       return std::nullopt;
     }
-    if (std::ranges::max(places_in_rank(blocks)) == 0) return fit_block(blocks, *pattern, {"n", "r"}, {}, misfit);
+    if (std::ranges::max(places_in_rank(blocks)) == 0) return fit_block(blocks, *pattern, top_, {}, misfit);
     std::optional<Drafts> best;
     std::set<Labels> tried;
-    std::vector<std::pair<std::string, Labels>> variables = block_variables(blocks);
+    std::vector<std::pair<std::string, Labels>> variables = block_variables(blocks, top_);
     std::ranges::stable_sort(variables, {}, [&](const auto& variable) { return variable.first != style_.variable; });
     for (const auto& [name, labels] : variables) {
-      if (tried.insert(labels).second)
-        keep_shorter(best, fit_block(blocks, *pattern, {"n", "r", name}, labels, misfit));
+      if (tried.insert(labels).second) keep_shorter(best, fit_block(blocks, *pattern, top_.with(name), labels, misfit));
       if (best && name == style_.variable) break;
     }
     return best;
@@ -133,10 +174,10 @@ class BlockFitter {
   std::vector<Turns> turns_by_rank(const Blocks& blocks, const Labels& labels) const {
     std::vector<Turns> runs;
     std::size_t next = 0;
-    for (const std::int32_t ranks : sizes_) {
-      for (std::int32_t rank = 0; rank < ranks; ++rank) {
-        Turns& run = runs.emplace_back(Turns{{ranks, rank}});
-        for (; next < blocks.size() && blocks[next]->ranks() == ranks && blocks[next]->rank() == rank; ++next)
+    for (const Size& size : sizes_) {
+      for (std::int32_t rank = 0; rank < size.ranks(); ++rank) {
+        Turns& run = runs.emplace_back(Turns{size.variables(rank)});
+        for (; next < blocks.size() && blocks[next]->size() == size && blocks[next]->rank() == Rank(rank); ++next)
           run.values.push_back(labels.empty() ? 0 : labels[next]);
         std::ranges::sort(run.values);
       }
@@ -145,7 +186,7 @@ class BlockFitter {
   }
 
   /// Without `labels`, no rank has more than one of the blocks.
-  std::optional<Drafts> fit_block(const Blocks& blocks, const Pattern& pattern, const VariableNames& names,
+  std::optional<Drafts> fit_block(const Blocks& blocks, const Pattern& pattern, const Scope& scope,
                                   const Labels& labels, Misfit& misfit) const {
     const std::vector<Turns> runs = turns_by_rank(blocks, labels);
     for (const Turns& run : runs) {
@@ -153,63 +194,58 @@ class BlockFitter {
     }
     std::vector<Values> variables;
     for (std::size_t block = 0; block < blocks.size(); ++block) {
-      variables.push_back({blocks[block]->ranks(), blocks[block]->rank()});
+      variables.push_back(blocks[block]->variables());
       if (!labels.empty()) variables.back().push_back(labels[block]);
     }
     Draft draft;
-    if (!fit_ends(draft, blocks, variables, names, misfit)) return std::nullopt;
-    if (!(labels.empty() ? fit_ranks(draft, runs, names) : fit_loop(draft, runs, names))) {
+    if (!fit_ends(draft, blocks, variables, scope, misfit)) return std::nullopt;
+    if (!(labels.empty() ? fit_ranks(draft, runs, scope) : fit_loop(draft, runs, scope))) {
       misfit.note("the ranks that have a block like its own", &blocks.back()->steps.front());
       return std::nullopt;
     }
-    std::optional<Drafts> steps = fit_steps(blocks, pattern, variables, names, misfit);
+    std::optional<Drafts> steps = fit_steps(blocks, pattern, variables, scope, misfit);
     if (!steps) return std::nullopt;
     draft.steps = std::move(*steps);
     return Drafts{std::move(draft)};
   }
 
-  static bool fit_ranks(Draft& draft, const std::vector<Turns>& runs, const VariableNames& names) {
+  static bool fit_ranks(Draft& draft, const std::vector<Turns>& runs, const Scope& scope) {
     std::vector<Values> inside;
     std::vector<Values> outside;
     for (const Turns& run : runs) (run.values.empty() ? outside : inside).push_back(run.outer);
-    const std::optional<std::string> guard = fit_guard(inside, outside, names, draft.hints);
+    const std::optional<std::string> guard = fit_guard(inside, outside, scope, draft.hints);
     draft.guard = guard.value_or("");
     return guard.has_value();
   }
 
-  static bool fit_ends(Draft& draft, const Blocks& blocks, const std::vector<Values>& variables,
-                       const VariableNames& names, Misfit& misfit) {
+  static bool fit_ends(Draft& draft, const Blocks& blocks, const std::vector<Values>& variables, const Scope& scope,
+                       Misfit& misfit) {
     for (const std::string_view key : {"send", "recv", "channel"}) {
-      std::vector<Observation> seen;
-      std::vector<const SampleStep*> steps;
+      std::vector<TupleObservation> seen;
       for (std::size_t index = 0; index < blocks.size(); ++index) {
         const SampleBlock& block = *blocks[index];
         const std::optional<Rank> peer = key == "send" ? block.peers.first : block.peers.second;
         if (key == "channel" ? block.peers == Peers() : !peer) continue;
-        seen.push_back({variables[index], key == "channel" ? block.channel : peer->value});
-        steps.push_back(&block.steps.front());
+        seen.push_back({&block.steps.front(), variables[index],
+                        key == "channel" ? Values{block.channel} : scope.coordinates(*peer, variables[index])});
       }
       if (seen.empty()) continue;
-      const std::optional<Expression> value =
-          fit_or_note(std::move(seen), std::move(steps), fmt::format("its block's {}", key), misfit);
+      const auto value = fit_tuple(seen, scope, fmt::format("its block's {}", key), misfit);
       if (!value) return false;
       if (key == "channel") {
-        if (value->text(names) != "0") draft.members.push_back(member(key, *value, names));
+        if (tuple_text(*value, scope) != "0") draft.members.push_back(member(key, *value, scope));
         continue;
       }
       // A family's peer must be another rank even where no step uses it.
-      const auto is_other_rank = [&](const Values& at) {
-        const std::int64_t peer = value->evaluate(at);
-        return peer >= 0 && peer < at[variable_n] && peer != at[variable_r];
-      };
-      if (!std::ranges::all_of(variables, is_other_rank)) return false;
-      draft.members.push_back(member(key, *value, names));
-      draft.hints.push_back(*value);
+      if (!std::ranges::all_of(variables, [&](const Values& at) { return is_other_rank(*value, at); })) return false;
+      draft.members.push_back(member(key, *value, scope));
+      draft.hints.insert(draft.hints.end(), value->begin(), value->end());
     }
     return true;
   }
 
-  const std::vector<std::int32_t>& sizes_;
+  const std::vector<Size>& sizes_;
+  const Scope& top_;
   Style style_;
   Misfit& misfit_;
   std::map<Blocks, std::optional<Drafts>> fitted_;
@@ -217,14 +253,16 @@ class BlockFitter {
 
 }  // namespace
 
-std::optional<Drafts> fit_blocks(const Blocks& blocks, const std::vector<std::int32_t>& sizes, const Style& style,
-                                 Misfit& misfit) {
-  BlockFitter fitter(sizes, style, misfit);
+std::optional<Drafts> fit_blocks(const Blocks& blocks, const std::vector<Size>& sizes, const Scope& top,
+                                 const Style& style, Misfit& misfit) {
+  BlockFitter fitter(sizes, top, style, misfit);
   Drafts drafts;
-  for (const bool has_peers : {true, false}) {
-    Blocks part = blocks;
-    std::erase_if(part, [&](const SampleBlock* block) { return (block->peers != Peers()) != has_peers; });
-    if (part.empty()) continue;
+  // From the innermost dimension out, and then the blocks without peers.
+  std::map<std::size_t, Blocks> parts;
+  for (const SampleBlock* block : blocks)
+    parts[block->peers == Peers() ? top.dimensions() + 1 : top.dimensions() - Way(*block, top).dimension].push_back(
+        block);
+  for (const auto& [place, part] : parts) {
     const std::optional<Drafts> more = fitter.fit_class(part, 0);
     if (!more) {
       misfit.note("its block", &part.back()->steps.front());

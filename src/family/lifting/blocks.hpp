@@ -17,8 +17,8 @@ struct Style {
   bool keeps_first_apart = false;
 };
 
-/// `blocks` come from files with these rank counts, in ascending order of count and rank. The steps get no waits yet.
-std::optional<Drafts> fit_blocks(const Blocks& blocks, const std::vector<std::int32_t>& sizes, const Style& style,
-                                 Misfit& misfit);
+/// `blocks` come from files with these sizes, in that order and then by rank. The steps get no waits yet.
+std::optional<Drafts> fit_blocks(const Blocks& blocks, const std::vector<Size>& sizes, const Scope& top,
+                                 const Style& style, Misfit& misfit);
 
 }  // namespace chunkproof::family::lifting

@@ -19,13 +19,14 @@ void add_entry(std::vector<std::string>& lines, const Draft& draft, std::size_t 
 }
 
 /// The first observation that no expression gives together with those before it.
-std::size_t first_outlier(const std::vector<Observation>& observations) {
+std::size_t first_outlier(const std::vector<Observation>& observations, const Scope& scope) {
   std::size_t fitting = 1;
   std::size_t failing = observations.size();
   while (fitting + 1 < failing) {
     const std::size_t middle = (fitting + failing) / 2;
-    (fit_value({observations.begin(), observations.begin() + static_cast<std::ptrdiff_t>(middle)}) ? fitting
-                                                                                                   : failing) = middle;
+    (fit_value({observations.begin(), observations.begin() + static_cast<std::ptrdiff_t>(middle)}, scope) ? fitting
+                                                                                                          : failing) =
+        middle;
   }
   return failing - 1;
 }
@@ -36,22 +37,38 @@ void Misfit::note(std::string_view cause, const SampleStep* where) {
   if (!step) *this = {std::string(cause), [where] { return where; }};
 }
 
-std::optional<Expression> fit_or_note(std::vector<Observation> observations, std::vector<const SampleStep*> steps,
-                                      std::string_view what, Misfit& misfit) {
-  std::optional<Expression> found = fit_value(observations);
-  if (!found && !misfit.step) {
-    misfit = {std::string(what),
-              [seen = std::move(observations), at = std::move(steps)] { return at[first_outlier(seen)]; }};
+std::optional<std::vector<Expression>> fit_tuple(const std::vector<TupleObservation>& observations, const Scope& scope,
+                                                 std::string_view what, Misfit& misfit) {
+  std::vector<Expression> tuple;
+  while (tuple.size() < observations.front().tuple.size()) {
+    std::vector<Observation> seen;
+    std::vector<const SampleStep*> steps;
+    for (const TupleObservation& one : observations) {
+      seen.push_back({one.variables, one.tuple[tuple.size()]});
+      steps.push_back(one.step);
+    }
+    const std::optional<Expression> found = fit_value(seen, scope);
+    if (!found && !misfit.step) misfit = {std::string(what), [=] { return steps[first_outlier(seen, scope)]; }};
+    if (!found) return std::nullopt;
+    tuple.push_back(*found);
   }
-  return found;
+  return tuple;
+}
+
+std::string tuple_text(const std::vector<Expression>& tuple, const Scope& scope) {
+  std::vector<std::string> parts;
+  parts.reserve(tuple.size());
+  for (const Expression& part : tuple) parts.push_back(part.text(scope.names));
+  return join(parts, ", ");
 }
 
 std::string member(std::string_view key, std::string_view text) {
   return fmt::format(R"("{}": "{}")", key, text);
 }
 
-std::string member(std::string_view key, const Expression& value, const VariableNames& names) {
-  return value.is_constant() ? fmt::format(R"("{}": {})", key, value.evaluate({})) : member(key, value.text(names));
+std::string member(std::string_view key, const std::vector<Expression>& tuple, const Scope& scope) {
+  return tuple.size() == 1 && tuple.front().is_constant() ? fmt::format(R"("{}": {})", key, tuple.front().evaluate({}))
+                                                          : member(key, tuple_text(tuple, scope));
 }
 
 std::string list_text(const Drafts& drafts, std::size_t indent) {

@@ -11,7 +11,7 @@ namespace chunkproof::family::lifting {
 
 /// The steps of the files that one step of the family stands for.
 struct Occurrences {
-  VariableNames names;
+  Scope scope;
   std::vector<const SampleStep*> steps;
   std::vector<Values> variables;
 };
@@ -40,12 +40,20 @@ struct Misfit {
   void note(std::string_view cause, const SampleStep* where);
 };
 
-/// As fit_value, with one of `steps` for each observation. A failure goes into `misfit`.
-std::optional<Expression> fit_or_note(std::vector<Observation> observations, std::vector<const SampleStep*> steps,
-                                      std::string_view what, Misfit& misfit);
+/// The coordinates of a rank or chunk, or a single number, that a step has under these variables.
+struct TupleObservation {
+  const SampleStep* step = nullptr;
+  Values variables;
+  Values tuple;
+};
+
+/// As fit_value, for each coordinate. A failure goes into `misfit`.
+std::optional<std::vector<Expression>> fit_tuple(const std::vector<TupleObservation>& observations, const Scope& scope,
+                                                 std::string_view what, Misfit& misfit);
+std::string tuple_text(const std::vector<Expression>& tuple, const Scope& scope);
 
 /// `"key": value`, where a constant is a JSON number.
-std::string member(std::string_view key, const Expression& value, const VariableNames& names);
+std::string member(std::string_view key, const std::vector<Expression>& tuple, const Scope& scope);
 std::string member(std::string_view key, std::string_view text);
 
 /// A JSON list with a line for each entry.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bitset>
 #include <limits>
+#include <ranges>
 #include <set>
 #include <unordered_set>
 
@@ -37,9 +38,8 @@ struct Atom {
 
 class GuardLearner {
  public:
-  GuardLearner(const std::vector<const Values*>& points, const VariableNames& names,
-               const std::vector<Expression>& hints)
-      : points_(points), names_(names) {
+  GuardLearner(const std::vector<const Values*>& points, const Scope& scope, const std::vector<Expression>& hints)
+      : points_(points), scope_(scope) {
     for (std::size_t point = 0; point < points.size(); ++point) all_.set(point);
     offer_atoms(hints);
     std::ranges::stable_sort(atoms_, {}, &Atom::cost);
@@ -72,7 +72,7 @@ class GuardLearner {
   };
 
   std::size_t term(const Expression& expression) {
-    Term& added = terms_.emplace_back(Term{expression, expression.text(names_).size()});
+    Term& added = terms_.emplace_back(Term{expression, expression.text(scope_.names).size()});
     for (const Values* point : points_) added.values.push_back(expression.evaluate(*point));
     return terms_.size() - 1;
   }
@@ -111,22 +111,27 @@ class GuardLearner {
     using Op = Expression::Op;
     constexpr std::int64_t largest_constant = 3;
     const std::size_t zero = term(Expression::constant(0));
-    const std::size_t n = term(Expression::variable(variable_n));
+    std::vector<std::size_t> sizes;
+    for (const std::size_t size : scope_.sizes()) sizes.push_back(term(Expression::variable(size)));
     std::vector<std::size_t> variables;
     std::vector<std::size_t> doubles;
     std::vector<std::size_t> compounds;
     std::set<std::int64_t> divisors{2, 3, 4};
-    for (std::size_t variable = names_.size() - 1; variable >= variable_r; --variable) {
+    const std::vector<std::size_t> moving = scope_.indices_and_loops(scope_.names.size());
+    for (const std::size_t variable : std::views::reverse(moving)) {
       const Expression own = Expression::variable(variable);
       variables.push_back(term(own));
       // A loop over channels may pick its chunks by their remainder.
       divisors.insert(std::max<std::int64_t>(2, std::ranges::max(terms_.back().values) + 1));
       doubles.push_back(term({Op::scale, 2, {own}}));
-      for (std::size_t outer = variable_r; outer < variable; ++outer) {
+      for (const std::size_t outer : scope_.indices_and_loops(variable)) {
         const Expression other = Expression::variable(outer);
-        compounds.insert(compounds.end(), {term({Op::add, 0, {other, own}}), term(modulo_n({Op::add, 0, {other, own}})),
-                                           term(modulo_n({Op::subtract, 0, {other, own}})),
-                                           term(modulo_n({Op::subtract, 0, {own, other}}))});
+        compounds.push_back(term({Op::add, 0, {other, own}}));
+        for (const std::size_t size : scope_.sizes()) {
+          compounds.insert(compounds.end(), {term(modulo({Op::add, 0, {other, own}}, size)),
+                                             term(modulo({Op::subtract, 0, {other, own}}, size)),
+                                             term(modulo({Op::subtract, 0, {own, other}}, size))});
+        }
       }
     }
     std::vector<std::size_t> dividends = variables;
@@ -141,12 +146,15 @@ class GuardLearner {
       for (std::int64_t constant = -largest_constant; constant <= largest_constant; ++constant)
         offer(left, right, constant, true);
     };
-    compare(n, zero);
-    offer(term({Op::remainder, 2, {terms_[n].expression}}), zero, 0, false);
+    if (scope_.has_powers) sizes.push_back(term({Op::log2, 0, {Expression::variable(variable_n)}}));
+    for (const std::size_t n : sizes) {
+      compare(n, zero);
+      offer(term({Op::remainder, 2, {terms_[n].expression}}), zero, 0, false);
+    }
     for (const std::vector<std::size_t>* lefts : {&variables, &doubles, &compounds}) {
       for (const std::size_t left : *lefts) {
         compare(left, zero);
-        compare(left, n);
+        for (const std::size_t n : sizes) compare(left, n);
       }
     }
     for (const std::size_t left : variables) {
@@ -170,8 +178,8 @@ class GuardLearner {
     constexpr std::array<std::string_view, 4> signs{"==", "!=", "<=", ">="};
     std::string_view sign = signs[static_cast<std::size_t>(atom.relation)];
     if (atom.is_strict()) sign.remove_suffix(1);
-    return fmt::format("{} {} {}", terms_[atom.left].expression.text(names_), sign,
-                       plus(terms_[atom.right].expression, atom.is_strict() ? 0 : atom.constant).text(names_));
+    return fmt::format("{} {} {}", terms_[atom.left].expression.text(scope_.names), sign,
+                       plus(terms_[atom.right].expression, atom.is_strict() ? 0 : atom.constant).text(scope_.names));
   }
 
   /// The cheapest one or two that hold nowhere in `outside`, or none. `usable` is in order of cost.
@@ -219,7 +227,7 @@ class GuardLearner {
   }
 
   const std::vector<const Values*>& points_;
-  const VariableNames& names_;
+  const Scope& scope_;
   PointSet all_;
   std::vector<Term> terms_;
   std::vector<Atom> atoms_;
@@ -228,14 +236,14 @@ class GuardLearner {
 }  // namespace
 
 std::optional<std::string> fit_guard(const std::vector<Values>& inside, const std::vector<Values>& outside,
-                                     const VariableNames& names, const std::vector<Expression>& hints) {
+                                     const Scope& scope, const std::vector<Expression>& hints) {
   if (outside.empty()) return "";
   std::vector<const Values*> points;
   PointSet chosen_inside;
   std::optional<std::string> text;
   for (std::size_t round = 0;; ++round) {
     check_time();
-    const Guard guard = text ? parse_guard(*text, names) : Guard();
+    const Guard guard = text ? parse_guard(*text, scope.names, {.dimensions = scope.dimensions()}) : Guard();
     const std::size_t known = points.size();
     for (const bool is_inside : {true, false}) {
       const std::vector<Values>& side = is_inside ? inside : outside;
@@ -249,7 +257,7 @@ std::optional<std::string> fit_guard(const std::vector<Values>& inside, const st
       }
     }
     if (points.size() == known) return text;
-    text = GuardLearner(points, names, hints).learn(chosen_inside);
+    text = GuardLearner(points, scope, hints).learn(chosen_inside);
     if (!text) return std::nullopt;
   }
 }

@@ -1,13 +1,11 @@
 #include "family/lifting/lift.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/verdict.hpp"
-#include "family/lifting/series.hpp"
+#include "family/lifting/claims.hpp"
 #include "family/matches.hpp"
 #include "family/reader.hpp"
-#include "family/sweep.hpp"
 #include "formats/msccl/reader.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -25,8 +23,19 @@ Result no_family(const CompiledFile& file, std::string_view why, std::vector<Fin
   return {.file = file.path, .reason = fmt::format("no family fits: {}", why), .findings = std::move(findings)};
 }
 
-/// Completed if the file is of use.
-Result load(CompiledFile& file) {
+std::vector<std::int32_t> extents_of(const SizedFile& file, const std::vector<std::string>& names) {
+  std::vector<std::int32_t> extents;
+  for (const std::string& name : names) {
+    const auto found = std::ranges::find(file.parameters, name, [](const auto& parameter) { return parameter.first; });
+    if (found != file.parameters.end()) extents.push_back(found->second);
+  }
+  if (extents.size() != names.size() || file.parameters.size() != names.size())
+    throw InputError(fmt::format("{} names other parameters than the first file", file.path));
+  return extents;
+}
+
+/// Completed if the file is of use. Without `extents`, its size is its rank count.
+Result load(CompiledFile& file, const std::vector<std::int32_t>& extents) {
   file.schedule = msccl::read_xml(read_file(file.path));
   if (!collective_named(file.schedule.collective))
     return no_family(file, fmt::format("a family cannot have coll={}", in_quotes(file.schedule.collective)));
@@ -41,39 +50,10 @@ Result load(CompiledFile& file) {
   }
   if (!task->collective) return no_family(file, "the file does not fit the buffers of its collective");
   file.task = std::move(*task);
-  file.sample = std::make_unique<Sample>(file.schedule, file.task.layouts.front());
+  file.sample = std::make_unique<Sample>(file.schedule, file.task.layouts.front(),
+                                         extents.empty() ? Size(file.schedule.ranks) : Size(extents));
   if (file.sample->blocks.empty()) return no_family(file, "the file has no steps");
-  for (const SampleBlock& block : file.sample->blocks) {
-    for (const SampleStep& step : block.steps) {
-      if (step.work.count == 1) continue;
-      result = no_family(file, fmt::format("at n = {}, {} moves {}, and each step of a family moves one", step.ranks,
-                                           step_text(step.ref), counted(step.work.count, "chunk")));
-      result.reason_line = file.schedule.step(step.ref).position.line;
-      return result;
-    }
-  }
   return {.verdict = Verdict::completed};
-}
-
-std::string sizes_text(Series files) {
-  std::set<std::int32_t> sizes;
-  for (const CompiledFile* file : files) sizes.insert(file->schedule.ranks);
-  std::vector<std::string> parts;
-  for (auto next = sizes.begin(); next != sizes.end();) {
-    const std::int32_t first = *next;
-    std::int32_t last = first;
-    while (++next != sizes.end() && *next == last + 1) ++last;
-    parts.push_back(first == last ? std::to_string(first) : fmt::format("{}..{}", first, last));
-  }
-  return "n = " + join(parts, ", ");
-}
-
-bool is_right(const Family& family, RankRange sizes) {
-  try {
-    return sweep(family, sizes, {.engine = Engine::graph}).verdict == Verdict::proved;
-  } catch (const InputError&) {
-    return false;
-  }
 }
 
 /// A family, and how all the files compare with it.
@@ -91,26 +71,26 @@ struct Trial {
 
 /// Throws InputError if the family passes a limit.
 Trial compare_files(FittedFamily fitted, const Files& all) {
-  const Family family = read_family(fitted.text(all.front()->schedule.ranks));
+  const Family family = read_family(fitted.text());
   Trial trial{std::move(fitted)};
-  std::set<std::int32_t> sizes;
+  std::set<Size> sizes;
   for (const CompiledFile* file : all) {
-    if (std::optional<Finding> finding = difference(family, file->schedule, file->task)) {
+    if (std::optional<Finding> finding = difference(family, file->size(), file->schedule, file->task)) {
       trial.others.emplace_back(file, std::move(*finding));
     } else {
       trial.instances.push_back(file);
-      sizes.insert(file->schedule.ranks);
+      sizes.insert(file->size());
     }
   }
   if (sizes.size() < 2) return trial;
-  for (const std::int32_t more : {1, 2, 7}) sizes.insert(all.back()->schedule.ranks + more);
-  trial.looks_right = std::ranges::all_of(sizes, [&](std::int32_t size) { return is_right(family, {size, size}); });
+  trial.looks_right = is_right(family, {sizes.begin(), sizes.end()}) &&
+                      is_right(family, larger_sizes(trial.fitted.claim, all.back()->size()));
   return trial;
 }
 
 /// Replaces `best` by any better fit to `part`.
-void try_series(Series part, const Files& all, std::optional<Trial>& best, Misfit& misfit) {
-  for (FittedFamily& fitted : fit_series(part, misfit)) {
+void try_series(Series part, const SizeClaim& claim, const Files& all, std::optional<Trial>& best, Misfit& misfit) {
+  for (FittedFamily& fitted : fit_series(part, claim, misfit)) {
     try {
       Trial trial = compare_files(std::move(fitted), all);
       if (!best || trial.rating() < best->rating()) best = std::move(trial);
@@ -122,11 +102,12 @@ void try_series(Series part, const Files& all, std::optional<Trial>& best, Misfi
 }
 
 /// A file that breaks the pattern spoils each fit that it is part of. So these leave some files out.
-std::vector<Files> parts_of(const Files& series) {
+std::vector<Files> parts_of(const Files& series, std::size_t dimensions) {
+  const std::size_t length = fewest_sizes * dimensions;
   std::vector<Files> parts;
-  for (auto end = series.end(); end - series.begin() >= std::ptrdiff_t{fewest_sizes}; --end)
-    parts.emplace_back(end - fewest_sizes, end);
-  for (std::ptrdiff_t left_out = 0; series.size() < 2 * fewest_sizes && left_out < std::ssize(series); ++left_out) {
+  for (std::size_t end = series.size(); end >= length; --end)
+    parts.emplace_back(series.data() + (end - length), series.data() + end);
+  for (std::ptrdiff_t left_out = 0; series.size() < 2 * length && left_out < std::ssize(series); ++left_out) {
     Files& part = parts.emplace_back(series);
     part.erase(part.begin() + left_out);
   }
@@ -134,14 +115,14 @@ std::vector<Files> parts_of(const Files& series) {
   return parts;
 }
 
-Result describe_misfit(const Misfit& misfit, const Files& series) {
-  const std::string cause = fmt::format("over {}, nothing simple gives {}", sizes_text(series), misfit.what);
+Result describe_misfit(const Misfit& misfit, const Files& series, const SizeClaim& claim) {
+  const std::string cause = fmt::format("over {}, nothing simple gives {}", sizes_text(series, claim), misfit.what);
   if (!misfit.step) return no_family(*series.back(), cause);
   const SampleStep& step = *misfit.step();
-  const CompiledFile& file =
-      **std::ranges::find(series, step.ranks, [](const CompiledFile* one) { return one->schedule.ranks; });
-  Result result =
-      no_family(file, fmt::format("at n = {}, {} breaks the pattern: {}", step.ranks, step_text(step.ref), cause));
+  const auto found = std::ranges::find(series, *step.size, &CompiledFile::size);
+  const CompiledFile& file = **found;
+  Result result = no_family(
+      file, fmt::format("at {}, {} breaks the pattern: {}", sizes_text({found, 1}, claim), step_text(step.ref), cause));
   result.reason_line = file.schedule.step(step.ref).position.line;
   return result;
 }
@@ -151,81 +132,89 @@ std::vector<Result> describe_others(const Trial& trial) {
   for (auto [file, finding] : trial.others) {
     finding.kind = Kind::not_an_instance;
     finding.advice = "`chunkproof check` decides this file at its own size; lift the others without it";
-    results.push_back(no_family(
-        *file, fmt::format("n = {} breaks the pattern of {}", file->schedule.ranks, sizes_text(trial.instances)),
-        {std::move(finding)}));
+    results.push_back(no_family(*file,
+                                fmt::format("{} breaks the pattern of {}", sizes_text({&file, 1}, trial.fitted.claim),
+                                            sizes_text(trial.instances, trial.fitted.claim)),
+                                {std::move(finding)}));
   }
   return results;
 }
 
-/// A program that was compiled only at every second size, say, may not be meant for the others. If the family fails
-/// between the sizes, it claims only their like.
-std::string size_condition(const FittedFamily& fitted, const Files& series) {
-  const std::int32_t least = series.front()->schedule.ranks;
-  std::int32_t stride = 0;
-  for (const CompiledFile* file : series) stride = std::gcd(stride, file->schedule.ranks - least);
-  for (std::int32_t divisor = 1; divisor <= stride && stride > 1; ++divisor) {
-    if (stride % divisor != 0) continue;
-    std::string condition = divisor == 1 ? "" : fmt::format("n%{} == {}", divisor, least % divisor);
-    if (is_right(read_family(fitted.text(least, condition)), {least, least + stride})) return condition;
-  }
-  return "";
-}
-
-Lifted lift_files(const Files& all, const Files& series) {
+Lifted lift_files(const Files& all, const Files& series, const std::vector<SizeClaim>& claims) {
   Misfit misfit;
   std::optional<Trial> best;
-  try_series(series, all, best, misfit);
-  const bool is_for_some_sizes = best && best->others.empty() && !size_condition(best->fitted, series).empty();
-  for (const Files& part : parts_of(series)) {
-    if (is_for_some_sizes || (best && best->looks_right && best->others.size() <= 1)) break;
-    Misfit ignored;
-    try_series(part, all, best, ignored);
+  const auto is_settled = [&](std::size_t most_others) {
+    return best && best->looks_right && best->others.size() <= most_others;
+  };
+  for (const SizeClaim& claim : claims) {
+    if (!is_settled(0)) try_series(series, claim, all, best, misfit);
   }
-  if (!best) return {.results = {describe_misfit(misfit, series)}};
+  const bool is_for_some_sizes = best && best->others.empty() && !stride_condition(best->fitted, series).empty();
+  for (const Files& part : parts_of(series, claims.front().dimensions.size())) {
+    if (is_for_some_sizes || is_settled(1)) break;
+    Misfit ignored;
+    try_series(part, claims.front(), all, best, ignored);
+  }
+  if (!best) return {.results = {describe_misfit(misfit, series, claims.front())}};
   if (best->instances.empty()) {
     const auto& [file, finding] = best->others.front();
     return {.results = {no_family(*file, finding.message)}};
   }
   if (!best->others.empty()) return {.results = describe_others(*best)};
-  const std::int32_t least = series.front()->schedule.ranks;
-  const std::string condition = size_condition(best->fitted, series);
-  std::string summary = fmt::format("a family for n >= {}{}{}, not yet proved; the files match it at {}", least,
-                                    condition.empty() ? "" : " with ", condition, sizes_text(series));
-  return {best->fitted.text(least, condition), {{.verdict = Verdict::completed, .summary = std::move(summary)}}};
+  SizeClaim& claim = best->fitted.claim;
+  claim.condition += stride_condition(best->fitted, series);
+  std::string summary = fmt::format("a family for {}, not yet proved; the files match it at {}", claim_text(claim),
+                                    sizes_text(series, claim));
+  return {best->fitted.text(), {{.verdict = Verdict::completed, .summary = std::move(summary)}}, best->looks_right};
 }
 
-}  // namespace
-
-Lifted lift(const std::vector<std::string>& paths, const std::string& output, std::optional<double> timeout_seconds) {
-  const TimeLimit limit(timeout_seconds);
+/// `names` are those of the dimensions, outermost first.
+Lifted lift_with(const std::vector<SizedFile>& given, const std::vector<std::string>& names,
+                 const std::string& output) {
   Lifted lifted;
-  std::vector<CompiledFile> files(paths.size());
+  std::vector<CompiledFile> files(given.size());
   Files all;
-  for (std::size_t index = 0; index < paths.size(); ++index) {
-    files[index].path = paths[index];
-    all.push_back(&files[index]);
-    Result result = guarded(paths[index], [&] { return load(files[index]); });
+  for (const SizedFile& one : given) {
+    CompiledFile& file = files[all.size()];
+    file.path = one.path;
+    all.push_back(&file);
+    const std::vector<std::int32_t> extents = extents_of(one, names);
+    Result result = guarded(one.path, [&] { return load(file, extents); });
     if (result.verdict != Verdict::completed) lifted.results.push_back(std::move(result));
   }
   if (!lifted.results.empty()) return lifted;
 
-  std::ranges::stable_sort(all, {}, [](const CompiledFile* file) { return file->schedule.ranks; });
+  std::ranges::stable_sort(all, {}, [](const CompiledFile* file) { return file->size(); });
   Files series;
   for (const CompiledFile* file : all) {
-    if (series.empty() || series.back()->schedule.ranks < file->schedule.ranks) series.push_back(file);
+    if (series.empty() || series.back()->size() < file->size()) series.push_back(file);
   }
+  const std::vector<SizeClaim> claims = likely_claims(series, names);
   if (series.size() < fewest_sizes) {
-    throw InputError(fmt::format("lift needs files of at least {} rank counts, and these have only {}", fewest_sizes,
-                                 sizes_text(series)));
+    throw InputError(fmt::format("lift needs files of at least {} {}, and these have only {}", fewest_sizes,
+                                 names.empty() ? "rank counts" : "sizes", sizes_text(series, claims.front())));
   }
   Result stop = guarded(output, [&] {
-    lifted = lift_files(all, series);
+    lifted = lift_files(all, series, claims);
     return Result();
   });
   if (lifted.results.empty()) lifted.results.push_back(std::move(stop));
   if (lifted.family) lifted.results.front().file = output;
   return lifted;
+}
+
+}  // namespace
+
+Lifted lift(const std::vector<SizedFile>& files, const std::string& output, std::optional<double> timeout_seconds) {
+  const TimeLimit limit(timeout_seconds);
+  std::vector<std::string> names;
+  for (const auto& [name, value] : files.front().parameters) names.push_back(name);
+  Lifted lifted = lift_with(files, names, output);
+  if (lifted.looks_right || names.empty()) return lifted;
+  // The order in which they are named need not be that in which the ranks are counted.
+  std::ranges::reverse(names);
+  Lifted other = lift_with(files, names, output);
+  return other.looks_right || (other.family && !lifted.family) ? other : lifted;
 }
 
 }  // namespace chunkproof::family::lifting

@@ -13,12 +13,13 @@ namespace {
 bool is_plain(const Expression& bound) {
   std::vector<Expression> parts;
   collect_nonlinear_parts(bound, parts);
-  return std::ranges::all_of(
-      parts, [](const Expression& part) { return part.op() == Expression::Op::quotient && part.number() == 2; });
+  return std::ranges::all_of(parts, [](const Expression& part) {
+    return part.is_of_bits() || (part.op() == Expression::Op::quotient && part.number() == 2);
+  });
 }
 
 std::optional<std::string> guard_within(const Expression& from, const Expression& to, const std::vector<Turns>& runs,
-                                        const VariableNames& names, const std::vector<Expression>& hints) {
+                                        const Scope& scope, const std::vector<Expression>& hints) {
   constexpr std::int64_t most_skipped_turns = 1 << 20;
   std::int64_t skipped = 0;
   for (const Turns& run : runs)
@@ -32,7 +33,7 @@ std::optional<std::string> guard_within(const Expression& from, const Expression
     for (std::int64_t value = from.evaluate(run.outer), last = to.evaluate(run.outer); value <= last; ++value)
       (std::ranges::binary_search(run.values, value) ? inside : outside).push_back(extended(run.outer, value));
   }
-  return fit_guard(inside, outside, names, hints);
+  return fit_guard(inside, outside, scope, hints);
 }
 
 }  // namespace
@@ -42,31 +43,32 @@ Values extended(Values outer, std::int64_t value) {
   return outer;
 }
 
-std::vector<Expression> likely_bounds(const std::vector<Turns>& runs, bool is_upper) {
+std::vector<Expression> likely_bounds(const std::vector<Turns>& runs, bool is_upper, const Scope& scope) {
   const auto is_beyond = [&](std::int64_t one, std::int64_t other) { return is_upper ? one > other : one < other; };
   std::vector<Observation> ends;
-  std::map<std::int64_t, std::int64_t> farthest;
+  std::map<Values, std::int64_t> farthest;
   for (const Turns& run : runs) {
     if (run.values.empty()) continue;
     const std::int64_t end = is_upper ? run.values.back() : run.values.front();
     ends.push_back({run.outer, end});
-    std::int64_t& known = farthest.emplace(run.outer[variable_n], end).first->second;
+    std::int64_t& known = farthest.emplace(scope.size_in(run.outer), end).first->second;
     if (is_beyond(end, known)) known = end;
   }
   std::vector<Observation> by_size;
   by_size.reserve(farthest.size());
-  for (const auto& [ranks, end] : farthest) by_size.push_back({{ranks}, end});
+  for (const auto& [size, end] : farthest) by_size.push_back({size, end});
   // Small sizes may lack the room for the loop's last turns.
-  const std::vector<Observation> largest(by_size.end() - std::min<std::ptrdiff_t>(2, std::ssize(by_size)),
-                                         by_size.end());
+  const std::vector<Observation> largest(
+      by_size.end() - static_cast<std::ptrdiff_t>(std::min(scope.first_loop(), by_size.size())), by_size.end());
 
-  std::optional<Expression> exact = fit_value(ends);
+  std::optional<Expression> exact = fit_value(ends, scope);
   const bool has_ranges = std::ranges::any_of(runs, [](const Turns& run) { return run.values.size() > 1; });
   std::vector<Expression> bounds;
   if (exact && (is_plain(*exact) || !has_ranges)) bounds.push_back(std::move(*exact));
-  for (const std::optional<Expression>& bound :
-       {fit_value(by_size), fit_value(largest),
-        std::optional(is_upper ? plus(Expression::variable(variable_n), -1) : Expression::constant(0))}) {
+  std::vector<std::optional<Expression>> wider{fit_value(by_size, scope), fit_value(largest, scope)};
+  for (const std::size_t size : scope.sizes())
+    wider.emplace_back(is_upper ? plus(Expression::variable(size), -1) : Expression());
+  for (const std::optional<Expression>& bound : wider) {
     if (!bound || !is_plain(*bound)) continue;
     const auto passes = [&](const Observation& end) { return is_beyond(end.value, bound->evaluate(end.variables)); };
     const auto is_same = [&](const Expression& other) {
@@ -77,22 +79,23 @@ std::vector<Expression> likely_bounds(const std::vector<Turns>& runs, bool is_up
     const auto same = std::ranges::find_if(bounds, is_same);
     if (same == bounds.end()) {
       bounds.push_back(*bound);
-    } else if (same->mentions(variable_r)) {
+    } else if (std::ranges::any_of(scope.sizes(),
+                                   [&](std::size_t size) { return same->mentions(size + variable_r); })) {
       *same = *bound;
     }
   }
   return bounds;
 }
 
-bool fit_loop(Draft& draft, const std::vector<Turns>& runs, const VariableNames& names) {
-  const std::vector<Expression> upper_bounds = likely_bounds(runs, true);
+bool fit_loop(Draft& draft, const std::vector<Turns>& runs, const Scope& scope) {
+  const std::vector<Expression> upper_bounds = likely_bounds(runs, true, scope);
   std::size_t least_cost = std::string::npos;
-  for (const Expression& from : likely_bounds(runs, false)) {
+  for (const Expression& from : likely_bounds(runs, false, scope)) {
     for (const Expression& to : upper_bounds) {
-      std::string loop =
-          fmt::format("{}, {}, {}", member("for", names.back()), member("from", from, names), member("to", to, names));
+      std::string loop = fmt::format("{}, {}, {}", member("for", scope.names.back()), member("from", {from}, scope),
+                                     member("to", {to}, scope));
       if (loop.size() >= least_cost) continue;
-      std::optional<std::string> guard = guard_within(from, to, runs, names, draft.hints);
+      std::optional<std::string> guard = guard_within(from, to, runs, scope, draft.hints);
       if (!guard) continue;
       // Where a guard ends the loop, a constant bound may only be the most that these sizes reach.
       const std::size_t cost = loop.size() + guard->size() + (!guard->empty() && to.is_constant() ? 8 : 0);

@@ -14,10 +14,10 @@ struct Turns {
 };
 
 /// Expressions that no value is below, or with `is_upper` above: the tightest first. Some run has a turn.
-std::vector<Expression> likely_bounds(const std::vector<Turns>& runs, bool is_upper);
+std::vector<Expression> likely_bounds(const std::vector<Turns>& runs, bool is_upper, const Scope& scope);
 
-/// Gives `draft` a loop over the last of `names`, and a guard if the loop has gaps. False if none is found.
-bool fit_loop(Draft& draft, const std::vector<Turns>& runs, const VariableNames& names);
+/// Gives `draft` a loop over the scope's last variable, and a guard if the loop has gaps. False if none is found.
+bool fit_loop(Draft& draft, const std::vector<Turns>& runs, const Scope& scope);
 
 Values extended(Values outer, std::int64_t value);
 

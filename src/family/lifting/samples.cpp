@@ -16,7 +16,7 @@ Work in_one_replica(Work work, std::int32_t replicas) {
 }
 
 std::int64_t replica_of(const BlockOutline& block, std::int32_t replicas) {
-  return chunk_of(block.steps.front().work) % replicas;
+  return chunk_of(block.steps.front().work).offset % replicas;
 }
 
 /// Whether each block keeps to the chunks of one replica, and all replicas have the same blocks.
@@ -29,7 +29,7 @@ bool is_replicated(const RankOutline& rank, std::int32_t replicas) {
     const auto is_foreign = [&](std::optional<Operand> chunk) { return chunk && chunk->offset % replicas != replica; };
     std::vector<Deed> deeds;
     for (const StepOutline& step : block.steps) {
-      if (replica < 0 || is_foreign(step.work.src) || is_foreign(step.work.dst)) return false;
+      if (replica < 0 || step.work.count > 1 || is_foreign(step.work.src) || is_foreign(step.work.dst)) return false;
       for (const msccl::Wait wait : step.waits) {
         if (replica_of(rank[wait.block.index()], replicas) != replica) return false;
       }
@@ -76,11 +76,11 @@ void close_gaps_between_channels(std::vector<SampleBlock>& blocks) {
 
 }  // namespace
 
-std::int64_t chunk_of(const Work& work) {
-  return work.src.value_or(work.dst.value_or(Operand{.offset = 0})).offset;
+Operand chunk_of(const Work& work) {
+  return work.src.value_or(work.dst.value_or(Operand{.offset = 0}));
 }
 
-Sample::Sample(const msccl::Schedule& file, const Layout& layout) {
+Sample::Sample(const msccl::Schedule& file, const Layout& layout, Size extents) : size(std::move(extents)) {
   const std::vector<RankOutline> ranks = outlines(file, layout);
   for (const msccl::Gpu& gpu : file.gpus) scratch = std::max(scratch, gpu.scratch_chunks);
   replicas = count_replicas(ranks, file.chunks_per_loop, scratch);
@@ -96,7 +96,7 @@ Sample::Sample(const msccl::Schedule& file, const Layout& layout) {
       blocks.push_back({block.peers, block.channel.value});
       for (const StepOutline& step : block.steps) {
         blocks.back().steps.push_back({.work = in_one_replica(step.work, replicas),
-                                       .ranks = file.ranks,
+                                       .size = &size,
                                        .ref = {Rank(rank), block.origin, step.position}});
       }
     }

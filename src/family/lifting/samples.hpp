@@ -5,14 +5,15 @@
 #include <vector>
 
 #include "family/outline.hpp"
+#include "ir/family/family.hpp"
 
 namespace chunkproof::family::lifting {
 
 struct SampleStep {
   Work work;
   std::vector<const SampleStep*> awaited;
-  /// The file's rank count, and the step's place there.
-  std::int32_t ranks = 0;
+  /// The file's size, and the step's place there.
+  const Size* size = nullptr;
   StepRef ref;
 };
 
@@ -23,17 +24,19 @@ struct SampleBlock {
   std::int64_t channel = 0;
   std::vector<SampleStep> steps;
 
-  std::int32_t ranks() const { return steps.front().ranks; }
-  std::int32_t rank() const { return steps.front().ref.rank.value; }
+  const Size& size() const { return *steps.front().size; }
+  Rank rank() const { return steps.front().ref.rank; }
+  std::vector<std::int64_t> variables() const { return size().variables(rank().value); }
 };
 
 /// Its steps point at each other, so it cannot be copied.
 struct Sample {
   /// `file` must have passed `prepare`.
-  Sample(const msccl::Schedule& file, const Layout& layout);
+  Sample(const msccl::Schedule& file, const Layout& layout, Size extents);
   Sample(const Sample&) = delete;
   Sample& operator=(const Sample&) = delete;
 
+  Size size;
   std::int32_t replicas = 1;
   std::int32_t chunks = 0;
   /// The most on one rank.
@@ -42,7 +45,7 @@ struct Sample {
   std::vector<SampleBlock> blocks;
 };
 
-/// The offset of the step's src, or else of its dst.
-std::int64_t chunk_of(const Work& work);
+/// The step's src, or else its dst.
+Operand chunk_of(const Work& work);
 
 }  // namespace chunkproof::family::lifting

@@ -39,11 +39,20 @@ using Stretches = std::vector<Stretch>;
 
 /// What a loop's variable may be: the number of the turn, its chunk, or the chunk's distance from the rank in either
 /// direction. The last three stay simple where a loop skips chunks.
-using Counting = std::function<std::int64_t(const Stretch& run, std::size_t turn, std::int64_t chunk)>;
+using Counting = std::function<std::int64_t(const Stretch& run, std::size_t turn, Operand chunk)>;
 
-Counting by_distance(std::int64_t direction, std::int64_t start) {
-  return [=](const Stretch& run, std::size_t /*turn*/, std::int64_t chunk) {
-    return wrapped(direction * (chunk - run.variables[variable_r]) - start, run.variables[variable_n]) + start;
+/// `inner` counts the coordinates from the last.
+Counting by_chunk(const Scope& scope, std::size_t inner) {
+  return [&scope, inner](const Stretch& run, std::size_t /*turn*/, Operand chunk) {
+    const Values coordinates = scope.coordinates(chunk, run.variables);
+    return coordinates.rbegin()[static_cast<std::ptrdiff_t>(std::min(inner, coordinates.size() - 1))];
+  };
+}
+
+Counting by_distance(const Counting& place, std::size_t size, std::int64_t direction, std::int64_t start) {
+  return [=](const Stretch& run, std::size_t turn, Operand chunk) {
+    const std::int64_t distance = direction * (place(run, turn, chunk) - run.variables[size + variable_r]);
+    return wrapped(distance - start, run.variables[size]) + start;
   };
 }
 
@@ -62,7 +71,7 @@ std::optional<std::vector<Turns>> counted_turns(const Stretches& runs, std::size
   return all;
 }
 
-std::vector<std::vector<Turns>> ways_to_count(const Stretches& runs, std::size_t depth) {
+std::vector<std::vector<Turns>> ways_to_count(const Stretches& runs, std::size_t depth, const Scope& scope) {
   std::vector<std::vector<Turns>> ways;
   const auto offer = [&](const Counting& count) {
     std::optional<std::vector<Turns>> way = counted_turns(runs, depth, count);
@@ -72,12 +81,16 @@ std::vector<std::vector<Turns>> ways_to_count(const Stretches& runs, std::size_t
     if (way && std::ranges::none_of(ways, is_same)) ways.push_back(*way);
     return way.has_value();
   };
-  offer(
-      [](const Stretch& /*run*/, std::size_t turn, std::int64_t /*chunk*/) { return static_cast<std::int64_t>(turn); });
-  offer([](const Stretch& /*run*/, std::size_t /*turn*/, std::int64_t chunk) { return chunk; });
-  for (const std::int64_t direction : {-1, 1}) {
-    for (const std::int64_t start : {0, 1, -1, 2, -2, 3}) {
-      if (offer(by_distance(direction, start))) break;
+  offer([](const Stretch& /*run*/, std::size_t turn, Operand /*chunk*/) { return static_cast<std::int64_t>(turn); });
+  for (std::size_t inner = 0; inner < scope.dimensions(); ++inner) {
+    const Counting place = by_chunk(scope, inner);
+    offer(place);
+    for (const std::size_t size : scope.sizes()) {
+      for (const std::int64_t direction : {-1, 1}) {
+        for (const std::int64_t start : {0, 1, -1, 2, -2, 3}) {
+          if (offer(by_distance(place, size, direction, start))) break;
+        }
+      }
     }
   }
   return ways;
@@ -93,7 +106,7 @@ std::size_t place_of(Cut cut, const Stretch& run, std::size_t depth) {
   if (cut != Cut::where_chunks_fall)
     return starts[cut == Cut::after_first ? 1 : cut == Cut::in_half ? turns / 2 : turns - 1];
   return *std::ranges::is_sorted_until(starts.begin(), starts.end() - 1, {},
-                                       [&](std::size_t start) { return chunk_of(run.steps[start].work); });
+                                       [&](std::size_t start) { return chunk_of(run.steps[start].work).offset; });
 }
 
 class StepFitter {
@@ -101,8 +114,8 @@ class StepFitter {
   explicit StepFitter(Misfit& misfit) : misfit_(misfit) {}
 
   /// `depth` counts the pattern's loops around the items.
-  std::optional<Drafts> fit_items(const std::vector<Item>& items, const Stretches& stretches,
-                                  const VariableNames& names, std::size_t depth) {
+  std::optional<Drafts> fit_items(const std::vector<Item>& items, const Stretches& stretches, const Scope& scope,
+                                  std::size_t depth) {
     constexpr int most_cuts = 2;
     Drafts drafts;
     for (const Item& item : items) {
@@ -111,7 +124,7 @@ class StepFitter {
       for (const Stretch& stretch : stretches) parts.push_back(stretch.part(item));
       if (last_step(parts) == nullptr) continue;
       const std::optional<Drafts> more =
-          item.body.empty() ? fit_step(parts, names) : fit_runs(item, parts, names, depth, depth == 0 ? most_cuts : 0);
+          item.body.empty() ? fit_step(parts, scope) : fit_runs(item, parts, scope, depth, depth == 0 ? most_cuts : 0);
       if (!more) return std::nullopt;
       drafts.insert(drafts.end(), more->begin(), more->end());
     }
@@ -125,29 +138,38 @@ class StepFitter {
     return last;
   }
 
-  std::optional<Drafts> fit_step(const Stretches& stretches, const VariableNames& names) {
-    Occurrences found{names};
+  std::optional<Drafts> fit_step(const Stretches& stretches, const Scope& scope) {
+    Occurrences found{scope};
     std::vector<Values> absences;
     for (const Stretch& stretch : stretches) {
       (stretch.steps.empty() ? absences : found.variables).push_back(stretch.variables);
       if (!stretch.steps.empty()) found.steps.push_back(&stretch.steps.front());
     }
+    const auto fit_each = [&](std::string_view key, const auto& tuple_of) {
+      std::vector<TupleObservation> seen;
+      seen.reserve(found.steps.size());
+      for (std::size_t index = 0; index < found.steps.size(); ++index)
+        seen.push_back(
+            {found.steps[index], found.variables[index], tuple_of(found.steps[index]->work, found.variables[index])});
+      return fit_tuple(seen, scope, fmt::format("its {}", key), misfit_);
+    };
     const Work& work = found.steps.front()->work;
     Draft draft{.members = {member("type", step_type_names[work.type])}};
     for (const auto& [key, operand] : {std::pair("src", &Work::src), std::pair("dst", &Work::dst)}) {
       if (!(work.*operand)) continue;
-      std::vector<Observation> offsets;
-      offsets.reserve(found.steps.size());
-      for (std::size_t index = 0; index < found.steps.size(); ++index)
-        offsets.push_back({found.variables[index], (found.steps[index]->work.*operand)->offset});
-      const std::optional<Expression> offset =
-          fit_or_note(std::move(offsets), found.steps, fmt::format("its {}", key), misfit_);
+      const auto offset = fit_each(
+          key, [&, own = operand](const Work& one, const Values& at) { return scope.coordinates(*(one.*own), at); });
       if (!offset) return std::nullopt;
       draft.members.push_back(
-          member(key, fmt::format("{}[{}]", buffer_names[(work.*operand)->buffer], offset->text(names))));
-      draft.hints.push_back(*offset);
+          member(key, fmt::format("{}[{}]", buffer_names[(work.*operand)->buffer], tuple_text(*offset, scope))));
+      draft.hints.insert(draft.hints.end(), offset->begin(), offset->end());
     }
-    std::optional<std::string> guard = fit_guard(found.variables, absences, names, draft.hints);
+    if (std::ranges::any_of(found.steps, [](const SampleStep* step) { return step->work.count != 1; })) {
+      const auto count = fit_each("cnt", [](const Work& one, const Values& /*at*/) { return Values{one.count}; });
+      if (!count) return std::nullopt;
+      draft.members.push_back(member("cnt", *count, scope));
+    }
+    std::optional<std::string> guard = fit_guard(found.variables, absences, scope, draft.hints);
     if (!guard) {
       misfit_.note("the blocks that have such a step", found.steps.back());
       return std::nullopt;
@@ -158,9 +180,9 @@ class StepFitter {
   }
 
   std::optional<Drafts> fit_counted(const Item& loop, const Stretches& runs, const std::vector<Turns>& counts,
-                                    VariableNames names, std::size_t depth) {
+                                    const Scope& around, std::size_t depth) {
     constexpr std::array loop_variables{"k", "j", "m"};
-    names.emplace_back(loop_variables.at(depth));
+    const Scope scope = around.with(loop_variables.at(depth));
     Stretches turns;
     for (std::size_t run = 0; run < runs.size(); ++run) {
       const std::vector<std::size_t> starts = runs[run].turn_starts(depth);
@@ -168,11 +190,11 @@ class StepFitter {
         turns.emplace_back(runs[run].part(starts[turn], starts[turn + 1]))
             .variables.push_back(counts[run].values[turn]);
     }
-    std::optional<Drafts> body = fit_items(loop.body, turns, names, depth + 1);
+    std::optional<Drafts> body = fit_items(loop.body, turns, scope, depth + 1);
     if (!body) return std::nullopt;
     Draft draft{.steps = std::move(*body)};
     for (const Draft& step : draft.steps) draft.hints.insert(draft.hints.end(), step.hints.begin(), step.hints.end());
-    if (!fit_loop(draft, counts, names)) {
+    if (!fit_loop(draft, counts, scope)) {
       misfit_.note("the turns of the loop that it ends", last_step(runs));
       return std::nullopt;
     }
@@ -181,13 +203,13 @@ class StepFitter {
   }
 
   /// Steps that only look alike are rolled into one loop too. So a loop that does not fit is cut in two.
-  std::optional<Drafts> fit_runs(const Item& loop, const Stretches& runs, const VariableNames& names, std::size_t depth,
+  std::optional<Drafts> fit_runs(const Item& loop, const Stretches& runs, const Scope& scope, std::size_t depth,
                                  int cuts_left) {
     if (std::ranges::all_of(runs, [&](const Stretch& run) { return run.turn_starts(depth).size() <= 2; }))
-      return fit_items(loop.body, runs, names, depth + 1);
+      return fit_items(loop.body, runs, scope, depth + 1);
     std::optional<Drafts> best;
-    for (const std::vector<Turns>& counts : ways_to_count(runs, depth))
-      keep_shorter(best, fit_counted(loop, runs, counts, names, depth));
+    for (const std::vector<Turns>& counts : ways_to_count(runs, depth, scope))
+      keep_shorter(best, fit_counted(loop, runs, counts, scope, depth));
     if (best || cuts_left == 0) return best;
 
     for (const Cut cut : {Cut::where_chunks_fall, Cut::after_first, Cut::before_last, Cut::in_half}) {
@@ -198,8 +220,8 @@ class StepFitter {
         heads.push_back(run.part(0, at));
         tails.push_back(run.part(at, run.steps.size()));
       }
-      best = fit_runs(loop, heads, names, depth, cuts_left - 1);
-      const std::optional<Drafts> tail = best ? fit_runs(loop, tails, names, depth, cuts_left - 1) : std::nullopt;
+      best = fit_runs(loop, heads, scope, depth, cuts_left - 1);
+      const std::optional<Drafts> tail = best ? fit_runs(loop, tails, scope, depth, cuts_left - 1) : std::nullopt;
       if (!tail) continue;
       best->insert(best->end(), tail->begin(), tail->end());
       return best;
@@ -226,12 +248,12 @@ StepKind kind_of(const SampleStep& step, bool by_waits) {
 }
 
 std::optional<Drafts> fit_steps(const Blocks& blocks, const Pattern& pattern, const std::vector<Values>& variables,
-                                const VariableNames& names, Misfit& misfit) {
+                                const Scope& scope, Misfit& misfit) {
   Stretches whole;
   whole.reserve(blocks.size());
   for (std::size_t block = 0; block < blocks.size(); ++block)
     whole.push_back({variables[block], blocks[block]->steps, pattern.places[block]});
-  return StepFitter(misfit).fit_items(pattern.items, whole, names, 0);
+  return StepFitter(misfit).fit_items(pattern.items, whole, scope, 0);
 }
 
 }  // namespace chunkproof::family::lifting

@@ -13,6 +13,6 @@ StepKind kind_of(const SampleStep& step, bool by_waits);
 
 /// `pattern` has a word and `variables` an entry for each block. The steps get no waits yet.
 std::optional<Drafts> fit_steps(const Blocks& blocks, const Pattern& pattern, const std::vector<Values>& variables,
-                                const VariableNames& names, Misfit& misfit);
+                                const Scope& scope, Misfit& misfit);
 
 }  // namespace chunkproof::family::lifting

@@ -18,11 +18,11 @@ Expression zero_or_one(const Expression& expression) {
   return {Op::min, 0, {Expression(Op::max, 0, {expression, Expression::constant(0)}), Expression::constant(1)}};
 }
 
-/// Each sum of r and the loop variables with factors from -1 to 1.
-std::vector<Expression> signed_sums(std::size_t variable_count) {
+/// Each sum of these variables with factors from -1 to 1.
+std::vector<Expression> signed_sums(const std::vector<std::size_t>& numbers) {
   std::vector<Expression> variables;
   std::vector<std::vector<std::int64_t>> choices{{}};
-  for (std::size_t variable = variable_r; variable < variable_count; ++variable) {
+  for (const std::size_t variable : numbers) {
     variables.push_back(Expression::variable(variable));
     std::vector<std::vector<std::int64_t>> longer;
     for (const std::int64_t factor : {0, 1, -1}) {
@@ -36,16 +36,42 @@ std::vector<Expression> signed_sums(std::size_t variable_count) {
   return sums;
 }
 
-std::vector<Expression> further_terms(std::size_t variable_count) {
+/// `largest` has the largest value of each variable.
+void add_butterfly_terms(const Values& largest, std::vector<Expression>& terms) {
+  constexpr std::int64_t largest_exponent = 16;
+  const Expression r = Expression::variable(variable_r);
+  terms.push_back({Op::log2, 0, {Expression::variable(variable_n)}});
+  for (std::size_t variable = first_loop_variable; variable < largest.size(); ++variable) {
+    const Expression k = Expression::variable(variable);
+    terms.push_back({Op::exclusive_or, 0, {r, k}});
+    if (largest[variable] > largest_exponent) continue;
+    const Expression power(Op::power, 0, {k});
+    const Expression peer(Op::flip, 0, {r, k});
+    const Expression low_bits(Op::low_bits, 0, {r, k});
+    terms.insert(terms.end(), {power,
+                               peer,
+                               low_bits,
+                               {Op::low_bits, 0, {r, plus(k, 1)}},
+                               {Op::subtract, 0, {peer, low_bits}},
+                               modulo({Op::add, 0, {r, power}}, variable_n),
+                               modulo({Op::subtract, 0, {r, power}}, variable_n)});
+  }
+}
+
+std::vector<Expression> further_terms(const Values& largest, const Scope& scope) {
   constexpr std::int64_t largest_divisor = 8;
+  const std::size_t variable_count = largest.size();
+  const std::vector<std::size_t> moving = scope.indices_and_loops(variable_count);
   std::vector<Expression> terms;
-  const std::vector<Expression> sums = signed_sums(variable_count);
+  const std::vector<Expression> sums = signed_sums(moving);
   for (const std::int64_t constant : {0, 1, -1, 2, -2, 3, -3}) {
-    for (const Expression& sum : sums) terms.push_back(modulo_n(plus(sum, constant)));
-    for (const Op op : {Op::add, Op::subtract}) {
-      const Expression half(Op::quotient, 2, {Expression::variable(variable_n)});
-      if (variable_count > variable_r)
-        terms.push_back(modulo_n(plus({op, 0, {Expression::variable(variable_r), half}}, constant)));
+    for (const std::size_t size : scope.sizes()) {
+      for (const Expression& sum : sums) terms.push_back(modulo(plus(sum, constant), size));
+      for (const Op op : {Op::add, Op::subtract}) {
+        const Expression half(Op::quotient, 2, {Expression::variable(size)});
+        if (variable_count > size + variable_r)
+          terms.push_back(modulo(plus({op, 0, {Expression::variable(size + variable_r), half}}, constant), size));
+      }
     }
   }
   for (std::int64_t divisor = 2; divisor <= largest_divisor; ++divisor) {
@@ -56,14 +82,15 @@ std::vector<Expression> further_terms(std::size_t variable_count) {
       }
     }
   }
-  for (std::size_t variable = variable_r; variable < variable_count; ++variable) {
+  for (const std::size_t variable : moving) {
     const Expression own = Expression::variable(variable);
     terms.emplace_back(Op::min, 0, std::vector{own, Expression::constant(1)});
-    for (std::size_t other = variable_r; other < variable; ++other) {
+    for (const std::size_t other : scope.indices_and_loops(variable)) {
       const Expression lead(Op::subtract, 0, {own, Expression::variable(other)});
       terms.insert(terms.end(), {zero_or_one(lead), zero_or_one(plus(lead, 1))});
     }
   }
+  if (scope.has_powers) add_butterfly_terms(largest, terms);
   return terms;
 }
 
@@ -126,19 +153,19 @@ std::size_t intricacy(const Expression& expression) {
   return total;
 }
 
-std::optional<Expression> fit_with(std::vector<Point> points, const Expression& term) {
-  if (std::optional<Expression> found = fit(points, {term})) return found;
+std::optional<Expression> fit_with(std::vector<Point> points, const Expression& term, std::size_t dimensions) {
+  if (std::optional<Expression> found = fit(points, {term}, dimensions)) return found;
   // Where all sizes are even, n/2 is a multiple of n, and a fit would take n with a broken factor.
   for (Point& point : points) point.value -= term.evaluate(point.variables);
-  const std::optional<Expression> rest = term.op() == Op::quotient ? fit(points, {}) : std::nullopt;
+  const std::optional<Expression> rest = term.op() == Op::quotient ? fit(points, {}, dimensions) : std::nullopt;
   if (!rest) return std::nullopt;
   return rest->is_constant() ? plus(term, rest->evaluate({})) : Expression(Op::add, 0, {*rest, term});
 }
 
 }  // namespace
 
-Expression modulo_n(const Expression& expression) {
-  return {Op::modulo, 0, {expression}};
+Expression modulo(const Expression& expression, std::size_t size) {
+  return {Op::modulo, static_cast<std::int64_t>(size), {expression}};
 }
 
 std::int64_t wrapped(std::int64_t value, std::int64_t ranks) {
@@ -154,7 +181,7 @@ std::vector<std::size_t> scattered(std::size_t count) {
   return order;
 }
 
-std::optional<Expression> fit_value(const std::vector<Observation>& observations) {
+std::optional<Expression> fit_value(const std::vector<Observation>& observations, const Scope& scope) {
   constexpr std::size_t screened_points = 128;
   check_time();
   // In this order a wrong guess fails within a few points.
@@ -162,13 +189,17 @@ std::optional<Expression> fit_value(const std::vector<Observation>& observations
   for (const std::size_t index : scattered(observations.size()))
     points.push_back({observations[index].variables, observations[index].value});
   points.push_back(std::ranges::max(points, {}, [](const Point& point) { return point.variables[variable_n]; }));
-  if (std::optional<Expression> plain = fit(points, {})) return plain;
+  if (std::optional<Expression> plain = fit(points, {}, scope.dimensions())) return plain;
 
   const TermScreen screen({points.data(), std::min(points.size(), screened_points)});
   std::size_t least = std::numeric_limits<std::size_t>::max();
   std::optional<Expression> best;
-  for (const Expression& term : further_terms(points.front().variables.size())) {
-    const std::optional<Expression> found = screen.passes(term) ? fit_with(points, term) : std::nullopt;
+  Values largest = observations.front().variables;
+  for (const Observation& one : observations)
+    std::ranges::transform(largest, one.variables, largest.begin(), std::ranges::max);
+  for (const Expression& term : further_terms(largest, scope)) {
+    const std::optional<Expression> found =
+        screen.passes(term) ? fit_with(points, term, scope.dimensions()) : std::nullopt;
     if (!found || intricacy(*found) >= least) continue;
     least = intricacy(*found);
     best = found;

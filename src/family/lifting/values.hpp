@@ -6,13 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "ir/family/expression.hpp"
+#include "family/lifting/scope.hpp"
 
 namespace chunkproof::family::lifting {
-
-/// Of n, r and the loop variables.
-using Values = std::vector<std::int64_t>;
-using VariableNames = std::vector<std::string>;
 
 struct Observation {
   Values variables;
@@ -20,13 +16,13 @@ struct Observation {
 };
 
 /// A linear expression with at most one further term: a remainder, a quotient, or one that steps from 0 to 1 where one
-/// variable passes another. `observations` is not empty.
-std::optional<Expression> fit_value(const std::vector<Observation>& observations);
+/// variable passes another; where the scope has powers, also one of a butterfly. `observations` is not empty.
+std::optional<Expression> fit_value(const std::vector<Observation>& observations, const Scope& scope);
 
 /// The numbers below `count` in an order whose every beginning is spread over all of them.
 std::vector<std::size_t> scattered(std::size_t count);
 
-Expression modulo_n(const Expression& expression);
+Expression modulo(const Expression& expression, std::size_t size);
 /// Never negative.
 std::int64_t wrapped(std::int64_t value, std::int64_t ranks);
 

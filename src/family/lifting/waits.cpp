@@ -32,7 +32,7 @@ struct StepVariant {
 };
 
 std::set<Values> named_by(const Ranges& ranges, const Values& waiter, const std::set<Values>& existing) {
-  Values first{waiter[variable_n], waiter[variable_r]};
+  Values first(waiter.begin(), waiter.begin() + (std::ssize(*existing.begin()) - std::ssize(ranges)));
   Values last = first;
   for (const auto& [from, to] : ranges) {
     first.push_back(from.evaluate(waiter));
@@ -48,12 +48,12 @@ std::set<Values> named_by(const Ranges& ranges, const Values& waiter, const std:
 }
 
 /// As a step's wait for the turn before its own, which a fit would miss where only one turn has a wait.
-std::optional<Ranges> shifted_turns(const Occurrences& waiter, const Awaited& awaited, const VariableNames& names) {
+std::optional<Ranges> shifted_turns(const Occurrences& waiter, const Awaited& awaited, const Scope& scope) {
   const auto first = std::ranges::find_if(awaited, [](const std::set<Values>& steps) { return !steps.empty(); });
   const Values& own = waiter.variables[first - awaited.begin()];
-  if (names != waiter.names) return std::nullopt;
+  if (scope.names != waiter.scope.names) return std::nullopt;
   Ranges ranges;
-  for (std::size_t variable = first_loop_variable; variable < names.size(); ++variable) {
+  for (std::size_t variable = scope.first_loop(); variable < scope.names.size(); ++variable) {
     const Expression turn = plus(Expression::variable(variable), (*first->begin())[variable] - own[variable]);
     ranges.emplace_back(turn, turn);
   }
@@ -61,17 +61,17 @@ std::optional<Ranges> shifted_turns(const Occurrences& waiter, const Awaited& aw
 }
 
 /// The tightest come first. A wider range does as well where its further turns do not exist.
-std::vector<Ranges> likely_ranges(const Occurrences& waiter, const Awaited& awaited, const VariableNames& names) {
+std::vector<Ranges> likely_ranges(const Occurrences& waiter, const Awaited& awaited, const Scope& scope) {
   std::vector<Ranges> choices{{}};
-  for (std::size_t variable = first_loop_variable; variable < names.size(); ++variable) {
+  for (std::size_t variable = scope.first_loop(); variable < scope.names.size(); ++variable) {
     std::vector<Turns> runs;
     for (std::size_t index = 0; index < awaited.size(); ++index) {
       Turns& run = runs.emplace_back(Turns{waiter.variables[index]});
       for (const Values& step : awaited[index]) run.values.push_back(step[variable]);
       std::ranges::sort(run.values);
     }
-    const std::vector<Expression> lower_bounds = likely_bounds(runs, false);
-    const std::vector<Expression> upper_bounds = likely_bounds(runs, true);
+    const std::vector<Expression> lower_bounds = likely_bounds(runs, false, scope);
+    const std::vector<Expression> upper_bounds = likely_bounds(runs, true, scope);
     std::vector<Ranges> longer;
     for (const Ranges& choice : choices) {
       for (const Expression& from : lower_bounds) {
@@ -80,7 +80,7 @@ std::vector<Ranges> likely_ranges(const Occurrences& waiter, const Awaited& awai
     }
     choices = std::move(longer);
   }
-  if (std::optional<Ranges> shifted = shifted_turns(waiter, awaited, names)) choices.insert(choices.begin(), *shifted);
+  if (std::optional<Ranges> shifted = shifted_turns(waiter, awaited, scope)) choices.insert(choices.begin(), *shifted);
   return choices;
 }
 
@@ -114,7 +114,7 @@ class WaitFitter {
   std::optional<FittedWait> fit_wait(const Occurrences& waiter, std::size_t target, const Awaited& awaited) const {
     const std::set<Values> existing(seen(target).variables.begin(), seen(target).variables.end());
     std::optional<FittedWait> guarded;
-    for (const Ranges& ranges : likely_ranges(waiter, awaited, seen(target).names)) {
+    for (const Ranges& ranges : likely_ranges(waiter, awaited, seen(target).scope)) {
       FittedWait wait{target, ranges};
       bool needs_guard = false;
       for (std::size_t index = 0; index < awaited.size(); ++index) {
@@ -165,7 +165,7 @@ class WaitFitter {
       std::vector<Values> outside;
       for (std::size_t index = 0; index < choices.size(); ++index)
         (choices[index] == choice ? inside : outside).push_back(waiter.variables[index]);
-      const std::optional<std::string> guard = fit_guard(inside, outside, waiter.names, steps_[step]->hints);
+      const std::optional<std::string> guard = fit_guard(inside, outside, waiter.scope, steps_[step]->hints);
       if (!guard || variants.size() == most_variants) return false;
       variants.push_back({*guard});
       for (const std::size_t wait : choice) variants.back().waits.push_back({waits[wait].target, waits[wait].ranges});
@@ -190,16 +190,17 @@ class WaitFitter {
     }
   }
 
-  std::string after_text(const StepVariant& variant, const VariableNames& names) const {
+  std::string after_text(const StepVariant& variant, const Scope& scope) const {
     std::vector<std::string> objects;
     for (const FittedWait& wait : variant.waits) {
       std::string turns;
       for (std::size_t loop = 0; loop < wait.ranges.size(); ++loop) {
-        const std::string& key = seen(wait.target).names[first_loop_variable + loop];
+        const std::string& key = seen(wait.target).scope.names[scope.first_loop() + loop];
         const auto& [from, to] = wait.ranges[loop];
-        turns += from.text(names) == to.text(names)
-                     ? ", " + member(key, from, names)
-                     : fmt::format(R"(, "{}": {{{}, {}}})", key, member("from", from, names), member("to", to, names));
+        turns +=
+            from.text(scope.names) == to.text(scope.names)
+                ? ", " + member(key, {from}, scope)
+                : fmt::format(R"(, "{}": {{{}, {}}})", key, member("from", {from}, scope), member("to", {to}, scope));
       }
       for (const StepVariant& target : variants_[wait.target])
         objects.push_back(fmt::format("{{{}{}}}", member("step", target.name), turns));
@@ -212,7 +213,7 @@ class WaitFitter {
     for (const StepVariant& variant : variants_[step]) {
       Draft& written = draft.steps.emplace_back(Draft{.members = draft.members, .guard = variant.guard});
       if (!variant.name.empty()) written.members.push_back(member("name", variant.name));
-      if (!variant.waits.empty()) written.members.push_back("\"after\": " + after_text(variant, seen(step).names));
+      if (!variant.waits.empty()) written.members.push_back("\"after\": " + after_text(variant, seen(step).scope));
     }
     draft.members.clear();
     if (draft.steps.size() == 1) draft.members = std::exchange(draft.steps, {}).front().members;

@@ -84,6 +84,7 @@ struct Size {
   Size(std::int32_t ranks) : extents{ranks} {}
   explicit Size(std::vector<std::int32_t> all) : extents(std::move(all)) {}
 
+  auto operator<=>(const Size&) const = default;
   /// Cut to 2^30.
   std::int32_t ranks() const;
   /// The variables that a rank has outside all loops.

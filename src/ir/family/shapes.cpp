@@ -32,4 +32,16 @@ std::vector<Expression> shape_of(const Family& family, Buffer buffer) {
   return extents;
 }
 
+std::vector<std::int64_t> coordinates_in(const std::vector<Expression>& shape, std::int64_t index,
+                                         std::span<const std::int64_t> variables) {
+  std::vector<std::int64_t> parts(shape.size());
+  for (std::size_t inner = shape.size(); inner-- > 1;) {
+    const std::int64_t extent = shape[inner].evaluate(variables);
+    parts[inner] = index % extent;
+    index /= extent;
+  }
+  parts.front() = index;
+  return parts;
+}
+
 }  // namespace chunkproof::inline ir

@@ -15,4 +15,8 @@ bool is_share(Collective collective, Buffer buffer);
 std::vector<Expression> shape_of_ranks(const Family& family);
 std::vector<Expression> shape_of(const Family& family, Buffer buffer);
 
+/// Takes a flat index apart. Inner extents are positive.
+std::vector<std::int64_t> coordinates_in(const std::vector<Expression>& shape, std::int64_t index,
+                                         std::span<const std::int64_t> variables);
+
 }  // namespace chunkproof::inline ir

@@ -1,0 +1,103 @@
+#include "family/lifting/claims.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <set>
+
+#include "family/reader.hpp"
+#include "family/sizes.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace chunkproof::family::lifting {
+namespace {
+
+std::string index_name(const std::string& size, const std::vector<std::string>& sizes) {
+  const std::string singular = size.substr(0, size.size() - 1);
+  return size.size() > 3 && size.ends_with('s') && std::ranges::count(sizes, singular) == 0 ? singular
+                                                                                            : size + "_index";
+}
+
+}  // namespace
+
+std::vector<SizeClaim> likely_claims(Series files, const std::vector<std::string>& names) {
+  if (names.empty()) {
+    const SizeClaim all{{{.least = files.front()->schedule.ranks}}};
+    const auto is_power = [](const CompiledFile* file) {
+      return std::has_single_bit(static_cast<unsigned>(file->schedule.ranks));
+    };
+    if (!std::ranges::all_of(files, is_power)) return {all};
+    return {all, {all.dimensions, std::string(only_powers_of_two)}};
+  }
+  SizeClaim claim;
+  for (const std::string& name : names) {
+    std::set<std::int32_t> extents;
+    for (const CompiledFile* file : files) extents.insert(file->size().extents[claim.dimensions.size()]);
+    claim.dimensions.push_back({name, index_name(name, names), *extents.begin()});
+    // One value shows nothing of the others.
+    if (extents.size() == 1) claim.condition = fmt::format("{} == {}", name, *extents.begin());
+  }
+  return {claim};
+}
+
+bool is_right(const Family& family, const std::vector<Size>& sizes) {
+  try {
+    return std::ranges::all_of(sizes, [&](const Size& size) {
+      return !family.has_size(size) || check_size(family, size, {.engine = Engine::graph}).verdict == Verdict::proved;
+    });
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+std::vector<Size> larger_sizes(const SizeClaim& claim, const Size& largest) {
+  if (claim.condition == only_powers_of_two) return {2 * largest.ranks()};
+  std::vector<Size> sizes;
+  for (std::size_t dimension = 0; dimension < largest.extents.size(); ++dimension) {
+    for (const std::int32_t more : {1, 2, 7}) sizes.emplace_back(largest).extents[dimension] += more;
+  }
+  return sizes;
+}
+
+std::string stride_condition(FittedFamily fitted, Series files) {
+  if (fitted.claim.dimensions.size() > 1 || !fitted.claim.condition.empty()) return "";
+  const std::int32_t least = files.front()->schedule.ranks;
+  std::int32_t stride = 0;
+  for (const CompiledFile* file : files) stride = std::gcd(stride, file->schedule.ranks - least);
+  std::vector<Size> between;
+  for (std::int32_t ranks = least; ranks <= least + stride; ++ranks) between.emplace_back(ranks);
+  for (std::int32_t divisor = 1; divisor <= stride && stride > 1; ++divisor) {
+    if (stride % divisor != 0) continue;
+    fitted.claim.condition = divisor == 1 ? "" : fmt::format("n%{} == {}", divisor, least % divisor);
+    if (is_right(read_family(fitted.text()), between)) return fitted.claim.condition;
+  }
+  return "";
+}
+
+std::string claim_text(const SizeClaim& claim) {
+  std::vector<std::string> parts;
+  parts.reserve(claim.dimensions.size());
+  for (const Dimension& dimension : claim.dimensions)
+    parts.push_back(fmt::format("{} >= {}", dimension.size, dimension.least));
+  return listed(parts) + (claim.condition.empty() ? "" : " with " + claim.condition);
+}
+
+std::string sizes_text(Series files, const SizeClaim& claim) {
+  std::set<Size> sizes;
+  for (const CompiledFile* file : files) sizes.insert(file->size());
+  std::vector<std::string> parts;
+  if (claim.dimensions.size() > 1) {
+    for (const Size& size : sizes) parts.push_back(fmt::format("{}x{}", size.extents.front(), size.extents.back()));
+    return fmt::format("{} x {} = {}", claim.dimensions.front().size, claim.dimensions.back().size, join(parts, ", "));
+  }
+  for (auto next = sizes.begin(); next != sizes.end();) {
+    const std::int32_t first = next->ranks();
+    std::int32_t last = first;
+    while (++next != sizes.end() && next->ranks() == last + 1) ++last;
+    parts.push_back(first == last ? std::to_string(first) : fmt::format("{}..{}", first, last));
+  }
+  return "n = " + join(parts, ", ");
+}
+
+}  // namespace chunkproof::family::lifting
