@@ -15,6 +15,7 @@ target_compile_options(chunkproof_tests PRIVATE -O0)
 target_compile_definitions(chunkproof_tests PRIVATE CHUNKPROOF_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                     CHUNKPROOF_BINARY="$<TARGET_FILE:chunkproof>")
 target_link_libraries(chunkproof_tests PRIVATE chunkproof_oracle doctest::doctest)
+target_include_directories(chunkproof_tests SYSTEM PRIVATE ${Z3_INCLUDE_DIR})
 add_dependencies(chunkproof_tests chunkproof)
 compile_as_one(chunkproof_tests)
 # Its macro configures doctest's header, which works only before the first inclusion.

@@ -110,7 +110,8 @@ z3::expr definition(const z3::expr& power_term, int bits) {
           z3::ite(last >= bit, function == Function::power ? unit(bit) : unit(bit) * (first / unit(bit)), below));
     }
   }
-  return cases.back();
+  if (function != Function::parting_bit) return cases.back();
+  return z3::ite((first < 0) == (last < 0), cases.back(), cases.front());
 }
 
 z3::expr PowerNames::named(const z3::expr& whole) {

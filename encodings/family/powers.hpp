@@ -18,7 +18,7 @@ z3::expr rounded_down(const z3::expr& number, const z3::expr& exponent);
 z3::expr flipped(const z3::expr& number, const z3::expr& exponent);
 z3::expr logarithm(const z3::expr& number);
 z3::expr exclusive_or(const z3::expr& one, const z3::expr& other);
-/// The highest bit in which two numbers of one sign differ, or -1. A butterfly brings them together in that turn.
+/// The highest bit in which two numbers of one sign differ, or else -1. A butterfly brings them together in that turn.
 z3::expr parting_bit(const z3::expr& one, const z3::expr& other);
 
 bool is_power_term(const z3::expr& term);

@@ -61,6 +61,34 @@ TEST_CASE("division rounds down") {
   CHECK(rejection([] { value_of_expression("r%0"); }) == Holds{"other than a positive constant"});
 }
 
+TEST_CASE("powers bind tightest and xor loosest, as in Python") {
+  CHECK(value_of_expression("3*2**r+1") == 13);
+  CHECK(value_of_expression("-2**r") == -4);
+  CHECK(value_of_expression("n ^ 2**r") == 1);
+  CHECK(value_of_expression("n+1 ^ r") == 4);
+  CHECK(value_of_expression("(n ^ r) + 1") == 8);
+  CHECK(value_of_expression("1 - (2**(r-1) ^ n)") == -6);
+  CHECK(value_of_expression("-n % 2**r") == 3);
+  CHECK(value_of_expression("(n+2) // 2**r * 2**r") == 4);
+  CHECK(value_of_expression("log2(n) + 10*log2(n+3) + 100*log2(r-2)") == 32);
+  CHECK(value_of_expression("2**(r-3) + n % 2**(r-3) + (n ^ 2**(r-3))") == 5);
+  CHECK(rejection([] { value_of_expression("2^r"); }) == Holds{"write 2**k for a power"});
+  CHECK(rejection([] { value_of_expression("3**r"); }) == Holds{"other than 2"});
+  CHECK(rejection([] { value_of_expression("n / 2**r"); }) == Holds{"write x / 2**k * 2**k"});
+  CHECK(rejection([] { family::parse_expression("2**63", {}); }) == Holds{"does not fit in 64 bits"});
+}
+
+TEST_CASE("a step whose cnt is below 1 is left out, and one with a cnt has no replicas") {
+  const std::string text = replaced(family_with_steps(R"({"type": "cpy", "src": "i[0]", "dst": "i[2]", "cnt": "r-1"})"),
+                                    R"("family": 1)", R"("family": 2)");
+  const msccl::Schedule schedule = family::instantiate(family::read_family(text), 4);
+  CHECK(schedule.gpus[1].blocks[0].steps.empty());
+  CHECK(schedule.gpus[3].blocks[0].steps.at(0).count == 2);
+  CHECK(refusal(replaced(text, R"("chunks")", R"("replicas": 2, "chunks")")) == Holds{"cnt: cannot go with replicas"});
+  CHECK(rejection([&] { family::generate_xml(family::read_family(text), 4, 2); }) == Holds{"takes no replicas"});
+  CHECK(refusal(replaced(text, "r-1", "100000*r")) == Holds{"cnt passes the limit"});
+}
+
 TEST_CASE("and binds more tightly than or") {
   CHECK(guard_holds("r == 0 and n == 0 or r == 2"));
   CHECK(guard_holds("r == 2 or r == 0 and n == 0"));
@@ -68,7 +96,8 @@ TEST_CASE("and binds more tightly than or") {
 }
 
 TEST_CASE("format 1 has none of what format 2 adds") {
-  CHECK(refusal(with_index("r/2")) == Holds{R"(needs "family": 2)"});
+  for (const char* index : {"r/2", "r^1", "2**r", "log2(n)"})
+    CHECK(refusal(with_index(index)) == Holds{R"(needs "family": 2)"});
   CHECK(refusal(with_index("r%2")) == Holds{R"(needs "family": 2)"});
   CHECK(refusal(family_with_blocks(R"({"if": "r == 0 or r == 1", "steps": []})")) == Holds{R"(needs "family": 2)"});
   CHECK(refusal(family_with_blocks("", R"("sizes": "n > 3", )")) == Holds{R"($.sizes: needs "family": 2)"});
@@ -116,7 +145,8 @@ TEST_CASE("a wrong expression is refused with its path and cause") {
 
 TEST_CASE("a wrong entry is refused with its path and cause") {
   const std::string copy = R"("type": "cpy", "src": "i[0]", "dst": "i[1]")";
-  CHECK(refusal(family_with_steps("{" + copy + R"(, "cnt": 2})")) == Holds{R"(steps[0]: has the unknown key "cnt")"});
+  CHECK(refusal(family_with_steps("{" + copy + R"(, "count": 2})")) ==
+        Holds{R"(steps[0]: has the unknown key "count")"});
   CHECK(refusal(family_with_steps(R"({"type": "s", "src": "i[0]"})")) == Holds{R"(block lacks the key "send")"});
   CHECK(refusal(family_with_steps(R"({"type": "cpy", "src": "i[0]"})")) == Holds{R"(lacks the key "dst")"});
   CHECK(refusal(family_with_steps(R"({"type": "cpy", "src": "x[0]"})")) == Holds{"is not of the form"});
@@ -194,11 +224,11 @@ TEST_CASE("msccl loads what every family generates") {
     CAPTURE(file);
     const Family family = family::read_family(read_file(file));
     std::vector<Size> sizes;
-    for (const std::int32_t ranks : {2, 3, 6, 7})
+    for (const std::int32_t ranks : {2, 3, 6, 7, 8})
       std::ranges::copy(family.sizes_with(ranks), std::back_inserter(sizes));
     CHECK(sizes.size() >= 2);
     for (const Size& size : sizes) {
-      const msccl::Schedule schedule = msccl::read_xml(family::generate_xml(family, size, 3));
+      const msccl::Schedule schedule = msccl::read_xml(family::generate_xml(family, size, family.has_counts ? 1 : 3));
       CHECK(summary(check(schedule, {.runtime = Runtime::msccl, .strict = true, .engine = Engine::graph})) == "proved");
     }
   }

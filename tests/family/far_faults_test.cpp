@@ -68,5 +68,77 @@ TEST_CASE("a far fault in bounds, partners or waits leaves its obligation open f
         Holds{"; it is right for nodes+gpus = 4..9000003"});
 }
 
+/// Rank 0 sends four chunks to each other rank, which takes them in `steps`.
+std::string wide_broadcast(std::string_view steps) {
+  return fmt::format(
+      R"({{"family": 2, "collective": "broadcast", "inplace": true, "chunks": 4, "scratch": 8, "blocks": [
+        {{"for": "p", "from": 1, "to": "n-1", "if": "r == 0", "send": "p", "steps": [
+          {{"type": "s", "src": "i[0]", "cnt": 4}}]}},
+        {{"if": "r > 0", "recv": 0, "steps": [{}]}}]}})",
+      steps);
+}
+
+TEST_CASE("lanes that would be right one after another must not overlap") {
+  const auto moved = [](std::string_view to) {
+    return wide_broadcast(fmt::format(R"({{"type": "r", "dst": "i[0]", "cnt": 4}},
+        {{"type": "cpy", "src": "i[0]", "dst": "s[4]", "cnt": 4}},
+        {{"type": "cpy", "src": "s[4]", "dst": "s[{}]", "cnt": 4}})",
+                                      to));
+  };
+  CHECK(open_obligation(moved("0")) == "proved");
+  CHECK(open_obligation(moved("min(1, max(0, n-8999999))")) ==
+        Holds{"are the same or apart; it is right for n = 2..8999999"});
+}
+
+TEST_CASE("lanes that would meet one after another must have one cnt at both ends") {
+  // Turn j takes the chunks from j*c on, where c falls from 4 to 2.
+  const std::string text = wide_broadcast(R"x({"for": "j", "from": 0, "to": "min(1, max(0, n-8999999))", "type": "r",
+      "dst": "i[2*j]", "cnt": "4 - 2*min(1, max(0, n-8999999))"})x");
+  CHECK(open_obligation(text) == Holds{"; it is right for n = 2..8999999"});
+}
+
+TEST_CASE("a proof for whole steps needs each to be one message") {
+  // After a broadcast, all ranks send before they receive, which hangs at three messages.
+  const auto exchange = [](std::string_view count, std::string_view max_bytes) {
+    const std::string text = fmt::format(R"({{"family": 2, "collective": "broadcast", "inplace": true, "chunks": 4,
+      "scratch": "2*n+8", "max_bytes": "{1}", "blocks": [{{"send": "(r+1)%n", "recv": "(r-1)%n", "steps": [
+        {{"if": "r > 0", "type": "r", "dst": "i[0]", "cnt": 4}}, {{"if": "r < n-1", "type": "s", "src": "i[0]", "cnt": 4}},
+        {{"for": "j", "from": 1, "to": "{0}", "type": "cpy", "src": "i[0]", "dst": "s[j]"}},
+        {{"type": "s", "src": "s[1]", "cnt": "{0}"}}, {{"type": "r", "dst": "s[n+4]", "cnt": "{0}"}}]}}]}})",
+                                         count, max_bytes);
+    return family::prove_all_sizes(family::read_family(text), {});
+  };
+  const Result bounded = exchange("4", "512KiB");
+  CHECK(bounded.verdict == Verdict::proved);
+  CHECK(bounded.bounds.max_bytes == 512 * 1024);
+  CHECK(exchange("4", "2MiB").failing_ranks() == 2);
+  // Sixteen chunks of 32 KiB fill a broadcast's message, and no message has over 71.
+  CHECK(exchange("n", "128KiB").failing_ranks() == 33);
+  CHECK(exchange("n", "4KiB").failing_ranks() == 143);
+}
+
+TEST_CASE("a message orders only its own lane") {
+  // Rank 0 stores rank 1's echo over what it has sent. One place lower, lane 1 overwrites the chunk that lane 0 sends.
+  const auto echo = [](std::string_view place) {
+    return fmt::format(
+        R"({{"family": 2, "collective": "broadcast", "inplace": true, "chunks": 2, "scratch": 3, "blocks": [
+      {{"if": "r == 0", "send": 1, "steps": [
+        {{"type": "cpy", "src": "i[0]", "dst": "s[1]", "cnt": 2}}, {{"type": "s", "src": "s[1]", "cnt": 2}}]}},
+      {{"if": "r == 1", "send": 0, "recv": 0, "steps": [{{"type": "rcs", "dst": "i[0]", "cnt": 2}}]}},
+      {{"if": "r == 0", "recv": 1, "steps": [{{"type": "r", "dst": "s[{}]", "cnt": 2}}]}},
+      {{"for": "p", "from": 2, "to": "n-1", "if": "r == 0", "send": "p", "steps": [{{"type": "s", "src": "i[0]", "cnt": 2}}]}},
+      {{"if": "r > 1", "recv": 0, "steps": [{{"type": "r", "dst": "i[0]", "cnt": 2}}]}}]}})",
+        place);
+  };
+  CHECK(open_obligation(echo("1")) == "proved");
+  CHECK(open_obligation(echo("0")) == "violated");
+  CHECK(open_obligation(echo("1 - min(1, max(0, n-8999999))")) ==
+        Holds{"conflicting uses before it; it is right for n = 2..8999999"});
+}
+
+TEST_CASE("a butterfly that goes wrong only in a far turn is not proved") {
+  CHECK(open_in("butterfly_allreduce", R"("k": "k-1")", R"x("k": "min(k-1, 40)")x") == Holds{"no proof for every n"});
+}
+
 }  // namespace
 }  // namespace chunkproof::harness

@@ -13,9 +13,11 @@ namespace {
 
 constexpr std::int32_t largest_size = 24;
 
-/// The rank count of the first size that fails, level by level. It looks past `largest_size` only for one of `ranks`.
+/// The rank count of the first size that fails, level by level. It looks past `largest_size` only for one of `ranks`,
+/// or where the family lacks some sizes.
 std::optional<std::int32_t> first_failing_size(const Family& family, std::optional<std::int32_t> ranks) {
-  for (std::int32_t level = 1; level <= std::max(largest_size, ranks.value_or(0) + 1); ++level) {
+  const std::int32_t last = family.sizes.empty() ? largest_size : 64;
+  for (std::int32_t level = 1; level <= std::max(last, ranks.value_or(0) + 1); ++level) {
     for (const Size& size : family.sizes_at(level)) {
       if (family::check_size(family, size, {.engine = Engine::graph}).verdict != Verdict::proved) return size.ranks();
     }

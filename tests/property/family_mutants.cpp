@@ -22,6 +22,7 @@ struct Places {
       if (effects_of(entry.leaf->type).reads_src) expressions.emplace_back(entry.path + ".src", &entry.leaf->src.index);
       if (effects_of(entry.leaf->type).writes_dst)
         expressions.emplace_back(entry.path + ".dst", &entry.leaf->dst.index);
+      if (entry.leaf->count) expressions.emplace_back(entry.path + ".cnt", &*entry.leaf->count);
       for (Dependency& dependency : entry.leaf->after) {
         for (auto& [from, to] : dependency.turns) {
           expressions.emplace_back(entry.path + ".after", &from);
@@ -63,6 +64,12 @@ void shift(Expression& expression, std::int64_t from, Random& random) {
     std::vector<Expression> parts = expression.operands();
     shift(random.one_in(2) ? parts.front() : parts.back(), from, random);
     expression = {Op::cell, 0, parts};
+    return;
+  }
+  if (expression.is_of_bits() && random.one_in(2)) {
+    std::vector<Expression> parts = expression.operands();
+    shift(parts.back(), from, random);
+    expression = {expression.op(), 0, parts};
     return;
   }
   // Inside the remainder, an index stays in bounds and so goes wrong in a subtler way.

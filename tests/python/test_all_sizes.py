@@ -52,6 +52,25 @@ def test_a_script_gets_the_size_as_an_argument(msccl, tmp_path, options):
     assert list(verify_all_sizes(tmp_path / "star.py", n=[7, 4, 5, 6], **options).matches) == [4, 5, 6, 7]
 
 
+def test_two_parameters_may_come_in_either_order(msccl):
+    def two_chains(nodes, gpus):
+        ranks = nodes * gpus
+        program = msccl.MSCCLProgram("chains", msccl.fully_connected(ranks), msccl.AllReduce(ranks, 1, True), 1)
+        chunk, data = msccl.chunk, msccl.Buffer.input
+        edges = [(rank - (1 if rank % gpus else gpus), rank) for rank in range(1, ranks)]
+        with program:
+            for hub, peer in reversed(edges):
+                chunk(hub, data, 0).reduce(chunk(peer, data, 0))
+            for hub, peer in edges:
+                chunk(hub, data, 0).copy(peer, data, 0)
+        return program
+
+    result = verify_all_sizes(two_chains, gpus=[3, 4, 5], nodes=[3, 4, 5])
+    assert result.report.startswith("the family chains is proved for every nodes >= 3 and gpus >= 3\n"
+                                    "the program matches it at gpus x nodes = 3x3, 3x4, 3x5, 4x3")
+    assert result.matches[5, 4].ranks == 20
+
+
 def test_a_size_at_which_the_program_is_wrong_is_named(msccl):
     with pytest.raises(VerificationError, match=r"star_6 at n = 6: violated"):
         verify_all_sizes(lambda n: star(msccl, n, most_summed=5), n=range(4, 8))
@@ -75,8 +94,12 @@ def test_a_family_without_a_proof_is_no_pass(msccl, monkeypatch):
 
 
 def test_a_wrong_call_is_refused(msccl):
-    with pytest.raises(ChunkproofError, match="only parameter is n"):
-        verify_all_sizes(lambda nodes, gpus: None, nodes=range(2, 5), gpus=range(2, 5))
+    with pytest.raises(ChunkproofError, match="has no option instancs"):
+        verify_all_sizes(lambda n: star(msccl, n), instancs=2)
+    with pytest.raises(ChunkproofError, match="one or two parameters"):
+        verify_all_sizes(lambda n: star(msccl, n), n=[4], nodes=range(2, 5), gpus=range(2, 5))
+    with pytest.raises(ValueError, match="for nodes = 2 and gpus = 3 has 5 ranks"):
+        verify_all_sizes(lambda nodes, gpus: star(msccl, nodes + gpus), nodes=[2, 3], gpus=[3, 4])
     with pytest.raises(ValueError, match="at least 3"):
         verify_all_sizes(lambda n: star(msccl, n), n=[4, 5, 5])
     with pytest.raises(ValueError, match="for n = 4 has 8 ranks"):

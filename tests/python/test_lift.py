@@ -125,11 +125,43 @@ def test_there_may_be_more_channels_than_the_small_sizes_use():
     assert (block["to"], block["if"], block["steps"][0]["if"]) == (6, "h < n", "r%7 == h")
 
 
-def test_a_step_of_several_chunks_is_named():
-    files = compiled(family("allreduce", 2, {"steps": [step("cpy", "i[0]", "s[0]")]}, scratch=2), [4, 5, 6])
-    edit("5.xml", 'cnt="1"', 'cnt="2"')
-    done = run("lift", *files, "-o", "family.json")
-    assert "at n = 5, rank 0 block 0 step 0 moves 2 chunks" in done.stdout and done.returncode == 3
+def verdicts_with(source, sizes):
+    return [result["verdict"] for result in results("prove", "family.json", "--matches", *compiled(source, sizes))]
+
+
+def test_counts_are_fitted_with_the_calls_that_they_allow():
+    ring = {**RING, "steps": [step("s", "o[4*r]", cnt=4), loop("k", 1, "n-2", **step("rcs", dst="o[4*((r-k)%n)]", cnt=4)),
+                              step("r", dst="o[4*((r+1)%n)]", cnt=4)]}
+    source = family("allgather", "4*n", ring, max_bytes="4MiB")
+    assert lifted(compiled(source, [4, 5, 6]))["max_bytes"] == 4 << 20
+    assert verdicts_with(source, [9]) == ["proved", "proved"]
+    assert verdicts_with(source | {"max_bytes": "1GiB"}, [9]) == ["proved", "unknown"]
+
+
+def test_a_butterfly_gets_a_family_for_powers_of_two():
+    source = FAMILIES["butterfly_allreduce"]
+    found = lifted(compiled(source, [4, 8, 16, 32]))
+    assert (found["sizes"], found["blocks"][0]["send"]) == ("n == 2**log2(n)", "r^2**b")
+    assert verdicts_with(source, [64, 128]) == ["proved"] * 3
+
+
+def with_parameters(source, nodes, gpus):
+    sizes = [(outer, inner) for outer in nodes for inner in gpus]
+    files = compiled(source, [f"{outer}x{inner}" for outer, inner in sizes])
+    return [f"{file}@nodes={outer},gpus={inner}" for file, (outer, inner) in zip(files, sizes)]
+
+
+@pytest.mark.parametrize("name", ["hierarchical_allreduce", "two_step_alltoall"])
+def test_nodes_and_gpus_are_fitted_apart(name):
+    found = lifted(with_parameters(FAMILIES[name], [2, 3, 4], [3, 4]))
+    assert found["ranks"] == [{"index": "node", "size": "nodes", "min": 2}, {"index": "gpu", "size": "gpus", "min": 3}]
+    assert verdicts_with(FAMILIES[name], ["5x7", "8x3"]) == ["proved"] * 3
+
+
+def test_a_parameter_with_one_value_stays_at_it():
+    source = FAMILIES["hierarchical_allreduce"]
+    assert lifted(with_parameters(source, [3, 4, 5, 6], [4]))["sizes"] == "gpus == 4"
+    assert verdicts_with(source, ["9x4", "5x5"]) == ["proved", "proved", "violated"]
 
 
 def test_a_ring_reads_as_one_would_write_it():
@@ -196,7 +228,8 @@ def test_a_file_that_is_of_no_use_leaves_the_output_alone(old, new, status, word
 
 @pytest.mark.parametrize("arguments, words", [
     ("lift 4.xml 5.xml 5.xml -o out", "at least 3 rank"), ("lift 4.xml 5.xml 6.xml -o 6.xml", "one of the files"),
-    ("lift 4.xml@nodes=2,gpus=2 5.xml 6.xml -o out", "other than n"), ("lift 4.xml@n=5 -o out", "is 4 and not 5"),
+    ("lift 4.xml@nodes=2,gpus=2 5.xml 6.xml -o out", "other parameters"), ("lift 4.xml@a=2,a=2 -o out", "two different"),
+    ("lift 4.xml@nodes=2 -o out", "must multiply to it"), ("lift 4.xml@n=5 -o out", "is 4 and not 5"),
     ("prove source.json --matches 4.xml@n=4,gpus=2", "is 4 and not 8")])
 def test_a_wrong_call_is_refused(arguments, words):
     compiled(SHIPPED["ring_allreduce"], [4, 5, 6])

@@ -100,14 +100,13 @@ class BlockFitter {
 
   /// As one block of the family, or else split by one of the traits from `first_trait` on.
   std::optional<Drafts> fit_class(const Blocks& blocks, std::size_t first_trait) {
-    const std::array traits{
-        labelled(blocks, ends_of),
-        labelled(blocks, [](const SampleBlock& block) { return block.channel; }),
-        labelled(blocks, [](const SampleBlock& block) { return kind_of(block.steps.front(), false); }),
-        labelled(blocks, [](const SampleBlock& block) { return kind_of(block.steps.back(), false); }),
-        labelled_by_way(blocks, top_, [](const Way& way) { return way.to < way.from ? 0 : 1; }),
-        labelled_by_way(blocks, top_, [](const Way& way) { return way.nearest_distance(); }),
-        places_in_rank(blocks)};
+    const std::array traits{labelled(blocks, ends_of),
+                            labelled(blocks, [](const SampleBlock& block) { return block.channel; }),
+                            labelled(blocks, [](const SampleBlock& block) { return kind_of(block.steps.front()); }),
+                            labelled(blocks, [](const SampleBlock& block) { return kind_of(block.steps.back()); }),
+                            labelled_by_way(blocks, top_, [](const Way& way) { return way.to < way.from ? 0 : 1; }),
+                            labelled_by_way(blocks, top_, [](const Way& way) { return way.nearest_distance(); }),
+                            places_in_rank(blocks)};
     constexpr std::size_t plain_traits = 3;
     for (std::size_t trait = first_trait; trait < plain_traits && style_.splits_blocks; ++trait) {
       if (std::optional<Drafts> apart = fit_apart(blocks, traits[trait], trait + 1)) return apart;
@@ -151,7 +150,7 @@ class BlockFitter {
     std::vector<Word> words;
     for (const SampleBlock* block : blocks) {
       Word& word = words.emplace_back();
-      for (const SampleStep& step : block->steps) word.push_back(kind_of(step, style_.by_waits));
+      for (const SampleStep& step : block->steps) word.push_back(kind_of(step, style_.kinds));
     }
     const std::optional<Pattern> pattern = common_pattern(words, style_.keeps_first_apart);
     if (!pattern) {

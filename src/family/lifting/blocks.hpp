@@ -9,8 +9,7 @@ namespace chunkproof::family::lifting {
 struct Style {
   /// The variable that a loop of blocks takes if it can.
   std::string_view variable;
-  /// Steps that wait for different types of steps stay apart.
-  bool by_waits = false;
+  Kinds kinds = Kinds::by_buffers;
   /// Blocks that differ in a trait are written apart, even if they fit as one.
   bool splits_blocks = false;
   /// A block's first step joins no loop of several steps, so that such a loop's turns begin elsewhere.

@@ -105,9 +105,10 @@ void try_series(Series part, const SizeClaim& claim, const Files& all, std::opti
 std::vector<Files> parts_of(const Files& series, std::size_t dimensions) {
   const std::size_t length = fewest_sizes * dimensions;
   std::vector<Files> parts;
-  for (std::size_t end = series.size(); end >= length; --end)
+  const std::size_t stride = dimensions == 1 ? 1 : length;
+  for (std::size_t end = series.size(); end >= length; end -= stride)
     parts.emplace_back(series.data() + (end - length), series.data() + end);
-  for (std::ptrdiff_t left_out = 0; series.size() < 2 * length && left_out < std::ssize(series); ++left_out) {
+  for (std::ptrdiff_t left_out = 0; series.size() < 2 * fewest_sizes && left_out < std::ssize(series); ++left_out) {
     Files& part = parts.emplace_back(series);
     part.erase(part.begin() + left_out);
   }

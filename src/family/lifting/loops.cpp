@@ -1,7 +1,9 @@
 #include "family/lifting/loops.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <map>
+#include <utility>
 
 #include "family/lifting/guards.hpp"
 #include "ir/family/sites.hpp"
@@ -66,8 +68,15 @@ std::vector<Expression> likely_bounds(const std::vector<Turns>& runs, bool is_up
   std::vector<Expression> bounds;
   if (exact && (is_plain(*exact) || !has_ranges)) bounds.push_back(std::move(*exact));
   std::vector<std::optional<Expression>> wider{fit_value(by_size, scope), fit_value(largest, scope)};
-  for (const std::size_t size : scope.sizes())
-    wider.emplace_back(is_upper ? plus(Expression::variable(size), -1) : Expression());
+  // An exponent that ran up to n would overflow.
+  const bool is_exponent =
+      scope.has_powers && std::ranges::all_of(farthest, [](const auto& end) {
+        return std::cmp_less(end.second, std::bit_width(static_cast<std::uint64_t>(end.first[variable_n])));
+      });
+  for (const std::size_t size : scope.sizes()) {
+    const Expression n = Expression::variable(size);
+    wider.emplace_back(is_upper ? plus(is_exponent ? Expression(Expression::Op::log2, 0, {n}) : n, -1) : Expression());
+  }
   for (const std::optional<Expression>& bound : wider) {
     if (!bound || !is_plain(*bound)) continue;
     const auto passes = [&](const Observation& end) { return is_beyond(end.value, bound->evaluate(end.variables)); };

@@ -1,6 +1,7 @@
 // The variables at some place in a family that is being fitted, and what its header says of them.
 #pragma once
 
+#include <map>
 #include <memory>
 
 #include "ir/family/family.hpp"
@@ -11,6 +12,8 @@ namespace chunkproof::family::lifting {
 using Values = std::vector<std::int64_t>;
 
 struct Scope {
+  using Fits = std::map<std::size_t, std::optional<Expression>>;
+
   /// Outside all loops.
   Scope(std::shared_ptr<const Family> of, bool is_for_powers)
       : header(std::move(of)), has_powers(is_for_powers), names(header->rank_variables()) {}
@@ -20,6 +23,8 @@ struct Scope {
   /// Whether powers of two and xor are tried.
   bool has_powers;
   std::vector<std::string> names;
+  /// Fits by the hash of their observations, since most recur in every style.
+  std::shared_ptr<Fits> fits = std::make_shared<Fits>();
 
   std::size_t dimensions() const { return header->dimensions.size(); }
   std::size_t first_loop() const { return variables_per_dimension * dimensions(); }

@@ -6,6 +6,7 @@
 #include "family/lifting/blocks.hpp"
 #include "family/lifting/waits.hpp"
 #include "family/reader.hpp"
+#include "support/error.hpp"
 
 namespace chunkproof::family::lifting {
 namespace {
@@ -15,32 +16,52 @@ constexpr std::array styles{Style{},
                             Style{.variable = "b"},
                             Style{.splits_blocks = true},
                             Style{.variable = "h", .keeps_first_apart = true},
-                            Style{.by_waits = true},
-                            Style{.variable = "b", .by_waits = true}};
+                            Style{.kinds = Kinds::by_waits},
+                            Style{.variable = "b", .kinds = Kinds::by_waits},
+                            Style{.kinds = Kinds::by_type}};
+
+std::size_t count_kinds(const Blocks& blocks, Kinds kinds) {
+  std::set<StepKind> seen;
+  for (const SampleBlock* block : blocks) {
+    for (const SampleStep& step : block->steps) seen.insert(kind_of(step, kinds));
+  }
+  return seen.size();
+}
+
+std::optional<Drafts> fit_in_style(const Blocks& blocks, const std::vector<Size>& sizes, const Scope& top,
+                                   const Style& style, Misfit& misfit) {
+  try {
+    std::optional<Drafts> drafts = fit_blocks(blocks, sizes, top, style, misfit);
+    return drafts && fit_waits(*drafts, misfit) ? drafts : std::nullopt;
+  } catch (const InputError&) {
+    // A power that fits some steps can overflow at others.
+    misfit.note("its block", &blocks.back()->steps.front());
+    return std::nullopt;
+  }
+}
 
 }  // namespace
 
 std::vector<FittedFamily> fit_series(Series files, const SizeClaim& claim, Misfit& misfit) {
   Blocks blocks;
   std::vector<Size> sizes;
-  bool has_waits = false;
   for (const CompiledFile* file : files) {
     sizes.push_back(file->size());
-    for (const SampleBlock& block : file->sample->blocks) {
-      blocks.push_back(&block);
-      for (const SampleStep& step : block.steps) has_waits = has_waits || !step.awaited.empty();
-    }
+    for (const SampleBlock& block : file->sample->blocks) blocks.push_back(&block);
   }
   std::vector<FittedFamily> families;
   std::set<std::string> texts;
   for (const Header& header : fit_headers(files, claim, misfit)) {
+    // Under a wrong layout, hardly any offset fits.
+    if (!families.empty()) break;
     const Scope top(std::make_shared<const Family>(read_family(family_text(header, claim, {}))),
                     claim.condition == only_powers_of_two);
     for (const Style& style : styles) {
-      if (style.by_waits && !has_waits) continue;
+      if (style.kinds != Kinds::by_buffers &&
+          count_kinds(blocks, style.kinds) == count_kinds(blocks, Kinds::by_buffers))
+        continue;
       Misfit own;
-      std::optional<Drafts> drafts = fit_blocks(blocks, sizes, top, style, own);
-      if (drafts && fit_waits(*drafts, own)) {
+      if (std::optional<Drafts> drafts = fit_in_style(blocks, sizes, top, style, own)) {
         FittedFamily family{header, claim, std::move(*drafts)};
         if (texts.insert(family.text()).second) families.push_back(std::move(family));
       } else if (!misfit.step) {

@@ -123,8 +123,9 @@ class StepFitter {
       parts.reserve(stretches.size());
       for (const Stretch& stretch : stretches) parts.push_back(stretch.part(item));
       if (last_step(parts) == nullptr) continue;
-      const std::optional<Drafts> more =
-          item.body.empty() ? fit_step(parts, scope) : fit_runs(item, parts, scope, depth, depth == 0 ? most_cuts : 0);
+      const std::optional<Drafts> more = item.body.empty()
+                                             ? fit_alternatives(parts, scope)
+                                             : fit_runs(item, parts, scope, depth, depth == 0 ? most_cuts : 0);
       if (!more) return std::nullopt;
       drafts.insert(drafts.end(), more->begin(), more->end());
     }
@@ -136,6 +137,25 @@ class StepFitter {
     const SampleStep* last = nullptr;
     for (const Stretch& stretch : stretches) last = stretch.steps.empty() ? last : &stretch.steps.back();
     return last;
+  }
+
+  /// One step of the pattern becomes a guarded step for each choice of buffers that it has.
+  std::optional<Drafts> fit_alternatives(const Stretches& stretches, const Scope& scope) {
+    std::set<StepKind> kinds;
+    for (const Stretch& stretch : stretches) {
+      if (!stretch.steps.empty()) kinds.insert(kind_of(stretch.steps.front()));
+    }
+    Drafts drafts;
+    for (const StepKind kind : kinds) {
+      Stretches own = stretches;
+      for (Stretch& stretch : own) {
+        if (!stretch.steps.empty() && kind_of(stretch.steps.front()) != kind) stretch.steps = {};
+      }
+      const std::optional<Drafts> step = fit_step(own, scope);
+      if (!step) return std::nullopt;
+      drafts.push_back(step->front());
+    }
+    return drafts;
   }
 
   std::optional<Drafts> fit_step(const Stretches& stretches, const Scope& scope) {
@@ -234,16 +254,16 @@ class StepFitter {
 
 }  // namespace
 
-StepKind kind_of(const SampleStep& step, bool by_waits) {
+StepKind kind_of(const SampleStep& step, Kinds kinds) {
   // Where the blocks leave the order of kinds open, this one reads best.
   using enum StepType;
   constexpr std::array order{cpy, s, rrs, rrcs, rrc, rcs, r, re};
   auto kind = static_cast<StepKind>(std::ranges::find(order, step.work.type) - order.begin());
   for (const std::optional<Operand>& operand : {step.work.src, step.work.dst})
-    kind = kind * 4 + (operand ? static_cast<StepKind>(operand->buffer) : 3);
+    kind = kind * 4 + (operand && kinds != Kinds::by_type ? static_cast<StepKind>(operand->buffer) : 3);
   kind <<= order.size();
   for (const SampleStep* awaited : step.awaited)
-    kind |= by_waits ? 1U << static_cast<unsigned>(awaited->work.type) : 0U;
+    kind |= kinds == Kinds::by_waits ? 1U << static_cast<unsigned>(awaited->work.type) : 0U;
   return kind;
 }
 

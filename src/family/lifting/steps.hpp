@@ -8,8 +8,10 @@ namespace chunkproof::family::lifting {
 
 using Blocks = std::vector<const SampleBlock*>;
 
-/// With `by_waits`, steps that wait for different types of steps are of different kinds.
-StepKind kind_of(const SampleStep& step, bool by_waits);
+/// What tells kinds of steps apart: their type alone, also their buffers, or also the types that they wait for.
+enum class Kinds : std::uint8_t { by_type, by_buffers, by_waits };
+
+StepKind kind_of(const SampleStep& step, Kinds kinds = Kinds::by_buffers);
 
 /// `pattern` has a word and `variables` an entry for each block. The steps get no waits yet.
 std::optional<Drafts> fit_steps(const Blocks& blocks, const Pattern& pattern, const std::vector<Values>& variables,

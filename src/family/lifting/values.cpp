@@ -107,6 +107,8 @@ class TermScreen {
     looks_linear_ = !make_orthonormal(values_);
   }
 
+  bool looks_linear() const { return looks_linear_; }
+
   bool passes(const Expression& term) const {
     Column column = column_of(term);
     return make_orthonormal(column) ? std::abs(dot(column, values_)) > 1 - 1e-9 : looks_linear_;
@@ -162,6 +164,35 @@ std::optional<Expression> fit_with(std::vector<Point> points, const Expression& 
   return rest->is_constant() ? plus(term, rest->evaluate({})) : Expression(Op::add, 0, {*rest, term});
 }
 
+std::optional<Expression> search_value(const std::vector<Observation>& observations, const Scope& scope) {
+  constexpr std::size_t screened_points = 128;
+  check_time();
+  // In this order a wrong guess fails within a few points.
+  std::vector<Point> points;
+  for (const std::size_t index : scattered(observations.size()))
+    points.push_back({observations[index].variables, observations[index].value});
+  points.push_back(std::ranges::max(points, {}, [](const Point& point) { return point.variables[variable_n]; }));
+  if (std::optional<Expression> plain = fit(points, {}, scope.dimensions())) return plain;
+
+  const TermScreen screen({points.data(), std::min(points.size(), screened_points)});
+  const TermScreen quick({points.data(), std::min(points.size(), screened_points / 8)});
+  const auto passes = [&](const Expression& term) {
+    return (quick.looks_linear() || quick.passes(term)) && screen.passes(term);
+  };
+  std::size_t least = std::numeric_limits<std::size_t>::max();
+  std::optional<Expression> best;
+  Values largest = observations.front().variables;
+  for (const Observation& one : observations)
+    std::ranges::transform(largest, one.variables, largest.begin(), std::ranges::max);
+  for (const Expression& term : further_terms(largest, scope)) {
+    const std::optional<Expression> found = passes(term) ? fit_with(points, term, scope.dimensions()) : std::nullopt;
+    if (!found || intricacy(*found) >= least) continue;
+    least = intricacy(*found);
+    best = found;
+  }
+  return best;
+}
+
 }  // namespace
 
 Expression modulo(const Expression& expression, std::size_t size) {
@@ -182,29 +213,12 @@ std::vector<std::size_t> scattered(std::size_t count) {
 }
 
 std::optional<Expression> fit_value(const std::vector<Observation>& observations, const Scope& scope) {
-  constexpr std::size_t screened_points = 128;
-  check_time();
-  // In this order a wrong guess fails within a few points.
-  std::vector<Point> points;
-  for (const std::size_t index : scattered(observations.size()))
-    points.push_back({observations[index].variables, observations[index].value});
-  points.push_back(std::ranges::max(points, {}, [](const Point& point) { return point.variables[variable_n]; }));
-  if (std::optional<Expression> plain = fit(points, {}, scope.dimensions())) return plain;
-
-  const TermScreen screen({points.data(), std::min(points.size(), screened_points)});
-  std::size_t least = std::numeric_limits<std::size_t>::max();
-  std::optional<Expression> best;
-  Values largest = observations.front().variables;
+  std::string numbers;
   for (const Observation& one : observations)
-    std::ranges::transform(largest, one.variables, largest.begin(), std::ranges::max);
-  for (const Expression& term : further_terms(largest, scope)) {
-    const std::optional<Expression> found =
-        screen.passes(term) ? fit_with(points, term, scope.dimensions()) : std::nullopt;
-    if (!found || intricacy(*found) >= least) continue;
-    least = intricacy(*found);
-    best = found;
-  }
-  return best;
+    fmt::format_to(std::back_inserter(numbers), "{} {};", fmt::join(one.variables, " "), one.value);
+  const std::size_t key = std::hash<std::string>()(numbers);
+  if (!scope.fits->contains(key)) scope.fits->emplace(key, search_value(observations, scope));
+  return scope.fits->at(key);
 }
 
 }  // namespace chunkproof::family::lifting
