@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <ranges>
 
 #include "family/lifting/guards.hpp"
 #include "family/lifting/loops.hpp"
@@ -93,6 +94,18 @@ bool is_other_rank(const std::vector<Expression>& peer, const Values& at) {
   return differs;
 }
 
+/// A block owns the connection that it names, even if it has no use for it.
+bool share_a_connection(const std::vector<Expression>& peer, const Blocks& blocks,
+                        const std::vector<Values>& variables) {
+  std::set<Values> connections;
+  for (std::size_t index = 0; index < blocks.size(); ++index) {
+    Values connection = extended(blocks[index]->variables(), blocks[index]->channel);
+    for (const Expression& coordinate : peer) connection.push_back(coordinate.evaluate(variables[index]));
+    if (!connections.insert(connection).second) return true;
+  }
+  return false;
+}
+
 class BlockFitter {
  public:
   BlockFitter(const std::vector<Size>& sizes, const Scope& top, const Style& style, Misfit& misfit)
@@ -107,7 +120,7 @@ class BlockFitter {
                             labelled_by_way(blocks, top_, [](const Way& way) { return way.to < way.from ? 0 : 1; }),
                             labelled_by_way(blocks, top_, [](const Way& way) { return way.nearest_distance(); }),
                             places_in_rank(blocks)};
-    constexpr std::size_t plain_traits = 3;
+    constexpr std::size_t plain_traits = 4;
     for (std::size_t trait = first_trait; trait < plain_traits && style_.splits_blocks; ++trait) {
       if (std::optional<Drafts> apart = fit_apart(blocks, traits[trait], trait + 1)) return apart;
     }
@@ -124,7 +137,17 @@ class BlockFitter {
     std::map<std::int64_t, Blocks> classes;
     for (std::size_t block = 0; block < blocks.size(); ++block) classes[labels[block]].push_back(blocks[block]);
     // If the largest size has a class of its own, the next size would have another.
-    const auto is_new = [&](const auto& entry) { return entry.second.front()->size() == sizes_.back(); };
+    const auto is_new = [&](const auto& entry) {
+      for (std::size_t dimension = 0; dimension < top_.dimensions(); ++dimension) {
+        const auto extent = [&](const Size& size) { return size.extents[dimension]; };
+        const auto [least, most] = std::ranges::minmax(sizes_ | std::views::transform(extent));
+        const auto is_largest = [&, largest = most](const SampleBlock* block) {
+          return extent(block->size()) == largest;
+        };
+        if (least < most && std::ranges::all_of(entry.second, is_largest)) return true;
+      }
+      return false;
+    };
     if (classes.size() < 2 || classes.size() > most_classes || std::ranges::any_of(classes, is_new))
       return std::nullopt;
     Drafts drafts;
@@ -237,6 +260,7 @@ class BlockFitter {
       }
       // A family's peer must be another rank even where no step uses it.
       if (!std::ranges::all_of(variables, [&](const Values& at) { return is_other_rank(*value, at); })) return false;
+      if (seen.size() < blocks.size() && share_a_connection(*value, blocks, variables)) return false;
       draft.members.push_back(member(key, *value, scope));
       draft.hints.insert(draft.hints.end(), value->begin(), value->end());
     }

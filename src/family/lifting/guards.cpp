@@ -122,7 +122,8 @@ class GuardLearner {
       const Expression own = Expression::variable(variable);
       variables.push_back(term(own));
       // A loop over channels may pick its chunks by their remainder.
-      divisors.insert(std::max<std::int64_t>(2, std::ranges::max(terms_.back().values) + 1));
+      if (variable >= scope_.first_loop())
+        divisors.insert(std::max<std::int64_t>(2, std::ranges::max(terms_.back().values) + 1));
       doubles.push_back(term({Op::scale, 2, {own}}));
       for (const std::size_t outer : scope_.indices_and_loops(variable)) {
         const Expression other = Expression::variable(outer);
@@ -166,7 +167,10 @@ class GuardLearner {
         const std::size_t left = term({Op::remainder, divisor, {terms_[dividend].expression}});
         // An operand's remainder is the likeliest cause, even where the sizes seen allow a shorter one.
         if (dividend >= first_hint) terms_[left].cost = 2;
+        const std::size_t known = atoms_.size();
         for (const std::size_t right : variables) offer(left, right, 0, false);
+        for (Atom& atom : std::span(atoms_).subspan(known))
+          atom.cost += atom.relation == Atom::Relation::unequal ? 8 : 0;
         terms_[left].cost = terms_[dividend].cost + 3;
         for (std::int64_t rest = 0; rest < divisor && divisor <= largest_constant + 1; ++rest)
           offer(left, zero, rest, false);

@@ -164,6 +164,20 @@ std::optional<Expression> fit_with(std::vector<Point> points, const Expression& 
   return rest->is_constant() ? plus(term, rest->evaluate({})) : Expression(Op::add, 0, {*rest, term});
 }
 
+/// `gpu % nodes` may wrap any number of times, which no proof covers. Where all that was seen has 2 nodes, it is `gpu %
+/// 2`.
+Expression with_fixed_sizes(const Expression& expression, const std::vector<Observation>& observations) {
+  std::vector<Expression> operands;
+  for (const Expression& operand : expression.operands()) operands.push_back(with_fixed_sizes(operand, observations));
+  if (const auto size = static_cast<std::size_t>(expression.number());
+      expression.op() == Op::modulo && !expression.mentions(size + variable_r)) {
+    const std::int64_t extent = observations.front().variables[size];
+    if (std::ranges::all_of(observations, [&](const Observation& one) { return one.variables[size] == extent; }))
+      return {Op::remainder, extent, std::move(operands)};
+  }
+  return {expression.op(), expression.number(), std::move(operands)};
+}
+
 std::optional<Expression> search_value(const std::vector<Observation>& observations, const Scope& scope) {
   constexpr std::size_t screened_points = 128;
   check_time();
@@ -218,7 +232,8 @@ std::optional<Expression> fit_value(const std::vector<Observation>& observations
     fmt::format_to(std::back_inserter(numbers), "{} {};", fmt::join(one.variables, " "), one.value);
   const std::size_t key = std::hash<std::string>()(numbers);
   if (!scope.fits->contains(key)) scope.fits->emplace(key, search_value(observations, scope));
-  return scope.fits->at(key);
+  const std::optional<Expression>& found = scope.fits->at(key);
+  return found && scope.dimensions() > 1 ? with_fixed_sizes(*found, observations) : found;
 }
 
 }  // namespace chunkproof::family::lifting

@@ -51,7 +51,7 @@ std::set<Values> named_by(const Ranges& ranges, const Values& waiter, const std:
 std::optional<Ranges> shifted_turns(const Occurrences& waiter, const Awaited& awaited, const Scope& scope) {
   const auto first = std::ranges::find_if(awaited, [](const std::set<Values>& steps) { return !steps.empty(); });
   const Values& own = waiter.variables[first - awaited.begin()];
-  if (scope.names != waiter.scope.names) return std::nullopt;
+  if (scope.names.size() != waiter.scope.names.size()) return std::nullopt;
   Ranges ranges;
   for (std::size_t variable = scope.first_loop(); variable < scope.names.size(); ++variable) {
     const Expression turn = plus(Expression::variable(variable), (*first->begin())[variable] - own[variable]);
