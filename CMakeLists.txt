@@ -90,7 +90,7 @@ compile_folders_as(lifting src/family/lifting)
 compile_folders_as(tools src/tools)
 
 target_precompile_headers(chunkproof_library PRIVATE <algorithm> <chrono> <functional> <map> <memory> <optional> <set>
-                          <span> <string> <variant> <vector> <fmt/format.h>)
+                          <ranges> <span> <string> <variant> <vector> <fmt/format.h>)
 
 if(BUILD_TESTING)
   enable_testing()

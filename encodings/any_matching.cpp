@@ -9,7 +9,7 @@ namespace {
 class Beginning {
  public:
   Beginning(const char* question, const LocalGraph& graph, unsigned effort, const SolverCall& call)
-      : formula_(Formula::Logic::differences, call, effort, Formula::Context::fresh), now_(formula_.integer("now")) {
+      : formula_(Formula::Logic::differences, call, effort, contexts_), now_(formula_.integer("now")) {
     formula_.comment(question);
     time_ = times_along(formula_, graph);
   }
@@ -91,6 +91,7 @@ class Beginning {
     }
   }
 
+  ContextPool contexts_;
   Formula formula_;
   z3::expr now_;
   Times time_;

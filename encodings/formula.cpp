@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <mutex>
 
 #include "support/byte_size.hpp"
 #include "support/names.hpp"
@@ -12,7 +11,7 @@ namespace chunkproof::encodings {
 namespace {
 
 // SMT-LIB's LIA has no div and mod, even by a constant.
-constexpr Names<Formula::Logic, 5> logic_names{{"QF_UF", "QF_LIA", "NIA", "QF_IDL", "QF_LIA"}};
+constexpr Names<Formula::Logic, 6> logic_names{{"QF_UF", "QF_LIA", "NIA", "NIA", "QF_IDL", "QF_LIA"}};
 
 void throw_if_out_of_memory(Z3_context /*context*/, Z3_error_code error) {
   if (error == Z3_MEMOUT_FAIL) throw std::bad_alloc();
@@ -27,44 +26,32 @@ std::unique_ptr<z3::context> new_context() {
   return context;
 }
 
-/// A context costs more to make than most queries cost to solve, so used ones are kept. They are never destroyed:
-/// that would take as long again, just before the process ends.
-class SpareContexts {
- public:
-  static SpareContexts& shared() {
-    static SpareContexts& spares = *new SpareContexts;
-    return spares;
-  }
-
-  std::unique_ptr<z3::context> take() {
-    const std::lock_guard lock(mutex_);
-    if (spares_.empty()) return new_context();
-    std::unique_ptr<z3::context> context = std::move(spares_.back());
-    spares_.pop_back();
-    return context;
-  }
-
-  void give_back(std::unique_ptr<z3::context> context) {
-    const std::lock_guard lock(mutex_);
-    spares_.push_back(std::move(context));
-  }
-
- private:
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<z3::context>> spares_;
-};
-
 }  // namespace
 
-Formula::Formula(Logic logic, const SolverCall& call, unsigned effort, Context context)
-    : context_(context == Context::used ? SpareContexts::shared().take() : new_context()),
-      kind_of_context_(context),
-      logic_(logic),
-      call_(call),
-      effort_(effort) {
+ContextPool& ContextPool::shared() {
+  // Never destroyed: that would take as long as making its contexts, just before the process ends.
+  static ContextPool& pool = *new ContextPool;
+  return pool;
+}
+
+std::unique_ptr<z3::context> ContextPool::take() {
+  const std::lock_guard lock(mutex_);
+  if (spares_.empty()) return new_context();
+  std::unique_ptr<z3::context> context = std::move(spares_.back());
+  spares_.pop_back();
+  return context;
+}
+
+void ContextPool::give_back(std::unique_ptr<z3::context> context) {
+  const std::lock_guard lock(mutex_);
+  spares_.push_back(std::move(context));
+}
+
+Formula::Formula(Logic logic, const SolverCall& call, unsigned effort, ContextPool& pool)
+    : context_(pool.take()), pool_(pool), logic_(logic), call_(call), effort_(effort) {
   if (logic == Logic::booleans) {
     solver_.emplace(*context_, "QF_FD");
-  } else if (logic == Logic::quantified) {
+  } else if (logic == Logic::quantified || logic == Logic::powers) {
     // Z3's default instantiates quantifiers by trial, which seldom ends here; qsat decides them. Most are
     // bound by an equation, and qe-light takes those out first.
     const auto step = [&](const char* name) { return z3::tactic(*context_, name); };
@@ -82,16 +69,15 @@ Formula::Formula(Logic logic, const SolverCall& call, unsigned effort, Context c
     solver_->set("auto_config", false);
     solver_->set("arith.solver", 1U);
   }
-  // The older simplex finds small factors thirty times as fast, and keeps to its effort.
-  if (logic == Logic::small_integers) solver_->set("arith.solver", 2U);
+  // The older simplex finds small factors thirty times as fast, is twice as fast on powers, and keeps to its effort.
+  if (logic == Logic::small_integers || logic == Logic::powers) solver_->set("arith.solver", 2U);
   if (effort != 0) solver_->set("rlimit", effort);
 }
 
 Formula::~Formula() {
   solver_.reset();
   // One that an exception has passed through may be broken.
-  if (kind_of_context_ == Context::used && std::uncaught_exceptions() == 0)
-    SpareContexts::shared().give_back(std::move(context_));
+  if (std::uncaught_exceptions() == 0) pool_.give_back(std::move(context_));
 }
 
 std::vector<z3::expr> Formula::booleans(std::string_view prefix, std::size_t count) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,18 +15,31 @@
 
 namespace chunkproof::encodings {
 
+/// A context costs more to make than most queries cost to solve, so used ones are kept. Which model Z3 picks, and with
+/// what effort, depends on the queries that a context has seen. Work that must not depend on other work has its own
+/// pool.
+class ContextPool {
+ public:
+  static ContextPool& shared();
+
+  std::unique_ptr<z3::context> take();
+  void give_back(std::unique_ptr<z3::context> context);
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<z3::context>> spares_;
+};
+
 /// In a formula that can be large, terms are never assigned to. In Z3 4.8.12 a move assignment leaks the old term, and
 /// a context with leaks takes longer to destroy than it took to fill.
 class Formula {
  public:
-  /// `differences` are integers that are only compared with one another.
-  enum class Logic : std::uint8_t { booleans, integers, quantified, differences, small_integers };
-
-  /// A used context is quicker, but which model Z3 picks then depends on the queries before.
-  enum class Context : std::uint8_t { used, fresh };
+  /// `differences` are integers that are only compared with one another. `powers` is `quantified`, with the many
+  /// cases that the laws of powers of two bring.
+  enum class Logic : std::uint8_t { booleans, integers, quantified, powers, differences, small_integers };
 
   /// For `effort`, see find_hang; 0 is no limit.
-  Formula(Logic logic, const SolverCall& call, unsigned effort = 0, Context context = Context::used);
+  Formula(Logic logic, const SolverCall& call, unsigned effort = 0, ContextPool& pool = ContextPool::shared());
   ~Formula();
   Formula(const Formula&) = delete;
   Formula& operator=(const Formula&) = delete;
@@ -63,7 +77,7 @@ class Formula {
 
   std::unique_ptr<z3::context> context_;
   std::optional<z3::solver> solver_;
-  Context kind_of_context_;
+  ContextPool& pool_;
   Logic logic_;
   const SolverCall& call_;
   unsigned effort_;

@@ -10,7 +10,7 @@ namespace chunkproof::encodings {
 class SizeSolver::Encoding {
  public:
   Encoding(const Arithmetic& arithmetic, const std::vector<std::string>& names, const SolverCall& call)
-      : formula(Formula::Logic::integers, call, 200'000'000, Formula::Context::used), arithmetic_(arithmetic) {
+      : formula(Formula::Logic::integers, call, 200'000'000), arithmetic_(arithmetic) {
     for (const std::string& name : names) unknowns.push_back(formula.integer(name));
   }
 

@@ -7,6 +7,7 @@
 
 #include <optional>
 
+#include "encodings/formula.hpp"
 #include "ir/family/guesses.hpp"
 
 namespace chunkproof::encodings::family {
@@ -14,7 +15,8 @@ namespace chunkproof::encodings::family {
 class ClockFitter {
  public:
   /// A constant in a clock may be `scale` times as large as another factor.
-  ClockFitter(const std::vector<std::vector<Expression>>& terms, std::int64_t scale) : terms_(terms), scale_(scale) {}
+  ClockFitter(const std::vector<std::vector<Expression>>& terms, std::int64_t scale, ContextPool& contexts)
+      : terms_(terms), scale_(scale), contexts_(contexts) {}
 
   void add(const WaitSample& wait);
   std::optional<Clocks> fit();
@@ -47,6 +49,7 @@ class ClockFitter {
 
   const std::vector<std::vector<Expression>>& terms_;
   std::int64_t scale_;
+  ContextPool& contexts_;
   std::vector<Wait> waits_;
 };
 

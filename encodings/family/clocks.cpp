@@ -94,7 +94,10 @@ std::int64_t constant_scale(const Sites& sites) {
 class ClockSearch {
  public:
   ClockSearch(Proof& proof, const Guesses& guesses, std::int32_t slots)
-      : proof_(proof), guesses_(guesses), slots_(slots), fitter_(guesses.clock_terms, constant_scale(proof.sites())) {
+      : proof_(proof),
+        guesses_(guesses),
+        slots_(slots),
+        fitter_(guesses.clock_terms, constant_scale(proof.sites()), proof.contexts()) {
     for (const WaitSample& wait : guesses.waits) {
       if (wait.slots == 0 || wait.slots == slots) fitter_.add(wait);
     }

@@ -31,6 +31,7 @@ class Proof {
   const std::optional<Gap>& gap() const { return gap_; }
   bool is_empty() const { return gap_ && gap_->level <= least_; }
   QuotientTable& quotients() { return quotients_; }
+  ContextPool& contexts() { return contexts_; }
 
   /// Proves `statement`, or lowers the gap to the smallest size that breaks it. `name` names the query's file.
   void require(const char* name, const std::string& statement, const Breach& breach);
@@ -50,6 +51,7 @@ class Proof {
   std::int64_t least_;
   const ObligationSink& sink_;
   std::int64_t share_;
+  ContextPool contexts_;
   QuotientTable quotients_;
   std::optional<Gap> gap_;
 };

@@ -57,7 +57,7 @@ class PowerNames {
     z3::expr unit;
   };
 
-  z3::expr own_laws(const Named& one);
+  static z3::expr own_laws(const Named& one);
   std::vector<Multiple> multiples();
   z3::expr joint_laws(const Named& one, const Named& other);
 

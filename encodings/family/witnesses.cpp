@@ -13,12 +13,9 @@ namespace {
 using TermList = std::vector<z3::expr>;
 
 bool has_any(const z3::expr& whole, const z3::expr_vector& variables) {
-  return std::ranges::any_of(parts_of(whole), [&](const z3::expr& part) {
-    for (const z3::expr& variable : variables) {
-      if (z3::eq(part, variable)) return true;
-    }
-    return false;
-  });
+  std::set<unsigned> wanted;
+  for (const z3::expr& variable : variables) wanted.insert(variable.id());
+  return std::ranges::any_of(parts_of(whole), [&](const z3::expr& part) { return wanted.contains(part.id()); });
 }
 
 z3::expr_vector alone(const z3::expr& variable) {

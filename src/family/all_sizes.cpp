@@ -20,7 +20,7 @@ namespace {
 constexpr std::array first_typical_level{6, 9};
 /// A round that gets no further than it has sampled is followed by one with twice the sizes.
 constexpr std::size_t fewest_sampled_sizes = 4;
-constexpr std::size_t most_sampled_sizes = 16;
+constexpr std::array<std::size_t, 2> most_sampled_sizes{16, 8};
 constexpr int most_rounds = 8;
 /// Powers of two soon grow too large to sample.
 constexpr std::int32_t widest_round = 128;
@@ -66,17 +66,19 @@ class AllSizes {
 
  private:
   std::optional<Result> run_rounds() {
+    const std::size_t shape = family_.dimensions.size() - 1;
     std::string open;
     std::size_t wanted = fewest_sampled_sizes;
-    for (int round = 0; round < most_rounds && wanted <= most_sampled_sizes; ++round) {
+    for (int round = 0; round < most_rounds && wanted <= most_sampled_sizes.at(shape); ++round) {
       const std::int32_t first = sizes_.next();
       std::vector<std::int32_t> sampled;
       std::int32_t last = first;
       while (sampled.size() < wanted && sizes_.next() <= sizes_.last_level()) {
         if (sampled.size() > 1 && sizes_.next() > 2 * first + widest_round) break;
+        if (sampled.size() >= fewest_sampled_sizes && sizes_.next() > largest_sampled_level.at(shape)) break;
         last = sizes_.next();
         if (std::optional<Result> refutation = sizes_.check_next()) return refutation;
-        if (last >= first_typical_level.at(family_.dimensions.size() - 1)) sampled.push_back(last);
+        if (last >= first_typical_level.at(shape)) sampled.push_back(last);
       }
       if (sampled.empty()) sampled.push_back(last);
       invariant_.push_back(
@@ -88,7 +90,7 @@ class AllSizes {
       wanted = gap->level - last <= last - sampled.front() + 1 ? 2 * wanted : fewest_sampled_sizes;
       sizes_.count_as_right(gap->level);
       if (last > widest_round && sizes_.next() >= 2 * last) break;
-      if (sizes_.next() > largest_sampled_level.at(family_.dimensions.size() - 1)) break;
+      if (sizes_.next() > largest_sampled_level.at(shape)) break;
     }
     if (std::optional<Result> refutation = sizes_.search()) return refutation;
     throw Undecided(open);

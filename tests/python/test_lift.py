@@ -130,7 +130,8 @@ def verdicts_with(source, sizes):
 
 
 def test_counts_are_fitted_with_the_calls_that_they_allow():
-    ring = {**RING, "steps": [step("s", "o[4*r]", cnt=4), loop("k", 1, "n-2", **step("rcs", dst="o[4*((r-k)%n)]", cnt=4)),
+    ring = {**RING, "steps": [step("s", "o[4*r]", cnt=4),
+                              loop("k", 1, "n-2", **step("rcs", dst="o[4*((r-k)%n)]", cnt=4)),
                               step("r", dst="o[4*((r+1)%n)]", cnt=4)]}
     source = family("allgather", "4*n", ring, max_bytes="4MiB")
     assert lifted(compiled(source, [4, 5, 6]))["max_bytes"] == 4 << 20
@@ -228,7 +229,8 @@ def test_a_file_that_is_of_no_use_leaves_the_output_alone(old, new, status, word
 
 @pytest.mark.parametrize("arguments, words", [
     ("lift 4.xml 5.xml 5.xml -o out", "at least 3 rank"), ("lift 4.xml 5.xml 6.xml -o 6.xml", "one of the files"),
-    ("lift 4.xml@nodes=2,gpus=2 5.xml 6.xml -o out", "other parameters"), ("lift 4.xml@a=2,a=2 -o out", "two different"),
+    ("lift 4.xml@nodes=2,gpus=2 5.xml 6.xml -o out", "other parameters"),
+    ("lift 4.xml@a=2,a=2 -o out", "two different"),
     ("lift 4.xml@nodes=2 -o out", "must multiply to it"), ("lift 4.xml@n=5 -o out", "is 4 and not 5"),
     ("prove source.json --matches 4.xml@n=4,gpus=2", "is 4 and not 8")])
 def test_a_wrong_call_is_refused(arguments, words):
