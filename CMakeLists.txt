@@ -88,6 +88,12 @@ compile_folders_as(services src/cost src/equiv src/report)
 compile_folders_as(family src/family encodings/family)
 compile_folders_as(lifting src/family/lifting)
 compile_folders_as(tools src/tools)
+# These spend their time in the other groups or in Z3, and -O1 compiles them a quarter faster. Clang would refuse the
+# precompiled header.
+foreach(group xml_editing plan_editing services family tools)
+  set_source_files_properties(${PROJECT_BINARY_DIR}/CMakeFiles/chunkproof_library.dir/Unity/unity_${group}_cxx.cxx
+                              PROPERTIES COMPILE_OPTIONS $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-O1>)
+endforeach()
 
 target_precompile_headers(chunkproof_library PRIVATE <algorithm> <chrono> <functional> <map> <memory> <optional> <set>
                           <ranges> <span> <string> <variant> <vector> <fmt/format.h>)

@@ -13,7 +13,8 @@ add_executable(chunkproof_tests ${test_sources})
 target_include_directories(chunkproof_tests PRIVATE .)
 target_compile_options(chunkproof_tests PRIVATE -O0)
 target_compile_definitions(chunkproof_tests PRIVATE CHUNKPROOF_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                                                    CHUNKPROOF_BINARY="$<TARGET_FILE:chunkproof>")
+                                                    CHUNKPROOF_BINARY="$<TARGET_FILE:chunkproof>"
+                                                    DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_link_libraries(chunkproof_tests PRIVATE chunkproof_oracle doctest::doctest)
 target_include_directories(chunkproof_tests SYSTEM PRIVATE ${Z3_INCLUDE_DIR})
 add_dependencies(chunkproof_tests chunkproof)

@@ -3,6 +3,7 @@ import json
 import subprocess
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -65,12 +66,17 @@ def rows(numbers: list[int], width: int) -> list[tuple[int, ...]]:
     return [tuple(numbers[at:at + width]) for at in range(0, len(numbers), width)]
 
 
+@cache
+def task_text(text: str, claim: Claim, in_place: bool) -> str:
+    return " ".join(words(astuple(read_task(text, claim, in_place))))
+
+
 def case_text(pair: Pair, case: Case) -> str:
-    task = read_task(pair.text, pair.claim, case["placement"] == "in-place")
+    task = task_text(pair.text, pair.claim, case["placement"] == "in-place")
     slots = case["fifos"].get("slots")
     fifos = None if slots is None else (slots, case["fifos"]["chunks_per_message"])
     links = [(event, None if link == -1 else link) for event, link in rows(case["links"], 2)]
-    return " ".join(words(("case", astuple(task), fifos, case["order"], links, rows(case["chains"], 3))))
+    return " ".join(words(("case", task, fifos, case["order"], links, rows(case["chains"], 3))))
 
 
 def ask_checker(checker: Path, pairs: list[Pair]) -> list[str]:
