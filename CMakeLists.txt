@@ -14,6 +14,7 @@ string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 option(BUILD_TESTING "Build the tests and benchmarks" ON)
 option(CHUNKPROOF_WERROR "Make compiler warnings errors" OFF)
+option(CHUNKPROOF_TWO_UNITS "Compile the library as two units: faster from scratch, slow after an edit, 3 GB each" OFF)
 set(CHUNKPROOF_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
@@ -72,28 +73,31 @@ endfunction()
 # not listed is compiled file by file.
 compile_as_one(chunkproof chunkproof_library)
 set_target_properties(chunkproof_library PROPERTIES UNITY_BUILD_MODE GROUP)
-function(compile_folders_as group)
+# The `light` groups spend their time in the others or in Z3, and -O1 compiles them a quarter faster. Clang would then
+# refuse the precompiled header.
+function(compile_folders_as group weight)
+  if(CHUNKPROOF_TWO_UNITS)
+    set(group ${weight})
+  endif()
   foreach(folder ${ARGN})
     file(GLOB_RECURSE sources ${folder}/*.cpp)
     set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
   endforeach()
+  if(weight STREQUAL light)
+    set_source_files_properties(${PROJECT_BINARY_DIR}/CMakeFiles/chunkproof_library.dir/Unity/unity_${group}_cxx.cxx
+                                PROPERTIES COMPILE_OPTIONS $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-O1>)
+  endif()
 endfunction()
-compile_folders_as(base src/support src/core src/ir src/analysis src/kernel)
-compile_folders_as(check encodings src/check)
-compile_folders_as(msccl src/formats/msccl)
-compile_folders_as(xml_editing src/formats/msccl/editing)
-compile_folders_as(mscclpp src/formats/mscclpp)
-compile_folders_as(plan_editing src/formats/mscclpp/editing)
-compile_folders_as(services src/cost src/equiv src/report)
-compile_folders_as(family src/family encodings/family)
-compile_folders_as(lifting src/family/lifting)
-compile_folders_as(tools src/tools)
-# These spend their time in the other groups or in Z3, and -O1 compiles them a quarter faster. Clang would refuse the
-# precompiled header.
-foreach(group xml_editing plan_editing services family tools)
-  set_source_files_properties(${PROJECT_BINARY_DIR}/CMakeFiles/chunkproof_library.dir/Unity/unity_${group}_cxx.cxx
-                              PROPERTIES COMPILE_OPTIONS $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-O1>)
-endforeach()
+compile_folders_as(base heavy src/support src/core src/ir src/analysis src/kernel)
+compile_folders_as(check heavy encodings src/check)
+compile_folders_as(msccl heavy src/formats/msccl)
+compile_folders_as(xml_editing light src/formats/msccl/editing)
+compile_folders_as(mscclpp heavy src/formats/mscclpp)
+compile_folders_as(plan_editing light src/formats/mscclpp/editing)
+compile_folders_as(services light src/cost src/equiv src/report)
+compile_folders_as(family light src/family encodings/family)
+compile_folders_as(lifting heavy src/family/lifting)
+compile_folders_as(tools light src/tools)
 
 target_precompile_headers(chunkproof_library PRIVATE <algorithm> <chrono> <functional> <map> <memory> <optional> <set>
                           <ranges> <span> <string> <variant> <vector> <fmt/format.h>)

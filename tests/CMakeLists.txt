@@ -43,8 +43,6 @@ target_link_libraries(chunkproof_family_property PRIVATE chunkproof_library)
 compile_as_one(chunkproof_family_property)
 add_test(NAME family_mutants COMMAND chunkproof_family_property 45 0 schedules/families
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-# The longest test starts first, so that it does not end alone.
-set_tests_properties(family_mutants PROPERTIES COST 100)
 
 add_executable(bare_load bench/bare_load.cpp)
 target_link_libraries(bare_load PRIVATE pugixml::pugixml)
@@ -91,3 +89,7 @@ foreach(python python3 /usr/bin/python3)
 endforeach()
 add_test(NAME python COMMAND ${pytest_python} -m pytest -q -p no:cacheprovider WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(python PROPERTIES ENVIRONMENT "CHUNKPROOF=$<TARGET_FILE:chunkproof>")
+
+# The longest tests start first, so that none ends alone.
+set_tests_properties(python unit PROPERTIES COST 100)
+set_tests_properties(family_mutants PROPERTIES COST 50)

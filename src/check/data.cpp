@@ -48,7 +48,7 @@ std::optional<Specification> DataCheck::run(const Model& model, const analysis::
                                             Findings& found) const {
   const RacyCells racy = racy_cells(model.graph, scan);
   const bool looks_behind_races = !racy.empty() && checker.options.allowed.contains(Kind::race);
-  report_races(model, scan, racy, prover, checker.queries, found);
+  report_races(model, scan, racy, prover, checker, found);
   report_undefined_reads(model, racy, looks_behind_races, found);
 
   std::optional<Specification> judged;

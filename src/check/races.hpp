@@ -5,6 +5,7 @@
 #include "check/prover.hpp"
 #include "check/racy_runs.hpp"
 #include "core/findings.hpp"
+#include "ir/checker.hpp"
 
 namespace chunkproof::check {
 
@@ -19,6 +20,6 @@ Occurrence occurrence_of(const EventGraph& graph, Conflict pair);
 RacyCells racy_cells(const EventGraph& graph, const analysis::RaceScan& scan);
 
 void report_races(const Model& model, const analysis::RaceScan& scan, const RacyCells& racy, Prover& prover,
-                  QueryLog& queries, Findings& findings);
+                  Checker& checker, Findings& findings);
 
 }  // namespace chunkproof::check

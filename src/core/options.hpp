@@ -43,6 +43,8 @@ struct CheckOptions {
   /// For each file.
   std::optional<double> timeout_seconds;
   unsigned jobs = 1;
+  /// Nobody will read the findings, so Z3 is not asked whether a race can change an output.
+  bool is_trial = false;
 
   /// Receives each distinct query that Z3 answers, with a name that is unique within the check.
   std::function<void(const std::string& name, const std::string& script)> on_query;

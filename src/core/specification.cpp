@@ -9,12 +9,12 @@ namespace chunkproof::inline core {
 namespace {
 
 /// The input that one output takes: a chunk of `rank`, or of every rank added up.
-struct Origin {
+struct InputPlace {
   std::optional<Rank> rank;
   std::int32_t chunk = 0;
 };
 
-Origin origin_of(Collective collective, Rank root, const Layout& layout, Rank rank, std::int32_t chunk) {
+InputPlace origin_of(Collective collective, Rank root, const Layout& layout, Rank rank, std::int32_t chunk) {
   const std::int32_t inputs = layout.size(rank, Buffer::input);
   const std::int32_t outputs = layout.size(rank, Buffer::output);
   switch (collective) {
@@ -55,7 +55,7 @@ Specification::Specification(Collective collective, Rank root, const Layout& lay
   for (Rank rank(0); rank.value < layout.ranks(); ++rank.value) {
     if (collective == Collective::reduce && rank != root) continue;
     for (std::int32_t chunk = 0; chunk < layout.size(rank, Buffer::output); ++chunk) {
-      const Origin origin = origin_of(collective, root, layout, rank, chunk);
+      const InputPlace origin = origin_of(collective, root, layout, rank, chunk);
       const Operand input{Buffer::input, origin.chunk};
       const CellId first = layout.cell(origin.rank.value_or(Rank(0)), input);
       Maybe<GoalId>& goal = goal_starting_with[first.index()];

@@ -56,7 +56,7 @@ std::optional<double> bandwidth_unit(std::string_view unit) {
   return *prefix / 8;
 }
 
-struct Dimension {
+struct Measure {
   std::string_view name;
   std::string_view examples;
   std::optional<double> (*unit)(std::string_view);
@@ -67,22 +67,21 @@ struct Dimension {
   bool takes_zero = false;
 };
 
-double parse(std::string_view text, const Dimension& dimension) {
+double parse(std::string_view text, const Measure& measure) {
   text = trimmed(text);
   double number = 0;
   const char* const end = text.data() + text.size();
   const auto [suffix, error] = std::from_chars(text.data(), end, number);
-  const std::optional<double> unit = dimension.unit(trimmed({suffix, end}));
-  if (dimension.takes_zero && error == std::errc() && number == 0 && (unit || suffix == end)) return 0;
+  const std::optional<double> unit = measure.unit(trimmed({suffix, end}));
+  if (measure.takes_zero && error == std::errc() && number == 0 && (unit || suffix == end)) return 0;
   if (suffix == text.data() || !unit) {
     const bool is_bare = suffix == end && !text.empty();
     throw InputError(fmt::format("{} {}: write it like {}", in_quotes(text),
-                                 is_bare ? "has no unit" : fmt::format("is not a {}", dimension.name),
-                                 dimension.examples));
+                                 is_bare ? "has no unit" : fmt::format("is not a {}", measure.name), measure.examples));
   }
   const double value = number * *unit;
-  if (value >= dimension.least && value <= dimension.most) return value;
-  throw InputError(fmt::format("{} is not a {} {}", in_quotes(text), dimension.name, dimension.range));
+  if (value >= measure.least && value <= measure.most) return value;
+  throw InputError(fmt::format("{} is not a {} {}", in_quotes(text), measure.name, measure.range));
 }
 
 }  // namespace

@@ -48,6 +48,7 @@ Health Diagnosis::judge_check(const Program& program) {
   using enum Health::Level;
   CheckOptions quick = options_;
   quick.engine = Engine::graph;
+  quick.is_trial = true;
   quick.on_stage = {};
   Result result = check::check_program(program, quick);
   check_time();

@@ -62,6 +62,7 @@ class Reducer {
         best_(original.target.whole()) {
     best_.placement = original.placement;
     options_.engine = Engine::graph;
+    options_.is_trial = true;
     options_.on_stage = {};
     // The buffers stay those of the file's collective, even where its outputs are set aside.
     if (!options_.collective && !options_.mapping && !options_.safety_only) options_.collective = outline_.collective;
