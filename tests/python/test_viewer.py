@@ -239,6 +239,16 @@ def test_parts_and_calls_have_names_of_their_own_and_are_explained(show):
     assert "i[0.1] is" in page.text("#names") and "@call2" in page.text("#names")
 
 
+@pytest.mark.parametrize("file", ["mutants/deadlock_by_size.xml", "mutants/plans/deadlock_missed_release.json"])
+def test_the_last_move_and_the_keys_are_not_cut_off(show, file):
+    page = show("check", file)
+    page.evaluate("document.body.style.width = '1100px'")
+    assert "The last move" in page.text("#now")
+    for part in ("#now", "#legend"):
+        assert page.each(part, "scrollHeight") == page.each(part, "clientHeight")
+        assert page.each(part, "scrollWidth") == page.each(part, "clientWidth")
+
+
 LEAST_CONTRAST = """(() => {
     const lightness = (colour) => colour.match(/[\\d.]+/g).slice(0, 3).map((value) => value / 255)
         .map((value) => (value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4))
