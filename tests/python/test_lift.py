@@ -159,6 +159,31 @@ def test_nodes_and_gpus_are_fitted_apart(name):
     assert verdicts_with(FAMILIES[name], ["5x7", "8x3"]) == ["proved"] * 3
 
 
+def test_blocks_that_look_alike_and_face_apart_get_no_peer_that_fits_by_chance():
+    def block(guard, one, **ends):
+        return where(guard, steps=[one], **ends)
+
+    first, last, head = "node+gpu == 0", "gpu == gpus-1", "gpu == 0 and node < nodes-1"
+    add, back, down = step("rrc", "i[0]", "i[0]"), "node, gpu-1", "node, gpu+1"
+    source = family(
+        "allreduce", 1,
+        block(last, step("s", "i[0]", name="start"), send=back),
+        block("gpu > 0 and gpu < gpus-1", step("rrs", "i[0]", name="part"), send=back, recv=down),
+        block(head, {**add, "name": "later"}, recv="node+1, 0"),
+        block("gpu == 0 and node > 0", step("rrs", "i[0]", name="node", after={"step": "later"}),
+              send="node-1, 0", recv=down),
+        block(first, {**add, "name": "all", "after": {"step": "later"}}, recv=down),
+        block(first, step("s", "i[0]", after={"step": "all"}), send=down),
+        block("gpu == 0 and node > 0", step("rcs", dst="i[0]", name="got", after={"step": "node"}),
+              send=down, recv="node-1, 0"),
+        block(head, step("s", "i[0]", after=[{"step": "got"}, {"step": "all"}]), send="node+1, 0"),
+        block("gpu > 0 and gpu < gpus-1", step("rcs", dst="i[0]", after={"step": "part"}), send=down, recv=back),
+        block(last, step("r", dst="i[0]", after={"step": "start"}), recv=back),
+        ranks=FAMILIES["two_step_alltoall"]["ranks"])
+    lifted(with_parameters(source, [3, 4, 5], [3, 4, 5]))
+    assert verdicts_with(source, ["3x9", "8x4"]) == ["proved"] * 3
+
+
 def test_a_parameter_with_one_value_stays_at_it():
     source = FAMILIES["hierarchical_allreduce"]
     assert lifted(with_parameters(source, [3, 4, 5, 6], [4]))["sizes"] == "gpus == 4"

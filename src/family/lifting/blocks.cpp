@@ -120,8 +120,7 @@ class BlockFitter {
                             labelled_by_way(blocks, top_, [](const Way& way) { return way.to < way.from ? 0 : 1; }),
                             labelled_by_way(blocks, top_, [](const Way& way) { return way.nearest_distance(); }),
                             places_in_rank(blocks)};
-    constexpr std::size_t plain_traits = 4;
-    for (std::size_t trait = first_trait; trait < plain_traits && style_.splits_blocks; ++trait) {
+    for (std::size_t trait = first_trait; trait < style_.splitting_traits; ++trait) {
       if (std::optional<Drafts> apart = fit_apart(blocks, traits[trait], trait + 1)) return apart;
     }
     std::optional<Drafts> best = fit_as_one(blocks);

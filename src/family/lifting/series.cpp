@@ -14,11 +14,12 @@ namespace {
 constexpr std::array styles{Style{},
                             Style{.variable = "h"},
                             Style{.variable = "b"},
-                            Style{.splits_blocks = true},
+                            Style{.splitting_traits = plain_traits},
                             Style{.variable = "h", .keeps_first_apart = true},
                             Style{.kinds = Kinds::by_waits},
                             Style{.variable = "b", .kinds = Kinds::by_waits},
-                            Style{.kinds = Kinds::by_type}};
+                            Style{.kinds = Kinds::by_type},
+                            Style{.splitting_traits = traits_with_direction}};
 
 std::size_t count_kinds(const Blocks& blocks, Kinds kinds) {
   std::set<StepKind> seen;
