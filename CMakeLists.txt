@@ -83,7 +83,7 @@ function(compile_folders_as group weight)
     file(GLOB_RECURSE sources ${folder}/*.cpp)
     set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
   endforeach()
-  if(weight STREQUAL light)
+  if(weight STREQUAL light AND CMAKE_CXX_FLAGS_RELEASE MATCHES -O2)
     set_source_files_properties(${PROJECT_BINARY_DIR}/CMakeFiles/chunkproof_library.dir/Unity/unity_${group}_cxx.cxx
                                 PROPERTIES COMPILE_OPTIONS $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-O1>)
   endif()
