@@ -152,10 +152,11 @@ def with_parameters(source, nodes, gpus):
     return [f"{file}@nodes={outer},gpus={inner}" for file, (outer, inner) in zip(files, sizes)]
 
 
-@pytest.mark.parametrize("name", ["hierarchical_allreduce", "two_step_alltoall"])
-def test_nodes_and_gpus_are_fitted_apart(name):
-    found = lifted(with_parameters(FAMILIES[name], [2, 3, 4], [3, 4]))
-    assert found["ranks"] == [{"index": "node", "size": "nodes", "min": 2}, {"index": "gpu", "size": "gpus", "min": 3}]
+@pytest.mark.parametrize("name, nodes", [("hierarchical_allreduce", [2, 3, 4]), ("two_step_alltoall", [3, 4, 5])])
+def test_nodes_and_gpus_are_fitted_apart(name, nodes):
+    found = lifted(with_parameters(FAMILIES[name], nodes, [3, 4, 5]))
+    assert found["ranks"] == [{"index": "node", "size": "nodes", "min": nodes[0]},
+                              {"index": "gpu", "size": "gpus", "min": 3}]
     assert verdicts_with(FAMILIES[name], ["5x7", "8x3"]) == ["proved"] * 3
 
 

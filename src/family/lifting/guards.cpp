@@ -17,6 +17,7 @@ namespace {
 /// A guard is learnt from a few points, which are then joined by some that it gets wrong.
 constexpr std::size_t points_per_round = 128;
 constexpr std::size_t learning_rounds = 4;
+constexpr std::int64_t largest_constant = 3;
 using PointSet = std::bitset<2 * points_per_round * learning_rounds>;
 
 /// `left relation right + constant`, of two terms.
@@ -77,23 +78,24 @@ class GuardLearner {
     return terms_.size() - 1;
   }
 
-  void offer(std::size_t left, std::size_t right, std::int64_t constant, bool is_ordered) {
-    using enum Atom::Relation;
-    PointSet below;
-    PointSet above;
-    // Bit by bit, this loop would take most of the time.
-    for (std::size_t first = 0; first < points_.size(); first += 64) {
-      std::uint64_t low = 0;
-      std::uint64_t high = 0;
-      for (std::size_t point = first; point < std::min(first + 64, points_.size()); ++point) {
-        const std::int64_t lead = terms_[left].values[point] - terms_[right].values[point] - constant;
-        low |= static_cast<std::uint64_t>(lead < 0) << (point - first);
-        high |= static_cast<std::uint64_t>(lead > 0) << (point - first);
-      }
-      below |= PointSet(low) << first;
-      above |= PointSet(high) << first;
+  /// For each constant from `least` to `most`, in one pass over the points.
+  void offer(std::size_t left, std::size_t right, std::int64_t least, std::int64_t most, bool is_ordered) {
+    // The points by how far `left` leads. The first and the last set hold all that lie beyond the constants.
+    std::array<PointSet, 2 * largest_constant + 3> by_lead;
+    for (std::size_t point = 0; point < points_.size(); ++point) {
+      const std::int64_t lead = terms_[left].values[point] - terms_[right].values[point];
+      by_lead[std::clamp(lead, least - 1, most + 1) - least + 1][point] = true;
     }
+    PointSet below;
+    for (std::int64_t constant = least; constant <= most; ++constant) {
+      below |= by_lead[constant - least];
+      add_atoms(left, right, constant, below, all_ ^ below ^ by_lead[constant - least + 1], is_ordered);
+    }
+  }
 
+  void add_atoms(std::size_t left, std::size_t right, std::int64_t constant, const PointSet& below,
+                 const PointSet& above, bool is_ordered) {
+    using enum Atom::Relation;
     const auto add = [&](Atom::Relation relation, const PointSet& fails_at) {
       if (fails_at.none() || fails_at == all_) return;
       Atom& atom = atoms_.emplace_back(Atom{left, relation, right, constant, 0, all_ ^ fails_at});
@@ -109,7 +111,6 @@ class GuardLearner {
 
   void offer_atoms(const std::vector<Expression>& hints) {
     using Op = Expression::Op;
-    constexpr std::int64_t largest_constant = 3;
     const std::size_t zero = term(Expression::constant(0));
     std::vector<std::size_t> sizes;
     for (const std::size_t size : scope_.sizes()) sizes.push_back(term(Expression::variable(size)));
@@ -144,13 +145,12 @@ class GuardLearner {
     }
 
     const auto compare = [&](std::size_t left, std::size_t right) {
-      for (std::int64_t constant = -largest_constant; constant <= largest_constant; ++constant)
-        offer(left, right, constant, true);
+      offer(left, right, -largest_constant, largest_constant, true);
     };
     if (scope_.has_powers) sizes.push_back(term({Op::log2, 0, {Expression::variable(variable_n)}}));
     for (const std::size_t n : sizes) {
       compare(n, zero);
-      offer(term({Op::remainder, 2, {terms_[n].expression}}), zero, 0, false);
+      offer(term({Op::remainder, 2, {terms_[n].expression}}), zero, 0, 0, false);
     }
     for (const std::vector<std::size_t>* lefts : {&variables, &doubles, &compounds}) {
       for (const std::size_t left : *lefts) {
@@ -168,12 +168,11 @@ class GuardLearner {
         // An operand's remainder is the likeliest cause, even where the sizes seen allow a shorter one.
         if (dividend >= first_hint) terms_[left].cost = 2;
         const std::size_t known = atoms_.size();
-        for (const std::size_t right : variables) offer(left, right, 0, false);
+        for (const std::size_t right : variables) offer(left, right, 0, 0, false);
         for (Atom& atom : std::span(atoms_).subspan(known))
           atom.cost += atom.relation == Atom::Relation::unequal ? 8 : 0;
         terms_[left].cost = terms_[dividend].cost + 3;
-        for (std::int64_t rest = 0; rest < divisor && divisor <= largest_constant + 1; ++rest)
-          offer(left, zero, rest, false);
+        if (divisor <= largest_constant + 1) offer(left, zero, 0, divisor - 1, false);
       }
     }
   }
