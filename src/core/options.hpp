@@ -43,12 +43,20 @@ struct CheckOptions {
   /// For each file.
   std::optional<double> timeout_seconds;
   unsigned jobs = 1;
-  /// Nobody will read the findings, so Z3 is not asked whether a race can change an output.
+  /// No user sees the findings, so Z3 is not asked whether a race can change an output.
   bool is_trial = false;
 
   /// Receives each distinct query that Z3 answers, with a name that is unique within the check.
   std::function<void(const std::string& name, const std::string& script)> on_query;
   std::function<void(std::string_view stage)> on_stage;
 };
+
+/// For one of the many checks of a search.
+inline CheckOptions for_trial(CheckOptions options) {
+  options.engine = Engine::graph;
+  options.is_trial = true;
+  options.on_stage = {};
+  return options;
+}
 
 }  // namespace chunkproof::inline core

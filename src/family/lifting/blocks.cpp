@@ -131,24 +131,24 @@ class BlockFitter {
   }
 
  private:
+  /// If the largest size has a class of its own, the next size would have another.
+  bool has_class_of_largest_size(const std::map<std::int64_t, Blocks>& classes) const {
+    for (std::size_t dimension = 0; dimension < top_.dimensions(); ++dimension) {
+      const auto extent = [&](const Size& size) { return size.extents[dimension]; };
+      const auto range = std::ranges::minmax(sizes_ | std::views::transform(extent));
+      const auto is_largest = [&](const SampleBlock* block) { return extent(block->size()) == range.max; };
+      for (const auto& [label, members] : classes) {
+        if (range.min < range.max && std::ranges::all_of(members, is_largest)) return true;
+      }
+    }
+    return false;
+  }
+
   std::optional<Drafts> fit_apart(const Blocks& blocks, const Labels& labels, std::size_t next_trait) {
     constexpr std::size_t most_classes = 16;
     std::map<std::int64_t, Blocks> classes;
     for (std::size_t block = 0; block < blocks.size(); ++block) classes[labels[block]].push_back(blocks[block]);
-    // If the largest size has a class of its own, the next size would have another.
-    const auto is_new = [&](const auto& entry) {
-      for (std::size_t dimension = 0; dimension < top_.dimensions(); ++dimension) {
-        const auto extent = [&](const Size& size) { return size.extents[dimension]; };
-        const auto [least, most] = std::ranges::minmax(sizes_ | std::views::transform(extent));
-        const auto is_largest = [&, largest = most](const SampleBlock* block) {
-          return extent(block->size()) == largest;
-        };
-        if (least < most && std::ranges::all_of(entry.second, is_largest)) return true;
-      }
-      return false;
-    };
-    if (classes.size() < 2 || classes.size() > most_classes || std::ranges::any_of(classes, is_new))
-      return std::nullopt;
+    if (classes.size() < 2 || classes.size() > most_classes || has_class_of_largest_size(classes)) return std::nullopt;
     Drafts drafts;
     for (const auto& [label, members] : classes) {
       const std::optional<Drafts> more = fit_class(members, next_trait);

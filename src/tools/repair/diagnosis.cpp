@@ -46,11 +46,7 @@ Diagnosis::Diagnosis(const Program& program, const CheckOptions& options)
 
 Health Diagnosis::judge_check(const Program& program) {
   using enum Health::Level;
-  CheckOptions quick = options_;
-  quick.engine = Engine::graph;
-  quick.is_trial = true;
-  quick.on_stage = {};
-  Result result = check::check_program(program, quick);
+  Result result = check::check_program(program, for_trial(options_));
   check_time();
   note_errors(std::move(result.findings));
   if (result.verdict == Verdict::proved) return {right};

@@ -58,12 +58,9 @@ class Reducer {
   Reducer(const Original& original, CheckOptions options)
       : original_(original),
         outline_(original.target.outline()),
-        options_(std::move(options)),
+        options_(for_trial(std::move(options))),
         best_(original.target.whole()) {
     best_.placement = original.placement;
-    options_.engine = Engine::graph;
-    options_.is_trial = true;
-    options_.on_stage = {};
     // The buffers stay those of the file's collective, even where its outputs are set aside.
     if (!options_.collective && !options_.mapping && !options_.safety_only) options_.collective = outline_.collective;
     options_.safety_only = is_about_safety(original.target.finding().kind);
