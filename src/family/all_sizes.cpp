@@ -33,8 +33,8 @@ Packing packing_of(const Family& family, const Size& size) {
 
 class AllSizes {
  public:
-  AllSizes(const Family& family, const CheckOptions& options)
-      : family_(family), options_(options), sites_(family), sizes_(family, options) {}
+  AllSizes(const Family& family, const CheckOptions& options, std::int64_t search_budget)
+      : family_(family), options_(options), search_budget_(search_budget), sites_(family), sizes_(family, options) {}
 
   Result prove() {
     if (sizes_.next() > sizes_.last_level()) throw InputError("the family has no size that is small enough to check");
@@ -92,7 +92,7 @@ class AllSizes {
       if (last > widest_round && sizes_.next() >= 2 * last) break;
       if (sizes_.next() > largest_sampled_level.at(shape)) break;
     }
-    if (std::optional<Result> refutation = sizes_.search()) return refutation;
+    if (std::optional<Result> refutation = sizes_.search(search_budget_)) return refutation;
     throw Undecided(open);
   }
 
@@ -128,6 +128,7 @@ class AllSizes {
 
   const Family& family_;
   const CheckOptions& options_;
+  std::int64_t search_budget_;
   Sites sites_;
   SizeChecks sizes_;
   bool asked_z3_ = false;
@@ -137,8 +138,8 @@ class AllSizes {
 
 }  // namespace
 
-Result prove_all_sizes(const Family& family, const CheckOptions& options) {
-  return AllSizes(family, options).prove();
+Result prove_all_sizes(const Family& family, const CheckOptions& options, std::int64_t search_budget) {
+  return AllSizes(family, options, search_budget).prove();
 }
 
 }  // namespace chunkproof::family

@@ -13,8 +13,6 @@ namespace {
 constexpr std::int32_t largest_size_that_must_load = 24;
 constexpr std::int32_t largest_size_for_smt = 9;
 
-/// In loop turns, and once for the next sizes and once for the larger ones.
-constexpr std::int64_t search_budget = 30'000'000;
 constexpr std::int64_t turns_per_step = 20;
 
 }  // namespace
@@ -85,7 +83,7 @@ bool SizeChecks::affords(std::int32_t level, std::int64_t& budget) const {
   }
 }
 
-std::optional<Result> SizeChecks::search() {
+std::optional<Result> SizeChecks::search(std::int64_t search_budget) {
   for (std::int64_t budget = search_budget; affords(next_, budget);) {
     if (std::optional<Result> refutation = check_next()) return refutation;
   }

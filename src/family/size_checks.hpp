@@ -21,8 +21,8 @@ class SizeChecks {
   std::optional<Result> check_next();
   void count_as_right(std::int64_t below);
 
-  /// Within a fixed budget of work: the next sizes, and then ever larger ones.
-  std::optional<Result> search();
+  /// The next sizes, and then ever larger ones, each within the budget.
+  std::optional<Result> search(std::int64_t search_budget);
 
   /// "n = 2..90, 136 and 205". Empty if none is known to be right.
   std::string right_sizes() const;

@@ -8,7 +8,7 @@ namespace chunkproof::harness {
 namespace {
 
 std::string open_obligation(const std::string& text) {
-  const Result result = family::prove_all_sizes(family::read_family(text), {});
+  const Result result = family::prove_all_sizes(family::read_family(text), {}, /*search_budget=*/0);
   return result.verdict == Verdict::unknown ? result.reason : std::string(verdict_names[result.verdict]);
 }
 

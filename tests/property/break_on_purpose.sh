@@ -26,7 +26,7 @@ with_fault() {
 }
 
 find_disagreement() {
-  cmake --build build --target chunkproof_property >/dev/null && build/tests/chunkproof_property "$@" 5000 | grep -m1 disagreement:
+  cmake --build build --target chunkproof_tests >/dev/null && build/tests/chunkproof_tests "${1:-schedules}" 5000 | grep -m1 disagreement:
 }
 
 # The judges must disagree within 5,000 cases.

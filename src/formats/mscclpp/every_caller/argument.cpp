@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t most_classes = 5'000;
 constexpr std::size_t most_moves_in_classes = 30'000'000;
 constexpr std::size_t most_wrong_classes = 8;
-constexpr std::size_t most_suspects = 32;
+constexpr std::size_t most_suspects_tried = 32;
 
 CallSizes calls_of(std::int64_t chunk_bytes) {
   CallSizes calls(calls_checked, chunk_bytes);
@@ -65,7 +65,7 @@ class Argument {
                 const std::function<std::optional<CallSizes>(const Condition&)>& calls_for) {
     std::size_t tried = 0;
     return std::ranges::all_of(suspects.each(), [&](const Condition& suspect) {
-      const std::optional<CallSizes> calls = tried < most_suspects ? calls_for(suspect) : std::nullopt;
+      const std::optional<CallSizes> calls = tried < most_suspects_tried ? calls_for(suspect) : std::nullopt;
       return !calls || (++tried, doubt(reason, *calls));
     });
   }

@@ -1,10 +1,9 @@
-// chunkproof_family_property CASES FIRST_SEED DIRECTORY mutates the families there. What is then proved for all
-// sizes must pass `check` at every size to 24, and a refutation must name the smallest size that fails it.
 #include <map>
 
 #include "family/all_sizes.hpp"
 #include "family/reader.hpp"
 #include "family/sizes.hpp"
+#include "property/campaigns.hpp"
 #include "property/family_mutants.hpp"
 #include "support/files.hpp"
 
@@ -31,15 +30,17 @@ Verdict verdict_on_far_twin(const std::string& file, std::uint64_t seed) {
   Random random(seed);
   Family family = family::read_family(read_file(file));
   mutate_family(family, random, delay);
-  return family::prove_all_sizes(family, {}).verdict;
+  return family::prove_all_sizes(family, {}, /*search_budget=*/0).verdict;
 }
 
-int run(std::uint64_t cases, std::uint64_t first_seed, const std::string& directory) {
-  const std::vector<std::string> files = files_below(directory, ".json");
+}  // namespace
+
+int judge_family_mutants(Seeds seeds) {
+  const std::vector<std::string> files = files_below(CHUNKPROOF_SOURCE_DIR "/schedules/families", ".json");
   std::map<std::string, std::size_t> tally;
   std::size_t failed = 0;
   std::size_t unknown = 0;
-  for (std::uint64_t seed = first_seed; seed < first_seed + cases; ++seed) {
+  for (std::uint64_t seed = seeds.first; seed < seeds.first + seeds.count; ++seed) {
     Random random(seed);
     const std::string& file = files.at(seed % files.size());
     Family family = family::read_family(read_file(file));
@@ -64,21 +65,10 @@ int run(std::uint64_t cases, std::uint64_t first_seed, const std::string& direct
                        : std::string(verdict_names[result.verdict])];
   }
   for (const auto& [label, count] : tally) fmt::print("{:>6} {}\n", count, label);
-  fmt::print("{} passed, {} failed, {} unknown\n", cases - failed - unknown, failed, unknown);
+  fmt::print("{} passed, {} failed, {} unknown\n", seeds.count - failed - unknown, failed, unknown);
   // An unknown is no pass. The method leaves a few right families open, but none that a sweep refutes.
-  const bool has_decided_enough = unknown * 20 <= cases && !tally.contains("unknown, and wrong");
+  const bool has_decided_enough = unknown * 20 <= seeds.count && !tally.contains("unknown, and wrong");
   return failed == 0 && has_decided_enough && tally.contains("proved") && tally.contains("violated") ? 0 : 1;
 }
 
-}  // namespace
 }  // namespace chunkproof::property
-
-int main(int argc, char** argv) {
-  try {
-    const std::vector<std::string> arguments(argv + 1, argv + argc);
-    return chunkproof::property::run(std::stoull(arguments.at(0)), std::stoull(arguments.at(1)), arguments.at(2));
-  } catch (const std::exception& error) {
-    (void)std::fprintf(stderr, "%s\nusage: chunkproof_family_property CASES FIRST_SEED DIRECTORY\n", error.what());
-    return 2;
-  }
-}

@@ -1,7 +1,5 @@
-// chunkproof_property CASES [FIRST_SEED]  judges random cases; a disagreement is shrunk into ./disagreement-SEED.xml.
-// chunkproof_property plans CASES [FIRST_SEED]  does the same with plans.
-// chunkproof_property sizes CASES [FIRST_SEED]  does it with plans that depend on the sizes of their calls.
-// chunkproof_property DIRECTORY...  judges the schedules and plans there.
+#include "property/campaigns.hpp"
+
 #include <map>
 
 #include "property/judges.hpp"
@@ -42,43 +40,25 @@ class Tally {
   bool is_lopsided_ = false;
 };
 
-int run_plans(bool is_about_sizes, std::uint64_t first, std::uint64_t count) {
+int run_plans(PlanSketch (*generate)(std::uint64_t), Seeds seeds, const std::function<void(Tally&)>& require_shares) {
   Tally tally;
-  for (std::uint64_t seed = first; seed < first + count; ++seed) {
-    const PlanSketch sketch = is_about_sizes ? random_sized_plan(seed) : random_plan(seed);
+  for (std::uint64_t seed = seeds.first; seed < seeds.first + seeds.count; ++seed) {
+    const PlanSketch sketch = generate(seed);
     if (tally.add(fmt::format("seed {}", seed), judge_plan(plan_json(sketch)))) continue;
     write_file(fmt::format("disagreement-{}.json", seed), plan_json(shrink(sketch)));
     fmt::print("shrunk into disagreement-{}.json; keep it in tests/property/regressions/\n", seed);
     return tally.finish();
   }
   tally.require_share(proved_for_every_caller, 20);
-  if (is_about_sizes) {
-    tally.require_share(fails_at_other_size, 5);
-    tally.require_share(fails_in_mixed_sizes, 2);
-  } else {
-    tally.require_share(fmt::format("proved{}", over_matchings), 10);
-    tally.require_share(fmt::format("violated{}", over_matchings), 10);
-  }
+  require_shares(tally);
   return tally.finish();
 }
 
-int run(const std::vector<std::string>& arguments) {
-  if (arguments.at(0) == "plans" || arguments.at(0) == "sizes")
-    return run_plans(arguments[0] == "sizes", arguments.size() > 2 ? std::stoull(arguments[2]) : 0,
-                     std::stoull(arguments.at(1)));
+}  // namespace
+
+int judge_random_schedules(Seeds seeds) {
   Tally tally;
-  if (is_directory(arguments.at(0))) {
-    for (const std::string& directory : arguments) {
-      for (const std::string& file : files_below(directory, ".xml")) tally.add(file, judge(load_case(file)));
-      for (const std::string& file : files_below(directory, ".json")) {
-        const std::string text = read_file(file);
-        if (text.find("\"threadblocks\"") != std::string::npos) tally.add(file, judge_plan(text));
-      }
-    }
-    return tally.finish();
-  }
-  const std::uint64_t first = arguments.size() > 1 ? std::stoull(arguments[1]) : 0;
-  for (std::uint64_t seed = first; seed < first + std::stoull(arguments[0]); ++seed) {
+  for (std::uint64_t seed = seeds.first; seed < seeds.first + seeds.count; ++seed) {
     const Trial subject = random_case(seed);
     if (tally.add(fmt::format("seed {}", seed), judge(subject))) continue;
     const Trial small = shrink(subject);
@@ -93,15 +73,30 @@ int run(const std::vector<std::string>& arguments) {
   return tally.finish();
 }
 
-}  // namespace
-}  // namespace chunkproof::property
-
-int main(int argc, char** argv) {
-  try {
-    return chunkproof::property::run({argv + 1, argv + argc});
-  } catch (const std::exception& error) {
-    (void)std::fprintf(stderr, "%s\nusage: chunkproof_property [plans|sizes] CASES [FIRST_SEED] | DIRECTORY...\n",
-                       error.what());
-    return 2;
-  }
+int judge_random_plans(Seeds seeds) {
+  return run_plans(random_plan, seeds, [](Tally& tally) {
+    tally.require_share(fmt::format("proved{}", over_matchings), 10);
+    tally.require_share(fmt::format("violated{}", over_matchings), 10);
+  });
 }
+
+int judge_random_sizes(Seeds seeds) {
+  return run_plans(random_sized_plan, seeds, [](Tally& tally) {
+    tally.require_share(fails_at_other_size, 5);
+    tally.require_share(fails_in_mixed_sizes, 2);
+  });
+}
+
+int judge_files_below(std::span<const std::string> directories) {
+  Tally tally;
+  for (const std::string& directory : directories) {
+    for (const std::string& file : files_below(directory, ".xml")) tally.add(file, judge(load_case(file)));
+    for (const std::string& file : files_below(directory, ".json")) {
+      const std::string text = read_file(file);
+      if (text.find("\"threadblocks\"") != std::string::npos) tally.add(file, judge_plan(text));
+    }
+  }
+  return tally.finish();
+}
+
+}  // namespace chunkproof::property
