@@ -20,6 +20,10 @@ constexpr std::size_t learning_rounds = 4;
 constexpr std::int64_t largest_constant = 3;
 using PointSet = std::bitset<2 * points_per_round * learning_rounds>;
 
+std::uint64_t first_points(const PointSet& points) {
+  return (points & PointSet(~std::uint64_t{0})).to_ullong();
+}
+
 /// `left relation right + constant`, of two terms.
 struct Atom {
   enum class Relation : std::uint8_t { equal, unequal, at_most, at_least };
@@ -30,6 +34,8 @@ struct Atom {
   std::int64_t constant = 0;
   std::size_t cost = 0;
   PointSet holds_at;
+  /// `first_points` of that, which tells quickly of most atoms that they are of no use.
+  std::uint64_t holds_at_first = 0;
 
   /// Whether it is written with < or >, and without its constant.
   bool is_strict() const {
@@ -46,6 +52,7 @@ class GuardLearner {
     std::ranges::stable_sort(atoms_, {}, &Atom::cost);
     std::unordered_set<PointSet> seen;
     std::erase_if(atoms_, [&](const Atom& atom) { return !seen.insert(atom.holds_at).second; });
+    for (Atom& atom : atoms_) atom.holds_at_first = first_points(atom.holds_at);
   }
 
   /// One conjunction, or else the shortest pair of them for the two sides of a simple comparison.
@@ -208,8 +215,9 @@ class GuardLearner {
   std::optional<std::string> conjunction(const PointSet& inside, PointSet outside, std::size_t most_atoms) const {
     std::vector<const Atom*> usable;
     PointSet unavoidable = outside;
+    const std::uint64_t first_inside = first_points(inside);
     for (const Atom& atom : atoms_) {
-      if ((atom.holds_at & inside) != inside) continue;
+      if ((first_inside & ~atom.holds_at_first) != 0 || (atom.holds_at & inside) != inside) continue;
       usable.push_back(&atom);
       unavoidable &= atom.holds_at;
     }
