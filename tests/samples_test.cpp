@@ -131,10 +131,10 @@ TEST_CASE("both engines find just what each mutant expects, and its counterexamp
     Words expected = file.annotation("expect");
     REQUIRE_FALSE(expected.empty());
     const bool only_warns = std::ranges::all_of(expected, [&](const auto& kind) { return warnings.contains(kind); });
-    const Outcome smt = file.run({"check", "--engine", "smt"});
+    const Outcome smt = file.run({"check", "--no-trials", "--engine", "smt"});
     CHECK(smt.status == (only_warns ? 0 : 1));
     CHECK(kinds_in(faults_in(smt)) == in_order(expected));
-    check_engines_agree(smt, file.run({"check", "--engine", "graph"}));
+    check_engines_agree(smt, file.run({"check", "--no-trials", "--engine", "graph"}));
     if (only_warns) CHECK(file.run({"check", "--strict"}).status == 1);
 
     std::erase_if(expected, [&](const std::string& kind) { return !shown_by_a_run.contains(kind); });

@@ -6,7 +6,7 @@ command -v cvc5 >/dev/null || { echo "skipped: cvc5 is not installed"; exit 77; 
 queries=$(mktemp -d)
 trap 'rm -rf "$queries"' EXIT
 
-"$chunkproof" check schedules mutants encodings/examples --emit-smt "$queries" >/dev/null || [ $? -eq 1 ]
+"$chunkproof" check --no-trials schedules mutants encodings/examples --emit-smt "$queries" >/dev/null || [ $? -eq 1 ]
 "$chunkproof" prove schedules/families/{ring_allreduce,direct_alltoall,chain_broadcast,allpairs_allreduce,star_reduce,two_step_alltoall,butterfly_allreduce}.json \
   --emit-smt "$queries" >/dev/null
 for wanted in clock:unsat order:unsat use:unsat leaf:unsat chain:unsat \

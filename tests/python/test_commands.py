@@ -111,7 +111,7 @@ def test_check_all_keeps_the_order(root, ring):
 
 
 def test_every_mutant_has_a_report(root):
-    for result in check_all(root / "mutants", engine="graph"):
+    for result in check_all(root / "mutants", engine="graph", no_trials=True):
         assert all(finding.message in result.report for finding in result.findings)
 
 

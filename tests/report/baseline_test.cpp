@@ -43,10 +43,11 @@ TEST_CASE("a file with only known errors passes and is not proved") {
 
 TEST_CASE("every mutant's errors survive writing and reading, in the same bytes for any order of files") {
   const Project project;
-  project.run({"check", "mutants", "--update-baseline"});
+  project.run({"check", "--no-trials", "mutants", "--update-baseline"});
   const std::string written = read_file(project.baseline);
-  CHECK_FALSE(project.run({"check", "./mutants/"}).out == Holds{"error["});
-  project.run({"check", source_path("mutants/race.xml"), "mutants/deadlock.xml", "--update-baseline"});
+  CHECK_FALSE(project.run({"check", "--no-trials", "./mutants/"}).out == Holds{"error["});
+  project.run(
+      {"check", source_path("mutants/race.xml"), "mutants/lost.xml", "mutants/deadlock.xml", "--update-baseline"});
   CHECK(read_file(project.baseline) == written);
 }
 
