@@ -28,6 +28,10 @@ void add_fifo_arcs(const EventGraph& graph, const Fifo& fifo, const Fifos& fifos
 std::vector<Arc> credit_arcs(const EventGraph& graph, const Fifos& fifos) {
   std::vector<Arc> arcs;
   if (!fifos.slots) return arcs;
+  std::size_t chunks = 0;
+  for (const Fifo& fifo : graph.fifos) chunks += fifo.chunks.size();
+  // No chunk has more, and what stays unused is never touched.
+  arcs.reserve(3 * chunks);
   for (const Fifo& fifo : graph.fifos) add_fifo_arcs(graph, fifo, fifos, arcs);
   return arcs;
 }

@@ -48,7 +48,10 @@ int run(int argc, char** argv) {
   for (const Command& command : commands) {
     CLI::App& subcommand = *app.add_subcommand(command.name, command.summary);
     subcommand.footer("Examples:\n  " + join(command.examples, "\n  "));
-    for (const Argument& argument : command.arguments) declare(subcommand, argument);
+    // Declaring the arguments of all commands takes longer than a small check.
+    subcommand.preparse_callback([&](std::size_t /*words*/) {
+      for (const Argument& argument : command.arguments) declare(subcommand, argument);
+    });
   }
   try {
     app.parse(argc, argv);

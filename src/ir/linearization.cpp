@@ -8,12 +8,13 @@
 namespace chunkproof::inline ir {
 namespace {
 
-std::vector<EventId> run(const EventGraph& graph, const Precedence& edges) {
-  const Successors successors(edges);
+std::vector<EventId> run(const EventGraph& graph, const Precedence& edges, std::span<const Arc> extra) {
+  const Successors successors(edges, extra);
   std::vector<std::uint32_t> unmet(edges.event_count());
+  for (const Arc& arc : extra) ++unmet[arc.to.index()];
   std::vector<EventId> elsewhere;
   for (std::size_t event = 0; event < unmet.size(); ++event) {
-    unmet[event] = static_cast<std::uint32_t>(edges.into(EventId(event)).size());
+    unmet[event] += static_cast<std::uint32_t>(edges.into(EventId(event)).size());
     if (unmet[event] == 0) elsewhere.emplace_back(event);
   }
   // A strand's events have consecutive ids, which spares a look at each event.
@@ -43,7 +44,9 @@ std::vector<EventId> run(const EventGraph& graph, const Precedence& edges) {
 
 }  // namespace
 
-Successors::Successors(const Precedence& edges) : starts_(edges.event_count() + 1), targets_(edges.edge_count()) {
+Successors::Successors(const Precedence& edges, std::span<const Arc> extra)
+    : starts_(edges.event_count() + 1), targets_(edges.edge_count() + extra.size()) {
+  for (const Arc& arc : extra) ++starts_[arc.edge.from.index()];
   for (std::size_t event = 0; event < edges.event_count(); ++event) {
     for (const Edge& edge : edges.into(EventId(event))) ++starts_[edge.from.index()];
   }
@@ -51,10 +54,11 @@ Successors::Successors(const Precedence& edges) : starts_(edges.event_count() + 
   for (std::size_t event = 0; event < edges.event_count(); ++event) {
     for (const Edge& edge : edges.into(EventId(event))) targets_[--starts_[edge.from.index()]] = EventId(event);
   }
+  for (const Arc& arc : extra) targets_[--starts_[arc.edge.from.index()]] = arc.to;
 }
 
-Linearization::Linearization(const EventGraph& graph, const Precedence& edges)
-    : Linearization(run(graph, edges), edges.event_count()) {}
+Linearization::Linearization(const EventGraph& graph, const Precedence& edges, std::span<const Arc> extra)
+    : Linearization(run(graph, edges, extra), edges.event_count()) {}
 
 Linearization::Linearization(std::vector<EventId> order, std::size_t event_count)
     : order_(std::move(order)), position_(event_count, -1) {

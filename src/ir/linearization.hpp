@@ -12,9 +12,9 @@ namespace chunkproof::inline ir {
 /// The edges the other way round.
 class Successors {
  public:
-  explicit Successors(const Precedence& edges);
+  explicit Successors(const Precedence& edges, std::span<const Arc> extra = {});
 
-  /// In descending order.
+  /// Those by `edges` come last, in descending order.
   std::span<const EventId> of(EventId event) const {
     return {targets_.data() + starts_[event.index()], targets_.data() + starts_[event.index() + 1]};
   }
@@ -27,7 +27,7 @@ class Successors {
 class Linearization {
  public:
   /// Runs each strand for as long as it can before it turns to the next, which keeps a step's events together.
-  Linearization(const EventGraph& graph, const Precedence& edges);
+  Linearization(const EventGraph& graph, const Precedence& edges, std::span<const Arc> extra = {});
   /// A given run of a graph with `event_count` events.
   Linearization(std::vector<EventId> order, std::size_t event_count);
 

@@ -15,8 +15,7 @@ std::optional<Case> ScheduleInstance::lower(Findings& findings) const {
   std::array<std::optional<Linearization>, 2> runs;
   parallel_for(holds.empty() ? 1 : 2, graph.events.size() < least_events_for_threads ? 1 : options_.jobs,
                [&](std::size_t which) {
-                 which == 0 ? runs[0].emplace(graph, graph.edges)
-                            : runs[1].emplace(graph, with_arcs(graph.edges, holds));
+                 which == 0 ? runs[0].emplace(graph, graph.edges) : runs[1].emplace(graph, graph.edges, holds);
                });
   Case lowered{this, std::move(graph), std::move(holds), std::move(*runs[0]), std::move(runs[1])};
   if (!lowered.run_with_holds().is_complete())

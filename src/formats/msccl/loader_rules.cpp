@@ -60,10 +60,10 @@ class Loader {
  private:
   /// The format string doubles as the rule's name.
   template <class... Values>
-  void refuse(std::string advice, std::string_view rule, const Values&... values) {
+  void refuse(std::string_view advice, std::string_view rule, const Values&... values) {
     if (std::ranges::find(refusals_, rule, &Refusal::rule) != refusals_.end()) return;
     refusals_.push_back(
-        {std::string(rule), fmt::format(fmt::runtime(rule), values...), line_, step_, std::move(advice)});
+        {std::string(rule), fmt::format(fmt::runtime(rule), values...), line_, step_, std::string(advice)});
   }
 
   void load_header() {
