@@ -20,10 +20,6 @@ constexpr std::size_t learning_rounds = 4;
 constexpr std::int64_t largest_constant = 3;
 using PointSet = std::bitset<2 * points_per_round * learning_rounds>;
 
-std::uint64_t first_points(const PointSet& points) {
-  return (points & PointSet(~std::uint64_t{0})).to_ullong();
-}
-
 /// `left relation right + constant`, of two terms.
 struct Atom {
   enum class Relation : std::uint8_t { equal, unequal, at_most, at_least };
@@ -34,8 +30,8 @@ struct Atom {
   std::int64_t constant = 0;
   std::size_t cost = 0;
   PointSet holds_at;
-  /// `first_points` of that, which tells quickly of most atoms that they are of no use.
-  std::uint64_t holds_at_first = 0;
+  /// Of 64 of those points, which tells quickly of most atoms that they are of no use.
+  std::uint64_t sample = 0;
 
   /// Whether it is written with < or >, and without its constant.
   bool is_strict() const {
@@ -52,7 +48,7 @@ class GuardLearner {
     std::ranges::stable_sort(atoms_, {}, &Atom::cost);
     std::unordered_set<PointSet> seen;
     std::erase_if(atoms_, [&](const Atom& atom) { return !seen.insert(atom.holds_at).second; });
-    for (Atom& atom : atoms_) atom.holds_at_first = first_points(atom.holds_at);
+    for (Atom& atom : atoms_) atom.sample = sample_of(atom.holds_at);
   }
 
   /// One conjunction, or else the shortest pair of them for the two sides of a simple comparison.
@@ -78,6 +74,12 @@ class GuardLearner {
     std::size_t cost = 0;
     std::vector<std::int64_t> values;
   };
+
+  std::uint64_t sample_of(const PointSet& set) const {
+    std::uint64_t sample = 0;
+    for (std::size_t bit = 0; bit < 64; ++bit) sample |= std::uint64_t{set[bit * points_.size() / 64]} << bit;
+    return sample;
+  }
 
   std::size_t term(const Expression& expression) {
     Term& added = terms_.emplace_back(Term{expression, expression.text(scope_.names).size()});
@@ -193,8 +195,9 @@ class GuardLearner {
   }
 
   /// The cheapest one or two that hold nowhere in `outside`, or none. `usable` is in order of cost.
-  static std::vector<const Atom*> cheapest_pair(const std::vector<const Atom*>& usable, const PointSet& outside) {
+  std::vector<const Atom*> cheapest_pair(const std::vector<const Atom*>& usable, const PointSet& outside) const {
     constexpr std::size_t most_partners = 32;
+    const std::uint64_t barred = sample_of(outside);
     std::vector<const Atom*> best;
     std::size_t least = std::numeric_limits<std::size_t>::max();
     for (std::size_t index = 0; index < usable.size() && usable[index]->cost < least; ++index) {
@@ -203,7 +206,8 @@ class GuardLearner {
       if (rest.none()) return {atom};
       for (const Atom* partner : std::span(usable).first(std::min(index, most_partners))) {
         const std::size_t cost = partner->cost + atom->cost + 2;
-        if (cost >= least || (partner->holds_at & rest).any()) continue;
+        if (cost >= least || (partner->sample & atom->sample & barred) != 0 || (partner->holds_at & rest).any())
+          continue;
         least = cost;
         best = {partner, atom};
       }
@@ -215,9 +219,9 @@ class GuardLearner {
   std::optional<std::string> conjunction(const PointSet& inside, PointSet outside, std::size_t most_atoms) const {
     std::vector<const Atom*> usable;
     PointSet unavoidable = outside;
-    const std::uint64_t first_inside = first_points(inside);
+    const std::uint64_t needed = sample_of(inside);
     for (const Atom& atom : atoms_) {
-      if ((first_inside & ~atom.holds_at_first) != 0 || (atom.holds_at & inside) != inside) continue;
+      if ((needed & ~atom.sample) != 0 || (atom.holds_at & inside) != inside) continue;
       usable.push_back(&atom);
       unavoidable &= atom.holds_at;
     }
