@@ -34,9 +34,10 @@ XmlElement::XmlElement(pugi::xml_node node, std::span<const char* const> names, 
     : element_name_(node.name()), names_(names), position_(position), oddities_(oddities) {
   constexpr std::size_t loaders_keep = 16;
   std::size_t seen = 0;
-  for (pugi::xml_attribute attribute = node.first_attribute(); !attribute.empty();
-       attribute = attribute.next_attribute(), ++seen) {
+  for (pugi::xml_attribute attribute = node.first_attribute();; attribute = attribute.next_attribute(), ++seen) {
     const char* const name = attribute.name();
+    // Only the attribute past the last has no name, and each call into the parser counts here.
+    if (*name == '\0') break;
     // Compilers write the attributes in one order, so the first guess is nearly always right.
     std::size_t index = seen;
     if (index >= names.size() || !is_same_text(names[index], name)) {
@@ -53,10 +54,8 @@ XmlElement::XmlElement(pugi::xml_node node, std::span<const char* const> names, 
   }
 }
 
-bool XmlElement::has_required(std::size_t attribute) const {
-  if (has(attribute)) return true;
+void XmlElement::note_absence(std::size_t attribute) const {
   note(Oddity::Effect::refused, fmt::format("<{}> without the attribute {}", element_name_, names_[attribute]));
-  return false;
 }
 
 std::string_view XmlElement::text(std::size_t attribute) const {

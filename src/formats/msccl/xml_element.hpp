@@ -28,7 +28,10 @@ class XmlElement {
   bool has(std::size_t attribute) const { return values_[attribute] != nullptr; }
 
   /// Whether an attribute that every loader requires is there; if not, that is noted.
-  bool has_required(std::size_t attribute) const;
+  bool has_required(std::size_t attribute) const {
+    if (!has(attribute)) note_absence(attribute);
+    return has(attribute);
+  }
 
   /// These throw InputError if the attribute is missing or its value is not as asked.
   std::string_view text(std::size_t attribute) const;
@@ -56,6 +59,7 @@ class XmlElement {
     std::uint64_t magnitude = 0;
   };
   Number number(std::size_t attribute) const;
+  void note_absence(std::size_t attribute) const;
 
   const char* element_name_;
   std::span<const char* const> names_;
