@@ -102,8 +102,10 @@ compile_folders_as(family light src/family encodings/family)
 compile_folders_as(lifting heavy src/family/lifting)
 compile_folders_as(tools light src/tools)
 
-target_precompile_headers(chunkproof_library PRIVATE <algorithm> <chrono> <functional> <map> <memory> <optional> <set>
-                          <ranges> <span> <string> <variant> <vector> <fmt/format.h>)
+if(NOT CHUNKPROOF_LARGE_UNITS)
+  target_precompile_headers(chunkproof_library PRIVATE <algorithm> <chrono> <functional> <map> <memory> <optional>
+                            <ranges> <set> <span> <string> <variant> <vector> <fmt/format.h>)
+endif()
 
 if(BUILD_TESTING)
   enable_testing()
