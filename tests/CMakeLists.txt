@@ -16,7 +16,8 @@ target_compile_definitions(chunkproof_tests PRIVATE CHUNKPROOF_SOURCE_DIR="${PRO
                                                     DOCTEST_CONFIG_IMPLEMENT DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_link_libraries(chunkproof_tests PRIVATE chunkproof_oracle doctest::doctest)
 target_include_directories(chunkproof_tests SYSTEM PRIVATE ${Z3_INCLUDE_DIR})
-add_dependencies(chunkproof_tests chunkproof)
+# The tests run the program, but need not wait for it to be compiled.
+set_target_properties(chunkproof_tests PROPERTIES LINK_DEPENDS $<TARGET_FILE:chunkproof>)
 compile_as_one(chunkproof_tests)
 add_test(NAME unit COMMAND chunkproof_tests)
 add_test(NAME random_cases COMMAND chunkproof_tests schedules 1500)
