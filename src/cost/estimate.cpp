@@ -65,7 +65,7 @@ Finding Estimator::explain_hang(std::uint64_t bytes) const {
     return explain_wait_cycle(schedule_, *layout_, graph_, graph_.edges, run, Fifos{}, std::nullopt);
   }
   const auto hangs_with = [&](const Fifos& fifos) {
-    return !Linearization(graph_, analysis::with_credits(graph_, fifos)).is_complete();
+    return !Linearization(graph_, graph_.edges, analysis::credit_arcs(graph_, fifos)).is_complete();
   };
   const Fifos fifos = call_of(bytes).fifos;
   // A hang under one split is a hang under every finer one.

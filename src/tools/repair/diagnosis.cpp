@@ -100,7 +100,7 @@ Health Diagnosis::health_of_structure() const {
 Health Diagnosis::health_of_hang() const {
   const Finding& hang = errors_.back();
   const EventGraph& graph = cases_.back().graph;
-  const Linearization run(graph, analysis::with_credits(graph, hang.counterexample->fifos));
+  const Linearization run(graph, graph.edges, analysis::credit_arcs(graph, hang.counterexample->fifos));
   const std::size_t stuck = graph.events.size() - run.order().size();
   return {cases_.back().run.is_complete() ? Health::Level::full_fifos : Health::Level::wait_cycle,
           remedies_->gravity_of(hang, options_) * graph.events.size() + stuck};
