@@ -115,7 +115,7 @@ endif()
 include(GNUInstallDirs)
 install(TARGETS chunkproof)
 install(DIRECTORY schedules mutants DESTINATION ${CMAKE_INSTALL_DATADIR}/chunkproof PATTERN __pycache__ EXCLUDE)
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 # Where Debian's Python looks. The link makes the package run the binary that came with it, whatever PATH holds.

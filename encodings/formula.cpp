@@ -100,6 +100,11 @@ z3::expr Formula::boolean(std::string_view prefix, std::size_t index) {
   return constant(fmt::format("{}{}", prefix, index), context_->bool_sort());
 }
 
+z3::expr Formula::integer(const std::string& name) {
+  ensure(integer_names_.insert(name).second, "each constant of a query has a name of its own");
+  return constant(name, context_->int_sort());
+}
+
 z3::expr Formula::constant(const std::string& name, const z3::sort& sort) {
   tick();
   if (call_.script != nullptr) text_ += fmt::format("(declare-const {} {})\n", name, sort.is_bool() ? "Bool" : "Int");

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -47,7 +48,8 @@ class Formula {
   z3::context& context() { return *context_; }
 
   z3::expr boolean(std::string_view prefix, std::size_t index);
-  z3::expr integer(const std::string& name) { return constant(name, context_->int_sort()); }
+  /// Needs a name that it has not been given before, since Z3 would take the two for one constant.
+  z3::expr integer(const std::string& name);
   /// Constants named `prefix`0, `prefix`1 and so on.
   std::vector<z3::expr> booleans(std::string_view prefix, std::size_t count);
   std::vector<z3::expr> integers(std::string_view prefix, std::size_t count);
@@ -82,6 +84,7 @@ class Formula {
   const SolverCall& call_;
   unsigned effort_;
   std::string text_;
+  std::set<std::string> integer_names_;
 };
 
 }  // namespace chunkproof::encodings

@@ -1,5 +1,6 @@
-<!-- schedules/chain_reduce_3.xml, but rank 1 also stores its partial sum in its input. This is a warning. -->
+<!-- schedules/chain_reduce_3.xml, but rank 1 also stores its partial sum in its input.  -->
 <!-- expect: input-overwritten -->
+<!-- options: root=2 -->
 <algo name="chain_reduce_3" proto="Simple" nchannels="1" nchunksperloop="2" ngpus="3" coll="reduce" inplace="1" outofplace="1" minBytes="0" maxBytes="134217728">
   <gpu id="0" i_chunks="2" o_chunks="0" s_chunks="0">
     <tb id="0" send="1" recv="-1" chan="0">

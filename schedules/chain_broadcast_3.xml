@@ -1,4 +1,5 @@
 <!-- Broadcast from root 1, through rank 2, to rank 0. -->
+<!-- options: root=1 -->
 <algo name="chain_broadcast_3" proto="Simple" nchannels="1" nchunksperloop="2" ngpus="3" coll="broadcast" inplace="1" outofplace="1" minBytes="0" maxBytes="134217728">
   <gpu id="0" i_chunks="2" o_chunks="2" s_chunks="0">
     <tb id="0" send="-1" recv="2" chan="0">

@@ -1,4 +1,5 @@
 <!-- Gather to root 1, which has a block for each rank. nchunksperloop counts one rank's share. -->
+<!-- options: root=1 -->
 <algo name="direct_gather_3" proto="Simple" nchannels="1" nchunksperloop="1" ngpus="3" coll="gather" inplace="1" outofplace="1" minBytes="0" maxBytes="134217728">
   <gpu id="0" i_chunks="1" o_chunks="0" s_chunks="0">
     <tb id="0" send="1" recv="-1" chan="0">

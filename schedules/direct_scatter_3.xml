@@ -1,4 +1,5 @@
 <!-- Scatter from root 2, which has a block for each rank. nchunksperloop counts one rank's share. -->
+<!-- options: root=2 -->
 <algo name="direct_scatter_3" proto="Simple" nchannels="1" nchunksperloop="1" ngpus="3" coll="scatter" inplace="1" outofplace="1" minBytes="0" maxBytes="134217728">
   <gpu id="0" i_chunks="0" o_chunks="1" s_chunks="0">
     <tb id="0" send="-1" recv="2" chan="0">

@@ -83,7 +83,7 @@ void check_engines_agree(const Outcome& smt, const Outcome& graph) {
   CHECK(as_graph(smt.out) == as_graph(graph.out));
 }
 
-TEST_CASE("both engines prove every schedule, with no warning but what it expects of callers") {
+TEST_CASE("both engines prove every schedule, with no warning but those that it expects") {
   for (const Sample& file : samples_in("schedules")) {
     CAPTURE(file.path);
     const Outcome smt = file.run({"check", "--engine", "smt"});
@@ -124,13 +124,12 @@ TEST_CASE("every schedule survives writing and reading") {
 }
 
 TEST_CASE("both engines find just what each mutant expects, and its counterexamples replay") {
-  const std::set<std::string> warnings{"caller-contract", "input-overwritten", "rank-dependent-sum", "weak-ordering"};
   const std::set<std::string> shown_by_a_run{"deadlock", "race", "read-before-write", "lost", "duplicated", "foreign"};
   for (const Sample& file : samples_in("mutants")) {
     CAPTURE(file.path);
     Words expected = file.annotation("expect");
     REQUIRE_FALSE(expected.empty());
-    const bool only_warns = std::ranges::all_of(expected, [&](const auto& kind) { return warnings.contains(kind); });
+    const bool only_warns = expected == Words{"rank-dependent-sum"};
     const Outcome smt = file.run({"check", "--no-trials", "--engine", "smt"});
     CHECK(smt.status == (only_warns ? 0 : 1));
     CHECK(kinds_in(faults_in(smt)) == in_order(expected));

@@ -5,6 +5,7 @@
 
 #include "encodings/family/clock_fitting.hpp"
 #include "encodings/family/memory.hpp"
+#include "encodings/family/numerals.hpp"
 #include "encodings/family/obligations.hpp"
 
 namespace chunkproof::encodings::family {
@@ -71,7 +72,7 @@ std::vector<SymbolicWait> waits_of(Terms& terms, const Guesses& guesses, const I
 
 StepSample sample_of(const Instance& step, const Valuation& value_of) {
   StepSample sample{step.site->index};
-  for (const z3::expr& variable : step.variables) sample.variables.push_back(value_of(variable).get_numeral_int64());
+  for (const z3::expr& variable : step.variables) sample.variables.push_back(number_in(value_of(variable)));
   return sample;
 }
 

@@ -1,3 +1,4 @@
+#include "encodings/family/numerals.hpp"
 #include "encodings/family/obligations.hpp"
 
 namespace chunkproof::encodings {
@@ -54,7 +55,7 @@ std::optional<std::int64_t> Proof::find_in_case(const char* name, const std::str
   }
   if (terms.read_model) terms.read_model(value_of);
   // A solver for quantifiers may leave out of its model a value that does not matter.
-  std::int64_t level = std::max(value_of(terms.level()).get_numeral_int64(), lowest);
+  std::int64_t level = std::max(number_in(value_of(terms.level())), lowest);
   if (gap_) level = std::min(level, gap_->level - 1);
   return to ? std::min(level, *to) : level;
 }

@@ -66,7 +66,8 @@ Tuple Terms::tuple(const Expression& expression, const Variables& variables) {
 }
 
 z3::expr Terms::fresh(const std::string& name, z3::expr_vector* bound) {
-  const std::string unique = fmt::format("{}_{}", name, ++made_);
+  // No name in a family, and no other constant of a query, has a dollar sign.
+  const std::string unique = fmt::format("{}${}", name, ++made_);
   if (bound == nullptr) return formula_.integer(unique);
   bound->push_back(formula_.context().int_const(unique.c_str()));
   return bound->back();

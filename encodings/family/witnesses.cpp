@@ -4,6 +4,7 @@
 #include <ranges>
 #include <set>
 
+#include "encodings/family/numerals.hpp"
 #include "support/error.hpp"
 #include "support/time_limit.hpp"
 
@@ -109,7 +110,7 @@ class Witnesses {
       if (sightings_.empty()) candidates_.push_back(candidates_for(inner_[variable], Arguments(query, denial_)));
       Numbers& values = sighting.candidates.emplace_back();
       for (const z3::expr& candidate : candidates_[variable])
-        values.push_back(value_in(model, bits, candidate, z3::expr_vector(model.ctx())).get_numeral_int64());
+        values.push_back(number_in(value_in(model, bits, candidate, z3::expr_vector(model.ctx()))));
       std::erase_if(sighting.steps,
                     [&](const Numbers& step) { return std::ranges::count(values, step[variable]) == 0; });
     }
@@ -146,7 +147,7 @@ class Witnesses {
       steps.emplace_back();
       for (const z3::expr& variable : inner_) {
         const z3::expr value = search.get_model().eval(variable, true);
-        steps.back().push_back(value.get_numeral_int64());
+        steps.back().push_back(number_in(value));
         differences.push_back(variable != value);
       }
       search.add(z3::mk_or(differences));

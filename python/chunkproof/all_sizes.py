@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from . import binary, report
+from .commands import flags
 from .compiling import Compiled, compile_copy
 from .errors import ChunkproofError, VerificationError
 from .loading import is_mscclpp, load
@@ -21,7 +22,8 @@ from .options import PROGRAM_OPTIONS
 from .results import Result, parse
 from .verification import crashed, judge, own_check, warn, with_sources
 
-_OWN_OPTIONS = ("args", "binary", "timeout")
+_CALLER_OPTIONS = ("allow", "assume", "executor", "runtime")
+_OWN_OPTIONS = ("args", "binary", "timeout", *_CALLER_OPTIONS)
 
 Size = tuple[tuple[str, int], ...]  # Each parameter with its value.
 
@@ -116,7 +118,8 @@ def _lift_and_prove(compiled: Mapping[Size, Compiled], options: dict[str, Any], 
     lifted = run("lift", *named, "-o", str(family))[0]
     if lifted.verdict != "completed":
         raise _fail(lifted)
-    proof, *matches = run("prove", str(family), "--matches", *sizes)
+    for_callers = flags({name: options[name] for name in _CALLER_OPTIONS if name in options}, folder)
+    proof, *matches = run("prove", str(family), *for_callers, "--matches", *sizes)
     keys = [size[0][1] if len(size) == 1 else tuple(dict(size).values()) for size in compiled]
     result = AllSizes(**vars(proof), family=family.read_text(encoding="utf-8"), matches=dict(zip(keys, matches)),
                       parameters=tuple(dict(next(iter(compiled)))))
@@ -153,13 +156,15 @@ def verify_all_sizes(build: Any, n: Iterable[int] | None = None, **options: Any)
 
     `build` is a function of the rank count that traces the program, or the path of a script in whose `args` "{n}"
     stands for the rank count. Two parameters that multiply to it may take its place, as in `nodes=range(3, 7),
-    gpus=range(3, 7)`. The other options are `timeout`, `binary` and the program's, such as `instances=4`.
+    gpus=range(3, 7)`. The other options are `timeout`, `binary`, `runtime`, `allow` and the program's, such as
+    `instances=4`.
     """
     __tracebackhide__ = True
     sizes = _take_sizes(n, options)
     compiled = {size: _compile(build, size, options) for size in sizes}
     # A fault at a compiled size is best told in the program's own lines.
-    checks = judge(list(compiled.values()), {name: options[name] for name in ("binary", "timeout") if name in options})
+    of_check = {name: options[name] for name in _OWN_OPTIONS if name in options and name != "args"}
+    checks = judge(list(compiled.values()), of_check)
     for size, checked in zip(sizes, checks):
         if not checked:
             raise _fail(_at_size(checked, size))

@@ -34,8 +34,8 @@ def refuse_unknown(command: str, names: Iterable[str], program: Any, others: Ite
                                   + (f"; did you mean {close[0]}?" if close else ""))
 
 
-def _flags(options: Mapping[str, Any], folder: Path) -> list[str]:
-    flags = []
+def flags(options: Mapping[str, Any], folder: Path) -> list[str]:
+    words = []
     for name, value in options.items():
         if name == "format":
             raise TypeError("there is no format option: use Result.report or Result.json")
@@ -45,10 +45,10 @@ def _flags(options: Mapping[str, Any], folder: Path) -> list[str]:
         flag = "--" + name.replace("_", "-")
         for item in value if isinstance(value, (list, tuple, set, frozenset)) else [value]:
             if item is True:
-                flags.append(flag)
+                words.append(flag)
             elif item is not None and item is not False:
-                flags.append(f"{flag}={os.fspath(item) if isinstance(item, os.PathLike) else item}")
-    return flags
+                words.append(f"{flag}={os.fspath(item) if isinstance(item, os.PathLike) else item}")
+    return words
 
 
 def _path_or_content(schedule: Schedule) -> str | bytes:
@@ -87,7 +87,7 @@ def _call(command: str, schedules: Sequence[Schedule], options: dict[str, Any]) 
             path.write_bytes(given)
             labels[str(path)] = f"<{kind} {number}>" if len(schedules) > 1 else f"<{kind}>"
             paths.append(str(path))
-        answers = binary.run([command, "--format=json", *_flags(options, folder), "--", *paths], program)
+        answers = binary.run([command, "--format=json", *flags(options, folder), "--", *paths], program)
     # The temporary files are gone, so their names would only mislead.
     text = json.dumps(answers)
     if name in text:

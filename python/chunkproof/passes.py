@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from . import snapshot
@@ -9,7 +10,7 @@ from .compiling import Compilation, compile_copy
 from .errors import PassError
 from .loading import is_mscclpp, load
 from .mscclpp import compiling as mscclpp_compiling, stages as mscclpp_stages
-from .results import Result
+from .results import Finding, Result
 from .verification import crashed, judge, own_check, warn
 
 _CHANNELS = 32  # The most that a runtime has.
@@ -61,9 +62,30 @@ def compile_stages(program: Any, seconds: float | None = None) -> list[Compilati
     return stages
 
 
+def _as_a_stage(result: Result, last: Result) -> Result:
+    """Nobody runs an earlier stage, so what only a runtime or a caller holds against it counts only if it stays."""
+    def is_passing(error: Finding) -> bool:
+        is_of_a_runtime = error.kind == "runtime-limit" and result.xml is not None
+        stays = any(error.kind == final.kind for final in last.errors)
+        return not stays and (is_of_a_runtime or bool(result.proved_with))
+
+    return replace(result, verdict="proved") if result.errors and all(map(is_passing, result.errors)) else result
+
+
+def _own_faults(result: Result) -> Result:
+    """Without what only a loader or some callers hold against it."""
+    findings = tuple(finding for finding in result.findings if finding.kind != "runtime-limit" or result.xml is None)
+    rest = replace(result, findings=findings)
+    return replace(rest, verdict="proved") if result.proved_with or (result.errors and not rest.errors) else rest
+
+
 def blame(stages: Sequence[Compilation], results: Sequence[Result]) -> PassError | None:
-    """The error for the first stage that counts and is not proved."""
-    pairs = list(zip(stages, results, strict=True))
+    """The error for the first stage that counts and is not proved. A stage's own fault comes first."""
+    return _first_fault(stages, list(map(_own_faults, results))) or _first_fault(stages, results)
+
+
+def _first_fault(stages: Sequence[Compilation], results: Sequence[Result]) -> PassError | None:
+    pairs = [(stage, _as_a_stage(result, results[-1])) for stage, result in zip(stages, results, strict=True)]
     # A stand-in may not suit a program, and some programs compile only with a pass on. Neither is a fault.
     if next((result for stage, result in pairs if not stage.stand_in), None):
         pairs = [(stage, result) for stage, result in pairs if result or not stage.stand_in]

@@ -2,22 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .results import Coverage, Finding, Result, Stage, Step
 
 
+def _keywords(options: Iterable[str]) -> str:
+    """Options of the command line, such as "--assume eager", as a Python caller passes them."""
+    values = defaultdict(list)
+    for option in options:
+        name, value = option.removeprefix("--").split()
+        values[name].append(value if name == "root" else f'"{value}"')
+    return ", ".join(f"{name}={given[0] if len(given) == 1 else '[' + ', '.join(given) + ']'}"
+                     for name, given in values.items())
+
+
 def _calls(covers: Coverage) -> str:
     even = "even " if covers.even_sizes else ""
-    if covers.sampled:
-        return f" for {covers.calls} calls at sampled {even}sizes only"
     return " for any number of calls of " + (f"one {even}size" if covers.sizes == "same" else f"mixed {even}sizes")
 
 
 def _headline(result: Result) -> str:
     verdict = result.verdict
+    if result.proved_with:
+        verdict += f" for some callers; proved with {_keywords(result.proved_with)}"
     # A plan's bounds also say what was unrolled, which does not limit its proof.
     limits = {name: value for name, value in result.bounds.items() if name not in ("calls", "rounds")}
     if limits:
@@ -28,7 +40,8 @@ def _headline(result: Result) -> str:
     if result.reason:
         return f"{result.file}{f':{result.line}' if result.line else ''}: {verdict}: {result.reason}"
     facts = [result.collective, result.ranks and f"{result.ranks} ranks", result.steps and f"{result.steps} steps",
-             *result.placements, result.outputs_compared and f"{result.outputs_compared} outputs compared"]
+             *result.placements, result.outputs_compared and f"{result.outputs_compared} outputs compared",
+             result.free_outputs and f"{result.free_outputs} output chunks left free"]
     return ": ".join(filter(None, [result.file, verdict, ", ".join(str(fact) for fact in facts if fact)]))
 
 
@@ -42,7 +55,11 @@ def _sizes(covers: Coverage) -> str:
 
 def _coverage(result: Result) -> Iterator[str]:
     if result.covers:
-        yield f"covers: {_sizes(result.covers)}"
+        covers = result.covers
+        steps = f", in steps of {covers.multiple_of:,} {covers.multiple_of_unit}" if covers.multiple_of > 1 else ""
+        yield f"covers: {_sizes(covers)}{steps}"
+        if covers.excludes:
+            yield f"leaves out: {'; '.join(covers.excludes)}"
     if result.needs:
         yield f"needs on a rank: resident blocks {result.needs.blocks}, channels {result.needs.channels}"
 
@@ -66,7 +83,8 @@ def _step(step: Step) -> Iterator[str]:
 
 def _finding(finding: Finding, is_told: bool) -> Iterator[str]:
     others = f" (and {finding.count - 1} more like it)" if finding.count > 1 else ""
-    yield f"{finding.severity}[{finding.kind}]: {finding.message}{others}"
+    message = re.sub(r"(?<=\(lifted by )--\S+ [^ )]+", lambda option: _keywords([option[0]]), finding.message)
+    yield f"{finding.severity}[{finding.kind}]: {message}{others}"
     if is_told:
         return
     if finding.expected and finding.found:

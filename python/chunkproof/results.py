@@ -63,6 +63,7 @@ class Finding:
     call_chunk_bytes: tuple[int, ...] = ()  # For a plan, the size of a chunk in each call of the trace.
     advice_checked: bool = False  # Following the advice has been tried, and leaves no error.
     hint: str | None = None  # The general advice that the checked one replaces.
+    lifted_by: str | None = None  # The option that leaves out the callers or runtimes which it harms.
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,9 @@ class Coverage:
     sizes: str | None = None
     even_sizes: bool = False
     sampled: bool = False
+    multiple_of: int = 1  # The step between the sizes that a runtime takes.
+    multiple_of_unit: str = "bytes"  # "elements" for XML.
+    excludes: tuple[str, ...] = ()  # Calls in the range that are not covered, such as those of one data type.
 
 
 @dataclass(frozen=True)
@@ -132,6 +136,8 @@ class Result:
     plan: str | None = None  # What `verify` compiled from an MSCCL++ program.
     covers: Coverage | None = None
     needs: Needs | None = None
+    proved_with: tuple[str, ...] = ()  # For a violated file, the options that lift all its errors.
+    free_outputs: int | None = None  # The output chunks that a specification leaves free.
 
     def __bool__(self) -> bool:
         return self.verdict == "proved"

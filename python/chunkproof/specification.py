@@ -25,8 +25,8 @@ def _input_places(program: Any) -> dict[tuple[int, int], tuple[int, int]]:
     return places
 
 
-def traced(program: Any, instances: int) -> dict[str, Any]:
-    """Replication cuts every chunk into `instances` consecutive pieces, whichever instance then moves each."""
+def traced(program: Any) -> dict[str, Any]:
+    """In the program's own chunks, before any replication."""
     from msccl.language import Buffer
 
     collective = program.collective
@@ -40,12 +40,12 @@ def traced(program: Any, instances: int) -> dict[str, Any]:
             home, _ = collective.get_buffer_index(rank, Buffer.output, 0)
             outputs = inputs if home is Buffer.input else outputs
         sizes = [len(inputs), len(outputs)]
-        input_sizes.append(instances * (max(sizes) if collective.inplace else sizes[0]))
-        output_sizes.append(instances * (max(sizes) if collective.inplace else sizes[1]))
+        input_sizes.append(max(sizes) if collective.inplace else sizes[0])
+        output_sizes.append(max(sizes) if collective.inplace else sizes[1])
         for index, chunk in enumerate(outputs):
             if chunk is not None:
                 sources = [places[_identity(part)] for part in getattr(chunk, "chunks", [chunk])]
-                rules.append({"rank": rank, "chunk": index * instances, "count": instances,
-                              "from": [{"rank": owner, "chunk": place * instances} for owner, place in sources]})
+                rules.append({"rank": rank, "chunk": index,
+                              "from": [{"rank": owner, "chunk": place} for owner, place in sources]})
     return {"spec": 1, "name": type(collective).__name__, "ranks": len(program.buffers),
             "input_chunks": input_sizes, "output_chunks": output_sizes, "outputs": rules}

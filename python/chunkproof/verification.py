@@ -52,13 +52,18 @@ def with_sources(result: Result, compiled: Compiled) -> Result:
     return replace(result, file=compiled.program.name, findings=findings, xml=compiled.xml)
 
 
+def _in_own_chunks(options: dict[str, Any], instances: int) -> dict[str, Any]:
+    """An author writes a specification in the program's chunks, and replication multiplies those."""
+    return options | {"spec_instances": instances} if options.get("spec") else options
+
+
 def _judge_plan(compiled: Compiled, options: dict[str, Any]) -> Result:
     if compiled.plan is None:
         result = crashed(compiled.program, compiled.crash)
         if (unvalidated := mscclpp_compiling.compile_unvalidated(compiled.program)).plan is None:
             return result
         return replace(result, findings=result.findings + _judge_plan(unvalidated, options).errors)
-    result = check(compiled.plan.encode(), **options)
+    result = check(compiled.plan.encode(), **_in_own_chunks(options, getattr(compiled.program, "instances", 1)))
     if mscclpp_compiling.is_traced(compiled.program):
         result = explained(result, compiled)
     return replace(result, file=result.name or result.file, plan=compiled.plan)
@@ -75,13 +80,13 @@ def judge(compilations: Sequence[Compiled], options: dict[str, Any]) -> list[Res
         elif compiled.xml is None:
             results[number] = crashed(program, compiled.crash)
         elif options.get("spec") or options.get("collective") or program.collective.name in specification.BUILT_IN:
-            groups[""].append(number)
-        elif (spec := specification.traced(program, program.instances))["outputs"]:
-            groups[json.dumps(spec)].append(number)
+            groups["", program.instances if options.get("spec") else 1].append(number)
+        elif (spec := specification.traced(program))["outputs"]:
+            groups[json.dumps(spec), program.instances].append(number)
         else:
             results[number] = Result(program.name, "unknown", reason="the program writes no output", xml=compiled.xml)
-    for text, numbers in groups.items():
-        chosen = options | {"spec": json.loads(text)} if text else options
+    for (text, instances), numbers in groups.items():
+        chosen = _in_own_chunks(options | {"spec": json.loads(text)} if text else options, instances)
         answers = check_all([compilations[number].xml or "" for number in numbers], **chosen)
         for number, answer in zip(numbers, answers, strict=True):
             results[number] = with_sources(answer, compilations[number])
@@ -90,11 +95,9 @@ def judge(compilations: Sequence[Compiled], options: dict[str, Any]) -> list[Res
 
 def warn(result: Result) -> None:
     """Nobody reads the report of a test that passes, so what limits a proof goes to the caller's warnings."""
-    texts = [report.render_finding(finding) for finding in result.findings if finding.severity == "warning"]
-    if result.covers and result.covers.sampled:
-        texts.append(f"proved only for {result.covers.calls} calls at sampled sizes")
-    for text in texts:
-        warnings.warn(f"{result.file}: {text}", ChunkproofWarning, stacklevel=3)
+    for finding in result.findings:
+        if finding.severity == "warning":
+            warnings.warn(f"{result.file}: {report.render_finding(finding)}", ChunkproofWarning, stacklevel=3)
 
 
 def verify(program: Any = None, **options: Any) -> Result:

@@ -14,7 +14,7 @@
       <step s="1" type="r" srcbuf="o" srcoff="2" dstbuf="o" dstoff="2" cnt="2" depid="-1" deps="-1" hasdep="0"/>
     </tb>
   </gpu>
-  <gpu id="1" i_chunks="2" o_chunks="4" s_chunks="0">
+  <gpu id="1" i_chunks="4" o_chunks="4" s_chunks="0">
     <tb id="0" send="0" recv="0" chan="0">
       <step s="0" type="s" srcbuf="i" srcoff="0" dstbuf="i" dstoff="0" cnt="1" depid="-1" deps="-1" hasdep="0"/>
       <step s="1" type="r" srcbuf="o" srcoff="0" dstbuf="o" dstoff="0" cnt="2" depid="-1" deps="-1" hasdep="0"/>
@@ -26,7 +26,7 @@
       <step s="0" type="r" srcbuf="o" srcoff="3" dstbuf="o" dstoff="3" cnt="1" depid="-1" deps="-1" hasdep="0"/>
     </tb>
   </gpu>
-  <gpu id="2" i_chunks="4" o_chunks="2" s_chunks="0">
+  <gpu id="2" i_chunks="4" o_chunks="4" s_chunks="0">
     <tb id="0" send="0" recv="0" chan="0">
       <step s="0" type="s" srcbuf="i" srcoff="0" dstbuf="i" dstoff="0" cnt="2" depid="-1" deps="-1" hasdep="0"/>
       <step s="1" type="r" srcbuf="o" srcoff="0" dstbuf="o" dstoff="0" cnt="1" depid="-1" deps="-1" hasdep="0"/>

@@ -42,7 +42,8 @@ void conclude_from(std::span<const kernel::Proof> proofs, Result& result, Findin
   };
   ensure(!proofs.empty() && std::ranges::all_of(result.subject->placements, has_proof),
          "the kernel has a proof for each placement");
-  result.verdict = Verdict::proved;
+  const bool is_for_some_calls = result.covers->calls && result.covers->calls->are_sampled;
+  if (!is_for_some_calls) result.verdict = Verdict::proved;
 }
 
 }  // namespace chunkproof::check

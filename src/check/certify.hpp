@@ -13,7 +13,7 @@ std::optional<kernel::Certificate> certificate_for(const Case& lowered, analysis
                                                    bool waives_exposed_polls);
 
 /// The only way to the verdict `proved` on a file, which needs no error, no open question, and a proof for each
-/// placement.
+/// placement. A claim about some calls only is `completed`.
 void conclude_from(std::span<const kernel::Proof> proofs, Result& result, Findings findings,
                    const CheckOptions& options);
 

@@ -1,10 +1,11 @@
 #include "check/check.hpp"
 
+#include "check/ways_out.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::check {
 
-Result check_program(const Program& program, const CheckOptions& options, const Extras& extras) {
+Result check_once(const Program& program, const CheckOptions& options, const Extras& extras) {
   const TimeLimit limit(options.timeout_seconds);
   Driver driver(options, extras);
   const std::optional<std::string> reason = attempt([&] {
@@ -15,6 +16,13 @@ Result check_program(const Program& program, const CheckOptions& options, const 
   });
   if (reason) driver.result.reason = *reason;
   return std::move(driver).conclude();
+}
+
+Result check_program(const Program& program, const CheckOptions& options,
+                     std::vector<kernel::Certificate>* certificates) {
+  const TimeLimit limit(options.timeout_seconds);
+  return with_ways_out(
+      options, [&](const CheckOptions& own) { return check_once(program, own, {.certificates = certificates}); });
 }
 
 }  // namespace chunkproof::check

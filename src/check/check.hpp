@@ -6,7 +6,10 @@
 
 namespace chunkproof::check {
 
-/// Throws InputError if the options do not fit the program, and InternalError.
-Result check_program(const Program& program, const CheckOptions& options, const Extras& extras = {});
+/// Both throw InputError if the options do not fit the program, and InternalError. The first stops at the errors that
+/// it finds, and the second goes on as `with_ways_out` does.
+Result check_once(const Program& program, const CheckOptions& options, const Extras& extras = {});
+Result check_program(const Program& program, const CheckOptions& options,
+                     std::vector<kernel::Certificate>* certificates = nullptr);
 
 }  // namespace chunkproof::check

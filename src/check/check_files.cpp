@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "check/check.hpp"
+#include "check/unnamed_collective.hpp"
 #include "core/verdict.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -69,7 +70,8 @@ Result check_file(const std::string& path, const CheckOptions& options, const Fi
     if (options.on_stage) options.on_stage("reading");
     const std::unique_ptr<Program> program = list.reader.load(path);
     const auto start = std::chrono::steady_clock::now();
-    Result result = check_program(*program, options, {.certificates = list.certificates});
+    Result result = check_program(*program, options, list.certificates);
+    if (result.lacks_specification) name_its_collective(*program, options, result);
     if (list.advise && result.verdict == Verdict::violated) {
       const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
       const TimeLimit for_advice(seconds_for_advice(spent.count()));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "check/contributions.hpp"
+#include "check/lost_inputs.hpp"
 #include "check/races.hpp"
 #include "check/stale_flags.hpp"
 #include "check/undefined_reads.hpp"
@@ -63,7 +64,8 @@ std::optional<Specification> DataCheck::run(const Model& model, const analysis::
   if (looks_behind_races && !std::ranges::all_of(scan.races, is_harmless_if_sums_are_right))
     throw Undecided("an allowed race with a caller or over packets can hang or change an output");
   if (racy.empty() || looks_behind_races) report_stale_flags(model, found);
-  if (racy.empty()) warn_of_weak_ordering(model, found);
+  if (racy.empty()) report_weak_ordering(model, found);
+  show_overwritten_input(model, checker.findings);
   return judged;
 }
 

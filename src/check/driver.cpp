@@ -7,6 +7,7 @@
 #include "analysis/counters.hpp"
 #include "check/contributions.hpp"
 #include "check/data.hpp"
+#include "check/weak_ordering.hpp"
 #include "check/whole.hpp"
 #include "core/verdict.hpp"
 #include "support/time_limit.hpp"
@@ -34,18 +35,35 @@ Prover& Driver::prover_for(const EventGraph& graph) {
   return *prover_;
 }
 
-void Driver::check(const Case& lowered, Findings& found) {
-  ++cases_;
+analysis::RaceScan Driver::check_order(const Case& lowered, Findings& found) {
   begin("looking for wait cycles");
   check_hangs(lowered, found);
-
   begin("looking for races");
-  const analysis::RaceScan scan = prover_for(lowered.graph).find_races(lowered.graph, lowered.run);
+  return prover_for(lowered.graph).find_races(lowered.graph, lowered.run);
+}
+
+void Driver::check_data(const Case& lowered, const analysis::RaceScan& scan, Specification& specification,
+                        Findings& found) {
+  const Instance& instance = *lowered.instance;
+  const analysis::Values values(lowered.graph, lowered.run);
+  const Model model{instance.narrator(), instance.layout(), specification, lowered.graph, lowered.run, values};
+  std::optional<Specification> judged = lowered.graph.matching_is_fixed() ? check_matching(model, scan, false, found)
+                                                                          : check_matchings(model, scan, found);
+  if (judged) specification = std::move(*judged);
+}
+
+void Driver::find_faults(const Case& lowered, Findings& found) {
+  Specification specification = lowered.instance->specification();
+  check_data(lowered, check_order(lowered, found), specification, found);
+}
+
+void Driver::check(const Case& lowered, Findings& found) {
+  ++cases_;
+  const analysis::RaceScan scan = check_order(lowered, found);
   const bool is_fixed = lowered.graph.matching_is_fixed();
 
   // Where the sums cannot change the kernel's question, it works beside them. Its answer counts only if they are right.
-  const Instance& instance = *lowered.instance;
-  Specification specification = instance.specification();
+  Specification specification = lowered.instance->specification();
   const bool works_beside = is_fixed && scan.races.empty() && !extras_.judge && options.jobs > 1 &&
                             lowered.graph.events.size() >= least_events_for_threads;
   auto certified = std::async(
@@ -54,14 +72,13 @@ void Driver::check(const Case& lowered, Findings& found) {
         std::optional<kernel::Certificate> certificate =
             certificate_for(lowered, scan, options.allowed.contains(Kind::read_before_write));
         if (!certificate) throw Undecided("whether a poll can meet plain data depends on which post ends which wait");
+        ensure(!certificate->is_for_one_matching || matchings_.has_searched(),
+               "Z3 covers the matchings that a certificate leaves out");
         kernel::Proof proof = prove(lowered, specification, *certificate, is_fixed && !scan.races.empty());
         return std::pair(std::move(proof), std::move(*certificate));
       });
 
-  const analysis::Values values(lowered.graph, lowered.run);
-  const Model model{instance.narrator(), instance.layout(), specification, lowered.graph, lowered.run, values};
-  if (auto judged = is_fixed ? check_matching(model, scan, false, found) : check_matchings(model, scan, found))
-    specification = std::move(*judged);
+  check_data(lowered, scan, specification, found);
   if (has_fault(found.all(), options) || !result.reason.empty()) return;
 
   begin("checking the certificate");
@@ -117,8 +134,6 @@ std::optional<Specification> Driver::check_matching(const Model& model, const an
 // A race is waived only where the analyses know of one, since Z3 has then looked at the runs behind it.
 kernel::Proof Driver::prove(const Case& lowered, const Specification& specification,
                             const kernel::Certificate& certificate, bool has_races) const {
-  ensure(!certificate.is_for_one_matching || matchings_.has_searched(),
-         "Z3 covers the matchings that a certificate leaves out");
   std::set<Kind> waivable = options.allowed;
   if (!has_races) waivable.erase(Kind::race);
   try {
@@ -128,10 +143,12 @@ kernel::Proof Driver::prove(const Case& lowered, const Specification& specificat
   }
 }
 
-void Driver::require_specification(const Goal& goal, const std::string& what_the_file_says) const {
+void Driver::require_specification(const Goal& goal, const std::string& what_the_file_says) {
   if (goal.collective || goal.mapping != nullptr || options.safety_only || extras_.judge) return;
-  const bool is_safe =
-      std::ranges::none_of(findings.all(), [](const Finding& finding) { return finding.counterexample.has_value(); });
+  const bool is_safe = std::ranges::none_of(
+      findings.all(), [](const Finding& finding) { return finding.counterexample && !is_hazard(finding.kind); });
+  result.lacks_specification = is_safe && result.reason.empty();
+  if (!result.reason.empty()) return;
   throw Undecided(
       fmt::format("{}{} does not say what the outputs must hold; pass --collective NAME or --spec FILE, or "
                   "--collective none for safety alone",
@@ -171,6 +188,17 @@ bool Driver::has_outputs_of_first(const Model& model) {
 
 bool Driver::has_unordered_conflicts(const Case& lowered) {
   return !prover_for(lowered.graph).find_races(lowered.graph, lowered.run).races.empty();
+}
+
+bool Driver::has_weak_ordering(const Case& lowered) {
+  if (!has_unfenced_waits(lowered.graph)) return false;
+  std::vector<Conflict> suspects = unpublished_writes(lowered.graph, lowered.run);
+  std::erase_if(suspects, [&](const Conflict& suspect) {
+    return lowered.graph.call(suspect.earlier) != lowered.graph.call(suspect.later);
+  });
+  if (suspects.empty() || lowered.graph.matching_is_fixed()) return !suspects.empty();
+  // Shared counters publish a write if, with fenced waits alone, no matching lets it meet the access.
+  return matchings_.can_meet(without_unfenced_waits(lowered.graph), lowered.run, suspects);
 }
 
 bool Driver::can_hang(const Case& lowered) {

@@ -21,18 +21,24 @@ class Driver : public Checker {
   Driver(const CheckOptions& asked, Extras extras);
 
   void check(const Case& lowered, Findings& found) override;
+  void find_faults(const Case& lowered, Findings& found) override;
   bool has_right_data(const Case& lowered, bool by_edges_alone) override;
   bool has_unordered_conflicts(const Case& lowered) override;
+  bool has_weak_ordering(const Case& lowered) override;
   bool can_hang(const Case& lowered) override;
   bool has_searched_matchings() const override { return matchings_.has_searched(); }
-  void require_specification(const Goal& goal, const std::string& what_the_file_says) const override;
+  void require_specification(const Goal& goal, const std::string& what_the_file_says) override;
 
   Result conclude() &&;
 
  private:
   Prover& prover_for(const EventGraph& graph);
   bool has_cycle(const Case& lowered);
+  /// Reports a hang, and gives the conflicts that no edges order.
+  analysis::RaceScan check_order(const Case& lowered, Findings& found);
   void check_hangs(const Case& lowered, Findings& found);
+  /// Replaces `specification` by the judge's, if there is a judge.
+  void check_data(const Case& lowered, const analysis::RaceScan& scan, Specification& specification, Findings& found);
   /// Both give the judge's specification, if there is a judge.
   std::optional<Specification> check_matchings(const Model& model, const analysis::RaceScan& suspects, Findings& found);
   std::optional<Specification> check_matching(const Model& model, const analysis::RaceScan& scan,

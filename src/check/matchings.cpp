@@ -60,10 +60,11 @@ std::optional<std::vector<EventId>> MatchingSearch::ask(const analysis::Skeleton
   return order.is_sat() ? std::optional(skeleton.filled_in(order.model)) : std::nullopt;
 }
 
-std::optional<std::vector<EventId>> MatchingSearch::ask_by_call(const Model& model, const std::vector<EventId>& named,
-                                                                std::int32_t call, const Ask& question) {
-  if (!ask(analysis::Skeleton(model.graph, model.run, named, call), question)) return std::nullopt;
-  return ask(analysis::Skeleton(model.graph, model.run, named), question);
+std::optional<std::vector<EventId>> MatchingSearch::ask_by_call(const EventGraph& graph, const Linearization& run,
+                                                                const std::vector<EventId>& named, std::int32_t call,
+                                                                const Ask& question) {
+  if (!ask(analysis::Skeleton(graph, run, named, call), question)) return std::nullopt;
+  return ask(analysis::Skeleton(graph, run, named), question);
 }
 
 // Take the first call that a hang leaves unfinished. Nothing of an earlier call holds it up, since that is done, and
@@ -91,15 +92,15 @@ std::optional<std::vector<EventId>> MatchingSearch::find_hang(const Case& lowere
                                                                                                   : std::nullopt;
 }
 
-std::optional<std::vector<EventId>> MatchingSearch::find_in_call(const Model& model, std::int32_t call,
-                                                                 const std::vector<Order>& orders) {
+std::optional<std::vector<EventId>> MatchingSearch::find_in_call(const EventGraph& graph, const Linearization& run,
+                                                                 std::int32_t call, const std::vector<Order>& orders) {
   std::vector<EventId> named;
   for (const Order& order : orders) {
     named.push_back(order.event);
     named.insert(named.end(), order.others.begin(), order.others.end());
   }
-  return ask_by_call(model, named, call, [&](const analysis::Skeleton& skeleton, const SolverCall& solver) {
-    OrderQuery query{skeleton.order_along(model.graph.edges), skeleton.counters()};
+  return ask_by_call(graph, run, named, call, [&](const analysis::Skeleton& skeleton, const SolverCall& solver) {
+    OrderQuery query{skeleton.order_along(graph.edges), skeleton.counters()};
     for (const Order& order : orders) {
       query.orders.push_back({.event = skeleton.number_of(order.event), .is_together = order.is_together});
       for (const EventId other : order.others) query.orders.back().others.push_back(skeleton.number_of(other));
@@ -108,13 +109,21 @@ std::optional<std::vector<EventId>> MatchingSearch::find_in_call(const Model& mo
   });
 }
 
-std::optional<std::vector<EventId>> MatchingSearch::find_any(const Model& model, const std::vector<Order>& orders) {
+std::optional<std::vector<EventId>> MatchingSearch::find_any(const EventGraph& graph, const Linearization& run,
+                                                             const std::vector<Order>& orders) {
   std::map<std::int32_t, std::vector<Order>> by_call;
-  for (const Order& order : orders) by_call[model.graph.call(order.event)].push_back(order);
+  for (const Order& order : orders) by_call[graph.call(order.event)].push_back(order);
   for (const auto& [call, its_orders] : by_call) {
-    if (auto beginning = find_in_call(model, call, its_orders)) return beginning;
+    if (auto beginning = find_in_call(graph, run, call, its_orders)) return beginning;
   }
   return std::nullopt;
+}
+
+bool MatchingSearch::can_meet(const EventGraph& graph, const Linearization& run, const std::vector<Conflict>& pairs) {
+  std::vector<Order> meetings;
+  meetings.reserve(pairs.size());
+  for (const Conflict& pair : pairs) meetings.push_back({pair.later, {pair.earlier}, true});
+  return find_any(graph, run, meetings).has_value();
 }
 
 /// For the accesses to one cell: two that conflict at once, or a load of undefined memory before every store.
@@ -148,7 +157,7 @@ std::optional<std::vector<EventId>> MatchingSearch::find_wrong_sum(const Model& 
                                                        : model.values.flatten(model.values.final_value(output))};
     const Maybe<EventId> writer = model.values.final_writer(output);
     auto beginning =
-        ask_by_call(model, events, writer ? model.graph.call(*writer) : 0,
+        ask_by_call(model.graph, model.run, events, writer ? model.graph.call(*writer) : 0,
                     [&](const analysis::Skeleton& skeleton, const SolverCall& call) {
                       return encodings::find_wrong_run(lineage.query(skeleton, events, demand), effort, call);
                     });
@@ -164,7 +173,7 @@ std::optional<std::vector<EventId>> MatchingSearch::find_wrong_data(const Model&
   reversals.reserve(suspects.size());
   for (const Conflict& suspect : suspects) reversals.push_back({suspect.later, {suspect.earlier}});
   // If every conflict keeps its order, every run computes what the model's does.
-  if (!find_any(model, reversals)) return std::nullopt;
+  if (!find_any(model.graph, model.run, reversals)) return std::nullopt;
 
   const RacyCells varying = racy_cells(model.graph, {suspects});
   std::map<CellId, std::vector<EventId>> accesses;
@@ -176,12 +185,13 @@ std::optional<std::vector<EventId>> MatchingSearch::find_wrong_data(const Model&
   for (const auto& [cell, events] : accesses) {
     for (Order& order : faults_among(model, events)) faults.push_back(std::move(order));
   }
-  if (auto beginning = find_any(model, faults)) return beginning;
+  if (auto beginning = find_any(model.graph, model.run, faults)) return beginning;
 
   // Left are accesses that exclude one another in either order, as under a lock. Sums tell all only of plain ones.
   const auto is_plain = [&](EventId event) { return model.graph[event].moves_data() && !model.graph[event].is_packet; };
   std::erase_if(reversals, [&](const Order& order) { return is_plain(order.event) && is_plain(order.others.front()); });
-  if (find_any(model, reversals)) give_up("the order of packets or of a caller's accesses depends on its matching");
+  if (find_any(model.graph, model.run, reversals))
+    give_up("the order of packets or of a caller's accesses depends on its matching");
   if (repeats_varying_data(model.graph, varying)) give_up("whether two packets agree depends on its matching");
   return find_wrong_sum(model, varying);
 }

@@ -33,6 +33,9 @@ class MatchingSearch {
   /// A race, an undefined read or a wrong sum. `suspects` are the model's conflicts that its edges do not order.
   std::optional<std::vector<EventId>> find_wrong_data(const Model& model, const std::vector<Conflict>& suspects);
 
+  /// Whether the two events of some pair can be ready at once.
+  bool can_meet(const EventGraph& graph, const Linearization& run, const std::vector<Conflict>& pairs);
+
   bool has_searched() const { return has_searched_; }
 
  private:
@@ -47,11 +50,13 @@ class MatchingSearch {
 
   std::optional<std::vector<EventId>> ask(const analysis::Skeleton& skeleton, const Ask& question);
   /// Asks first without the counters of other calls. That only allows more runs, and most often still finds none.
-  std::optional<std::vector<EventId>> ask_by_call(const Model& model, const std::vector<EventId>& named,
-                                                  std::int32_t call, const Ask& question);
-  std::optional<std::vector<EventId>> find_in_call(const Model& model, std::int32_t call,
+  std::optional<std::vector<EventId>> ask_by_call(const EventGraph& graph, const Linearization& run,
+                                                  const std::vector<EventId>& named, std::int32_t call,
+                                                  const Ask& question);
+  std::optional<std::vector<EventId>> find_in_call(const EventGraph& graph, const Linearization& run, std::int32_t call,
                                                    const std::vector<Order>& orders);
-  std::optional<std::vector<EventId>> find_any(const Model& model, const std::vector<Order>& orders);
+  std::optional<std::vector<EventId>> find_any(const EventGraph& graph, const Linearization& run,
+                                               const std::vector<Order>& orders);
   static std::vector<Order> faults_among(const Model& model, const std::vector<EventId>& accesses);
   std::optional<std::vector<EventId>> find_wrong_sum(const Model& model, const RacyCells& varying);
 

@@ -1,5 +1,7 @@
 #include "check/model.hpp"
 
+#include <algorithm>
+
 #include "support/time_limit.hpp"
 
 namespace chunkproof::check {
@@ -10,6 +12,16 @@ bool is_among(const std::vector<bool>& cells, CellId cell) {
 }
 
 }  // namespace
+
+Counterexample Model::run_up_to(EventId event) const {
+  std::vector<EventId> events = run.past_of(event, graph.edges);
+  events.push_back(event);
+  Counterexample made = narrator.run_of(graph, events);
+  const std::unique_ptr<Interpreter> machine = narrator.interpreter(made);
+  ensure(std::ranges::all_of(made.trace, [&](const Action& action) { return machine->perform(action); }),
+         "the interpreter can run what precedes an event");
+  return made;
+}
 
 std::vector<Location> Model::judged_outputs() const {
   std::vector<Location> outputs;

@@ -21,6 +21,8 @@ struct Model {
 
   bool is_undefined_read(EventId event) const { return analysis::is_undefined_read(graph, values, layout, event); }
   Action action_of(EventId event) const { return narrator.action_of(graph, event); }
+  /// All that must precede `event`, and then the event. The interpreter has replayed it.
+  Counterexample run_up_to(EventId event) const;
   /// The specified outputs, or without a specification every output chunk.
   std::vector<Location> judged_outputs() const;
 };

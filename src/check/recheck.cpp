@@ -14,7 +14,8 @@ namespace {
 
 void refuse_any_fault(const Findings& findings, const CheckOptions& options) {
   for (const Finding& finding : findings.all()) {
-    if (is_fault(finding, options)) refuse(fmt::format("{}: {}", kind_names[finding.kind], finding.message));
+    if (is_fault(finding, options) && !finding.way_out)
+      refuse(fmt::format("{}: {}", kind_names[finding.kind], finding.message));
   }
 }
 

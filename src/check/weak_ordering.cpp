@@ -1,32 +1,90 @@
 #include "check/weak_ordering.hpp"
 
+#include <algorithm>
+#include <limits>
+#include <map>
+
 #include "check/races.hpp"
 
 namespace chunkproof::check {
 
-void warn_of_weak_ordering(const Model& model, Findings& findings) {
-  const EventGraph& graph = model.graph;
-  if (!graph.edges.has_weak_edges()) return;
-  std::vector<Conflict> conflicts = analysis::conflicts_along(graph, model.run);
-  // A packet carries its own data, a kernel's end publishes all its writes, and later calls repeat the first.
+namespace {
+
+bool is_unfenced(const Counter& counter) {
+  return std::ranges::count(counter.posts, Strength::executes_before, &Counter::Post::strength) > 0 ||
+         std::ranges::count(counter.takes, Strength::executes_before, &Counter::Take::strength) > 0;
+}
+
+/// Leaves no weak edge: those up to the end of `call` are dropped, and later ones count as fenced.
+Precedence fenced_edges(const EventGraph& graph, std::int32_t call) {
+  Precedence fenced;
+  for (EventId event(0); event.index() < graph.events.size(); ++event.value) {
+    for (Edge edge : graph.edges.into(event)) {
+      if (graph.call(event) > call) edge.strength = Strength::visible;
+      if (edge.strength == Strength::visible) fenced.add_edge(edge);
+    }
+    fenced.add_event();
+  }
+  return fenced;
+}
+
+std::vector<Conflict> without_fenced_path(const EventGraph& graph, const Linearization& run,
+                                          const std::vector<Conflict>& conflicts) {
+  analysis::PathSearch search(graph, run, Strength::visible);
+  return scan_conflicts(graph, conflicts, search).races;
+}
+
+}  // namespace
+
+bool has_unfenced_waits(const EventGraph& graph) {
+  return graph.edges.has_weak_edges() || std::ranges::any_of(graph.counters, is_unfenced);
+}
+
+EventGraph without_unfenced_waits(EventGraph graph) {
+  graph.edges = fenced_edges(graph, std::numeric_limits<std::int32_t>::max());
+  std::erase_if(graph.counters, is_unfenced);
+  return graph;
+}
+
+std::vector<Conflict> unpublished_writes(const EventGraph& graph, const Linearization& run) {
+  std::vector<Conflict> conflicts = analysis::conflicts_along(graph, run);
+  // A packet carries its own data, but only to a poll that waits for it.
   std::erase_if(conflicts, [&](const Conflict& conflict) {
     const Event& earlier = graph[conflict.earlier];
-    return earlier.kind != EventKind::store || earlier.is_packet || graph.call(conflict.later) > 0;
+    return earlier.kind != EventKind::store || (earlier.is_packet && graph[conflict.later].is_packet);
   });
-  analysis::PathSearch search(graph, model.run, Strength::visible);
-  for (const Conflict& gap : scan_conflicts(graph, conflicts, search).races) {
+  std::vector<Conflict> unpublished;
+  std::map<std::int32_t, std::vector<Conflict>> across_calls;
+  for (const Conflict& conflict : without_fenced_path(graph, run, conflicts)) {
+    const std::int32_t call = graph.call(conflict.earlier);
+    (graph.call(conflict.later) == call ? unpublished : across_calls[call]).push_back(conflict);
+  }
+  // A kernel's end publishes each write that it has seen, to all that runs after it.
+  for (const auto& [call, suspects] : across_calls) {
+    EventGraph ended = graph;
+    ended.edges = fenced_edges(graph, call);
+    std::ranges::copy(without_fenced_path(ended, run, suspects), std::back_inserter(unpublished));
+  }
+  return unpublished;
+}
+
+void report_weak_ordering(const Model& model, Findings& findings) {
+  const EventGraph& graph = model.graph;
+  if (!has_unfenced_waits(graph)) return;
+  for (const Conflict& gap : unpublished_writes(graph, model.run)) {
     findings.add(Kind::weak_ordering, "", occurrence_of(graph, gap), [&] {
       const Location chunk = model.narrator.accessed(model.action_of(gap.earlier));
       const bool is_for_caller = graph[gap.later].kind == EventKind::claim;
       Finding finding{
-          .severity = Severity::warning,
           .message = fmt::format(
               "only a relaxed signal or a packet announces that {} of rank {} is written, so {} may not see it",
               operand_text(chunk.chunk), chunk.rank, is_for_caller ? "the caller" : "the next access"),
           .advice = "announce it with signal and wait, which publish earlier writes",
           .steps = {show_access(model, gap.earlier)},
           .placement = model.layout.placement(),
-          .location = chunk};
+          .location = chunk,
+          .counterexample = model.run_up_to(gap.later),
+          .way_out = Kind::weak_ordering};
       if (!is_for_caller) finding.steps.push_back(show_access(model, gap.later));
       return finding;
     });

@@ -6,7 +6,16 @@
 
 namespace chunkproof::check {
 
+/// Whether some edge or counter orders events without carrying earlier writes along.
+bool has_unfenced_waits(const EventGraph& graph);
+
+/// The graph without those edges and counters.
+EventGraph without_unfenced_waits(EventGraph graph);
+
+/// The writes, each with the next access to its cell in `run`, that no path of fenced edges leads to.
+std::vector<Conflict> unpublished_writes(const EventGraph& graph, const Linearization& run);
+
 /// Needs a model without races.
-void warn_of_weak_ordering(const Model& model, Findings& findings);
+void report_weak_ordering(const Model& model, Findings& findings);
 
 }  // namespace chunkproof::check

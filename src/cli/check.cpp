@@ -31,8 +31,6 @@ void check_certificate_file(const CheckCall& call) {
     throw InputError("--emit-certificate takes one file to check");
   if (*call.certificate_file == "-")
     throw InputError("--emit-certificate: standard output holds the report, so name a file");
-  if (is_same_file(paths.front(), *call.certificate_file))
-    throw InputError("--emit-certificate would overwrite the file to check; name another");
 }
 
 std::vector<Result> run(CheckCall& call) {
@@ -67,23 +65,26 @@ std::vector<Result> run(CheckCall& call) {
 
 Command check_command() {
   const auto call = std::make_shared<CheckCall>();
-  Command command{
-      .name = "check",
-      .summary = "Prove schedules and plans for every interleaving, or show the run that breaks them",
-      .examples = {"chunkproof check schedules/ring_allreduce_4.xml", "chunkproof check --format json schedules/*.xml",
-                   "chunkproof check schedules/plans/put_allgather_2.json",
-                   "chunkproof check --format html mutants/deadlock.xml > deadlock.html"},
-      .run = [call] { return print_report(run(*call), call->output, call->options); }};
-  command.add({"FILE", "PATH", "MSCCL XML schedules, MSCCL++ JSON plans, directories of them, or - for standard input",
-               [call](const std::string& path) { call->files.paths.push_back(path); }, Argument::Times::at_least_once});
+  Command command{.name = "check",
+                  .summary = "Prove schedules and plans for every interleaving, or show the run that breaks them",
+                  .examples = {"chunkproof check schedules/ring_allreduce_4.xml",
+                               "chunkproof check --format json schedules/ring_*.xml",
+                               "chunkproof check schedules/plans/put_allgather_2.json",
+                               "chunkproof check --format html mutants/deadlock.xml > deadlock.html"},
+                  .run = [call] { return print_report(run(*call), call->output, call->options); }};
+  command
+      .add({"FILE", "PATH", "MSCCL XML schedules, MSCCL++ JSON plans, directories of them, or - for standard input",
+            [call](const std::string& path) { call->files.paths.push_back(path); }, Argument::Times::at_least_once})
+      .reads = "schedule";
   add_output_arguments(command, call->output);
   add_goal_arguments(command, call->options);
   add_engine_arguments(command, call->options);
   command.add({"--emit-smt", "DIR", "Write each query there as SMT-LIB, with its answer",
                [call](const std::string& directory) { call->files.query_directory = directory; }});
-  command.add({"--emit-certificate", "OUT",
-               "If the one file is proved, write there what recheck can confirm without Z3",
-               [call](const std::string& path) { call->certificate_file = path; }});
+  command
+      .add({"--emit-certificate", "OUT", "If the one file is proved, write there what recheck can confirm without Z3",
+            [call](const std::string& path) { call->certificate_file = path; }})
+      .writes = "certificate";
   call->files.advise = repair::advise;
   command.add({"--no-trials", "", "Try no edits on a violated file, and so blame no step and check no advice",
                [call](const std::string& /*flag*/) {

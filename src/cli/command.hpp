@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "support/error.hpp"
@@ -24,6 +25,10 @@ struct Argument {
   /// Called with each value. Throws InputError if it is wrong.
   std::function<void(const std::string&)> take;
   Times times = Times::optional;
+  /// For a path, the kind of file that is read from it or written to it. No output may replace an input of another
+  /// kind.
+  std::string_view reads;
+  std::string_view writes;
 };
 
 struct Command {
@@ -34,7 +39,7 @@ struct Command {
   /// Gives the exit status.
   std::function<int()> run;
 
-  void add(Argument argument) { arguments.push_back(std::move(argument)); }
+  Argument& add(Argument argument) { return arguments.emplace_back(std::move(argument)); }
 };
 
 Command check_command();

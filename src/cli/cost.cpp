@@ -20,16 +20,8 @@ struct CostCall {
   ReportFormat format = ReportFormat::text;
 };
 
-void check_timeline(const CostCall& call) {
-  if (call.sizes.size() > 1) throw InputError("--timeline shows one call, so give --bytes one size");
-  for (const std::string& input : {call.file, call.reference.value_or(""), call.topology.word}) {
-    if (is_same_file(input, *call.timeline))
-      throw InputError(fmt::format("--timeline would overwrite the input {}; name another file", in_quotes(input)));
-  }
-}
-
 int run(const CostCall& call) {
-  if (call.timeline) check_timeline(call);
+  if (call.timeline && call.sizes.size() > 1) throw InputError("--timeline shows one call, so give --bytes one size");
   const cost::CostReport report =
       cost::cost_files(call.file, call.reference,
                        {program_reader(), call.sizes, call.topology.topology(), call.options,
@@ -56,13 +48,19 @@ Command cost_command() {
   command.add({"--bytes", "SIZE[,SIZE...]", "The sizes of the call, as minBytes or min_message_size counts them",
                [call](Text sizes) { call->sizes = parse_size_list(sizes); }, Argument::Times::once});
   add_topology_arguments(command, call->topology);
-  command.add({"--reference", "FILE", "Another schedule, whose figures and cost are put beside this one's",
-               [call](Text path) { call->reference = path; }});
-  command.add({"--timeline", "OUT.json", "Write the simulated call as a trace that Perfetto opens", [call](Text path) {
-                 if (path == "-") throw InputError("standard output holds the report, so name a file");
-                 call->timeline = path;
-               }});
+  command
+      .add({"--reference", "FILE", "Another schedule, whose figures and cost are put beside this one's",
+            [call](Text path) { call->reference = path; }})
+      .reads = "schedule";
+  command
+      .add({"--timeline", "OUT.json", "Write the simulated call as a trace that Perfetto opens",
+            [call](Text path) {
+              if (path == "-") throw InputError("standard output holds the report, so name a file");
+              call->timeline = path;
+            }})
+      .writes = "timeline";
   add_format_argument(command, call->format);
+  call->options = with_hazards_allowed(call->options);
   add_goal_arguments(command, call->options);
   add_timeout_argument(command, call->options);
   return command;

@@ -35,8 +35,10 @@ Command generate_command() {
                   .summary = "Write a family's schedule for one rank count as MSCCL XML",
                   .examples = {"chunkproof generate schedules/families/ring_allreduce.json --ranks 8 -o ring_8.xml"},
                   .run = [call] { return run(*call); }};
-  command.add({"FAMILY", "PATH", "A family, or - for standard input", [call](Text path) { call->file = path; },
-               Argument::Times::once});
+  command
+      .add({"FAMILY", "PATH", "A family, or - for standard input", [call](Text path) { call->file = path; },
+            Argument::Times::once})
+      .reads = "family";
   command.add({"--ranks", "N", "The rank count, or for a family of nodes and GPUs both, such as 2x8",
                [call](Text ranks) {
                  for (const auto part : std::views::split(ranks, 'x')) {

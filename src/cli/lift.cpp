@@ -18,10 +18,6 @@ struct LiftCall {
 };
 
 int run(const LiftCall& call) {
-  for (const auto& [file, parameters] : call.files) {
-    if (call.output != "-" && is_same_file(file, call.output))
-      throw InputError(fmt::format("{} is one of the files to lift, and cannot take the family", file));
-  }
   const family::lifting::Lifted lifted = family::lifting::lift(call.files, call.output, call.options.timeout_seconds);
   deliver(
       call.output, lifted.family,
@@ -38,10 +34,12 @@ Command lift_command() {
                   .examples = {"chunkproof lift schedules/ring_allreduce_?.xml -o ring.json",
                                "chunkproof prove ring.json --matches schedules/ring_allreduce_*.xml"},
                   .run = [call] { return run(*call); }};
-  command.add({"FILE", "PATH", "Schedules of at least three sizes; FILE@nodes=2,gpus=4 names two parameters",
-               [call](const std::string& path) { call->files.push_back(sized_file(path)); },
-               Argument::Times::at_least_once});
-  add_required_output_argument(command, call->output);
+  command
+      .add({"FILE", "PATH", "Schedules of at least three sizes; FILE@nodes=2,gpus=4 names two parameters",
+            [call](const std::string& path) { call->files.push_back(sized_file(path)); },
+            Argument::Times::at_least_once})
+      .reads = "schedule";
+  add_required_output_argument(command, call->output, "family");
   add_format_argument(command, call->format);
   add_timeout_argument(command, call->options);
   return command;

@@ -5,14 +5,36 @@
 
 #include "cli/command.hpp"
 #include "core/result.hpp"
+#include "support/files.hpp"
 
 namespace chunkproof::cli {
 namespace {
 
 constexpr int wrong_call_status = 2;
 
-void declare(CLI::App& app, const Argument& argument) {
-  const auto take_each = [&argument](const CLI::results_t& values) {
+/// A path as it was given to an argument.
+struct GivenPath {
+  const Argument* argument = nullptr;
+  std::string path;
+};
+
+void refuse_to_replace_inputs(const std::vector<GivenPath>& paths) {
+  for (const auto& [writer, output] : paths) {
+    for (const auto& [reader, input] : paths) {
+      if (writer->writes.empty() || reader->reads.empty() || writer->writes == reader->reads) continue;
+      // A file to lift may have its parameters after an @.
+      if (output != "-" && (is_same_file(input, output) || is_same_file(input.substr(0, input.rfind('@')), output)))
+        throw InputError(fmt::format("the {} would overwrite the {} {}; name another file", writer->writes,
+                                     reader->reads, in_quotes(output)));
+    }
+  }
+}
+
+void declare(CLI::App& app, const Argument& argument, std::vector<GivenPath>& paths) {
+  const auto take_each = [&argument, &paths](const CLI::results_t& values) {
+    for (const std::string& value : values) {
+      if (!argument.reads.empty() || !argument.writes.empty()) paths.push_back({&argument, value});
+    }
     try {
       std::ranges::for_each(values, argument.take);
     } catch (const InputError& error) {
@@ -45,12 +67,13 @@ int run(int argc, char** argv) {
   app.failure_message([](const CLI::App* /*app*/, const CLI::Error& error) {
     return fmt::format("chunkproof: {}; see --help\n", printable(error.what()));
   });
+  std::vector<GivenPath> paths;
   for (const Command& command : commands) {
     CLI::App& subcommand = *app.add_subcommand(command.name, command.summary);
     subcommand.footer("Examples:\n  " + join(command.examples, "\n  "));
     // Declaring the arguments of all commands takes longer than a small check.
     subcommand.preparse_callback([&](std::size_t /*words*/) {
-      for (const Argument& argument : command.arguments) declare(subcommand, argument);
+      for (const Argument& argument : command.arguments) declare(subcommand, argument, paths);
     });
   }
   try {
@@ -58,6 +81,7 @@ int run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : wrong_call_status;
   }
+  refuse_to_replace_inputs(paths);
   for (const Command& command : commands) {
     if (app.got_subcommand(command.name)) return command.run();
   }

@@ -49,11 +49,14 @@ void add_output_arguments(Command& command, Output& output) {
   // Arguments are taken in the order of their declaration, and reading the baseline depends on this flag.
   command.add({"--update-baseline", "", "Record this run's errors in the baseline",
                [&](Text /*flag*/) { output.updates_baseline = true; }});
-  command.add({"--baseline", "FILE", "Known errors, which are shown but do not fail the run", [&](Text path) {
-                 output.baseline =
-                     with_file_name(path, [&] { return report::load_baseline(path, output.updates_baseline); });
-                 output.baseline_file = path;
-               }});
+  command
+      .add({"--baseline", "FILE", "Known errors, which are shown but do not fail the run",
+            [&](Text path) {
+              output.baseline =
+                  with_file_name(path, [&] { return report::load_baseline(path, output.updates_baseline); });
+              output.baseline_file = path;
+            }})
+      .reads = "baseline";
 }
 
 void add_format_argument(Command& command, ReportFormat& format) {

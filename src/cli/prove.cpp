@@ -49,6 +49,7 @@ Command prove_command() {
   command.add({"--matches", "FILE", "Also show that these schedules are instances of the family",
                [call](Text path) { call->request.matches.push_back(sized_file(path).path); }, Argument::Times::list});
   add_output_arguments(command, call->output);
+  add_caller_arguments(command, call->options, Allows::hazards);
   command.add({"--strict", "", "Make warnings fail", [call](Text /*flag*/) { call->options.strict = true; }});
   add_effort_arguments(command, call->options);
   command.add({"--emit-smt", "DIR", "Write each obligation there as SMT-LIB, with its answer",

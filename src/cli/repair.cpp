@@ -20,7 +20,7 @@ int run(const RepairCall& call) {
   });
   const std::string report =
       (call.format == ReportFormat::json ? repair::repair_json : repair::repair_text)(call.file, repair);
-  deliver(call.output, repair.result.verdict == Verdict::proved ? std::optional(repair.text) : std::nullopt, report);
+  deliver(call.output, repair.has_output() ? std::optional(repair.text) : std::nullopt, report);
   return exit_status({repair.result});
 }
 
@@ -35,7 +35,7 @@ Command repair_command() {
                   .run = [call] { return run(*call); }};
   add_program_argument(command, call->file);
   add_required_output_argument(command, call->output);
-  command.add({"--allow-narrowing", "", "Lower maxBytes if nothing else mends a hang that depends on size",
+  command.add({"--allow-narrowing", "", "Make the range of sizes smaller if nothing else mends the file",
                [call](Text /*flag*/) { call->options.may_narrow = true; }});
   add_format_argument(command, call->format);
   add_rewrite_arguments(command, call->options.check);

@@ -6,18 +6,19 @@
 
 namespace chunkproof::cli {
 
-inline void add_required_output_argument(Command& command, std::string& output) {
-  command.add({"-o,--output", "OUT", "Where to write the result; with -, the report goes to standard error",
-               [&](const std::string& path) { output = path; }, Argument::Times::once});
+inline void add_required_output_argument(Command& command, std::string& output, std::string_view kind = "schedule") {
+  command
+      .add({"-o,--output", "OUT", "Where to write the result; with -, the report goes to standard error",
+            [&](const std::string& path) { output = path; }, Argument::Times::once})
+      .writes = kind;
 }
 
 /// The arguments of `check` that also fit where what is written must be proved.
 inline void add_rewrite_arguments(Command& command, CheckOptions& options) {
-  add_goal_arguments(command, options);
+  add_goal_arguments(command, options, Allows::hazards);
   add_engine_arguments(command, options);
-  // With these two, a rewrite could bring in a fault and still be proved.
-  std::erase_if(command.arguments,
-                [](const Argument& argument) { return argument.name == "--allow" || argument.name == "--slots"; });
+  // With deeper FIFOs, a rewrite could bring in a hang and still be proved.
+  std::erase_if(command.arguments, [](const Argument& argument) { return argument.name == "--slots"; });
 }
 
 /// Calls `work(options)`, and shows its stages meanwhile.

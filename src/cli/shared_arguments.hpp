@@ -6,8 +6,13 @@
 
 namespace chunkproof::cli {
 
+/// What --allow takes. A command that builds on a proof cannot do with less than right order and sums.
+enum class Allows : std::uint8_t { any_kind, hazards };
+
 /// What the schedule must compute, and in which calls.
-void add_goal_arguments(Command& command, CheckOptions& options);
+void add_goal_arguments(Command& command, CheckOptions& options, Allows allows = Allows::any_kind);
+/// For which callers and runtimes. A part of the above.
+void add_caller_arguments(Command& command, CheckOptions& options, Allows allows);
 
 /// How it is decided.
 void add_engine_arguments(Command& command, CheckOptions& options);

@@ -47,6 +47,7 @@ Command simulate_command() {
   command.add({"--trace", "RESULT", "Replay the traces in this output of check --format json",
                [call](const std::string& path) { call->result_file = path; }});
   add_output_arguments(command, call->output);
+  call->options = with_hazards_allowed(call->options);
   add_goal_arguments(command, call->options);
   add_timeout_argument(command, call->options);
   return command;

@@ -35,12 +35,14 @@ cost::Topology TopologyChoice::topology() const {
 
 void add_topology_arguments(Command& command, TopologyChoice& choice) {
   using Text = const std::string&;
-  command.add({"--topology", "T",
-               "A JSON file, or " + cost::preset_names.choices() + "; a100-ib:2x4 is 2 nodes of 4 (default: ideal)",
-               [&](Text word) {
-                 choice.given = load_topology(word);
-                 choice.word = word;
-               }});
+  command
+      .add({"--topology", "T",
+            "A JSON file, or " + cost::preset_names.choices() + "; a100-ib:2x4 is 2 nodes of 4 (default: ideal)",
+            [&](Text word) {
+              choice.given = load_topology(word);
+              choice.word = word;
+            }})
+      .reads = "topology";
   command.add(
       {"--alpha", "TIME",
        fmt::format("Every link's latency (default: the topology's; {} if ideal)", time_text(cost::default_alpha)),

@@ -37,6 +37,7 @@ Command why_command() {
   command.add({"--chunk", "CHUNK", "A chunk, such as 2:o[3], in place of the steps",
                [call](Text chunk) { call->question.chunk = chunk; }});
   add_format_argument(command, call->format);
+  call->options = with_hazards_allowed(call->options);
   add_goal_arguments(command, call->options);
   add_timeout_argument(command, call->options);
   return command;

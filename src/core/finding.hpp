@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "core/layout.hpp"
@@ -55,6 +56,14 @@ constexpr bool is_wrong_sum(Kind kind) {
   return kind == Kind::duplicated || kind == Kind::lost || kind == Kind::foreign;
 }
 
+/// Whether it is about what a caller or the hardware may do, and not about the order or the sums of a call.
+constexpr bool is_hazard(Kind kind) {
+  return kind == Kind::input_overwritten || kind == Kind::caller_contract || kind == Kind::weak_ordering;
+}
+
+/// The argument of --assume, --root, --allow, --runtime or --executor that lifts an error.
+using WayOut = std::variant<Promise, Rank, Kind, Runtime, Executor>;
+
 /// A step that a finding shows, with what it does there.
 struct ShownStep {
   StepRef ref;
@@ -91,6 +100,13 @@ struct Counterexample {
   Trace other_trace;
   /// For each call of a plan, which has no FIFOs.
   std::vector<std::int64_t> chunk_bytes;
+  Launching launching;
+
+  /// With no trace yet.
+  static Counterexample in(const Setting& setting) {
+    return {.fifos = setting.fifos, .chunk_bytes = setting.chunk_bytes, .launching = setting.launching};
+  }
+  Setting setting(Placement placement) const { return {placement, fifos, chunk_bytes, launching}; }
 };
 
 /// "chunks of 16 bytes", or "chunks of 32 bytes, 16 bytes and 16 bytes in calls 1 to 3".
@@ -135,6 +151,8 @@ struct Finding {
   /// The advice has been followed and the result checked. `hint` then keeps the general advice that it replaces.
   bool is_advice_checked = false;
   std::string hint;
+  /// Set if it harms only some callers, or only on some runtimes.
+  std::optional<WayOut> way_out;
 
   /// How many ranks the occurrences after the first lie on.
   std::size_t ranks_of_others() const;

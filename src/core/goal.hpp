@@ -28,6 +28,18 @@ Goal goal_of(std::string_view collective_in_file, std::int32_t ranks, const Chec
 /// Replaces the sizes that the mapping states.
 void take_sizes_from(const Mapping& mapping, std::vector<BufferSizes>& sizes);
 
+/// Throws InputError unless the largest size that the mapping states for this buffer, if it states any, lies from
+/// `least` to `most`. `in_file` is what the file says of it.
+void require_stated_size(const Mapping& mapping, Buffer buffer, std::int32_t least, std::int32_t most,
+                         const std::string& in_file);
+
+/// The output chunks that the mapping leaves free, and all of them.
+std::pair<std::int64_t, std::int64_t> free_outputs(const Mapping& mapping, const std::vector<BufferSizes>& sizes);
+
+/// Replication cuts each chunk into `instances` consecutive ones, whichever instance then moves each. Throws InputError
+/// past the limit on chunks.
+void replicate(Mapping& mapping, std::int32_t instances);
+
 /// A specification counts in the chunks of one program. To a version of that with `chunks` in place of `own_chunks`,
 /// it tells only how large the buffers are.
 void rescale(Mapping& mapping, std::int32_t own_chunks, std::int32_t chunks);

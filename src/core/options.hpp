@@ -13,25 +13,29 @@
 
 namespace chunkproof::inline core {
 
-/// The runtimes that load MSCCL XML.
-enum class Runtime : std::uint8_t { msccl, rccl, azure };
-constexpr Names<Runtime, 3> runtime_names{{"msccl", "rccl", "azure"}};
-
 struct CheckOptions {
   /// What the schedule must compute, over what its file says. At most one of these three is set.
   std::optional<Collective> collective;
   std::optional<Mapping> mapping;
   bool safety_only = false;
+  /// The caller promises to use no other.
   std::optional<Rank> root;
+  /// The root that an earlier check has inferred. It promises nothing.
+  std::optional<Rank> inferred_root;
   std::optional<Placement> placement;
 
   /// 0 is unbounded, in both.
   std::optional<std::uint64_t> max_bytes;
   std::optional<std::int32_t> slots;
+  /// Nothing stands for each runtime that loads the file.
   std::optional<Runtime> runtime;
-  /// What a plan's callers promise.
-  bool assumes_same_size = false;
-  bool assumes_even_sizes = false;
+  /// Empty stands for the newest release and the main branch.
+  std::set<Executor> executors;
+  std::set<Promise> promises;
+  /// A refusal by one of these is an error, as it is by `runtime`.
+  std::vector<Runtime> must_load_on;
+  /// The loaders' limits, and the widths of their fields, are no errors. Every family outgrows them at some size.
+  bool waives_limits = false;
   /// What the machine offers.
   std::optional<std::int32_t> resident_blocks;
   std::optional<std::int32_t> ranks_per_node;
@@ -49,7 +53,16 @@ struct CheckOptions {
   /// Receives each distinct query that Z3 answers, with a name that is unique within the check.
   std::function<void(const std::string& name, const std::string& script)> on_query;
   std::function<void(std::string_view stage)> on_stage;
+
+  std::optional<Rank> known_root() const { return root ? root : inferred_root; }
+  bool assumes(Promise promise) const { return promises.contains(promise); }
 };
+
+/// For a command that proves nothing, and so is not stopped by what a proof would ask of callers.
+inline CheckOptions with_hazards_allowed(CheckOptions options) {
+  options.allowed.insert({Kind::input_overwritten, Kind::caller_contract, Kind::weak_ordering});
+  return options;
+}
 
 /// For one of the many checks of a search.
 inline CheckOptions for_trial(CheckOptions options) {

@@ -10,6 +10,13 @@ void cut_off(Coverage& covers, std::optional<std::uint64_t> max_bytes, std::stri
   covers.remark = why;
 }
 
+bool Result::is_proved_but_for_hazards() const {
+  const auto is_fault = [](const Finding& finding) {
+    return finding.severity == Severity::error && !is_hazard(finding.kind);
+  };
+  return is_proved_for_some_callers() && std::ranges::none_of(findings, is_fault);
+}
+
 int exit_status(const std::vector<Result>& results) {
   const auto occurs = [&](Verdict verdict) { return std::ranges::count(results, verdict, &Result::verdict) > 0; };
   if (occurs(Verdict::internal_error)) return internal_error_status;

@@ -11,7 +11,7 @@
 
 namespace chunkproof::inline core {
 
-/// `completed` is one simulated run that went well, which proves nothing.
+/// `completed` says that some runs or calls went well, which proves nothing of the others.
 enum class Verdict : std::uint8_t { proved, violated, invalid, unknown, completed, internal_error };
 constexpr Names<Verdict, 6> verdict_names{{"proved", "violated", "invalid", "unknown", "completed", "internal-error"}};
 
@@ -31,6 +31,10 @@ struct Subject {
   std::optional<std::int32_t> min_ranks;
   /// What else its sizes must meet, if anything.
   std::string size_condition;
+  /// The runtimes that load an XML file.
+  std::vector<Runtime> runtimes;
+  /// Of all ranks' output chunks, those that a user's specification leaves free, and their total.
+  std::optional<std::pair<std::int64_t, std::int64_t>> free_outputs;
 };
 
 /// Rank counts, both inclusive.
@@ -64,13 +68,19 @@ struct Coverage {
     std::optional<std::int64_t> rounds;
     bool have_one_size = false;
     bool divide_evenly = false;
-    /// No argument reached from the sizes that were checked to the others.
+    /// Only the calls of a certificate are covered.
     bool are_sampled = false;
   };
 
   std::uint64_t min_bytes = 0;
   std::optional<std::uint64_t> max_bytes;
+  /// The runtime takes only the sizes that this divides.
+  std::uint64_t multiple_of = 1;
+  /// That counts elements of the call's data type, and not bytes.
+  bool counts_elements = false;
   std::optional<Calls> calls;
+  /// Calls in that range for which the runtime does something else than the file says, such as with one data type.
+  std::vector<std::string> exclusions;
   /// For the text report: what a runtime does at other sizes, or where its own range differs from this one.
   std::string remark;
 };
@@ -99,9 +109,13 @@ struct Result {
   /// Why the file is invalid or the verdict unknown, and the line that this concerns.
   std::string reason;
   std::uint32_t reason_line = 0;
+  /// The verdict is unknown only because nothing says what the outputs must hold.
+  bool lacks_specification = false;
   std::optional<Subject> subject;
   Bounds bounds;
-  /// Both only in a proof of a file.
+  /// For a violated file: the options that lift all its errors, if it is proved with them.
+  std::vector<WayOut> proved_with;
+  /// Both only in a proof of a file, be it one with those options.
   std::optional<Coverage> covers;
   std::optional<Needs> needs;
   std::vector<Finding> findings;
@@ -119,6 +133,10 @@ struct Result {
   std::optional<std::size_t> outputs_compared;
 
   std::optional<Simulation> simulation;
+
+  bool is_proved_for_some_callers() const { return verdict == Verdict::proved || !proved_with.empty(); }
+  /// Whether every call is right, hazards aside.
+  bool is_proved_but_for_hazards() const;
 
   /// The size at which a family fails.
   std::optional<std::int32_t> failing_ranks() const {

@@ -8,6 +8,8 @@
 namespace chunkproof::inline core {
 
 void write_setting(JsonWriter& json, const Setting& setting);
+/// The members that differ from eager calls on the main branch.
+void write_launching(JsonWriter& json, const Launching& launching);
 
 /// Throws InputError.
 Setting read_setting(const JsonInput& entry);

@@ -22,7 +22,7 @@ Mapping::Rule read_rule(const JsonInput& entry, std::int32_t ranks) {
   entry.allow_only({"rank", "chunk", "count", "from"});
   Mapping::Rule rule{.rank = Rank(entry["rank"].integer(0, ranks - 1)),
                      .chunk = entry["chunk"].integer(0, limits::chunks)};
-  if (const auto count = entry.find("count")) rule.count = count->integer(1, limits::chunks);
+  if (const auto count = entry.find("count")) rule.count = count->integer(0, limits::chunks);
   for (const JsonInput& source : entry["from"].items()) {
     source.allow_only({"rank", "chunk"});
     rule.sources.push_back({Rank(source["rank"].integer(0, ranks - 1)), source["chunk"].integer(0, limits::chunks)});

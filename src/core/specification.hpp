@@ -26,6 +26,8 @@ struct Mapping {
   std::vector<std::int32_t> input_chunks;
   std::vector<std::int32_t> output_chunks;
   std::vector<Rule> rules;
+  /// It was written for a source program, of whose chunks a compiler declares only those that are used.
+  bool is_for_source = false;
 };
 
 /// Outputs that must hold the same sum share a goal, so an AllReduce needs no list of contributors for each rank.

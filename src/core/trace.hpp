@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/callers.hpp"
 #include "core/collective.hpp"
 #include "core/steps.hpp"
 
@@ -16,8 +17,17 @@ struct Fifos {
   std::optional<std::int32_t> slots;
   /// The most chunks in one message.
   std::int32_t split = 1;
+  /// A block goes on while its send still reads the source, as on RCCL under LL.
+  bool has_open_sends = false;
 
   bool operator==(const Fifos&) const = default;
+};
+
+/// How the calls of a plan are launched.
+struct Launching {
+  Executor executor = Executor::main;
+  /// As replays of a CUDA graph, which all have the packet flag and the half of the scratch that were captured.
+  bool is_replayed = false;
 };
 
 /// What a run depends on besides the file: the call's buffers and sizes.
@@ -26,6 +36,7 @@ struct Setting {
   Fifos fifos;
   /// For each call of a plan, which has no FIFOs.
   std::vector<std::int64_t> chunk_bytes;
+  Launching launching;
 };
 
 /// The smallest things that a step does. Those after `store` occur only in plans.

@@ -29,8 +29,7 @@ Finding read_finding(const JsonInput& entry) {
     finding.location = {Rank(read_index((*chunk)["rank"])),
                         {(*chunk)["buffer"].choice(buffer_names), read_index((*chunk)["index"])}};
   }
-  Counterexample& run =
-      finding.counterexample.emplace(Counterexample{.fifos = setting.fifos, .chunk_bytes = setting.chunk_bytes});
+  Counterexample& run = finding.counterexample.emplace(Counterexample::in(setting));
   for (const JsonInput& action : entry["trace"].items()) run.trace.push_back(read_action(action));
   return finding;
 }

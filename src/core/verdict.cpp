@@ -4,6 +4,7 @@
 #include <new>
 
 #include "core/unchecked.hpp"
+#include "core/way_out.hpp"
 #include "support/error.hpp"
 
 namespace chunkproof::inline core {
@@ -28,16 +29,31 @@ bool has_fault(const std::vector<Finding>& found, const CheckOptions& options) {
   return std::ranges::any_of(found, [&](const Finding& finding) { return is_fault(finding, options); });
 }
 
+bool has_fault_for_all_callers(const std::vector<Finding>& found, const CheckOptions& options) {
+  return std::ranges::any_of(found,
+                             [&](const Finding& finding) { return is_fault(finding, options) && !finding.way_out; });
+}
+
+void put_in_order(std::vector<Finding>& findings) {
+  std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
+    return std::tuple(finding.severity, finding.way_out.has_value(), finding.kind);
+  });
+}
+
 void conclude(Result& result, Findings findings, const CheckOptions& options) {
   result.findings = std::move(findings).take();
+  // What a file asks of its callers would only crowd a fault that harms them all.
+  if (has_fault_for_all_callers(result.findings, options))
+    std::erase_if(result.findings, [](const Finding& finding) { return finding.kind == Kind::caller_contract; });
   for (Finding& finding : result.findings) {
     drop_repeats(finding.occurrences);
     if (finding.severity == Severity::note) continue;
     if (options.strict) finding.severity = Severity::error;
     if (options.allowed.contains(finding.kind)) finding.severity = Severity::warning;
+    if (finding.severity == Severity::warning) finding.way_out.reset();
+    name_way_out(finding);
   }
-  std::ranges::stable_sort(result.findings, {},
-                           [](const Finding& finding) { return std::pair(finding.severity, finding.kind); });
+  put_in_order(result.findings);
   if (std::ranges::count(result.findings, Severity::error, &Finding::severity) > 0) {
     result.verdict = Verdict::violated;
     // Where an error itself ended the analysis, the reason only repeats that.

@@ -12,6 +12,11 @@ namespace chunkproof::inline core {
 /// An error that the options do not allow.
 bool is_fault(const Finding& finding, const CheckOptions& options);
 bool has_fault(const std::vector<Finding>& found, const CheckOptions& options);
+/// One that has no way out.
+bool has_fault_for_all_callers(const std::vector<Finding>& found, const CheckOptions& options);
+
+/// Errors come first, and among them those that harm every caller.
+void put_in_order(std::vector<Finding>& findings);
 
 /// Applies --allow and --strict, puts the findings in order and sets the verdict: violated if an error is left,
 /// else unknown if `result` has a reason, else completed. Only proofs can make more of that.

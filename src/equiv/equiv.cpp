@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "check/check.hpp"
+#include "check/contributions.hpp"
+#include "check/ways_out.hpp"
 #include "core/unchecked.hpp"
 #include "core/verdict.hpp"
 #include "equiv/comparison.hpp"
@@ -119,10 +121,10 @@ class Chain {
 
   Result check_stage() {
     before_ = std::exchange(own_, {});
-    return check::check_program(*stages_[index_].program, options_for(stages_[index_]),
-                                {[&](const check::Model& model, check::Prover& prover, Findings& findings) {
-                                  return judge(model, prover, findings);
-                                }});
+    return check::check_once(*stages_[index_].program, options_for(stages_[index_]),
+                             {[&](const check::Model& model, check::Prover& prover, Findings& findings) {
+                               return judge(model, prover, findings);
+                             }});
   }
 
   // The stage before equals its ancestor wherever that is defined, so the ancestor stands in for it. The first stage
@@ -143,13 +145,10 @@ class Chain {
       note_changed_trees(before->outputs, own.outputs, listed({stages_[index_ - 1].file, stages_[index_].file}),
                          notes_);
     }
-    if (index_ == 0 && !meets_its_specification(model)) {
-      notes_.add(Kind::assumed, "base", {}, [&] {
-        return Finding{
-            .severity = Severity::note,
-            .message = fmt::format("the first stage, {}, does not itself compute its collective; check shows why",
-                                   stages_[0].file)};
-      });
+    const bool is_equal = std::ranges::none_of(findings.all(), is_wrong_sum, &Finding::kind);
+    if (is_equal && !meets_its_specification(model)) {
+      report_wrong_sums(model, {}, false, prover, findings);
+      misses_own_collective_ = true;
     }
     return wanted;
   }
@@ -160,12 +159,13 @@ class Chain {
     const auto is_own_fault = [](const Finding& finding) {
       return finding.severity == Severity::error && !is_wrong_sum(finding.kind);
     };
-    return std::ranges::any_of(result.findings, is_own_fault) ? Status::broken : Status::different;
+    return misses_own_collective_ || std::ranges::any_of(result.findings, is_own_fault) ? Status::broken
+                                                                                        : Status::different;
   }
 
   /// Keeps what a proved stage means for the later ones and for the verdict.
   void carry_over(const Result& result) {
-    if (!options_.root) options_.root = result.subject->root;
+    if (!options_.inferred_root) options_.inferred_root = result.subject->root;
     if (lacks_placement(stages_[index_])) chosen_placement_ = result.subject->placements.front();
     if (result.covers && result.covers->calls) covered_by_plans_.push_back(*result.covers);
     if (result.bounds.max_bytes)
@@ -178,7 +178,7 @@ class Chain {
       if (std::ranges::count(assumptions_, assumption) == 0) assumptions_.push_back(assumption);
     }
     for (const Finding& finding : result.findings) {
-      if (finding.severity != Severity::warning) continue;
+      if (finding.severity != Severity::warning || finding.kind == Kind::runtimes) continue;
       if (is_wrong_sum(finding.kind)) has_allowed_difference_ = true;
       if (index_ + 1 == stages_.size()) continue;
       notes_.add({.kind = finding.kind,
@@ -188,7 +188,9 @@ class Chain {
   }
 
   void sum_up(Result& result) {
-    std::erase_if(result.findings, [](const Finding& finding) { return finding.kind == Kind::runtimes; });
+    std::erase_if(result.findings, [](const Finding& finding) {
+      return finding.kind == Kind::runtimes && finding.severity != Severity::error;
+    });
     for (Finding& note : std::move(notes_).take()) result.findings.push_back(std::move(note));
     if (result.verdict == Verdict::violated) {
       result.first_bad_stage = index_;
@@ -201,6 +203,7 @@ class Chain {
       if (result.covers) {
         cut_off(*result.covers, bounds_.max_bytes, ends_with_earlier_stage);
         for (const Coverage& plan : covered_by_plans_) keep_within_plan(plan, *result.covers);
+        if (result.covers->max_bytes < bounds_.max_bytes) result.bounds.max_bytes.reset();
       }
       result.assumptions = assumptions_;
       result.outputs_compared = compared_;
@@ -210,8 +213,13 @@ class Chain {
   }
 
   std::string blame(Status status) const {
+    if (index_ == 0 && misses_own_collective_)
+      return "the first stage does not compute the collective which it names; --collective none compares the stages "
+             "all the same";
     if (index_ == 0) return "the first stage is itself broken, so nothing was compared";
     std::string text = fmt::format("stage {} of {} is the first bad one: ", index_ + 1, stages_.size());
+    if (misses_own_collective_)
+      return text + "it equals the earlier ones, and that is not the collective which it names";
     return text +
            (status == Status::broken ? "it is broken" : "its outputs differ from those of " + stages_[index_ - 1].file);
   }
@@ -226,6 +234,7 @@ class Chain {
   std::vector<Placed> own_;
   std::size_t compared_ = 0;
   bool has_allowed_difference_ = false;
+  bool misses_own_collective_ = false;
   /// Like the root it is chosen once, or a stage could pass by needing the other one.
   std::optional<Placement> chosen_placement_;
   Bounds bounds_;
@@ -234,11 +243,16 @@ class Chain {
   Findings notes_;
 };
 
+Result compare(const std::vector<NamedProgram>& stages, const CheckOptions& options,
+               std::optional<TimeLimit>& opening) {
+  return check::with_ways_out(options, [&](const CheckOptions& own) { return Chain(stages, own).run(opening); });
+}
+
 }  // namespace
 
 Result check_equivalence(const std::vector<NamedProgram>& stages, const CheckOptions& options) {
   std::optional<TimeLimit> opening(std::in_place, options.timeout_seconds);
-  return Chain(stages, options).run(opening);
+  return compare(stages, options, opening);
 }
 
 Result check_equivalence_of_files(const std::vector<std::string>& files, const CheckOptions& options,
@@ -252,7 +266,7 @@ Result check_equivalence_of_files(const std::vector<std::string>& files, const C
     });
     if (!refusal.reason.empty()) return refusal;
   }
-  return Chain(stages, options).run(opening);
+  return compare(stages, options, opening);
 }
 
 }  // namespace chunkproof::equiv

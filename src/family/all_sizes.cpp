@@ -5,10 +5,12 @@
 
 #include <map>
 
+#include "check/ways_out.hpp"
 #include "encodings/family/induction.hpp"
 #include "family/guessing.hpp"
 #include "family/instantiate.hpp"
 #include "family/invariant_words.hpp"
+#include "family/loading.hpp"
 #include "family/size_checks.hpp"
 #include "formats/msccl/runtime.hpp"
 #include "support/time_limit.hpp"
@@ -45,7 +47,15 @@ class AllSizes {
                                      .min_ranks = family_.min_ranks(),
                                      .size_condition = family_.sizes_text()}};
     std::optional<Result> refutation;
-    const std::optional<std::string> reason = attempt([&] { refutation = run_rounds(); });
+    Finding loading_note;
+    const std::optional<std::string> reason = attempt([&] {
+      refutation = run_rounds();
+      if (refutation) return;
+      Loading loading = survey_loading(family_, options_);
+      refutation = std::move(loading.refutation);
+      loading_note = std::move(loading.note);
+      if (!refutation) require_inputs_kept();
+    });
     if (refutation) return std::move(*refutation);
     result.asked_z3 = asked_z3_ || sizes_.asked_z3;
     if (reason) {
@@ -55,16 +65,33 @@ class AllSizes {
     }
     result.verdict = Verdict::proved;
     result.findings = sizes_.warnings;
+    result.findings.push_back(std::move(loading_note));
+    if (options_.strict && result.findings.back().severity == Severity::warning) {
+      result.findings.back().severity = Severity::error;
+      result.verdict = Verdict::violated;
+      return result;
+    }
     result.invariant = invariant_;
     if (sizes_.hangs_in_large_calls) result.bounds.max_bytes = family_.max_bytes;
     result.assumptions = sizes_.assumptions;
-    result.assumptions.emplace_back("the size fits the loaders' fields");
+    result.assumptions.emplace_back("the runtime has not stopped loading at or below the size");
     if (options_.strict)
       result.assumptions.emplace_back("no warning first occurs past the sizes that are checked one by one");
     return result;
   }
 
  private:
+  /// The induction does not ask which buffers are written, so a step that can write the input must have been seen to.
+  void require_inputs_kept() const {
+    if (family_.placement == Placement::in_place || options_.allowed.contains(Kind::input_overwritten)) return;
+    for (const StepSite& site : sites_.steps()) {
+      if (effects_of(site.step->type).writes_dst && site.step->dst.buffer == Buffer::input)
+        throw Undecided(
+            site.path +
+            " may overwrite the input at a size that was not checked, which only --allow input-overwritten lets pass");
+    }
+  }
+
   std::optional<Result> run_rounds() {
     const std::size_t shape = family_.dimensions.size() - 1;
     std::string open;
@@ -139,7 +166,8 @@ class AllSizes {
 }  // namespace
 
 Result prove_all_sizes(const Family& family, const CheckOptions& options, std::int64_t search_budget) {
-  return AllSizes(family, options, search_budget).prove();
+  return check::with_ways_out(options,
+                              [&](const CheckOptions& own) { return AllSizes(family, own, search_budget).prove(); });
 }
 
 }  // namespace chunkproof::family

@@ -1,11 +1,15 @@
 #include "family/instantiate.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
 #include "core/layout.hpp"
 #include "core/limits.hpp"
+#include "formats/msccl/coverage.hpp"
 #include "formats/msccl/loader_rules.hpp"
+#include "formats/msccl/runtime.hpp"
+#include "support/byte_size.hpp"
 #include "support/error.hpp"
 #include "support/time_limit.hpp"
 
@@ -257,6 +261,24 @@ class RankBuilder {
   std::map<Key, msccl::Wait> named_;
 };
 
+/// A block that has no step for its peer at this size would make set-up wait for an end that nobody declares.
+void drop_one_sided_peers(msccl::Schedule& schedule) {
+  for (msccl::Gpu& gpu : schedule.gpus) {
+    for (msccl::Block& block : gpu.blocks) {
+      const auto drop = [&](std::optional<Rank>& peer, bool Effects::* use,
+                            std::optional<Rank> msccl::Block::* other_end) {
+        if (!peer || *peer == gpu.rank || peer->index() >= schedule.gpus.size() || block.uses(use)) return;
+        const auto answers = [&](const msccl::Block& other) {
+          return other.*other_end == gpu.rank && other.channel == block.channel;
+        };
+        if (std::ranges::none_of(schedule.gpus[peer->index()].blocks, answers)) peer.reset();
+      };
+      drop(block.send_peer, &Effects::sends, &msccl::Block::receive_peer);
+      drop(block.receive_peer, &Effects::receives, &msccl::Block::send_peer);
+    }
+  }
+}
+
 std::int32_t buffer_chunks(const Family& family, const Expression& shape, std::string_view key, const Size& size) {
   const std::int64_t chunks = std::int64_t{value_at(shape, size)} * family.replicas;
   if (chunks <= limits::chunks) return static_cast<std::int32_t>(std::max(chunks, -limits::chunks));
@@ -278,6 +300,20 @@ msccl::Schedule header_of(const Family& family, const Size& size) {
           .out_of_place = !in_place,
           .min_bytes = 0,
           .max_bytes = family.max_bytes};
+}
+
+/// For a family that states no largest call. msccl allocates the scratch for that call when it starts, and a flag
+/// counts only so many tiles. The range still reaches the calls whose chunks fill a tile, and those have every hang.
+std::uint64_t usable_max_bytes(const msccl::Schedule& schedule, std::int32_t scratch_chunks) {
+  constexpr std::uint64_t scratch_bytes = gib;
+  std::uint64_t most = std::min(
+      Family::largest_call, msccl::last_size_of_counted_tiles(schedule, std::nullopt).value_or(Family::largest_call));
+  if (scratch_chunks > 0 && schedule.chunks_per_loop > 0) {
+    const std::uint64_t chunk_bytes =
+        std::max(scratch_bytes / scratch_chunks, msccl::tile_bytes(Protocol::simple, std::nullopt));
+    most = std::min(most, std::bit_ceil(chunk_bytes * schedule.chunks_per_loop));
+  }
+  return most;
 }
 
 }  // namespace
@@ -338,10 +374,12 @@ msccl::Schedule instantiate(const Family& family, const Size& size, const StepOb
                              .blocks = RankBuilder(family, rank, walk).build(observe)});
     for (const msccl::Block& block : schedule.gpus.back().blocks) {
       schedule.channels = std::max(*schedule.channels, block.channel.value + 1);
-      schedule.highest_step_label =
-          std::max(schedule.highest_step_label, static_cast<std::int32_t>(block.steps.size()) - 1);
+      std::int32_t& label = schedule.gpus.back().highest_step_label;
+      label = std::max(label, static_cast<std::int32_t>(block.steps.size()) - 1);
     }
   });
+  if (family.max_bytes == Family::largest_call) schedule.max_bytes = usable_max_bytes(schedule, scratch);
+  drop_one_sided_peers(schedule);
   return schedule;
 }
 

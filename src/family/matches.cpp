@@ -15,7 +15,7 @@ namespace chunkproof::family {
 namespace {
 
 bool holds_for_all_sizes(const Result& proof) {
-  return proof.verdict == Verdict::proved && proof.subject && proof.subject->min_ranks;
+  return proof.is_proved_for_some_callers() && proof.subject && proof.subject->min_ranks;
 }
 
 /// Empty if the attributes of <algo> fit the family.
@@ -65,18 +65,19 @@ std::optional<Finding> body_difference(Family family, const Size& size, const ms
   return first_difference(file, instance, family.collective, layout);
 }
 
-/// The comparison and the proof are both trusted code, and the graph engine can check both at little cost.
-Result confirm(const msccl::Schedule& file, const CheckOptions& native) {
-  Result second = check::check_program(msccl::ScheduleProgram(file),
-                                       {.root = native.root, .placement = native.placement, .engine = Engine::graph});
+/// The family's proof knows nothing of the file's protocol and range, or of the runtimes that load it. `check` does,
+/// and the graph engine costs little.
+Result confirm(const msccl::Schedule& file, CheckOptions native) {
+  native.engine = Engine::graph;
+  Result second = check::check_program(msccl::ScheduleProgram(file), native);
   if (second.verdict == Verdict::unknown) throw Undecided(second.reason);
-  ensure(second.verdict == Verdict::proved, "an instance of a proved family passes check");
+
   return second;
 }
 
 Result match_at(const Family& family, const Size& size, const Result& proof, const msccl::Schedule& file,
                 const CheckOptions& options) {
-  CheckOptions native{.strict = options.strict};
+  CheckOptions native{.runtime = options.runtime, .allowed = options.allowed, .strict = options.strict};
   const std::int32_t root = value_at(family.root, size);
   if (root >= 0 && root < file.ranks) native.root = Rank(root);
   if (!has_placement(file, std::nullopt)) native.placement = family.placement;
@@ -98,10 +99,14 @@ Result match_at(const Family& family, const Size& size, const Result& proof, con
     result.reason = fmt::format("it is an instance of {}, which is proved only up to {}, and its maxBytes allows more",
                                 family.name, byte_size_text(*most));
   }
+  const bool is_instance = std::ranges::count(findings.all(), Kind::not_an_instance, &Finding::kind) == 0;
   conclude(result, std::move(findings), native);
-  if (result.verdict != Verdict::completed) return result;
-
-  const Result confirmed = confirm(file, native);
+  if (!is_instance || !holds_for_all_sizes(proof) || result.verdict == Verdict::unknown) return result;
+  Result confirmed = confirm(file, native);
+  if (confirmed.verdict != Verdict::proved) {
+    confirmed.instance_of = family.name;
+    return confirmed;
+  }
   result.verdict = confirmed.verdict;
   result.asked_z3 = proof.asked_z3;
   result.bounds = confirmed.bounds;

@@ -1,6 +1,7 @@
 #include "family/prove_files.hpp"
 
 #include "check/check_files.hpp"
+#include "check/ways_out.hpp"
 #include "core/verdict.hpp"
 #include "family/all_sizes.hpp"
 #include "family/matches.hpp"
@@ -60,7 +61,9 @@ std::vector<Result> prove_files(const ProofRequest& request, const CheckOptions&
       const TimeLimit limit(options.timeout_seconds);
       family = read_family(read_file(request.families[index]));
       const CheckOptions own = options_for(request, index, options);
-      return request.sizes ? sweep(*family, *request.sizes, own) : prove_all_sizes(*family, own);
+      if (!request.sizes) return prove_all_sizes(*family, own);
+      return check::with_ways_out(
+          own, [&](const CheckOptions& narrowed) { return sweep(*family, *request.sizes, narrowed); });
     }));
   }
   if (request.matches.empty()) return results;

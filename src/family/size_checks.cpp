@@ -17,6 +17,15 @@ constexpr std::int64_t turns_per_step = 20;
 
 }  // namespace
 
+CheckOptions options_at(const Size& size, Engine engine, const CheckOptions& asked) {
+  return {.runtime = asked.runtime,
+          .waives_limits = size.ranks() > largest_size_that_must_load,
+          .allowed = asked.allowed,
+          .strict = asked.strict,
+          .engine = engine,
+          .jobs = asked.jobs};
+}
+
 std::int32_t SizeChecks::last_level() const {
   // Up to here, no size of two dimensions passes the limit on ranks.
   constexpr std::int32_t of_two_dimensions = 512;
@@ -50,19 +59,14 @@ std::optional<Result> SizeChecks::check(const Size& size, Engine engine) {
   const std::int32_t ranks = size.ranks();
   check_time();
   if (options_.on_stage) options_.on_stage(fmt::format("checking {} ranks", ranks));
-  // Every family outgrows the loaders' 8- and 16-bit fields, so at large sizes only the plain reading counts.
-  std::set<Kind> allowed;
-  if (ranks > largest_size_that_must_load) allowed.insert(Kind::loader_mismatch);
-  Result result = check_size(family_, size,
-                             {.allowed = allowed, .strict = options_.strict, .engine = engine, .jobs = options_.jobs});
+  Result result = check_size(family_, size, options_at(size, engine, options_));
   if (result.verdict == Verdict::violated) return result;
   asked_z3 = asked_z3 || result.asked_z3;
   if (result.verdict != Verdict::proved) throw Undecided(result.reason);
   hangs_in_large_calls = hangs_in_large_calls || result.bounds.max_bytes;
   for (const Finding& finding : result.findings) {
     const bool is_new = std::ranges::count(warnings, finding.kind, &Finding::kind) == 0;
-    if (is_new && finding.severity == Severity::warning && finding.kind != Kind::loader_mismatch)
-      warnings.push_back(finding);
+    if (is_new && finding.severity == Severity::warning) warnings.push_back(finding);
   }
   assumptions = result.assumptions;
   return std::nullopt;

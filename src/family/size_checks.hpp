@@ -6,6 +6,9 @@
 
 namespace chunkproof::family {
 
+/// Every family outgrows the loaders' limits and field widths, so at large sizes those are no errors.
+CheckOptions options_at(const Size& size, Engine engine, const CheckOptions& asked);
+
 /// Each check takes all sizes of a level, and gives the result of one that fails, or nothing. It throws Undecided for
 /// any other verdict.
 class SizeChecks {

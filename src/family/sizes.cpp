@@ -68,11 +68,12 @@ Result check_size(const Family& family, const Size& size, const CheckOptions& op
   const Rank root(value_at(family.root, size));
   CheckOptions own = options;
   own.root = root;
-  Result result = root.value >= 0 && root.value < ranks ? check::check_program(msccl::ScheduleProgram(schedule), own)
+  Result result = root.value >= 0 && root.value < ranks ? check::check_once(msccl::ScheduleProgram(schedule), own)
                                                         : wrong_root(family, schedule, root);
   // A family is no file that a runtime could select.
   result.covers.reset();
   result.needs.reset();
+  std::erase_if(result.findings, [](const Finding& finding) { return finding.kind == Kind::runtimes; });
   for (Finding& finding : result.findings) {
     finding.ranks = ranks;
     if (size.extents.size() > 1) finding.details.push_back("with " + family.size_text(size));

@@ -7,7 +7,7 @@
 namespace chunkproof::family {
 namespace {
 
-CheckOptions options_at(std::int32_t ranks, const CheckOptions& options) {
+CheckOptions options_for_size(std::int32_t ranks, const CheckOptions& options) {
   CheckOptions own = options;
   if (options.on_stage) {
     own.on_stage = [&options, ranks](std::string_view stage) {
@@ -43,7 +43,7 @@ Result sweep(const Family& family, RankRange sizes, const CheckOptions& options)
   std::optional<std::uint64_t> max_bytes;
   for (std::int32_t ranks = sizes.least; ranks <= sizes.most; ++ranks) {
     for (const Size& size : family.sizes_with(ranks)) {
-      result = check_size(family, size, options_at(ranks, options));
+      result = check_size(family, size, options_for_size(ranks, options));
       if (result.verdict == Verdict::unknown)
         result.reason = fmt::format("at {}, {}", family.size_text(size), result.reason);
       if (result.verdict != Verdict::proved) return result;

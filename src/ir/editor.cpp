@@ -23,7 +23,7 @@ std::vector<std::string> instructions_of(std::span<const Edit> edits) {
 }
 
 void keep_choices(const Program& program, const Subject& subject, CheckOptions& options) {
-  if (!options.root) options.root = subject.root;
+  options.inferred_root = subject.root;
   if (!options.placement && !program.names_placement(options)) options.placement = subject.placements.front();
 }
 

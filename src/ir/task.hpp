@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "ir/checker.hpp"
@@ -21,6 +22,9 @@ class Task {
   /// States what is proved by these settings alone, with no argument from Z3. Throws InputError if no call has one
   /// of them, or if they leave out more than the options allow.
   virtual void claim(std::span<const Setting> settings, Result& result, Findings& findings) const = 0;
+
+  /// The largest call that a proof would cover, where a change of the program can lower that unasked.
+  virtual std::optional<std::uint64_t> largest_call() const { return std::nullopt; }
 
   /// One for each placement.
   virtual std::vector<Setting> settings(Sample sample) const = 0;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/unchecked.hpp"
+#include "core/way_out.hpp"
 #include "support/byte_size.hpp"
 #include "support/text.hpp"
 
@@ -23,7 +24,7 @@ std::vector<KnownFault> faults_of(const Finding& finding) {
     faults.push_back({.kind = std::string(kind_names[finding.kind]),
                       .ranks = finding.ranks,
                       .place = place,
-                      .message = place == Occurrence{} ? valid_utf8(finding.message) : "",
+                      .message = place == Occurrence{} ? valid_utf8(message_without_way_out(finding)) : "",
                       .from_bytes = finding.from_bytes.value_or(0)});
   };
   for (const Occurrence& place : finding.occurrences) add(place);
@@ -85,6 +86,8 @@ void apply_to(Result& result, const std::vector<KnownFault>& faults) {
     if (finding.severity != Severity::error || !take_known(known, finding)) continue;
     finding.severity = Severity::warning;
     finding.message.insert(0, baselined_prefix);
+    // The check has gone on behind it.
+    if (!result.proved_with.empty()) continue;
     if (const std::optional<std::string> what = unchecked_behind(finding)) unchecked.insert(*what);
     if (finding.counterexample && !finding.counterexample->chunk_bytes.empty())
       unchecked.insert("calls of other sizes were not checked");

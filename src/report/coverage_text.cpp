@@ -1,5 +1,6 @@
 #include "report/coverage_text.hpp"
 
+#include "core/way_out.hpp"
 #include "support/byte_size.hpp"
 #include "support/text.hpp"
 
@@ -24,6 +25,11 @@ std::string coverage_text(const Result& result) {
   std::vector<std::string> parts;
   if (result.covers) {
     parts.push_back("covers: " + covered_calls_text(*result.covers));
+    if (result.covers->multiple_of > 1 && result.covers->max_bytes != 0) {
+      const std::uint64_t step = result.covers->multiple_of;
+      parts.back() +=
+          ", in steps of " + (result.covers->counts_elements ? counted(step, "element") : byte_size_text(step));
+    }
     if (!result.covers->remark.empty()) parts.back() += fmt::format(" ({})", result.covers->remark);
   }
   if (result.needs) {
@@ -31,6 +37,18 @@ std::string coverage_text(const Result& result) {
                                 counted(result.needs->channels, "channel")));
   }
   return join(parts, "; ");
+}
+
+std::string exclusions_text(const Result& result) {
+  if (!result.covers || result.covers->exclusions.empty()) return "";
+  return "leaves out: " + join(result.covers->exclusions, "; ");
+}
+
+std::string proved_with_text(const Result& result) {
+  if (result.proved_with.empty()) return "";
+  std::string text = "for some callers; proved with";
+  for (const WayOut& way_out : result.proved_with) text += " " + option_text(way_out);
+  return text;
 }
 
 }  // namespace chunkproof::report

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <span>
 
+#include "core/setting_json.hpp"
+#include "core/way_out.hpp"
+
 namespace chunkproof::report {
 namespace {
 
@@ -21,12 +24,14 @@ void write_counterexample(JsonWriter& json, const Counterexample& run) {
   const auto write_fifos = [&] {
     run.fifos.slots ? json.field("slots", *run.fifos.slots) : json.key("slots").null();
     json.field("chunks_per_message", run.fifos.split);
+    if (run.fifos.has_open_sends) json.field("open_sends", true);
   };
   if (run.chunk_bytes.empty()) {
     json.key("fifos").object(write_fifos, one_line);
   } else {
     json.field("chunk_bytes", run.chunk_bytes.front());
     json.key("call_chunk_bytes").array(run.chunk_bytes, [&](std::int64_t bytes) { json.value(bytes); }, one_line);
+    write_launching(json, run.launching);
   }
   write_trace(json.key("trace"), run.trace);
   if (!run.other_trace.empty()) write_trace(json.key("other_trace"), run.other_trace);
@@ -46,6 +51,7 @@ void write_finding(JsonWriter& json, const Finding& finding) {
   json.field("kind", kind_names[finding.kind]);
   json.field("severity", severity_names[finding.severity]);
   json.field("message", finding.message);
+  if (finding.way_out) json.field("lifted_by", option_text(*finding.way_out));
   json.field("ranks", finding.ranks);
   if (!finding.details.empty()) json.field("details", finding.details);
   write_text_if_any(json, "advice", finding.advice);
@@ -84,6 +90,7 @@ void write_subject(JsonWriter& json, const Result& result) {
   write_text_if_any(json, "name", subject.name);
   write_text_if_any(json, "collective", subject.collective);
   json.field("root", subject.root);
+  if (subject.free_outputs) json.field("free_outputs", subject.free_outputs->first);
   if (subject.min_ranks) {
     json.field("min_ranks", subject.min_ranks);
     if (!subject.size_condition.empty()) json.field("sizes", subject.size_condition);
@@ -109,6 +116,9 @@ void write_bounds(JsonWriter& json, const Bounds& bounds) {
 void write_coverage(JsonWriter& json, const Coverage& covers) {
   json.field("min_bytes", covers.min_bytes);
   covers.max_bytes ? json.field("max_bytes", covers.max_bytes) : json.key("max_bytes").null();
+  json.field("multiple_of", covers.multiple_of);
+  if (covers.counts_elements) json.field("multiple_of_unit", "elements");
+  if (!covers.exclusions.empty()) json.field("excludes", covers.exclusions);
   if (!covers.calls) return;
   const Coverage::Calls& calls = *covers.calls;
   calls.count ? json.field("calls", calls.count) : json.field("calls", "any");
@@ -192,6 +202,10 @@ void write_figures(JsonWriter& json, const Figures& figures) {
 void write_result(JsonWriter& json, const Result& result) {
   json.field("file", result.file);
   json.field("verdict", verdict_names[result.verdict]);
+  if (!result.proved_with.empty()) {
+    json.key("proved_with")
+        .array(result.proved_with, [&](const WayOut& way_out) { json.value(option_text(way_out)); }, one_line);
+  }
   if (result.engine) json.field("engine", engine_names[*result.engine]);
   write_text_if_any(json, "reason", result.reason);
   if (result.reason_line != 0) json.field("line", result.reason_line);

@@ -106,7 +106,8 @@ class ResultWriter {
     }
     for (const Finding& finding : result_.findings) {
       // Every file has this note, and each SARIF result becomes an alert.
-      if (finding.kind != Kind::runtimes) json_.object([&] { write_finding(finding); });
+      if (finding.kind != Kind::runtimes || finding.severity != Severity::note)
+        json_.object([&] { write_finding(finding); });
     }
   }
 

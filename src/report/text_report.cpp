@@ -29,6 +29,9 @@ class Page {
 std::string subject_text(const Subject& subject, const Bounds& bounds) {
   std::string what = subject.collective.empty() ? "safety only" : subject.collective;
   if (subject.root) what += fmt::format(" with root {}", *subject.root);
+  if (subject.free_outputs && subject.free_outputs->first > 0)
+    what += fmt::format(" with {} of {} output chunks left free", subject.free_outputs->first,
+                        subject.free_outputs->second);
   std::vector<std::string> placements;
   placements.reserve(subject.placements.size());
   for (const Placement placement : subject.placements) placements.emplace_back(placement_names[placement]);
@@ -61,20 +64,27 @@ std::string calls_text(const std::optional<Coverage>& covers) {
   return text + (calls.have_one_size ? fmt::format(" of one {}size", even) : fmt::format(" of mixed {}sizes", even));
 }
 
+/// A family that is proved for some callers has its failing size in each finding instead.
+std::optional<std::int32_t> ranks_in_verdict(const Result& result) {
+  return result.proved_with.empty() ? result.failing_ranks() : std::nullopt;
+}
+
 void write_verdict(Page& page, const Result& result) {
   std::string text = result.file;
   if (result.reason_line != 0) text += fmt::format(":{}", result.reason_line);
-  text += fmt::format(": {}{}{}", verdict_names[result.verdict], bounds_text(result.bounds), calls_text(result.covers));
-  if (const std::optional<std::int32_t> ranks = result.failing_ranks()) text += fmt::format(" at n = {}", *ranks);
+  text += fmt::format(": {}", verdict_names[result.verdict]);
+  if (!result.proved_with.empty()) text += " " + proved_with_text(result);
+  text += bounds_text(result.bounds) + calls_text(result.covers);
+  if (const std::optional<std::int32_t> ranks = ranks_in_verdict(result)) text += fmt::format(" at n = {}", *ranks);
   const bool is_unasked = (result.engine == Engine::smt || result.engine == Engine::whole) && !result.asked_z3;
   if (result.engine && !is_unasked) text += fmt::format(" ({})", engine_words[*result.engine]);
   if (!result.reason.empty()) {
     text += ": " + result.reason;
   } else if (!result.summary.empty()) {
     text += ": " + result.summary;
-  } else if (result.verdict == Verdict::completed) {
+  } else if (result.verdict == Verdict::completed && !result.covers) {
     text += ": one run went well, which proves nothing of the others";
-  } else if (result.subject && (result.verdict == Verdict::proved || result.subject->root)) {
+  } else if (result.subject && (result.is_proved_for_some_callers() || result.covers || result.subject->root)) {
     text += ": " + subject_text(*result.subject, result.bounds);
   }
   if (!result.instance_of.empty()) text += "; an instance of " + result.instance_of;
@@ -111,7 +121,7 @@ void write_steps(Page& page, const std::string& file, const std::vector<ShownSte
 void write_heading(Page& page, const Result& result, const Finding& finding, const std::string& file) {
   std::string text = fmt::format("{}[{}]: ", severity_names[finding.severity], kind_names[finding.kind]);
   if (finding.steps.empty() && finding.line != 0) text += fmt::format("{}:{}: ", file, finding.line);
-  if (finding.ranks && !result.failing_ranks()) text += fmt::format("at n = {}, ", *finding.ranks);
+  if (finding.ranks && !ranks_in_verdict(result)) text += fmt::format("at n = {}, ", *finding.ranks);
   text += finding.message;
   if (finding.needs_placement) {
     text += fmt::format(" when called {}", placement_names[*finding.placement]);
@@ -138,14 +148,17 @@ void write_body(Page& page, const Finding& finding, const std::string& file) {
 
 void write_result(Page& page, const Result& result, bool is_alone) {
   write_verdict(page, result);
-  if (const std::string coverage = coverage_text(result); !coverage.empty())
-    page.line("{}{}", is_alone ? "" : "  ", coverage);
+  for (const std::string& coverage : {coverage_text(result), exclusions_text(result)}) {
+    if (!coverage.empty()) page.line("{}{}", is_alone ? "" : "  ", coverage);
+  }
   // The verdict line has the whole path, and steps need the width.
   const std::string file = result.file.substr(result.file.rfind('/') + 1);
   std::vector<Location> outputs_told;
   for (const Finding& finding : result.findings) {
     if (finding.severity == Severity::note && !is_alone && result.verdict == Verdict::proved) continue;
-    if (finding.kind == Kind::runtimes && result.verdict == Verdict::violated) continue;
+    if (finding.kind == Kind::runtimes && finding.severity != Severity::error && !result.is_proved_for_some_callers() &&
+        result.verdict == Verdict::violated)
+      continue;
     write_heading(page, result, finding, file);
     // A lost and a foreign contribution in one output are one story.
     if (!finding.expected.empty() && finding.location) {

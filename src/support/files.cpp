@@ -138,7 +138,7 @@ void write_file(const std::string& path, std::string_view content) {
 
 bool is_same_file(const std::string& one, const std::string& other) {
   std::error_code is_missing;
-  return fs::equivalent(one, other, is_missing);
+  return fs::equivalent(one == "-" ? "/dev/stdin" : one, other, is_missing);
 }
 
 void make_directory(const std::string& path) {

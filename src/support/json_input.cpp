@@ -92,8 +92,12 @@ std::vector<std::int32_t> JsonInput::integers(std::int64_t least, std::int64_t m
   return numbers;
 }
 
+bool JsonInput::is_unsigned_integer() const {
+  return value().type == Type::natural;
+}
+
 std::uint64_t JsonInput::unsigned_integer() const {
-  if (value().type == Type::natural) return value().natural;
+  if (is_unsigned_integer()) return value().natural;
   const double real = number();
   if (real != std::floor(real) || real < 0 || real > 0x1p64) reject("must be a whole number from 0 to 2^64 - 1");
   return real == 0x1p64 ? std::numeric_limits<std::uint64_t>::max() : static_cast<std::uint64_t>(real);

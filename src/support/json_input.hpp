@@ -39,6 +39,8 @@ class JsonInput {
   /// The items of an array, which may be millions.
   std::vector<std::int32_t> integers(std::int64_t least, std::int64_t most) const;
   std::uint64_t unsigned_integer() const;
+  /// Whether it is written as one, and fits 64 bits.
+  bool is_unsigned_integer() const;
 
   template <class Enum, std::size_t Count>
   Enum choice(const Names<Enum, Count>& names) const {

@@ -91,7 +91,8 @@ class Bench:
                     self.roots[result["file"]] = ElementTree.parse(result["file"]).getroot()
 
     def run(self, *words):
-        call = subprocess.run([self.arguments.binary, *words, "--engine=graph", "--format=json"], capture_output=True)
+        options = ["--engine=graph", "--allow=caller-contract", "--format=json"]
+        call = subprocess.run([self.arguments.binary, *words, *options], capture_output=True)
         return json.loads(call.stdout)["results"]
 
     def mutant(self):

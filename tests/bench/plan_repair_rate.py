@@ -12,6 +12,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from run import CAREFUL_CALLERS
+
 
 def operations(plan):
     """Each as its list and its position there."""
@@ -57,7 +59,8 @@ def main():
 
     def run(*words):
         start = time.perf_counter()
-        call = subprocess.run([arguments.binary, *words, "--format", "json", "--timeout", "60"], capture_output=True)
+        call = subprocess.run([arguments.binary, *words, *CAREFUL_CALLERS, "--format", "json", "--timeout", "60"],
+                              capture_output=True)
         return json.loads(call.stdout)["results"], time.perf_counter() - start
 
     files = [Path(result["file"]) for result in run("check", "--engine", "graph", *arguments.folders)[0]

@@ -78,7 +78,8 @@ def main():
     arguments = parser.parse_args()
 
     def run(*words):
-        call = subprocess.run([arguments.binary, *words, "--format", "json"], capture_output=True, text=True)
+        call = subprocess.run([arguments.binary, *words, "--allow=caller-contract", "--format=json"],
+                              capture_output=True, text=True)
         return json.loads(call.stdout)["results"]
 
     texts = {result["file"]: Path(result["file"]).read_text()

@@ -23,6 +23,9 @@ PLAN_SHAPES = [
     ("AllGather x 2", lambda path, ranks: plans.direct(path, ranks, 2), 128, (41, 128)),
     ("AllToAll", lambda path, ranks: plans.direct(path, ranks, scatters=True), 128, (41, 128)),
 ]
+# Every file is timed to its proof, also one that needs a promise.
+CAREFUL_CALLERS = ["--executor=main", "--assume=eager", "--assume=fixed-buffers", "--assume=whole-allocations",
+                   "--allow=weak-ordering"]
 
 
 class Cost(NamedTuple):
@@ -52,7 +55,7 @@ class Bench:
         self.launcher = multiprocessing.Pool(1)
 
     def check(self, engine, *arguments, status=0):
-        return [self.build / "chunkproof", "check", "--engine", engine, *arguments], status
+        return [self.build / "chunkproof", "check", "--engine", engine, *CAREFUL_CALLERS, *arguments], status
 
     def cost(self, file):
         return [self.build / "chunkproof", "cost", file, "--bytes", "1GiB", "--topology", "a100-ib"], 0

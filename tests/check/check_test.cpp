@@ -53,13 +53,15 @@ TEST_CASE("every placement that the file allows is proved") {
   SUBCASE("a missing copy shows only out of place") {
     const msccl::Schedule schedule = sample("mutants/lost_copy_element.xml");
     CHECK(first_of(check(schedule, {}), Kind::lost).placement == Placement::out_of_place);
-    CHECK(judged(schedule, {.placement = Placement::in_place}) == "proved");
+    CHECK(check(schedule, {.placement = Placement::in_place}).is_proved_for_some_callers());
     // msccl does not read outofplace, so it never makes the call that fails.
     CHECK(check(schedule, {.runtime = Runtime::msccl}).subject.value().placements == std::vector{Placement::in_place});
   }
   SUBCASE("an output that overwrites an unsent input shows only in place") {
     msccl::Schedule schedule = sample("schedules/direct_alltoall_2.xml");
     schedule.in_place = schedule.out_of_place = true;
+    schedule.min_bytes = 0;
+    schedule.max_bytes = 1 << 20;
     CHECK(first_of(check(schedule, {}), Kind::race).placement == Placement::in_place);
     CHECK(judged(schedule, {.placement = Placement::out_of_place}) == "proved");
   }
@@ -153,9 +155,10 @@ TEST_CASE("an unmatched connection says what each side does") {
 }
 
 TEST_CASE("an allowed finding that changes nothing else leaves a proof") {
-  CHECK(judged(sample("mutants/race_harmless.xml"), {.allowed = {Kind::race}}) == "proved: warning race");
-  CHECK(judged(sample("mutants/read_before_write_harmless.xml"), {.allowed = {Kind::read_before_write}}) ==
-        "proved: warning read-before-write");
+  CHECK(judged(sample("mutants/race_harmless.xml"), {.root = Rank(1), .allowed = {Kind::race}}) ==
+        "proved: warning race");
+  CHECK(judged(sample("mutants/read_before_write_harmless.xml"),
+               {.root = Rank(2), .allowed = {Kind::read_before_write}}) == "proved: warning read-before-write");
 }
 
 TEST_CASE("an allowed finding never hides another") {
@@ -182,11 +185,11 @@ TEST_CASE("what an allowed finding leaves undecided is unknown") {
 }
 
 TEST_CASE("strict makes warnings fail, but neither notes nor allowed warnings") {
-  const msccl::Schedule warns = sample("mutants/input_overwritten.xml");
-  CHECK(judged(warns) == "proved: warning input-overwritten");
-  CHECK(judged(warns, {.strict = true}) == "violated: input-overwritten");
-  CHECK(judged(warns, {.allowed = {Kind::input_overwritten}, .strict = true}) == "proved: warning input-overwritten");
-  CHECK(judged(warns, {.placement = Placement::in_place, .strict = true}) == "proved");
+  const msccl::Schedule warns = sample("mutants/rank_dependent_sum.xml");
+  CHECK(judged(warns) == "proved: warning rank-dependent-sum");
+  CHECK(judged(warns, {.strict = true}) == "violated: rank-dependent-sum");
+  CHECK(judged(warns, {.allowed = {Kind::rank_dependent_sum}, .strict = true}) == "proved: warning rank-dependent-sum");
+  CHECK(judged(sample("schedules/ring_allreduce_4.xml"), {.strict = true}) == "proved");
 }
 
 TEST_CASE("time that has run out gives unknown") {

@@ -15,7 +15,7 @@ namespace {
 std::vector<kernel::Certificate> stored_certificates(const Program& program, CheckOptions options = {}) {
   std::vector<kernel::Certificate> certificates;
   options.engine = Engine::graph;
-  REQUIRE(check::check_program(program, options, {.certificates = &certificates}).verdict == Verdict::proved);
+  REQUIRE(check::check_program(program, options, &certificates).is_proved_for_some_callers());
   return kernel::read_certificates(kernel::write_certificates(certificates));
 }
 
@@ -30,14 +30,15 @@ TEST_CASE("a certificate holds for its schedule, and for no edit that check refu
                            "hierarchical_allreduce_2x2", "direct_gather_3"}) {
     const msccl::Schedule schedule = sample(fmt::format("schedules/{}.xml", name));
     const auto certificates = stored_certificates(msccl::ScheduleProgram(schedule));
-    CHECK(rechecked(msccl::ScheduleProgram(schedule), certificates).verdict == Verdict::proved);
+    const CheckOptions options{.root = check(schedule, {}).subject.value().root, .engine = Engine::graph};
+    CHECK(rechecked(msccl::ScheduleProgram(schedule), certificates, options).verdict == Verdict::proved);
     for (std::uint64_t seed = 0; seed < 200; ++seed) {
       msccl::Schedule edited = schedule;
       Random random(seed);
       mutate_in_place(edited, random);
-      if (check(edited, {.engine = Engine::graph}).verdict == Verdict::proved) continue;
+      if (check(edited, options).is_proved_for_some_callers()) continue;
       INFO(std::string(name), " seed ", seed);
-      CHECK(rechecked(msccl::ScheduleProgram(edited), certificates).verdict == Verdict::invalid);
+      CHECK(rechecked(msccl::ScheduleProgram(edited), certificates, options).verdict == Verdict::invalid);
       ++refused;
     }
   }
@@ -51,7 +52,7 @@ TEST_CASE("a plan's certificate is refused once an operation is gone or has anot
     const mscclpp::Plan& plan = dynamic_cast<const mscclpp::PlanProgram&>(*program).plan();
     const auto certificates = stored_certificates(*program);
     const Result own = rechecked(*program, certificates);
-    CHECK(own.verdict == Verdict::proved);
+    CHECK(own.verdict == Verdict::completed);
     CHECK(own.covers.value().calls.value().are_sampled);
     for_each_op(plan, [&](StepRef ref, const mscclpp::PlanOp& op) {
       std::vector<mscclpp::Plan> edits(op.sources.empty() ? 1 : 2, plan);
@@ -61,7 +62,7 @@ TEST_CASE("a plan's certificate is refused once an operation is gone or has anot
       ops_in(edits[0]).erase(ops_in(edits[0]).begin() + ref.step);
       if (edits.size() > 1) ops_in(edits[1])[ref.step].sources.front().first.offset ^= 1;
       for (const mscclpp::Plan& edited : edits) {
-        if (check(edited, {.engine = Engine::graph}).verdict == Verdict::proved) continue;
+        if (check(edited, {.engine = Engine::graph}).is_proved_for_some_callers()) continue;
         CHECK(rechecked(mscclpp::PlanProgram(edited), certificates).verdict == Verdict::invalid);
         ++refused;
       }
@@ -85,7 +86,7 @@ TEST_CASE("a certificate covers only the sizes, FIFOs, placements and goal that 
 
 TEST_CASE("what rests on Z3 is unknown to the kernel alone") {
   const msccl::ScheduleProgram racy(sample("mutants/race_harmless.xml"));
-  const CheckOptions allowing{.allowed = {Kind::race}};
+  const CheckOptions allowing{.root = Rank(1), .allowed = {Kind::race}};
   CHECK(rechecked(racy, stored_certificates(racy, allowing), allowing).verdict == Verdict::unknown);
   CHECK(rechecked(racy, stored_certificates(racy, allowing)).verdict == Verdict::invalid);
   const auto locked = cli::program_reader().read(sample_text("schedules/plans/lock_reduce_3.json"));

@@ -81,6 +81,19 @@ TEST_CASE("the output is the same for any number of jobs") {
   }
 }
 
+TEST_CASE("no output replaces an input of another kind") {
+  const TemporaryDirectory folder;
+  const std::string text = sample_text("schedules/families/ring_allreduce.json");
+  const std::string family = folder.write("ring.json", text);
+  const Outcome refused = run_binary({"generate", family, "--ranks", "2", "-o", folder.path() + "/./ring.json"});
+  CHECK(refused.status == 2);
+  CHECK(refused.err == Holds{"would overwrite the family"});
+  CHECK(read_file(family) == text);
+  const std::string schedule = folder.write("ring.xml", sample_text("schedules/ring_allreduce_2.xml"));
+  CHECK(run_binary({"check", schedule, "--emit-certificate", schedule}).status == 2);
+  CHECK(run_binary({"optimize", schedule, "-o", schedule}).status == 0);
+}
+
 TEST_CASE("options reach the check") {
   const std::string hangs = "mutants/deadlock_by_size.xml";
   CHECK(run_binary({"check", "--max-bytes", "1MiB", hangs}).out == Holds{"proved up to 1 MiB (Z3)"});
@@ -91,7 +104,8 @@ TEST_CASE("options reach the check") {
   CHECK(run_binary({"check", "--runtime", "rccl", proved_file}).out == Holds{"error[runtime-limit]"});
   CHECK(run_binary({"check", "--placement", "out-of-place", proved_file}).out == Holds{"error[lost]"});
   CHECK(run_binary({"check", "--root", "0", "schedules/chain_reduce_3.xml"}).status == 1);
-  CHECK(run_binary({"check", "--allow", "lost", "--allow", "foreign", "mutants/foreign.xml"}).status == 0);
+  CHECK(run_binary({"check", "--allow", "lost", "--allow", "foreign", "--root", "2", "mutants/foreign.xml"}).status ==
+        0);
   CHECK(run_binary({"check", "--timeout", "0.000000001", proved_file}).status == 3);
 }
 

@@ -1,6 +1,8 @@
 #include "core/spec_reader.hpp"
 
+#include "core/goal.hpp"
 #include "harness/assertions.hpp"
+#include "harness/binary.hpp"
 #include "harness/builder.hpp"
 #include "harness/checking.hpp"
 #include "harness/samples.hpp"
@@ -42,6 +44,43 @@ TEST_CASE("a spec file may have comments, a byte order mark, one size for all ra
   CHECK(mapping.rules.at(0).count == 1);
 }
 
+TEST_CASE("a rule may have no chunks, and the outputs without a rule are counted") {
+  const auto subject_with = [](const std::string& count) {
+    return check(sample("schedules/custom/alltonext.xml"), {.mapping = read_spec(replaced(clean_spec, ": 2,", count))})
+        .subject.value();
+  };
+  CHECK(subject_with(": 2,").free_outputs.value().first == 4);
+  CHECK(subject_with(": 0,").free_outputs.value().first == 6);
+}
+
+TEST_CASE("a stated size that the file contradicts is refused") {
+  CHECK(refusal_after("3,", R"(3, "output_chunks": 2,)") == "accepted");
+  CHECK(refusal_after("3,", R"(3, "input_chunks": 5,)") == Holds{"the specification gives the input 5 chunks"});
+  const auto as_allgather_from = [](int inputs) {
+    const std::string spec = replaced(clean_spec, R"("count": 2, )", "");
+    return rejection([&] {
+      check(sample("schedules/ring_allgather_3.xml"),
+            {.mapping = read_spec(replaced(spec, "3,", fmt::format(R"(3, "input_chunks": {},)", inputs)))});
+    });
+  };
+  CHECK(as_allgather_from(1) == "accepted");
+  CHECK(as_allgather_from(2) == Holds{"room for 1"});
+}
+
+TEST_CASE("a specification is replicated with its program") {
+  Mapping mapping = read_spec(replaced(clean_spec, R"("count": 2, )", ""));
+  replicate(mapping, 2);
+  const Result result = check(sample("schedules/custom/alltonext.xml"), {.mapping = mapping});
+  CHECK(summary(result) == "proved");
+  CHECK(result.subject.value().free_outputs.value().first == 4);
+}
+
+TEST_CASE("a file that names no collective is told which one it computes") {
+  const std::string ring =
+      replaced(sample_text("schedules/ring_allreduce_3.xml"), R"(coll="allreduce")", R"(coll="custom")");
+  CHECK(run_binary({"check", "-"}, ring).out == Holds{"as it stands it computes allreduce"});
+}
+
 TEST_CASE("a malformed spec file is refused with the place and the cause") {
   CHECK(rejection([] { read_spec(""); }) == "1: the file is empty");
   CHECK(rejection([] { read_spec("[]"); }) == "0: $: must be an object");
@@ -60,7 +99,7 @@ TEST_CASE("a bad number in a spec file is refused with its path") {
   CHECK(refusal_after(R"("rank": 0)", R"("rank": 3)") ==
         "0: $.outputs[0].from[0].rank: must be a whole number from 0 to 2, not 3");
   CHECK(refusal_after(": 2,", ": 1.5,") == Holds{"$.outputs[0].count: must be a whole number"});
-  CHECK(refusal_after(": 2,", ": 0,") == Holds{"$.outputs[0].count: must be a whole number"});
+  CHECK(refusal_after(": 2,", ": -1,") == Holds{"$.outputs[0].count: must be a whole number"});
   CHECK(refusal_after(": 2,", R"(: "2",)") == Holds{"$.outputs[0].count: must be a number"});
   CHECK(refusal_after("3,", "2000000000,") == Holds{"$.ranks: must be a whole number from 1 to 65536"});
   CHECK(refusal_after("3,", R"(3, "input_chunks": [2, 2],)") == Holds{"must be one number, or a list of 3"});

@@ -6,7 +6,7 @@ examples=encodings/examples
 queries=$(mktemp -d)
 trap 'rm -rf "$queries"' EXIT
 
-"$chunkproof" check $examples/exchange.xml --allow race --emit-smt "$queries" >/dev/null
+"$chunkproof" check $examples/exchange.xml --allow race --root 0 --emit-smt "$queries" >/dev/null
 for pair in no_cycle:cycle-1 no_race:race-1 exact_contributions:sum-1 whole_question:whole-1; do
   example=$examples/${pair%:*}.smt2
   emitted=$queries/exchange.${pair#*:}.smt2

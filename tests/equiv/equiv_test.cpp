@@ -92,10 +92,25 @@ TEST_CASE("a stage that hangs is broken, and the report says when it is the firs
   CHECK(bounded.bounds.max_bytes == 4096);
 }
 
-TEST_CASE("a wrong collective is equal to itself, with a note") {
-  const Result result = equiv_of({sample("mutants/lost.xml"), sample("mutants/lost.xml")});
-  CHECK(summary(result) == "proved");
-  CHECK(first_of(result, Kind::assumed).message == Holds{"does not itself compute its collective"});
+TEST_CASE("each stage is held to the collective that it names") {
+  msccl::Schedule wrong = head_to_head(1);
+  wrong.step(at(0, 0, 1)).type = StepType::r;
+  CHECK(summary(equiv_of({wrong, wrong})) == "violated: lost");
+  CHECK(summary(equiv_of({wrong, wrong}, {.safety_only = true})) == "proved");
+  msccl::Schedule unnamed = wrong;
+  unnamed.collective = "custom";
+  CHECK(equiv_of({unnamed, wrong}).first_bad_stage == 1);
+}
+
+TEST_CASE("a stage may not serve fewer roots than the one before it") {
+  msccl::Schedule any_root = head_to_head(1);
+  any_root.collective = "reduce";
+  const msccl::Schedule first_root = schedule_of(
+      "reduce", 1,
+      {{block_of(no_peer, 1, {step_of(StepType::rrc, in(0), out(0))})}, {block_of(0, no_peer, {sends(in(0))})}});
+  const CheckOptions in_place{.placement = Placement::in_place};
+  CHECK(summary(equiv_of({any_root, any_root}, in_place)) == "proved");
+  CHECK(summary(equiv_of({any_root, first_root}, in_place)) == "violated: caller-contract");
 }
 
 TEST_CASE("outputs that the collective leaves free are not compared") {
@@ -106,7 +121,7 @@ TEST_CASE("outputs that the collective leaves free are not compared") {
   };
   const std::vector<msccl::Schedule> stages{reduce_leaving({copies(in(0), out(0))}), reduce_leaving({})};
   CHECK(equiv_of(stages).outputs_compared == 1);
-  CHECK(summary(equiv_of(stages)) == "proved");
+  CHECK(equiv_of(stages).is_proved_for_some_callers());
   CHECK(summary(equiv_of(stages, {.safety_only = true})) == "violated: lost");
 }
 
@@ -149,6 +164,8 @@ TEST_CASE("each stage is held to the one before it, even where their placements 
                                        publishing(adds(scratch(0), out(0))), copies(in(0), scratch(0)),
                                        adds(scratch(0), out(0))};
   msccl::Schedule both = schedule_of("custom", 1, {{local_block(steps)}});
+  // Then no runtime loads it, and has a say in the placements.
+  both.name.reset();
   const msccl::Schedule out_of_place = both;
   both.in_place = true;
   msccl::Schedule in_place = both;

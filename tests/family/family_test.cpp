@@ -229,7 +229,10 @@ TEST_CASE("msccl loads what every family generates") {
     CHECK(sizes.size() >= 2);
     for (const Size& size : sizes) {
       const msccl::Schedule schedule = msccl::read_xml(family::generate_xml(family, size, family.has_counts ? 1 : 3));
-      CHECK(summary(check(schedule, {.runtime = Runtime::msccl, .strict = true, .engine = Engine::graph})) == "proved");
+      CHECK(summary(check(schedule, {.root = Rank(family::value_at(family.root, size)),
+                                     .runtime = Runtime::msccl,
+                                     .strict = true,
+                                     .engine = Engine::graph})) == "proved");
     }
   }
 }

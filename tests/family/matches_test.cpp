@@ -87,7 +87,8 @@ TEST_CASE("a near miss names its first difference") {
   CHECK(offset.expected == "rrs src i[2]");
   CHECK(offset.found == "rrs src i[1]");
   CHECK(summary(edited(R"(dstoff="0")", R"(dstoff="3")")) == "proved");
-  CHECK(summary(edited(R"(srcbuf="i")", R"(srcbuf="o")")) == "proved");
+  // The same cells, but that rank declares no output, and msccl refuses it there.
+  CHECK(summary(edited(R"(srcbuf="i")", R"(srcbuf="o")")) == "violated: runtime-limit");
   CHECK(summary(edited("Simple", "LL")) == "proved");
   CHECK(summary(edited(R"(inplace="1")", R"(inplace="1" outofplace="1")")) == Holds{no_instance});
   CHECK(summary(edited(R"(coll="allreduce")", R"(coll="reduce")")) == no_instance);

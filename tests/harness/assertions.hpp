@@ -25,11 +25,13 @@ struct Holds {
   }
 };
 
-/// "violated: race, warning lost". Leaves out notes, and says each thing once.
+/// "violated: race, warning lost". Leaves out notes and the warning that no runtime uses the file, and says each thing
+/// once.
 inline std::string summary(const Result& result) {
   std::vector<std::string> kinds;
   for (const Finding& finding : result.findings) {
-    if (finding.severity == Severity::note) continue;
+    if (finding.severity == Severity::note || (finding.kind == Kind::runtimes && finding.severity == Severity::warning))
+      continue;
     const std::string kind =
         (finding.severity == Severity::warning ? "warning " : "") + std::string(kind_names[finding.kind]);
     if (kinds.empty() || kinds.back() != kind) kinds.push_back(kind);

@@ -6,6 +6,13 @@
 
 namespace chunkproof::harness {
 
+/// For tests of a plan's order and sums: the callers promise all that its buffers and packets can need.
+inline CheckOptions for_careful_callers(CheckOptions options = {}) {
+  options.executors = {Executor::main};
+  options.promises.insert({Promise::eager, Promise::fixed_buffers, Promise::whole_allocations});
+  return options;
+}
+
 inline Result check(const Program& program, const CheckOptions& options) {
   return check::check_program(program, options);
 }

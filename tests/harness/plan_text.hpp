@@ -70,6 +70,8 @@ struct PlanText {
   int chunks = 4;
   /// Further members of the top level.
   std::string more;
+  /// The operations of a second block of rank 1.
+  std::string second_block;
 
   std::string json() const {
     return fmt::format(
@@ -87,22 +89,29 @@ struct PlanText {
       buffers.push_back(
           fmt::format(R"({{"rank": {}, "type": "{}", "access_channel_types": ["memory", "port"]}})", 1 - rank, buffer));
     }
+    Words blocks{block_json(0, ops)};
+    if (rank == 1 && !second_block.empty()) blocks.push_back(block_json(1, second_block));
     return fmt::format(R"({{"id": {0}, "input_chunks": {2}, "output_chunks": {2}, "scratch_chunks": {2},
       "channels": [{{"channel_type": "memory", "connected_to": [{1}]}},
                    {{"channel_type": "port", "connected_to": [{1}]}}, {3}],
       "remote_buffers": [{4}],
-      "threadblocks": [{{"id": 0, "ops": [{5}],
+      "threadblocks": [{5}]}})",
+                       rank, 1 - rank, chunks, join(groups, ", "), join(buffers, ", "), join(blocks, ", "));
+  }
+
+  static std::string block_json(int id, const std::string& ops) {
+    return fmt::format(R"({{"id": {}, "ops": [{}],
         "channels": [{{"channel_type": "memory", "channel_ids": [0]}}, {{"channel_type": "port", "channel_ids": [0]}},
                      {{"channel_type": "switch", "channel_ids": [0, 1, 2]}}],
         "remote_buffer_refs": [{{"access_channel_type": "memory", "remote_buffer_ids": [0, 1, 2]}},
-                               {{"access_channel_type": "port", "remote_buffer_ids": [0, 1, 2]}}]}}]}})",
-                       rank, 1 - rank, chunks, join(groups, ", "), join(buffers, ", "), ops);
+                               {{"access_channel_type": "port", "remote_buffer_ids": [0, 1, 2]}}]}})",
+                       id, ops);
   }
 };
 
-/// Checks everything except what the outputs hold.
+/// Checks everything except what the outputs hold, for careful callers.
 inline Result safety_of(const PlanText& plan) {
-  return check(*cli::program_reader().read(plan.json()), {.safety_only = true});
+  return check(*cli::program_reader().read(plan.json()), for_careful_callers({.safety_only = true}));
 }
 
 }  // namespace chunkproof::harness

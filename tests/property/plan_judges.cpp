@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "check/check.hpp"
 #include "check/driver.hpp"
+#include "core/verdict.hpp"
 #include "formats/mscclpp/addresses.hpp"
 #include "formats/mscclpp/instance.hpp"
 #include "formats/mscclpp/reader.hpp"
@@ -65,11 +67,21 @@ bool fails_in_sweep(const mscclpp::Plan& plan, const mscclpp::PlanTask& task, Ch
     } catch (const Undecided&) {
       if (found.all().empty()) throw;
     }
-    if (std::ranges::count(found.all(), Severity::error, &Finding::severity) > 0) return true;
+    if (has_fault(found.all(), options)) return true;
     // Four calls are enough work for a search over matchings.
     if (driver.has_searched_matchings() && calls.size() > 2) break;
   }
   return false;
+}
+
+/// False for a plan without packets, whose replays are its eager calls.
+bool is_proved_for_replays(const mscclpp::PlanProgram& program, CheckOptions options) {
+  bool has_packets = false;
+  for_each_op(program.plan(),
+              [&](StepRef /*ref*/, const mscclpp::PlanOp& op) { has_packets = has_packets || moves_packets(op.type); });
+  options.promises.erase(Promise::eager);
+  options.engine = Engine::graph;
+  return has_packets && check::check_once(program, options).verdict == Verdict::proved;
 }
 
 /// The check stops at a hang or at the first matching that goes wrong, so it need not name every fault.
@@ -88,11 +100,17 @@ const char* disagreement(const Result& result, const oracle::PlanPossibilities& 
 }
 
 void judge_into(const mscclpp::Plan& plan, Judgement& judgement) {
-  CheckOptions options{.safety_only = !collective_named(plan.collective), .engine = Engine::graph};
-  Result graph = harness::check(plan, options);
+  // The oracle knows eager calls on one memory, with fixed buffers.
+  CheckOptions options{.safety_only = !collective_named(plan.collective),
+                       .executors = {Executor::main},
+                       .promises = {Promise::eager, Promise::fixed_buffers, Promise::whole_allocations},
+                       .allowed = {Kind::input_overwritten, Kind::weak_ordering},
+                       .engine = Engine::graph};
+  const mscclpp::PlanProgram program(plan);
+  Result graph = check::check_once(program, options);
   const bool has_matchings = graph.engine == Engine::smt;
   options.engine = graph.engine = Engine::smt;
-  const Result smt = harness::check(plan, options);
+  const Result smt = check::check_once(program, options);
   judgement.labels = labels_of(smt);
   if (report::json_report({smt}) != report::json_report({graph})) {
     judgement.disagreement = "the two engines, on their reports";
@@ -106,10 +124,12 @@ void judge_into(const mscclpp::Plan& plan, Judgement& judgement) {
   options.root = smt.subject->root;
   const mscclpp::PlanTask task = mscclpp::prepare(plan, options, subject, findings).value();
   const bool is_proved = smt.verdict == Verdict::proved;
-  if (is_proved && !smt.covers->calls->are_sampled) {
+  if (is_proved) {
     judgement.labels.emplace_back(proved_for_every_caller);
     if (fails_in_sweep(plan, task, options))
       return static_cast<void>(judgement.disagreement = "a fault at sizes that were proved");
+    if (is_proved_for_replays(program, options) && fails_in_sweep(plan, task.launched({.is_replayed = true}), options))
+      return static_cast<void>(judgement.disagreement = "a fault in replays that were proved");
   }
   const std::int64_t second = std::min(task.sizes.most, task.sizes.least + plan.alignment);
   const mscclpp::CallSizes calls =

@@ -39,15 +39,22 @@ def instructions(advice):
     return advice.removesuffix(" (checked)").split("; or ")[-1].split("; then ")
 
 
+def has_no_fault(file):
+    """Advice mends a file's own faults, and leaves what it asks of its callers."""
+    result = check(file)
+    return result or result.proved_with
+
+
 def is_cured_by_its_advice(schedule):
     error = check(schedule.text()).errors[0]
-    return error.advice_checked and all(map(schedule.follow, instructions(error.advice))) and check(schedule.text())
+    is_followed = error.advice_checked and all(map(schedule.follow, instructions(error.advice)))
+    return is_followed and has_no_fault(schedule.text())
 
 
 def repair(schedule, folder):
     (folder / "in.xml").write_text(schedule.text())
     result = run("repair", folder / "in.xml", "-o", folder / "out.xml")
-    assert result["verdict"] == "proved" and check(folder / "out.xml")
+    assert (result["verdict"] == "proved" or result["proved_with"]) and has_no_fault(folder / "out.xml")
     return result["edits"]
 
 
@@ -57,16 +64,17 @@ def test_advice_is_a_possibility_or_leaves_no_error(path, tmp_path):
     assert all(finding.advice.startswith("perhaps ") != finding.advice_checked for finding in findings)
     for advice in {finding.advice for finding in findings if finding.advice_checked}:
         if goal := re.match(r"since it is .*?, declare that or pass (.*?)(; or | \(checked\))", advice):
-            assert run("check", path, *goal[1].split())["verdict"] == "proved"
+            declared = run("check", path, *goal[1].split())
+            assert declared["verdict"] == "proved" or declared["proved_with"]
         if goal and goal[2] != "; or ":
             continue
         file = (Schedule if path.suffix == ".xml" else Plan)(path.read_text())
         if all(map(file.follow, instructions(advice))):
-            assert check(file.text())
+            assert has_no_fault(file.text())
         else:
             # New blocks, channels and counters take more than a few lines to set up, so `repair` follows those.
             repaired = run("repair", path, "-o", tmp_path / path.name)
-            assert repaired["edits"] == instructions(advice) and check(tmp_path / path.name)
+            assert repaired["edits"] == instructions(advice) and has_no_fault(tmp_path / path.name)
 
 
 @pytest.mark.parametrize("rank", range(4))

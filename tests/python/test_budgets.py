@@ -85,7 +85,9 @@ def test_the_default_engine_goes_by_the_work(tmp_path):
     lambda path: plans.direct(path, 3, 2, scatters=True), lambda path: plans.shared_channels(path, 5, 5),
     lambda path: inputs.hierarchy(path, 3, 4)])
 def test_the_benchmarks_shapes_are_proved(tmp_path, make):
-    assert result_of("check", make(tmp_path / "shape"), "--max-bytes", "4KiB")["verdict"] == "proved"
+    result = result_of("check", make(tmp_path / "shape"), "--max-bytes", "4KiB", "--assume=eager",
+                       "--assume=whole-allocations")
+    assert result["verdict"] == "proved"
 
 
 def test_an_output_keeps_its_mode(tmp_path):

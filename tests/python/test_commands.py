@@ -60,8 +60,8 @@ def test_unknown_is_false_until_a_specification_is_given(root):
 def test_options_reach_the_binary(root, ring):
     assert check(ring, engine="graph", max_bytes="1MiB", strict=False, timeout=None).engine == "graph"
     assert not check(ring, collective="allgather")
-    assert check(root / "mutants/input_overwritten.xml", strict=True, allow=["race", "input-overwritten"])
-    assert not check(root / "mutants/input_overwritten.xml", strict=True)
+    assert check(root / "mutants/rank_dependent_sum.xml", strict=True, allow=["race", "rank-dependent-sum"])
+    assert not check(root / "mutants/rank_dependent_sum.xml", strict=True)
     with pytest.raises(ChunkproofError, match="--no-such-option"):
         check(ring, no_such_option=1)
 
@@ -77,12 +77,19 @@ def test_a_misspelt_option_is_refused_even_when_it_is_off(ring, off):
 def test_a_proof_says_what_it_covers_and_needs(root):
     schedule = root / "schedules/multiring_allreduce_4_c2.xml"
     result = check(schedule, resident_blocks=2)
-    assert (result.covers, result.needs) == (Coverage(0, 2**27 - 1), Needs(blocks=2, channels=2))
+    steps = {"multiple_of": 4, "multiple_of_unit": "elements"}
+    assert (result.covers, result.needs) == (Coverage(0, 2**27 - 1, **steps), Needs(blocks=2, channels=2))
     assert "calls of 0 to 134,217,727 bytes" in result.report and "resident blocks 2" in result.report
-    assert check(schedule, max_bytes=0).covers == Coverage(0, None)
+    assert check(schedule, max_bytes=0).covers == Coverage(0, None, **steps)
     crowded = check(schedule, resident_blocks=1)
     assert [error.kind for error in crowded.errors] == ["runtime-limit"]
     assert (crowded.covers, crowded.needs) == (None, None)
+
+
+def test_a_hazard_names_its_option_as_a_keyword(root):
+    result = check(root / "schedules/plans/packet_allreduce_2.json")
+    assert not result and result.proved_with == ("--assume eager",) and result.errors[0].lifted_by == "--assume eager"
+    assert 'proved with assume="eager"' in result.report and '(lifted by assume="eager")' in result.report
 
 
 def test_each_assumption_and_the_node_size_reach_the_binary(ring):
@@ -112,7 +119,7 @@ def test_check_all_keeps_the_order(root, ring):
 
 def test_every_mutant_has_a_report(root):
     for result in check_all(root / "mutants", engine="graph", no_trials=True):
-        assert all(finding.message in result.report for finding in result.findings)
+        assert all(finding.message.split(" (lifted by")[0] in result.report for finding in result.findings)
 
 
 def test_equiv_proves_equal_stages(ring):

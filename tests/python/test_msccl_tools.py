@@ -84,8 +84,8 @@ def test_a_custom_collective_is_specified_by_its_buffers(kind, in_place, instanc
     with new(custom(2, 2, in_place, kind), instances):
         total = chunk(0, IN, 1).copy(1, "t", 0).reduce(chunk(1, IN, 0))
         total.copy(1, OUT, 1)
-        result = verify_passes()
-    assert check(result.xml).verdict == "unknown"
+        result = verify_passes(allow="runtime-limit")
+    assert check(result.xml, allow="runtime-limit").verdict == "unknown"
 
 
 def test_unknown_is_not_a_pass():
@@ -109,11 +109,16 @@ def test_the_faulty_pass_is_named(build, name, cure):
     with pytest.raises(PassError, match=f"^{name} broke sample") as caught:
         verify_passes(build)
     assert caught.value.pass_name == name
-    assert cure is None or verify_passes(build, **cure)
+    assert cure is None or verify_passes(build, allow="runtime-limit", **cure)
 
 
 def test_interleaving_is_applied_under_either_name():
-    assert verify(breaks_in_replication, interleaved_replication=True)
+    assert verify(breaks_in_replication, interleaved_replication=True, allow="runtime-limit")
+
+
+def test_sizes_that_msccl_takes_on_one_rank_only_are_an_error():
+    with pytest.raises(PassError, match="refuses i_chunks"):
+        verify_passes(breaks_in_replication, interleaved_replication=True)
 
 
 def test_chunkproof_may_be_imported_after_tracing(root):

@@ -160,7 +160,7 @@ def test_the_advice_for_a_port_names_the_call_that_cures_it(mscclpp):
                 channel.wait(tb=0)
         return program
     assert "use put_with_signal_and_flush" in failure(send("put_with_signal")).result.errors[0].advice
-    assert verify(send("put_with_signal_and_flush"))
+    assert verify(send("put_with_signal_and_flush"), assume=["fixed-buffers", "whole-allocations"])
 
 
 def test_every_option_is_applied_or_refused(mscclpp):
@@ -169,8 +169,8 @@ def test_every_option_is_applied_or_refused(mscclpp):
     assert verify(gather(mscclpp, synced=True), auto_sync=False)
     written = {"reuse_resources": True, "num_threads_per_block": 512, "buffer_alignment": 32,
                "use_double_scratch_buffer": True, "min_message_size": 1024, "max_message_size": 4096}
-    with pytest.warns(ChunkproofWarning, match="reuse_resources"):
-        assert written.items() <= json.loads(verify(program, **written).plan).items()
+    assert failure(program, **written).result.proved_with == ("--assume fixed-buffers",)
+    assert written.items() <= json.loads(verify(program, **written, assume="fixed-buffers").plan).items()
     assert 'set protocol="LL"' in str(failure(program, protocol="Simple"))
     assert verify(program, instances=2).steps / 2 == verify(program).steps < verify(program, instr_fusion=False).steps
     with pytest.raises(ChunkproofError, match="did you mean instr_fusion"):
@@ -226,11 +226,24 @@ def test_a_refusal_inside_the_scripts_own_json_is_a_finding_with_statements(mscc
 def test_warnings_reach_the_caller(mscclpp):
     for call in (verify, verify_passes):
         with pytest.warns(ChunkproofWarning, match=r"(?s)gather: warning\[weak-ordering\].*channel\.put") as caught:
-            assert call(gather(mscclpp, relaxed=True))
+            assert call(gather(mscclpp, relaxed=True), allow="weak-ordering")
         assert [warning.filename for warning in caught] == [__file__]
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         assert verify(gather(mscclpp))
+
+
+@pytest.mark.parametrize("instances", [1, 2])
+def test_a_specification_counts_the_programs_own_chunks(mscclpp, instances):
+    def copying(chunks):
+        with mscclpp.CollectiveProgram("copy", mscclpp.AllGather(1, 2, False), 1) as program:
+            rank = mscclpp.Rank(0)
+            rank.copy(rank.get_output_buffer()[0:chunks], rank.get_input_buffer()[0:chunks], tb=0)
+        return program
+    spec = {"spec": 1, "ranks": 1, "output_chunks": 2,
+            "outputs": [{"rank": 0, "chunk": 0, "count": 2, "from": [{"rank": 0, "chunk": 0}]}]}
+    assert verify(copying(2), spec=spec, instances=instances).free_outputs == 0
+    assert failure(copying(1), spec=spec, instances=instances).result.errors[0].kind == "lost"
 
 
 def test_ids_do_not_leak_between_programs(mscclpp):

@@ -44,6 +44,5 @@ def test_a_default_algorithm_breaks_in_replication(mscclpp):
                             use_double_scratch_buffer=True, max_message_size=2**20)
     program = build(spec, 1)
     options = {"assume": "same-size"}
-    with pytest.warns():
-        assert verify_passes(program, **options)
+    assert verify_passes(program, assume=["same-size", "eager", "fixed-buffers", "whole-allocations"])
     assert blamed(program, instances=2, **options) == "replication"

@@ -88,8 +88,8 @@ def test_steps_have_their_statements_through_fusion_and_replication(msccl, insta
     with custom(msccl, 3, instances=instances), pytest.raises(VerificationError) as caught:
         relayed = msccl.chunk(0, msccl.Buffer.input, 0).copy(1, msccl.Buffer.output, 0)
         relayed.copy(2, msccl.Buffer.output, 0)
-        verify(spec={"spec": 1, "ranks": 3, "input_chunks": 3 * instances, "output_chunks": 3 * instances,
-                     "outputs": [{"rank": 2, "chunk": instances - 1, "from": [{"rank": 1, "chunk": 0}]}]})
+        verify(spec={"spec": 1, "ranks": 3, "input_chunks": 3, "output_chunks": 3,
+                     "outputs": [{"rank": 2, "chunk": 0, "from": [{"rank": 1, "chunk": 0}]}]})
     told = {step.type: [source.text[:9] for source in step.sources]
             for finding in caught.value.result.errors for step in finding.steps}
     assert told == {"s": ["relayed ="], "rcs": ["relayed =", "relayed.c"], "r": ["relayed.c"]}
@@ -115,6 +115,20 @@ def test_a_custom_collective_is_specified_by_its_buffers(msccl, instances):
             msccl.chunk(1, msccl.Buffer.input, 1))
         result = verify_passes()
     assert check(result.xml).verdict == "unknown"
+
+
+@pytest.mark.parametrize("instances", [1, 2])
+def test_a_specification_counts_the_programs_own_chunks(msccl, instances):
+    def build():
+        with custom(msccl, 2, instances=instances) as program:
+            msccl.chunk(0, msccl.Buffer.input, 1).copy(1, msccl.Buffer.output, 1)
+        return program
+
+    def spec(chunk):
+        return {"spec": 1, "ranks": 2, "outputs": [{"rank": 1, "chunk": chunk, "from": [{"rank": 0, "chunk": chunk}]}]}
+    assert verify(build, spec=spec(1))
+    with pytest.raises(VerificationError, match="lost"):
+        verify(build, spec=spec(0))
 
 
 def test_a_wrong_program_is_not_the_compilers_fault(msccl):

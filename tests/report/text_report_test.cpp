@@ -21,7 +21,7 @@ TEST_CASE("the reports of faults") {
 }
 
 TEST_CASE("a report of several files ends with a tally") {
-  CHECK(run_binary({"check", "lost.xml", "missing.xml", "input_overwritten.xml", "race.xml"}, "", "mutants").out ==
+  CHECK(run_binary({"check", "lost.xml", "missing.xml", "rank_dependent_sum.xml", "race.xml"}, "", "mutants").out ==
         Holds{"\n4 files, 1 proved, 2 violated, 1 invalid\n"});
 }
 

@@ -29,7 +29,6 @@ PHRASES = {
     "give all ranks the same scratch_chunks": "give all ranks Buffers of the same total size",
     "give it an empty block": "give it a statement, such as rank.barrier([0])",
     "the indices and buffer ids of these operations": "the buffers and slices of these statements",
-    "check with --assume same-size": 'pass assume="same-size"',
     "pass --collective NAME or --spec FILE, or --collective none": 'pass collective= or spec=, or collective="none"',
     "the pipeline's num_chunks": "the LoopIterationContext's num_chunks",
 }

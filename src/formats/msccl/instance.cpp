@@ -8,6 +8,26 @@
 
 namespace chunkproof::msccl {
 
+namespace {
+
+constexpr Fifos open_fifos{.has_open_sends = true};
+
+Wiring wiring_of_split(const Schedule& split) {
+  Findings none;
+  std::optional<Wiring> wiring = wire(split, none);
+  ensure(wiring.has_value(), "helper blocks keep every partner of a send, receive or wait");
+  return std::move(*wiring);
+}
+
+}  // namespace
+
+OpenSendInstance::OpenSendInstance(const Schedule& schedule, const ScheduleTask& task, const Layout& layout,
+                                   const CheckOptions& options)
+    : ScheduleInstance(schedule, task, layout, open_fifos, options),
+      sends_(schedule, layout),
+      split_task_{static_cast<const Goal&>(task), {}, wiring_of_split(sends_.schedule())},
+      split_(sends_.schedule(), split_task_, layout, open_fifos, options) {}
+
 std::optional<Case> ScheduleInstance::lower(Findings& findings) const {
   EventGraph graph = msccl::lower(schedule_, task_.wiring, layout_);
   check_time();

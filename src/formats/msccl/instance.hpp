@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/msccl/narrator.hpp"
+#include "formats/msccl/open_sends.hpp"
 #include "formats/msccl/replay.hpp"
 #include "formats/msccl/task.hpp"
 #include "ir/case.hpp"
@@ -36,6 +37,23 @@ class ScheduleInstance : public Instance {
   Fifos fifos_;
   const CheckOptions& options_;
   ScheduleNarrator narrator_;
+};
+
+/// The same with RCCL's open sends, and with unbounded FIFOs. It is worded in the schedule's own steps, and proved
+/// in those of `split()`.
+class OpenSendInstance : public ScheduleInstance {
+ public:
+  OpenSendInstance(const Schedule& schedule, const ScheduleTask& task, const Layout& layout,
+                   const CheckOptions& options);
+
+  const OpenSends& sends() const { return sends_; }
+  const Instance& split() const { return split_; }
+  std::unique_ptr<Replay> replay() const override { return split_.replay(); }
+
+ private:
+  OpenSends sends_;
+  ScheduleTask split_task_;
+  ScheduleInstance split_;
 };
 
 /// Those of the largest call in the schedule's range.

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "formats/msccl/loader_rules.hpp"
+#include "formats/msccl/runtime.hpp"
 
 namespace chunkproof::msccl {
 namespace {
@@ -32,9 +33,8 @@ bool fits_16_bits(std::int32_t value) {
 
 class Comparison {
  public:
-  Comparison(const Schedule& schedule, const std::vector<Layout>& layouts, std::optional<Runtime> runtime,
-             Findings& findings)
-      : schedule_(schedule), layouts_(layouts), runtime_(runtime), findings_(findings) {}
+  Comparison(const Schedule& schedule, const std::vector<Layout>& layouts, const Runtimes& runtimes, Findings& findings)
+      : schedule_(schedule), layouts_(layouts), runtimes_(runtimes), findings_(findings) {}
 
   void compare(const Gpu& gpu) {
     std::vector<Flags> flags;
@@ -43,7 +43,7 @@ class Comparison {
     for (const Block& block : gpu.blocks) {
       StepRef ref{gpu.rank, block.id};
       for (const Step& step : block.steps) {
-        compare_fields(ref, block, step);
+        compare_fields(ref, step);
         if (step.wait && step.wait->block.index() < flags.size()) compare_wait(ref, flags[step.wait->block.index()]);
         ++ref.step;
       }
@@ -57,6 +57,18 @@ class Comparison {
       Finding finding{.message = std::string(message), .advice = std::string(advice)};
       if (before) finding.steps.push_back(*before);
       finding.steps.push_back(shown(schedule_, ref, what));
+      return finding;
+    });
+  }
+
+  /// For a mismatch of some runtimes only.
+  void report_on(const std::vector<Runtime>& affected, StepRef ref, std::string_view message, std::string_view advice,
+                 const std::string& what) {
+    if (std::ranges::none_of(affected, [&](Runtime runtime) { return runtimes_.may_have(runtime); })) return;
+    findings_.add(Kind::loader_mismatch, message, Occurrence::at(ref), [&] {
+      Finding finding{
+          .message = std::string(message), .advice = std::string(advice), .steps = {shown(schedule_, ref, what)}};
+      runtimes_.offer_way_out(finding, [&](Runtime runtime) { return std::ranges::count(affected, runtime) > 0; });
       return finding;
     });
   }
@@ -106,17 +118,17 @@ class Comparison {
   /// msccl gives an instruction's k-th wait to its k-th thread, and has no loop for waits that are left over.
   void compare_wait_count(StepRef instruction, const std::vector<StepRef>& waiting_nops) {
     const std::int32_t asked = schedule_.threads.value_or(0);
-    if (runtime_.value_or(Runtime::msccl) != Runtime::msccl || asked <= 0 || asked % warp_size != 0) return;
+    if (asked <= 0 || asked % warp_size != 0) return;
     // Simple adds a warp of its own.
     const std::size_t threads =
         static_cast<std::size_t>(asked) + (schedule_.protocol == Protocol::simple ? warp_size : 0);
     const std::size_t waits = waiting_nops.size() + (schedule_.step(instruction).wait ? 1 : 0);
     if (waits <= threads) return;
-    report(threads < waiting_nops.size() ? waiting_nops[threads] : instruction,
-           "msccl gives each wait before a step to one thread, and skips those for which nthreads leaves none",
-           "raise nthreads, or remove it",
-           fmt::format("does not wait: it has wait {} of {} in a row, and the block has {} threads", threads + 1, waits,
-                       threads));
+    report_on({Runtime::msccl}, threads < waiting_nops.size() ? waiting_nops[threads] : instruction,
+              "msccl gives each wait before a step to one thread, and skips those for which nthreads leaves none",
+              "raise nthreads, or remove it",
+              fmt::format("does not wait: it has wait {} of {} in a row, and the block has {} threads", threads + 1,
+                          waits, threads));
   }
 
   void compare_chain(const std::vector<StepRef>& chain) {
@@ -137,9 +149,12 @@ class Comparison {
                fmt::format("reads the old {}", operand_text(member.src, member.count)));
       }
     }
-    if (chain.size() >= chain_capacity && runtime_ != Runtime::rccl) {
-      report(chain[chain_capacity - 1], "msccl and azure merge 16 or more consecutive re steps and then drop operands",
-             cut, fmt::format("is the 16th of {} merged steps; 15 are safe", chain.size()));
+    // Their list has 17 entries. Simple puts dst on it too, and then adds only 16.
+    const std::size_t safe = schedule_.protocol == Protocol::simple ? chain_capacity - 1 : chain_capacity + 1;
+    if (chain.size() > safe) {
+      report_on({Runtime::msccl, Runtime::azure}, chain[safe],
+                fmt::format("msccl and azure merge {} or more consecutive re steps and then drop operands", safe + 1),
+                cut, fmt::format("is the {}th of {} merged steps; {} are safe", safe + 1, chain.size(), safe));
     }
   }
 
@@ -150,8 +165,26 @@ class Comparison {
     });
   }
 
+  /// A flag counts tiles in units of the most steps, so step -1 of a tile is the last that the one before can have.
+  void compare_wait_for_minus_one(StepRef ref, const Flags& flags) {
+    std::vector<Runtime> affected;
+    for (const Runtime runtime : {Runtime::msccl, Runtime::rccl, Runtime::azure}) {
+      const std::optional<std::uint64_t> most = size_range(schedule_, std::nullopt, runtime).most;
+      const bool has_two_tiles = !most || *most > tile_bytes(schedule_.protocol, runtime) * schedule_.chunks_per_loop;
+      const auto last = static_cast<std::int32_t>(limits_of(runtime).steps_per_block) - 1;
+      if (has_two_tiles && std::ranges::count(flags.loaded, last, &Publication::counter) > 0)
+        affected.push_back(runtime);
+    }
+    if (affected.empty()) return;
+    report_on(affected, ref,
+              fmt::format("on {}, the awaited block's last step of the tile before ends a wait for step -1",
+                          affected.front() == Runtime::msccl ? "msccl" : "rccl and azure"),
+              "name the awaited step in deps", "has deps=-1, and from the second tile on does not wait");
+  }
+
   void compare_wait(StepRef ref, const Flags& flags) {
     const Wait wait = *schedule_.step(ref).wait;
+    if (wait.step == -1) compare_wait_for_minus_one(ref, flags);
     const std::optional<std::int32_t> plain = step_that_ends(flags.plain, wait.step);
     const std::optional<std::int32_t> loaded = step_that_ends(flags.loaded, wait.step);
     if (!plain || plain == loaded) return;
@@ -161,53 +194,68 @@ class Comparison {
            shown(schedule_, {ref.rank, wait.block, *plain}, "should end the wait"));
   }
 
-  void compare_fields(StepRef ref, const Block& block, const Step& step) {
+  void compare_fields(StepRef ref, const Step& step) {
     if (step.type == StepType::ra) {
       report(ref, "msccl loads the step type ra, and the block then exits at it", "use re or rrc", "ends the block");
     }
-    if (step.wait && step.wait->block.value > std::numeric_limits<std::int8_t>::max()) {
-      report(ref, "the loaders keep depid in 8 bits, so no step can wait for a block above 127",
-             "give the awaited blocks the lowest ids", fmt::format("has depid={}", step.wait->block));
-    }
+
     if (step.wait && step.wait->step < -1) {
       report(ref, "the loaders let a wait for a step below -1 end at once", "name the awaited step in deps",
              fmt::format("has deps={}", step.wait->step));
-    }
-    const Effects effects = step.effects();
-    for (const std::int32_t field : {effects.reads_src ? step.src.offset : 0, effects.writes_dst ? step.dst.offset : 0,
-                                     step.wait ? step.wait->step : 0, effects.sends ? block.send_peer->value : 0}) {
-      if (fits_16_bits(field)) continue;
-      report(ref, "the loaders keep offsets, deps and peers in 16 bits", "keep them at or below 32767",
-             fmt::format("has {}, which they read as {}", field, static_cast<std::int16_t>(field)));
     }
   }
 
   const Schedule& schedule_;
   const std::vector<Layout>& layouts_;
-  std::optional<Runtime> runtime_;
+  const Runtimes& runtimes_;
   Findings& findings_;
 };
 
 }  // namespace
 
-void find_loader_mismatches(const Schedule& schedule, const std::vector<Layout>& layouts,
-                            std::optional<Runtime> runtime, Findings& findings) {
-  const auto report = [&](const std::string& message, const char* advice, std::uint32_t line) {
-    findings.add(Kind::loader_mismatch, message, {},
-                 [&] { return Finding{.message = message, .advice = advice, .line = line}; });
-  };
+void find_loader_mismatches(const Schedule& schedule, const std::vector<Layout>& layouts, const Runtimes& runtimes,
+                            Findings& findings) {
   for (const Oddity& oddity : schedule.oddities) {
-    if (oddity.effect == Oddity::Effect::misread)
-      report(oddity.what,
-             "write it as a compiler would: the known attributes only, each as name=\"10\", and -1 for no wait",
-             oddity.line);
+    if (oddity.effect != Oddity::Effect::misread) continue;
+    findings.add(Kind::loader_mismatch, oddity.what, {}, [&] {
+      return Finding{
+          .message = oddity.what,
+          .advice = "write it as a compiler would: the known attributes only, each as name=\"10\" after one space",
+          .line = oddity.line};
+    });
   }
-  if (runtime.value_or(Runtime::msccl) == Runtime::msccl && schedule.collective == "alltoall" &&
-      schedule.name == "2D") {
-    report("msccl runs a built-in routine in place of an alltoall named \"2D\"", "rename it", schedule.position.line);
+  if (runtimes.may_have(Runtime::msccl) && schedule.collective == "alltoall" && schedule.name == "2D") {
+    Finding finding{.kind = Kind::loader_mismatch,
+                    .message = "msccl runs a built-in routine in place of an alltoall named \"2D\"",
+                    .advice = "rename it",
+                    .line = schedule.position.line};
+    runtimes.offer_way_out(finding, [](Runtime runtime) { return runtime == Runtime::msccl; });
+    findings.add(std::move(finding));
   }
-  Comparison comparison(schedule, layouts, runtime, findings);
+  Comparison comparison(schedule, layouts, runtimes, findings);
   for (const Gpu& gpu : schedule.gpus) comparison.compare(gpu);
+}
+
+void find_narrow_fields(const Schedule& schedule, Findings& findings) {
+  for_each_step(schedule, [&](StepRef ref, const Step& step) {
+    const auto report = [&](const char* message, const char* advice, const std::string& what) {
+      findings.add(Kind::loader_mismatch, message, Occurrence::at(ref), [&] {
+        return Finding{.message = message, .advice = advice, .steps = {shown(schedule, ref, what)}};
+      });
+    };
+    if (step.wait && step.wait->block.value > std::numeric_limits<std::int8_t>::max()) {
+      report("the loaders keep depid in 8 bits, so no step can wait for a block above 127",
+             "give the awaited blocks the lowest ids", fmt::format("has depid={}", step.wait->block));
+    }
+    const Effects effects = step.effects();
+    for (const std::int32_t field :
+         {effects.reads_src ? step.src.offset : 0, effects.writes_dst ? step.dst.offset : 0,
+          step.wait ? step.wait->step : 0, effects.sends ? schedule.block(ref).send_peer->value : 0}) {
+      if (fits_16_bits(field)) continue;
+      report("the loaders keep offsets, deps and peers in 16 bits", "keep them at or below 32767",
+             fmt::format("has {}, which they read as {}", field, static_cast<std::int16_t>(field)));
+    }
+  });
 }
 
 }  // namespace chunkproof::msccl

@@ -8,11 +8,15 @@
 
 #include "core/findings.hpp"
 #include "formats/msccl/runtime.hpp"
+#include "formats/msccl/runtimes.hpp"
 
 namespace chunkproof::msccl {
 
-/// Without a runtime, whatever any of the three does counts. Needs ids that count up from 0, and a peer for each send.
-void find_loader_mismatches(const Schedule& schedule, const std::vector<Layout>& layouts,
-                            std::optional<Runtime> runtime, Findings& findings);
+/// Needs ids that count up from 0, and a peer for each send.
+void find_loader_mismatches(const Schedule& schedule, const std::vector<Layout>& layouts, const Runtimes& runtimes,
+                            Findings& findings);
+
+/// The same for values that outgrow the loaders' 8- and 16-bit fields.
+void find_narrow_fields(const Schedule& schedule, Findings& findings);
 
 }  // namespace chunkproof::msccl

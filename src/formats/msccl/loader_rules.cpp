@@ -11,9 +11,10 @@ namespace {
 
 constexpr std::size_t most_elements = 4095;
 constexpr std::size_t most_children = 1024;
-constexpr int most_peers_per_channel = 32;
+
 /// msccl cuts a larger nthreads down to this.
 constexpr std::int32_t most_simple_threads = 512;
+
 constexpr std::string_view plain_spelling =
     "write it as a compiler would: plain ASCII with no declaration, only spaces between attributes, each attribute "
     "present and as name=\"value\", and i, o or s for each buffer";
@@ -49,21 +50,49 @@ class Loader {
   std::vector<Refusal> load() && {
     for (const Oddity& oddity : schedule_.oddities) {
       if (oddity.effect == Oddity::Effect::refused)
-        refusals_.push_back({oddity.what, oddity.what, oddity.line, {}, std::string(plain_spelling)});
+        refusals_.push_back(
+            {oddity.what, oddity.what, oddity.line, {}, std::string(plain_spelling), false, oddity.ranks});
     }
     load_header();
-    if (runtime_ == Runtime::msccl) load_declared_sizes();
-    for (const Gpu& gpu : schedule_.gpus) load_gpu(gpu);
+    const std::vector<BufferSizes> real = runtime_ == Runtime::msccl && knows_collective(runtime_, schedule_.collective)
+                                              ? buffer_sizes(schedule_, collective_named(schedule_.collective), Rank(0))
+                                              : std::vector<BufferSizes>();
+    for (const Gpu& gpu : schedule_.gpus) {
+      rank_ = gpu.rank;
+      line_ = gpu.position.line;
+      if (!real.empty()) load_declared_sizes(gpu, real[gpu.rank.index()]);
+      load_gpu(gpu);
+    }
+    rank_.reset();
+    if (runtime_ == Runtime::msccl) allocate_scratch();
     return std::move(refusals_);
   }
 
  private:
   /// The format string doubles as the rule's name.
   template <class... Values>
-  void refuse(std::string_view advice, std::string_view rule, const Values&... values) {
-    if (std::ranges::find(refusals_, rule, &Refusal::rule) != refusals_.end()) return;
-    refusals_.push_back(
-        {std::string(rule), fmt::format(fmt::runtime(rule), values...), line_, step_, std::string(advice)});
+  Refusal& refuse(std::string_view advice, std::string_view rule, const Values&... values) {
+    auto refusal = std::ranges::find(refusals_, rule, &Refusal::rule);
+    if (refusal == refusals_.end()) {
+      refusal = refusals_.insert(
+          refusal, {std::string(rule), fmt::format(fmt::runtime(rule), values...), line_, step_, std::string(advice)});
+    } else if (refusal->ranks.empty()) {
+      return *refusal;
+    }
+    if (rank_) refusal->ranks.insert(refusal->ranks.end(), *rank_);
+    return *refusal;
+  }
+
+  /// msccl does that when it makes the communicator, for the largest call of the range.
+  void allocate_scratch() {
+    const Gpu& gpu = *std::ranges::max_element(schedule_.gpus, {}, &Gpu::scratch_chunks);
+    if (gpu.scratch_chunks == 0 || schedule_.chunks_per_loop <= 0) return;
+    const std::uint64_t most = largest_buffer_bytes * schedule_.chunks_per_loop / gpu.scratch_chunks;
+    if (schedule_.max_bytes.value_or(default_max_bytes) <= most) return;
+    line_ = schedule_.position.line;
+    refuse("lower maxBytes to the largest call that is made",
+           "to start with scratch for maxBytes=\"{}\", which is more than a GPU holds",
+           schedule_.max_bytes.value_or(default_max_bytes));
   }
 
   void load_header() {
@@ -77,6 +106,9 @@ class Loader {
       if (!schedule_.name) refuse("add a name; any will do", "<algo> without the attribute name");
       load_thread_count(schedule_.threads.value_or(0));
       if (least > most) refuse(fmt::format("set maxBytes to {} or more", least), "a minBytes above maxBytes");
+      if (schedule_.channels > limits_.channels)
+        refuse(fmt::format("keep nchannels at {} or less", limits_.channels), "an nchannels above {}", limits_.channels)
+            .is_silent = true;
     } else {
       std::vector<std::string> missing;
       std::vector<std::string> wanted;
@@ -92,7 +124,6 @@ class Loader {
       if (schedule_.channels > limits_.channels) refuse_channels();
     }
     if (schedule_.gpus.size() > most_children) refuse("use fewer ranks", "more than {} <gpu> elements", most_children);
-    if (static_cast<std::size_t>(schedule_.highest_step_label) >= limits_.steps_per_block) refuse_steps();
   }
 
   void refuse_channels() {
@@ -118,20 +149,25 @@ class Loader {
     }
   }
 
-  void load_declared_sizes() {
-    if (!knows_collective(runtime_, schedule_.collective)) return;
-    const std::vector<BufferSizes> real = buffer_sizes(schedule_, collective_named(schedule_.collective), Rank(0));
-    for (std::size_t rank = 0; rank < real.size(); ++rank) {
-      const Gpu& gpu = schedule_.gpus[rank];
-      line_ = gpu.position.line;
-      if (gpu.input_chunks != 0 && gpu.input_chunks != real[rank].input) {
-        refuse(fmt::format("set i_chunks to {}", real[rank].input), "i_chunks=\"{}\" where the input has {}",
-               gpu.input_chunks, real[rank].input);
-      }
-      if (gpu.output_chunks != 0 && gpu.output_chunks != real[rank].output) {
-        refuse(fmt::format("set o_chunks to {}", real[rank].output), "o_chunks=\"{}\" where the output has {}",
-               gpu.output_chunks, real[rank].output);
-      }
+  void load_declared_sizes(const Gpu& gpu, const BufferSizes& real) {
+    if (gpu.input_chunks != 0 && gpu.input_chunks != real.input)
+      refuse(fmt::format("set i_chunks to {}", real.input), "i_chunks=\"{}\" where the input has {}", gpu.input_chunks,
+             real.input);
+    if (gpu.output_chunks != 0 && gpu.output_chunks != real.output)
+      refuse(fmt::format("set o_chunks to {}", real.output), "o_chunks=\"{}\" where the output has {}",
+             gpu.output_chunks, real.output);
+  }
+
+  /// Every block that declares a peer takes an entry, and the loaders look for room only in one that uses it.
+  void count_peer(bool is_declared, bool is_used, int& count) {
+    if (!is_declared || ++count <= most_peers_per_channel) return;
+    if (is_used) {
+      refuse("spread the blocks over more channels", "more than {} sending or receiving blocks on one channel",
+             most_peers_per_channel);
+    } else {
+      refuse("set the peers that a block does not use to -1",
+             "more than {} blocks with a peer on one channel, idle ones included", most_peers_per_channel)
+          .is_silent = true;
     }
   }
 
@@ -145,13 +181,11 @@ class Loader {
       line_ = block.position.line;
       if (block.steps.size() > limits_.steps_per_block) refuse_steps();
       if (block.channel.value >= limits_.channels) refuse_channels();
-      if ((used.sends && ++senders[block.channel] > most_peers_per_channel) ||
-          (used.receives && ++receivers[block.channel] > most_peers_per_channel)) {
-        refuse("spread the blocks over more channels", "more than {} sending or receiving blocks on one channel",
-               most_peers_per_channel);
-      }
+      count_peer(block.send_peer.has_value(), used.sends, senders[block.channel]);
+      count_peer(block.receive_peer.has_value(), used.receives, receivers[block.channel]);
     }
     line_ = gpu.position.line;
+    if (static_cast<std::size_t>(gpu.highest_step_label) >= limits_.steps_per_block) refuse_steps();
     if (gpu.blocks.size() > limits_.blocks_per_rank)
       refuse("use fewer instances, or merge blocks", "more than {} blocks on a rank", limits_.blocks_per_rank);
     if (elements > most_elements) refuse("use fewer instances", "more than {} elements for one rank", most_elements);
@@ -210,6 +244,7 @@ class Loader {
   const Schedule& schedule_;
   Runtime runtime_;
   RuntimeLimits limits_;
+  std::optional<Rank> rank_;
   std::uint32_t line_ = 0;
   std::optional<StepRef> step_;
   std::vector<Refusal> refusals_;

@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "formats/msccl/runtime.hpp"
+#include "support/byte_size.hpp"
 
 namespace chunkproof::msccl {
 
@@ -24,6 +26,13 @@ constexpr RuntimeLimits limits_of(Runtime runtime) {
   return runtime == Runtime::rccl ? RuntimeLimits{64, 64, 128} : RuntimeLimits{64, 1024, 32};
 }
 
+/// No GPU that these runtimes run on has more memory.
+constexpr std::uint64_t largest_buffer_bytes = 192 * gib;
+constexpr int most_peers_per_channel = 32;
+
+/// msccl reads so many files, and ignores the others.
+constexpr std::size_t most_msccl_files = 4;
+
 struct Refusal {
   /// The same for every breach of one rule.
   std::string rule;
@@ -33,6 +42,10 @@ struct Refusal {
   std::optional<StepRef> step;
   /// What the runtime takes instead.
   std::string advice;
+  /// The loader does not notice, and the runtime goes wrong later.
+  bool is_silent = false;
+  /// The ranks that break the rule. Empty if all do.
+  std::set<Rank> ranks;
 };
 
 /// One refusal for each rule that the schedule breaks. Needs ids that count up from 0.

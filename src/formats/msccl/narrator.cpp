@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "formats/msccl/machine.hpp"
+#include "formats/msccl/open_sends.hpp"
 
 namespace chunkproof::msccl {
 namespace {
@@ -35,6 +36,7 @@ ShownStep ScheduleNarrator::show(StepRef step, std::string text) const {
 }
 
 std::unique_ptr<Interpreter> ScheduleNarrator::interpreter(const Counterexample& run) const {
+  if (run.fifos.has_open_sends) return OpenSends::interpreter(schedule_, layout_);
   return std::make_unique<Machine>(schedule_, layout_, run.fifos);
 }
 

@@ -4,6 +4,7 @@
 
 #include "analysis/race_scan.hpp"
 #include "analysis/values.hpp"
+#include "formats/msccl/callers.hpp"
 #include "formats/msccl/lowering.hpp"
 #include "formats/msccl/root.hpp"
 #include "formats/msccl/structure.hpp"
@@ -39,7 +40,8 @@ std::size_t count_wrong_outputs(const Specification& specification, const Layout
 }
 
 /// `task` has one layout.
-PlacementFaults faults_along_one_run(const Schedule& schedule, const ScheduleTask& task) {
+PlacementFaults faults_along_one_run(const Schedule& schedule, const ScheduleTask& task,
+                                     const std::vector<BufferSizes>& sizes) {
   const Layout& layout = task.layouts.front();
   const EventGraph graph = lower(schedule, task.wiring, layout);
   const Linearization run(graph, graph.edges);
@@ -49,9 +51,10 @@ PlacementFaults faults_along_one_run(const Schedule& schedule, const ScheduleTas
     if (analysis::is_undefined_read(graph, values, layout, id)) ++faults.undefined_reads;
   }
   if (run.is_complete()) faults.races = analysis::scan_for_races(graph, run).races.size();
-  Findings warnings;
-  if (layout.placement() == Placement::out_of_place) warn_of_overwritten_input(schedule, warnings);
-  faults.overwrites_input = !warnings.all().empty();
+  Findings written_inputs;
+  if (layout.placement() == Placement::out_of_place)
+    check_inputs_kept(schedule, sizes, layout.placement(), written_inputs);
+  faults.overwrites_input = !written_inputs.all().empty();
   return faults;
 }
 
@@ -67,8 +70,8 @@ Placement placement_by_faults(const Schedule& schedule, const Goal& goal, const 
   ScheduleTask task{goal, {}, std::move(*wiring)};
   const auto faults_in = [&](Placement placement) {
     task.layouts.assign(1, layout_of(schedule, sizes, placement));
-    if (!options.root && root_shows_in_values(task)) task.root = root_by_values(schedule, task);
-    return faults_along_one_run(schedule, task);
+    if (!options.known_root() && root_shows_in_values(task)) task.root = root_by_values(schedule, task);
+    return faults_along_one_run(schedule, task, sizes);
   };
   const PlacementFaults apart = faults_in(Placement::out_of_place);
   const bool fits_better_in_place = apart != PlacementFaults() && faults_in(Placement::in_place) < apart;

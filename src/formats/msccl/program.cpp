@@ -1,11 +1,15 @@
 #include "formats/msccl/program.hpp"
 
 #include <algorithm>
+#include <set>
 
+#include "core/verdict.hpp"
+#include "formats/msccl/callers.hpp"
 #include "formats/msccl/coverage.hpp"
 #include "formats/msccl/deadlocks.hpp"
 #include "formats/msccl/figures.hpp"
 #include "formats/msccl/instance.hpp"
+#include "formats/msccl/loader_rules.hpp"
 #include "formats/msccl/reader.hpp"
 #include "formats/msccl/xml_text.hpp"
 
@@ -17,7 +21,9 @@ namespace {
 class Placements : public Task {
  public:
   Placements(const Schedule& schedule, ScheduleTask task, const CheckOptions& options)
-      : schedule_(schedule), task_(std::move(task)), options_(options) {}
+      : schedule_(schedule), task_(std::move(task)), options_(options) {
+    options_.runtime = task_.runtimes.tightest();
+  }
 
   void cover(Checker& checker) const override {
     Fifos fifos{slots_for(schedule_, options_), 1};
@@ -27,18 +33,40 @@ class Placements : public Task {
       fifos = check_placement(layout, fifos, checker);
       if (&layout != task_.layouts.data()) mark_faults_of_one_placement(counts_before, checker.findings);
     }
+    blame_runtimes(checker.findings);
+    const auto is_right_so_far = [&] {
+      return !has_fault(checker.findings.all(), options_) && checker.result.reason.empty();
+    };
+    for (const Layout& layout : task_.layouts) {
+      if (is_right_so_far() && has_open_sends(layout)) check_open_sends(layout, checker);
+    }
+    const bool is_right_for_its_root = !has_fault_for_all_callers(checker.findings.all(), options_);
+    if (!options_.root && is_right_for_its_root) check_other_roots(schedule_, task_, checker.findings);
     checker.require_specification(
         task_, schedule_.collective.empty() ? "a file without coll" : "coll=" + in_quotes(schedule_.collective));
     state_claim(fifos, checker.result);
   }
 
-  void claim(std::span<const Setting> settings, Result& result, Findings& /*findings*/) const override {
+  void claim(std::span<const Setting> all, Result& result, Findings& findings) const override {
     const Fifos asked = fifos_of_largest_call(schedule_, options_);
-    const Fifos fifos = settings.front().fifos;
+    std::vector<Setting> settings;
+    std::set<Placement> with_open_sends;
+    for (const Setting& setting : all) {
+      if (setting.fifos.has_open_sends) {
+        with_open_sends.insert(setting.placement);
+      } else {
+        settings.push_back(setting);
+      }
+    }
     for (const Layout& layout : task_.layouts) {
       if (std::ranges::count(settings, layout.placement(), &Setting::placement) == 0)
         throw InputError(fmt::format("it has no case for a call {}", placement_names[layout.placement()]));
+      if (has_open_sends(layout) && !with_open_sends.contains(layout.placement()))
+        result.reason =
+            "the certificate leaves out that rccl ends a send without a barrier under LL; emit it anew, or pass the "
+            "--runtime that it is for";
     }
+    const Fifos fifos = settings.front().fifos;
     if (!std::ranges::all_of(settings, [&](const Setting& setting) { return setting.fifos == fifos; }))
       throw InputError("its cases differ in their FIFOs");
     if (fifos.split > largest_split) throw InputError(fmt::format("no message holds {} chunks", fifos.split));
@@ -48,6 +76,7 @@ class Placements : public Task {
           "it is for deeper FIFOs or smaller calls than those asked for; pass the --slots and --max-bytes that it was "
           "made with");
     state_claim(fifos, result);
+    if (!options_.root) check_other_roots(schedule_, task_, findings);
   }
 
   std::vector<Setting> settings(Sample /*sample*/) const override {
@@ -61,7 +90,10 @@ class Placements : public Task {
   std::unique_ptr<Instance> instance(const Setting& setting, Findings& /*findings*/) const override {
     const auto layout = std::ranges::find(task_.layouts, setting.placement, &Layout::placement);
     if (layout == task_.layouts.end() || !setting.chunk_bytes.empty()) return nullptr;
-    return std::make_unique<ScheduleInstance>(schedule_, task_, *layout, setting.fifos, options_);
+    if (!setting.fifos.has_open_sends)
+      return std::make_unique<ScheduleInstance>(schedule_, task_, *layout, setting.fifos, options_);
+    if (!has_only_plain_sends(schedule_)) return nullptr;
+    return std::make_unique<OpenSendInstance>(schedule_, task_, *layout, options_);
   }
 
  private:
@@ -83,6 +115,50 @@ class Placements : public Task {
     return check_placement(layout, looser, checker);
   }
 
+  bool is_used_in(Runtime runtime, Placement placement) const {
+    return options_.placement || std::ranges::count(allowed_placements(schedule_, runtime), placement) > 0;
+  }
+
+  bool has_open_sends(const Layout& layout) const {
+    return schedule_.protocol == Protocol::ll && task_.runtimes.has(Runtime::rccl) &&
+           is_used_in(Runtime::rccl, layout.placement()) && has_only_plain_sends(schedule_) &&
+           overwrites_sent_chunks(schedule_, layout);
+  }
+
+  void check_open_sends(const Layout& layout, Checker& checker) const {
+    checker.begin("building the event graph for rccl's sends");
+    const OpenSendInstance instance(schedule_, task_, layout, options_);
+    Findings found;
+    const std::optional<std::string> reason = attempt([&] { checker.check(*instance.split().lower(found), found); });
+    for (Finding& finding : std::move(found).take()) {
+      const bool is_known = std::ranges::count(checker.findings.all(), finding.kind, &Finding::kind) > 0;
+      if (is_known && !is_fault(finding, options_)) continue;
+      instance.sends().translate(finding);
+      task_.runtimes.offer_way_out(finding, [](Runtime runtime) { return runtime == Runtime::rccl; });
+      checker.findings.add(std::move(finding));
+    }
+    if (reason) throw Undecided(*reason);
+  }
+
+  /// Runtimes differ in the placements that they use a file in, and in the sizes at which its FIFOs fill.
+  void blame_runtimes(Findings& findings) const {
+    for (Finding& finding : findings.all()) {
+      if (finding.severity != Severity::error || !finding.counterexample) continue;
+      const bool is_by_size = finding.kind == Kind::deadlock && finding.from_bytes;
+      task_.runtimes.blame(finding, [&](Runtime runtime) {
+        if (finding.needs_placement) return is_used_in(runtime, *finding.placement);
+        const std::int32_t split =
+            Splitting(schedule_, runtime).split_at(size_range(schedule_, options_.max_bytes, runtime).most);
+        return !is_by_size || split <= finding.counterexample->fifos.split;
+      });
+      const bool is_moved_by_msccl =
+          finding.placement == Placement::out_of_place && !options_.placement &&
+          std::ranges::count(allowed_placements(schedule_, std::nullopt), Placement::out_of_place) == 0;
+      if (is_moved_by_msccl)
+        finding.details.emplace_back("msccl runs every alltoall out of place, whatever inplace says");
+    }
+  }
+
   static void mark_faults_of_one_placement(const std::vector<std::size_t>& counts_in_first, Findings& findings) {
     for (std::size_t index = 0; index < findings.all().size(); ++index) {
       Finding& finding = findings.all()[index];
@@ -95,13 +171,18 @@ class Placements : public Task {
     result.assumptions = {"flags order memory", "all blocks are resident",
                           "the operator is associative and commutative", "the runtime itself is right"};
     result.bounds = bounds_of(fifos, schedule_, options_);
-    result.covers = coverage_of(schedule_, options_, result.bounds);
+    result.covers = coverage_of(schedule_, task_.runtimes, options_, result.bounds);
+    const std::optional<std::uint64_t> last = last_size_of_counted_tiles(schedule_, options_.runtime);
+    if (last && last == result.covers->max_bytes && *last < largest_buffer_bytes &&
+        !size_range(schedule_, options_.max_bytes, options_.runtime).most)
+      result.bounds.max_bytes = last;
     result.needs = needs_of(schedule_);
   }
 
   const Schedule& schedule_;
   ScheduleTask task_;
-  const CheckOptions& options_;
+  /// Their runtime is the one whose FIFOs fill first.
+  CheckOptions options_;
 };
 
 }  // namespace

@@ -30,6 +30,11 @@ enum : std::size_t { s, type, srcbuf, srcoff, dstbuf, dstoff, cnt, depid, deps, 
 constexpr std::array names{"s", "type", "srcbuf", "srcoff", "dstbuf", "dstoff", "cnt", "depid", "deps", "hasdep"};
 }  // namespace step
 
+bool is_attribute_name(std::string_view name) {
+  const auto is_among = [&](const auto& names) { return std::ranges::find(names, name) != names.end(); };
+  return is_among(algo::names) || is_among(gpu::names) || is_among(tb::names) || is_among(step::names);
+}
+
 bool is_named(pugi::xml_node node, const char* name) {
   return std::strcmp(node.name(), name) == 0;
 }
@@ -66,7 +71,7 @@ class Reader {
  private:
   pugi::xml_node parse() {
     if (trimmed(text_).empty()) throw InputError("the file is empty", 1);
-    range_ = scan_xml_text(text_, lines_, schedule_.oddities);
+    range_ = scan_xml_text(text_, lines_, is_attribute_name, schedule_.oddities);
     const pugi::xml_parse_result parsed =
         document_.load_buffer_inplace(text_.data() + range_.begin, range_.end - range_.begin,
                                       pugi::parse_escapes | pugi::parse_fragment | pugi::parse_trim_pcdata);
@@ -102,7 +107,7 @@ class Reader {
   }
 
   XmlElement element(pugi::xml_node node, std::span<const char* const> names) {
-    return {node, names, position_of(node), schedule_.oddities};
+    return {node, names, position_of(node), own_oddities_};
   }
 
   template <class Read>
@@ -139,7 +144,13 @@ class Reader {
   void read_header(const XmlElement& root) {
     schedule_.position = root.position();
     schedule_.chunks_per_loop = root.integer(algo::chunks, -limits::chunks, limits::chunks);
-    if (schedule_.gpus.empty()) throw InputError("<algo> holds no <gpu> element", root.position().line);
+    if (schedule_.gpus.empty()) {
+      const bool is_built_in = root.has(algo::name) && root.text(algo::name) == "2D";
+      throw InputError(is_built_in ? "<algo> holds no <gpu> element: the name 2D only switches on msccl's built-in "
+                                     "AllToAll, which has no steps to check"
+                                   : "<algo> holds no <gpu> element",
+                       root.position().line);
+    }
     if (std::ssize(schedule_.gpus) > limits::ranks) {
       throw InputError(fmt::format("more <gpu> elements than the limit of {}", limits::ranks), root.position().line);
     }
@@ -181,6 +192,10 @@ class Reader {
     if (gpu.scratch_chunks < 0) attributes.reject(gpu::s_chunks, "is below 0");
     for_each_child(node, "tb", [&](pugi::xml_node child) { gpu.blocks.push_back(read_block(child)); });
     if (!std::ranges::is_sorted(gpu.blocks, {}, &Block::id)) std::ranges::stable_sort(gpu.blocks, {}, &Block::id);
+    gpu.highest_step_label = std::exchange(highest_step_label_, 0);
+    for (const Oddity& own : std::exchange(own_oddities_, {})) {
+      if (Oddity* kept = add_oddity(schedule_.oddities, own.effect, own.what, own.line)) kept->ranks.insert(gpu.rank);
+    }
     return gpu;
   }
 
@@ -213,14 +228,14 @@ class Reader {
     const std::int32_t target = awaited >= 0 ? attributes.integer(step::deps) : attributes.integer_or(step::deps, -1);
     if (awaited >= 0) step.wait = Wait{BlockId(awaited), target};
     step.refuses_merge = awaited < -1;
-    if (awaited < -128) attributes.note(Oddity::Effect::misread, "the loaders cut a depid below -128 to 8 bits");
+
     const std::int32_t publishes = attributes.integer_or(step::hasdep, 0);
     if (publishes != 0 && publishes != 1 && moves_data) attributes.reject(step::hasdep, "is not 0 or 1");
     step.publishes = publishes == 1;
 
     const std::int32_t label = attributes.integer_or(step::s, 0);
     if (label < 0) attributes.note(Oddity::Effect::refused, "a step whose s is negative");
-    schedule_.highest_step_label = std::max(schedule_.highest_step_label, label);
+    highest_step_label_ = std::max(highest_step_label_, label);
     for (pugi::xml_node child = node.first_child(); !child.empty(); child = child.next_sibling()) skip(child);
     return step;
   }
@@ -233,6 +248,9 @@ class Reader {
   /// Reused, so that each block's own list is allocated once and exactly.
   std::vector<Step> steps_;
   std::int64_t total_count_ = 0;
+  /// Both of the current <gpu>, whose attributes no other rank reads.
+  std::vector<Oddity> own_oddities_;
+  std::int32_t highest_step_label_ = 0;
 };
 
 }  // namespace

@@ -1,8 +1,10 @@
 // An MSCCL schedule as its file states it, with source positions. Nothing here says that it is right.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -43,6 +45,11 @@ struct Block {
   Channel channel;
   std::vector<Step> steps;
   SourcePosition position;
+
+  /// Whether one of its steps has that effect.
+  bool uses(bool Effects::* effect) const {
+    return std::ranges::any_of(steps, [&](const Step& step) { return step.effects().*effect; });
+  }
 };
 
 struct Gpu {
@@ -54,6 +61,8 @@ struct Gpu {
   /// In order of id.
   std::vector<Block> blocks;
   SourcePosition position;
+  /// The highest `s` attribute, which is all that the loaders take from that attribute.
+  std::int32_t highest_step_label = 0;
 };
 
 /// Something in the file's text that the fields below do not show, but that a user or a runtime cares about.
@@ -62,6 +71,8 @@ struct Oddity {
   Effect effect = Effect::ignored;
   std::string what;
   std::uint32_t line = 0;
+  /// The ranks in whose elements it lies. Empty if every rank reads it.
+  std::set<Rank> ranks;
 };
 
 struct Schedule {
@@ -82,8 +93,6 @@ struct Schedule {
   SourcePosition position;
 
   std::vector<Oddity> oddities;
-  /// The highest `s` attribute, which is all that the loaders take from that attribute.
-  std::int32_t highest_step_label = 0;
 
   /// These four index by id, so they need ids that count up from 0.
   const Block& block(Rank rank, BlockId id) const { return gpus[rank.index()].blocks[id.index()]; }

@@ -117,19 +117,4 @@ bool check_bounds(const Schedule& schedule, const Layout& layout, Findings& find
   return in_bounds;
 }
 
-void warn_of_overwritten_input(const Schedule& schedule, Findings& findings) {
-  for_each_step(schedule, [&](StepRef ref, const Step& step) {
-    if (!step.effects().writes_dst || step.dst.buffer != Buffer::input) return;
-    if (step.type == StepType::cpy && step.src == step.dst) return;
-    findings.add(Kind::input_overwritten, "", Occurrence::at(ref), [&] {
-      return Finding{.severity = Severity::warning,
-                     .message = fmt::format("rank {} writes its input, which the caller of an out-of-place "
-                                            "collective expects to keep",
-                                            ref.rank),
-                     .advice = "accumulate in the output or in scratch",
-                     .steps = {shown(schedule, ref, "writes " + operand_text(step.dst, step.count))}};
-    });
-  });
-}
-
 }  // namespace chunkproof::msccl

@@ -13,7 +13,4 @@ bool check_structure(const Schedule& schedule, Findings& findings);
 /// Reports used operands past their buffers' real sizes. False if there is one.
 bool check_bounds(const Schedule& schedule, const Layout& layout, Findings& findings);
 
-/// Warns of each step that writes the input of an out-of-place call.
-void warn_of_overwritten_input(const Schedule& schedule, Findings& findings);
-
 }  // namespace chunkproof::msccl

@@ -1,13 +1,17 @@
 #include "formats/msccl/task.hpp"
 
 #include <algorithm>
+#include <map>
+#include <tuple>
 
+#include "core/limits.hpp"
 #include "core/needs.hpp"
+#include "formats/msccl/callers.hpp"
 #include "formats/msccl/coverage.hpp"
 #include "formats/msccl/loader_mismatch.hpp"
 #include "formats/msccl/placement.hpp"
 #include "formats/msccl/root.hpp"
-#include "formats/msccl/runtime_findings.hpp"
+#include "formats/msccl/skipped_text.hpp"
 #include "formats/msccl/structure.hpp"
 
 namespace chunkproof::msccl {
@@ -52,6 +56,51 @@ void note_assumption(const Schedule& schedule, std::string message, Findings& fi
                 .line = schedule.position.line});
 }
 
+/// A compiler declares only the chunks that it uses, so a buffer may be larger than declared, up to what `coll` gives
+/// it. Single ranks may use less than they declare, since msccl wants one size on all.
+void require_stated_sizes(const Schedule& schedule, const Goal& goal, const std::vector<BufferSizes>& sizes) {
+  for (const Buffer buffer : {Buffer::input, Buffer::output}) {
+    std::int32_t declared = 0;
+    std::int32_t given = 0;
+    for (const Gpu& gpu : schedule.gpus)
+      declared = std::max(declared, buffer == Buffer::input ? gpu.input_chunks : gpu.output_chunks);
+    for (const BufferSizes& size : sizes) given = std::max(given, buffer == Buffer::input ? size.input : size.output);
+    std::int32_t most = goal.shape ? given : std::max(given, declared);
+    // Without a known collective, the caller says how long a chunk is, so the buffer may go on past the file's last.
+    if (!goal.shape && goal.mapping->is_for_source) most = limits::chunks;
+    require_stated_size(*goal.mapping, buffer, std::min(declared, most), most,
+                        fmt::format("{}_chunks=\"{}\", and room for {} by its coll and nchunksperloop",
+                                    buffer_names[buffer], declared, given));
+  }
+}
+
+/// Set-up waits for the other end of each connection, unless the communicator has made that one already.
+void check_declared_peers(const Schedule& schedule, const Runtimes& runtimes, Findings& findings) {
+  if (runtimes.all().empty()) return;
+  // By sender, receiver and channel: the blocks at the two ends.
+  std::map<std::tuple<Rank, Rank, Channel>, std::vector<std::pair<Rank, const Block*>>> ends;
+  for (const Gpu& gpu : schedule.gpus) {
+    for (const Block& block : gpu.blocks) {
+      if (block.send_peer) ends[{gpu.rank, *block.send_peer, block.channel}].emplace_back(gpu.rank, &block);
+      if (block.receive_peer) ends[{*block.receive_peer, gpu.rank, block.channel}].emplace_back(gpu.rank, &block);
+    }
+  }
+  for (const auto& connection : ends) {
+    if (connection.second.size() > 1) continue;
+    const Rank rank = connection.second.front().first;
+    const Block& block = *connection.second.front().second;
+    const bool sends = std::get<0>(connection.first) == rank;
+    findings.add(Kind::runtime_limit, "one end", {rank}, [&] {
+      return Finding{.message = fmt::format("rank {} block {} declares {}=\"{}\" on channel {}, and that rank does not "
+                                            "declare the other end, so set-up can hang",
+                                            rank, block.id, sends ? "send" : "recv",
+                                            sends ? *block.send_peer : *block.receive_peer, block.channel),
+                     .advice = "set a peer that the block does not use to -1",
+                     .line = block.position.line};
+    });
+  }
+}
+
 /// Empty, with a finding, if the ranks cannot share the chunks.
 std::vector<BufferSizes> size_buffers(const Schedule& schedule, Goal& goal, const CheckOptions& options,
                                       Findings& findings) {
@@ -65,7 +114,10 @@ std::vector<BufferSizes> size_buffers(const Schedule& schedule, Goal& goal, cons
     sizes = buffer_sizes(schedule, goal.shape, goal.root);
   }
   if (sizes.empty()) report_uneven_shares(schedule, *goal.shape, findings);
-  if (options.mapping) take_sizes_from(*options.mapping, sizes);
+  if (options.mapping && !sizes.empty()) {
+    require_stated_sizes(schedule, goal, sizes);
+    take_sizes_from(*options.mapping, sizes);
+  }
   return sizes;
 }
 
@@ -81,12 +133,15 @@ std::optional<ScheduleTask> prepare(const Schedule& schedule, const CheckOptions
              .placements =
                  options.placement ? std::vector{*options.placement} : allowed_placements(schedule, options.runtime)};
 
-  note_what_was_skipped(schedule, options, findings);
+  note_what_was_skipped(schedule, findings);
   if (!check_structure(schedule, findings)) return std::nullopt;
-  report_runtime_refusals(schedule, options.runtime, findings);
+  task.runtimes = Runtimes(schedule, options, findings);
+  subject.runtimes = task.runtimes.loaders();
+  if (!options.placement) subject.placements = task.runtimes.placements(schedule);
+  check_range_of_sizes(schedule, task.runtimes, options, findings);
   check_residency(needs_of(schedule), options, findings);
 
-  task.root = options.root ? *options.root : root_by_buffer_use(schedule, task.shape);
+  task.root = options.known_root() ? *options.known_root() : root_by_buffer_use(schedule, task.shape);
   const std::vector<BufferSizes> sizes = size_buffers(schedule, task, options, findings);
   if (sizes.empty()) return std::nullopt;
   if (!options.placement && !has_placement(schedule, options.runtime)) {
@@ -98,17 +153,24 @@ std::optional<ScheduleTask> prepare(const Schedule& schedule, const CheckOptions
   }
   for (const Placement placement : subject.placements) {
     task.layouts.push_back(layout_of(schedule, sizes, placement));
-    if (placement == Placement::out_of_place) warn_of_overwritten_input(schedule, findings);
+    check_inputs_kept(schedule, sizes, placement, findings);
   }
 
-  find_loader_mismatches(schedule, task.layouts, options.runtime, findings);
+  find_loader_mismatches(schedule, task.layouts, task.runtimes, findings);
+  if (!options.waives_limits) find_narrow_fields(schedule, findings);
+  if (task.mapping != nullptr && !task.mapping->rules.empty())
+    subject.free_outputs = free_outputs(*task.mapping, sizes);
   const bool in_bounds = check_bounds(schedule, task.layouts.front(), findings);
   std::optional<Wiring> wiring = wire(schedule, findings);
   const bool can_run = in_bounds && wiring;
   if (can_run) task.wiring = std::move(*wiring);
-  if (can_run && root_shows_in_values(task) && !options.root) task.root = root_by_values(schedule, task);
+  if (can_run && root_shows_in_values(task) && !options.known_root()) task.root = root_by_values(schedule, task);
   if (task.collective && has_root(*task.collective) && (can_run || !root_shows_in_values(task)))
     subject.root = task.root;
+  if (can_run) {
+    check_null_buffers(schedule, task, findings);
+    check_declared_peers(schedule, task.runtimes, findings);
+  }
   return can_run ? std::optional(std::move(task)) : std::nullopt;
 }
 

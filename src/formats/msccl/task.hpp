@@ -6,6 +6,7 @@
 
 #include "core/goal.hpp"
 #include "formats/msccl/runtime.hpp"
+#include "formats/msccl/runtimes.hpp"
 #include "formats/msccl/wiring.hpp"
 
 namespace chunkproof::msccl {
@@ -14,6 +15,7 @@ struct ScheduleTask : Goal {
   /// One for each placement.
   std::vector<Layout> layouts;
   Wiring wiring;
+  Runtimes runtimes;
 };
 
 /// Runs every check that needs no event graph, and fills `subject`. Nothing if their findings leave no schedule

@@ -32,7 +32,6 @@ std::optional<std::int32_t> plain_decimal(const char* text) {
 XmlElement::XmlElement(pugi::xml_node node, std::span<const char* const> names, SourcePosition position,
                        std::vector<Oddity>& oddities)
     : element_name_(node.name()), names_(names), position_(position), oddities_(oddities) {
-  constexpr std::size_t loaders_keep = 16;
   std::size_t seen = 0;
   for (pugi::xml_attribute attribute = node.first_attribute();; attribute = attribute.next_attribute(), ++seen) {
     const char* const name = attribute.name();
@@ -47,7 +46,7 @@ XmlElement::XmlElement(pugi::xml_node node, std::span<const char* const> names, 
     if (has(index) && !is_same_text(values_[index], attribute.value())) {
       reject(index, fmt::format("is given again as {}", in_quotes(attribute.value())));
     }
-    if (seen >= loaders_keep && !has(index)) {
+    if (seen >= attribute_slots && !has(index)) {
       note(Oddity::Effect::misread, fmt::format("the loaders keep 16 attributes of an element, so they drop {}", name));
     }
     values_[index] = attribute.value();

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include <fmt/format.h>
+
 #include "support/error.hpp"
 
 namespace chunkproof::msccl {
@@ -11,14 +13,18 @@ namespace {
 constexpr std::size_t npos = std::string_view::npos;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
+/// With its `<`.
+constexpr std::size_t longest_name = 254;
+
 bool is_blank(char character) {
   return character == ' ' || character == '\n' || character == '\r' || character == '\t';
 }
 
 class Scanner {
  public:
-  Scanner(std::string_view text, LineIndex& lines, std::vector<Oddity>& oddities)
-      : text_(text), lines_(lines), oddities_(oddities) {}
+  Scanner(std::string_view text, LineIndex& lines, bool (*is_attribute_name)(std::string_view),
+          std::vector<Oddity>& oddities)
+      : text_(text), lines_(lines), is_attribute_name_(is_attribute_name), oddities_(oddities) {}
 
   TextRange scan() {
     if (text_.starts_with(byte_order_mark)) {
@@ -42,7 +48,11 @@ class Scanner {
 
   void skip_comment() {
     const std::string_view rest = text_.substr(at_);
-    if (rest.substr(0, rest.find_first_of(" \r\n>")).find('=') != npos) refuse("a comment whose first word holds =");
+    // The loaders read the first word as an element's name.
+    const std::string_view word = rest.substr(0, rest.find_first_of(" \r\n>/"));
+    if (word.find('=') != npos) refuse("a comment whose first word holds =");
+    if (word.size() > longest_name)
+      refuse(fmt::format("a comment whose first word is longer than {} bytes", longest_name));
     skip_past("-->");
   }
 
@@ -109,7 +119,24 @@ class Scanner {
     at_ = static_cast<std::size_t>(done - text_.data());
   }
 
+  /// The loaders begin an attribute at every space outside a value, so a spare one takes a slot too.
+  void note_dropped_attributes(std::string_view tag) {
+    std::size_t slot = 0;
+    for (std::size_t at = tag.find(' '); at != npos; at = tag.find(' ', at), ++slot) {
+      const std::size_t end = std::min(tag.find_first_of(" =", ++at), tag.size());
+      const std::string_view name = tag.substr(at, end - at);
+      if (slot >= attribute_slots && is_attribute_name_(name)) {
+        return note(Oddity::Effect::misread,
+                    fmt::format("each spare space in a tag takes one of its {} attribute slots, so the loaders drop {}",
+                                attribute_slots, name));
+      }
+      if (tag.substr(end).starts_with("=\"")) at = tag.find('"', end + 2);
+    }
+  }
+
   void skip_tag() {
+    const std::size_t begin = at_;
+    bool has_spare_space = false;
     for (skip_plain_attributes(); at_ < text_.size() && text_[at_] != '>'; ++at_) {
       switch (text_[at_]) {
         case '\'':
@@ -129,29 +156,35 @@ class Scanner {
           refuse("a tab");
           break;
         case '\n':
+        case '\r':
           refuse("a line break between attributes");
+          break;
+        case ' ':
+          has_spare_space = has_spare_space || peek(1) == ' ';
           break;
         default:
           break;
       }
     }
-  }
-
-  bool is_free_text(std::size_t value) const {
-    return text_.substr(0, value).ends_with("name=") || text_.substr(0, value).ends_with("coll=");
+    if (has_spare_space) note_dropped_attributes(text_.substr(begin, at_ - begin));
   }
 
   void skip_value() {
     const std::size_t opening = at_++;
     for (; at_ < text_.size() && text_[at_] != text_[opening]; ++at_) {
-      if (text_[at_] == '&' && !is_free_text(opening))
+      if (text_[at_] != '&' || text_.substr(0, opening).ends_with("name=")) continue;
+      if (text_.substr(0, opening).ends_with("coll=")) {
+        refuse("an entity in coll");
+      } else {
         note(Oddity::Effect::misread, "the loaders do not decode entities");
+      }
     }
     if (at_ - opening > 256) refuse("a value longer than 255 bytes");
   }
 
   std::string_view text_;
   LineIndex& lines_;
+  bool (*is_attribute_name_)(std::string_view);
   std::vector<Oddity>& oddities_;
   std::size_t at_ = 0;
 };
@@ -170,17 +203,17 @@ std::uint32_t LineIndex::line_at(std::size_t offset) {
   return last_line_;
 }
 
-void add_oddity(std::vector<Oddity>& oddities, Oddity::Effect effect, std::string_view what, std::uint32_t line) {
+Oddity* add_oddity(std::vector<Oddity>& oddities, Oddity::Effect effect, std::string_view what, std::uint32_t line) {
   constexpr std::ptrdiff_t most_of_one_effect = 32;
   const auto same = [&](const Oddity& known) { return known.effect == effect && known.what == what; };
-  if (std::ranges::none_of(oddities, same) &&
-      std::ranges::count(oddities, effect, &Oddity::effect) < most_of_one_effect) {
-    oddities.push_back({effect, std::string(what), line});
-  }
+  if (const auto known = std::ranges::find_if(oddities, same); known != oddities.end()) return &*known;
+  if (std::ranges::count(oddities, effect, &Oddity::effect) == most_of_one_effect) return nullptr;
+  return &oddities.emplace_back(Oddity{effect, std::string(what), line});
 }
 
-TextRange scan_xml_text(std::string_view text, LineIndex& lines, std::vector<Oddity>& oddities) {
-  return Scanner(text, lines, oddities).scan();
+TextRange scan_xml_text(std::string_view text, LineIndex& lines, bool (*is_attribute_name)(std::string_view),
+                        std::vector<Oddity>& oddities) {
+  return Scanner(text, lines, is_attribute_name, oddities).scan();
 }
 
 bool is_json_instead(std::string_view text) {

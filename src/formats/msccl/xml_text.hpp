@@ -22,8 +22,11 @@ class LineIndex {
   std::uint32_t last_line_ = 1;
 };
 
-/// Keeps the first oddity with each wording.
-void add_oddity(std::vector<Oddity>& oddities, Oddity::Effect effect, std::string_view what, std::uint32_t line);
+/// Of an element's attributes.
+constexpr std::size_t attribute_slots = 16;
+
+/// Keeps the first oddity with each wording, and gives that one. Null once there are too many.
+Oddity* add_oddity(std::vector<Oddity>& oddities, Oddity::Effect effect, std::string_view what, std::uint32_t line);
 
 struct TextRange {
   std::size_t begin = 0;
@@ -32,7 +35,8 @@ struct TextRange {
 
 /// The part of `text` to parse. Compilers print log lines around the root, and those need not be well-formed.
 /// Throws InputError on a second root.
-TextRange scan_xml_text(std::string_view text, LineIndex& lines, std::vector<Oddity>& oddities);
+TextRange scan_xml_text(std::string_view text, LineIndex& lines, bool (*is_attribute_name)(std::string_view),
+                        std::vector<Oddity>& oddities);
 
 /// Whether a file opens with a brace and holds no schedule.
 bool is_json_instead(std::string_view text);

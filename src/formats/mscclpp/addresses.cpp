@@ -42,7 +42,8 @@ class Handler {
     const std::int64_t allocated = is_in_place ? std::max<std::int64_t>(inputs, gpu_.output_chunks) : inputs;
     const std::int64_t room = (allocated + inputs - 1) / inputs * std::ranges::max(execution.calls);
     const std::int64_t own = gpu_.scratch_chunks * room * (plan.has_room_for_packets ? 4 : 2);
-    if (plan.alternates_scratch && turn.call % 2 == 1) half_ = (plan.reuses_scratch ? 1 << 27 : own) / 2;
+    const bool is_second = turn.call % 2 == 1 && !execution.launching.is_replayed;
+    if (plan.alternates_scratch && is_second) half_ = (plan.reuses_scratch ? 1 << 27 : own) / 2;
   }
 
   std::vector<Stream> streams() const {
@@ -60,7 +61,10 @@ class Handler {
 
  private:
   std::int64_t cut(const PlanOperand& operand, std::int64_t slice) const {
-    const auto [each, rest] = std::div(operand.size * chunk_ / plan_.alignment, std::int64_t{op_.slice.count});
+    const std::int64_t units = operand.size * chunk_ / plan_.alignment;
+    const auto [each, rest] = std::div(units, std::int64_t{op_.slice.count});
+    if (execution_.launching.executor != Executor::main && units > 0)
+      return (slice * each + std::min(slice % units, rest)) * plan_.alignment;
     return (slice < rest ? slice * (each + 1) : slice * each + rest) * plan_.alignment;
   }
 
@@ -70,7 +74,8 @@ class Handler {
   }
 
   std::int64_t size_of(const PlanOperand& operand) const {
-    const std::int64_t size = cut(operand, op_.slice.index + 1) - cut(operand, op_.slice.index);
+    std::int64_t size = cut(operand, op_.slice.index + 1) - cut(operand, op_.slice.index);
+    if (size < 0) size = static_cast<std::uint32_t>(size);
     if (!is_windowed_) return size;
     return static_cast<std::int64_t>(std::min<std::uint64_t>(size - offset_, op_.loop.unit_bytes));
   }

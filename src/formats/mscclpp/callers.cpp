@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "formats/mscclpp/halves.hpp"
 #include "formats/mscclpp/narrator.hpp"
+#include "formats/mscclpp/setup.hpp"
 
 namespace chunkproof::mscclpp {
 namespace {
@@ -15,102 +17,160 @@ bool uses_registered(const PlanOp& op, bool is_local) {
   });
 }
 
-/// The executor sizes a double scratch from the input's allocation, or from max_message_size if that is less.
-void warn_of_halves(const Plan& plan, const PlanTask& task, Findings& findings) {
-  for_each_flow(plan, task.flows, [&](StepRef step, const PlanOp& op, const Flow& flow) {
-    const PlanGpu& gpu = plan.gpus[step.rank.index()];
-    const std::uint64_t chunk = (plan.max_bytes - 1) / std::max(1, gpu.input_chunks) + 1;
-    const std::uint64_t unit = std::lcm(plan.alignment, word_bytes);
-    const bool is_clamp_odd = plan.max_bytes != Plan::unbounded &&
-                              chunk % unit * gpu.scratch_chunks * (plan.has_room_for_packets ? 2 : 1) % unit != 0;
+/// Each pair of allocations gets a set-up of its own, whose port ids are never given back. This is the first pair for
+/// which the operation's requests can lack one.
+std::optional<std::size_t> first_pair_without_ids(const PlanGpu& gpu, const PlanOp& op) {
+  if (op.channel_type != ChannelType::port || op.channels.empty() || op.code().has(trait::waits)) return std::nullopt;
+  if (op.type == OpType::flush && op.destinations.empty()) return std::nullopt;
+  std::size_t pairs = channel_ids / gpu.channels.at(ChannelType::port).size();
+  if (op.is_queued())
+    pairs = std::min(pairs, memory_ids / (own_memory_ids + gpu.remote_buffers.at(ChannelType::port).size()));
+  return pairs + 1;
+}
+
+class Contracts {
+ public:
+  Contracts(const Plan& plan, const CheckOptions& options, Findings& findings)
+      : plan_(plan), options_(options), findings_(findings) {}
+
+  void check(StepRef step) const {
+    const PlanOp& op = plan_.op(step);
+    if (op.is_in_loop && op.loop.chunks == 0) return;
+    if (!options_.assumes(Promise::whole_allocations)) check_offsets(step, op);
+    if (!options_.assumes(Promise::fixed_buffers)) check_moves(step, op);
+  }
+
+ private:
+  void report(StepRef step, Promise promise, const char* message, const std::string& run, const char* advice) const {
+    findings_.add(Kind::caller_contract, message, Occurrence::at(step), [&] {
+      return Finding{.message = message,
+                     .advice = advice,
+                     .details = {run},
+                     .steps = {shown(plan_, step, op_text(plan_.op(step)))},
+                     .way_out = promise};
+    });
+  }
+
+  void check_offsets(StepRef step, const PlanOp& op) const {
+    if (!moves_data(op.type)) return;
+    if (uses_registered(op, true)) {
+      report(step, Promise::whole_allocations,
+             "a port request counts its source from the start of the allocation, where a caching allocator does not "
+             "put the buffer",
+             "with a buffer 512 bytes into its allocation, this step sends what lies 512 bytes before its source",
+             "copy the source to scratch, and send it from there");
+    }
+    if (op.type == OpType::get && uses_registered(op, false)) {
+      report(step, Promise::whole_allocations,
+             "a get adds a buffer's place in its allocation to the wrong side, and under a caching allocator that is "
+             "not 0",
+             "with a buffer 512 bytes into its allocation, this step reads 512 bytes too early and writes as many too "
+             "late",
+             "let the peer put the data");
+    }
+  }
+
+  void check_moves(StepRef step, const PlanOp& op) const {
+    if (plan_.reuses_scratch) {
+      if (!moves_data(op.type) || (!uses_registered(op, true) && !uses_registered(op, false))) return;
+      return report(
+          step, Promise::fixed_buffers,
+          "with reuse_resources, peers and ports go on using the buffers of the first call when a later one passes "
+          "others",
+          "call 1 goes well; call 2 passes buffers in other allocations, and this step still uses those of call 1",
+          "turn off reuse_resources, or reach peers only in their scratch");
+    }
+    if (op.type == OpType::ppkt && op.is_queued()) {
+      report(step, Promise::fixed_buffers,
+             "a ppkt on a port always reads the scratch of the executor's first set-up, and other buffers get another",
+             "call 1 goes well; call 2 passes buffers in other allocations, and this step sends the packets of call 1",
+             "use rppkt");
+    }
+    if (const std::optional<std::size_t> pair = first_pair_without_ids(plan_.gpus[step.rank.index()], op)) {
+      report(step, Promise::fixed_buffers,
+             "each new pair of allocations takes further port ids, until the executor has none left",
+             fmt::format("calls pass ever new allocations; by pair {} an id wraps, and a request goes to the buffers "
+                         "or channel of an earlier one",
+                         *pair),
+             "set reuse_resources, and reach peers only in their scratch");
+    }
+  }
+
+  const Plan& plan_;
+  const CheckOptions& options_;
+  Findings& findings_;
+};
+
+/// What the plan's data operations make use of.
+struct Features {
+  bool packets = false;
+  bool switch_sums = false;
+  bool callers_buffers_of_peers = false;
+  bool halves = false;
+};
+
+Features features_of(const Plan& plan, const PlanTask& task) {
+  Features uses;
+  for_each_flow(plan, task.flows, [&](StepRef /*step*/, const PlanOp& op, const Flow& flow) {
+    uses.packets = uses.packets || moves_packets(op.type);
+    uses.switch_sums = uses.switch_sums || op.code().routine == Routine::switch_sum;
+    uses.callers_buffers_of_peers = uses.callers_buffers_of_peers || uses_registered(op, false);
     flow.for_each_end([&](const FlowEnd& end, bool /*is_written*/) {
-      if (end.buffer != Buffer::scratch || !end.follows_half) return;
-      const bool are_unlike = gpu.input_chunks != plan.gpus[end.rank.index()].input_chunks;
-      if (!is_clamp_odd && !are_unlike) return;
-      findings.add(Kind::caller_contract, "halves", Occurrence::at(step), [&] {
-        return Finding{
-            .severity = Severity::warning,
-            .message = are_unlike ? "callers must pass inputs that fill their allocations, or ranks with different "
-                                    "input_chunks disagree on where the second half of the scratch begins"
-                                  : "callers must pass allocations below max_message_size, since that does not divide "
-                                    "into aligned chunks and would misalign the second half of the scratch",
-            .advice = are_unlike ? "keep to that, or give all ranks the same input_chunks"
-                                 : fmt::format("keep to that, or set max_message_size to {}",
-                                               plan.call_bytes(task.sizes.most)),
-            .steps = {shown(plan, step, op_text(op))}};
-      });
+      uses.halves = uses.halves || (end.buffer == Buffer::scratch && end.follows_half);
     });
   });
+  return uses;
+}
+
+std::vector<std::string> those_that_apply(std::initializer_list<std::pair<bool, const char*>> sentences) {
+  std::vector<std::string> chosen;
+  for (const auto& [applies, sentence] : sentences) {
+    if (applies) chosen.emplace_back(sentence);
+  }
+  return chosen;
 }
 
 }  // namespace
 
-void warn_of_caller_contracts(const Plan& plan, const PlanTask& task, Findings& findings) {
-  if (!plan.reuses_scratch) warn_of_halves(plan, task, findings);
-  for_each_flow(plan, task.flows, [&](StepRef step, const PlanOp& op, const Flow& /*flow*/) {
-    const auto warn = [&](const char* message, const char* advice) {
-      findings.add(Kind::caller_contract, message, Occurrence::at(step), [&] {
-        return Finding{.severity = Severity::warning,
-                       .message = message,
-                       .advice = advice,
-                       .steps = {shown(plan, step, op_text(op))}};
-      });
-    };
-    if (uses_registered(op, true)) {
-      warn("callers must pass buffers that start their allocations, since a port request counts its source from there",
-           "keep to that, or copy the source to scratch and send it from there");
-    }
-    if (op.type == OpType::get && uses_registered(op, false)) {
-      warn("callers must pass buffers that start their allocations, since a get adds the distance to the wrong side",
-           "keep to that, or let the peer put the data");
-    }
-    if (plan.reuses_scratch && (uses_registered(op, true) || uses_registered(op, false))) {
-      warn(
-          "callers must pass buffers in the same allocations in every call, since with reuse_resources peers and "
-          "ports go on using those of the first",
-          "keep to that, or turn off reuse_resources");
-    }
-    if (!plan.reuses_scratch && op.type == OpType::ppkt && op.is_queued()) {
-      warn(
-          "callers must pass buffers in the same allocations in every call, since a ppkt on a port always reads the "
-          "scratch of the executor's first context",
-          "keep to that, or use rppkt");
-    }
-  });
+void check_buffer_contracts(const Plan& plan, const PlanTask& task, const CheckOptions& options, Findings& findings) {
+  if (!options.assumes(Promise::whole_allocations)) check_halves_of_other_allocations(plan, task, findings);
+  const Contracts contracts(plan, options, findings);
+  for_each_op(plan, [&](StepRef step, const PlanOp& /*op*/) { contracts.check(step); });
 }
 
 std::vector<std::string> assumptions_of(const Plan& plan, const PlanTask& task, const CheckOptions& options) {
-  bool has_packets = false;
-  bool has_ports = false;
-  bool reaches_callers_buffers = false;
-  bool uses_halves = false;
-  for_each_flow(plan, task.flows, [&](StepRef /*step*/, const PlanOp& op, const Flow& flow) {
-    has_packets = has_packets || moves_packets(op.type);
-    reaches_callers_buffers = reaches_callers_buffers || uses_registered(op, false);
-    flow.for_each_end([&](const FlowEnd& end, bool /*is_written*/) {
-      uses_halves = uses_halves || (end.buffer == Buffer::scratch && end.follows_half);
-    });
+  const Features uses = features_of(plan, task);
+  const bool has_whole = options.assumes(Promise::whole_allocations);
+  const bool has_fixed = options.assumes(Promise::fixed_buffers);
+  return those_that_apply({
+      {true, "signals, semaphores and barriers order memory"},
+      {true, "all blocks are resident"},
+      {true, "the operator is associative and commutative"},
+      {true, "the runtime itself is right"},
+      {true, "no other plan runs between its calls"},
+      {uses.callers_buffers_of_peers && !has_whole, "all ranks' buffers lie at one offset in their allocations"},
+      {uses.halves && !plan.reuses_scratch, "all ranks' allocations have one size"},
+      {!plan.reuses_scratch && plan.ranks() > 1 && !has_fixed, "ranks change allocations together"},
+      {options.assumes(Promise::eager), "no call is replayed from a CUDA graph"},
+      {has_fixed, "all calls use the same allocations"},
+      {has_whole, "each buffer starts an allocation of a covered call's size"},
+      {options.assumes(Promise::same_size), "all calls have one size"},
+      {options.assumes(Promise::even_sizes), "sizes divide evenly"},
   });
-  for (const PlanGpu& gpu : plan.gpus) has_ports = has_ports || gpu.channels.contains(ChannelType::port);
+}
 
-  std::vector<std::string> assumptions{"signals, semaphores and barriers order memory",
-                                       "all blocks are resident",
-                                       "the operator is associative and commutative",
-                                       "the runtime itself is right",
-                                       "the plan runs alone, back to back",
-                                       "buffers are 16-byte aligned"};
-  const auto add_if = [&](bool applies, const char* assumption) {
-    if (applies) assumptions.emplace_back(assumption);
-  };
-  add_if(options.assumes_same_size, "all calls have one size");
-  add_if(options.assumes_even_sizes, "sizes divide evenly");
-  add_if(reaches_callers_buffers,
-         "all ranks' buffers lie at one offset in their allocations, which keeps addresses in 32 bits");
-  add_if(uses_halves && !plan.reuses_scratch, "all ranks' allocations are those of one covered call");
-  add_if(!plan.reuses_scratch && plan.ranks() > 1, "ranks change allocations together");
-  add_if(has_ports && !plan.reuses_scratch, "ports have ids left for each new allocation");
-  add_if(has_packets, "the 32-bit packet flag does not wrap");
-  return assumptions;
+std::vector<std::string> exclusions_of(const Plan& plan, const PlanTask& task, const CheckOptions& options) {
+  const Features uses = features_of(plan, task);
+  const bool has_whole = options.assumes(Promise::whole_allocations);
+  return those_that_apply({
+      {!uses.switch_sums, "fp8, which the executor skips on CUDA"},
+      {uses.switch_sums, "uint8 and fp8, which glres skips"},
+      {!has_whole, "buffers that are not 16-byte aligned"},
+      {uses.callers_buffers_of_peers && !has_whole, "chunks that begin 4 GiB or more into their allocation"},
+      {uses.callers_buffers_of_peers && !options.assumes(Promise::fixed_buffers),
+       "a new allocation at the address of a freed one"},
+      {uses.packets, "launches from a process's 2^32nd on, where the packet flag wraps"},
+  });
 }
 
 }  // namespace chunkproof::mscclpp

@@ -11,8 +11,8 @@
 
 namespace chunkproof::mscclpp {
 
-PlanInstance::PlanInstance(const Plan& plan, const PlanTask& task, const CallSizes& calls)
-    : PlanInstance(plan, task, task.unroll(plan, calls)) {
+PlanInstance::PlanInstance(const Plan& plan, const PlanTask& task, const CallSizes& calls, Launching launching)
+    : PlanInstance(plan, task, unroll(Addressing(plan, task.flows, task.buffers, task.placement, calls, launching))) {
   confirm_addresses(plan, execution_);
 }
 

@@ -11,15 +11,17 @@ namespace chunkproof::mscclpp {
 class PlanInstance : public Instance {
  public:
   /// Unrolls real calls, and holds their moves to the interpreter's own addresses. Throws Undecided.
-  PlanInstance(const Plan& plan, const PlanTask& task, const CallSizes& calls);
+  PlanInstance(const Plan& plan, const PlanTask& task, const CallSizes& calls, Launching launching);
   PlanInstance(const Plan& plan, const PlanTask& task, Execution execution)
       : plan_(plan), task_(task), execution_(std::move(execution)), narrator_(plan, execution_) {}
   PlanInstance(const PlanInstance&) = delete;
   PlanInstance& operator=(const PlanInstance&) = delete;
 
+  const Plan& plan() const { return plan_; }
+  const PlanTask& task() const { return task_; }
   const Execution& execution() const { return execution_; }
 
-  Setting setting() const override { return {.placement = task_.placement, .chunk_bytes = execution_.calls}; }
+  Setting setting() const override { return execution_.setting(); }
   const Layout& layout() const override { return execution_.layout; }
   Specification specification() const override { return task_.specification(execution_.layout); }
   const Narrator& narrator() const override { return narrator_; }

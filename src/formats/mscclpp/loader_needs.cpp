@@ -28,6 +28,12 @@ void LoaderNeeds::need_number(const JsonInput& object, std::string_view key) {
          fmt::format("add \"{}\" with any number: the executor does not use it", key));
 }
 
+void LoaderNeeds::need_64_bits(const JsonInput& number) {
+  if (number.is_unsigned_integer() || number.number() < 0x1p64) return;
+  refuse(number, "is 2^64, as jq and Node round the default, and the loader reads that as 0",
+         "remove max_message_size, which leaves no limit");
+}
+
 std::optional<JsonInput> LoaderNeeds::optional(const JsonInput& object, std::string_view key) {
   std::optional<JsonInput> value = object.find(key);
   if (!value && object.contains(key))

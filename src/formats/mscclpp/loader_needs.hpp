@@ -21,6 +21,8 @@ class LoaderNeeds {
   /// A list that the loader looks up without asking whether it is there.
   std::vector<JsonInput> list(const JsonInput& object, std::string_view key);
   void need_number(const JsonInput& object, std::string_view key);
+  /// Needs a number of at most 2^64.
+  void need_64_bits(const JsonInput& number);
   /// A key that may be absent, but not null.
   std::optional<JsonInput> optional(const JsonInput& object, std::string_view key);
   /// The loader reads every key that it knows, whatever the operation, and stores them in one union.

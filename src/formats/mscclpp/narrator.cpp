@@ -143,7 +143,7 @@ Action PlanNarrator::action_of(const EventGraph& /*graph*/, EventId event) const
 }
 
 Counterexample PlanNarrator::run_of(const EventGraph& /*graph*/, std::span<const EventId> events) const {
-  Counterexample run{.chunk_bytes = execution_.calls};
+  Counterexample run = Counterexample::in(execution_.setting());
   std::vector<std::size_t> made(execution_.turns.size());
   std::size_t piece = 0;
   Maybe<EventId> previous;

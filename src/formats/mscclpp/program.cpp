@@ -22,16 +22,18 @@ class Callers : public Task {
     claim_samples(plan_, task_, options_, settings, result, findings);
   }
 
+  std::optional<std::uint64_t> largest_call() const override { return plan_.call_bytes(task_.sizes.most); }
+
   std::vector<Setting> settings(Sample sample) const override {
     const CallSizes calls = sample == Sample::simplest
                                 ? CallSizes{task_.sizes.first}
                                 : CallSizes(calls_checked, telling_sizes(plan_, task_.sizes).back());
-    return {{.placement = task_.placement, .chunk_bytes = calls}};
+    return {{.placement = task_.placement, .chunk_bytes = calls, .launching = task_.launching}};
   }
 
   std::unique_ptr<Instance> instance(const Setting& setting, Findings& findings) const override {
     if (setting.placement != task_.placement || setting.chunk_bytes.empty()) return nullptr;
-    auto calls = std::make_unique<PlanInstance>(plan_, task_, setting.chunk_bytes);
+    auto calls = std::make_unique<PlanInstance>(plan_, task_, setting.chunk_bytes, setting.launching);
     return check_bounds(plan_, task_, calls->execution(), findings) ? std::move(calls) : nullptr;
   }
 

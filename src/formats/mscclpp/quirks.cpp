@@ -19,7 +19,7 @@ bool is_overlaid(const Plan& plan, const PlanOperand& operand) {
   return plan.in_place && is_smaller_buffer({gpu.input_chunks, gpu.output_chunks}, operand.first.buffer);
 }
 
-std::vector<std::string_view> quirks_of(const Plan& plan, const PlanOp& op) {
+std::vector<std::string_view> quirks_of(const Plan& plan, const PlanOp& op, const CheckOptions& options) {
   using enum OpType;
   std::vector<std::string_view> quirks;
   const auto add_if = [&](bool applies, std::string_view quirk) {
@@ -38,6 +38,8 @@ std::vector<std::string_view> quirks_of(const Plan& plan, const PlanOp& op) {
          "swaps the offsets of a get: it reads the peer at the destination's index and writes at the source's");
   add_if(op.type == get && may_wrap && !std::ranges::equal(op.sources, op.destinations, {}, is_scratch, is_scratch),
          "swaps the offsets of a get, so that the side which is not in scratch wraps around");
+  add_if(op.type == pwsf && op.is_queued() && options.executors.contains(Executor::release_0_9),
+         "of release 0.9 does not flush in a pwsf");
   add_if(op.type == flush && op.destinations.empty(), "does nothing for a flush without dst_buff; use pwsf");
   add_if(
       op.is_queued() && std::ranges::any_of(op.sources, [&](const auto& source) { return is_overlaid(plan, source); }),
@@ -62,17 +64,17 @@ std::vector<std::string_view> quirks_of(const Plan& plan, const PlanOp& op) {
 
 }  // namespace
 
-void mention_quirks(const Plan& plan, Findings& findings) {
+void mention_quirks(const Plan& plan, const CheckOptions& options, Findings& findings) {
   std::map<std::string_view, StepRef> first_with;
   for_each_op(plan, [&](StepRef ref, const PlanOp& op) {
-    for (const std::string_view quirk : quirks_of(plan, op)) first_with.try_emplace(quirk, ref);
+    for (const std::string_view quirk : quirks_of(plan, op, options)) first_with.try_emplace(quirk, ref);
   });
   for (const auto& [quirk, ref] : first_with) {
     const std::string text = fmt::format("at {}, the executor {}", plan.path_of(ref), quirk);
     bool is_mentioned = false;
     for (Finding& finding : findings.all()) {
       if (finding.severity != Severity::error || finding.kind == Kind::runtime_limit ||
-          finding.kind == Kind::bad_structure || finding.kind == Kind::loader_mismatch)
+          finding.kind == Kind::bad_structure || finding.kind == Kind::loader_mismatch || is_hazard(finding.kind))
         continue;
       finding.details.push_back(text);
       is_mentioned = true;

@@ -5,22 +5,14 @@
 
 #include "core/verdict.hpp"
 #include "formats/mscclpp/callers.hpp"
-#include "formats/mscclpp/every_caller/argument.hpp"
-#include "formats/mscclpp/instance.hpp"
 #include "formats/mscclpp/limits.hpp"
 #include "formats/mscclpp/quirks.hpp"
+#include "formats/mscclpp/range_search.hpp"
+#include "formats/mscclpp/releases.hpp"
 #include "support/byte_size.hpp"
 
 namespace chunkproof::mscclpp {
 namespace {
-
-/// Where the argument does not go through, so many operations are unrolled in all for further samples.
-constexpr std::int64_t most_turns_in_samples = 300'000;
-
-/// Calls of one size need only be unrolled once. Three check it independently, where that is cheap.
-constexpr std::int64_t most_turns_in_three_calls = 1'000;
-/// So many chunks in an operation's operands weigh as much as another operation.
-constexpr std::int64_t chunks_per_turn = 4;
 
 void state_range(const Plan& plan, const PlanTask& task, const CheckOptions& options, Result& result,
                  Findings& findings) {
@@ -32,9 +24,12 @@ void state_range(const Plan& plan, const PlanTask& task, const CheckOptions& opt
     result.bounds.max_bytes = task.max_bytes;
   result.covers = Coverage{.min_bytes = plan.call_bytes(sizes.least),
                            .max_bytes = plan.call_bytes(sizes.most),
+                           .multiple_of = plan.call_bytes(plan.alignment),
                            .calls = Coverage::Calls{.has_pipelines = has_pipelines,
-                                                    .have_one_size = options.assumes_same_size,
-                                                    .divide_evenly = options.assumes_even_sizes}};
+                                                    .have_one_size = options.assumes(Promise::same_size),
+                                                    .divide_evenly = options.assumes(Promise::even_sizes)},
+                           .exclusions = exclusions_of(plan, task, options)};
+
   const bool is_open_ended = task.max_bytes == Plan::unbounded && !sizes.fits_nothing;
   // Every plan without a range meets the end of 32-bit offsets, and `covers` says where.
   if (sizes.limit == PlanSizes::Limit::none || (sizes.limit == PlanSizes::Limit::offsets && is_open_ended)) return;
@@ -53,214 +48,156 @@ void state_range(const Plan& plan, const PlanTask& task, const CheckOptions& opt
   findings.add(std::move(finding));
 }
 
-void count_as_unrolled(const Plan& plan, const CallSizes& calls, Bounds& bounds) {
-  bounds.calls = std::max(bounds.calls.value_or(0), static_cast<std::int32_t>(calls.size()));
-  bounds.rounds = std::max(bounds.rounds, most_rounds(plan, std::ranges::max(calls)));
+/// Nothing else depends on the flag or on the half of the scratch.
+bool has_packets(const Plan& plan) {
+  bool has_some = false;
+  for_each_op(plan, [&](StepRef /*ref*/, const PlanOp& op) { has_some = has_some || moves_packets(op.type); });
+  return has_some;
 }
 
-void narrow_to_unrolled(Result& result) {
-  Coverage::Calls& calls = *result.covers->calls;
-  calls.count = result.bounds.calls;
-  calls.rounds = result.bounds.rounds;
-  calls.are_sampled = true;
+/// Of the faults of a replayed graph, the one that best shows stale data, as a hazard.
+Finding replay_hazard(std::vector<Finding> faults) {
+  const auto stale = std::ranges::find(faults, Reach::yes, &Finding::reaches_output);
+  Finding hazard = std::move(stale != faults.end() ? *stale : faults.front());
+  hazard.kind = Kind::caller_contract;
+  hazard.message =
+      "a replayed CUDA graph repeats its packet flag and its half of the scratch, so a poll can take the packets of "
+      "another replay";
+  hazard.details.insert(hazard.details.begin(), "calls 1 and 2 are two replays of a graph of one call");
+  hazard.advice = "send plain data, with a signal and a wait, or keep this plan out of graphs";
+  hazard.way_out = Promise::eager;
+  return hazard;
 }
 
-class RangeChecker {
+/// A plan must be right for eager calls on the newest executor, on each older one, and in a replayed graph.
+///
+/// Replays differ from eager calls in two ways: a poll may find its flag at once, and calls need not change halves.
+/// They are therefore checked with plain loads for polls, and with all calls in one half. If that has no race and no
+/// unfenced write, every poll sees its packets anyway, and any mix of eager calls and graphs has the runs of that
+/// model.
+class LaunchCheck {
  public:
-  RangeChecker(const Plan& plan, const PlanTask& task, Checker& checker)
-      : plan_(plan), task_(task), sizes_(task.sizes), checker_(checker) {
-    for_each_op(plan, [&](StepRef /*ref*/, const PlanOp& op) {
-      std::int64_t chunks = 0;
-      for (const PlanOperand& operand : op.sources) chunks += operand.size;
-      for (const PlanOperand& operand : op.destinations) chunks += operand.size;
-      turns_in_round_ += 1 + chunks / chunks_per_turn;
-    });
-  }
+  LaunchCheck(const Plan& plan, const PlanTask& task, Checker& checker)
+      : plan_(plan), task_(task), checker_(checker), options_(checker.options), newest_(plan, task, checker, own_) {}
 
+  /// The cheap searches come first: after an error with a way out, the check starts anew under that option.
   void check() {
-    if (shows_fault(same_calls(sizes_.first))) {
-      if (most_rounds(plan_, sizes_.most) > most_rounds(plan_, sizes_.first))
-        leave_open("larger calls were not checked");
-      return;
-    }
-    if (!checker_.result.reason.empty()) return;
-    std::optional<std::string> reason;
-    std::int64_t rounds = 0;
-    bool is_refuted = false;
-    argue_for_every_caller(plan_, task_, checker_, [&](const Doubt& doubt) {
-      reason = reason.value_or(doubt.reason);
-      rounds = std::max(rounds, doubt.rounds);
-      return is_refuted = !doubt.calls.empty() && shows_fault(doubt.calls);
-    });
-    if (is_refuted || !reason) return;
-    if (fails_with_more_rounds(rounds)) return leave_open("larger calls were not checked");
-    if (!fails_in_samples()) state_samples(*reason);
+    const bool fails = newest_.fails_at_first_size();
+    add_faults(std::exchange(own_, {}), task_.launching.executor);
+
+    const bool has_own_fault = has_fault_for_all_callers(checker_.findings.all(), options_);
+
+    if (fails || is_undecided()) return;
+    const bool is_right_in_replays = !has_own_fault && check_replays(&RangeSearch::fails_at_first_size);
+    if (!has_own_fault && has_fault(checker_.findings.all(), options_)) return;
+
+    if (fails_where_missliced()) return;
+    const bool fails_later = newest_.fails_at_other_sizes();
+    add_faults(std::exchange(own_, {}), task_.launching.executor);
+    if (fails_later || is_undecided() || fails_on_older_executors() || is_undecided()) return;
+    if (is_right_in_replays) check_replays(&RangeSearch::fails_at_other_sizes);
+    if (!is_undecided()) checker_.result.reason = open_on_a_release_;
   }
 
  private:
-  /// At most.
-  std::int64_t turns_at(std::int64_t chunk_bytes) const {
-    return turns_in_round_ * std::max<std::int64_t>(1, most_rounds(plan_, chunk_bytes).value_or(1));
-  }
-  CallSizes same_calls(std::int64_t chunk_bytes) const {
-    CallSizes calls(turns_at(chunk_bytes) > most_turns_in_three_calls ? 1 : calls_checked, chunk_bytes);
-    return calls;
-  }
-  std::string call_text(std::int64_t chunk_bytes) const { return byte_size_text(plan_.call_bytes(chunk_bytes)); }
+  bool is_undecided() const { return !checker_.result.reason.empty(); }
 
-  void leave_open(const char* what) {
-    if (checker_.result.reason.empty()) checker_.result.reason = what;
-  }
-
-  std::vector<Finding> findings_in(const CallSizes& calls) {
-    if (!tried_.insert(calls).second) return {};
-    count_as_unrolled(plan_, calls, checker_.result.bounds);
-    Findings found;
-    if (const std::optional<std::string> reason = attempt([&] { check_calls(calls, found); })) {
-      // What was found before that still counts.
-      if (found.all().empty()) throw Undecided(*reason);
-      checker_.result.reason = *reason;
-    }
-    return std::move(found).take();
-  }
-
-  void check_calls(const CallSizes& calls, Findings& found) {
-    checker_.begin("building the event graph");
-    const PlanInstance instance(plan_, task_, calls);
-    if (const std::optional<Case> lowered = instance.lower(found)) return checker_.check(*lowered, found);
-    const auto splits_words = [](const AddressFault& fault) { return !fault.overrun; };
-    throw Undecided(std::ranges::any_of(instance.execution().faults, splits_words)
-                        ? "split words move the wrong bytes, so hangs, races and sums were not checked"
-                        : "an allowed finding leaves no run that ends, so races and sums are undecided");
-  }
-
-  /// Other sizes repeat the warnings of the first.
-  void keep(std::vector<Finding> found) {
-    std::erase_if(found, [&](const Finding& finding) {
-      return !is_fault(finding, checker_.options) && kinds_kept_.contains(finding.kind);
-    });
-    for (Finding& finding : found) {
-      kinds_kept_.insert(finding.kind);
+  void add_faults(Findings found, Executor executor) {
+    for (Finding& finding : std::move(found).take()) {
+      const bool is_error = is_fault(finding, options_);
+      if (!is_error && std::ranges::count(checker_.findings.all(), finding.kind, &Finding::kind) > 0) continue;
+      if (is_error) blame_release(finding, executor, options_);
       checker_.findings.add(std::move(finding));
     }
   }
 
-  bool shows_fault(const CallSizes& calls) {
-    std::vector<Finding> found = findings_in(calls);
-    const bool have_one_size = std::ranges::count(calls, calls.front()) == std::ssize(calls);
-    for (Finding& finding : found) {
-      if (!is_fault(finding, checker_.options) || (have_one_size && calls.front() == sizes_.first)) continue;
-      if (have_one_size) {
-        finding.from_bytes = plan_.call_bytes(calls.front());
-        finding.message += ", in calls of " + call_text(calls.front());
+  /// The argument for all sizes knows only the slices of the main branch, so it proves nothing of the others.
+  bool fails_where_missliced() {
+    for (const Executor executor : executors_of(options_)) {
+      const std::int64_t last = std::min(largest_missliced_chunk(plan_, executor), task_.sizes.most);
+      std::int64_t size = task_.sizes.least;
+      while (size <= last && !newest_.is_covered(size)) size += plan_.alignment;
+      if (size > last) continue;
+
+      // A fault that the main branch has too is not the release's.
+      const bool fails_on_newest = executor != task_.launching.executor && newest_.fails_at(size);
+      add_faults(std::exchange(own_, {}), task_.launching.executor);
+      if (fails_on_newest) return true;
+      const PlanTask release = task_.launched({executor});
+      Findings found;
+      if (!RangeSearch(plan_, release, checker_, found).fails_at(size)) {
+        open_on_a_release_ = fmt::format(
+            "MSCCL++ {} misplaces its slices in calls of up to {}, and the smallest had no fault; see --executor",
+            executor_names[executor], byte_size_text(plan_.call_bytes(last)));
         continue;
       }
-      finding.message += fmt::format(", in calls of {} one after another",
-                                     listed({call_text(calls[0]), call_text(calls[1]), call_text(calls[2])}));
-      finding.details.emplace_back(
-          "scratch chunks move with the size of the call; if your callers keep to one size, "
-          "check with --assume same-size");
-    }
-    const bool is_bad = has_fault(found, checker_.options);
-    keep(std::move(found));
-    return is_bad;
-  }
-
-  bool fails_with_more_rounds(std::int64_t rounds) {
-    std::int64_t good = sizes_.first;
-    for (const std::int64_t size : telling_sizes(plan_, sizes_, rounds)) {
-      if (!is_promised(size)) continue;
-      std::vector<Finding> found = findings_in(same_calls(size));
-      const bool is_bad = has_fault(found, checker_.options);
-      if (is_bad) narrow_down(good, size, found);
-      keep(std::move(found));
-      if (is_bad) return true;
-      good = size;
+      for (Finding& finding : found.all()) {
+        finding.advice = fmt::format("set min_message_size to {} or more", plan_.call_bytes(last + plan_.alignment));
+        finding.details.emplace_back(
+            "that release misplaces the slices of an operand with fewer aligned units than its group has blocks");
+      }
+      add_faults(std::move(found), executor);
+      return true;
     }
     return false;
   }
 
-  /// Bisects by whole rounds, and then tries the smallest size that begins the failing round.
-  void narrow_down(std::int64_t good, std::int64_t bad, std::vector<Finding>& found) {
-    const auto try_size = [&](std::int64_t size) {
-      std::vector<Finding> there = findings_in(same_calls(size));
-      if (!has_fault(there, checker_.options)) return static_cast<void>(good = size);
-      bad = size;
-      found = std::move(there);
-    };
-    const std::optional<std::string> reason = attempt([&] {
-      while (good / sizes_.step < (bad - 1) / sizes_.step)
-        try_size((good / sizes_.step + 1 + (bad - 1) / sizes_.step) / 2 * sizes_.step);
-      if (good + sizes_.grain < bad && is_promised(good + sizes_.grain)) try_size(good + sizes_.grain);
-    });
-    if (reason) checker_.result.reason = "smaller calls may fail too: " + *reason;
-    for (Finding& finding : found) {
-      if (!is_fault(finding, checker_.options)) continue;
-      finding.from_bytes = plan_.call_bytes(bad);
-      finding.message += fmt::format(", from calls of {} on", call_text(bad));
+  bool fails_on_older_executors() {
+    for (const Executor executor : executors_of(options_)) {
+      if (!differ_in_order(plan_, executor, task_.launching.executor)) continue;
+      const PlanTask release = task_.launched({executor});
+      Findings found;
+      RangeSearch search(plan_, release, checker_, found);
+      const bool fails = search.fails_at_first_size() || (!is_undecided() && search.fails_at_other_sizes());
+      add_faults(std::move(found), executor);
+      if (fails) return true;
     }
+    return false;
   }
 
-  bool is_promised(std::int64_t size) const {
-    return size >= sizes_.least && size <= sizes_.most &&
-           (!checker_.options.assumes_even_sizes || divides_evenly(plan_, size).holds());
-  }
+  /// True if replays had to be searched, and showed no fault. They are tried on the oldest executor, which orders
+  /// least.
+  bool check_replays(bool (RangeSearch::*fails)()) {
+    if (options_.assumes(Promise::eager) || !has_packets(plan_)) return false;
+    const Executor oldest = executors_of(options_).back();
+    const bool orders_less =
+        fails == &RangeSearch::fails_at_other_sizes && differ_in_order(plan_, oldest, task_.launching.executor);
+    const PlanTask replayed = task_.launched({orders_less ? oldest : task_.launching.executor, true});
+    Findings found;
+    RangeSearch search(plan_, replayed, checker_, found);
+    const Bounds of_eager_calls = checker_.result.bounds;
+    bool has_failed = false;
+    if (const std::optional<std::string> reason = attempt([&] { has_failed = (search.*fails)(); }))
+      checker_.result.reason = *reason;
+    checker_.result.bounds = of_eager_calls;
+    if (!has_failed && !is_undecided()) return true;
 
-  /// Uneven sizes, partial rounds and mixed sizes, the smallest first.
-  std::vector<CallSizes> samples() const {
-    std::set<std::int64_t> sizes;
-    for (std::int64_t units = 0; units < 12; ++units) sizes.insert(sizes_.least + units * plan_.alignment);
-    for (const std::int64_t size : telling_sizes(plan_, sizes_))
-      sizes.insert(
-          {size - plan_.alignment, size + plan_.alignment, size + sizes_.step / sizes_.grain / 2 * sizes_.grain});
-    std::vector<CallSizes> samples;
-    for (const std::int64_t size : sizes) {
-      if (is_promised(size)) samples.push_back(same_calls(size));
+    std::erase_if(found.all(), [&](const Finding& finding) { return !is_fault(finding, options_); });
+    if (has_failed) checker_.findings.add(replay_hazard(std::move(found).take()));
+    if (has_failed || options_.allowed.contains(Kind::caller_contract)) {
+      checker_.result.reason.clear();
+    } else {
+      checker_.result.reason = "in a replayed CUDA graph, which --assume eager rules out, " + checker_.result.reason;
     }
-    for (std::int64_t factor = 4; factor > 1 && !checker_.options.assumes_same_size; --factor) {
-      const std::int64_t small = sizes_.first;
-      const std::int64_t large = factor * small;
-      if (is_promised(large))
-        samples.insert(samples.begin(), {{small, large, small}, {large, small, small}, {small, small, large}});
-    }
-    return samples;
-  }
-
-  bool fails_in_samples() {
-    std::int64_t turns = 0;
-    return std::ranges::any_of(samples(), [&](const CallSizes& calls) {
-      for (const std::int64_t size : calls) turns += turns_at(size);
-      // A search over matchings can take a hundred times as long.
-      return turns * (checker_.has_searched_matchings() ? 100 : 1) <= most_turns_in_samples && shows_fault(calls);
-    });
-  }
-
-  void state_samples(const std::string& reason) {
-    narrow_to_unrolled(checker_.result);
-    checker_.findings.add(
-        {.kind = Kind::assumed,
-         .severity = Severity::note,
-         .message = fmt::format("there is no proof for all callers, since {}; {} of calls had no fault", reason,
-                                counted(tried_.size(), "sequence"))});
+    return false;
   }
 
   const Plan& plan_;
   const PlanTask& task_;
-  const PlanSizes& sizes_;
   Checker& checker_;
-  std::int64_t turns_in_round_ = 0;
-  std::set<CallSizes> tried_;
-  std::set<Kind> kinds_kept_;
+  const CheckOptions& options_;
+  Findings own_;
+  RangeSearch newest_;
+  /// It counts only if nothing else is wrong.
+  std::string open_on_a_release_;
 };
 
 }  // namespace
 
 void check_range(const Plan& plan, const PlanTask& task, Checker& checker) {
   state_range(plan, task, checker.options, checker.result, checker.findings);
-  RangeChecker(plan, task, checker).check();
-  // They qualify a proof, and would only crowd a fault.
-  if (!has_fault(checker.findings.all(), checker.options)) warn_of_caller_contracts(plan, task, checker.findings);
-  mention_quirks(plan, checker.findings);
+  LaunchCheck(plan, task, checker).check();
+  mention_quirks(plan, checker.options, checker.findings);
   checker.require_specification(task, "the collective " + in_quotes(plan.collective));
 }
 
@@ -278,14 +215,17 @@ void claim_samples(const Plan& plan, const PlanTask& task, const CheckOptions& o
     }
     count_as_unrolled(plan, setting.chunk_bytes, result.bounds);
   }
-  narrow_to_unrolled(result);
+  Coverage::Calls& calls = *result.covers->calls;
+  calls.count = result.bounds.calls;
+  calls.rounds = result.bounds.rounds;
+  calls.are_sampled = true;
   result.covers->min_bytes = plan.call_bytes(*sizes.begin());
   result.covers->max_bytes = plan.call_bytes(*sizes.rbegin());
   findings.add(
       {.kind = Kind::assumed,
        .severity = Severity::note,
-       .message = "no certificate holds the step from these calls to all others; `chunkproof check` takes it with Z3"});
-  warn_of_caller_contracts(plan, task, findings);
+       .message =
+           "no certificate holds the step from these eager calls to all others; `chunkproof check` takes it with Z3"});
 }
 
 }  // namespace chunkproof::mscclpp

@@ -273,7 +273,10 @@ Plan read_plan(std::string_view text) {
   if (const auto threads = setting("num_threads_per_block")) plan.threads = threads->integer(1, most_int);
   if (const auto alignment = setting("buffer_alignment")) plan.alignment = alignment->integer(1, 1 << 24);
   if (const auto least = setting("min_message_size")) plan.min_bytes = least->unsigned_integer();
-  if (const auto most = setting("max_message_size")) plan.max_bytes = most->unsigned_integer();
+  if (const auto most = setting("max_message_size")) {
+    plan.max_bytes = most->unsigned_integer();
+    LoaderNeeds(plan.refusals).need_64_bits(*most);
+  }
   if (plan.min_bytes > plan.max_bytes) root["min_message_size"].reject("is above max_message_size");
 
   const std::vector<JsonInput> gpus = root["gpus"].items();

@@ -30,7 +30,7 @@ class PlanReplay : public Replay {
     }
   }
 
-  Setting setting() const override { return {.placement = layout().placement(), .chunk_bytes = execution_.calls}; }
+  Setting setting() const override { return execution_.setting(); }
   const Layout& layout() const override { return execution_.layout; }
   const Interpreter& machine() const override { return machine_; }
   std::size_t event_count() const override { return execution_.moves.size(); }

@@ -9,11 +9,6 @@
 namespace chunkproof::mscclpp {
 namespace {
 
-/// Of a port request.
-constexpr std::size_t memory_ids = 512;
-constexpr std::size_t channel_ids = 1024;
-constexpr std::size_t own_memory_ids = 3;
-
 void report_refusals(const Plan& plan, Findings& findings) {
   for (const PlanRefusal& refusal : plan.refusals) {
     findings.add(Kind::runtime_limit, refusal.advice, {refusal.rank},

@@ -7,6 +7,11 @@
 
 namespace chunkproof::mscclpp {
 
+/// What a port request can name. Each set-up takes three memory ids for the rank's own buffers.
+constexpr std::size_t memory_ids = 512;
+constexpr std::size_t channel_ids = 1024;
+constexpr std::size_t own_memory_ids = 3;
+
 void check_setup(const Plan& plan, const CheckOptions& options, Findings& findings);
 
 }  // namespace chunkproof::mscclpp

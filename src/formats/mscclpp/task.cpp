@@ -2,10 +2,14 @@
 
 #include <algorithm>
 
+#include "core/inputs.hpp"
 #include "core/needs.hpp"
+#include "formats/mscclpp/callers.hpp"
+#include "formats/mscclpp/halves.hpp"
 #include "formats/mscclpp/limits.hpp"
 #include "formats/mscclpp/machine.hpp"
 #include "formats/mscclpp/narrator.hpp"
+#include "formats/mscclpp/releases.hpp"
 #include "formats/mscclpp/setup.hpp"
 #include "formats/mscclpp/unrolling/words.hpp"
 
@@ -67,6 +71,7 @@ std::vector<BufferSizes> buffers_of(const Plan& plan, const Goal& goal, Findings
       return std::vector<BufferSizes>();
     };
     if (!goal.shape) sizes[rank.index()] = {gpu.input_chunks, gpu.output_chunks};
+
     const auto fits = [](std::int32_t needed, std::int32_t declared) {
       return needed == 0 || declared == 0 || needed == declared;
     };
@@ -76,7 +81,14 @@ std::vector<BufferSizes> buffers_of(const Plan& plan, const Goal& goal, Findings
           fmt::format("which do not fit {} on {}", collective_names[*goal.shape], counted(plan.gpus.size(), "rank")));
     }
   }
-  if (goal.mapping != nullptr) take_sizes_from(*goal.mapping, sizes);
+  if (goal.mapping == nullptr) return sizes;
+  for (const auto& [buffer, chunks] :
+       {std::pair(Buffer::input, &PlanGpu::input_chunks), std::pair(Buffer::output, &PlanGpu::output_chunks)}) {
+    const std::int32_t declared = (*std::ranges::max_element(plan.gpus, {}, chunks)).*chunks;
+    require_stated_size(*goal.mapping, buffer, declared, declared,
+                        fmt::format("{}_chunks {}", buffer_words[buffer], declared));
+  }
+  take_sizes_from(*goal.mapping, sizes);
   return sizes;
 }
 
@@ -121,20 +133,15 @@ Rank best_root(const Plan& plan, PlanTask task) {
   return best;
 }
 
-void warn_of_overwritten_input(const Plan& plan, Findings& findings) {
-  for_each_op(plan, [&](StepRef ref, const PlanOp& op) {
-    const auto is_input = [](const PlanOperand& operand) {
-      return operand.first.buffer == Buffer::input && operand.size > 0;
-    };
-    const bool is_onto_itself = op.type == OpType::copy && op.sources.front().first == op.destinations.front().first;
-    if (std::ranges::none_of(op.destinations, is_input) || is_onto_itself) return;
-    findings.add(Kind::input_overwritten, "", Occurrence::at(ref), [&] {
-      return Finding{
-          .severity = Severity::warning,
-          .message = fmt::format("rank {} writes to an input, which an out-of-place caller expects to keep", ref.rank),
-          .advice = "work in the output or in scratch",
-          .steps = {shown(plan, ref, op_text(op))}};
-    });
+void check_inputs_kept(const Plan& plan, const PlanTask& task, Findings& findings) {
+  for_each_flow(plan, task.flows, [&](StepRef ref, const PlanOp& op, const Flow& flow) {
+    if (op.type == OpType::copy && op.sources.front().first == op.destinations.front().first) return;
+    for (const FlowEnd& end : flow.destinations) {
+      const Operand first{end.buffer, end.first.offset};
+      if (!overwrites_input(task.buffers[end.rank.index()], task.placement, first, flow.size)) continue;
+      findings.add(Kind::input_overwritten, "", Occurrence::at(ref),
+                   [&] { return overwritten_input(end.rank, task.placement, shown(plan, ref, op_text(op))); });
+    }
   });
 }
 
@@ -181,11 +188,21 @@ std::optional<PlanTask> prepare(const Plan& plan, const CheckOptions& options, S
   check_residency(needs_of(plan), options, findings);
   check_limits(plan, findings);
   check_setup(plan, options, findings);
+  check_releases(plan, options, findings);
   refuse_unknown_ops(plan, findings);
-  if (task.shape && has_root(*task.shape)) task.root = options.root ? *options.root : best_root(plan, task);
+  if (task.shape && has_root(*task.shape))
+    task.root = options.known_root() ? *options.known_root() : best_root(plan, task);
   if (task.collective && has_root(*task.collective)) subject.root = task.root;
   const bool fits = lay_out(plan, task, findings);
-  if (task.placement == Placement::out_of_place) warn_of_overwritten_input(plan, findings);
+  // The root is chosen as on the main branch, where small calls are sliced rightly.
+  task.launching.executor = executors_of(options).front();
+  if (fits) {
+    check_inputs_kept(plan, task, findings);
+    check_halves_of_whole_allocations(plan, task, findings);
+    check_buffer_contracts(plan, task, options, findings);
+    if (task.mapping != nullptr && !task.mapping->rules.empty())
+      subject.free_outputs = free_outputs(*task.mapping, task.buffers);
+  }
   if (!check_ports(plan, findings) || !fits) return std::nullopt;
   return task;
 }

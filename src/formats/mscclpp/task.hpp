@@ -17,9 +17,16 @@ struct PlanTask : Goal {
   /// The largest call that was asked for.
   std::uint64_t max_bytes = 0;
   PlanSizes sizes;
+  /// On the newest executor that was asked for, unless this is a copy for another.
+  Launching launching;
 
   Addressing addressing(const Plan& plan, CallSizes calls) const {
-    return {plan, flows, buffers, placement, std::move(calls)};
+    return {plan, flows, buffers, placement, std::move(calls), launching};
+  }
+  PlanTask launched(Launching other) const {
+    PlanTask copy = *this;
+    copy.launching = other;
+    return copy;
   }
   Execution unroll(const Plan& plan, CallSizes calls) const {
     return mscclpp::unroll(addressing(plan, std::move(calls)));

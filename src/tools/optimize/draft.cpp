@@ -182,7 +182,7 @@ Draft draft_of(const msccl::Schedule& schedule) {
   ensure(wiring.has_value(), "a proved schedule is wired");
   Draft draft{.frame = schedule};
   draft.frame.oddities.clear();
-  draft.frame.highest_step_label = 0;
+  for (msccl::Gpu& gpu : draft.frame.gpus) gpu.highest_step_label = 0;
   for (msccl::Gpu& gpu : draft.frame.gpus) {
     for (const msccl::Block& block : std::exchange(gpu.blocks, {})) add_track(draft, gpu.rank, block, *wiring);
   }

@@ -9,13 +9,28 @@
 #include "formats/msccl/task.hpp"
 #include "formats/msccl/writer.hpp"
 #include "ir/editor.hpp"
+#include "support/byte_size.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::optimize {
 
+namespace {
+
+bool has_warning(const Result& result, Kind kind) {
+  return std::ranges::any_of(result.findings, [&](const Finding& finding) {
+    return finding.kind == kind && finding.severity == Severity::warning;
+  });
+}
+
+std::string finding_text(const Finding& finding) {
+  return fmt::format("{}: {}", kind_names[finding.kind], finding.message);
+}
+
+}  // namespace
+
 Judge::Judge(NamedSchedule input, const CheckOptions& options) : input_(std::move(input)), duties_{options} {
-  if (!options.allowed.empty() || options.slots) {
-    throw InputError("a rewritten schedule is proved with the real FIFOs and with no finding allowed");
+  if (!std::ranges::all_of(options.allowed, is_hazard) || options.slots) {
+    throw InputError("a rewritten schedule is proved with the real FIFOs and with no fault allowed");
   }
   CheckOptions& asked = duties_.front();
   if (!asked.collective && !asked.mapping && !collective_named(input_.schedule.collective)) asked.safety_only = true;
@@ -24,7 +39,9 @@ Judge::Judge(NamedSchedule input, const CheckOptions& options) : input_(std::mov
   input_result_.file = input_.file;
   if (input_result_.verdict != Verdict::proved) return;
   keep_choices(program, *input_result_.subject, asked);
-  if (asked.placement || asked.max_bytes || asked.runtime == Runtime::msccl) add_claims_of_file(CheckOptions(asked));
+  // A hazard that is allowed must not be brought in.
+  std::erase_if(asked.allowed, [&](Kind kind) { return !has_warning(input_result_, kind); });
+  if (asked.placement || asked.max_bytes || asked.runtime) add_claims_of_file(CheckOptions(asked));
   // A schedule that defines no output is safe, but nothing can be proved equal to it.
   Result itself = compare(input_, Engine::graph);
   itself.stages.clear();
@@ -34,20 +51,34 @@ Judge::Judge(NamedSchedule input, const CheckOptions& options) : input_(std::mov
 // Options can narrow a check, but the output's header claims all that the input's does. So whichever of those claims
 // were true must stay true.
 void Judge::add_claims_of_file(const CheckOptions& options) {
-  for (const Placement placement : allowed_placements(input_.schedule, std::nullopt)) {
-    CheckOptions claim = options;
-    claim.placement = placement;
-    claim.engine = Engine::graph;
-    claim.strict = false;
-    for (const std::optional<std::uint64_t> max_bytes : {std::optional<std::uint64_t>(), options.max_bytes}) {
-      claim.max_bytes = max_bytes;
-      if (max_bytes == options.max_bytes && std::ranges::count(input_result_.subject->placements, placement) > 0) break;
-      if (check::check_program(msccl::ScheduleProgram(input_.schedule), claim).verdict != Verdict::proved) continue;
-      duties_.push_back(claim);
-      break;
+  const msccl::ScheduleProgram program(input_.schedule);
+  const auto add_if_true = [&](const CheckOptions& claim) {
+    const bool is_true = check::check_program(program, claim).verdict == Verdict::proved;
+    if (is_true) duties_.push_back(claim);
+    check_time();
+    return is_true;
+  };
+  CheckOptions whole = options;
+  whole.engine = Engine::graph;
+  whole.strict = false;
+  whole.runtime.reset();
+  whole.max_bytes.reset();
+  if (program.names_placement(whole)) whole.placement.reset();
+  if (add_if_true(whole)) return;
+
+  std::vector<std::optional<Runtime>> runtimes(input_result_.subject->runtimes.begin(),
+                                               input_result_.subject->runtimes.end());
+  if (runtimes.empty()) runtimes.push_back(options.runtime);
+  for (const std::optional<Runtime> runtime : runtimes) {
+    for (const Placement placement : allowed_placements(input_.schedule, runtime)) {
+      CheckOptions claim = whole;
+      claim.runtime = runtime;
+      claim.placement = placement;
+      if (add_if_true(claim) || !options.max_bytes) continue;
+      claim.max_bytes = options.max_bytes;
+      add_if_true(claim);
     }
   }
-  check_time();
 }
 
 std::vector<Layout> Judge::layouts() const {
@@ -87,11 +118,27 @@ Result Judge::compare(const NamedSchedule& candidate, std::optional<Engine> engi
 
 std::optional<std::string> Judge::objection(const msccl::Schedule& candidate) const {
   const Result result = compare({"the candidate", candidate}, Engine::graph);
-  if (result.verdict == Verdict::proved) return std::nullopt;
+  if (result.verdict == Verdict::proved) {
+    // A range without an end is proved only as far as the runtime counts its tiles.
+    const std::optional<std::uint64_t> most = result.covers->max_bytes;
+    if (candidate.max_bytes == 0 && most && *most < input_result_.covers->max_bytes.value_or(*most + 1))
+      return "it hangs in calls above " + byte_size_text(*most);
+    return new_warning(candidate, result);
+  }
   if (result.verdict == Verdict::internal_error) throw InternalError(result.reason);
   check_time();
   if (result.verdict != Verdict::violated) return result.reason;
-  return fmt::format("{}: {}", kind_names[result.findings.front().kind], result.findings.front().message);
+  return finding_text(result.findings.front());
+}
+
+std::optional<std::string> Judge::new_warning(const msccl::Schedule& candidate, Result comparison) const {
+  // A comparison does not ask whether ranks add in one order, which only a changed order can spoil.
+  if (std::ranges::count(comparison.findings, Kind::changed_tree, &Finding::kind) > 0)
+    comparison = check::check_program(msccl::ScheduleProgram(candidate), for_trial(options_for(candidate)));
+  for (const Finding& finding : comparison.findings) {
+    if (finding.severity != Severity::note && !has_warning(input_result_, finding.kind)) return finding_text(finding);
+  }
+  return std::nullopt;
 }
 
 Result Judge::prove(const std::string& file, const std::string& xml) const {

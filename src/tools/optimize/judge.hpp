@@ -35,6 +35,7 @@ class Judge {
 
  private:
   void add_claims_of_file(const CheckOptions& options);
+  std::optional<std::string> new_warning(const msccl::Schedule& candidate, Result comparison) const;
   Result compare(const NamedSchedule& candidate, std::optional<Engine> engine) const;
 
   NamedSchedule input_;

@@ -158,7 +158,7 @@ class Optimizer {
       for (const DraftEdit& edit : part) changes += edit(edited) ? 1 : 0;
       if (changes == 0) continue;
       --attempts;
-      const std::optional<Objection> objection = attempt(schedule_of(edited), outcome.pass);
+      const std::optional<Objection> objection = attempt(schedule_of(edited));
       if (!objection) {
         draft = std::move(edited);
         outcome.kept += changes;
@@ -193,7 +193,7 @@ class Optimizer {
     const Draft fused = draft_of(schedule);
     const Dataflow flow(fused, layouts_);
     for (std::int32_t ways = 2; std::optional<msccl::Schedule> spread = spread_relays(fused, flow, ways); ways *= 2) {
-      if (spread->step_count() >= best_.step_count() || attempt(std::move(*spread), Pass::fuse)) continue;
+      if (spread->step_count() >= best_.step_count() || attempt(std::move(*spread))) continue;
       outcome.remark = fmt::format("spread over {} channels, since on {} the fused steps are {}", *best_.channels,
                                    fused.channel_count(), objection.reason);
       return true;
@@ -201,19 +201,21 @@ class Optimizer {
     return false;
   }
 
-  /// Every runtime that loads the schedule now, or the one that was asked for. Fusion alone may cost RCCL, which
-  /// launches no fused step, provided that another runtime is left.
-  std::vector<Runtime> runtimes_to_keep(Pass pass) const {
-    if (options_.check.runtime) return {*options_.check.runtime};
-    std::vector<Runtime> runtimes = runtimes_;
-    if (pass == Pass::fuse && runtimes.size() > 1) std::erase(runtimes, Runtime::rccl);
-    return runtimes;
+  /// The one that was asked for, or else every runtime that loads the input.
+  std::vector<Runtime> runtimes_to_keep() const {
+    return options_.check.runtime ? std::vector{*options_.check.runtime} : runtimes_;
+  }
+
+  /// What keeps a candidate from taking the input's place, its cost aside.
+  std::optional<std::string> unfitness_of(const msccl::Schedule& candidate) const {
+    const std::optional<std::string> refusal = refusal_by(runtimes_to_keep(), candidate);
+    if (!refusal) return judge_.objection(candidate);
+    return runtimes_to_keep().size() > 1 ? *refusal + " (--runtime names the only one to keep)" : *refusal;
   }
 
   /// Keeps the candidate, or says why not.
-  std::optional<Objection> attempt(msccl::Schedule candidate, Pass pass) {
-    if (std::optional<std::string> reason = refusal_by(runtimes_to_keep(pass), candidate)) return Objection{*reason};
-    if (std::optional<std::string> reason = judge_.objection(candidate)) return Objection{*reason};
+  std::optional<Objection> attempt(msccl::Schedule candidate) {
+    if (std::optional<std::string> reason = unfitness_of(candidate)) return Objection{*reason};
     std::vector<double> seconds = price(candidate);
     if (const std::optional<std::string> reason = hang_in(seconds)) return Objection{*reason};
     if (const std::optional<std::string> reason = slowdown_in(seconds))
@@ -231,7 +233,7 @@ class Optimizer {
     const Draft draft = draft_of(schedule);
     std::optional<Replica> best;
     for (msccl::Schedule& candidate : replications(draft, Dataflow(draft, layouts_), instances)) {
-      std::optional<std::string> reason = judge_.objection(candidate);
+      std::optional<std::string> reason = unfitness_of(candidate);
       std::vector<double> seconds = reason ? std::vector<double>() : price(candidate);
       if (!reason) reason = hang_in(seconds);
       if (reason) {

@@ -52,21 +52,42 @@ std::vector<Band> bands_of(const msccl::SizeRange& range) {
   return bands;
 }
 
+/// The one that was asked for, or else each that loads the input and can select it.
+std::vector<Runtime> runtimes_to_serve(const msccl::Schedule& input, const CheckOptions& options) {
+  if (options.runtime) return {*options.runtime};
+  std::vector<Runtime> runtimes = runtimes_that_load(input);
+  if (input.max_bytes == 0 && runtimes.size() > 1) std::erase(runtimes, Runtime::msccl);
+  return runtimes;
+}
+
+std::optional<Runtime> only_one_of(const std::vector<Runtime>& runtimes) {
+  return runtimes.size() == 1 ? std::optional(runtimes.front()) : std::nullopt;
+}
+
+/// Neighbouring bands that share a file.
+struct Span {
+  std::size_t first = 0;
+  std::size_t last = 0;
+};
+
 class Tuner {
  public:
   Tuner(const msccl::Schedule& input, const Judge& judge, const TuneOptions& options)
       : input_(input),
         judge_(judge),
         options_(options),
-        bands_(bands_of(size_range(input, std::nullopt, options.check.runtime))) {}
+        runtimes_(runtimes_to_serve(input, options.check)),
+        bands_(bands_of(size_range(input, std::nullopt, only_one_of(runtimes_)))) {}
 
   Tuning run(const std::filesystem::path& stem) && {
     make_variants();
     for (Variant& variant : variants_) price(variant);
     for (std::size_t index = 0; index < bands_.size(); ++index) choose(index);
+    const bool serves_msccl = std::ranges::count(runtimes_, Runtime::msccl) > 0;
+    while (serves_msccl && spans().size() > msccl::most_msccl_files) join_two_spans();
+
     Tuning tuning;
-    for (std::size_t first = 0, last = 0; first < bands_.size(); first = ++last) {
-      while (last + 1 < bands_.size() && bands_[last + 1].choice == bands_[first].choice) ++last;
+    for (const auto& [first, last] : spans()) {
       const TunedFile& file = tuning.files.emplace_back(file_for(first, last, stem));
       const Result& result = tuning.results.emplace_back(judge_.prove(file.path, file.xml));
       if (result.verdict != Verdict::proved) return {{result}};
@@ -78,7 +99,7 @@ class Tuner {
   /// Powers of two, since other counts would stop the chunks from dividing the usual sizes.
   void make_variants() {
     const std::optional<Runtime> runtime = options_.check.runtime;
-    const std::vector<Runtime> runtimes = runtime ? std::vector{*runtime} : runtimes_that_load(input_);
+
     const std::int32_t most_channels = msccl::limits_of(runtime.value_or(Runtime::msccl)).channels;
     const Draft draft = draft_of(input_);
     const Dataflow flow(draft, judge_.layouts());
@@ -86,7 +107,7 @@ class Tuner {
     for (std::int32_t instances = 2; instances * draft.channel_count() <= most_channels; instances *= 2) {
       const std::size_t count_before = variants_.size();
       for (const msccl::Schedule& schedule : replications(draft, flow, instances)) {
-        if (schedule.step_count() <= most_steps && !refusal_by(runtimes, schedule)) add_protocols(schedule, instances);
+        if (schedule.step_count() <= most_steps && !refusal_by(runtimes_, schedule)) add_protocols(schedule, instances);
       }
       if (variants_.size() == count_before) break;
     }
@@ -126,17 +147,65 @@ class Tuner {
     if (index > 0) offers.push_back(bands_[index - 1].choice);
     for (const Variant& variant : variants_) offers.push_back(&variant);
     const auto seconds = [&](const Variant* variant) { return variant->seconds[index]; };
-    const double input_at_end = seconds_at(input_, bands_[index].most);
+
     while (bands_[index].choice == nullptr) {
       const double enough =
           std::min(seconds(std::ranges::min(offers, {}, seconds)) * near_tie, seconds(variants_.data()));
       const Variant* const best =
           *std::ranges::find_if(offers, [&](const Variant* offer) { return seconds(offer) <= enough; });
-      const bool is_slower_at_end = is_less(input_at_end, seconds_at(best->schedule, bands_[index].most));
-      if (!is_slower_at_end && !judge_.objection(with_range(*best, index, index))) bands_[index].choice = best;
+      if (fits(*best, {index, index})) bands_[index].choice = best;
       ensure(bands_[index].choice != nullptr || best != variants_.data(), "the input is proved over each of its bands");
       std::erase(offers, best);
     }
+  }
+
+  std::vector<Span> spans() const {
+    std::vector<Span> all;
+    for (std::size_t index = 0; index < bands_.size(); ++index) {
+      if (index == 0 || bands_[index].choice != bands_[index - 1].choice) all.push_back({index, index});
+      all.back().last = index;
+    }
+    return all;
+  }
+
+  /// What it costs to give all of a span to one variant, in units of the input's time at each band. Nothing if that
+  /// is slower than the input somewhere.
+  std::optional<double> loss_with(const Variant& variant, Span span) const {
+    double loss = 0;
+    for (std::size_t index = span.first; index <= span.last; ++index) {
+      const double of_input = variants_.front().seconds[index];
+      if (variant.seconds[index] > of_input) return std::nullopt;
+      loss += (variant.seconds[index] - bands_[index].choice->seconds[index]) / of_input;
+    }
+    return loss;
+  }
+
+  /// Takes the way that loses least. The input itself is always one.
+  void join_two_spans() {
+    struct Join {
+      double loss = 0;
+      Span span;
+      const Variant* variant = nullptr;
+    };
+    const std::vector<Span> all = spans();
+    std::vector<Join> joins;
+    for (std::size_t index = 0; index + 1 < all.size(); ++index) {
+      const Span span{all[index].first, all[index + 1].last};
+      for (const Variant& variant : variants_) {
+        if (const std::optional<double> loss = loss_with(variant, span)) joins.push_back({*loss, span, &variant});
+      }
+    }
+    std::ranges::stable_sort(joins, {}, &Join::loss);
+    const auto best = std::ranges::find_if(joins, [&](const Join& join) { return fits(*join.variant, join.span); });
+    ensure(best != joins.end(), "the input is proved over any of its bands");
+    for (std::size_t index = best->span.first; index <= best->span.last; ++index) bands_[index].choice = best->variant;
+  }
+
+  /// Whether it is proved over the span, and no slower than the input at its end.
+  bool fits(const Variant& variant, Span span) const {
+    const std::uint64_t end = bands_[span.last].most;
+    return !is_less(seconds_at(input_, end), seconds_at(variant.schedule, end)) &&
+           !judge_.objection(with_range(variant, span.first, span.last));
   }
 
   msccl::Schedule with_range(const Variant& variant, std::size_t first, std::size_t last) const {
@@ -144,7 +213,7 @@ class Tuner {
     schedule.min_bytes = bands_[first].least;
     // MSCCL's range leaves out its upper end.
     if (last + 1 < bands_.size())
-      schedule.max_bytes = bands_[last + 1].least - (options_.check.runtime == Runtime::msccl ? 0 : 1);
+      schedule.max_bytes = bands_[last + 1].least - (only_one_of(runtimes_) == Runtime::msccl ? 0 : 1);
     return schedule;
   }
 
@@ -166,6 +235,7 @@ class Tuner {
   const msccl::Schedule& input_;
   const Judge& judge_;
   const TuneOptions& options_;
+  std::vector<Runtime> runtimes_;
   std::vector<Band> bands_;
   /// The first is the input.
   std::vector<Variant> variants_;
@@ -173,12 +243,16 @@ class Tuner {
 
 /// Moves the range to tune for into the schedule, so that each file is judged over the range that it states.
 void state_range(msccl::Schedule& schedule, CheckOptions& options) {
-  const msccl::SizeRange range = size_range(schedule, options.max_bytes, options.runtime);
+  const std::optional<Runtime> runtime = only_one_of(runtimes_to_serve(schedule, options));
+  const msccl::SizeRange range = size_range(schedule, options.max_bytes, runtime);
+  if (runtime == Runtime::msccl && !range.most)
+    throw InputError(
+        "msccl selects no file without an upper end, as maxBytes=\"0\" is; give the largest call with --max-bytes");
   if (range.least < schedule.min_bytes.value_or(0)) {
     throw InputError(fmt::format("no size is left to tune for: minBytes is {}, and the largest call is {}",
                                  *schedule.min_bytes, byte_size_text(*range.most)));
   }
-  const bool leaves_out_end = options.runtime == Runtime::msccl;
+  const bool leaves_out_end = runtime == Runtime::msccl;
   schedule.min_bytes = range.least;
   schedule.max_bytes = range.most ? *range.most + (leaves_out_end ? 1 : 0) : 0;
   options.max_bytes.reset();

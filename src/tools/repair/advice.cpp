@@ -6,6 +6,7 @@
 #include "tools/repair/diagnosis.hpp"
 #include "tools/repair/other_goals.hpp"
 #include "tools/repair/search.hpp"
+#include "tools/repair/standing.hpp"
 
 namespace chunkproof::repair {
 namespace {
@@ -119,7 +120,7 @@ class Adviser {
     options_.on_query = {};
     options_.on_stage = {};
     if (result.subject->collective.empty() && !options.mapping) options_.safety_only = true;
-    keep_choices(program, *result.subject, options_);
+    options_ = options_for_edits(program, options_, result);
     for (const Finding& finding : result.findings) {
       if (is_curable(finding))
         errors_.push_back({.kind = finding.kind, .steps = finding.steps, .occurrences = finding.occurrences});

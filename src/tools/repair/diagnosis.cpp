@@ -46,10 +46,10 @@ Diagnosis::Diagnosis(const Program& program, const CheckOptions& options)
 
 Health Diagnosis::judge_check(const Program& program) {
   using enum Health::Level;
-  Result result = check::check_program(program, for_trial(options_));
+  Result result = check::check_once(program, for_trial(options_));
   check_time();
   note_errors(std::move(result.findings));
-  if (result.verdict == Verdict::proved) return {right};
+  if (result.verdict == Verdict::proved && errors_.empty()) return {right};
   if (errors_.empty()) return {structure, std::numeric_limits<std::uint64_t>::max()};
   const auto level_of = [](const Finding& error) {
     if (error.from_bytes) return some_sizes;
@@ -76,7 +76,10 @@ bool Diagnosis::lower_cases(Findings& findings) {
 
 void Diagnosis::note_errors(std::vector<Finding> findings) {
   for (Finding& finding : findings) {
-    if (finding.severity != Severity::error) continue;
+    // An input that is overwritten in place is only a warning, but no edit may bring one.
+    const bool counts =
+        is_hazard(finding.kind) ? !options_.allowed.contains(finding.kind) : finding.severity == Severity::error;
+    if (!counts) continue;
     if (finding.occurrences.empty()) symptoms_.insert({.kind = finding.kind, .place = finding.line});
     for (const Occurrence& where : finding.occurrences) {
       if (where.step) {

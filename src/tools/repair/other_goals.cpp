@@ -35,6 +35,7 @@ std::vector<CheckOptions> variants_of(CheckOptions options, const Result& result
   const Subject& subject = *result.subject;
   options.engine = Engine::graph;
   options.root.reset();
+  options.inferred_root.reset();
   std::vector<CheckOptions> variants;
   if (subject.root) variants.push_back(options);
   const auto add_placements = [&] {
@@ -79,14 +80,14 @@ OtherGoal describe(const Subject& asked, const Subject& right) {
 std::optional<OtherGoal> other_goal(const Program& program, const CheckOptions& options, const Result& result,
                                     bool is_one_slip, Budget budget) {
   const auto is_other_error = [](const Finding& finding) {
-    return finding.severity == Severity::error && !depends_on_goal(finding);
+    return finding.severity == Severity::error && !depends_on_goal(finding) && !is_hazard(finding.kind);
   };
   if (std::ranges::any_of(result.findings, is_other_error)) return std::nullopt;
   for (const CheckOptions& variant : variants_of(options, result, is_one_slip)) {
     if (!budget.affords_diagnoses(2)) break;
     try {
       const Result other = check::check_program(program, variant);
-      if (other.verdict == Verdict::proved) return describe(*result.subject, *other.subject);
+      if (other.is_proved_but_for_hazards()) return describe(*result.subject, *other.subject);
       // Most goals do not fit the buffers, which shows before any run.
       const bool has_run =
           std::ranges::any_of(other.findings, [](const Finding& one) { return one.counterexample.has_value(); });

@@ -7,6 +7,7 @@
 #include "support/time_limit.hpp"
 #include "tools/repair/advice.hpp"
 #include "tools/repair/search.hpp"
+#include "tools/repair/standing.hpp"
 
 namespace chunkproof::repair {
 namespace {
@@ -20,17 +21,17 @@ class Repairer {
       : path_(path),
         output_(output),
         may_narrow_(options.may_narrow),
-        options_(options.check),
+        asked_(options.check),
         reader_(reader),
         text_(reader.text_of(path)),
         program_(reader.read(text_)),
         editor_(editor_of(*program_)) {}
 
   Repair run() && {
-    Result verdict = check::check_program(*program_, options_);
-    if (verdict.verdict == Verdict::proved) return {std::move(verdict), std::move(text_)};
+    Result verdict = check::check_program(*program_, asked_);
+    if (verdict.is_proved_but_for_hazards()) return {std::move(verdict), std::move(text_)};
     if (verdict.verdict != Verdict::violated) return {std::move(verdict)};
-    keep_choices(*program_, *verdict.subject, options_);
+    options_ = options_for_edits(*program_, asked_, verdict);
     Repair repair;
     const std::optional<std::string> reason = attempt([&] { repair = mend(verdict); });
     if (!reason) return repair;
@@ -49,15 +50,20 @@ class Repairer {
     if (options_.on_stage) options_.on_stage("searching for edits");
     const Budget budget(*editor_, work_of_repair);
     Search search = search_for_edits(*program_, options_, {budget, false, true});
-    const bool depends_on_size =
-        std::ranges::any_of(verdict.findings, [](const Finding& finding) { return finding.from_bytes.has_value(); });
+    const CheckOptions over_whole_range = with_range_kept(*program_, options_);
+    if (search.edits &&
+        with_range_kept(*editor_->edited(*search.edits), options_).max_bytes < over_whole_range.max_bytes)
+      search = search_for_edits(*program_, over_whole_range, {budget, false, true});
+    const auto depends_on_size = [](const Finding& finding) {
+      return finding.from_bytes || finding.way_out == WayOut(Promise::same_size);
+    };
+    const bool may_need_narrowing = std::ranges::any_of(verdict.findings, depends_on_size);
+    if (search.edits && search.edits->empty()) search.edits.reset();
     if (!search.edits && may_narrow_) search = search_for_edits(*program_, options_, {budget, true, true});
     if (!search.edits) {
-      throw Undecided(fmt::format("no repair was found within the bound, among {}{}",
-                                  counted(search.candidates_tried, "candidate"),
-                                  depends_on_size && !may_narrow_ && editor_->case_remedies() != nullptr
-                                      ? "; --allow-narrowing lets it lower maxBytes"
-                                      : ""));
+      throw Undecided(fmt::format(
+          "no repair was found within the bound, among {}{}", counted(search.candidates_tried, "candidate"),
+          may_need_narrowing && !may_narrow_ ? "; --allow-narrowing lets it make the range of sizes smaller" : ""));
     }
     return prove(*search.edits);
   }
@@ -68,8 +74,16 @@ class Repairer {
     const std::vector<Splice> splices = editor_->splices(text_, edits);
     repair.text = spliced(text_, splices);
     repair.diff = fmt::format("--- {}\n+++ {}\n{}", path_, output_, diff_hunks(text_, splices));
-    repair.result = check::check_program(*reader_.read(repair.text), options_);
-    if (repair.result.verdict == Verdict::proved) return repair;
+    const std::unique_ptr<Program> repaired = reader_.read(repair.text);
+    repair.result = check::check_program(*repaired, options_);
+    // The root of a file that could not run was not known.
+    const std::vector<WayOut>& needed = repair.result.proved_with;
+    if (repair.result.verdict == Verdict::proved ||
+        (needed.size() == 1 && std::holds_alternative<Rank>(needed.front()))) {
+      // The verdict that is shown is for all the callers that were asked about.
+      repair.result = check::check_program(*repaired, asked_);
+      if (repair.result.is_proved_for_some_callers()) return repair;
+    }
     const std::string why =
         repair.result.verdict == Verdict::violated ? repair.result.findings.front().message : repair.result.reason;
     throw Undecided(fmt::format("no repair was found within the bound: the best candidate is not proved ({})", why));
@@ -78,6 +92,8 @@ class Repairer {
   const std::string& path_;
   const std::string& output_;
   bool may_narrow_;
+  CheckOptions asked_;
+  /// For the trials.
   CheckOptions options_;
   const ProgramReader& reader_;
   std::string text_;
@@ -95,7 +111,7 @@ Repair repair_file(const std::string& path, const std::string& output, const Rep
     repair = Repairer(path, output, options, reader).run();
     return repair.result;
   });
-  if (repair.result.verdict == Verdict::proved) repair.result.file = output;
+  if (repair.has_output()) repair.result.file = output;
   hedge_advice(repair.result);
   return repair;
 }

@@ -18,6 +18,8 @@ struct Repair {
   std::string text;
   std::vector<std::string> edits;
   std::string diff;
+
+  bool has_output() const { return !text.empty(); }
 };
 
 /// `output` only names the new text; nothing is written. "-" is standard input. Throws nothing.

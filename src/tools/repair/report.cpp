@@ -22,7 +22,7 @@ std::string printable_diff(std::string_view diff) {
 }  // namespace
 
 std::string repair_text(const std::string& input, const Repair& repair) {
-  if (repair.result.verdict != Verdict::proved) return report::text_report({repair.result});
+  if (!repair.has_output()) return report::text_report({repair.result});
   std::string text =
       printable(input) +
       (repair.edits.empty() ? ": needs no repair\n" : ": repaired with " + counted(repair.edits.size(), "edit") + "\n");

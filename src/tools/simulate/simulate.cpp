@@ -35,7 +35,8 @@ class Observer {
                                  operand_text(location.chunk), location.rank),
           .location = location,
           .reaches_output = Reach::undecided,
-          .counterexample = Counterexample{run_.fifos, {run_.trace.begin(), end}, {}, run_.chunk_bytes}};
+          .counterexample = Counterexample::in(run_.setting(layout_.placement()))};
+      finding.counterexample->trace.assign(run_.trace.begin(), end);
       for (auto action = end - count; action != end; ++action) {
         finding.steps.push_back(narrator_.show_lane(*action));
       }
@@ -79,7 +80,7 @@ std::vector<Kind> kinds_of(const SumDifference& wrong) {
 }
 
 Counterexample random_run(const Instance& instance, Random& random) {
-  Counterexample run{.fifos = instance.setting().fifos, .chunk_bytes = instance.setting().chunk_bytes};
+  Counterexample run = Counterexample::in(instance.setting());
   instance.narrator().interpreter(run)->run(&random, &run.trace);
   return run;
 }
@@ -143,6 +144,19 @@ bool observe_stored_run(const Instance& instance, const Finding& stored, Finding
   return false;
 }
 
+/// The run of a hazard may show any fault. The interpreter has one memory and one root, so in some it sees none.
+bool observe_hazard(const Instance& instance, const Finding& stored, Findings& findings) {
+  Finding effect = stored;
+  for (const Kind kind :
+       {Kind::race, Kind::deadlock, Kind::read_before_write, Kind::lost, Kind::foreign, Kind::duplicated}) {
+    effect.kind = kind;
+    if (stored.kind == Kind::caller_contract && observe_stored_run(instance, effect, findings)) return true;
+  }
+  const std::unique_ptr<Interpreter> machine = instance.narrator().interpreter(*stored.counterexample);
+  return std::ranges::all_of(stored.counterexample->trace,
+                             [&](const Action& action) { return machine->perform(action); });
+}
+
 [[noreturn]] void give_up(const Program& program) {
   throw Undecided(fmt::format("an allowed finding leaves the {} without a meaning to run", program.noun()));
 }
@@ -183,9 +197,9 @@ Result replay(const Program& program, const CheckOptions& options, const std::ve
   return interpret(program, options, [&](const Task& task, Findings& findings) {
     for (const Finding& finding : stored) {
       const Counterexample& run = *finding.counterexample;
-      const std::unique_ptr<Instance> instance =
-          task.instance({*finding.placement, run.fifos, run.chunk_bytes}, findings);
-      if (instance && observe_stored_run(*instance, finding, findings)) continue;
+      const std::unique_ptr<Instance> instance = task.instance(run.setting(*finding.placement), findings);
+      const auto observe = is_hazard(finding.kind) ? observe_hazard : observe_stored_run;
+      if (instance && observe(*instance, finding, findings)) continue;
       throw InputError(
           fmt::format("the stored {} trace does not lead to that fault here: the schedule has changed, or the options "
                       "differ from those of the check",

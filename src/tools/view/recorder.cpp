@@ -143,7 +143,7 @@ void Recorder::name_sums() {
 Run Recorder::record(const Script& script) && {
   // A second interpreter finds out how the run goes on after the script.
   const Setting setting = instance_.setting();
-  const auto scout = instance_.narrator().interpreter({.fifos = setting.fifos, .chunk_bytes = setting.chunk_bytes});
+  const auto scout = instance_.narrator().interpreter(Counterexample::in(setting));
   const std::size_t faulty = faulty_actions(script.finding);
   for (std::size_t index = 0; index < script.trace.size(); ++index) {
     ensure(scout->perform(script.trace[index]), "a counterexample is a run of its file");

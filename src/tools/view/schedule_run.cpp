@@ -143,6 +143,8 @@ Run record_run(const msccl::Schedule& schedule, const Instance& instance, const 
   std::size_t lanes = 0;
   for_each_step(schedule, [&](StepRef /*ref*/, const msccl::Step& step) { lanes += std::max(0, step.lanes()); });
   if (lanes > budget.run_items) throw Undecided("it is too large for this page");
+  if (instance.setting().fifos.has_open_sends)
+    throw Undecided("this page does not draw a block that goes on during its send");
   ScheduleRecorder recorder(schedule, instance, budget);
   if (script.setting != nullptr) return std::move(recorder).record(script);
   return std::move(recorder).record(

@@ -28,7 +28,7 @@ Run run_of(const Program& program, CheckOptions options, const Script& script, B
   std::unique_ptr<Instance> instance;
   if (task) {
     Setting setting = task->settings(Task::Sample::simplest).front();
-    if (script.setting != nullptr) setting = {setting.placement, script.setting->fifos, script.setting->chunk_bytes};
+    if (script.setting != nullptr) setting = script.setting->setting(setting.placement);
     instance = task->instance(setting, reported_already);
   }
   if (!instance) throw Undecided(fmt::format("the {} cannot run as it is", program.noun()));

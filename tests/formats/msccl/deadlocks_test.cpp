@@ -39,11 +39,12 @@ TEST_CASE("from_bytes is the first size at which a send needs more messages than
 
 TEST_CASE("from_bytes follows the protocol's and the runtime's tile") {
   const msccl::Schedule ll = head_to_head_under(Protocol::ll, 9);
-  CHECK(hangs_from(ll) == 9 * 8'193);
+  // Only msccl loads these files.
+  CHECK(hangs_from(ll) == 9 * 16'385);
   CHECK(hangs_from(ll, {.runtime = Runtime::rccl}) == 9 * 8'193);
   CHECK(hangs_from(ll, {.runtime = Runtime::msccl}) == 9 * 16'385);
   const msccl::Schedule ll128 = head_to_head_under(Protocol::ll128, 9);
-  CHECK(hangs_from(ll128) == 9 * 25'089);
+  CHECK(hangs_from(ll128, {.runtime = Runtime::rccl}) == 9 * 25'089);
   CHECK(hangs_from(ll128, {.runtime = Runtime::azure}) == 9 * 288'001);
 }
 
@@ -124,7 +125,7 @@ TEST_CASE("a Broadcast or Reduce packs messages by 512 KiB, but only under Simpl
     simple.collective = ll.collective = collective;
     for (const Runtime runtime : {Runtime::msccl, Runtime::rccl, Runtime::azure})
       CHECK(hangs_from(simple, {.safety_only = true, .runtime = runtime}) == 3 * 262'145);
-    CHECK(hangs_from(ll, {.safety_only = true}) == 9 * 8'193);
+    CHECK(hangs_from(ll, {.safety_only = true, .runtime = Runtime::rccl}) == 9 * 8'193);
   }
   // The runtime goes by the file.
   CHECK(hangs_from(head_to_head(3), {.collective = Collective::reduce}) == 3 * 1'048'577);

@@ -146,7 +146,7 @@ TEST_CASE("some remedy that the editor offers mends the finding") {
     }
     CHECK(std::ranges::any_of(remedies.edits, [&](const Edit& edit) {
       const std::unique_ptr<Program> edited = file.editor->edited({&edit, 1});
-      return edited && check(*edited, {.engine = Engine::graph}).verdict == Verdict::proved;
+      return edited && check(*edited, {.engine = Engine::graph}).is_proved_for_some_callers();
     }));
   }
 }

@@ -19,7 +19,7 @@ msccl::Schedule unplaced(msccl::Schedule schedule) {
 
 std::string placed_summary(const msccl::Schedule& schedule, const CheckOptions& options = {}) {
   const Result result = check(schedule, options);
-  std::string text = summary(result);
+  std::string text = result.is_proved_for_some_callers() ? "proved" : summary(result);
   for (const Placement placement : result.subject.value().placements)
     text += fmt::format("; {}", placement_names[placement]);
   return text;

@@ -160,7 +160,9 @@ TEST_CASE("other spellings give the clean file's schedule and verdict, and a run
     CAPTURE(spelling.text);
     const msccl::Schedule schedule = msccl::read_xml(spelling.text);
     CHECK(write_xml(schedule) == write_xml(msccl::read_xml(clean)));
-    CHECK(summary(check(schedule, {})) == "proved");
+    // Where a step lacks an attribute, msccl refuses its rank and goes on with the other.
+    CHECK(summary(check(schedule, {.root = Rank(0), .max_bytes = 1 << 20})) ==
+          (spelling.refused.starts_with("<step>") ? "violated: runtime-limit" : "proved"));
     std::vector<std::string> refused;
     for (const msccl::Refusal& refusal : refusals(schedule, Runtime::rccl)) refused.push_back(refusal.what);
     CHECK(join(refused, "; ") == spelling.refused);

@@ -18,9 +18,10 @@ repair::Repair mended_plan(const std::string& text, const repair::RepairOptions&
 }
 
 std::string plan_edits(const std::string& text) {
-  const repair::Repair repair = mended_plan(text);
+  const CheckOptions options = for_careful_callers();
+  const repair::Repair repair = mended_plan(text, {options});
   if (repair.result.verdict != Verdict::proved) return summary(repair.result);
-  CHECK(check(*cli::program_reader().read(repair.text), {}).verdict == Verdict::proved);
+  CHECK(check(*cli::program_reader().read(repair.text), options).verdict == Verdict::proved);
   return join(repair.edits, "; ");
 }
 
@@ -34,11 +35,19 @@ TEST_CASE("each kind of remedy mends the plan that needs it") {
   CHECK(edits_for_mutant("race_launch") == Holds{"add a signal at the start of rank 1 block 0 and its wait before"});
   CHECK(edits_for_mutant("race_return") == Holds{"and its wait at the end of rank 0 block 0"});
   CHECK(edits_for_mutant("race_port_source") == Holds{"(pws) a pwsf"});
-  CHECK(edits_for_mutant("race_two_sizes") == "set use_double_scratch_buffer");
+
   CHECK(edits_for_mutant("deadlock") == Holds{"move rank 1 block 0 step 1 (rlxsignal) to before"});
   CHECK(edits_for_mutant("deadlock_barrier") == Holds{"set num_threadblocks of barrier 0 of rank 0 to 2"});
   CHECK(edits_for_mutant("out_of_bounds") == "set dst_buff/0/index of rank 0 block 0 step 2 (put) to 0");
   CHECK(edits_for_mutant("unmatched_signal") == Holds{"add a wait for rank 0 on memory channel 0"});
+}
+
+TEST_CASE("a repair does not make a plan's range smaller") {
+  // A second half takes up some of the 32-bit offsets.
+  const std::string text = sample_text("mutants/plans/race_two_sizes.json");
+  CHECK(plan_edits(text) == "violated: race");
+  CHECK(plan_edits(replaced(text, R"("gpus")", R"("max_message_size": 1048576, "gpus")")) ==
+        "set use_double_scratch_buffer");
 }
 
 TEST_CASE("a plan that no edit mends is not written") {

@@ -7,10 +7,8 @@
 namespace chunkproof::harness {
 namespace {
 
-/// The summary, with "sampled" for a proof that is bounded.
 std::string claim_of(const PlanText& plan) {
-  const Result result = safety_of(plan);
-  return result.covers && result.covers->calls->are_sampled ? "sampled" : summary(result);
+  return summary(safety_of(plan));
 }
 
 std::string sliced(const std::string& op, int slice, int slices) {
@@ -61,8 +59,7 @@ TEST_CASE("a wait cycle that only uneven slices close is found") {
         join({join(early, ", "), ops_json("wait; nop"), join(late, ", ")}, ", "), "custom", 4,
         R"("use_double_scratch_buffer": true)"};
   };
-  CHECK(summary(check(*cli::program_reader().read(ranks_with(1).json()), {.safety_only = true})) ==
-        "violated: deadlock");
+  CHECK(claim_of(ranks_with(1)) == "violated: deadlock");
   CHECK(claim_of(ranks_with(2)) == "proved");
 }
 
@@ -99,10 +96,10 @@ TEST_CASE("signals that one operation sends together are waited for together") {
   CHECK(claim_of(exchange("wait port; nop; copy s2 -> o0; wait port")) == "violated: race");
 }
 
-TEST_CASE("where the argument does not reach, the verdict is bounded and says so") {
+TEST_CASE("where the argument does not reach, the verdict is unknown and says why") {
   const std::string plan = PlanText{pipeline_json(64, ops_json("cpkt i0 -> s0; upkt s0 -> o0"))}.json();
   const std::string report = run_binary({"check", "-", "--collective", "none"}, plan).out;
-  CHECK(report == Holds{"for 3 calls of up to 4 rounds at sampled sizes only"});
+  CHECK(report == Holds{"-: unknown"});
   CHECK(report == Holds{"no proof for all callers, since a pipeline sends or polls the same packets in every round"});
 }
 
@@ -153,15 +150,6 @@ TEST_CASE("in place, a double scratch is sized from the larger buffer") {
   CHECK(largest_gather("true") == 2 * (256 * mib - 16));
 }
 
-TEST_CASE("a max_message_size that would misalign the second half binds the callers") {
-  const auto up_to = [](int bytes) {
-    return claim_of({ops_json("cpkt i0 -> s0; upkt s0 -> o0"), "", "custom", 3,
-                     fmt::format(R"("use_double_scratch_buffer": true, "max_message_size": {})", bytes)});
-  };
-  CHECK(up_to(3 << 20) == "proved");
-  CHECK(up_to(1 << 20) == "proved: warning caller-contract");
-}
-
 TEST_CASE("an allowed race with a caller or over tickets is no proof and no crash") {
   for (const char* mutant : {"mutants/plans/quirk_port_source.json", "mutants/plans/race_by_ticket.json"}) {
     const int status = run_binary({"check", mutant, "--allow", "race"}).status;
@@ -176,18 +164,67 @@ TEST_CASE("a copy of a chunk onto itself disturbs no reader, and still races wit
                   ops_json("copy i0 -> o0; nop; rlxsignal; copy o0 -> o0; wait")}) == "violated: race");
 }
 
-TEST_CASE("a plan that holds only for some callers says what they must do") {
-  const auto contract_of = [](const std::string& op, const std::string& settings) {
-    const Result result = safety_of(
-        {ops_json("rlxwait; nop;" + op + "; nop; signal"), ops_json("rlxsignal; wait"), "custom", 4, settings});
-    REQUIRE(result.verdict == Verdict::proved);
-    return summary(result) == "proved" ? "" : first_of(result, Kind::caller_contract).message;
+TEST_CASE("an empty slice polls nothing, so its block can take a signal that another needs") {
+  const auto from_size = [](int bytes) {
+    return claim_of({.rank0 = ops_json("signal; wait; nop; ppkt i0 -> peer.s0; nop; signal; wait"),
+ .rank1 = join({sliced("upkt s0 -> o0", 1, 2), ops_json("nop; wait")}, ", "),
+ .more = fmt::format(R"("min_message_size": {}, "use_double_scratch_buffer": true)", bytes),
+ .second_block = join({ops_json("wait; nop; signal"), sliced("upkt s0 -> o0", 0, 2), ops_json("nop; signal")}, ", ")});
+ };
+ CHECK(from_size(4 * 16) == "violated: deadlock");
+ CHECK(from_size(4 * 2 * 16) == "proved"); }
+
+TEST_CASE("a thread that has polled a packet of this call sends none into the call before") {
+  const std::string asking = ops_json("ppkt i0 -> peer.s0; upkt s0 -> o0; wait");
+  const std::string answer = in_slices("ppkt i0 -> peer.s0", 3);
+  CHECK(claim_of({join({op_json("upkt s0 -> o0"), answer, ops_json("nop; signal")}, ", "), asking}) == "proved");
+  CHECK(claim_of({join({answer, ops_json("upkt s0 -> o0; nop; signal")}, ", "), asking}) == "violated: race");
+}
+
+TEST_CASE("a write that is fenced at even sizes must be so at the others too") {
+  const auto read_in = [](int slices) {
+    const std::string first_half = join({sliced("put i0 -> peer.s0", 0, 2), ops_json("nop; signal")}, ", ");
+    const std::string second_half = join({sliced("put i0 -> peer.s0", 1, 2), ops_json("nop; rlxsignal")}, ", ");
+    Words reads;
+    for (int slice = 0; slice < slices / 2; ++slice) reads.push_back(sliced("copy s0 -> o0", slice, slices));
+    return claim_of({join({ops_json("wait; nop"), first_half, second_half, op_json("wait")}, ", "),
+                     join({ops_json("signal; wait; rlxwait; nop"), join(reads, ", "), ops_json("nop; signal")}, ", ")});
   };
-  const std::string reuses = R"("reuse_resources": true)";
-  CHECK(contract_of("put i0 -> peer.o0", "") == "");
-  CHECK(contract_of("put i0 -> peer.s0", reuses) == "");
-  CHECK(contract_of("put i0 -> peer.o0", reuses) == Holds{"the same allocations in every call"});
-  CHECK(contract_of("get peer.i0 -> o0", "") == Holds{"start their allocations"});
+  CHECK(read_in(2) == "proved");
+  CHECK(read_in(6) == "violated: weak-ordering");
+}
+
+TEST_CASE("the second half of a scratch must begin at a whole word") {
+  const auto with_alignment = [](int alignment) {
+    return claim_of({op_json("copy i0 -> s0"), "", "custom", 1,
+                     fmt::format(R"("use_double_scratch_buffer": true, "buffer_alignment": {})", alignment)});
+  };
+  CHECK(with_alignment(16) == "proved");
+  CHECK(with_alignment(4) == "violated: runtime-limit");
+}
+
+TEST_CASE("a slice of a pipeline begins at its share of the call, which no ring wraps") {
+  const auto up_to = [](std::uint64_t bytes) {
+    return claim_of({pipeline_json(1 << 20, sliced("copy i0*2 -> s0*2", 1, 2)), "", "custom", 2,
+                     fmt::format(R"("reuse_resources": true, "max_message_size": {})", bytes)});
+  };
+  CHECK(up_to(64 * mib) == "proved");
+  CHECK(up_to(512 * mib) == "violated: runtime-limit");
+}
+
+TEST_CASE("a largest size that the loader cannot hold is refused") {
+  CHECK(claim_of({.rank0 = op_json("nop"), .more = R"("max_message_size": 18446744073709551615)"}) == "proved");
+  CHECK(claim_of({.rank0 = op_json("nop"), .more = R"("max_message_size": 18446744073709552000)"}) ==
+        "violated: runtime-limit");
+}
+
+TEST_CASE("a sum with a peer's chunk is refused where a call can end in a part of a word") {
+  const auto with_alignment = [](int alignment) {
+    return claim_of({ops_json("rlxwait; nop; rre i0 peer.i0 -> o0; nop; signal"), ops_json("rlxsignal; wait"), "custom",
+                     1, fmt::format(R"("buffer_alignment": {})", alignment)});
+  };
+  CHECK(with_alignment(4) == "proved");
+  CHECK(with_alignment(2) == "violated: runtime-limit");
 }
 
 }  // namespace

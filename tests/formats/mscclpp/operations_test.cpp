@@ -129,7 +129,7 @@ TEST_CASE("a wait guards an access only with a nop between them") {
   const std::string sender = "rlxwait; nop; put i0 -> peer.s0; nop; signal";
   CHECK(verdict_of(sender, "rlxsignal; wait; nop; copy s0 -> o0") == "proved");
   CHECK(verdict_of(sender, "rlxsignal; wait; copy s0 -> o0") == "violated: race");
-  CHECK(verdict_of(sender, "rlxsignal; rlxwait; nop; copy s0 -> o0") == "proved: warning weak-ordering");
+  CHECK(verdict_of(sender, "rlxsignal; rlxwait; nop; copy s0 -> o0") == "violated: weak-ordering");
 }
 
 TEST_CASE("a port's signal follows the puts of its own channel only") {
@@ -151,7 +151,8 @@ TEST_CASE("a packet slot carries one value in a call, and overlays two plain chu
   CHECK(verdict_of("cpkt i0 -> s0; cpkt i0 -> s0; upkt s0 -> o0") == "proved");
   CHECK(verdict_of("rlxwait; nop; ppkt i0 -> peer.s0; ppkt i1 -> peer.s0; nop; signal",
                    "rlxsignal; upkt s0 -> o0; wait") == "violated: race");
-  CHECK(verdict_of("cpkt i0 -> s1; copy i1 -> s1; upkt s1 -> o0") == "proved");
+  // At one size these lie apart. Across sizes, old plain data may pass for a packet.
+  CHECK(verdict_of("cpkt i0 -> s1; copy i1 -> s1; upkt s1 -> o0") == "unknown");
   CHECK(verdict_of("cpkt i0 -> s1; copy i1 -> s3; upkt s1 -> o0") == "violated: race");
 }
 

@@ -42,7 +42,9 @@ TEST_CASE("a plan's proof states the calls that it covers, and those that it unr
 
 TEST_CASE("each promise of the callers ends the faults that need it broken, and no others") {
   const auto status = [](const std::string& mutant, const char* promise) {
-    return run_binary({"check", "mutants/plans/" + mutant + ".json", "--assume", promise}).status;
+    return run_binary({"check", "mutants/plans/" + mutant + ".json", "--executor", "main", "--assume", "eager",
+                       "--assume", promise})
+        .status;
   };
   for (const char* mutant : {"race_two_sizes", "read_before_write_stale_flag"}) {
     CHECK(status(mutant, "same-size") == 0);
@@ -66,7 +68,8 @@ TEST_CASE("a counterexample names the size of each call, and replays only at tho
 
 TEST_CASE("the machine's blocks and nodes limit a plan") {
   constexpr const char* plan = "schedules/plans/sliced_packet_allreduce_2.json";
-  CHECK(run_binary({"check", plan, "--resident-blocks", "3", "--ranks-per-node", "2"}).status == 0);
+  CHECK(run_binary({"check", plan, "--assume", "eager", "--resident-blocks", "3", "--ranks-per-node", "2"}).status ==
+        0);
   CHECK(run_binary({"check", plan, "--resident-blocks", "2"}).out ==
         Holds{"error[runtime-limit]: a rank has 3 blocks"});
   CHECK(run_binary({"check", plan, "--ranks-per-node", "1"}).out == Holds{"lies in another node"});
@@ -75,18 +78,19 @@ TEST_CASE("the machine's blocks and nodes limit a plan") {
 
 TEST_CASE("a ring without back pressure fails from the first size that wraps") {
   CHECK(first_finding_in("race_by_size")["from_bytes"].unsigned_integer() == ring_size + 16);
-  const JsonInput within = result_of({"check", unbraked_pipeline, "--max-bytes", "64MiB"});
+  const JsonInput within = result_of({"check", unbraked_pipeline, "--assume", "fixed-buffers", "--assume",
+                                      "whole-allocations", "--max-bytes", "64MiB"});
   CHECK(within["verdict"].text() == "proved");
   CHECK(within["bounds"]["max_bytes"].unsigned_integer() == ring_size);
   CHECK(within["covers"]["max_bytes"].unsigned_integer() == ring_size);
-  CHECK(run_binary({"check", unbraked_pipeline, "--max-bytes", "65MiB"}).status == 1);
+  CHECK(run_binary({"check", unbraked_pipeline, "--max-bytes", "65MiB"}).out == Holds{"error[race]"});
 }
 
 TEST_CASE("--max-bytes takes the place of max_message_size") {
   const std::string capped = replaced(sample_text(unbraked_pipeline), R"("gpus")",
                                       fmt::format(R"("max_message_size": {}, "gpus")", ring_size));
-  CHECK(run_binary({"check", "-"}, capped).status == 0);
-  CHECK(run_binary({"check", "-", "--max-bytes", "0"}, capped).status == 1);
+  CHECK(run_binary({"check", "-"}, capped).out == Holds{"proved with"});
+  CHECK(run_binary({"check", "-", "--max-bytes", "0"}, capped).out == Holds{"error[race]"});
 }
 
 TEST_CASE("back pressure that is deeper than the ring does not protect it") {
@@ -177,9 +181,10 @@ TEST_CASE("a plan may gather to a root, or scatter from it") {
 TEST_CASE("equiv compares plans with plans and with schedules") {
   CHECK(run_binary({"equiv", "schedules/plans/put_allgather_2.json", "schedules/plans/get_allgather_2.json"}).status ==
         0);
-  CHECK(run_binary({"equiv", "schedules/ring_allreduce_2.xml", "schedules/plans/packet_allreduce_2.json",
-                    "schedules/plans/switch_allreduce_2.json", "schedules/exchange_allreduce_2.xml"})
-            .status == 0);
+  CHECK(
+      run_binary({"equiv", "schedules/ring_allreduce_2.xml", "schedules/plans/packet_allreduce_2.json",
+                  "schedules/plans/switch_allreduce_2.json", "schedules/exchange_allreduce_2.xml", "--assume", "eager"})
+          .status == 0);
   const auto last_status = [](const std::string& before, const std::string& after) {
     return result_of({"equiv", before, after})["stages"].items().at(1)["status"].text();
   };

@@ -10,7 +10,8 @@ namespace {
 /// The first error once `from` is replaced in a right sample.
 std::string first_error_after(const std::string& sample, const std::string& from, const std::string& to) {
   const Result result =
-      check(*cli::program_reader().read(replaced(sample_text("schedules/plans/" + sample + ".json"), from, to)), {});
+      check(*cli::program_reader().read(replaced(sample_text("schedules/plans/" + sample + ".json"), from, to)),
+            for_careful_callers());
   return result.verdict == Verdict::proved ? "proved" : first_of(result, Kind::runtime_limit).message;
 }
 

@@ -88,8 +88,9 @@ msccl::Schedule mixed_counts(std::int32_t chunks) {
 
 TEST_CASE("an unfused ring becomes the fused one") {
   for (const std::int32_t ranks : {2, 3, 8}) {
-    CHECK(types_of(output_of(generated_at("ring_allreduce_unfused", ranks))) ==
-          types_of(generated_at("ring_allreduce", ranks)));
+    CHECK(
+        types_of(output_of(generated_at("ring_allreduce_unfused", ranks), {{.runtime = Runtime::msccl}, same_price})) ==
+        types_of(generated_at("ring_allreduce", ranks)));
   }
 }
 
@@ -111,17 +112,18 @@ TEST_CASE("fusion takes in an addition, and joins a receiving block with a sendi
   CHECK(types_of(output_of(two_blocks, only(optimize::Pass::fuse)), 1) == "rcs");
 }
 
-TEST_CASE("fusion that RCCL would refuse is dropped for that runtime, and reported without one") {
+TEST_CASE("fusion that RCCL would refuse is dropped, unless another runtime is named") {
   const msccl::Schedule relay = relay_through({block_of(2, 0, {receives(out(0)), sends(out(0))})});
   msccl::Schedule broadcast = relay;
   broadcast.collective = "broadcast";
   optimize::OptimizeOptions options = only(optimize::Pass::fuse);
   options.check.safety_only = true;
-  CHECK(join(optimized(broadcast, options).lost_runtimes, "") == "rccl refuses to launch fused steps such as rcs");
-  options.check.runtime = Runtime::rccl;
+
   const optimize::Optimization kept_loadable = optimized(broadcast, options);
   CHECK(types_of(msccl::read_xml(kept_loadable.xml), 1) == "r s");
   CHECK(join(kept_loadable.passes.at(0).reasons, "") == Holds{"rccl refuses"});
+  options.check.runtime = Runtime::azure;
+  CHECK(join(optimized(broadcast, options).lost_runtimes, "") == "rccl refuses to launch fused steps such as rcs");
 }
 
 TEST_CASE("of edits that hang together, those that are safe are kept") {
@@ -141,10 +143,12 @@ TEST_CASE("an edit that costs time is dropped") {
   options.price = price_by([](const msccl::Schedule& schedule, std::uint64_t bytes) {
     return bytes == kib ? 1 : 1 / static_cast<double>(schedule.step_count());
   });
-  const msccl::Schedule ring = generated_at("ring_allreduce_unfused", 3);
+  options.check.runtime = Runtime::azure;
+  msccl::Schedule ring = generated_at("ring_allreduce_unfused", 3);
+  ring.max_bytes = gib;
   const optimize::Optimization done = optimized(ring, options);
   CHECK(done.xml == write_xml(ring));
-  CHECK(done.passes.at(0).reasons.at(0) == Holds{"at 1 TiB"});
+  CHECK(done.passes.at(0).reasons.at(0) == Holds{"at 1 GiB"});
 }
 
 TEST_CASE("a ring that sends and receives in different blocks is fused, on enough channels to be no slower") {

@@ -1,5 +1,6 @@
 #include "tools/optimize/tune.hpp"
 
+#include <bit>
 #include <filesystem>
 
 #include <doctest/doctest.h>
@@ -47,13 +48,28 @@ TEST_CASE("tuned ranges meet as the runtime reads them, and channels stop at its
 }
 
 TEST_CASE("tune leaves the cheapest protocol where its tiles would fill the FIFOs") {
-  // 16 chunks need more than LL's 8 slots once two no longer fit in a tile, which is just above 128 KiB.
+  // 16 chunks need more than LL's 8 slots once two no longer fit in a tile, which is just above 256 KiB on msccl and
+  // azure.
   msccl::Schedule schedule = head_to_head(16);
   schedule.max_bytes = mib;
   const optimize::Price favours_ll = price_by([](const msccl::Schedule& variant, std::uint64_t /*bytes*/) {
     return *variant.channels * 10.0 + (variant.protocol == Protocol::ll ? 0 : 5);
   });
-  CHECK(ranges_of(schedule, {{}, favours_ll}) == "0-131071 LL x1, 131072-1048576 Simple x1");
+  CHECK(ranges_of(schedule, {{}, favours_ll}) == "0-262143 LL x1, 262144-1048576 Simple x1");
+}
+
+TEST_CASE("tune writes no more files than msccl loads, and none that it never selects") {
+  const optimize::Price by_turns = price_by([](const msccl::Schedule& variant, std::uint64_t bytes) {
+    const bool favours_ll = std::bit_width(bytes) % 4 < 2;
+    return *variant.channels * (variant.protocol == (favours_ll ? Protocol::ll : Protocol::ll128) ? 1.0 : 2.0);
+  });
+  const auto files_for = [&](std::optional<Runtime> runtime) {
+    return std::ranges::count(ranges_of(head_to_head(1), {{.runtime = runtime}, by_turns}), 'x');
+  };
+  CHECK(files_for(Runtime::azure) > 4);
+  CHECK(files_for(Runtime::msccl) == 4);
+  CHECK(files_for(std::nullopt) == 4);
+  CHECK(ranges_of(head_to_head(1), {{.max_bytes = 0, .runtime = Runtime::msccl}, by_turns}) == "");
 }
 
 TEST_CASE("tune keeps the input where the cheapest variant at a power of two is slower before the next") {

@@ -43,6 +43,8 @@ def compilations(case: Case) -> list[Compilation]:
 
 def faults(cases: Sequence[Case], options: dict[str, Any]) -> list[Fault | None]:
     staged = list(map(compilations, cases))
+    # A random program may write its input, or use too few chunks for a loader. Neither is a fault of the compiler.
+    options = options | {"allow": ["caller-contract", "input-overwritten", "runtime-limit"]}
     results = iter(judge([stage.compiled for stages in staged for stage in stages], options))
     errors = [blame(stages, [next(results) for _ in stages]) for stages in staged]
     return [Fault(error.pass_name, kind_of(error.result)) if error else None if stages else REFUSED

@@ -220,6 +220,25 @@ Edit change_channel(const Schedule& schedule, const std::vector<StepRef>& blocks
           })};
 }
 
+std::optional<Edit> drop_idle_peers(const Schedule& schedule) {
+  const auto drop = [](Schedule& edited) {
+    std::vector<std::string> changes;
+    for (Gpu& gpu : edited.gpus) {
+      for (Block& block : gpu.blocks) {
+        if (!block.uses(&Effects::sends) && std::exchange(block.send_peer, std::nullopt))
+          changes.push_back(fmt::format("give rank {} block {} send=\"-1\"", gpu.rank, block.id));
+        if (!block.uses(&Effects::receives) && std::exchange(block.receive_peer, std::nullopt))
+          changes.push_back(fmt::format("give rank {} block {} recv=\"-1\"", gpu.rank, block.id));
+      }
+    }
+    return changes;
+  };
+  Schedule copy = schedule;
+  const std::vector<std::string> changes = drop(copy);
+  if (changes.empty()) return std::nullopt;
+  return Edit{join(changes, ", and "), Change([=](Schedule& edited) { return !drop(edited).empty(); })};
+}
+
 Edit lower_max_bytes(std::uint64_t max_bytes) {
   return {fmt::format("set maxBytes to {}", max_bytes), Change([=](Schedule& edited) {
             edited.max_bytes = max_bytes;

@@ -66,6 +66,8 @@ ShownStep shown_whole(const Schedule& schedule, StepRef ref);
 
 Edit change_channel(const Schedule& schedule, const std::vector<StepRef>& blocks, Channel channel);
 
+/// Sets to -1 each peer that its block does not use. Nothing if there is none.
+std::optional<Edit> drop_idle_peers(const Schedule& schedule);
 /// Moves a block's sends to a new block on `channel`, unfusing them where needed. Each still follows all that came
 /// before it, but later steps no longer follow the sends.
 Edit split_off_sends(StepRef block, Channel channel);

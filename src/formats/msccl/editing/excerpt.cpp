@@ -200,7 +200,7 @@ Excerpt ScheduleEditor::excerpt(const Outline& outline, const Selection& selecti
   Excerpt excerpt;
   Schedule schedule = schedule_;
   schedule.oddities.clear();
-  schedule.highest_step_label = 0;
+  for (Gpu& gpu : schedule.gpus) gpu.highest_step_label = 0;
   if (selection.placement) schedule.in_place = selection.placement == Placement::in_place;
   StepNumber next(0);
   for (Gpu& gpu : schedule.gpus) {

@@ -25,6 +25,12 @@ class WiringProposer {
         if (finding.kind == Kind::size_mismatch) propose_counts(*where.step, *where.other_step);
       }
     }
+    const auto may_be_idle_peer = [](Kind kind) {
+      return kind == Kind::shared_connection || kind == Kind::runtime_limit;
+    };
+    if (std::ranges::any_of(errors, may_be_idle_peer, &Finding::kind)) {
+      if (const std::optional<Edit> edit = drop_idle_peers(schedule_)) sink_.offer(*edit);
+    }
     for (const StepRef block : loose_blocks_) propose_channels(block);
     for (const StepRef block : loose_blocks_) propose_other_messages(block);
     for (const StepRef block : loose_blocks_) propose_unfusing(block);

@@ -32,6 +32,8 @@ std::vector<std::size_t> entries_of(const Execution& execution) {
 void HangSearch::add(const AbstractCall& call) {
   const std::vector<Counter>& counters = call.lowered->graph.counters;
   const bool has_fixed_packets = std::ranges::count(counters, CounterKind::flag, &Counter::kind) == 0;
+  has_fixed_senders_ = has_fixed_senders_ && has_fixed_packets;
+  has_shared_counters_ = has_shared_counters_ || std::ranges::any_of(counters, &Counter::can_decide_hangs);
   const EventGraph matched =
       has_fixed_packets ? EventGraph() : analysis::with_matching_of(call.lowered->graph, call.lowered->run);
   const EventGraph& graph = has_fixed_packets ? call.lowered->graph : matched;
@@ -39,6 +41,7 @@ void HangSearch::add(const AbstractCall& call) {
   for (EventId event(0); event.index() < graph.events.size(); ++event.value) {
     for (const Edge& edge : graph.edges.into(event)) {
       if (edge.kind != EdgeKind::message) continue;
+      has_packets_ = true;
       std::vector<Sender>& senders = senders_[task_.flows.number_of(graph.step(event))];
       const Sender sender{graph.step(edge.from), entries[edge.from.index()]};
       const auto place = std::ranges::lower_bound(senders, sender);

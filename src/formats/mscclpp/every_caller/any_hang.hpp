@@ -2,6 +2,8 @@
 //
 // A cycle can pass through the packets of several classes of positions, so it is sought among whole operations: each
 // polls for all that it polls for in any class before it sends anything. That waits more than any real call does.
+// Waiting more hides no hang if each class settles which post ends which wait, since the outline then has the matching
+// of every real call. If one does not, see absent_packets.hpp.
 //
 // For rounds, a regular plan (see rounds.hpp) is unrolled far enough to show every kind of edge, and then folded so
 // that an operation's rounds are one node. An edge between pipelines of one pace that does not go back to an earlier
@@ -24,6 +26,16 @@ class HangSearch {
   /// Takes in which operations wait for which in a class of positions.
   void add(const AbstractCall& call);
 
+  /// These three speak of the classes that were taken in.
+  bool has_shared_counters() const { return has_shared_counters_; }
+  bool has_packets() const { return has_packets_; }
+  /// False if some poll can be ended by either of two packets.
+  bool has_fixed_senders() const { return has_fixed_senders_; }
+
+  /// One call in which only the waits for packets are left of the data operations. No pipeline has more rounds than
+  /// the range allows.
+  AbstractCall outline(std::int64_t most_rounds) const;
+
   RoundSurvey survey() const;
 
   enum class Outcome : std::uint8_t { never_hangs, may_hang, matching_varies };
@@ -39,9 +51,6 @@ class HangSearch {
     auto operator<=>(const Sender&) const = default;
   };
 
-  /// One call in which only the waits for packets are left of the data operations. No pipeline has more rounds than
-  /// the range allows.
-  AbstractCall outline(std::int64_t most_rounds) const;
   bool ends(const AbstractCall& call);
   bool has_only_uniform_cycles(const AbstractCall& call) const;
 
@@ -50,6 +59,9 @@ class HangSearch {
   Checker& checker_;
   /// For each operation, in ascending order, those whose packets it polls for.
   std::vector<std::vector<Sender>> senders_;
+  bool has_shared_counters_ = false;
+  bool has_packets_ = false;
+  bool has_fixed_senders_ = true;
 };
 
 }  // namespace chunkproof::mscclpp

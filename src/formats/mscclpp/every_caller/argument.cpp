@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/mscclpp/every_caller/absent_packets.hpp"
 #include "formats/mscclpp/every_caller/any_hang.hpp"
 #include "formats/mscclpp/every_caller/call_order.hpp"
 #include "formats/mscclpp/every_caller/positions.hpp"
@@ -47,7 +48,8 @@ class Argument {
         shows_fault_(shows_fault),
         questions_(plan, task, checker),
         hangs_(plan, task, checker),
-        calls_(plan, task.flows),
+        needs_fences_(!checker.options.allowed.contains(Kind::weak_ordering)),
+        calls_(plan, task.flows, task.launching, needs_fences_),
         rounds_(hangs_.survey()) {}
 
   void make() {
@@ -66,7 +68,9 @@ class Argument {
     std::size_t tried = 0;
     return std::ranges::all_of(suspects.each(), [&](const Condition& suspect) {
       const std::optional<CallSizes> calls = tried < most_suspects_tried ? calls_for(suspect) : std::nullopt;
-      return !calls || (++tried, doubt(reason, *calls));
+      if (!calls) return true;
+      ++tried;
+      return doubt(reason, *calls);
     });
   }
 
@@ -85,7 +89,7 @@ class Argument {
       repeats_packets = repeats_packets || (op.is_in_loop && !op.has_window());
       flow.for_each_end([&](const FlowEnd& end, bool /*is_written*/) {
         if (end.buffer == Buffer::scratch) scratch_kinds_.insert(end.is_packets);
-        if (end.buffer != Buffer::scratch || !plan_.alternates_scratch) return;
+        if (end.buffer != Buffer::scratch || !plan_.alternates_scratch || task_.launching.is_replayed) return;
         halves_followed_.insert(end.follows_half);
         const auto chunks = [&](Rank rank) { return chunks_in_half(plan_, rank, task_.placement); };
         if (end.follows_half && !plan_.reuses_scratch && chunks(step.rank) != chunks(end.rank))
@@ -164,6 +168,8 @@ class Argument {
     std::size_t classes = 0;
     std::size_t moves = 0;
     std::vector<Condition> wrong;
+    std::vector<Condition> unfenced;
+
     questions_.cover_positions([&](const Amount& chunk_bytes, const Amount& byte) -> std::optional<Condition> {
       if (++classes > most_classes || moves > most_moves_in_classes || wrong.size() == most_wrong_classes) {
         has_all_classes_ = false;
@@ -174,8 +180,11 @@ class Argument {
       moves += call.execution().moves.size();
       const bool is_unsettled = call.lowered && rounds_.uses_counters && !call.has_fixed_waits();
       has_unsettled_rounds_ = has_unsettled_rounds_ || is_unsettled;
-      if (!call.lowered || !checker_.has_right_data(*call.lowered, rounds_.uses_counters && !is_unsettled))
+      if (!call.lowered || !checker_.has_right_data(*call.lowered, rounds_.uses_counters && !is_unsettled)) {
         wrong.push_back(positions.members());
+      } else if (needs_fences_ && unfenced.size() < most_wrong_classes && checker_.has_weak_ordering(*call.lowered)) {
+        unfenced.push_back(positions.members());
+      }
       if (call.lowered) {
         hangs_.add(call);
         calls_.add(call.execution(), call.lowered->graph, call.lowered->run, chunk_bytes.value);
@@ -183,16 +192,24 @@ class Argument {
       return positions.members();
     });
 
-    std::set<std::int64_t> sizes;
-    for (const Condition& members : wrong) {
-      const Condition is_there = members && questions_.byte() < questions_.chunk_bytes();
-      sizes.insert(questions_.smallest_size("Which size has this class?", is_there).value_or(task_.sizes.first));
-    }
     const auto is_right_at = [&](std::int64_t size) {
       return doubt("some bytes of a chunk are right only thanks to what happens to others", calls_of(size));
     };
-    return std::ranges::all_of(sizes, is_right_at) &&
+    const auto is_fenced_at = [&](std::int64_t size) {
+      return doubt("a write to some bytes may be published only by what happens to others", calls_of(size));
+    };
+    return std::ranges::all_of(smallest_sizes_with(wrong), is_right_at) &&
+           std::ranges::all_of(smallest_sizes_with(unfenced), is_fenced_at) &&
            (has_all_classes_ || doubt("its slices and rounds cut a chunk in too many ways"));
+  }
+
+  std::set<std::int64_t> smallest_sizes_with(const std::vector<Condition>& classes) {
+    std::set<std::int64_t> sizes;
+    for (const Condition& members : classes) {
+      const Condition is_there = members && questions_.byte() < questions_.chunk_bytes();
+      sizes.insert(questions_.smallest_size("Which size has this class?", is_there).value_or(task_.sizes.first));
+    }
+    return sizes;
   }
 
   bool check_hangs() {
@@ -200,11 +217,21 @@ class Argument {
     checker_.begin("looking for wait cycles at all sizes");
     const HangSearch::Outcome outcome =
         has_unsettled_rounds_ ? HangSearch::Outcome::matching_varies : hangs_.search(rounds_);
-    if (outcome == HangSearch::Outcome::never_hangs) return true;
+    if (outcome == HangSearch::Outcome::never_hangs) return check_absent_packets();
     return doubt(outcome == HangSearch::Outcome::may_hang
                      ? "whole operations wait for each other in a cycle"
                      : "it has pipelines, and runs differ in which post ends which wait",
                  {}, rounds_.longest_chain + 2);
+  }
+
+  bool check_absent_packets() {
+    if (!hangs_.has_shared_counters() || !hangs_.has_packets()) return true;
+    const AbsentPackets absent =
+        try_absent_packets(hangs_.outline(1), hangs_.has_fixed_senders(), questions_, checker_);
+    if (!absent.may_hang) return true;
+    const std::string reason = "blocks share a counter, and only packets decide which of them takes which post";
+    const auto ends_at = [&](std::int64_t size) { return doubt(reason, calls_of(size)); };
+    return std::ranges::all_of(absent.sizes, ends_at) && doubt(reason);
   }
 
   bool check_rings() {
@@ -223,7 +250,7 @@ class Argument {
       CallSizes calls = calls_of(sizes->later_chunk_bytes);
       std::fill_n(calls.begin(), pair.later_call, sizes->chunk_bytes);
       if (!doubt("accesses of different calls may meet in scratch", calls)) return;
-      if (pair.chunk_bytes_between == 0 || checker_.options.assumes_same_size) continue;
+      if (pair.chunk_bytes_between == 0 || checker_.options.assumes(Promise::same_size)) continue;
       calls[1] = pair.chunk_bytes_between;
       if (!doubt("accesses of different calls may meet in scratch", calls)) return;
     }
@@ -235,6 +262,7 @@ class Argument {
   const std::function<bool(const Doubt&)>& shows_fault_;
   SizeQuestions questions_;
   HangSearch hangs_;
+  bool needs_fences_;
   CallOrder calls_;
   RoundSurvey rounds_;
   std::set<bool> halves_followed_;

@@ -1,8 +1,8 @@
 // The argument from a few small graphs to any number of calls of any sizes.
 //
 //   1. Z3 shows that no size splits a word, runs past a slice, or lays plain data over packets.
-//   2. Z3 lists the classes of positions (formats/mscclpp/every_caller/positions.hpp), and each is proved free of races
-//   and wrong sums.
+//   2. Z3 lists the classes of positions (positions.hpp), and each is proved free of races, unfenced writes and wrong
+//      sums.
 //   3. No operations wait for each other, at any number of rounds (any_hang.hpp).
 //   4. A pipeline does not catch up with itself in a reused scratch (rings.hpp).
 //   5. Z3 shows that no two sizes make accesses meet that nothing orders between calls (call_order.hpp).

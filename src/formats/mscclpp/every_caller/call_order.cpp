@@ -1,6 +1,7 @@
 #include "formats/mscclpp/every_caller/call_order.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "formats/mscclpp/lowering.hpp"
 #include "support/time_limit.hpp"
@@ -16,6 +17,17 @@ bool has_rank(const std::vector<std::uint64_t>& ranks, std::size_t rank) {
 
 bool share_a_rank(const std::vector<std::uint64_t>& one, const std::vector<std::uint64_t>& other) {
   return !std::ranges::equal(one, other, [](std::uint64_t left, std::uint64_t right) { return (left & right) == 0; });
+}
+
+/// An empty `common` stands for all ranks.
+void intersect(std::vector<std::uint64_t>& common, std::span<const std::uint64_t> ranks) {
+  if (common.empty()) common.assign(ranks.begin(), ranks.end());
+  std::ranges::transform(common, ranks, common.begin(), std::bit_and<>());
+}
+
+/// `more` may be empty.
+void unite(std::vector<std::uint64_t>& ranks, const std::vector<std::uint64_t>& more) {
+  std::ranges::transform(ranks, more, ranks.begin(), std::bit_or<>());
 }
 
 }  // namespace
@@ -40,8 +52,15 @@ class CallOrder::Reach {
   std::vector<std::uint64_t> bits_;
 };
 
-CallOrder::CallOrder(const Plan& plan, const Flows& flows)
-    : plan_(plan), flows_(flows), rank_sets_(1), uses_(plan.gpus.size()), last_sets_(plan.op_count()) {}
+CallOrder::CallOrder(const Plan& plan, const Flows& flows, Launching launching, bool needs_fences)
+    : plan_(plan),
+      flows_(flows),
+      changes_halves_(!launching.is_replayed),
+      needs_fences_(needs_fences),
+      rank_sets_(1),
+      uses_(plan.gpus.size()),
+      last_sets_(plan.op_count()),
+      lanes_(plan.op_count()) {}
 
 CallOrder::RankSetId CallOrder::number_of(std::span<const std::uint64_t> ranks, RankSetId likely) {
   if (std::ranges::equal(ranks, rank_sets_[likely.index()])) return likely;
@@ -55,13 +74,19 @@ void CallOrder::add(const Execution& execution, const EventGraph& graph, const L
   if (!plan_.reuses_scratch && std::ranges::count(plan_.gpus, 0, &PlanGpu::scratch_chunks) == plan_.ranks()) return;
   Reach launches(graph.events.size(), plan_.ranks());
   Reach returns(graph.events.size(), plan_.ranks());
+  Reach fenced_returns(graph.events.size(), plan_.ranks());
   // Under any matching, a wait follows some signal of its call, and every signal precedes the last wait.
   for (const Counter& counter : graph.counters) {
     if (counter.kind != CounterKind::count) continue;
     for (const Counter::Take& take : counter.takes)
       launches.add(take.pass, graph.step(counter.posts.front().event).rank);
-    for (const Counter::Post& post : counter.posts)
-      returns.add(post.event, graph.step(counter.takes.front().pass).rank);
+    const bool takes_fence =
+        std::ranges::count(counter.takes, Strength::executes_before, &Counter::Take::strength) == 0;
+    for (const Counter::Post& post : counter.posts) {
+      const Rank taker = graph.step(counter.takes.front().pass).rank;
+      returns.add(post.event, taker);
+      if (takes_fence && post.strength == Strength::visible) fenced_returns.add(post.event, taker);
+    }
   }
   std::vector<EventId> events = run.order();
   std::erase_if(events, [&](EventId event) { return graph.call(event) > 0; });
@@ -73,6 +98,7 @@ void CallOrder::add(const Execution& execution, const EventGraph& graph, const L
     for (const Edge& edge : graph.edges.into(event)) launches.pass_on(edge.from, event);
     if (operation != Operation::exit) continue;
     returns.add(event, graph.step(event).rank);
+    fenced_returns.add(event, graph.step(event).rank);
     passage[graph.step(event).rank.index()].assign(launches.of(event).begin(), launches.of(event).end());
   }
   passages_.try_emplace(std::move(passage), chunk_bytes);
@@ -81,15 +107,63 @@ void CallOrder::add(const Execution& execution, const EventGraph& graph, const L
   RankSetId its_launches;
   for (auto event = events.rbegin(); event != events.rend(); ++event) {
     tick();
-    for (const Edge& edge : graph.edges.into(*event)) returns.pass_on(*event, edge.from);
+    for (const Edge& edge : graph.edges.into(*event)) {
+      returns.pass_on(*event, edge.from);
+      if (edge.strength == Strength::visible) fenced_returns.pass_on(*event, edge.from);
+    }
     const EventKind kind = graph[*event].kind;
+    if (graph[*event].moves_data()) add_lane_end(execution, move_of(*event), returns.of(*event), launches.of(*event));
     if ((kind != EventKind::load && kind != EventKind::store) ||
         execution.layout.location(*graph[*event].cell).chunk.buffer != Buffer::scratch)
       continue;
-    its_returns = number_of(returns.of(*event), its_returns);
+    const bool needs_fence = needs_fences_ && kind == EventKind::store && !graph[*event].is_packet;
+    its_returns = number_of((needs_fence ? fenced_returns : returns).of(*event), its_returns);
     its_launches = number_of(launches.of(*event), its_launches);
     add_access(execution, move_of(*event), its_returns, its_launches);
   }
+}
+
+void CallOrder::add_lane_end(const Execution& execution, MoveId move, std::span<const std::uint64_t> returns,
+                             std::span<const std::uint64_t> launches) {
+  const Move& next = execution[MoveId(move.value + 1)];
+  const bool ends_lane = next.opens_lane || !next.cell || next.turn != execution[move].turn;
+  Lanes& lanes = lanes_[flows_.number_of(execution.turn(move).step)];
+  if (execution[move].opens_lane) intersect(lanes.returns, returns);
+  if (ends_lane) intersect(lanes.launches, launches);
+}
+
+bool CallOrder::has_threads_of(StepRef longer, StepRef shorter) const {
+  const auto deals_packets = [](const PlanOp& op) {
+    return moves_packets(op.type) && !op.is_queued() && !op.is_in_loop;
+  };
+  const PlanOp& long_op = plan_.op(longer);
+  const PlanOp& short_op = plan_.op(shorter);
+  if (!deals_packets(long_op) || !deals_packets(short_op)) return false;
+  const auto chunks_of = [&](StepRef step) {
+    std::int64_t chunks = 0;
+    for (const Flow& flow : flows_.of(step)) chunks = std::max<std::int64_t>(chunks, flow.size);
+    return chunks;
+  };
+  if (long_op.slice.count == 1) return chunks_of(longer) * short_op.slice.count >= chunks_of(shorter);
+  // The first slices of an operand are the longest.
+  return long_op.slice.count == short_op.slice.count && long_op.slice.index <= short_op.slice.index &&
+         chunks_of(longer) >= chunks_of(shorter);
+}
+
+void CallOrder::inherit_from_threads(Use& use) {
+  RankSet returns = rank_sets_[use.returns.index()];
+  RankSet launches = rank_sets_[use.launches.index()];
+  const bool needs_fence = needs_fences_ && use.writes && !use.end->is_packets;
+  const std::size_t ops = plan_.gpus[use.step.rank.index()].blocks[use.step.block.index()].ops.size();
+  for (StepRef other{use.step.rank, use.step.block}; static_cast<std::size_t>(other.step) < ops; ++other.step) {
+    tick();
+    if (other == use.step || !has_threads_of(other, use.step)) continue;
+    const Lanes& lanes = lanes_[flows_.number_of(other)];
+    if (other < use.step) unite(launches, lanes.launches);
+    if (other > use.step && !needs_fence) unite(returns, lanes.returns);
+  }
+  use.returns = number_of(returns, use.returns);
+  use.launches = number_of(launches, use.launches);
 }
 
 void CallOrder::add_access(const Execution& execution, MoveId move, RankSetId returns, RankSetId launches) {
@@ -120,8 +194,9 @@ std::vector<CallOrder::Group> CallOrder::groups_of(const std::vector<Use>& uses,
   std::vector<Group> groups;
   std::map<std::tuple<RankSetId, bool, bool>, std::size_t> places;
   for (const Use& use : uses) {
-    const auto [place, is_new] = places.try_emplace({use.*ranks, use.writes, use.end->follows_half}, groups.size());
-    if (is_new) groups.push_back({&rank_sets_[(use.*ranks).index()], use.writes, use.end->follows_half});
+    const bool follows_half = use.end->follows_half && changes_halves_;
+    const auto [place, is_new] = places.try_emplace({use.*ranks, use.writes, follows_half}, groups.size());
+    if (is_new) groups.push_back({&rank_sets_[(use.*ranks).index()], use.writes, follows_half});
     groups[place->second].uses.push_back(&use);
   }
   return groups;
@@ -156,7 +231,15 @@ void CallOrder::add_unordered(const Group& earlier, const Group& later, std::set
   }
 }
 
-std::set<CallOrder::Unordered> CallOrder::unordered() const {
+std::set<CallOrder::Unordered> CallOrder::unordered() {
+  if (unordered_by_sets().empty()) return {};
+  for (std::vector<Use>& uses : uses_) {
+    for (Use& use : uses) inherit_from_threads(use);
+  }
+  return unordered_by_sets();
+}
+
+std::set<CallOrder::Unordered> CallOrder::unordered_by_sets() const {
   std::set<Unordered> found;
   for (const std::vector<Use>& uses : uses_) {
     const std::vector<Group> by_launches = groups_of(uses, &Use::launches);

@@ -6,6 +6,10 @@
 // leads from a launch in the first set to a return in the second. A rank's launch precedes its own return, so what
 // precedes a call also precedes all later ones. It is therefore enough to look at the nearest calls that use the same
 // half of the scratch. A port request that may outlive its call has an empty first set, and is ordered before nothing.
+//
+// A class of positions does not see that its threads also move other bytes. So where a packet operation is at least as
+// long as another of its block at every size, each thread of the shorter is known to have a part in the longer. It
+// inherits the launches that all lanes of an earlier one follow, and the returns that all lanes of a later one precede.
 #pragma once
 
 #include <map>
@@ -33,13 +37,14 @@ class CallOrder {
     auto operator<=>(const Unordered&) const = default;
   };
 
-  CallOrder(const Plan& plan, const Flows& flows);
+  /// With `needs_fences`, a return follows a plain write only by way of fenced waits.
+  CallOrder(const Plan& plan, const Flows& flows, Launching launching, bool needs_fences);
 
   /// Takes in the first call of a class of positions that occurs in chunks of `chunk_bytes`.
   void add(const Execution& execution, const EventGraph& graph, const Linearization& run, std::int64_t chunk_bytes);
 
   /// Needs every class.
-  std::set<Unordered> unordered() const;
+  std::set<Unordered> unordered();
 
  private:
   /// A bit for each rank.
@@ -64,16 +69,29 @@ class CallOrder {
     bool follows_half = false;
     std::vector<const Use*> uses;
   };
+  /// What all lanes of a packet operation have in common, over all classes. Empty before the first.
+  struct Lanes {
+    RankSet returns;
+    RankSet launches;
+  };
   class Reach;
 
   RankSetId number_of(std::span<const std::uint64_t> ranks, RankSetId likely);
   void add_access(const Execution& execution, MoveId move, RankSetId returns, RankSetId launches);
+  void add_lane_end(const Execution& execution, MoveId move, std::span<const std::uint64_t> returns,
+                    std::span<const std::uint64_t> launches);
+  /// Whether each thread with a part in `shorter` has one in `longer`, at every size.
+  bool has_threads_of(StepRef longer, StepRef shorter) const;
+  void inherit_from_threads(Use& use);
+  std::set<Unordered> unordered_by_sets() const;
   std::vector<Group> groups_of(const std::vector<Use>& uses, RankSetId Use::* ranks) const;
   void add_unordered(const Group& earlier, const Group& later, std::set<Unordered>& found) const;
   ScratchSpans spans_of(const Group& group) const;
 
   const Plan& plan_;
   const Flows& flows_;
+  bool changes_halves_;
+  bool needs_fences_;
   std::map<RankSet, RankSetId> numbers_;
   std::vector<RankSet> rank_sets_;
   /// By the owner of the scratch.
@@ -81,6 +99,8 @@ class CallOrder {
   /// By operation, for each chunk of its operands in scratch, the sets that it had last. Most classes repeat them.
   std::vector<std::vector<std::pair<Maybe<RankSetId>, RankSetId>>> last_sets_;
   std::map<Passage, std::int64_t> passages_;
+  /// By operation.
+  std::vector<Lanes> lanes_;
 };
 
 }  // namespace chunkproof::mscclpp

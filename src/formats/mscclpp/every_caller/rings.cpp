@@ -35,7 +35,7 @@ class RingSurvey {
     for (const auto& [owner, uses] : uses_) {
       for (const RingUse& use : uses) {
         const auto starts_elsewhere = [&](const RingUse& other) {
-          return other.first_chunk * other.ring != use.first_chunk * use.ring;
+          return other.first_chunk != use.first_chunk || other.ring != use.ring;
         };
         const bool is_crowded = most_ > use.ring && use.first_chunk > 0 && std::ranges::any_of(uses, starts_elsewhere);
         if (use.goes_round || is_crowded) require_room(use, uses);

@@ -19,7 +19,8 @@ std::optional<std::vector<std::int64_t>> values_from(encodings::SizeSolver& solv
 
 Condition SizeQuestions::is_covered(const Amount& chunk_bytes) const {
   const Condition is_in_range = task_.sizes.least <= chunk_bytes && chunk_bytes <= task_.sizes.most;
-  return checker_.options.assumes_even_sizes ? is_in_range && divides_evenly(plan_, chunk_bytes) : is_in_range;
+  return checker_.options.assumes(Promise::even_sizes) ? is_in_range && divides_evenly(plan_, chunk_bytes)
+                                                       : is_in_range;
 }
 
 Condition SizeQuestions::unknowns_are_in_range() {
@@ -38,7 +39,7 @@ std::optional<SizeQuestions::Sizes> SizeQuestions::solve(std::string_view questi
   checker_.queries.keep("size", script);
   if (!values) return std::nullopt;
   return Sizes{values->at(0) * plan_.alignment,
-               values->at(checker_.options.assumes_same_size ? 0 : 1) * plan_.alignment};
+               values->at(checker_.options.assumes(Promise::same_size) ? 0 : 1) * plan_.alignment};
 }
 
 /// The least first size, and for that the least later one, so that the answer does not depend on Z3's choices.

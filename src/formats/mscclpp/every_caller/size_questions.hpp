@@ -18,7 +18,7 @@ class SizeQuestions {
   /// Unknowns for questions. Where calls have one size, the later call's is the same unknown.
   Amount chunk_bytes() { return size(Unknown::units, 0); }
   Amount later_chunk_bytes() {
-    return size(checker_.options.assumes_same_size ? Unknown::units : Unknown::later_units, 0);
+    return size(checker_.options.assumes(Promise::same_size) ? Unknown::units : Unknown::later_units, 0);
   }
   Amount byte() { return number(Unknown::byte, 0); }
   Amount round() { return number(Unknown::round, 0); }

@@ -11,6 +11,8 @@ namespace {
 /// Operands that are shifted against one another can pass a cut on and on.
 constexpr std::size_t most_lanes = 8'000'000;
 constexpr int most_passes = 200;
+/// Uneven slices can pass a distance on until every word is a cell. Lanes that stay unequal only lose their order.
+constexpr int most_alignments = 4;
 
 template <class Visitor>
 void for_each_address(const Transfer& transfer, Visitor&& visit) {
@@ -39,7 +41,7 @@ void Cells::Cuts::merge() {
   added.clear();
 }
 
-Cells::Cells(const std::vector<const Transfer*>& transfers, const Addressing& addressing)
+Cells::Cells(const Transfers& transfers, const std::vector<Transfers>& by_one_block, const Addressing& addressing)
     : addressing_(addressing), cuts_(addressing.calls().size(), {{0}}), scratch_(2 * addressing.buffers().size()) {
   std::size_t lanes = 0;
   for (const Transfer* transfer : transfers) {
@@ -50,14 +52,47 @@ Cells::Cells(const std::vector<const Transfer*>& transfers, const Addressing& ad
     });
   }
   merge_cuts();
-  for (int pass = 1; pass_cuts_on(transfers); ++pass) {
-    if (pass == most_passes) give_up_cutting();
+  pass_all_cuts_on(transfers);
+  for (int alignment = 0; alignment < most_alignments; ++alignment) {
+    bool has_cut = false;
+    for (const Transfers& group : by_one_block) has_cut = cut_alike(group) || has_cut;
+    if (!has_cut) break;
+    merge_cuts();
+    pass_all_cuts_on(transfers);
   }
   number_parts();
   number_pieces(transfers);
 }
 
-bool Cells::pass_cuts_on(const std::vector<const Transfer*>& transfers) {
+void Cells::pass_all_cuts_on(const Transfers& transfers) {
+  for (int pass = 1; pass_cuts_on(transfers); ++pass) {
+    if (pass == most_passes) give_up_cutting();
+  }
+}
+
+bool Cells::cut_alike(const Transfers& transfers) {
+  std::vector<std::int64_t> all;
+  std::vector<std::int64_t> own;
+  std::vector<std::int64_t> other;
+  for (const Transfer* transfer : transfers) {
+    find_lanes(*transfer, own);
+    other.clear();
+    std::ranges::set_union(all, own, std::back_inserter(other));
+    all.swap(other);
+  }
+  bool has_cut = false;
+  for (const Transfer* transfer : transfers) {
+    find_lanes(*transfer, own);
+    other.clear();
+    std::set_difference(all.begin(), std::ranges::lower_bound(all, transfer->bytes), own.begin(), own.end(),
+                        std::back_inserter(other));
+    for (const std::int64_t distance : other) cut(transfer->sources.front(), distance, transfer->call);
+    has_cut = has_cut || !other.empty();
+  }
+  return has_cut;
+}
+
+bool Cells::pass_cuts_on(const Transfers& transfers) {
   bool has_cut = false;
   std::size_t lanes = 0;
   std::vector<std::int64_t> all;
@@ -138,7 +173,7 @@ void Cells::number_parts() {
   for (std::int32_t cell = 0; cell < std::ssize(parts_); ++cell) cells_in_chunk_[parts_[cell].call].push_back(cell);
 }
 
-void Cells::number_pieces(const std::vector<const Transfer*>& transfers) {
+void Cells::number_pieces(const Transfers& transfers) {
   constexpr std::int32_t unused = std::numeric_limits<std::int32_t>::max();
   std::vector<std::vector<std::int32_t>> first_calls;
   first_calls.reserve(scratch_.size());

@@ -22,8 +22,11 @@ struct CellExtent {
 
 class Cells {
  public:
-  /// Throws Undecided if the cuts are too many.
-  Cells(const std::vector<const Transfer*>& transfers, const Addressing& addressing);
+  using Transfers = std::vector<const Transfer*>;
+
+  /// Each list in `by_one_block` is cut at the same distances, so that lanes which share threads are equal. Throws
+  /// Undecided if the cuts are too many.
+  Cells(const Transfers& transfers, const std::vector<Transfers>& by_one_block, const Addressing& addressing);
 
   Layout layout() const;
 
@@ -69,9 +72,12 @@ class Cells {
   void cut(const Address& address, std::int64_t offset, std::int32_t call);
   void merge_cuts();
   /// Cuts each transfer's operands alike. False if they all were.
-  bool pass_cuts_on(const std::vector<const Transfer*>& transfers);
+  bool pass_cuts_on(const Transfers& transfers);
+  void pass_all_cuts_on(const Transfers& transfers);
+  /// False if they all were cut at the same distances.
+  bool cut_alike(const Transfers& transfers);
   void number_parts();
-  void number_pieces(const std::vector<const Transfer*>& transfers);
+  void number_pieces(const Transfers& transfers);
 
   const Addressing& addressing_;
   /// By call, the cuts within a chunk of input or output, and the chunk's cell that begins at each.

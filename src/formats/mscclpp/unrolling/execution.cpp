@@ -48,11 +48,35 @@ std::vector<Work> work_of(const Plan& plan, const Unrolling& unrolling, std::int
   return work;
 }
 
+/// The transfers that a block deals to its threads alike, between one sync and the next.
+std::vector<Cells::Transfers> unsynced_transfers(const Plan& plan, const std::vector<Work>& work) {
+  std::vector<Cells::Transfers> groups;
+  std::map<std::pair<Width, std::int64_t>, Cells::Transfers> open;
+  const auto close = [&] {
+    for (auto& [dealing, group] : std::exchange(open, {})) {
+      if (group.size() > 1) groups.push_back(std::move(group));
+    }
+  };
+  std::tuple<std::int32_t, Rank, BlockId> block;
+  for (const auto& [turn, transfers] : work) {
+    const PlanOp& op = plan.op(turn.step);
+    const auto previous = std::exchange(block, {turn.call, turn.step.rank, turn.step.block});
+    if (block != previous || op.type == OpType::nop || op.type == OpType::barrier) close();
+    for (const Transfer& transfer : transfers) {
+      if (transfer.bytes > 0 && transfer.distances.empty() && !op.is_queued())
+        open[{transfer.width, transfer.dealing}].push_back(&transfer);
+    }
+  }
+  close();
+  return groups;
+}
+
 class Unroller {
  public:
-  Unroller(const Plan& plan, const Cells& cells, Execution& execution)
+  Unroller(const Plan& plan, const Cells& cells, std::int32_t first_stale_call, Execution& execution)
       : plan_(plan),
         cells_(cells),
+        first_stale_call_(first_stale_call),
         made_(execution),
         overlaps_(cells.overlaps(execution.layout)),
         exposed_(execution.calls.size() * plan.gpus.size()),
@@ -156,6 +180,7 @@ class Unroller {
 
   void add_lanes(const Transfer& transfer, bool polls, bool stores) {
     const std::int32_t call = made_.turns[turn_.index()].call;
+    const bool is_stale = made_.launching.is_replayed && call >= first_stale_call_;
     const bool is_copy = plan_.op(made_.turns[turn_.index()].step).type == OpType::copy && !transfer.sources.empty();
     cells_.find_lanes(transfer, lanes_);
     const std::size_t lanes = lanes_.size() - 1;
@@ -177,7 +202,7 @@ class Unroller {
       };
       std::size_t operand = 0;
       for (const Address& source : transfer.sources)
-        add_access(source.is_packets && polls ? Operation::poll : Operation::load_src,
+        add_access(source.is_packets && polls && !is_stale ? Operation::poll : Operation::load_src,
                    lane_cells_[operand++ * lanes + lane]);
       if (!stores) continue;
       for (const Address& target : transfer.destinations) {
@@ -200,7 +225,8 @@ class Unroller {
     Request request{
         .issue = add({.operation = Operation::request, .thread_group = thread(entry), .counter = counter(link)}),
         .transfer = transfer};
-    if (op.code().has(trait::flushes))
+    const bool skips_flush = made_.launching.executor == Executor::release_0_9 && op.type == OpType::pwsf;
+    if (op.code().has(trait::flushes) && !skips_flush)
       request.flush = add({.operation = Operation::flush, .thread_group = thread(entry)});
     link.kind = PlanCounter::Kind::channel;
     if (op.code().has(trait::signals)) request.signal = counter(link);
@@ -285,6 +311,7 @@ class Unroller {
 
   const Plan& plan_;
   const Cells& cells_;
+  std::int32_t first_stale_call_;
   Execution& made_;
   TurnId turn_;
   std::vector<std::pair<CellId, CellId>> overlaps_;
@@ -304,7 +331,7 @@ class Unroller {
 Execution unroll(Addressing addressing) {
   const Unrolling as_sized{
       [&](const PlanOp::Loop& loop, std::int32_t call) { return rounds_of(loop, addressing.calls()[call]).value; },
-      [&](const Turn& turn) { return addressing.transfers_of(turn); }};
+      [&](const Turn& turn) { return addressing.transfers_of(turn); }, 1};
   return unroll(addressing, as_sized);
 }
 
@@ -317,13 +344,14 @@ Execution unroll(const Addressing& addressing, const Unrolling& unrolling) {
       if (transfer.bytes > 0) transfers.push_back(&transfer);
     }
   }
-  const Cells cells(transfers, addressing);
+  const Cells cells(transfers, unsynced_transfers(addressing.plan(), work), addressing);
   Execution execution{.layout = cells.layout(),
                       .buffers = addressing.buffers(),
                       .calls = addressing.calls(),
+                      .launching = addressing.launching(),
                       .faults = addressing.faults()};
   execution.extents = cells.extents(execution.layout);
-  Unroller(addressing.plan(), cells, execution).run(work, calls);
+  Unroller(addressing.plan(), cells, unrolling.first_stale_call, execution).run(work, calls);
   return execution;
 }
 

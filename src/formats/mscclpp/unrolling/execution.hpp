@@ -66,6 +66,7 @@ struct Execution {
   Layout layout;
   std::vector<BufferSizes> buffers;
   CallSizes calls;
+  Launching launching;
   /// For each cell.
   std::vector<CellExtent> extents;
   /// By call and rank; in each the launch, the blocks, their requests, and the return.
@@ -76,6 +77,7 @@ struct Execution {
   /// An execution that has some lacks their moves, and must not be judged further.
   std::vector<AddressFault> faults;
 
+  Setting setting() const { return {.placement = layout.placement(), .chunk_bytes = calls, .launching = launching}; }
   const Move& operator[](MoveId move) const { return moves[move.index()]; }
   const Turn& turn(MoveId move) const { return turns[(*this)[move].turn.index()]; }
   /// How much of a chunk of the first call a cell holds.
@@ -89,6 +91,8 @@ struct Unrolling {
   std::function<std::int64_t(const PlanOp::Loop&, std::int32_t call)> rounds;
   /// For a data operation.
   std::function<std::vector<Transfer>(const Turn&)> transfers;
+  /// In replays of a graph: from this call on, each poll finds the flag that it waits for, and so is a plain load.
+  std::int32_t first_stale_call = 0;
 };
 
 /// Both need a plan without unknown operations, and throw Undecided if the result would be too large.

@@ -47,11 +47,23 @@ Amount slice_length(const Plan& plan, std::int32_t chunks, PlanOp::Slice slice, 
          slice_start(plan, chunks, slice, chunk_bytes);
 }
 
+// Where an operand has fewer units than slices, the releases count its slices round and round.
+Amount Offsets::slice_start(std::int32_t chunks, std::int32_t index) const {
+  const std::int64_t units = chunk_bytes_.value * chunks / plan_.alignment;
+  if (executor_ != Executor::main && 0 < units && units < op_.slice.count) return index % units * plan_.alignment;
+  return mscclpp::slice_start(plan_, chunks, {index, op_.slice.count}, chunk_bytes_);
+}
+
+Amount Offsets::slice_length(const Flow& flow) const {
+  const Amount length = slice_start(flow.size, op_.slice.index + 1) - slice_start(flow.size, op_.slice.index);
+  // A length is unsigned, and has 32 bits.
+  return length.value < 0 ? length + (std::int64_t{1} << 32) : length;
+}
+
 Amount Offsets::start(const FlowEnd& end) const {
   const std::int64_t ring = end.wraps ? ring_bytes(plan_, rank_) : 0;
   const Amount stride = end.first.buffer == Buffer::scratch ? scratch_stride(plan_, rank_, chunk_bytes_) : chunk_bytes_;
-  return stride * end.first.offset + slice_start(plan_, end.size, op_.slice, chunk_bytes_) +
-         (ring > 0 ? window() % ring : window());
+  return stride * end.first.offset + slice_start(end.size, op_.slice.index) + (ring > 0 ? window() % ring : window());
 }
 
 Amount Offsets::length(const Flow& flow) const {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "core/callers.hpp"
 #include "formats/mscclpp/unrolling/flows.hpp"
 #include "support/arithmetic.hpp"
 #include "support/byte_size.hpp"
@@ -34,21 +35,28 @@ Amount slice_length(const Plan& plan, std::int32_t chunks, PlanOp::Slice slice, 
 /// One round of an operation in a call of one size.
 class Offsets {
  public:
-  Offsets(const Plan& plan, StepRef step, const Amount& chunk_bytes, const Amount& round = 0)
-      : plan_(plan), rank_(step.rank), op_(plan.op(step)), chunk_bytes_(chunk_bytes), round_(round) {}
+  /// A release needs a known size.
+  Offsets(const Plan& plan, StepRef step, const Amount& chunk_bytes, const Amount& round = 0,
+          Executor executor = Executor::main)
+      : plan_(plan),
+        rank_(step.rank),
+        op_(plan.op(step)),
+        chunk_bytes_(chunk_bytes),
+        round_(round),
+        executor_(executor) {}
 
   /// From the start of its buffer or half. Packets count their payload only.
   Amount start(const FlowEnd& end) const;
   Amount base(const FlowEnd& end) const { return chunk_bytes_ * end.base; }
   Amount length(const Flow& flow) const;
   /// The length over all rounds.
-  Amount slice_length(const Flow& flow) const {
-    return mscclpp::slice_length(plan_, flow.size, op_.slice, chunk_bytes_);
-  }
+  Amount slice_length(const Flow& flow) const;
   /// What is left of the slice is unsigned, so in a round that begins past its end a whole unit is moved.
   Condition is_past_slice(const Flow& flow) const;
 
  private:
+  /// Where slice `index` of the operation's group begins in an operand of `chunks`.
+  Amount slice_start(std::int32_t chunks, std::int32_t index) const;
   Amount window() const { return op_.has_window() ? round_ * op_.loop.unit_bytes : 0; }
 
   const Plan& plan_;
@@ -56,6 +64,7 @@ class Offsets {
   const PlanOp& op_;
   Amount chunk_bytes_;
   Amount round_;
+  Executor executor_;
 };
 
 }  // namespace chunkproof::mscclpp

@@ -103,23 +103,33 @@ class Ceiling {
     lower((offset_range - 1) / std::max(start, scale * flow.size), PlanSizes::Limit::offsets);
     if (op.slice.index > 0 || op.has_window())
       lower(offset_range / (start + scale * flow.size), PlanSizes::Limit::offsets);
+    // After the last word, each thread of a sum adds its own number to a 32-bit index, which for one-byte types is
+    // the first source's end.
+    if (op.code().routine == Routine::sum && &end == flow.sources.data())
+      lower((offset_range - plan_.threads) / (end.first.offset + flow.size), PlanSizes::Limit::offsets);
   }
 
   void add_shared(Rank rank, const PlanOp& op, const Flow& flow, const FlowEnd& end) {
     const std::int64_t area = shared_scratch_bytes / (plan_.alternates_scratch ? 2 : 1) / (end.is_packets ? 2 : 1);
     const std::int64_t ring = ring_bytes(plan_, rank);
     const std::int64_t before = end.first.offset;
-    ring_starts_.insert(before * ring * (end.is_packets ? 2 : 1));
+    ring_starts_.emplace(before * (end.is_packets ? 2 : 1), before == 0 ? 0 : ring);
     if (!op.has_window() && ring > 0) smallest_fixed_ring_ = std::min(smallest_fixed_ring_, ring);
     if (area / (before + flow.size) < ring) return lower(area / (before + flow.size), PlanSizes::Limit::shared_scratch);
-    if (!op.has_window()) lower((area - before * ring) / flow.size, PlanSizes::Limit::shared_scratch);
+    const std::int64_t room = area - before * ring;
+    if (!op.has_window()) return lower(room / flow.size, PlanSizes::Limit::shared_scratch);
+    if (op.slice.index == 0) return;
+    // Only the window goes round. A slice begins at its share of the whole operand, at most a unit for each slice on.
+    const std::int64_t last_start = room - ring - op.slice.index * plan_.alignment;
+    lower(std::max(room, last_start / op.slice.index * op.slice.count) / flow.size, PlanSizes::Limit::shared_scratch);
   }
 
   const Plan& plan_;
   Placement placement_;
   PlanSizes& sizes_;
-  /// Where operands begin in a reused scratch once chunks outgrow their rings.
-  std::set<std::int64_t> ring_starts_;
+  /// Where operands begin in a reused scratch: after so many chunks, which stop growing at such a ring. Two that differ
+  /// in either drift apart at some size.
+  std::set<std::pair<std::int64_t, std::int64_t>> ring_starts_;
   std::int64_t smallest_fixed_ring_ = limits::chunk_bytes;
 };
 

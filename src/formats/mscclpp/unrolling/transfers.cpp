@@ -62,7 +62,7 @@ Transfer Addressing::place(const Turn& turn, const Flow& flow, const std::functi
       faults_.push_back({turn, Location{end.rank, {end.buffer, static_cast<std::int32_t>(chunk)}}, end.is_packets});
       transfer.bytes = 0;
     }
-    if (end.buffer == Buffer::scratch && end.follows_half && turn.call % 2 == 1)
+    if (end.buffer == Buffer::scratch && end.follows_half && turn.call % 2 == 1 && !launching_.is_replayed)
       address.byte += second_half(plan_, turn.step.rank, placement_, calls_) / (end.is_packets ? 2 : 1);
     if (bases.is_overlaid(end.rank, end.buffer))
       address.buffer = end.buffer == Buffer::input ? Buffer::output : Buffer::input;
@@ -74,7 +74,7 @@ Transfer Addressing::place(const Turn& turn, const Flow& flow, const std::functi
 
 std::vector<Transfer> Addressing::transfers_of(const Turn& turn) {
   const PlanOp& op = plan_.op(turn.step);
-  const Offsets offsets(plan_, turn.step, calls_[turn.call], turn.round);
+  const Offsets offsets(plan_, turn.step, calls_[turn.call], turn.round, launching_.executor);
   const bool has_whole_words = plan_.alignment % word_bytes == 0 && op.loop.unit_bytes % word_bytes == 0;
   const std::size_t faults_before = faults_.size();
   std::vector<Transfer> transfers;

@@ -5,6 +5,7 @@
 #include <functional>
 #include <vector>
 
+#include "core/trace.hpp"
 #include "formats/mscclpp/unrolling/offsets.hpp"
 
 namespace chunkproof::mscclpp {
@@ -58,14 +59,20 @@ std::int32_t scratch_chunk_at(const Plan& plan, const Address& address, Placemen
 class Addressing {
  public:
   Addressing(const Plan& plan, const Flows& flows, const std::vector<BufferSizes>& buffers, Placement placement,
-             CallSizes calls)
-      : plan_(plan), flows_(flows), buffers_(buffers), placement_(placement), calls_(std::move(calls)) {}
+             CallSizes calls, Launching launching = {})
+      : plan_(plan),
+        flows_(flows),
+        buffers_(buffers),
+        placement_(placement),
+        calls_(std::move(calls)),
+        launching_(launching) {}
 
   const Plan& plan() const { return plan_; }
   const Flows& flows() const { return flows_; }
   const std::vector<BufferSizes>& buffers() const { return buffers_; }
   Placement placement() const { return placement_; }
   const CallSizes& calls() const { return calls_; }
+  Launching launching() const { return launching_; }
 
   /// One for each flow, or none if the turn has a fault.
   std::vector<Transfer> transfers_of(const Turn& turn);
@@ -84,6 +91,7 @@ class Addressing {
   const std::vector<BufferSizes>& buffers_;
   Placement placement_;
   CallSizes calls_;
+  Launching launching_;
   std::vector<AddressFault> faults_;
 };
 

@@ -10,14 +10,18 @@ def add_block(gpu, number, blocks):
     block = add(gpu, "tb", id=number, chan=ops[-1].channel,
                 send=next((op.recv_match.rank for op in ops if op.is_send()), -1),
                 recv=next((op.send_match.rank for op in ops if op.send_match), -1))
+    wait = None
     for position, op in enumerate(ops):
         if op.inst == "nop":
             other, step = op.depends
+            wait = {"depid": other, "deps": [awaited.step for awaited in blocks[other].ops].index(step)}
             add(block, "step", s=position, type="nop", srcbuf="i", srcoff=-1, dstbuf="o", dstoff=-1, cnt=0, hasdep=0,
-                depid=other, deps=[awaited.step for awaited in blocks[other].ops].index(step))
+                **wait)
         else:
+            # The loaders want a wait on the step that follows a nop, so it repeats the last.
             add(block, "step", s=position, type=op.inst, srcbuf=op.src.buffer.value, srcoff=op.src.start,
-                dstbuf=op.dst.buffer.value, dstoff=op.dst.start, cnt=1, depid=-1, deps=-1, hasdep=1)
+                dstbuf=op.dst.buffer.value, dstoff=op.dst.start, cnt=1, hasdep=1, **wait or {"depid": -1, "deps": -1})
+            wait = None
 
 
 def to_xml(program, ir):

@@ -1,0 +1,101 @@
+#include "formats/mscclpp/every_caller/absent_packets.hpp"
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "analysis/counter_run.hpp"
+#include "analysis/counters.hpp"
+#include "formats/mscclpp/lowering.hpp"
+#include "formats/mscclpp/unrolling/offsets.hpp"
+
+namespace chunkproof::mscclpp {
+namespace {
+
+/// A stretch of packets in a rank's scratch.
+struct Packets {
+  Rank owner;
+  Amount begin;
+  Amount end;
+};
+
+/// Those that an operation writes, or else those that it reads.
+std::vector<Packets> packets_of(const PlanInstance& instance, StepRef step, bool written, const Amount& chunk_bytes) {
+  const Offsets offsets(instance.plan(), step, chunk_bytes);
+  std::vector<Packets> all;
+  for (const Flow& flow : instance.task().flows.of(step)) {
+    for (const FlowEnd& end : written ? flow.destinations : flow.sources) {
+      if (end.is_packets) all.push_back({end.rank, offsets.start(end), offsets.start(end) + offsets.length(flow)});
+    }
+  }
+  return all;
+}
+
+Condition share_a_packet(const PlanInstance& instance, StepRef sender, StepRef poller, const Amount& chunk_bytes) {
+  Condition share = known(false);
+  for (const Packets& sent : packets_of(instance, sender, true, chunk_bytes)) {
+    for (const Packets& polled : packets_of(instance, poller, false, chunk_bytes)) {
+      if (sent.owner != polled.owner) continue;
+      const Amount end = smaller(sent.end, polled.end);
+      share = share || (sent.begin < end && polled.begin < end);
+    }
+  }
+  return share;
+}
+
+/// Whether the sender has one request, or none, from which the poller's packets can come.
+bool has_one_route(const PlanInstance& instance, StepRef sender, Rank poller) {
+  const PlanOp& op = instance.plan().op(sender);
+  const auto leads_there = [&](const PlanOperand& destination) { return destination.ranks.front() == poller; };
+  return !op.is_queued() || std::ranges::count_if(op.destinations, leads_there) == 1;
+}
+
+/// The next move of its strand that all threads make together.
+Maybe<EventId> next_sync(const Execution& execution, const EventGraph& graph, EventId after) {
+  for (EventId event = after; event.index() < graph.events.size() && graph.strand(event) == graph.strand(after);
+       ++event.value) {
+    if (!execution[move_of(event)].thread_group) return event;
+  }
+  return {};
+}
+
+}  // namespace
+
+AbsentPackets try_absent_packets(const AbstractCall& outline, bool has_fixed_senders, SizeQuestions& questions,
+                                 Checker& checker) {
+  const PlanInstance& instance = outline.instance;
+  EventGraph graph = lower(instance.plan(), outline.execution());
+  std::vector<Arc> holds = holds_of(outline.execution());
+  AbsentPackets absent;
+  Precedence without_packets;
+  std::vector<Arc> in_every_call;
+  for (EventId event(0); event.index() < graph.events.size(); ++event.value) {
+    for (const Edge& edge : graph.edges.into(event)) {
+      if (edge.kind != EdgeKind::message) {
+        without_packets.add_edge(edge);
+        continue;
+      }
+      holds.push_back({event, edge});
+      const StepRef sender = graph.step(edge.from);
+      const StepRef poller = graph.step(event);
+      const std::optional<std::int64_t> size =
+          questions.smallest_size("Is there a size at which two operations share no packet?",
+                                  !share_a_packet(instance, sender, poller, questions.chunk_bytes()));
+      if (size) absent.sizes.insert(*size);
+      const Maybe<EventId> sync = next_sync(outline.execution(), graph, event);
+      if (!size && sync && has_fixed_senders && has_one_route(instance, sender, poller.rank))
+        in_every_call.push_back({*sync, edge});
+    }
+    without_packets.add_event();
+  }
+  graph.edges = with_arcs(without_packets, in_every_call);
+
+  Linearization run = analysis::run_with_counters(graph, with_arcs(graph.edges, holds));
+  absent.may_hang = !run.is_complete();
+  if (absent.may_hang) return absent;
+  analysis::settle_counters(graph, run);
+  absent.may_hang = checker.can_hang({&instance, std::move(graph), std::move(holds), std::move(run)});
+  return absent;
+}
+
+}  // namespace chunkproof::mscclpp
