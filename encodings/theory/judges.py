@@ -14,6 +14,9 @@ Case = dict[str, Any]
 
 ACCEPTED, REFUSED = "accepted", "refused"
 SECONDS = 600
+# The theory is about one call, and knows neither other callers nor loaders.
+BEYOND_THE_THEORY = [f"--allow={kind}" for kind in ("caller-contract", "input-overwritten", "loader-mismatch",
+                                                    "runtime-limit")]
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ def recheck_command(program: Path, pair: Pair, folder: Path) -> list[str]:
     file.write_text(pair.text)
     certificate.write_text(json.dumps({"certificate": 1, "cases": pair.cases}))
     placement = ["--placement", pair.cases[0]["placement"]] if len(pair.cases) == 1 else []
-    return [str(program), "recheck", str(file), str(certificate), "--slots", "unbounded", "--allow", "loader-mismatch",
+    return [str(program), "recheck", str(file), str(certificate), "--slots", "unbounded", *BEYOND_THE_THEORY,
             *placement, *options_of(pair)]
 
 

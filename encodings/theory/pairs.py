@@ -8,7 +8,7 @@ from pathlib import Path
 from random import Random
 
 from forgeries import forgeries
-from judges import ACCEPTED, SECONDS, Case, Pair, ask_checker, options_of
+from judges import ACCEPTED, BEYOND_THE_THEORY, SECONDS, Case, Pair, ask_checker, options_of
 from schedule_file import Claim
 from wrong_files import EDITS, edited, random_schedule
 
@@ -23,8 +23,8 @@ def certify(program: Path, text: str, options: list[str], folder: Path) -> tuple
     """The cases that `check` emits, if any, and the root that it picks."""
     file, certificate = folder / "pair.xml", folder / "pair.json"
     file.write_text(text)
-    run = subprocess.run([program, "check", file, "--format", "json", "--emit-certificate", certificate, *options],
-                         stdout=subprocess.PIPE, timeout=SECONDS)
+    run = subprocess.run([program, "check", file, "--format", "json", "--emit-certificate", certificate, *options,
+                          *BEYOND_THE_THEORY], stdout=subprocess.PIPE, timeout=SECONDS)
     if run.returncode not in (0, 1, 3):
         raise RuntimeError(f"check exited with {run.returncode} on\n{text}")
     root = json.loads(run.stdout)["results"][0].get("root") or 0
@@ -33,7 +33,7 @@ def certify(program: Path, text: str, options: list[str], folder: Path) -> tuple
 
 def best_cases(program: Path, text: str, folder: Path) -> list[Case]:
     """As good as a wrong file's certificate can be, so that only its fault stands in the way."""
-    allowed = [f"--allow={kind}" for kind in ("race", "read-before-write", "deadlock", "loader-mismatch")]
+    allowed = [f"--allow={kind}" for kind in ("race", "read-before-write", "deadlock")]
     return certify(program, text, ["--engine", "graph", "--collective", "none", *allowed], folder)[0]
 
 

@@ -254,7 +254,7 @@ def test_a_file_that_is_of_no_use_leaves_the_output_alone(old, new, status, word
 
 
 @pytest.mark.parametrize("arguments, words", [
-    ("lift 4.xml 5.xml 5.xml -o out", "at least 3 rank"), ("lift 4.xml 5.xml 6.xml -o 6.xml", "one of the files"),
+    ("lift 4.xml 5.xml 5.xml -o out", "at least 3 rank"), ("lift 4.xml 5.xml 6.xml -o 6.xml", "would overwrite"),
     ("lift 4.xml@nodes=2,gpus=2 5.xml 6.xml -o out", "other parameters"),
     ("lift 4.xml@a=2,a=2 -o out", "two different"),
     ("lift 4.xml@nodes=2 -o out", "must multiply to it"), ("lift 4.xml@n=5 -o out", "is 4 and not 5"),

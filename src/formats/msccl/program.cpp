@@ -20,8 +20,8 @@ namespace {
 /// A proof needs one case for each placement, with the tightest FIFOs that do not hang.
 class Placements : public Task {
  public:
-  Placements(const Schedule& schedule, ScheduleTask task, const CheckOptions& options)
-      : schedule_(schedule), task_(std::move(task)), options_(options) {
+  Placements(const Schedule& schedule, ScheduleTask task, CheckOptions options)
+      : schedule_(schedule), task_(std::move(task)), options_(std::move(options)) {
     options_.runtime = task_.runtimes.tightest();
   }
 

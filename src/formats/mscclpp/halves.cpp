@@ -44,6 +44,7 @@ std::vector<HalfUse> half_uses(const Plan& plan, const PlanTask& task) {
     });
   });
   std::vector<HalfUse> uses;
+  uses.reserve(by_counts.size());
   for (const auto& [counts, use] : by_counts) uses.push_back(use);
   return uses;
 }

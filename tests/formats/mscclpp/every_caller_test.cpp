@@ -166,13 +166,16 @@ TEST_CASE("a copy of a chunk onto itself disturbs no reader, and still races wit
 
 TEST_CASE("an empty slice polls nothing, so its block can take a signal that another needs") {
   const auto from_size = [](int bytes) {
-    return claim_of({.rank0 = ops_json("signal; wait; nop; ppkt i0 -> peer.s0; nop; signal; wait"),
- .rank1 = join({sliced("upkt s0 -> o0", 1, 2), ops_json("nop; wait")}, ", "),
- .more = fmt::format(R"("min_message_size": {}, "use_double_scratch_buffer": true)", bytes),
- .second_block = join({ops_json("wait; nop; signal"), sliced("upkt s0 -> o0", 0, 2), ops_json("nop; signal")}, ", ")});
- };
- CHECK(from_size(4 * 16) == "violated: deadlock");
- CHECK(from_size(4 * 2 * 16) == "proved"); }
+    return claim_of(
+        {.rank0 = ops_json("signal; wait; nop; ppkt i0 -> peer.s0; nop; signal; wait"),
+         .rank1 = join({sliced("upkt s0 -> o0", 1, 2), ops_json("nop; wait")}, ", "),
+         .more = fmt::format(R"("min_message_size": {}, "use_double_scratch_buffer": true)", bytes),
+         .second_block =
+             join({ops_json("wait; nop; signal"), sliced("upkt s0 -> o0", 0, 2), ops_json("nop; signal")}, ", ")});
+  };
+  CHECK(from_size(4 * 16) == "violated: deadlock");
+  CHECK(from_size(4 * 2 * 16) == "proved");
+}
 
 TEST_CASE("a thread that has polled a packet of this call sends none into the call before") {
   const std::string asking = ops_json("ppkt i0 -> peer.s0; upkt s0 -> o0; wait");
