@@ -28,10 +28,10 @@ Precedence fenced_edges(const EventGraph& graph, std::int32_t call) {
   return fenced;
 }
 
-std::vector<Conflict> without_fenced_path(const EventGraph& graph, const Linearization& run,
-                                          const std::vector<Conflict>& conflicts) {
+analysis::RaceScan scan_fenced_paths(const EventGraph& graph, const Linearization& run,
+                                     const std::vector<Conflict>& conflicts) {
   analysis::PathSearch search(graph, run, Strength::visible);
-  return scan_conflicts(graph, conflicts, search).races;
+  return scan_conflicts(graph, conflicts, search);
 }
 
 }  // namespace
@@ -48,14 +48,20 @@ EventGraph without_unfenced_waits(EventGraph graph) {
 
 std::vector<Conflict> unpublished_writes(const EventGraph& graph, const Linearization& run) {
   std::vector<Conflict> conflicts = analysis::conflicts_along(graph, run);
-  // A packet carries its own data, but only to a poll that waits for it.
+  // A packet carries its own data to a poll that waits for it. Once polled it has landed, also for the next write.
+  std::vector<bool> is_polled(graph.events.size());
+  for (const Conflict& conflict : conflicts) {
+    if (graph[conflict.later].is_packet && !graph[conflict.later].writes()) is_polled[conflict.earlier.index()] = true;
+  }
   std::erase_if(conflicts, [&](const Conflict& conflict) {
     const Event& earlier = graph[conflict.earlier];
-    return earlier.kind != EventKind::store || (earlier.is_packet && graph[conflict.later].is_packet);
+    return earlier.kind != EventKind::store ||
+           (earlier.is_packet && graph[conflict.later].is_packet && is_polled[conflict.earlier.index()]);
   });
   std::vector<Conflict> unpublished;
   std::map<std::int32_t, std::vector<Conflict>> across_calls;
-  for (const Conflict& conflict : without_fenced_path(graph, run, conflicts)) {
+  const analysis::RaceScan scan = scan_fenced_paths(graph, run, conflicts);
+  for (const Conflict& conflict : scan.races) {
     const std::int32_t call = graph.call(conflict.earlier);
     (graph.call(conflict.later) == call ? unpublished : across_calls[call]).push_back(conflict);
   }
@@ -63,8 +69,10 @@ std::vector<Conflict> unpublished_writes(const EventGraph& graph, const Lineariz
   for (const auto& [call, suspects] : across_calls) {
     EventGraph ended = graph;
     ended.edges = fenced_edges(graph, call);
-    std::ranges::copy(without_fenced_path(ended, run, suspects), std::back_inserter(unpublished));
+    std::ranges::copy(scan_fenced_paths(ended, run, suspects).races, std::back_inserter(unpublished));
   }
+  if (!scan.is_complete && unpublished.empty())
+    throw Undecided("the search for unfenced writes was cut short; see --allow weak-ordering");
   return unpublished;
 }
 

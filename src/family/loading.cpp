@@ -61,6 +61,9 @@ class Survey {
 
   /// The induction says nothing about these, so they need each size that is loaded.
   bool departs_from_plain_reading(Runtime runtime) const {
+    const bool states_range = family_.max_bytes != Family::largest_call;
+    if (states_range && family_.max_bytes > msccl::most_tiles * msccl::tile_bytes(family_.protocol, runtime))
+      return true;
     if (runtime == Runtime::rccl) return family_.protocol == Protocol::ll;
     return runtime == Runtime::msccl && family_.collective == Collective::alltoall &&
            family_.placement == Placement::in_place;
@@ -83,7 +86,8 @@ class Survey {
         const Stop& stop = stops_at(first_refused(runtime, loaded, level)).at(runtime);
         return fmt::format("{} stops loading at {}, where {}", name, family_.size_text(stop.size), stop.why);
       } else if (!is_dense || !needs_every_size) {
-        return fmt::format("{} loads no size, since {}", name, stops_at(first).at(runtime).why);
+        const Stop& stop = stops_at(first).at(runtime);
+        return fmt::format("{} already stops loading at {}, where {}", name, family_.size_text(stop.size), stop.why);
       }
       level = level_from(is_dense || needs_every_size ? level + 1 : 2 * level);
     }

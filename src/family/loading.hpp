@@ -2,7 +2,7 @@
 //
 // The induction proves the plain reading of a schedule. What a loader or a runtime makes of it is checked here, size by
 // size: at all small ones, at ever larger ones, and at the last that each runtime loads. Instances are written so that
-// loaders read them plainly. The two runtimes that can still run one otherwise get every size until they stop loading.
+// loaders read them plainly. A runtime that can still run one otherwise gets every size until it stops loading.
 #pragma once
 
 #include <optional>

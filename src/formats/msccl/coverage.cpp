@@ -61,7 +61,6 @@ Coverage selected_sizes(const Schedule& schedule, std::optional<Runtime> runtime
 }  // namespace
 
 std::optional<std::uint64_t> last_size_of_counted_tiles(const Schedule& schedule, std::optional<Runtime> runtime) {
-  constexpr std::uint64_t most_tiles = 65'536;
   const auto has_wait = [](const Gpu& gpu) {
     return std::ranges::any_of(gpu.blocks, [](const Block& block) {
       return std::ranges::any_of(block.steps, [](const Step& step) { return step.wait.has_value(); });

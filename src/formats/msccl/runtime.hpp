@@ -11,6 +11,9 @@
 
 namespace chunkproof::msccl {
 
+/// A flag counts no more tiles in one call.
+constexpr std::uint64_t most_tiles = 65'536;
+
 /// The largest `cnt` that loads, which is also the most chunks in one message.
 constexpr std::int32_t largest_split = 71;
 

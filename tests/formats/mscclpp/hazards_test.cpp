@@ -87,6 +87,16 @@ TEST_CASE("a kernel's end publishes only the writes that it has seen") {
   CHECK(ending_with("rlxsignal; rlxwait") == "--allow weak-ordering");
 }
 
+TEST_CASE("a packet that nobody polls needs a fence before it is overwritten") {
+  const auto needs_with = [](const std::string& ops) {
+    return needs_of(on_both_ranks(ops), {.promises = {Promise::eager}});
+  };
+  const std::string own = "cpkt i0 -> s0; nop; upkt s0 -> o0; nop; signal; wait; nop; ";
+  const std::string stray = "ppkt i1 -> peer.s0; nop; ";
+  CHECK(needs_with(own + stray + "signal; wait") == "");
+  CHECK(needs_with(own + stray + "rlxsignal; rlxwait") == "--allow weak-ordering");
+}
+
 TEST_CASE("the newest release misplaces slices that have less than a unit each") {
   Words slices;
   for (int slice = 0; slice < 2; ++slice)

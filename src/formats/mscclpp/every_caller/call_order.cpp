@@ -41,10 +41,10 @@ class CallOrder::Reach {
     bits_[event.index() * words_ + rank.index() / ranks_in_a_word] |= std::uint64_t{1}
                                                                       << rank.index() % ranks_in_a_word;
   }
-  void pass_on(EventId from, EventId to) {
-    for (std::size_t word = 0; word < words_; ++word)
-      bits_[to.index() * words_ + word] |= bits_[from.index() * words_ + word];
+  void add(EventId event, std::span<const std::uint64_t> ranks) {
+    for (std::size_t word = 0; word < words_; ++word) bits_[event.index() * words_ + word] |= ranks[word];
   }
+  void pass_on(EventId from, EventId to) { add(to, of(from)); }
   std::span<const std::uint64_t> of(EventId event) const { return {&bits_[event.index() * words_], words_}; }
 
  private:
@@ -75,6 +75,8 @@ void CallOrder::add(const Execution& execution, const EventGraph& graph, const L
   Reach launches(graph.events.size(), plan_.ranks());
   Reach returns(graph.events.size(), plan_.ranks());
   Reach fenced_returns(graph.events.size(), plan_.ranks());
+  // For a write, the returns by which it has landed: by fenced waits, or because a poll has seen it.
+  Reach landed(graph.events.size(), plan_.ranks());
   // Under any matching, a wait follows some signal of its call, and every signal precedes the last wait.
   for (const Counter& counter : graph.counters) {
     if (counter.kind != CounterKind::count) continue;
@@ -110,14 +112,16 @@ void CallOrder::add(const Execution& execution, const EventGraph& graph, const L
     for (const Edge& edge : graph.edges.into(*event)) {
       returns.pass_on(*event, edge.from);
       if (edge.strength == Strength::visible) fenced_returns.pass_on(*event, edge.from);
+      if (edge.kind == EdgeKind::message && graph[*event].is_packet) landed.add(edge.from, returns.of(*event));
     }
+    landed.add(*event, fenced_returns.of(*event));
     const EventKind kind = graph[*event].kind;
     if (graph[*event].moves_data()) add_lane_end(execution, move_of(*event), returns.of(*event), launches.of(*event));
     if ((kind != EventKind::load && kind != EventKind::store) ||
         execution.layout.location(*graph[*event].cell).chunk.buffer != Buffer::scratch)
       continue;
-    const bool needs_fence = needs_fences_ && kind == EventKind::store && !graph[*event].is_packet;
-    its_returns = number_of((needs_fence ? fenced_returns : returns).of(*event), its_returns);
+    const bool needs_fence = needs_fences_ && kind == EventKind::store;
+    its_returns = number_of((needs_fence ? landed : returns).of(*event), its_returns);
     its_launches = number_of(launches.of(*event), its_launches);
     add_access(execution, move_of(*event), its_returns, its_launches);
   }
@@ -153,7 +157,7 @@ bool CallOrder::has_threads_of(StepRef longer, StepRef shorter) const {
 void CallOrder::inherit_from_threads(Use& use) {
   RankSet returns = rank_sets_[use.returns.index()];
   RankSet launches = rank_sets_[use.launches.index()];
-  const bool needs_fence = needs_fences_ && use.writes && !use.end->is_packets;
+  const bool needs_fence = needs_fences_ && use.writes;
   const std::size_t ops = plan_.gpus[use.step.rank.index()].blocks[use.step.block.index()].ops.size();
   for (StepRef other{use.step.rank, use.step.block}; static_cast<std::size_t>(other.step) < ops; ++other.step) {
     tick();

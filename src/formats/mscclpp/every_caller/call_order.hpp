@@ -37,7 +37,7 @@ class CallOrder {
     auto operator<=>(const Unordered&) const = default;
   };
 
-  /// With `needs_fences`, a return follows a plain write only by way of fenced waits.
+  /// With `needs_fences`, a return follows a write only by way of fenced waits, or of a poll that sees it.
   CallOrder(const Plan& plan, const Flows& flows, Launching launching, bool needs_fences);
 
   /// Takes in the first call of a class of positions that occurs in chunks of `chunk_bytes`.
