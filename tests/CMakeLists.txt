@@ -5,12 +5,9 @@ file(GLOB oracle_sources CONFIGURE_DEPENDS oracle/*.cpp)
 add_library(chunkproof_oracle STATIC ${oracle_sources})
 target_include_directories(chunkproof_oracle PUBLIC .)
 target_link_libraries(chunkproof_oracle PUBLIC chunkproof_library)
-compile_as_one(chunkproof_oracle)
 
-# Test code spends its time in the library, so it is built for a quick compile, and as one program.
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp harness/*.cpp property/*.cpp)
 add_executable(chunkproof_tests ${test_sources})
-target_compile_options(chunkproof_tests PRIVATE -O0)
 target_compile_definitions(chunkproof_tests PRIVATE CHUNKPROOF_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                     CHUNKPROOF_BINARY="$<TARGET_FILE:chunkproof>"
                                                     DOCTEST_CONFIG_IMPLEMENT DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
@@ -18,7 +15,6 @@ target_link_libraries(chunkproof_tests PRIVATE chunkproof_oracle doctest::doctes
 target_include_directories(chunkproof_tests SYSTEM PRIVATE ${Z3_INCLUDE_DIR})
 # The tests run the program, but need not wait for it to be compiled.
 set_target_properties(chunkproof_tests PROPERTIES LINK_DEPENDS $<TARGET_FILE:chunkproof>)
-compile_as_one(chunkproof_tests)
 add_test(NAME unit COMMAND chunkproof_tests)
 add_test(NAME random_cases COMMAND chunkproof_tests schedules 1500)
 add_test(NAME random_plans COMMAND chunkproof_tests plans 100)
@@ -42,7 +38,6 @@ if(CHUNKPROOF_SANITIZE MATCHES fuzzer-no-link)
     target_compile_definitions(${fuzzer} PRIVATE FUZZ_TARGET=${fuzzer} CHUNKPROOF_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
     target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
     target_link_libraries(${fuzzer} PRIVATE chunkproof_library)
-    compile_as_one(${fuzzer})
   endforeach()
 else()
   # Without libFuzzer they are only compiled, so that they do not rot.

@@ -70,7 +70,7 @@ def main() -> int:
     program, coq, script = copy / "build/chunkproof", copy / "coq", copy / "encodings/theory/build.sh"
     copy_sources(copy)
     # With assertions, an index that is no longer checked stops the program instead of reading what lies there.
-    run("cmake", "-S", copy, "-B", program.parent, "-G", "Ninja", "-DBUILD_TESTING=OFF",
+    run("cmake", "-S", copy, "-B", program.parent, "-G", "Ninja", "-DBUILD_TESTING=OFF", "-DCMAKE_UNITY_BUILD=ON",
         "-DCMAKE_CXX_FLAGS_RELEASE=-O0 -D_GLIBCXX_ASSERTIONS")
     run("cmake", "--build", program.parent)
     run("bash", script, "checker", coq)

@@ -18,8 +18,8 @@ BUILD = ROOT / "build"
 BUNDLED = "chunkproof/bin/chunkproof"
 PACKAGES = "g++ cmake ninja-build libz3-dev nlohmann-json3-dev libcli11-dev libpugixml-dev libfmt-dev"
 # What CMake needs to build, install and package without the tests.
-SDIST = ("CHANGELOG.md", "CMakeLists.txt", "LICENSE", "README.md", "pyproject.toml", "docs", "encodings", "mutants",
-         "packaging", "python", "schedules", "src")
+SDIST = ("CHANGELOG.md", "CMakeLists.txt", "CMakePresets.json", "CONTRIBUTING.md", "LICENSE", "README.md",
+         "pyproject.toml", "docs", "encodings", "mutants", "packaging", "python", "schedules", "src")
 
 
 def _version() -> str:
@@ -36,12 +36,12 @@ def _metadata() -> bytes:
 
 def _build_binary() -> Path:
     """Shares build/ with ./dev, so a checkout that is built compiles only what has changed."""
-    configure = ["cmake", "-S", str(ROOT), "-B", str(BUILD)]
+    configure = ["cmake", "-S", str(ROOT), "--preset", "release", "-B", str(BUILD)]
     if not (BUILD / "CMakeCache.txt").exists():
-        configure += ["-DBUILD_TESTING=OFF", *(["-GNinja"] if shutil.which("ninja") else [])]
+        configure.append("-DBUILD_TESTING=OFF")
     if not shutil.which("cmake") or subprocess.run(configure).returncode:
-        raise SystemExit("CMake is missing or failed. chunkproof needs it, a C++20 compiler, Z3, nlohmann_json, CLI11, "
-                         f"pugixml and fmt. On Debian or Ubuntu, run\n  sudo apt-get install {PACKAGES}")
+        raise SystemExit("CMake is missing or failed. chunkproof needs it, Ninja, a C++20 compiler, Z3, nlohmann_json, "
+                         f"CLI11, pugixml and fmt. On Debian or Ubuntu, run\n  sudo apt-get install {PACKAGES}")
     jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or str(os.cpu_count() or 1)
     if subprocess.run(["cmake", "--build", str(BUILD), "--target", "chunkproof", "--parallel", jobs]).returncode:
         raise SystemExit("chunkproof did not compile; the compiler's messages are above")

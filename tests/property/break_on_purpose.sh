@@ -51,7 +51,7 @@ plant_for_kernel() { with_fault "$1" "$2" "$3" count_stopped_proofs "${4:-graph}
 if [ "$mode" != --patterns ]; then
   level=-O2
   [ "$mode" != --kernel ] || level=-O0
-  cmake -S . -B build -G Ninja -DCMAKE_CXX_FLAGS_RELEASE=$level >/dev/null
+  cmake -S . -B build -G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_CXX_FLAGS_RELEASE=$level >/dev/null
   verdicts graph | grep ': proved' | cut -d: -f1 >proved_when_sound
 fi
 

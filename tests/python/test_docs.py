@@ -14,7 +14,7 @@ import pytest
 from chunkproof import find_binary
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = ["README.md", "CHANGELOG.md", "schedules/README.md",
+PAGES = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md",  "schedules/README.md",
          *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
 
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
