@@ -1,4 +1,4 @@
-(* The checker of certificates. It makes the checks that src/kernel/ makes of an XML file, and is meant to accept the
+(* The checker of certificates. It makes the checks that src/certificate/ makes of an XML file, and is meant to accept the
    same certificates, so it also makes some that the theorem does not need. It is written to be read: its time grows
    with the square of the schedule or worse. *)
 From Theory Require Export Semantics.
@@ -15,7 +15,7 @@ Context {T : task}.
 
 Definition communicates (s : step) := does Send s || does Receive s.
 
-(* The kernel has one event, the transfer, for a lane's Receive and Send. It stands for the Add between them: that
+(* The certificate checker has one event, the transfer, for a lane's Receive and Send. It stands for the Add between them: that
    follows the loads and the message, and precedes the send and the store, however the lane orders the rest. *)
 Definition is_event (o : op) :=
   match kind o with

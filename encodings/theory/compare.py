@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from judges import ACCEPTED, REFUSED, ask_checker, ask_kernel, recheck_command
+from judges import ACCEPTED, REFUSED, ask_checker, ask_program, recheck_command
 from pairs import EMITTED, all_pairs
 
 SCHEDULES = Path(__file__).resolve().parents[2] / "schedules"
@@ -22,9 +22,9 @@ def main() -> int:
     pairs = all_pairs(program, folder / "checker", SCHEDULES, arguments.seed, folder)
     counts: Counter[tuple[str, str]] = Counter()
     for pair, answer in zip(pairs, ask_checker(folder / "checker", pairs)):
-        kernel = ask_kernel(program, pair, folder)
-        if kernel != answer or (pair.kind == EMITTED and answer != ACCEPTED):
-            print(f"the Coq checker {answer} a pair ({pair.kind}), and the kernel {kernel}:")
+        own = ask_program(program, pair, folder)
+        if own != answer or (pair.kind == EMITTED and answer != ACCEPTED):
+            print(f"the Coq checker {answer} a pair ({pair.kind}), and the certificate checker {own}:")
             print(shlex.join(recheck_command(program, pair, folder)))
             return 1
         counts[pair.kind, answer] += 1
@@ -34,7 +34,7 @@ def main() -> int:
     for kind in kinds:
         print(f"{kind:40}{counts[kind, ACCEPTED]:9}{counts[kind, REFUSED]:9}")
     refused = sum(counts[kind, REFUSED] for kind in kinds)
-    print(f"the kernel and the Coq checker agree on {len(pairs)} pairs, of which both refuse {refused}")
+    print(f"the certificate checker and the Coq checker agree on {len(pairs)} pairs, of which both refuse {refused}")
     harmless = [kind for kind in kinds if kind != EMITTED and not counts[kind, REFUSED]]
     if harmless:
         print("but these no longer make a wrong pair:", ", ".join(harmless))

@@ -1,4 +1,4 @@
-"""Asks the C++ kernel and the Coq checker whether a certificate holds for a file."""
+"""Asks the C++ checker and the Coq checker whether a certificate holds for a file."""
 import json
 import subprocess
 from collections.abc import Iterator
@@ -43,7 +43,7 @@ def recheck_command(program: Path, pair: Pair, folder: Path) -> list[str]:
             *placement, *options_of(pair)]
 
 
-def ask_kernel(program: Path, pair: Pair, folder: Path) -> str:
+def ask_program(program: Path, pair: Pair, folder: Path) -> str:
     run = subprocess.run(recheck_command(program, pair, folder), capture_output=True, text=True, timeout=SECONDS)
     if run.returncode == 0:
         return ACCEPTED

@@ -1,4 +1,4 @@
-"""The pairs of file and certificate on which the kernel and the Coq checker are compared."""
+"""The pairs of file and certificate on which the certificate checker and the Coq checker are compared."""
 import json
 import subprocess
 from collections import defaultdict

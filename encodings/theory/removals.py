@@ -1,9 +1,9 @@
 """The checks that remove_checks.py removes, each as a piece of its file's text and what replaces it."""
 
-# The kernel's checks of counters and packets concern only plans. And no XML file gets as far as "its run leaves a step
-# or a message over": a run of all events has ended, and `unmatched` is refused before the kernel starts.
-KERNEL = {
-    "src/kernel/proof.cpp": [
+# The certificate checker's checks of counters and packets concern only plans. And no XML file gets as far as "its run leaves a step
+# or a message over": a run of all events has ended, and `unmatched` is refused before the certificate checker starts.
+PROGRAM = {
+    "src/certificate/proof.cpp": [
         ("the order has as many events as the file", "certificate_.order.size() != replay_.event_count()", "false"),
         ("its events exist", "event.index() >= positions.size() || ", ""),
         ("none comes twice", " || positions[event.index()] >= 0", ""),
@@ -12,11 +12,11 @@ KERNEL = {
         ("outputs are compared", "    check_outputs(specification);", ""),
         ("so is each output of a goal", "value) == Maybe(value)) continue;", "value)) continue;"),
         ("hops are checked", "order.check_hops(positions);", "")],
-    "src/kernel/memory_model.cpp": [
+    "src/certificate/memory_model.cpp": [
         ("a read follows the last write", "cell.last_write && !waits_by_itself", "false"),
         ("a write follows the reads since", "    require_order(*earlier, event, access.cell);\n  if", "    ;\n  if"),
         ("a write follows the last write", "if (earlier) require_order(*earlier, event, access.cell);", "")],
-    "src/kernel/happens_before.cpp": [
+    "src/certificate/happens_before.cpp": [
         ("a link's event exists", "link.event.index() >= replay.event_count() || ", ""),
         ("a link leads to an earlier one", " || (link.next && link.next->index() >= ends_.size())", ""),
         ("a chain's link exists", "chain.first.index() >= links_.size()", "false"),

@@ -1,20 +1,20 @@
-"""Shows that `./dev theory` can fail: removes one check at a time, from a copy of the kernel or of the Coq checker."""
+"""Shows that `./dev theory` can fail: removes one check at a time, from a copy of the certificate checker or of the Coq checker."""
 import argparse
 import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from judges import ACCEPTED, REFUSED, ask_checker, ask_kernel
+from judges import ACCEPTED, REFUSED, ask_checker, ask_program
 from pairs import all_pairs
-from removals import COQ, KERNEL
+from removals import COQ, PROGRAM
 
 ROOT = Path(__file__).resolve().parents[2]
 Removals = dict[str, list[tuple[str, str, str]]]
 
 
 def stale_removals() -> list[str]:
-    return [f"{file}: {name}" for file, removals in (KERNEL | COQ).items() for name, text, _ in removals
+    return [f"{file}: {name}" for file, removals in (PROGRAM | COQ).items() for name, text, _ in removals
             if (ROOT / file).read_text().count(text) != 1]
 
 
@@ -29,7 +29,7 @@ def copy_sources(copy: Path) -> None:
     for path in [*ROOT.glob("src/**/*"), *ROOT.glob("encodings/**/*")]:
         if path.is_file():
             update(copy / path.relative_to(ROOT), path.read_bytes())
-    alone = f"set_source_files_properties({' '.join(KERNEL)} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)\n"
+    alone = f"set_source_files_properties({' '.join(PROGRAM)} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)\n"
     update(copy / "CMakeLists.txt", ((ROOT / "CMakeLists.txt").read_text() + alone).encode())
 
 
@@ -77,14 +77,14 @@ def main() -> int:
     run("bash", script, "proof", coq)
     pairs = all_pairs(program, coq / "checker", ROOT / "schedules", 1, coq)
     answers = ask_checker(coq / "checker", pairs)
-    if answers != [ask_kernel(program, pair, coq) for pair in pairs]:
+    if answers != [ask_program(program, pair, coq) for pair in pairs]:
         sys.exit("the two disagree before anything is removed")
     wrong = [pair for pair, answer in zip(pairs, answers) if answer == REFUSED]
 
-    def catch_in_kernel() -> str:
+    def catch_in_program() -> str:
         run("cmake", "--build", program.parent)
         for pair in wrong:
-            if (answer := ask_kernel(program, pair, coq)) != REFUSED:
+            if (answer := ask_program(program, pair, coq)) != REFUSED:
                 return f"it {'accepted' if answer == ACCEPTED else 'broke down on'} a wrong pair ({pair.kind})"
         return ""
 
@@ -96,7 +96,7 @@ def main() -> int:
             signs.append("the proof fails")
         return ", and ".join(signs)
 
-    missed = count_missed(KERNEL, arguments.only, copy, catch_in_kernel)
+    missed = count_missed(PROGRAM, arguments.only, copy, catch_in_program)
     return 1 if missed + count_missed(COQ, arguments.only, copy, catch_in_checker) else 0
 
 

@@ -7,7 +7,8 @@
 // Guesses may support one another, as when a signal is ordered by the answer to the one before it. So all are added,
 // and those whose conditions fail are dropped until none does: a greatest fixed point. What is left holds by induction
 // along any run. While all edges have been respected so far, the posts and takes made are a beginning of each chain,
-// so the next take can pass only after the post that the guess gives it. The kernel checks the same conditions again.
+// so the next take can pass only after the post that the guess gives it. The certificate checker checks the same
+// conditions again.
 #pragma once
 
 #include <span>

@@ -8,11 +8,11 @@
 
 namespace chunkproof::check {
 
-std::optional<kernel::Certificate> certificate_for(const Case& lowered, analysis::RaceScan scan,
-                                                   bool waives_exposed_polls) {
+std::optional<certificate::Certificate> certificate_for(const Case& lowered, analysis::RaceScan scan,
+                                                        bool waives_exposed_polls) {
   const EventGraph& graph = lowered.graph;
-  kernel::Certificate certificate{lowered.instance->setting(), lowered.run_with_holds().order(),
-                                  std::move(scan.chains)};
+  certificate::Certificate certificate{lowered.instance->setting(), lowered.run_with_holds().order(),
+                                       std::move(scan.chains)};
   certificate.is_for_one_matching =
       !graph.matching_is_fixed() &&
       (!scan.races.empty() || std::ranges::any_of(graph.counters, &Counter::can_decide_hangs));
@@ -26,7 +26,7 @@ std::optional<kernel::Certificate> certificate_for(const Case& lowered, analysis
   return certificate;
 }
 
-void conclude_from(std::span<const kernel::Proof> proofs, Result& result, Findings findings,
+void conclude_from(std::span<const certificate::Proof> proofs, Result& result, Findings findings,
                    const CheckOptions& options) {
   conclude(result, std::move(findings), options);
   if (result.verdict != Verdict::completed) {
@@ -38,10 +38,10 @@ void conclude_from(std::span<const kernel::Proof> proofs, Result& result, Findin
   }
   const auto has_proof = [&](Placement placement) {
     return std::ranges::any_of(proofs,
-                               [&](const kernel::Proof& proof) { return proof.setting().placement == placement; });
+                               [&](const certificate::Proof& proof) { return proof.setting().placement == placement; });
   };
   ensure(!proofs.empty() && std::ranges::all_of(result.subject->placements, has_proof),
-         "the kernel has a proof for each placement");
+         "the certificate checker has a proof for each placement");
   const bool is_for_some_calls = result.covers->calls && result.covers->calls->are_sampled;
   if (!is_for_some_calls) result.verdict = Verdict::proved;
 }

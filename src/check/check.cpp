@@ -19,7 +19,7 @@ Result check_once(const Program& program, const CheckOptions& options, const Ext
 }
 
 Result check_program(const Program& program, const CheckOptions& options,
-                     std::vector<kernel::Certificate>* certificates) {
+                     std::vector<certificate::Certificate>* certificates) {
   const TimeLimit limit(options.timeout_seconds);
   return with_ways_out(
       options, [&](const CheckOptions& own) { return check_once(program, own, {.certificates = certificates}); });

@@ -10,6 +10,6 @@ namespace chunkproof::check {
 /// it finds, and the second goes on as `with_ways_out` does.
 Result check_once(const Program& program, const CheckOptions& options, const Extras& extras = {});
 Result check_program(const Program& program, const CheckOptions& options,
-                     std::vector<kernel::Certificate>* certificates = nullptr);
+                     std::vector<certificate::Certificate>* certificates = nullptr);
 
 }  // namespace chunkproof::check

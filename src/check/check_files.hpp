@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "certificate/certificate.hpp"
 #include "core/options.hpp"
 #include "ir/format.hpp"
-#include "kernel/certificate.hpp"
 
 namespace chunkproof::check {
 
@@ -33,7 +33,7 @@ struct FileList {
   std::string report_file;
   ProgramReader reader;
   /// Only for a list of one file.
-  std::vector<kernel::Certificate>* certificates = nullptr;
+  std::vector<certificate::Certificate>* certificates = nullptr;
   /// May add to the result of each violated file, within that file's time. May be called from any thread.
   std::function<void(const Program& program, const CheckOptions& options, Result& result)> advise;
 };

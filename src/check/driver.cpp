@@ -62,19 +62,20 @@ void Driver::check(const Case& lowered, Findings& found) {
   const analysis::RaceScan scan = check_order(lowered, found);
   const bool is_fixed = lowered.graph.matching_is_fixed();
 
-  // Where the sums cannot change the kernel's question, it works beside them. Its answer counts only if they are right.
+  // Where the sums cannot change the certificate checker's question, it works beside them. Its answer counts only if
+  // they are right.
   Specification specification = lowered.instance->specification();
   const bool works_beside = is_fixed && scan.races.empty() && !extras_.judge && options.jobs > 1 &&
                             lowered.graph.events.size() >= least_events_for_threads;
   auto certified = std::async(
       works_beside ? std::launch::async | std::launch::deferred : std::launch::deferred, [&, left = seconds_left()] {
         const TimeLimit limit(left);
-        std::optional<kernel::Certificate> certificate =
+        std::optional<certificate::Certificate> certificate =
             certificate_for(lowered, scan, options.allowed.contains(Kind::read_before_write));
         if (!certificate) throw Undecided("whether a poll can meet plain data depends on which post ends which wait");
         ensure(!certificate->is_for_one_matching || matchings_.has_searched(),
                "Z3 covers the matchings that a certificate leaves out");
-        kernel::Proof proof = prove(lowered, specification, *certificate, is_fixed && !scan.races.empty());
+        certificate::Proof proof = prove(lowered, specification, *certificate, is_fixed && !scan.races.empty());
         return std::pair(std::move(proof), std::move(*certificate));
       });
 
@@ -132,14 +133,14 @@ std::optional<Specification> Driver::check_matching(const Model& model, const an
 }
 
 // A race is waived only where the analyses know of one, since Z3 has then looked at the runs behind it.
-kernel::Proof Driver::prove(const Case& lowered, const Specification& specification,
-                            const kernel::Certificate& certificate, bool has_races) const {
+certificate::Proof Driver::prove(const Case& lowered, const Specification& specification,
+                                 const certificate::Certificate& certificate, bool has_races) const {
   std::set<Kind> waivable = options.allowed;
   if (!has_races) waivable.erase(Kind::race);
   try {
-    return kernel::Proof::of(*lowered.instance->replay(), specification, certificate, waivable);
-  } catch (const kernel::Rejection& rejection) {
-    throw InternalError(fmt::format("the kernel rejects what the engine has found: {}", rejection.what()));
+    return certificate::Proof::of(*lowered.instance->replay(), specification, certificate, waivable);
+  } catch (const certificate::Rejection& rejection) {
+    throw InternalError(fmt::format("the certificate checker rejects what the engine has found: {}", rejection.what()));
   }
 }
 
@@ -169,7 +170,7 @@ bool Driver::has_right_data(const Case& lowered, bool by_edges_alone) {
     return false;
   if (extras_.judge ? !has_outputs_of_first(model) : !has_specified_outputs(model, *prover_)) return false;
 
-  const std::optional<kernel::Certificate> certificate = certificate_for(lowered, std::move(scan), false);
+  const std::optional<certificate::Certificate> certificate = certificate_for(lowered, std::move(scan), false);
   if (certificate) prove(lowered, extras_.judge ? Specification() : specification, *certificate, false);
   return certificate.has_value();
 }
@@ -209,7 +210,8 @@ Result Driver::conclude() && {
   if (matchings_.has_searched() && result.engine == Engine::graph) result.engine = Engine::smt;
   result.asked_z3 = !queries.is_empty();
   conclude_from(proofs_, result, std::move(findings), options);
-  ensure(result.verdict != Verdict::proved || proofs_.size() == cases_, "the kernel has a proof for each case");
+  ensure(result.verdict != Verdict::proved || proofs_.size() == cases_,
+         "the certificate checker has a proof for each case");
   return std::move(result);
 }
 

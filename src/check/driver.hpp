@@ -1,5 +1,5 @@
 // The one way from a case to its proof: no hang, no race, no undefined read, and the right sums. The analyses find
-// the evidence, the engine decides, and the kernel checks the evidence again.
+// the evidence, the engine decides, and the certificate checker checks the evidence again.
 #pragma once
 
 #include "check/certify.hpp"
@@ -13,7 +13,7 @@ struct Extras {
   /// Takes the place of the collective's postcondition.
   OutputJudge judge;
   /// Receives the certificate of each case that is a run of the program.
-  std::vector<kernel::Certificate>* certificates = nullptr;
+  std::vector<certificate::Certificate>* certificates = nullptr;
 };
 
 class Driver : public Checker {
@@ -44,8 +44,8 @@ class Driver : public Checker {
   std::optional<Specification> check_matching(const Model& model, const analysis::RaceScan& scan,
                                               bool is_one_of_several, Findings& found);
   bool has_outputs_of_first(const Model& model);
-  kernel::Proof prove(const Case& lowered, const Specification& specification, const kernel::Certificate& certificate,
-                      bool has_races) const;
+  certificate::Proof prove(const Case& lowered, const Specification& specification,
+                           const certificate::Certificate& certificate, bool has_races) const;
 
   Extras extras_;
   std::unique_ptr<Prover> prover_;
@@ -53,7 +53,7 @@ class Driver : public Checker {
   std::optional<std::vector<std::vector<std::pair<Location, std::uint64_t>>>> first_outputs_;
   /// Each case that is begun needs its proof.
   std::size_t cases_ = 0;
-  std::vector<kernel::Proof> proofs_;
+  std::vector<certificate::Proof> proofs_;
 };
 
 }  // namespace chunkproof::check

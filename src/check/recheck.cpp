@@ -19,7 +19,7 @@ void refuse_any_fault(const Findings& findings, const CheckOptions& options) {
   }
 }
 
-void state_what_is_left(const kernel::Proof& proof, Result& result, Findings& findings) {
+void state_what_is_left(const certificate::Proof& proof, Result& result, Findings& findings) {
   if (proof.is_for_one_matching())
     result.reason =
         "the certificate holds for one way in which posts end waits, and only `chunkproof check` covers the others, "
@@ -33,10 +33,10 @@ void state_what_is_left(const kernel::Proof& proof, Result& result, Findings& fi
 
 }  // namespace
 
-Result recheck(const Program& program, const std::vector<kernel::Certificate>& certificates,
+Result recheck(const Program& program, const std::vector<certificate::Certificate>& certificates,
                const CheckOptions& options) {
   const TimeLimit limit(options.timeout_seconds);
-  Result result{.engine = Engine::kernel};
+  Result result{.engine = Engine::certificate};
   Findings findings;
   const std::unique_ptr<Task> task = program.prepare(options, result.subject.emplace(), findings);
   refuse_any_fault(findings, options);
@@ -44,23 +44,24 @@ Result recheck(const Program& program, const std::vector<kernel::Certificate>& c
 
   std::vector<Setting> settings;
   settings.reserve(certificates.size());
-  for (const kernel::Certificate& certificate : certificates) settings.push_back(certificate.setting);
+  for (const certificate::Certificate& certificate : certificates) settings.push_back(certificate.setting);
   try {
     task->claim(settings, result, findings);
   } catch (const InputError& error) {
     refuse(error.what());
   }
 
-  std::vector<kernel::Proof> proofs;
-  for (const kernel::Certificate& certificate : certificates) {
+  std::vector<certificate::Proof> proofs;
+  for (const certificate::Certificate& certificate : certificates) {
     const std::unique_ptr<Instance> instance = task->instance(certificate.setting, findings);
     refuse_any_fault(findings, options);
     if (!instance)
       refuse(fmt::format("it has a case for a call {} that is not asked for",
                          placement_names[certificate.setting.placement]));
     try {
-      proofs.push_back(kernel::Proof::of(*instance->replay(), instance->specification(), certificate, options.allowed));
-    } catch (const kernel::Rejection& rejection) {
+      proofs.push_back(
+          certificate::Proof::of(*instance->replay(), instance->specification(), certificate, options.allowed));
+    } catch (const certificate::Rejection& rejection) {
       refuse(rejection.what());
     }
     state_what_is_left(proofs.back(), result, findings);

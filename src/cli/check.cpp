@@ -1,10 +1,10 @@
 #include <cstdio>
 
+#include "certificate/certificate_file.hpp"
 #include "check/check_files.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/shared_arguments.hpp"
-#include "kernel/certificate_file.hpp"
 #include "tools/repair/advice.hpp"
 
 namespace chunkproof::cli {
@@ -34,7 +34,7 @@ void check_certificate_file(const CheckCall& call) {
 }
 
 std::vector<Result> run(CheckCall& call) {
-  std::vector<kernel::Certificate> certificates;
+  std::vector<certificate::Certificate> certificates;
   if (call.certificate_file) {
     check_certificate_file(call);
     call.files.certificates = &certificates;
@@ -57,7 +57,7 @@ std::vector<Result> run(CheckCall& call) {
   call.files.reader = call.output.reader();
   std::vector<Result> results = check_files(call.files, call.options);
   if (call.certificate_file && results.front().verdict == Verdict::proved)
-    write_file(*call.certificate_file, kernel::write_certificates(certificates));
+    write_file(*call.certificate_file, certificate::write_certificates(certificates));
   return results;
 }
 

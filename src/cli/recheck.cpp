@@ -1,9 +1,9 @@
 #include "check/recheck.hpp"
 
+#include "certificate/certificate_file.hpp"
 #include "cli/output.hpp"
 #include "cli/shared_arguments.hpp"
 #include "core/verdict.hpp"
-#include "kernel/certificate_file.hpp"
 
 namespace chunkproof::cli {
 
@@ -21,7 +21,7 @@ Result run(RecheckCall& call) {
   return guarded(call.file, [&] {
     const std::unique_ptr<Program> program = call.output.reader().load(call.file);
     const auto certificates =
-        with_file_name(call.certificate, [&] { return kernel::read_certificates(read_file(call.certificate)); });
+        with_file_name(call.certificate, [&] { return certificate::read_certificates(read_file(call.certificate)); });
     return check::recheck(*program, certificates, call.options);
   });
 }
@@ -31,7 +31,7 @@ Result run(RecheckCall& call) {
 Command recheck_command() {
   const auto call = std::make_shared<RecheckCall>();
   Command command{.name = "recheck",
-                  .summary = "Check a stored certificate with the kernel alone, without Z3",
+                  .summary = "Check a stored certificate with the certificate checker alone, without Z3",
                   .examples = {"chunkproof check schedules/ring_allreduce_4.xml --emit-certificate ring.cert && "
                                "chunkproof recheck schedules/ring_allreduce_4.xml ring.cert"},
                   .run = [call] { return print_report({run(*call)}, call->output, call->options); }};

@@ -15,7 +15,7 @@ namespace chunkproof::inline core {
 enum class Verdict : std::uint8_t { proved, violated, invalid, unknown, completed, internal_error };
 constexpr Names<Verdict, 6> verdict_names{{"proved", "violated", "invalid", "unknown", "completed", "internal-error"}};
 
-enum class Engine : std::uint8_t { smt, graph, interpreter, whole, kernel };
+enum class Engine : std::uint8_t { smt, graph, interpreter, whole, certificate };
 constexpr Names<Engine, 5> engine_names{{"smt", "graph", "interpreter", "whole", "kernel"}};
 
 /// What a verdict is about.

@@ -1,4 +1,4 @@
-// What the event graph and the kernel both speak of.
+// What the event graph and the certificate checker both speak of.
 #pragma once
 
 #include <cstdint>

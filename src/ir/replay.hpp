@@ -1,5 +1,5 @@
-// A format's interpreter as the kernel drives it: one numbered event at a time, with every wait that the runtime can
-// have. It reads the program itself, and shares nothing with the event graph but the numbering of events.
+// A format's interpreter as the certificate checker drives it: one numbered event at a time, with every wait that the
+// runtime can have. It reads the program itself, and shares nothing with the event graph but the numbering of events.
 #pragma once
 
 #include "core/layout.hpp"

@@ -10,7 +10,8 @@
 namespace chunkproof::report {
 namespace {
 
-constexpr Names<Engine, 5> engine_words{{"Z3", "graph engine", "interpreter", "Z3, whole question", "kernel"}};
+constexpr Names<Engine, 5> engine_words{
+    {"Z3", "graph engine", "interpreter", "Z3, whole question", "certificate checker"}};
 constexpr std::size_t most_steps_shown = 10;
 
 /// All text passes through here, so nothing from a file can reach the terminal as a control character.

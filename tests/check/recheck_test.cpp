@@ -1,5 +1,6 @@
 #include "check/recheck.hpp"
 
+#include "certificate/certificate_file.hpp"
 #include "core/verdict.hpp"
 #include "harness/assertions.hpp"
 #include "harness/binary.hpp"
@@ -7,19 +8,18 @@
 #include "harness/lowered.hpp"
 #include "harness/mutants.hpp"
 #include "harness/temporary_directory.hpp"
-#include "kernel/certificate_file.hpp"
 
 namespace chunkproof::harness {
 namespace {
 
-std::vector<kernel::Certificate> stored_certificates(const Program& program, CheckOptions options = {}) {
-  std::vector<kernel::Certificate> certificates;
+std::vector<certificate::Certificate> stored_certificates(const Program& program, CheckOptions options = {}) {
+  std::vector<certificate::Certificate> certificates;
   options.engine = Engine::graph;
   REQUIRE(check::check_program(program, options, &certificates).is_proved_for_some_callers());
-  return kernel::read_certificates(kernel::write_certificates(certificates));
+  return certificate::read_certificates(certificate::write_certificates(certificates));
 }
 
-Result rechecked(const Program& program, const std::vector<kernel::Certificate>& certificates,
+Result rechecked(const Program& program, const std::vector<certificate::Certificate>& certificates,
                  const CheckOptions& options = {}) {
   return guarded("", [&] { return check::recheck(program, certificates, options); });
 }
@@ -84,7 +84,7 @@ TEST_CASE("a certificate covers only the sizes, FIFOs, placements and goal that 
   CHECK(rechecked(program, deep, {.collective = Collective::broadcast, .slots = 3}).reason == Holds{", not as "});
 }
 
-TEST_CASE("what rests on Z3 is unknown to the kernel alone") {
+TEST_CASE("what rests on Z3 is unknown to the certificate checker alone") {
   const msccl::ScheduleProgram racy(sample("mutants/race_harmless.xml"));
   const CheckOptions allowing{.root = Rank(1), .allowed = {Kind::race}};
   CHECK(rechecked(racy, stored_certificates(racy, allowing), allowing).verdict == Verdict::unknown);
@@ -96,7 +96,7 @@ TEST_CASE("what rests on Z3 is unknown to the kernel alone") {
 TEST_CASE("a malformed certificate is refused with its cause") {
   const auto read = [](const std::string& members) {
     return rejection([&] {
-      kernel::read_certificates(
+      certificate::read_certificates(
           R"({"certificate": 1, "cases": [{"placement": "in-place", "fifos": {"chunks_per_message": 1}, "one_matching": false, "chains": [], )" +
           members + "}]}");
     });
@@ -105,8 +105,10 @@ TEST_CASE("a malformed certificate is refused with its cause") {
   CHECK(read(R"("order": [0], "links": [0])") == Holds{"must hold 2 numbers"});
   CHECK(read(R"("order": [0, 4294967296], "links": [])") == Holds{"order[1]"});
   CHECK(read(R"("order": ["0"], "links": [])") == Holds{"order[0]"});
-  CHECK(rejection([] { kernel::read_certificates(R"({"certificate": 2, "cases": []})"); }) == Holds{"certificate"});
-  CHECK(rejection([] { kernel::read_certificates(R"({"certificate": 1, "cases": []})"); }) == Holds{"from 1 to 256"});
+  CHECK(rejection([] { certificate::read_certificates(R"({"certificate": 2, "cases": []})"); }) ==
+        Holds{"certificate"});
+  CHECK(rejection([] { certificate::read_certificates(R"({"certificate": 1, "cases": []})"); }) ==
+        Holds{"from 1 to 256"});
 }
 
 TEST_CASE("check writes a certificate only for a proof, and recheck reads it") {
@@ -116,7 +118,8 @@ TEST_CASE("check writes a certificate only for a proof, and recheck reads it") {
   CHECK(run_binary({"check", "schedules", "--emit-certificate", path}).err == Holds{"takes one file"});
   CHECK(files_below(folder.path(), ".cert").empty());
   CHECK(run_binary({"check", "schedules/ring_allreduce_4.xml", "--emit-certificate", path}).status == 0);
-  CHECK(run_binary({"recheck", "schedules/ring_allreduce_4.xml", path}).out == Holds{": proved (kernel): allreduce"});
+  CHECK(run_binary({"recheck", "schedules/ring_allreduce_4.xml", path}).out ==
+        Holds{": proved (certificate checker): allreduce"});
   const Outcome other = run_binary({"recheck", "schedules/ring_allreduce_3.xml", path});
   CHECK(other.status == 2);
   CHECK(other.out == Holds{"invalid: the certificate does not hold for this file"});

@@ -1,10 +1,10 @@
 // Any bytes are refused or read as certificates, which prove no wrong file and trip no guard on a right one.
+#include "certificate/certificate_file.hpp"
 #include "check/recheck.hpp"
 #include "cli/formats.hpp"
 #include "core/verdict.hpp"
 #include "fuzz/target.hpp"
 #include "harness/samples.hpp"
-#include "kernel/certificate_file.hpp"
 
 void chunkproof::fuzz::certificate_fuzzer(std::string_view text) {
   static const std::vector<std::pair<std::shared_ptr<const Program>, bool>> programs = [] {
@@ -15,7 +15,7 @@ void chunkproof::fuzz::certificate_fuzzer(std::string_view text) {
       read.emplace_back(cli::program_reader().read(harness::sample_text(path)), path.starts_with("schedules"));
     return read;
   }();
-  const std::vector<kernel::Certificate> certificates = kernel::read_certificates(text);
+  const std::vector<certificate::Certificate> certificates = certificate::read_certificates(text);
   for (const auto& [program, is_right] : programs) {
     const Program& file = *program;
     const Verdict verdict =

@@ -1,11 +1,11 @@
-"""The direction of includes, and what the kernel may depend on."""
+"""The direction of includes, and what the certificate checker may depend on."""
 import re
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-LEVELS = {"support": 0, "core": 1, "ir": 2, "analysis": 3, "kernel": 3, "encodings": 4, "formats": 5, "check": 5,
+LEVELS = {"support": 0, "core": 1, "ir": 2, "analysis": 3, "certificate": 3, "encodings": 4, "formats": 5, "check": 5,
           "cost": 6, "equiv": 6, "family": 6, "report": 6, "tools": 7, "cli": 8}
 # Each folder in these is a part of its own.
 DIVIDED = ("formats", "tools")
@@ -44,15 +44,15 @@ def test_a_folder_includes_only_lower_ones():
 
 
 @pytest.mark.parametrize("path, header", [
-    ("core/a.cpp", "ir/b.hpp"), ("kernel/a.cpp", "analysis/b.hpp"), ("check/a.cpp", "formats/msccl/b.hpp"),
+    ("core/a.cpp", "ir/b.hpp"), ("certificate/a.cpp", "analysis/b.hpp"), ("check/a.cpp", "formats/msccl/b.hpp"),
     ("formats/msccl/a.cpp", "formats/mscclpp/b.hpp"), ("tools/why/a.cpp", "tools/view/b.hpp")])
 def test_an_include_against_the_direction_is_found(path, header):
     assert breaches({path: f'#include "{header}"'}) == [f"{path} includes {header}"]
 
 
-def test_the_kernel_and_its_replays_know_no_event_graph():
+def test_the_certificate_checker_and_its_replays_know_no_event_graph():
     replays = [path for path in SOURCES if path.startswith("formats/") and path.endswith("/replay.hpp")]
-    trusted = reached_from([path for path in SOURCES if path.startswith("kernel/")] + replays)
+    trusted = reached_from([path for path in SOURCES if path.startswith("certificate/")] + replays)
     assert len(replays) >= 2 and "formats/msccl/machine.cpp" in trusted
     assert "ir/event_graph.hpp" not in trusted
     assert [path for path in trusted if part(path)[0] in ("analysis", "encodings")] == []

@@ -82,7 +82,7 @@ class PlanMachine : public Interpreter {
   };
 
   std::optional<MoveId> single_move(const Action& action) const;
-  /// Made when first needed, since the kernel names no actions.
+  /// Made when first needed, since the certificate checker names no actions.
   const MoveIndex& index() const { return index_ ? *index_ : index_.emplace(execution_); }
   void add_moves(const Execution::Strand& strand, std::vector<Maybe<MoveId>>& last_of_group);
   MoveId lane_of(MoveId id) const;

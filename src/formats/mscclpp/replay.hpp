@@ -1,4 +1,4 @@
-// A plan's interpreter for the kernel. Event k is move k of the execution.
+// A plan's interpreter for the certificate checker. Event k is move k of the execution.
 #pragma once
 
 #include <memory>

@@ -14,10 +14,10 @@
 
 #include <functional>
 
+#include "certificate/happens_before.hpp"
 #include "core/finding.hpp"
-#include "kernel/happens_before.hpp"
 
-namespace chunkproof::kernel {
+namespace chunkproof::certificate {
 
 class MemoryModel {
  public:
@@ -55,4 +55,4 @@ class MemoryModel {
   std::unordered_map<std::int32_t, Maybe<EventId>> covering_packets_;
 };
 
-}  // namespace chunkproof::kernel
+}  // namespace chunkproof::certificate

@@ -1,6 +1,6 @@
-#include "kernel/memory_model.hpp"
+#include "certificate/memory_model.hpp"
 
-namespace chunkproof::kernel {
+namespace chunkproof::certificate {
 
 void MemoryModel::require_order(EventId earlier, EventId later, CellId cell) const {
   if (!order_.orders(earlier, later)) on_fault_(Kind::race, cell, {earlier, later});
@@ -42,4 +42,4 @@ void MemoryModel::add(EventId event, const Access& access, bool keeps_value) {
   if (earlier) require_order(*earlier, event, access.cell);
 }
 
-}  // namespace chunkproof::kernel
+}  // namespace chunkproof::certificate

@@ -1,4 +1,4 @@
-#include "kernel/certificate_file.hpp"
+#include "certificate/certificate_file.hpp"
 
 #include <limits>
 
@@ -8,7 +8,7 @@
 #include "support/json_input.hpp"
 #include "support/json_writer.hpp"
 
-namespace chunkproof::kernel {
+namespace chunkproof::certificate {
 
 namespace {
 
@@ -80,4 +80,4 @@ std::vector<Certificate> read_certificates(std::string_view text) {
   return certificates;
 }
 
-}  // namespace chunkproof::kernel
+}  // namespace chunkproof::certificate

@@ -6,7 +6,7 @@
 #include "core/trace.hpp"
 #include "ir/events.hpp"
 
-namespace chunkproof::kernel {
+namespace chunkproof::certificate {
 
 struct Certificate {
   Setting setting;
@@ -25,4 +25,4 @@ class Rejection : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-}  // namespace chunkproof::kernel
+}  // namespace chunkproof::certificate

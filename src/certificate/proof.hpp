@@ -1,4 +1,4 @@
-// The kernel: the only maker of a Proof.
+// The certificate checker: the only maker of a Proof.
 //
 // It replays the certificate's order in the format's interpreter, which must reach the end. No event ever disables
 // another: a flag stays set, a message or a free slot is there for one step alone, a counter's takes come one by one,
@@ -10,13 +10,13 @@
 #include <map>
 #include <set>
 
+#include "certificate/certificate.hpp"
 #include "core/finding.hpp"
 #include "core/specification.hpp"
 #include "ir/replay.hpp"
-#include "kernel/certificate.hpp"
 #include "support/error.hpp"
 
-namespace chunkproof::kernel {
+namespace chunkproof::certificate {
 
 class Proof {
  public:
@@ -41,4 +41,4 @@ class Proof {
   bool is_for_one_matching_;
 };
 
-}  // namespace chunkproof::kernel
+}  // namespace chunkproof::certificate

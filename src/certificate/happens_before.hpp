@@ -17,10 +17,10 @@
 #include <map>
 #include <unordered_map>
 
+#include "certificate/certificate.hpp"
 #include "ir/replay.hpp"
-#include "kernel/certificate.hpp"
 
-namespace chunkproof::kernel {
+namespace chunkproof::certificate {
 
 class HappensBefore {
  public:
@@ -73,4 +73,4 @@ class HappensBefore {
 /// "rank 1 block 0 step 2", with the round and call where there are several.
 std::string event_text(const Replay& replay, EventId event);
 
-}  // namespace chunkproof::kernel
+}  // namespace chunkproof::certificate

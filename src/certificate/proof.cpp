@@ -1,9 +1,9 @@
-#include "kernel/proof.hpp"
+#include "certificate/proof.hpp"
 
-#include "kernel/memory_model.hpp"
+#include "certificate/memory_model.hpp"
 #include "support/time_limit.hpp"
 
-namespace chunkproof::kernel {
+namespace chunkproof::certificate {
 
 class Proof::Check {
  public:
@@ -104,4 +104,4 @@ Proof Proof::of(Replay& replay, const Specification& specification, const Certif
   return Check(replay, certificate, waivable).make(specification);
 }
 
-}  // namespace chunkproof::kernel
+}  // namespace chunkproof::certificate

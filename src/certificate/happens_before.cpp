@@ -1,4 +1,4 @@
-#include "kernel/happens_before.hpp"
+#include "certificate/happens_before.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -7,7 +7,7 @@
 #include "support/text.hpp"
 #include "support/time_limit.hpp"
 
-namespace chunkproof::kernel {
+namespace chunkproof::certificate {
 
 namespace {
 
@@ -157,4 +157,4 @@ void HappensBefore::check_hops(const std::vector<std::int32_t>& positions) {
   }
 }
 
-}  // namespace chunkproof::kernel
+}  // namespace chunkproof::certificate

@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
-#include "kernel/certificate.hpp"
+#include "certificate/certificate.hpp"
 
-namespace chunkproof::kernel {
+namespace chunkproof::certificate {
 
 constexpr std::size_t most_certificate_bytes = std::size_t{512} << 20U;
 constexpr std::size_t most_certified_cases = 256;
@@ -16,4 +16,4 @@ std::string write_certificates(const std::vector<Certificate>& certificates);
 /// Checks the form alone. Throws InputError.
 std::vector<Certificate> read_certificates(std::string_view text);
 
-}  // namespace chunkproof::kernel
+}  // namespace chunkproof::certificate
