@@ -2,6 +2,7 @@
 #pragma once
 
 #include "check/driver.hpp"
+#include "core/result.hpp"
 #include "ir/program.hpp"
 
 namespace chunkproof::check {

@@ -8,6 +8,7 @@
 
 #include "certificate/certificate.hpp"
 #include "core/options.hpp"
+#include "core/result.hpp"
 #include "ir/format.hpp"
 
 namespace chunkproof::check {

@@ -1,9 +1,7 @@
-#include "check/contributions.hpp"
-
 #include <algorithm>
 #include <map>
 
-#include "check/sum_story.hpp"
+#include "check/faults.hpp"
 #include "ir/counterexamples.hpp"
 #include "support/random.hpp"
 
@@ -11,36 +9,6 @@ namespace chunkproof::check {
 namespace {
 
 using Output = Specification::Output;
-
-/// Outputs with one goal and one value need one answer.
-using Question = std::pair<GoalId, analysis::ValueId>;
-
-Question question_of(const Model& model, const Output& output) {
-  return {output.goal, model.values.final_value(output.cell(model.layout))};
-}
-
-/// In ascending order. `is_skipped` has an entry for each cell, or none.
-std::vector<Question> distinct_questions(const Model& model, const std::vector<bool>& is_skipped) {
-  std::vector<Question> questions;
-  std::vector<Maybe<analysis::ValueId>> last_asked(model.specification.goal_count());
-  for (const Output& output : model.specification.outputs()) {
-    const Question question = question_of(model, output);
-    if ((!is_skipped.empty() && is_skipped[output.cell(model.layout).index()]) ||
-        last_asked[output.goal.index()] == question.second)
-      continue;
-    last_asked[output.goal.index()] = question.second;
-    questions.push_back(question);
-  }
-  std::ranges::sort(questions);
-  questions.erase(std::unique(questions.begin(), questions.end()), questions.end());
-  return questions;
-}
-
-std::vector<bool> refute(const Model& model, const std::vector<Question>& questions, Prover& prover) {
-  return prover.refute(model.values, questions.size(), [&](std::size_t index) {
-    return Claim{questions[index].second, model.specification.terms(questions[index].first)};
-  });
-}
 
 /// The first output that is never written although its whole sum comes to its rank. That is a dropped store, which
 /// tells more than an output that nothing is sent for. Sums are compared by a hash, since only the order of a report
@@ -103,12 +71,12 @@ class Replays {
 
 }  // namespace
 
-void report_wrong_sums(const Model& model, const std::vector<CellId>& skipped, bool is_one_of_several, Prover& prover,
-                       Findings& findings) {
+void report_wrong_sums(const Model& model, const std::vector<CellId>& skipped, bool is_one_of_several,
+                       obligations::Obligations& engine, Findings& findings) {
   std::vector<bool> is_skipped(model.graph.cell_count);
   for (const CellId cell : skipped) is_skipped[cell.index()] = true;
-  const std::vector<Question> questions = distinct_questions(model, is_skipped);
-  const std::vector<bool> refuted = refute(model, questions, prover);
+  const std::vector<obligations::SumQuestion> questions = model.distinct_questions(is_skipped);
+  const std::vector<bool> refuted = engine.refute(model, questions);
   std::vector<std::vector<WrongContribution>> faults(questions.size());
   for (std::size_t index = 0; index < questions.size(); ++index) {
     if (refuted[index])
@@ -117,8 +85,7 @@ void report_wrong_sums(const Model& model, const std::vector<CellId>& skipped, b
   }
 
   const auto index_of = [&](const Output& output) {
-    return static_cast<std::size_t>(std::ranges::lower_bound(questions, question_of(model, output)) -
-                                    questions.begin());
+    return static_cast<std::size_t>(std::ranges::lower_bound(questions, model.question_of(output)) - questions.begin());
   };
   Replays replays(model, is_one_of_several);
   const auto report = [&](const Output& output) {
@@ -151,14 +118,10 @@ void report_wrong_sums(const Model& model, const std::vector<CellId>& skipped, b
     }
     const Output*& first = first_right[output.goal.index()];
     if (first == nullptr) first = &output;
-    if (first->rank == output.rank || question_of(model, *first) == question_of(model, output)) continue;
+    if (first->rank == output.rank || model.question_of(*first) == model.question_of(output)) continue;
     findings.add(Kind::rank_dependent_sum, "", Occurrence::at(model.layout.in_chunks(output.location())),
                  [&] { return explain_different_trees(model, *first, output); });
   }
-}
-
-bool has_specified_outputs(const Model& model, Prover& prover) {
-  return std::ranges::count(refute(model, distinct_questions(model, {}), prover), true) == 0;
 }
 
 }  // namespace chunkproof::check

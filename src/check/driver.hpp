@@ -1,59 +1,64 @@
-// The one way from a case to its proof: no hang, no race, no undefined read, and the right sums. The analyses find
-// the evidence, the engine decides, and the certificate checker checks the evidence again.
+// Checks one setting after another, and keeps the proofs from which a verdict is made.
 #pragma once
 
-#include "check/certify.hpp"
-#include "check/matchings.hpp"
-#include "check/prover.hpp"
-#include "ir/checker.hpp"
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "check/faults.hpp"
+#include "core/result.hpp"
+#include "ir/task.hpp"
 
 namespace chunkproof::check {
+
+/// Judges the outputs of one case, which every run leaves alike, and gives what it has held them to.
+using OutputJudge = std::function<Specification(const Model&, obligations::Obligations&, Findings&)>;
 
 struct Extras {
   /// Takes the place of the collective's postcondition.
   OutputJudge judge;
-  /// Receives the certificate of each case that is a run of the program.
+  /// Receives the certificate of each setting that is proved.
   std::vector<certificate::Certificate>* certificates = nullptr;
 };
 
-class Driver : public Checker {
+class Driver {
  public:
-  Driver(const CheckOptions& asked, Extras extras);
+  Driver(const CheckOptions& options, Extras extras)
+      : engine(options, static_cast<bool>(extras.judge)), extras_(std::move(extras)) {}
 
-  void check(const Case& lowered, Findings& found) override;
-  void find_faults(const Case& lowered, Findings& found) override;
-  bool has_right_data(const Case& lowered, bool by_edges_alone) override;
-  bool has_unordered_conflicts(const Case& lowered) override;
-  bool has_weak_ordering(const Case& lowered) override;
-  bool can_hang(const Case& lowered) override;
-  bool has_searched_matchings() const override { return matchings_.has_searched(); }
-  void require_specification(const Goal& goal, const std::string& what_the_file_says) override;
+  /// Lowers the setting, looks for hangs, races and wrong sums, and has its certificate checked.
+  Outcome check(const Task& task, const Setting& setting);
 
-  Result conclude() &&;
+  /// Makes the verdict from the findings and the proofs.
+  void conclude(Result& result) &&;
+
+  obligations::Obligations engine;
+  /// Those of the whole check.
+  Findings findings;
 
  private:
-  Prover& prover_for(const EventGraph& graph);
-  bool has_cycle(const Case& lowered);
-  /// Reports a hang, and gives the conflicts that no edges order.
-  analysis::RaceScan check_order(const Case& lowered, Findings& found);
-  void check_hangs(const Case& lowered, Findings& found);
-  /// Replaces `specification` by the judge's, if there is a judge.
-  void check_data(const Case& lowered, const analysis::RaceScan& scan, Specification& specification, Findings& found);
-  /// Both give the judge's specification, if there is a judge.
-  std::optional<Specification> check_matchings(const Model& model, const analysis::RaceScan& suspects, Findings& found);
+  void check_setting(const Task& task, const Setting& setting, Outcome& outcome);
+  /// These three give what the outputs were held to, if a judge has replaced the specification.
+  std::optional<Specification> check_data(const Case& lowered, const analysis::RaceScan& scan, Findings& found);
+  std::optional<Specification> check_all_matchings(const Model& model, const analysis::RaceScan& suspects,
+                                                   Findings& found);
   std::optional<Specification> check_matching(const Model& model, const analysis::RaceScan& scan,
                                               bool is_one_of_several, Findings& found);
-  bool has_outputs_of_first(const Model& model);
-  certificate::Proof prove(const Case& lowered, const Specification& specification,
-                           const certificate::Certificate& certificate, bool has_races) const;
+  void check_sums(const Model& model, const RacyCells& racy, bool is_one_of_several, Findings& found);
+  void certify(const Case& lowered, analysis::RaceScan scan, const Specification& specification);
 
   Extras extras_;
-  std::unique_ptr<Prover> prover_;
-  MatchingSearch matchings_;
-  std::optional<std::vector<std::vector<std::pair<Location, std::uint64_t>>>> first_outputs_;
-  /// Each case that is begun needs its proof.
-  std::size_t cases_ = 0;
+  /// The settings that a verdict `proved` would rest on. Each needs its proof.
+  std::size_t settings_to_prove_ = 0;
   std::vector<certificate::Proof> proofs_;
 };
+
+/// Puts a claim into a result. It stays there only if the file is proved.
+void state(Claim claim, Result& result);
+
+/// The only way to the verdict `proved` on a file, which needs no error, no open question, and a proof for each
+/// placement. A claim about some calls only is `completed`.
+void conclude_from(std::span<const certificate::Proof> proofs, Result& result, Findings findings,
+                   const CheckOptions& options);
 
 }  // namespace chunkproof::check

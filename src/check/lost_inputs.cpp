@@ -1,8 +1,6 @@
-#include "check/lost_inputs.hpp"
-
 #include <algorithm>
 
-#include "check/races.hpp"
+#include "check/faults.hpp"
 
 namespace chunkproof::check {
 

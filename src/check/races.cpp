@@ -1,8 +1,7 @@
-#include "check/races.hpp"
-
 #include <algorithm>
 #include <set>
 
+#include "check/faults.hpp"
 #include "ir/counterexamples.hpp"
 
 namespace chunkproof::check {
@@ -48,7 +47,7 @@ class Explanation {
     influence_ = influence_of(model, racy, {}, cells_);
   }
 
-  Finding finding(Checker& checker) const {
+  Finding finding(obligations::Obligations& engine) const {
     const Trial trial = try_both_orders();
     const bool reversed =
         trial.gain_of_later_first > 0 || (trial.gain_of_later_first == 0 && model_.is_undefined_read(race_.earlier));
@@ -60,7 +59,7 @@ class Explanation {
                     .steps = shown_accesses(first, second),
                     .placement = model_.layout.placement(),
                     .location = model_.layout.in_chunks(model_.layout.location(*graph_[first].cell)),
-                    .reaches_output = trial.changed ? Reach::yes : reach_in_any_run(checker),
+                    .reaches_output = trial.changed ? Reach::yes : reach_in_any_run(engine),
                     .counterexample = counterexample(first, second)};
     if (trial.changed) {
       const Location output = model_.layout.location(*trial.changed);
@@ -103,15 +102,15 @@ class Explanation {
     return trial;
   }
 
-  Reach reach_in_any_run(Checker& checker) const {
+  Reach reach_in_any_run(obligations::Obligations& engine) const {
     if (!shows_in_values(graph_, race_)) return Reach::undecided;
     if (influence_.outputs.empty() && !influence_.may_go_further) return Reach::no;
-    if (checker.options.is_trial) return Reach::undecided;
+    if (engine.options.is_trial) return Reach::undecided;
     const std::vector<CellId> outputs =
         influence_.may_go_further ? influence_of(model_, racy_, {}, racy_).outputs : influence_.outputs;
     const analysis::Values& values = model_.values;
     const auto as_in_this_run = [&](CellId cell) { return values.flatten(values.final_value(cell)); };
-    const encodings::Status differs = find_other_run(model_, outputs, as_in_this_run, checker.queries).status;
+    const encodings::Status differs = find_other_run(model_, outputs, as_in_this_run, engine.queries).status;
     if (differs == encodings::Status::unsat) return Reach::no;
     // With other races about, the difference may be theirs.
     return differs == encodings::Status::sat && cells_ == racy_ ? Reach::yes : Reach::undecided;
@@ -144,7 +143,7 @@ class Explanation {
   Conflict race_;
   std::vector<EventId> past_;
   std::vector<bool> cells_;
-  Influence influence_;
+  obligations::Influence influence_;
 };
 
 }  // namespace
@@ -174,20 +173,13 @@ Occurrence occurrence_of(const EventGraph& graph, Conflict pair) {
   return {std::min(one, other).rank, std::min(one, other), std::max(one, other)};
 }
 
-RacyCells racy_cells(const EventGraph& graph, const analysis::RaceScan& scan) {
-  if (scan.races.empty()) return {};
-  RacyCells racy(graph.cell_count, !scan.is_complete);
-  for (const Conflict& race : scan.races) racy[graph[race.later].cell->index()] = true;
-  return racy;
-}
-
-void report_races(const Model& model, const analysis::RaceScan& scan, const RacyCells& racy, Prover& prover,
-                  Checker& checker, Findings& findings) {
+void report_races(const Model& model, const analysis::RaceScan& scan, const RacyCells& racy,
+                  obligations::Obligations& engine, Findings& findings) {
   for (const Group& group : grouped(model, scan.races)) {
     for (const Conflict& race : group.races) {
       findings.add(Kind::race, group.name, occurrence_of(model.graph, race), [&] {
-        prover.confirm_race(model.graph, model.run, race);
-        Finding finding = Explanation(model, racy, group).finding(checker);
+        engine.confirm_race(model.graph, model.run, race);
+        Finding finding = Explanation(model, racy, group).finding(engine);
         if (!scan.is_complete) finding.details.emplace_back("there may be more races: the search stopped at these");
         return finding;
       });

@@ -1,6 +1,6 @@
 #include "check/recheck.hpp"
 
-#include "check/certify.hpp"
+#include "check/driver.hpp"
 #include "core/verdict.hpp"
 #include "support/time_limit.hpp"
 
@@ -46,7 +46,7 @@ Result recheck(const Program& program, const std::vector<certificate::Certificat
   settings.reserve(certificates.size());
   for (const certificate::Certificate& certificate : certificates) settings.push_back(certificate.setting);
   try {
-    task->claim(settings, result, findings);
+    state(task->claim_of(settings, findings), result);
   } catch (const InputError& error) {
     refuse(error.what());
   }

@@ -1,8 +1,7 @@
-#include "check/stale_flags.hpp"
-
 #include <algorithm>
 
 #include "analysis/exposed_polls.hpp"
+#include "check/faults.hpp"
 #include "ir/counterexamples.hpp"
 #include "support/error.hpp"
 

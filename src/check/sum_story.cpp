@@ -1,7 +1,7 @@
-#include "check/sum_story.hpp"
-
 #include <algorithm>
 #include <map>
+
+#include "check/faults.hpp"
 
 namespace chunkproof::check {
 namespace {

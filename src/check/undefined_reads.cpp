@@ -1,7 +1,6 @@
-#include "check/undefined_reads.hpp"
-
 #include <algorithm>
 
+#include "check/faults.hpp"
 #include "ir/counterexamples.hpp"
 #include "support/error.hpp"
 #include "support/time_limit.hpp"
@@ -31,7 +30,7 @@ Finding explain(const Model& model, const RacyCells& racy, const std::vector<boo
   const EventGraph& graph = model.graph;
   const StepRef ref = graph.step(load);
   const Location chunk = model.narrator.accessed(model.action_of(load));
-  const Influence influence =
+  const obligations::Influence influence =
       influence_of(model, racy, [&](EventId event) { return is_undefined_read[event.index()]; });
   Finding finding{
       .message = fmt::format("rank {} reads {}{} before anything has written it", ref.rank, operand_text(chunk.chunk),

@@ -4,9 +4,11 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/finding.hpp"
+#include "core/options.hpp"
 
 namespace chunkproof::inline core {
 
@@ -27,6 +29,32 @@ class Findings {
 
   /// Adds a finding that is already whole.
   void add(Finding finding) { all_.push_back(std::move(finding)); }
+
+  /// Takes over the findings of another setting, and joins like ones.
+  void merge(Findings other) {
+    std::map<std::size_t, std::string> causes;
+    for (const auto& [kind, groups] : other.groups_) {
+      for (const auto& [cause, index] : groups) causes[index] = cause;
+    }
+    for (std::size_t index = 0; index < other.all_.size(); ++index) {
+      Finding& finding = other.all_[index];
+      if (!causes.contains(index)) {
+        add(std::move(finding));
+        continue;
+      }
+      const Kind kind = finding.kind;
+      for (const Occurrence& occurrence : std::exchange(finding.occurrences, {}))
+        add(kind, causes[index], occurrence, [&] { return finding; });
+    }
+  }
+
+  /// Takes over all faults, and the other findings of a kind that is new. Further settings repeat those of the first.
+  void add_news(std::vector<Finding> found, const CheckOptions& options) {
+    std::erase_if(found, [&](const Finding& finding) {
+      return !is_fault(finding, options) && std::ranges::count(all_, finding.kind, &Finding::kind) > 0;
+    });
+    std::ranges::move(found, std::back_inserter(all_));
+  }
 
   std::vector<Finding>& all() { return all_; }
   const std::vector<Finding>& all() const { return all_; }

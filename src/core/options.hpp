@@ -1,6 +1,7 @@
 // What a caller can ask of a check.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -8,7 +9,8 @@
 #include <string>
 #include <string_view>
 
-#include "core/result.hpp"
+#include "core/claim.hpp"
+#include "core/finding.hpp"
 #include "core/specification.hpp"
 
 namespace chunkproof::inline core {
@@ -57,6 +59,21 @@ struct CheckOptions {
   std::optional<Rank> known_root() const { return root ? root : inferred_root; }
   bool assumes(Promise promise) const { return promises.contains(promise); }
 };
+
+/// An error that the options do not allow.
+inline bool is_fault(const Finding& finding, const CheckOptions& options) {
+  return finding.severity == Severity::error && !options.allowed.contains(finding.kind);
+}
+
+inline bool has_fault(const std::vector<Finding>& found, const CheckOptions& options) {
+  return std::ranges::any_of(found, [&](const Finding& finding) { return is_fault(finding, options); });
+}
+
+/// One that has no way out.
+inline bool has_fault_for_all_callers(const std::vector<Finding>& found, const CheckOptions& options) {
+  return std::ranges::any_of(found,
+                             [&](const Finding& finding) { return is_fault(finding, options) && !finding.way_out; });
+}
 
 /// For a command that proves nothing, and so is not stopped by what a proof would ask of callers.
 inline CheckOptions with_hazards_allowed(CheckOptions options) {

@@ -28,6 +28,8 @@ struct Launching {
   Executor executor = Executor::main;
   /// As replays of a CUDA graph, which all have the packet flag and the half of the scratch that were captured.
   bool is_replayed = false;
+
+  auto operator<=>(const Launching&) const = default;
 };
 
 /// What a run depends on besides the file: the call's buffers and sizes.

@@ -21,19 +21,6 @@ void drop_repeats(std::vector<Occurrence>& occurrences) {
 
 }  // namespace
 
-bool is_fault(const Finding& finding, const CheckOptions& options) {
-  return finding.severity == Severity::error && !options.allowed.contains(finding.kind);
-}
-
-bool has_fault(const std::vector<Finding>& found, const CheckOptions& options) {
-  return std::ranges::any_of(found, [&](const Finding& finding) { return is_fault(finding, options); });
-}
-
-bool has_fault_for_all_callers(const std::vector<Finding>& found, const CheckOptions& options) {
-  return std::ranges::any_of(found,
-                             [&](const Finding& finding) { return is_fault(finding, options) && !finding.way_out; });
-}
-
 void put_in_order(std::vector<Finding>& findings) {
   std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
     return std::tuple(finding.severity, finding.way_out.has_value(), finding.kind);

@@ -6,14 +6,9 @@
 
 #include "core/findings.hpp"
 #include "core/options.hpp"
+#include "core/result.hpp"
 
 namespace chunkproof::inline core {
-
-/// An error that the options do not allow.
-bool is_fault(const Finding& finding, const CheckOptions& options);
-bool has_fault(const std::vector<Finding>& found, const CheckOptions& options);
-/// One that has no way out.
-bool has_fault_for_all_callers(const std::vector<Finding>& found, const CheckOptions& options);
 
 /// Errors come first, and among them those that harm every caller.
 void put_in_order(std::vector<Finding>& findings);

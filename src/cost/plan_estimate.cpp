@@ -56,7 +56,7 @@ PlanEstimator::PlanEstimator(const mscclpp::Plan& plan, const mscclpp::PlanTask&
 std::optional<PlanEstimator::Sample> PlanEstimator::sample(std::int64_t unrolled, double chunk_bytes, Detail detail,
                                                            Findings& findings) const {
   const mscclpp::PlanInstance call_of_size(plan_, task_, task_.unroll(plan_, {unrolled}));
-  const std::optional<Case> lowered = call_of_size.lower(findings);
+  const std::optional<Case> lowered = call_of_size.lower_for_one_run(findings);
   if (!lowered) return std::nullopt;
   const mscclpp::Execution& execution = call_of_size.execution();
   EventGraph graph = analysis::with_matching_of(lowered->graph, lowered->run);

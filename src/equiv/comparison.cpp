@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "check/contributions.hpp"
+#include "check/faults.hpp"
 #include "ir/counterexamples.hpp"
 
 namespace chunkproof::equiv {
@@ -28,7 +28,7 @@ struct Demand {
 
 class Comparer {
  public:
-  Comparer(const Outputs& wanted, const check::Model& model, std::int64_t chunks, Findings& findings)
+  Comparer(const Outputs& wanted, const obligations::Model& model, std::int64_t chunks, Findings& findings)
       : wanted_(wanted), model_(model), chunks_(chunks), findings_(findings) {}
 
   Specification specify() && {
@@ -100,7 +100,7 @@ class Comparer {
   }
 
   const Outputs& wanted_;
-  const check::Model& model_;
+  const obligations::Model& model_;
   std::int64_t chunks_;
   Findings& findings_;
   Specification specification_;
@@ -111,12 +111,12 @@ class Comparer {
 
 }  // namespace
 
-Specification compare_outputs(const Outputs& wanted, const check::Model& model, const Outputs& own,
-                              check::Prover& prover, Findings& findings) {
+Specification compare_outputs(const Outputs& wanted, const obligations::Model& model, const Outputs& own,
+                              obligations::Obligations& engine, Findings& findings) {
   refuse_other_proportions(wanted, own);
   Specification specification = Comparer(wanted, model, own.chunks, findings).specify();
-  report_wrong_sums({model.narrator, model.layout, specification, model.graph, model.run, model.values}, {}, false,
-                    prover, findings);
+  check::report_wrong_sums({model.narrator, model.layout, specification, model.graph, model.run, model.values}, {},
+                           false, engine, findings);
   return specification;
 }
 

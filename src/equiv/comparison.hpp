@@ -5,16 +5,16 @@
 // same distances.
 #pragma once
 
-#include "check/prover.hpp"
 #include "core/findings.hpp"
 #include "equiv/outputs.hpp"
+#include "obligations/obligations.hpp"
 
 namespace chunkproof::equiv {
 
 /// Reports where the model's outputs differ from those that `wanted` holds, and gives what it has held them to. `own`
 /// is the model's. Throws InputError if the two have buffers of different proportions.
-Specification compare_outputs(const Outputs& wanted, const check::Model& model, const Outputs& own,
-                              check::Prover& prover, Findings& findings);
+Specification compare_outputs(const Outputs& wanted, const obligations::Model& model, const Outputs& own,
+                              obligations::Obligations& engine, Findings& findings);
 
 /// Notes outputs that `own` adds up in another tree than `before` does.
 void note_changed_trees(const Outputs& before, const Outputs& own, const std::string& names, Findings& findings);

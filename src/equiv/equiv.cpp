@@ -4,8 +4,9 @@
 #include <utility>
 
 #include "check/check.hpp"
-#include "check/contributions.hpp"
+#include "check/faults.hpp"
 #include "check/ways_out.hpp"
+#include "core/goal.hpp"
 #include "core/unchecked.hpp"
 #include "core/verdict.hpp"
 #include "equiv/comparison.hpp"
@@ -32,7 +33,7 @@ const Placed& in_placement(const std::vector<Placed>& stage, Placement placement
   return same == stage.end() ? stage.front() : *same;
 }
 
-bool meets_its_specification(const check::Model& model) {
+bool meets_its_specification(const obligations::Model& model) {
   std::set<std::pair<GoalId, analysis::ValueId>> seen;
   return std::ranges::all_of(model.specification.outputs(), [&](const Specification::Output& output) {
     const analysis::ValueId value = model.values.final_value(output.cell(model.layout));
@@ -122,14 +123,13 @@ class Chain {
   Result check_stage() {
     before_ = std::exchange(own_, {});
     return check::check_once(*stages_[index_].program, options_for(stages_[index_]),
-                             {[&](const check::Model& model, check::Prover& prover, Findings& findings) {
-                               return judge(model, prover, findings);
-                             }});
+                             {[&](const obligations::Model& model, obligations::Obligations& engine,
+                                  Findings& findings) { return judge(model, engine, findings); }});
   }
 
   // The stage before equals its ancestor wherever that is defined, so the ancestor stands in for it. The first stage
   // is held to itself, which has the engine confirm the sums that were read off it.
-  Specification judge(const check::Model& model, check::Prover& prover, Findings& findings) {
+  Specification judge(const obligations::Model& model, obligations::Obligations& engine, Findings& findings) {
     const Placed* const before = index_ == 0 ? nullptr : &in_placement(before_, model.layout.placement());
     // A plan comes once for each size, and must do the same at all of them.
     const bool is_another_size = !own_.empty() && own_.back().outputs.layout.placement() == model.layout.placement();
@@ -137,7 +137,7 @@ class Chain {
       own_.push_back({outputs_of(model, trees_), before != nullptr ? before->ancestor : first_.size()});
     const Placed own = is_another_size ? Placed{outputs_of(model, trees_), own_.back().ancestor} : own_.back();
     if (before == nullptr && !is_another_size) first_.push_back(own.outputs);
-    Specification wanted = compare_outputs(first_[own.ancestor], model, own.outputs, prover, findings);
+    Specification wanted = compare_outputs(first_[own.ancestor], model, own.outputs, engine, findings);
     const auto scale = static_cast<std::size_t>(model.layout.cutting().cells_per_chunk());
     const std::size_t compared = (wanted.outputs().size() + scale - 1) / scale;
     compared_ = own_.size() == 1 && !is_another_size ? compared : std::min(compared_, compared);
@@ -147,7 +147,7 @@ class Chain {
     }
     const bool is_equal = std::ranges::none_of(findings.all(), is_wrong_sum, &Finding::kind);
     if (is_equal && !meets_its_specification(model)) {
-      report_wrong_sums(model, {}, false, prover, findings);
+      check::report_wrong_sums(model, {}, false, engine, findings);
       misses_own_collective_ = true;
     }
     return wanted;

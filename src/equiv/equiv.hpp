@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/options.hpp"
+#include "core/result.hpp"
 #include "ir/format.hpp"
 
 namespace chunkproof::equiv {

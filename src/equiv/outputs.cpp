@@ -9,7 +9,7 @@
 namespace chunkproof::equiv {
 namespace {
 
-std::optional<Outputs::Content> content_of(const check::Model& model, analysis::ValueId value, std::int32_t chunk,
+std::optional<Outputs::Content> content_of(const obligations::Model& model, analysis::ValueId value, std::int32_t chunk,
                                            std::int64_t chunks, Trees& trees) {
   Outputs::Content content;
   for (const Term& term : model.values.flatten(value)) {
@@ -58,7 +58,7 @@ TreeId Trees::sum(TreeId one, TreeId other) {
   return number({-1, std::min(one, other).value, std::max(one, other).value});
 }
 
-Outputs outputs_of(const check::Model& model, Trees& trees) {
+Outputs outputs_of(const obligations::Model& model, Trees& trees) {
   const Layout& layout = model.layout;
   Outputs outputs{layout};
   for (Rank rank(0); rank.value < layout.ranks(); ++rank.value) {

@@ -6,7 +6,7 @@
 #include <map>
 #include <vector>
 
-#include "check/model.hpp"
+#include "obligations/model.hpp"
 
 namespace chunkproof::equiv {
 
@@ -55,6 +55,6 @@ struct Outputs {
 };
 
 /// Throws Undecided if a count is too large to be exact.
-Outputs outputs_of(const check::Model& model, Trees& trees);
+Outputs outputs_of(const obligations::Model& model, Trees& trees);
 
 }  // namespace chunkproof::equiv

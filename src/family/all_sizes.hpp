@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/options.hpp"
+#include "core/result.hpp"
 #include "ir/family/family.hpp"
 
 namespace chunkproof::family {

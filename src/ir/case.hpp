@@ -14,12 +14,9 @@ namespace chunkproof::inline ir {
 
 class Instance;
 
-/// Below this, a second thread costs more than it saves.
-constexpr std::size_t least_events_for_threads = 50'000;
-
 struct Case {
   const Instance* instance = nullptr;
-  /// With only the counters whose matching is not fixed.
+  /// Its counters are those whose matching varies from run to run. The others have become edges.
   EventGraph graph;
   /// Edges that only block, such as that of a full FIFO. They depend on the size of the call, so they count for
   /// deadlock and never against a race.
@@ -31,8 +28,11 @@ struct Case {
 
   /// What orders the posts and the takes of the counters that have become edges.
   Chains counter_chains;
+  /// False if the run has stopped before it could show which counters are settled.
+  bool is_analysable = true;
 
   const Linearization& run_with_holds() const { return held_run ? *held_run : run; }
+  bool stops_early() const { return !run_with_holds().is_complete(); }
 };
 
 /// Only `lower` builds an event graph, so that what runs the interpreter depends on none.
@@ -46,13 +46,17 @@ class Instance {
   virtual const Narrator& narrator() const = 0;
   virtual std::unique_ptr<Replay> replay() const = 0;
 
-  /// Reports missing partners, and a hang in the first run that it tries. Nothing if that leaves no graph to look at.
-  /// The case keeps a pointer to this instance.
+  /// Nothing, with findings, if an operation lacks its partner. The case keeps a pointer to this instance.
   virtual std::optional<Case> lower(Findings& findings) const = 0;
+  /// Words the hang of a case whose run stops early or, if `beginning` is given, of the runs that begin with it.
+  virtual Finding explain_hang(const Case& lowered, std::optional<std::span<const EventId>> beginning) const = 0;
 
-  /// For a graph with counters, whose runs hang after `beginning`.
-  virtual Finding explain_hang(const Case& /*lowered*/, std::span<const EventId> /*beginning*/) const {
-    throw InternalError("a format with counters explains their hangs");
+  /// For a tool that looks at one run and proves nothing. A run that stops early is reported as a hang.
+  std::optional<Case> lower_for_one_run(Findings& findings) const {
+    std::optional<Case> lowered = lower(findings);
+    if (!lowered || !lowered->stops_early()) return lowered;
+    findings.add(explain_hang(*lowered, std::nullopt));
+    return lowered->is_analysable ? std::move(lowered) : std::nullopt;
   }
 };
 

@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "core/stage.hpp"
 #include "ir/task.hpp"
 
 namespace chunkproof::inline ir {

@@ -4,10 +4,40 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
+#include <vector>
 
-#include "ir/checker.hpp"
+#include "core/findings.hpp"
+#include "ir/case.hpp"
+
+namespace chunkproof::obligations {
+class Obligations;
+}
 
 namespace chunkproof::inline ir {
+
+/// What the driver has found in one setting.
+struct Outcome {
+  Findings found;
+  /// Whether the last of the findings is a hang in the first run that was tried. Nothing else was then looked for.
+  bool hangs = false;
+  /// Why a part of the setting was left unchecked. Empty if none was.
+  std::string open_question;
+};
+
+/// A format's way from a few settings to all callers. The driver checks each setting that it asks for and tells it the
+/// outcome, until it asks for no more. Each member throws Undecided to end the check with no proof.
+class Argument {
+ public:
+  virtual ~Argument() = default;
+
+  /// Nothing once no doubt is left, or once a fault makes further settings needless.
+  virtual std::optional<Setting> next_setting() = 0;
+  /// Takes the outcome of the setting that was given last, and files its findings.
+  virtual void take(Outcome outcome) = 0;
+  /// Called once, after the last setting.
+  virtual Claim conclude() = 0;
+};
 
 class Task {
  public:
@@ -16,12 +46,11 @@ class Task {
 
   virtual ~Task() = default;
 
-  /// Has `checker` decide each case that a proof must cover, and states the bounds and assumptions that follow.
-  virtual void cover(Checker& checker) const = 0;
-
-  /// States what is proved by these settings alone, with no argument from Z3. Throws InputError if no call has one
-  /// of them, or if they leave out more than the options allow.
-  virtual void claim(std::span<const Setting> settings, Result& result, Findings& findings) const = 0;
+  /// The argument files into `findings`, which hold those of `prepare`. It may put graphs of its own to `engine`.
+  virtual std::unique_ptr<Argument> argument(obligations::Obligations& engine, Findings& findings) const = 0;
+  /// What these settings prove by themselves, with no argument from Z3. Throws InputError if no call has one of them,
+  /// or if they leave out more than the options allow.
+  virtual Claim claim_of(std::span<const Setting> settings, Findings& findings) const = 0;
 
   /// The largest call that a proof would cover, where a change of the program can lower that unasked.
   virtual std::optional<std::uint64_t> largest_call() const { return std::nullopt; }

@@ -1,9 +1,9 @@
 // The certificate checker on its own, against the best evidence that there is for wrong programs, and forgeries of it.
 #include "analysis/counters.hpp"
-#include "check/certify.hpp"
 #include "harness/assertions.hpp"
 #include "harness/builder.hpp"
 #include "harness/lowered.hpp"
+#include "obligations/obligations.hpp"
 
 namespace chunkproof::harness {
 namespace {
@@ -19,7 +19,8 @@ std::string verdict_on(const Instance& instance, const certificate::Certificate&
 }
 
 certificate::Certificate best_certificate(const Lowered& file) {
-  return check::certificate_for(file.lowered.value(), analysis::scan_for_races(file.graph(), file.run()), true).value();
+  return obligations::certificate_for(file.lowered.value(), analysis::scan_for_races(file.graph(), file.run()), true)
+      .value();
 }
 
 std::string verdict_on(const std::string& path) {

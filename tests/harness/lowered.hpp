@@ -10,7 +10,7 @@ struct Lowered {
   explicit Lowered(std::shared_ptr<const Program> given, const std::optional<Setting>& setting = {})
       : program(std::move(given)), task(program->prepare(options, subject, findings)) {
     if (task) instance = task->instance(setting.value_or(task->settings(Task::Sample::hardest).back()), findings);
-    if (instance) lowered = instance->lower(findings);
+    if (instance) lowered = instance->lower_for_one_run(findings);
   }
   explicit Lowered(msccl::Schedule schedule) : Lowered(program_of(std::move(schedule))) {}
   explicit Lowered(const std::string& path, const std::optional<Setting>& setting = {})

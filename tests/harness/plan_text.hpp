@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/result.hpp"
 #include "harness/assertions.hpp"
 #include "harness/binary.hpp"
 #include "harness/checking.hpp"

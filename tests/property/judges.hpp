@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/result.hpp"
 #include "property/random_case.hpp"
 
 namespace chunkproof::property {

@@ -59,17 +59,12 @@ bool fails_in_sweep(const mscclpp::Plan& plan, const mscclpp::PlanTask& task, Ch
   options.engine = Engine::graph;
   check::Driver driver(options, {});
   for (const mscclpp::CallSizes& calls : swept_calls(plan, task)) {
-    const mscclpp::PlanInstance instance(plan, task, task.unroll(plan, calls));
-    confirm_addresses(plan, instance.execution());
-    Findings found;
-    try {
-      if (const std::optional<Case> lowered = instance.lower(found)) driver.check(*lowered, found);
-    } catch (const Undecided&) {
-      if (found.all().empty()) throw;
-    }
-    if (has_fault(found.all(), options)) return true;
+    const chunkproof::Outcome outcome =
+        driver.check(task, {.placement = task.placement, .chunk_bytes = calls, .launching = task.launching});
+    if (outcome.found.all().empty() && !outcome.open_question.empty()) throw Undecided(outcome.open_question);
+    if (has_fault(outcome.found.all(), options)) return true;
     // Four calls are enough work for a search over matchings.
-    if (driver.has_searched_matchings() && calls.size() > 2) break;
+    if (driver.engine.matchings.has_searched() && calls.size() > 2) break;
   }
   return false;
 }

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-LEVELS = {"support": 0, "core": 1, "ir": 2, "analysis": 3, "certificate": 3, "encodings": 4, "formats": 5, "check": 5,
-          "cost": 6, "equiv": 6, "family": 6, "report": 6, "tools": 7, "cli": 8}
+LEVELS = {"support": 0, "core": 1, "ir": 2, "analysis": 3, "certificate": 3, "encodings": 4, "obligations": 5,
+          "formats": 6, "check": 6, "cost": 7, "equiv": 7, "family": 7, "report": 7, "tools": 8, "cli": 9}
 # Each folder in these is a part of its own.
 DIVIDED = ("formats", "tools")
 SOURCES = {str(path.relative_to(ROOT)).removeprefix("src/"): path.read_text()
@@ -66,3 +66,7 @@ def test_only_the_encodings_include_z3():
 def test_each_folder_has_its_namespace():
     assert [path for path, text in SOURCES.items()
             if not re.search(rf"^namespace chunkproof::(inline )?{part(path)[-1]}\b", text, re.MULTILINE)] == []
+
+
+def test_no_format_sees_the_result():
+    assert "core/result.hpp" not in reached_from([path for path in SOURCES if path.startswith("formats/")])

@@ -3,44 +3,71 @@
 #include "analysis/credits.hpp"
 #include "formats/msccl/deadlocks.hpp"
 #include "formats/msccl/lowering.hpp"
-#include "support/parallel.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::msccl {
 
 namespace {
 
-constexpr Fifos open_fifos{.has_open_sends = true};
-
-Wiring wiring_of_split(const Schedule& split) {
+ScheduleTask task_of_split(const ScheduleTask& task, const Schedule& split) {
+  ScheduleTask made(split, task, task.options);
   Findings none;
   std::optional<Wiring> wiring = wire(split, none);
   ensure(wiring.has_value(), "helper blocks keep every partner of a send, receive or wait");
-  return std::move(*wiring);
+  made.wiring = std::move(*wiring);
+  return made;
 }
+
+/// With RCCL's open sends, and with unbounded FIFOs. It is interpreted in the schedule's own steps, and lowered and
+/// proved in those of the split schedule.
+class OpenSendInstance : public ScheduleInstance {
+ public:
+  OpenSendInstance(const ScheduleTask& task, const Layout& layout)
+      : ScheduleInstance(task, layout, open_fifos),
+        sends_(*task.schedule, layout),
+        split_task_(task_of_split(task, sends_.schedule())),
+        split_(split_task_, layout, open_fifos) {}
+
+  std::unique_ptr<Replay> replay() const override { return split_.replay(); }
+  std::optional<Case> lower(Findings& findings) const override { return split_.lower(findings); }
+
+ private:
+  OpenSends sends_;
+  ScheduleTask split_task_;
+  ScheduleInstance split_;
+};
 
 }  // namespace
 
-OpenSendInstance::OpenSendInstance(const Schedule& schedule, const ScheduleTask& task, const Layout& layout,
-                                   const CheckOptions& options)
-    : ScheduleInstance(schedule, task, layout, open_fifos, options),
-      sends_(schedule, layout),
-      split_task_{static_cast<const Goal&>(task), {}, wiring_of_split(sends_.schedule())},
-      split_(sends_.schedule(), split_task_, layout, open_fifos, options) {}
-
-std::optional<Case> ScheduleInstance::lower(Findings& findings) const {
+std::optional<Case> ScheduleInstance::lower(Findings& /*findings*/) const {
   EventGraph graph = msccl::lower(schedule_, task_.wiring, layout_);
   check_time();
   std::vector<Arc> holds = analysis::credit_arcs(graph, fifos_);
-  std::array<std::optional<Linearization>, 2> runs;
-  parallel_for(holds.empty() ? 1 : 2, graph.events.size() < least_events_for_threads ? 1 : options_.jobs,
-               [&](std::size_t which) {
-                 which == 0 ? runs[0].emplace(graph, graph.edges) : runs[1].emplace(graph, graph.edges, holds);
-               });
-  Case lowered{this, std::move(graph), std::move(holds), std::move(*runs[0]), std::move(runs[1])};
-  if (!lowered.run_with_holds().is_complete())
-    findings.add(first_hang(schedule_, layout_, lowered.graph, lowered.run, options_));
-  return lowered;
+  Linearization run(graph, graph.edges);
+  std::optional<Linearization> held_run;
+  if (!holds.empty()) held_run.emplace(graph, graph.edges, holds);
+  return Case{this, std::move(graph), std::move(holds), std::move(run), std::move(held_run)};
+}
+
+Finding ScheduleInstance::explain_hang(const Case& lowered,
+                                       std::optional<std::span<const EventId>> /*beginning*/) const {
+  return first_hang(schedule_, layout_, lowered.graph, lowered.run, task_.options);
+}
+
+std::vector<Setting> ScheduleTask::settings(Sample /*sample*/) const {
+  std::vector<Setting> settings;
+  settings.reserve(layouts.size());
+  for (const Layout& layout : layouts)
+    settings.push_back({layout.placement(), fifos_of_largest_call(*schedule, options)});
+  return settings;
+}
+
+std::unique_ptr<Instance> ScheduleTask::instance(const Setting& setting, Findings& /*findings*/) const {
+  const auto layout = std::ranges::find(layouts, setting.placement, &Layout::placement);
+  if (layout == layouts.end() || !setting.chunk_bytes.empty()) return nullptr;
+  if (!setting.fifos.has_open_sends) return std::make_unique<ScheduleInstance>(*this, *layout, setting.fifos);
+  if (!has_only_plain_sends(*schedule)) return nullptr;
+  return std::make_unique<OpenSendInstance>(*this, *layout);
 }
 
 Fifos fifos_of_largest_call(const Schedule& schedule, const CheckOptions& options) {

@@ -9,17 +9,13 @@
 
 namespace chunkproof::msccl {
 
+constexpr Fifos open_fifos{.has_open_sends = true};
+
 class ScheduleInstance : public Instance {
  public:
   /// `layout` is one of the task's.
-  ScheduleInstance(const Schedule& schedule, const ScheduleTask& task, const Layout& layout, const Fifos& fifos,
-                   const CheckOptions& options)
-      : schedule_(schedule),
-        task_(task),
-        layout_(layout),
-        fifos_(fifos),
-        options_(options),
-        narrator_(schedule, layout) {}
+  ScheduleInstance(const ScheduleTask& task, const Layout& layout, const Fifos& fifos)
+      : schedule_(*task.schedule), task_(task), layout_(layout), fifos_(fifos), narrator_(schedule_, layout) {}
 
   Setting setting() const override { return {layout_.placement(), fifos_}; }
   const Layout& layout() const override { return layout_; }
@@ -27,33 +23,16 @@ class ScheduleInstance : public Instance {
   const Narrator& narrator() const override { return narrator_; }
   std::unique_ptr<Replay> replay() const override { return replay_of(schedule_, layout_, fifos_); }
 
-  /// Always gives a case, since a graph with fixed edges has a meaning even if it hangs.
   std::optional<Case> lower(Findings& findings) const override;
+  Finding explain_hang(const Case& lowered, std::optional<std::span<const EventId>> beginning) const override;
 
  private:
   const Schedule& schedule_;
   const ScheduleTask& task_;
   const Layout& layout_;
   Fifos fifos_;
-  const CheckOptions& options_;
+
   ScheduleNarrator narrator_;
-};
-
-/// The same with RCCL's open sends, and with unbounded FIFOs. It is worded in the schedule's own steps, and proved
-/// in those of `split()`.
-class OpenSendInstance : public ScheduleInstance {
- public:
-  OpenSendInstance(const Schedule& schedule, const ScheduleTask& task, const Layout& layout,
-                   const CheckOptions& options);
-
-  const OpenSends& sends() const { return sends_; }
-  const Instance& split() const { return split_; }
-  std::unique_ptr<Replay> replay() const override { return split_.replay(); }
-
- private:
-  OpenSends sends_;
-  ScheduleTask split_task_;
-  ScheduleInstance split_;
 };
 
 /// Those of the largest call in the schedule's range.

@@ -67,7 +67,8 @@ Placement placement_by_faults(const Schedule& schedule, const Goal& goal, const 
   if (!wiring || !check_bounds(schedule, layout_of(schedule, sizes, Placement::out_of_place), reported_later))
     return Placement::out_of_place;
 
-  ScheduleTask task{goal, {}, std::move(*wiring)};
+  ScheduleTask task(schedule, goal, options);
+  task.wiring = std::move(*wiring);
   const auto faults_in = [&](Placement placement) {
     task.layouts.assign(1, layout_of(schedule, sizes, placement));
     if (!options.known_root() && root_shows_in_values(task)) task.root = root_by_values(schedule, task);

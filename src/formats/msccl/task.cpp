@@ -125,7 +125,7 @@ std::vector<BufferSizes> size_buffers(const Schedule& schedule, Goal& goal, cons
 
 std::optional<ScheduleTask> prepare(const Schedule& schedule, const CheckOptions& options, Subject& subject,
                                     Findings& findings) {
-  ScheduleTask task{goal_of(schedule.collective, schedule.ranks, options)};
+  ScheduleTask task(schedule, goal_of(schedule.collective, schedule.ranks, options), options);
   subject = {.name = schedule.name.value_or(""),
              .collective = task.name(),
              .ranks = schedule.ranks,
@@ -136,6 +136,7 @@ std::optional<ScheduleTask> prepare(const Schedule& schedule, const CheckOptions
   note_what_was_skipped(schedule, findings);
   if (!check_structure(schedule, findings)) return std::nullopt;
   task.runtimes = Runtimes(schedule, options, findings);
+  task.options.runtime = task.runtimes.tightest();
   subject.runtimes = task.runtimes.loaders();
   if (!options.placement) subject.placements = task.runtimes.placements(schedule);
   check_range_of_sizes(schedule, task.runtimes, options, findings);

@@ -8,10 +8,25 @@
 #include "formats/msccl/runtime.hpp"
 #include "formats/msccl/runtimes.hpp"
 #include "formats/msccl/wiring.hpp"
+#include "ir/task.hpp"
 
 namespace chunkproof::msccl {
 
-struct ScheduleTask : Goal {
+class ScheduleTask : public Task, public Goal {
+ public:
+  ScheduleTask() = default;
+  /// Keeps a pointer to the schedule.
+  ScheduleTask(const Schedule& its_schedule, const Goal& goal, CheckOptions asked)
+      : Goal(goal), schedule(&its_schedule), options(std::move(asked)) {}
+
+  std::unique_ptr<Argument> argument(obligations::Obligations& engine, Findings& findings) const override;
+  Claim claim_of(std::span<const Setting> settings, Findings& findings) const override;
+  std::vector<Setting> settings(Sample sample) const override;
+  std::unique_ptr<Instance> instance(const Setting& setting, Findings& findings) const override;
+
+  const Schedule* schedule = nullptr;
+  /// Their runtime is the one whose FIFOs fill first.
+  CheckOptions options;
   /// One for each placement.
   std::vector<Layout> layouts;
   Wiring wiring;

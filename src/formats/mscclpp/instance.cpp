@@ -16,36 +16,51 @@ PlanInstance::PlanInstance(const Plan& plan, const PlanTask& task, const CallSiz
   confirm_addresses(plan, execution_);
 }
 
-std::optional<Case> PlanInstance::lower(Findings* findings) const {
-  if (findings != nullptr) check_bounds(plan_, task_, execution_, *findings);
-  if (!execution_.faults.empty()) return std::nullopt;
-  check_time();
+std::optional<Case> PlanInstance::lower(Findings& findings) const {
+  if (!check_bounds(plan_, task_, execution_, findings)) return std::nullopt;
   EventGraph graph = mscclpp::lower(plan_, execution_);
-  if (findings != nullptr ? !check_partners(narrator_, graph, *findings)
-                          : std::ranges::any_of(graph.counters, &Counter::is_unbalanced))
-    return std::nullopt;
+  if (!check_partners(narrator_, graph, findings)) return std::nullopt;
+  return case_of(std::move(graph));
+}
 
+std::optional<Case> PlanInstance::lower_quietly() const {
+  if (!execution_.faults.empty()) return std::nullopt;
+  EventGraph graph = mscclpp::lower(plan_, execution_);
+  if (std::ranges::any_of(graph.counters, &Counter::is_unbalanced)) return std::nullopt;
+  Case lowered = case_of(std::move(graph));
+  if (lowered.stops_early()) return std::nullopt;
+  return lowered;
+}
+
+Case PlanInstance::case_of(EventGraph graph) const {
+  check_time();
   std::vector<Arc> holds = holds_of(execution_);
   Linearization run = analysis::run_with_counters(graph, with_arcs(graph.edges, holds));
-  check_time();
-  if (!run.is_complete()) {
-    if (findings != nullptr) findings->add(explain_stop(graph, holds, run));
-    return std::nullopt;
-  }
-  Chains chains = analysis::settle_counters(graph, run);
-  return Case{this, std::move(graph), std::move(holds), std::move(run), std::nullopt, std::move(chains)};
+  Case lowered{this, std::move(graph), std::move(holds), std::move(run)};
+  lowered.is_analysable = !lowered.stops_early();
+  if (lowered.is_analysable) lowered.counter_chains = analysis::settle_counters(lowered.graph, lowered.run);
+  return lowered;
 }
 
-Finding PlanInstance::explain_hang(const Case& lowered, std::span<const EventId> beginning) const {
+Finding PlanInstance::explain_hang(const Case& lowered, std::optional<std::span<const EventId>> beginning) const {
+  const EventGraph& graph = lowered.graph;
   const Linearization run =
-      analysis::run_with_counters(lowered.graph, with_arcs(lowered.graph.edges, lowered.holds), beginning);
-  return run.is_complete() ? explain_missed_release(narrator_, lowered.graph, beginning)
-                           : explain_stop(lowered.graph, lowered.holds, run);
+      beginning ? analysis::run_with_counters(graph, with_arcs(graph.edges, lowered.holds), *beginning) : lowered.run;
+  if (run.is_complete()) return explain_missed_release(narrator_, graph, *beginning);
+  return mscclpp::explain_hang(narrator_, graph, with_arcs(analysis::with_matching_of(graph, run).edges, lowered.holds),
+                               run);
 }
 
-Finding PlanInstance::explain_stop(const EventGraph& graph, const std::vector<Arc>& holds,
-                                   const Linearization& run) const {
-  return mscclpp::explain_hang(narrator_, graph, with_arcs(analysis::with_matching_of(graph, run).edges, holds), run);
+std::vector<Setting> PlanTask::settings(Sample sample) const {
+  const CallSizes calls = sample == Sample::simplest ? CallSizes{sizes.first}
+                                                     : CallSizes(calls_checked, telling_sizes(*plan_, sizes).back());
+  return {{.placement = placement, .chunk_bytes = calls, .launching = launching}};
+}
+
+std::unique_ptr<Instance> PlanTask::instance(const Setting& setting, Findings& findings) const {
+  if (setting.placement != placement || setting.chunk_bytes.empty()) return nullptr;
+  auto calls = std::make_unique<PlanInstance>(*plan_, *this, setting.chunk_bytes, setting.launching);
+  return check_bounds(*plan_, *this, calls->execution(), findings) ? std::move(calls) : nullptr;
 }
 
 }  // namespace chunkproof::mscclpp

@@ -27,16 +27,15 @@ class PlanInstance : public Instance {
   const Narrator& narrator() const override { return narrator_; }
   std::unique_ptr<Replay> replay() const override { return replay_of(plan_, execution_); }
 
-  /// Also reports operands out of bounds. A case has a complete run.
-  std::optional<Case> lower(Findings& findings) const override { return lower(&findings); }
-  /// Without `findings` it explains nothing, as an execution that stands for many calls needs.
-  std::optional<Case> lower(Findings* findings) const;
-
-  Finding explain_hang(const Case& lowered, std::span<const EventId> beginning) const override;
+  /// Also reports operands out of bounds.
+  std::optional<Case> lower(Findings& findings) const override;
+  /// For an execution that stands for many calls, so it explains nothing. A case has a complete run.
+  std::optional<Case> lower_quietly() const;
+  Finding explain_hang(const Case& lowered, std::optional<std::span<const EventId>> beginning) const override;
 
  private:
-  /// For a run that stops early.
-  Finding explain_stop(const EventGraph& graph, const std::vector<Arc>& holds, const Linearization& run) const;
+  /// Runs the graph once and, if that run ends, settles its counters.
+  Case case_of(EventGraph graph) const;
 
   const Plan& plan_;
   const PlanTask& task_;

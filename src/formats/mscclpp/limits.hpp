@@ -1,8 +1,8 @@
 // What the executor cannot take. Of its fixed arrays it checks only that of operations, and overruns the others.
 #pragma once
 
+#include "core/claim.hpp"
 #include "core/findings.hpp"
-#include "core/result.hpp"
 #include "formats/mscclpp/plan.hpp"
 
 namespace chunkproof::mscclpp {

@@ -2,46 +2,13 @@
 
 #include "core/other_formats.hpp"
 #include "formats/mscclpp/figures.hpp"
-#include "formats/mscclpp/instance.hpp"
-#include "formats/mscclpp/range.hpp"
 #include "formats/mscclpp/reader.hpp"
+#include "formats/mscclpp/task.hpp"
 #include "support/json_document.hpp"
 
 namespace chunkproof::mscclpp {
 
 namespace {
-
-class Callers : public Task {
- public:
-  Callers(const Plan& plan, PlanTask task, const CheckOptions& options)
-      : plan_(plan), task_(std::move(task)), options_(options) {}
-
-  void cover(Checker& checker) const override { check_range(plan_, task_, checker); }
-
-  void claim(std::span<const Setting> settings, Result& result, Findings& findings) const override {
-    claim_samples(plan_, task_, options_, settings, result, findings);
-  }
-
-  std::optional<std::uint64_t> largest_call() const override { return plan_.call_bytes(task_.sizes.most); }
-
-  std::vector<Setting> settings(Sample sample) const override {
-    const CallSizes calls = sample == Sample::simplest
-                                ? CallSizes{task_.sizes.first}
-                                : CallSizes(calls_checked, telling_sizes(plan_, task_.sizes).back());
-    return {{.placement = task_.placement, .chunk_bytes = calls, .launching = task_.launching}};
-  }
-
-  std::unique_ptr<Instance> instance(const Setting& setting, Findings& findings) const override {
-    if (setting.placement != task_.placement || setting.chunk_bytes.empty()) return nullptr;
-    auto calls = std::make_unique<PlanInstance>(plan_, task_, setting.chunk_bytes, setting.launching);
-    return check_bounds(plan_, task_, calls->execution(), findings) ? std::move(calls) : nullptr;
-  }
-
- private:
-  const Plan& plan_;
-  PlanTask task_;
-  const CheckOptions& options_;
-};
 
 /// Specifications, families and baselines lie beside the plans that they go with. A file that does not parse may be a
 /// broken plan.
@@ -69,7 +36,7 @@ Figures PlanProgram::figures(const CheckOptions& options) const {
 
 std::unique_ptr<Task> PlanProgram::prepare(const CheckOptions& options, Subject& subject, Findings& findings) const {
   std::optional<PlanTask> task = mscclpp::prepare(plan_, options, subject, findings);
-  return task ? std::make_unique<Callers>(plan_, std::move(*task), options) : nullptr;
+  return task ? std::make_unique<PlanTask>(std::move(*task)) : nullptr;
 }
 
 Format format() {

@@ -1,33 +1,35 @@
 #include "formats/mscclpp/range_search.hpp"
 
 #include <algorithm>
-#include <optional>
 
-#include "core/verdict.hpp"
-#include "formats/mscclpp/every_caller/argument.hpp"
-#include "formats/mscclpp/instance.hpp"
 #include "support/byte_size.hpp"
 
 namespace chunkproof::mscclpp {
+
 namespace {
 
-/// Where the argument does not go through, so many operations are unrolled in all for further samples.
+/// Where the argument does not go through, samples get so many unrolled operations in all, which take some seconds.
 constexpr std::int64_t most_turns_in_samples = 300'000;
-
+/// A search over matchings can take so many times as long as a check without one.
+constexpr std::int64_t cost_of_matchings = 100;
 /// Calls of one size need only be unrolled once. Three check it independently, where that is cheap.
 constexpr std::int64_t most_turns_in_three_calls = 1'000;
 /// So many chunks in an operation's operands weigh as much as another operation.
 constexpr std::int64_t chunks_per_turn = 4;
+/// So many of the smallest sizes show every remainder by the slice counts that plans have, which are rarely above 12.
+constexpr std::int64_t small_samples = 12;
+
+constexpr const char* larger_calls_are_open = "larger calls were not checked";
 
 }  // namespace
 
-void count_as_unrolled(const Plan& plan, const CallSizes& calls, Bounds& bounds) {
-  bounds.calls = std::max(bounds.calls.value_or(0), static_cast<std::int32_t>(calls.size()));
-  bounds.rounds = std::max(bounds.rounds, most_rounds(plan, std::ranges::max(calls)));
+bool is_covered(const Plan& plan, const PlanSizes& sizes, const CheckOptions& options, std::int64_t chunk_bytes) {
+  if (chunk_bytes < sizes.least || chunk_bytes > sizes.most) return false;
+  return !options.assumes(Promise::even_sizes) || divides_evenly(plan, chunk_bytes).holds();
 }
 
-RangeSearch::RangeSearch(const Plan& plan, const PlanTask& task, Checker& checker, Findings& findings)
-    : plan_(plan), task_(task), sizes_(task.sizes), checker_(checker), findings_(findings) {
+RangeSearch::RangeSearch(const Plan& plan, PlanTask task, obligations::Obligations& engine)
+    : plan_(plan), task_(std::move(task)), engine_(engine) {
   for_each_op(plan, [&](StepRef /*ref*/, const PlanOp& op) {
     std::int64_t chunks = 0;
     for (const PlanOperand& operand : op.sources) chunks += operand.size;
@@ -36,36 +38,178 @@ RangeSearch::RangeSearch(const Plan& plan, const PlanTask& task, Checker& checke
   });
 }
 
-bool RangeSearch::fails_at_first_size() {
-  if (!fails_at(sizes_.first)) return false;
-  if (most_rounds(plan_, sizes_.most) > most_rounds(plan_, sizes_.first)) leave_open("larger calls were not checked");
-  return true;
+void RangeSearch::begin_with_first_size() {
+  begin_with_size(task_.sizes.first);
+  phase_ = Phase::first_size;
 }
 
-bool RangeSearch::fails_at_other_sizes() {
-  std::optional<std::string> reason;
-  std::int64_t rounds = 0;
-  bool is_refuted = false;
-  argue_for_every_caller(plan_, task_, checker_, [&](const Doubt& doubt) {
-    reason = reason.value_or(doubt.reason);
-    rounds = std::max(rounds, doubt.rounds);
-    is_refuted = !doubt.calls.empty() && shows_fault(doubt.calls);
-    return is_refuted;
-  });
-  if (is_refuted || !reason) return is_refuted;
-  if (fails_with_more_rounds(rounds)) {
-    leave_open("larger calls were not checked");
-    return true;
+void RangeSearch::begin_with_size(std::int64_t chunk_bytes) {
+  queue_ = {same_calls(chunk_bytes)};
+  phase_ = Phase::one_size;
+}
+
+void RangeSearch::begin_with_other_sizes() {
+  doubts_.emplace(plan_, task_, engine_);
+  phase_ = Phase::doubts;
+}
+
+std::optional<CallSizes> RangeSearch::next_calls() {
+  while (phase_ != Phase::ended) {
+    if (queue_.empty()) {
+      advance();
+      continue;
+    }
+    current_ = queue_.front();
+    queue_.pop_front();
+    if (phase_ == Phase::samples) {
+      for (const std::int64_t size : current_) turns_in_samples_ += turns_at(size);
+      if (turns_in_samples_ * (engine_.matchings.has_searched() ? cost_of_matchings : 1) > most_turns_in_samples)
+        continue;
+    }
+    if (tried_.insert(current_).second) return current_;
+    take_findings({});
   }
-  if (fails_in_samples()) return true;
-  leave_open(fmt::format("there is no proof for all callers, since {}; {} of calls at sampled sizes had no fault",
-                         *reason, counted(tried_.size(), "sequence")));
-  return false;
+  return std::nullopt;
 }
 
-bool RangeSearch::is_covered(std::int64_t chunk_bytes) const {
-  return chunk_bytes >= sizes_.least && chunk_bytes <= sizes_.most &&
-         (!checker_.options.assumes(Promise::even_sizes) || divides_evenly(plan_, chunk_bytes).holds());
+void RangeSearch::advance() {
+  if (phase_ == Phase::doubts) {
+    follow_next_doubt();
+  } else if (phase_ == Phase::more_rounds) {
+    queue_samples();
+  } else if (phase_ == Phase::narrowing) {
+    narrow_down();
+  } else if (phase_ == Phase::samples) {
+    leave_open(fmt::format("there is no proof for all callers, since {}; {} of calls at sampled sizes had no fault",
+                           first_reason_, counted(tried_.size(), "sequence")));
+    phase_ = Phase::ended;
+  } else {
+    phase_ = Phase::ended;
+  }
+}
+
+void RangeSearch::follow_next_doubt() {
+  if (const std::optional<Doubt> doubt = doubts_->next()) {
+    if (first_reason_.empty()) first_reason_ = doubt->reason;
+    doubted_rounds_ = std::max(doubted_rounds_, doubt->rounds);
+    if (!doubt->calls.empty()) queue_.push_back(doubt->calls);
+    return;
+  }
+  doubts_.reset();
+  if (first_reason_.empty()) {
+    phase_ = Phase::ended;
+    return;
+  }
+  phase_ = Phase::more_rounds;
+  right_size_ = task_.sizes.first;
+  for (const std::int64_t size : telling_sizes(plan_, task_.sizes, doubted_rounds_)) {
+    if (covers(size)) queue_.push_back(same_calls(size));
+  }
+}
+
+/// Bisects by whole rounds, and then tries the smallest size that begins the failing round.
+void RangeSearch::narrow_down() {
+  const std::int64_t round = task_.sizes.step;
+  const std::int64_t start_of_round = right_size_ + task_.sizes.grain;
+  if (!has_tried_start_of_round_ && right_size_ / round < (wrong_size_ - 1) / round) {
+    queue_ = {same_calls((right_size_ / round + 1 + (wrong_size_ - 1) / round) / 2 * round)};
+  } else if (!has_tried_start_of_round_ && start_of_round < wrong_size_ && covers(start_of_round)) {
+    has_tried_start_of_round_ = true;
+    queue_ = {same_calls(start_of_round)};
+  } else {
+    end_narrowing();
+  }
+}
+
+void RangeSearch::end_narrowing() {
+  for (Finding& finding : at_wrong_size_) {
+    if (!is_fault(finding, engine_.options)) continue;
+    finding.from_bytes = plan_.call_bytes(wrong_size_);
+    finding.message += fmt::format(", from calls of {} on", call_text(wrong_size_));
+  }
+  found.add_news(std::move(at_wrong_size_), engine_.options);
+  leave_open(larger_calls_are_open);
+  phase_ = Phase::ended;
+}
+
+/// Mixed sizes, and then uneven sizes and partial rounds, the smallest first.
+void RangeSearch::queue_samples() {
+  phase_ = Phase::samples;
+  const PlanSizes& range = task_.sizes;
+  for (std::int64_t factor = 2; factor <= 4 && !engine_.options.assumes(Promise::same_size); ++factor) {
+    const std::int64_t small = range.first;
+    const std::int64_t large = factor * small;
+    if (covers(large))
+      queue_.insert(queue_.end(), {{small, large, small}, {large, small, small}, {small, small, large}});
+  }
+  std::set<std::int64_t> sizes;
+  for (std::int64_t units = 0; units < small_samples; ++units) sizes.insert(range.least + units * plan_.alignment);
+  for (const std::int64_t size : telling_sizes(plan_, range))
+    sizes.insert({size - plan_.alignment, size + plan_.alignment, size + range.step / range.grain / 2 * range.grain});
+  for (const std::int64_t size : sizes) {
+    if (covers(size)) queue_.push_back(same_calls(size));
+  }
+}
+
+void RangeSearch::take(Outcome outcome) {
+  std::vector<Finding> findings = std::move(outcome.found).take();
+  if (outcome.open_question.empty()) {
+    take_findings(std::move(findings));
+  } else if (!findings.empty()) {
+    const bool splits_words = std::ranges::count(findings, Kind::runtime_limit, &Finding::kind) > 0;
+    open_question = splits_words ? "split words move the wrong bytes, so hangs, races and sums were not checked"
+                                 : outcome.open_question;
+    take_findings(std::move(findings));
+  } else if (phase_ == Phase::narrowing) {
+    open_question = "smaller calls may fail too: " + outcome.open_question;
+    end_narrowing();
+  } else {
+    throw Undecided(outcome.open_question);
+  }
+}
+
+void RangeSearch::take_findings(std::vector<Finding> findings) {
+  const bool fails = has_fault(findings, engine_.options);
+  const bool seeks_first_size = phase_ == Phase::more_rounds || phase_ == Phase::narrowing;
+  if (fails) queue_.clear();
+  if (seeks_first_size && fails) {
+    wrong_size_ = current_.front();
+    at_wrong_size_ = std::move(findings);
+    phase_ = Phase::narrowing;
+    return;
+  }
+  if (seeks_first_size) right_size_ = current_.front();
+  if (phase_ == Phase::narrowing) return;
+
+  for (Finding& finding : findings) {
+    if (is_fault(finding, engine_.options)) name_sizes(finding);
+  }
+  found.add_news(std::move(findings), engine_.options);
+  if (!fails) return;
+  if (phase_ == Phase::first_size && most_rounds(plan_, task_.sizes.most) > most_rounds(plan_, task_.sizes.first))
+    leave_open(larger_calls_are_open);
+  phase_ = Phase::ended;
+}
+
+void RangeSearch::name_sizes(Finding& fault) const {
+  const CallSizes& calls = current_;
+  const std::int64_t size = calls.front();
+  if (std::ranges::count(calls, size) < std::ssize(calls)) {
+    fault.message += fmt::format(", in calls of {} one after another",
+                                 listed({call_text(calls[0]), call_text(calls[1]), call_text(calls[2])}));
+    fault.details.emplace_back("scratch chunks move with the size of the call");
+    if (!fault.way_out) fault.way_out = Promise::same_size;
+  } else if (size != task_.sizes.first) {
+    fault.from_bytes = plan_.call_bytes(size);
+    fault.message += ", in calls of " + call_text(size);
+    const bool needs_uneven_size =
+        !divides_evenly(plan_, size).holds() && divides_evenly(plan_, task_.sizes.first).holds();
+    if (!fault.way_out && needs_uneven_size) fault.way_out = Promise::even_sizes;
+  }
+}
+
+void RangeSearch::leave_open(std::string question) {
+  if (open_question.empty()) open_question = std::move(question);
 }
 
 std::int64_t RangeSearch::turns_at(std::int64_t chunk_bytes) const {
@@ -84,131 +228,8 @@ std::string RangeSearch::call_text(std::int64_t chunk_bytes) const {
   return byte_size_text(plan_.call_bytes(chunk_bytes));
 }
 
-void RangeSearch::leave_open(std::string what) {
-  if (checker_.result.reason.empty()) checker_.result.reason = std::move(what);
-}
-
-std::vector<Finding> RangeSearch::findings_in(const CallSizes& calls) {
-  if (!tried_.insert(calls).second) return {};
-  count_as_unrolled(plan_, calls, checker_.result.bounds);
-  Findings found;
-  if (const std::optional<std::string> reason = attempt([&] { check_calls(calls, found); })) {
-    // What was found before that still counts.
-    if (found.all().empty()) throw Undecided(*reason);
-    checker_.result.reason = *reason;
-  }
-  return std::move(found).take();
-}
-
-void RangeSearch::check_calls(const CallSizes& calls, Findings& found) {
-  checker_.begin("building the event graph");
-  const PlanInstance instance(plan_, task_, calls, task_.launching);
-  if (const std::optional<Case> lowered = instance.lower(found)) {
-    // A fault of replays is a hazard, which --allow lets pass with no proof of them.
-    return task_.launching.is_replayed ? checker_.find_faults(*lowered, found) : checker_.check(*lowered, found);
-  }
-  const auto splits_words = [](const AddressFault& fault) { return !fault.overrun; };
-  throw Undecided(std::ranges::any_of(instance.execution().faults, splits_words)
-                      ? "split words move the wrong bytes, so hangs, races and sums were not checked"
-                      : "an allowed finding leaves no run that ends, so races and sums are undecided");
-}
-
-/// Other sizes repeat the warnings of the first.
-void RangeSearch::keep(std::vector<Finding> found) {
-  std::erase_if(found, [&](const Finding& finding) {
-    return !is_fault(finding, checker_.options) &&
-           std::ranges::count(findings_.all(), finding.kind, &Finding::kind) > 0;
-  });
-  for (Finding& finding : found) findings_.add(std::move(finding));
-}
-
-void RangeSearch::name_sizes(Finding& fault, const CallSizes& calls) const {
-  const std::int64_t size = calls.front();
-  if (std::ranges::count(calls, size) < std::ssize(calls)) {
-    fault.message += fmt::format(", in calls of {} one after another",
-                                 listed({call_text(calls[0]), call_text(calls[1]), call_text(calls[2])}));
-    fault.details.emplace_back("scratch chunks move with the size of the call");
-    if (!fault.way_out) fault.way_out = Promise::same_size;
-  } else if (size != sizes_.first) {
-    fault.from_bytes = plan_.call_bytes(size);
-    fault.message += ", in calls of " + call_text(size);
-    const bool needs_uneven_size = !divides_evenly(plan_, size).holds() && divides_evenly(plan_, sizes_.first).holds();
-    if (!fault.way_out && needs_uneven_size) fault.way_out = Promise::even_sizes;
-  }
-}
-
-bool RangeSearch::shows_fault(const CallSizes& calls) {
-  std::vector<Finding> found = findings_in(calls);
-  for (Finding& finding : found) {
-    if (is_fault(finding, checker_.options)) name_sizes(finding, calls);
-  }
-  const bool is_bad = has_fault(found, checker_.options);
-  keep(std::move(found));
-  return is_bad;
-}
-
-bool RangeSearch::fails_with_more_rounds(std::int64_t rounds) {
-  std::int64_t good = sizes_.first;
-  for (const std::int64_t size : telling_sizes(plan_, sizes_, rounds)) {
-    if (!is_covered(size)) continue;
-    std::vector<Finding> found = findings_in(same_calls(size));
-    const bool is_bad = has_fault(found, checker_.options);
-    if (is_bad) narrow_down(good, size, found);
-    keep(std::move(found));
-    if (is_bad) return true;
-    good = size;
-  }
-  return false;
-}
-
-/// Bisects by whole rounds, and then tries the smallest size that begins the failing round.
-void RangeSearch::narrow_down(std::int64_t good, std::int64_t bad, std::vector<Finding>& found) {
-  const auto try_size = [&](std::int64_t size) {
-    std::vector<Finding> there = findings_in(same_calls(size));
-    if (!has_fault(there, checker_.options)) return static_cast<void>(good = size);
-    bad = size;
-    found = std::move(there);
-  };
-  const std::optional<std::string> reason = attempt([&] {
-    while (good / sizes_.step < (bad - 1) / sizes_.step)
-      try_size((good / sizes_.step + 1 + (bad - 1) / sizes_.step) / 2 * sizes_.step);
-    if (good + sizes_.grain < bad && is_covered(good + sizes_.grain)) try_size(good + sizes_.grain);
-  });
-  if (reason) checker_.result.reason = "smaller calls may fail too: " + *reason;
-  for (Finding& finding : found) {
-    if (!is_fault(finding, checker_.options)) continue;
-    finding.from_bytes = plan_.call_bytes(bad);
-    finding.message += fmt::format(", from calls of {} on", call_text(bad));
-  }
-}
-
-/// Uneven sizes, partial rounds and mixed sizes, the smallest first.
-std::vector<CallSizes> RangeSearch::samples() const {
-  std::set<std::int64_t> sizes;
-  for (std::int64_t units = 0; units < 12; ++units) sizes.insert(sizes_.least + units * plan_.alignment);
-  for (const std::int64_t size : telling_sizes(plan_, sizes_))
-    sizes.insert(
-        {size - plan_.alignment, size + plan_.alignment, size + sizes_.step / sizes_.grain / 2 * sizes_.grain});
-  std::vector<CallSizes> samples;
-  for (const std::int64_t size : sizes) {
-    if (is_covered(size)) samples.push_back(same_calls(size));
-  }
-  for (std::int64_t factor = 4; factor > 1 && !checker_.options.assumes(Promise::same_size); --factor) {
-    const std::int64_t small = sizes_.first;
-    const std::int64_t large = factor * small;
-    if (is_covered(large))
-      samples.insert(samples.begin(), {{small, large, small}, {large, small, small}, {small, small, large}});
-  }
-  return samples;
-}
-
-bool RangeSearch::fails_in_samples() {
-  std::int64_t turns = 0;
-  return std::ranges::any_of(samples(), [&](const CallSizes& calls) {
-    for (const std::int64_t size : calls) turns += turns_at(size);
-    // A search over matchings can take a hundred times as long.
-    return turns * (checker_.has_searched_matchings() ? 100 : 1) <= most_turns_in_samples && shows_fault(calls);
-  });
+bool RangeSearch::covers(std::int64_t chunk_bytes) const {
+  return is_covered(plan_, task_.sizes, engine_.options, chunk_bytes);
 }
 
 }  // namespace chunkproof::mscclpp

@@ -1,58 +1,85 @@
-// Looks for calls in which a plan fails, when they are launched in one way, and proves that there are none.
+// Chooses the calls at which to check a plan that is launched in one way. It goes through these phases, and ends at
+// the first fault:
+//
+//   1. The smallest even size.
+//   2. The calls that the argument for every caller doubts. If it has no doubt, the plan is proved.
+//   3. Otherwise, sizes with ever more rounds. A fault there is narrowed down to the first size that has it.
+//   4. Samples of uneven and mixed sizes. If they show no fault either, the question stays open.
 #pragma once
 
-#include <cstdint>
+#include <deque>
+#include <optional>
 #include <set>
-#include <string>
-#include <vector>
 
-#include "formats/mscclpp/task.hpp"
-#include "ir/checker.hpp"
+#include "formats/mscclpp/every_caller/doubts.hpp"
 
 namespace chunkproof::mscclpp {
 
-/// Each search gives whether it has found a fault. What it cannot decide becomes the checker's reason.
 class RangeSearch {
  public:
-  RangeSearch(const Plan& plan, const PlanTask& task, Checker& checker, Findings& findings);
+  /// `task` says how the calls are launched.
+  RangeSearch(const Plan& plan, PlanTask task, obligations::Obligations& engine);
 
-  bool fails_at_first_size();
-  /// At one size, which may be one that a release slices wrongly.
-  bool fails_at(std::int64_t chunk_bytes) { return shows_fault(same_calls(chunk_bytes)); }
+  /// Each of these begins a search, whose calls `next_calls` then gives.
+  void begin_with_first_size();
+  void begin_with_size(std::int64_t chunk_bytes);
   /// Needs a plan that is right at its first size.
-  bool fails_at_other_sizes();
+  void begin_with_other_sizes();
 
-  /// Whether it lies in the range, and callers have not promised to avoid it.
-  bool is_covered(std::int64_t chunk_bytes) const;
+  /// Nothing once the search has ended. No calls are given twice.
+  std::optional<CallSizes> next_calls();
+  /// Takes the outcome of the calls that were given last.
+  void take(Outcome outcome);
+
+  /// What the searches have found and nobody has taken away yet.
+  Findings found;
+  /// Why the last search has left something undecided. Empty if it has not.
+  std::string open_question;
 
  private:
-  /// At most.
+  enum class Phase : std::uint8_t { first_size, one_size, doubts, more_rounds, narrowing, samples, ended };
+
+  /// Queues further calls, or goes on to the next phase.
+  void advance();
+  void follow_next_doubt();
+  void narrow_down();
+  void end_narrowing();
+  void queue_samples();
+  void take_findings(std::vector<Finding> findings);
+  void name_sizes(Finding& fault) const;
+  void leave_open(std::string question);
+
+  /// At most how many operations one call of this size runs.
   std::int64_t turns_at(std::int64_t chunk_bytes) const;
   CallSizes same_calls(std::int64_t chunk_bytes) const;
+  bool covers(std::int64_t chunk_bytes) const;
   std::string call_text(std::int64_t chunk_bytes) const;
-  void leave_open(std::string what);
-
-  std::vector<Finding> findings_in(const CallSizes& calls);
-  void check_calls(const CallSizes& calls, Findings& found);
-  void keep(std::vector<Finding> found);
-  void name_sizes(Finding& fault, const CallSizes& calls) const;
-  bool shows_fault(const CallSizes& calls);
-
-  bool fails_with_more_rounds(std::int64_t rounds);
-  void narrow_down(std::int64_t good, std::int64_t bad, std::vector<Finding>& found);
-  std::vector<CallSizes> samples() const;
-  bool fails_in_samples();
 
   const Plan& plan_;
-  const PlanTask& task_;
-  const PlanSizes& sizes_;
-  Checker& checker_;
-  Findings& findings_;
+  PlanTask task_;
+  obligations::Obligations& engine_;
   std::int64_t turns_in_round_ = 0;
+
+  Phase phase_ = Phase::ended;
+  std::deque<CallSizes> queue_;
+  CallSizes current_;
   std::set<CallSizes> tried_;
+
+  std::optional<Doubts> doubts_;
+  /// The reason of the first doubt, and the most rounds that any has asked for.
+  std::string first_reason_;
+  std::int64_t doubted_rounds_ = 0;
+
+  /// The largest size of phase 3 that is known to be right, and the smallest that is known to fail, with its findings.
+  std::int64_t right_size_ = 0;
+  std::int64_t wrong_size_ = 0;
+  std::vector<Finding> at_wrong_size_;
+  bool has_tried_start_of_round_ = false;
+
+  std::int64_t turns_in_samples_ = 0;
 };
 
-/// Widens `bounds` to these calls.
-void count_as_unrolled(const Plan& plan, const CallSizes& calls, Bounds& bounds);
+/// Whether the size lies in the plan's range, and callers have not promised to avoid it.
+bool is_covered(const Plan& plan, const PlanSizes& sizes, const CheckOptions& options, std::int64_t chunk_bytes);
 
 }  // namespace chunkproof::mscclpp

@@ -176,7 +176,7 @@ Finding explain_split_words(const Plan& plan, const AddressFault& fault) {
 }  // namespace
 
 std::optional<PlanTask> prepare(const Plan& plan, const CheckOptions& options, Subject& subject, Findings& findings) {
-  PlanTask task{goal_of(plan.collective, plan.ranks(), options)};
+  PlanTask task(plan, options);
   task.placement = options.placement.value_or(plan.in_place ? Placement::in_place : Placement::out_of_place);
   task.max_bytes = options.max_bytes == 0 ? Plan::unbounded : options.max_bytes.value_or(plan.max_bytes);
   subject = {.name = plan.name,

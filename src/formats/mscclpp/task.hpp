@@ -7,10 +7,22 @@
 #include "core/goal.hpp"
 #include "formats/mscclpp/unrolling/execution.hpp"
 #include "formats/mscclpp/unrolling/sizes.hpp"
+#include "ir/task.hpp"
 
 namespace chunkproof::mscclpp {
 
-struct PlanTask : Goal {
+class PlanTask : public Task, public Goal {
+ public:
+  /// Keeps pointers to the plan and the options.
+  PlanTask(const Plan& plan, const CheckOptions& options)
+      : Goal(goal_of(plan.collective, plan.ranks(), options)), plan_(&plan), options_(&options) {}
+
+  std::unique_ptr<Argument> argument(obligations::Obligations& engine, Findings& findings) const override;
+  Claim claim_of(std::span<const Setting> settings, Findings& findings) const override;
+  std::optional<std::uint64_t> largest_call() const override { return plan_->call_bytes(sizes.most); }
+  std::vector<Setting> settings(Sample sample) const override;
+  std::unique_ptr<Instance> instance(const Setting& setting, Findings& findings) const override;
+
   Flows flows;
   Placement placement = Placement::in_place;
   std::vector<BufferSizes> buffers;
@@ -31,6 +43,10 @@ struct PlanTask : Goal {
   Execution unroll(const Plan& plan, CallSizes calls) const {
     return mscclpp::unroll(addressing(plan, std::move(calls)));
   }
+
+ private:
+  const Plan* plan_;
+  const CheckOptions* options_;
 };
 
 /// Fills `subject`. Nothing if the findings leave no plan to analyse. Throws InputError if the options do not fit the

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/options.hpp"
+#include "core/result.hpp"
 #include "cost/cost.hpp"
 #include "cost/topology.hpp"
 #include "ir/format.hpp"

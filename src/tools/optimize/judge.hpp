@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/result.hpp"
 #include "equiv/equiv.hpp"
 #include "formats/msccl/runtime.hpp"
 #include "support/error.hpp"

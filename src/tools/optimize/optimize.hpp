@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/options.hpp"
+#include "core/result.hpp"
 #include "tools/optimize/price.hpp"
 
 namespace chunkproof::optimize {

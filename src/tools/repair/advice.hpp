@@ -4,6 +4,7 @@
 // likelihood. Advice names an edit only after the program with that edit has been checked.
 #pragma once
 
+#include "core/result.hpp"
 #include "ir/program.hpp"
 
 namespace chunkproof::repair {

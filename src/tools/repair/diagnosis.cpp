@@ -4,7 +4,7 @@
 
 #include "analysis/credits.hpp"
 #include "check/check.hpp"
-#include "check/contributions.hpp"
+#include "check/faults.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::repair {
@@ -67,7 +67,7 @@ Health Diagnosis::judge_check(const Program& program) {
 bool Diagnosis::lower_cases(Findings& findings) {
   for (const Setting& setting : task_->settings(Task::Sample::hardest)) {
     const auto& instance = instances_.emplace_back(task_->instance(setting, findings));
-    std::optional<Case> lowered = instance ? instance->lower(findings) : std::nullopt;
+    std::optional<Case> lowered = instance ? instance->lower_for_one_run(findings) : std::nullopt;
     if (!lowered) return false;
     if (!cases_.emplace_back(std::move(*lowered)).run_with_holds().is_complete()) break;
   }
@@ -146,11 +146,13 @@ void Diagnosis::offer_remedies(bool may_narrow, RemedySink& sink) const {
 std::vector<StepRef> Diagnosis::suspects() const {
   if (dry_run_.wrong_outputs.empty()) return dry_run_.undefined_readers;
   Findings findings;
+  const CheckOptions trial = for_trial(options_);
+  obligations::Obligations engine(trial, false);
   for (const Case& lowered : cases_) {
     const Instance& instance = *lowered.instance;
-    report_wrong_sums({instance.narrator(), instance.layout(), instance.specification(), lowered.graph, lowered.run,
-                       analysis::Values(lowered.graph, lowered.run)},
-                      {}, !races_.empty(), *check::make_graph_prover(), findings);
+    check::report_wrong_sums({instance.narrator(), instance.layout(), instance.specification(), lowered.graph,
+                              lowered.run, analysis::Values(lowered.graph, lowered.run)},
+                             {}, !races_.empty(), engine, findings);
   }
   std::vector<StepRef> steps;
   for (const Finding& finding : findings.all()) {

@@ -1,6 +1,7 @@
 // A file that is wrong for what it is checked as may be right for something else.
 #pragma once
 
+#include "core/result.hpp"
 #include "tools/repair/budget.hpp"
 
 namespace chunkproof::repair {

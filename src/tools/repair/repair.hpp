@@ -1,6 +1,7 @@
 // Mends a schedule's file with few edits. The search may guess as it likes, since only what `check` proves comes out.
 #pragma once
 
+#include "core/result.hpp"
 #include "ir/format.hpp"
 
 namespace chunkproof::repair {

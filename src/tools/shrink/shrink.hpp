@@ -1,6 +1,7 @@
 // Cuts a violated schedule down to a small one with the same finding.
 #pragma once
 
+#include "core/result.hpp"
 #include "ir/format.hpp"
 #include "ir/outline.hpp"
 

@@ -1,6 +1,7 @@
 // The finding that a shrunk schedule must keep, and when another counts as the same.
 #pragma once
 
+#include "core/result.hpp"
 #include "ir/outline.hpp"
 
 namespace chunkproof::shrink {

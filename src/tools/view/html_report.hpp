@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/result.hpp"
 #include "tools/view/view.hpp"
 
 namespace chunkproof::view {

@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "core/result.hpp"
 #include "formats/msccl/schedule.hpp"
 #include "formats/mscclpp/plan.hpp"
 #include "tools/view/view.hpp"

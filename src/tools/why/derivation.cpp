@@ -4,14 +4,14 @@
 #include <map>
 #include <set>
 
-#include "check/races.hpp"
+#include "check/faults.hpp"
 
 namespace chunkproof::why {
 namespace {
 
 class LaneTree {
  public:
-  LaneTree(const check::Model& model, CellId cell) : model_(model), cells_{cell} {
+  LaneTree(const obligations::Model& model, CellId cell) : model_(model), cells_{cell} {
     const Maybe<EventId> store = model.values.final_writer(cell);
     if (!store) return;
     std::vector<bool> is_needed(model.graph.events.size());
@@ -69,7 +69,7 @@ class LaneTree {
     }
   }
 
-  const check::Model& model_;
+  const obligations::Model& model_;
   std::set<CellId> cells_;
   std::map<Key, Lane> lanes_;
   std::vector<Derivation::Row> rows_;
@@ -77,7 +77,7 @@ class LaneTree {
 
 }  // namespace
 
-Derivation derive(const check::Model& model, const analysis::RaceScan& scan, Location cell) {
+Derivation derive(const obligations::Model& model, const analysis::RaceScan& scan, Location cell) {
   using enum Derivation::Status;
   const CellId id = model.layout.cell(cell.rank, cell.chunk);
   const LaneTree tree(model, id);
@@ -95,7 +95,7 @@ Derivation derive(const check::Model& model, const analysis::RaceScan& scan, Loc
   if (race != scan.races.end() || !scan.is_complete) derivation.status = racy;
   if (race != scan.races.end()) {
     for (const EventId access : {race->earlier, race->later}) {
-      if (model.graph[access].kind != EventKind::claim) derivation.race.push_back(show_access(model, access));
+      if (model.graph[access].kind != EventKind::claim) derivation.race.push_back(check::show_access(model, access));
     }
   }
   if (!model.run.is_complete()) derivation.status = hangs;

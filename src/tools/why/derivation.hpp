@@ -2,12 +2,12 @@
 #pragma once
 
 #include "analysis/race_scan.hpp"
-#include "check/model.hpp"
+#include "obligations/model.hpp"
 #include "tools/why/answer.hpp"
 
 namespace chunkproof::why {
 
 /// The model's run may be one that hangs.
-Derivation derive(const check::Model& model, const analysis::RaceScan& scan, Location cell);
+Derivation derive(const obligations::Model& model, const analysis::RaceScan& scan, Location cell);
 
 }  // namespace chunkproof::why

@@ -59,7 +59,7 @@ class Answerer {
     const bool size_matters = !least.empty() && least.front() != task->settings(hardest).front().chunk_bytes.front();
     for (const Setting& setting : task->settings(question_.chunk ? simplest : hardest)) {
       const std::unique_ptr<Instance> instance = task->instance(setting, findings_);
-      const std::optional<Case> lowered = instance ? instance->lower(findings_) : std::nullopt;
+      const std::optional<Case> lowered = instance ? instance->lower_for_one_run(findings_) : std::nullopt;
       if (!lowered) return false;
       if (size_matters) note(fmt::format("this is for chunks of {} bytes", setting.chunk_bytes.front()));
       if (!lowered->run_with_holds().is_complete() && &program == &program_) {
@@ -112,7 +112,7 @@ class Answerer {
     return steps;
   }
 
-  void derive_chunk(const check::Model& model) {
+  void derive_chunk(const obligations::Model& model) {
     const std::vector<Location> cells = cells_named(*question_.chunk, model.layout);
     const analysis::RaceScan scan =
         model.run.is_complete() ? analysis::scan_for_races(model.graph, model.run) : analysis::RaceScan();

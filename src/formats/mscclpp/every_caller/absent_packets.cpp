@@ -62,7 +62,7 @@ Maybe<EventId> next_sync(const Execution& execution, const EventGraph& graph, Ev
 }  // namespace
 
 AbsentPackets try_absent_packets(const AbstractCall& outline, bool has_fixed_senders, SizeQuestions& questions,
-                                 Checker& checker) {
+                                 obligations::Obligations& engine) {
   const PlanInstance& instance = outline.instance;
   EventGraph graph = lower(instance.plan(), outline.execution());
   std::vector<Arc> holds = holds_of(outline.execution());
@@ -94,7 +94,7 @@ AbsentPackets try_absent_packets(const AbstractCall& outline, bool has_fixed_sen
   absent.may_hang = !run.is_complete();
   if (absent.may_hang) return absent;
   analysis::settle_counters(graph, run);
-  absent.may_hang = checker.can_hang({&instance, std::move(graph), std::move(holds), std::move(run)});
+  absent.may_hang = engine.can_hang({&instance, std::move(graph), std::move(holds), std::move(run)});
   return absent;
 }
 

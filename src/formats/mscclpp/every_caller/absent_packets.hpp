@@ -23,6 +23,6 @@ struct AbsentPackets {
 
 /// Without `has_fixed_senders` a poll need not wait for the sender that the outline gives it.
 AbsentPackets try_absent_packets(const AbstractCall& outline, bool has_fixed_senders, SizeQuestions& questions,
-                                 Checker& checker);
+                                 obligations::Obligations& engine);
 
 }  // namespace chunkproof::mscclpp

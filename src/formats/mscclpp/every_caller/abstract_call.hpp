@@ -9,7 +9,7 @@ namespace chunkproof::mscclpp {
 
 struct AbstractCall {
   AbstractCall(const Plan& plan, const PlanTask& task, Execution unrolled)
-      : instance(plan, task, std::move(unrolled)), lowered(instance.lower(nullptr)) {}
+      : instance(plan, task, std::move(unrolled)), lowered(instance.lower_quietly()) {}
 
   const Execution& execution() const { return instance.execution(); }
 

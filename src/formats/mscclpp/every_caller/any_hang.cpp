@@ -86,7 +86,7 @@ RoundSurvey HangSearch::survey() const {
 }
 
 bool HangSearch::ends(const AbstractCall& call) {
-  return call.lowered && !checker_.can_hang(*call.lowered);
+  return call.lowered && !engine_.can_hang(*call.lowered);
 }
 
 /// Gives each folded node a level that no edge lowers and every edge that is not uniform raises. Only a cycle through

@@ -14,14 +14,14 @@
 #include "formats/mscclpp/every_caller/abstract_call.hpp"
 #include "formats/mscclpp/every_caller/rounds.hpp"
 #include "formats/mscclpp/task.hpp"
-#include "ir/checker.hpp"
+#include "obligations/obligations.hpp"
 
 namespace chunkproof::mscclpp {
 
 class HangSearch {
  public:
-  HangSearch(const Plan& plan, const PlanTask& task, Checker& checker)
-      : plan_(plan), task_(task), checker_(checker), senders_(plan.op_count()) {}
+  HangSearch(const Plan& plan, const PlanTask& task, obligations::Obligations& engine)
+      : plan_(plan), task_(task), engine_(engine), senders_(plan.op_count()) {}
 
   /// Takes in which operations wait for which in a class of positions.
   void add(const AbstractCall& call);
@@ -56,7 +56,7 @@ class HangSearch {
 
   const Plan& plan_;
   const PlanTask& task_;
-  Checker& checker_;
+  obligations::Obligations& engine_;
   /// For each operation, in ascending order, those whose packets it polls for.
   std::vector<std::vector<Sender>> senders_;
   bool has_shared_counters_ = false;

@@ -181,7 +181,8 @@ void CallOrder::add_access(const Execution& execution, MoveId move, RankSetId re
   for (const Flow& flow : flows_.of(step)) {
     flow.for_each_end([&](const FlowEnd& end, bool is_written) {
       if (end.buffer != Buffer::scratch) return;
-      const std::size_t first = std::exchange(chunks, chunks + flow.size);
+      const std::size_t first = chunks;
+      chunks += flow.size;
       const auto chunk = static_cast<std::int32_t>(extent.byte - end.first.offset);
       if (is_written != writes || end.rank != owner || end.is_packets != extent.is_packets || chunk < 0 ||
           chunk >= flow.size)

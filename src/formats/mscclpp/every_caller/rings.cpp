@@ -110,8 +110,8 @@ Execution first_and_last_round(const Plan& plan, const PlanTask& task, const Rin
   return unroll(task.addressing(plan, {1}), {rounds, transfers});
 }
 
-bool keeps_rounds_apart(const AbstractCall& call, Checker& checker) {
-  if (!call.lowered || checker.has_unordered_conflicts(*call.lowered)) return false;
+bool keeps_rounds_apart(const AbstractCall& call, obligations::Obligations& engine) {
+  if (!call.lowered || !engine.find_races(call.lowered->graph, call.lowered->run).races.empty()) return false;
   std::vector<bool> is_taken_over(call.lowered->graph.cell_count);
   return std::ranges::all_of(call.lowered->run.order(), [&](EventId event) {
     if (!call.lowered->graph[event].cell) return true;
@@ -124,7 +124,7 @@ bool keeps_rounds_apart(const AbstractCall& call, Checker& checker) {
 
 }  // namespace
 
-Rings judge_rings(const Plan& plan, const PlanTask& task, const RoundSurvey& survey, Checker& checker) {
+Rings judge_rings(const Plan& plan, const PlanTask& task, const RoundSurvey& survey, obligations::Obligations& engine) {
   if (!plan.reuses_scratch) return Rings::are_safe;
   const RingSurvey rings(plan, task);
   if (!rings.is_regular) return Rings::are_irregular;
@@ -132,7 +132,7 @@ Rings judge_rings(const Plan& plan, const PlanTask& task, const RoundSurvey& sur
     const std::int64_t farthest = std::min(period, survey.longest_chain + 1);
     for (std::int64_t distance = 1;; distance = std::min(2 * distance, farthest)) {
       const AbstractCall call(plan, task, first_and_last_round(plan, task, rings, pace, distance));
-      if (keeps_rounds_apart(call, checker)) break;
+      if (keeps_rounds_apart(call, engine)) break;
       if (distance == farthest) return Rings::may_be_overtaken;
     }
   }

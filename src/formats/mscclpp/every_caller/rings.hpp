@@ -5,7 +5,7 @@
 
 #include "formats/mscclpp/every_caller/rounds.hpp"
 #include "formats/mscclpp/task.hpp"
-#include "ir/checker.hpp"
+#include "obligations/obligations.hpp"
 
 namespace chunkproof::mscclpp {
 
@@ -17,6 +17,6 @@ enum class Rings : std::uint8_t {
   may_be_overtaken,
 };
 
-Rings judge_rings(const Plan& plan, const PlanTask& task, const RoundSurvey& survey, Checker& checker);
+Rings judge_rings(const Plan& plan, const PlanTask& task, const RoundSurvey& survey, obligations::Obligations& engine);
 
 }  // namespace chunkproof::mscclpp

@@ -19,8 +19,7 @@ std::optional<std::vector<std::int64_t>> values_from(encodings::SizeSolver& solv
 
 Condition SizeQuestions::is_covered(const Amount& chunk_bytes) const {
   const Condition is_in_range = task_.sizes.least <= chunk_bytes && chunk_bytes <= task_.sizes.most;
-  return checker_.options.assumes(Promise::even_sizes) ? is_in_range && divides_evenly(plan_, chunk_bytes)
-                                                       : is_in_range;
+  return engine_.options.assumes(Promise::even_sizes) ? is_in_range && divides_evenly(plan_, chunk_bytes) : is_in_range;
 }
 
 Condition SizeQuestions::unknowns_are_in_range() {
@@ -31,15 +30,15 @@ std::optional<SizeQuestions::Sizes> SizeQuestions::solve(std::string_view questi
                                                          bool is_kept) {
   if (condition.is_constant() && !condition.holds()) return std::nullopt;
   std::string script;
-  const SolverCall call = checker_.queries.call(is_kept ? &script : nullptr);
+  const SolverCall call = engine_.queries.call(is_kept ? &script : nullptr);
   encodings::SizeSolver solver(arithmetic_, unknown_names(), question, call);
   solver.require(unknowns_are_in_range());
   solver.require(condition);
   const std::optional<std::vector<std::int64_t>> values = values_from(solver);
-  checker_.queries.keep("size", script);
+  engine_.queries.keep("size", script);
   if (!values) return std::nullopt;
   return Sizes{values->at(0) * plan_.alignment,
-               values->at(checker_.options.assumes(Promise::same_size) ? 0 : 1) * plan_.alignment};
+               values->at(engine_.options.assumes(Promise::same_size) ? 0 : 1) * plan_.alignment};
 }
 
 /// The least first size, and for that the least later one, so that the answer does not depend on Z3's choices.
@@ -82,7 +81,7 @@ std::optional<SizeQuestions::Sizes> SizeQuestions::small_sizes(std::string_view 
 void SizeQuestions::cover_positions(
     const std::function<std::optional<Condition>(const Amount&, const Amount&)>& visit) {
   std::string script;
-  const SolverCall call = checker_.queries.call(&script);
+  const SolverCall call = engine_.queries.call(&script);
   std::optional<encodings::SizeSolver> solver;
   // The first needs no search, and without slices and pipelines it is the only one.
   std::optional<std::vector<std::int64_t>> values{{task_.sizes.first / plan_.alignment, 0, 0}};
@@ -99,7 +98,7 @@ void SizeQuestions::cover_positions(
     solver->require(!*members);
     values = values_from(*solver);
   }
-  checker_.queries.keep("size", script);
+  engine_.queries.keep("size", script);
 }
 
 }  // namespace chunkproof::mscclpp

@@ -6,19 +6,19 @@
 #include <string_view>
 
 #include "formats/mscclpp/task.hpp"
-#include "ir/checker.hpp"
+#include "obligations/obligations.hpp"
 
 namespace chunkproof::mscclpp {
 
 class SizeQuestions {
  public:
-  SizeQuestions(const Plan& plan, const PlanTask& task, Checker& checker)
-      : plan_(plan), task_(task), checker_(checker) {}
+  SizeQuestions(const Plan& plan, const PlanTask& task, obligations::Obligations& engine)
+      : plan_(plan), task_(task), engine_(engine) {}
 
   /// Unknowns for questions. Where calls have one size, the later call's is the same unknown.
   Amount chunk_bytes() { return size(Unknown::units, 0); }
   Amount later_chunk_bytes() {
-    return size(checker_.options.assumes(Promise::same_size) ? Unknown::units : Unknown::later_units, 0);
+    return size(engine_.options.assumes(Promise::same_size) ? Unknown::units : Unknown::later_units, 0);
   }
   Amount byte() { return number(Unknown::byte, 0); }
   Amount round() { return number(Unknown::round, 0); }
@@ -50,7 +50,7 @@ class SizeQuestions {
 
   const Plan& plan_;
   const PlanTask& task_;
-  Checker& checker_;
+  obligations::Obligations& engine_;
   Arithmetic arithmetic_;
 };
 

@@ -15,11 +15,11 @@
 #include <vector>
 
 #include "analysis/skeleton.hpp"
-#include "check/model.hpp"
 #include "encodings/solver.hpp"
 #include "ir/case.hpp"
+#include "obligations/model.hpp"
 
-namespace chunkproof::check {
+namespace chunkproof::obligations {
 
 /// Each search gives the beginning of a run, or nothing if there is none. It throws Undecided if Z3 gives up.
 class MatchingSearch {
@@ -67,4 +67,4 @@ class MatchingSearch {
   std::set<HangQuery> never_hanging_;
 };
 
-}  // namespace chunkproof::check
+}  // namespace chunkproof::obligations

@@ -1,21 +1,18 @@
 // Writes that are sure to have been made before a later access, but not to be visible to it.
 #pragma once
 
-#include "check/model.hpp"
-#include "core/findings.hpp"
+#include <vector>
 
-namespace chunkproof::check {
+#include "ir/event_graph.hpp"
+#include "ir/linearization.hpp"
+
+namespace chunkproof::obligations {
 
 /// Whether some edge or counter orders events without carrying earlier writes along.
 bool has_unfenced_waits(const EventGraph& graph);
-
 /// The graph without those edges and counters.
 EventGraph without_unfenced_waits(EventGraph graph);
-
 /// The writes, each with the next access to its cell in `run`, that no path of fenced edges leads to.
 std::vector<Conflict> unpublished_writes(const EventGraph& graph, const Linearization& run);
 
-/// Needs a model without races.
-void report_weak_ordering(const Model& model, Findings& findings);
-
-}  // namespace chunkproof::check
+}  // namespace chunkproof::obligations

@@ -1,13 +1,12 @@
-#include "check/matchings.hpp"
+#include "obligations/matchings.hpp"
 
 #include <algorithm>
 #include <map>
 #include <set>
 
 #include "analysis/lineage.hpp"
-#include "check/races.hpp"
 
-namespace chunkproof::check {
+namespace chunkproof::obligations {
 namespace {
 
 constexpr std::size_t most_events = 50'000;
@@ -196,4 +195,4 @@ std::optional<std::vector<EventId>> MatchingSearch::find_wrong_data(const Model&
   return find_wrong_sum(model, varying);
 }
 
-}  // namespace chunkproof::check
+}  // namespace chunkproof::obligations

@@ -1,10 +1,10 @@
-#include "check/model.hpp"
+#include "obligations/model.hpp"
 
 #include <algorithm>
 
 #include "support/time_limit.hpp"
 
-namespace chunkproof::check {
+namespace chunkproof::obligations {
 namespace {
 
 bool is_among(const std::vector<bool>& cells, CellId cell) {
@@ -34,6 +34,27 @@ std::vector<Location> Model::judged_outputs() const {
   return outputs;
 }
 
+std::vector<SumQuestion> Model::distinct_questions(const std::vector<bool>& is_skipped) const {
+  std::vector<SumQuestion> questions;
+  std::vector<Maybe<analysis::ValueId>> last_asked(specification.goal_count());
+  for (const Specification::Output& output : specification.outputs()) {
+    const SumQuestion question = question_of(output);
+    if (is_among(is_skipped, output.cell(layout)) || last_asked[output.goal.index()] == question.second) continue;
+    last_asked[output.goal.index()] = question.second;
+    questions.push_back(question);
+  }
+  std::ranges::sort(questions);
+  questions.erase(std::unique(questions.begin(), questions.end()), questions.end());
+  return questions;
+}
+
+RacyCells racy_cells(const EventGraph& graph, const analysis::RaceScan& scan) {
+  if (scan.races.empty()) return {};
+  RacyCells racy(graph.cell_count, !scan.is_complete);
+  for (const Conflict& race : scan.races) racy[graph[race.later].cell->index()] = true;
+  return racy;
+}
+
 Influence influence_of(const Model& model, const RacyCells& racy, const std::function<bool(EventId)>& is_source,
                        const std::vector<bool>& source_cells) {
   Influence influence;
@@ -59,4 +80,4 @@ Influence influence_of(const Model& model, const RacyCells& racy, const std::fun
   return influence;
 }
 
-}  // namespace chunkproof::check
+}  // namespace chunkproof::obligations

@@ -5,11 +5,15 @@
 #include <functional>
 #include <vector>
 
+#include "analysis/race_scan.hpp"
 #include "analysis/values.hpp"
 #include "core/specification.hpp"
 #include "ir/narrator.hpp"
 
-namespace chunkproof::check {
+namespace chunkproof::obligations {
+
+/// Whether a value is a goal's sum. Outputs with one goal and one value need one answer.
+using SumQuestion = std::pair<GoalId, analysis::ValueId>;
 
 struct Model {
   const Narrator& narrator;
@@ -25,10 +29,17 @@ struct Model {
   Counterexample run_up_to(EventId event) const;
   /// The specified outputs, or without a specification every output chunk.
   std::vector<Location> judged_outputs() const;
+
+  SumQuestion question_of(const Specification::Output& output) const {
+    return {output.goal, values.final_value(output.cell(layout))};
+  }
+  /// Those of all specified outputs, in ascending order. `is_skipped` has an entry for each cell, or none.
+  std::vector<SumQuestion> distinct_questions(const std::vector<bool>& is_skipped = {}) const;
 };
 
 /// For each cell, whether a race may make its content depend on the run. Empty if there is no race.
 using RacyCells = std::vector<bool>;
+RacyCells racy_cells(const EventGraph& graph, const analysis::RaceScan& scan);
 
 /// Where the values of some loads, and the final content of some cells, end up.
 struct Influence {
@@ -42,4 +53,4 @@ struct Influence {
 Influence influence_of(const Model& model, const RacyCells& racy, const std::function<bool(EventId)>& is_source,
                        const std::vector<bool>& source_cells = {});
 
-}  // namespace chunkproof::check
+}  // namespace chunkproof::obligations

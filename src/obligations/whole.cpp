@@ -1,17 +1,23 @@
-#include "check/racy_runs.hpp"
+#include "obligations/whole.hpp"
 
 #include <algorithm>
 
-namespace chunkproof::check {
+#include "analysis/conflicts.hpp"
+
+namespace chunkproof::obligations {
 
 namespace {
 
+// Behind a race the question is only an extra, so it gets a fraction of a second. Asked for by name, it gets minutes.
 constexpr std::size_t most_racy_events = 1500;
 constexpr std::size_t most_racy_accesses = 64;
 constexpr unsigned effort_behind_races = 3'000'000;
+constexpr std::size_t most_whole_events = 4000;
+constexpr std::size_t most_whole_accesses = 100;
+constexpr unsigned whole_effort = 100'000'000;
+constexpr const char* too_hard = "Z3 gave up on the whole question; the default engine takes larger files";
 
-}  // namespace
-
+/// The whole question is cubic in the accesses to one cell.
 bool fits_whole_question(const EventGraph& graph, const std::vector<EventId>& events, std::size_t most,
                          std::size_t most_accesses) {
   if (events.size() > most) return false;
@@ -20,6 +26,18 @@ bool fits_whole_question(const EventGraph& graph, const std::vector<EventId>& ev
     return graph[event].cell && ++accesses[graph[event].cell->index()] > most_accesses;
   });
 }
+
+std::vector<EventId> all_events(const EventGraph& graph) {
+  std::vector<EventId> events;
+  events.reserve(graph.events.size());
+  while (events.size() < graph.events.size()) events.emplace_back(events.size());
+  if (fits_whole_question(graph, events, most_whole_events, most_whole_accesses)) return events;
+  throw Undecided(
+      fmt::format("--engine whole takes at most {} and {} accesses to a chunk; the default engine takes larger files",
+                  counted(most_whole_events, "event"), most_whole_accesses));
+}
+
+}  // namespace
 
 encodings::Answer<std::vector<EventId>> find_other_run(const Model& model, const std::vector<CellId>& outputs,
                                                        const std::function<Sum(CellId)>& expected, QueryLog& queries) {
@@ -52,4 +70,23 @@ encodings::Answer<std::vector<EventId>> find_other_run(const Model& model, const
   return {answer.status, std::move(order)};
 }
 
-}  // namespace chunkproof::check
+bool whole_has_cycle(const Case& lowered, QueryLog& queries) {
+  const RunQuery query =
+      analysis::run_slice(lowered.graph, with_arcs(lowered.graph.edges, lowered.holds), all_events(lowered.graph), {});
+  return !queries.ask("whole", [&](const SolverCall& call) { return encodings::find_run(query, whole_effort, call); })
+              .is_sat(too_hard);
+}
+
+bool whole_can_go_wrong(const Model& model, QueryLog& queries) {
+  std::vector<analysis::Demand> demands;
+  for (const Specification::Output& output : model.specification.outputs())
+    demands.push_back({output.cell(model.layout), model.specification.sum(output.goal)});
+  RunQuery query = analysis::run_slice(model.graph, model.graph.edges, all_events(model.graph), demands);
+  for (const Conflict& pair : analysis::conflicts_along(model.graph, model.run))
+    query.pairs.emplace_back(pair.earlier.index(), pair.later.index());
+  return queries
+      .ask("whole", [&](const SolverCall& call) { return encodings::find_wrong_run(query, whole_effort, call); })
+      .is_sat(too_hard);
+}
+
+}  // namespace chunkproof::obligations
