@@ -37,8 +37,11 @@ class Runner {
       const EventId event = events.front();
       events.pop_front();
       if (is_done_[event.index()]) continue;
-      is_let_through(event) ? perform(event)
-                            : states_[roles_[event.index()].gated_by->index()].waiting.push_back(event);
+      if (is_let_through(event)) {
+        perform(event);
+      } else {
+        states_[roles_[event.index()].gated_by->index()].waiting.push_back(event);
+      }
     }
     return with_late_arrivals();
   }
@@ -81,7 +84,11 @@ class Runner {
     if (call >= ready_.size()) ready_.resize(call + 1);
     first_call_ = std::min(first_call_, call);
     std::deque<EventId>& events = ready_[call];
-    is_next ? events.push_front(event) : events.push_back(event);
+    if (is_next) {
+      events.push_front(event);
+    } else {
+      events.push_back(event);
+    }
   }
 
   bool is_let_through(EventId event) const {

@@ -146,7 +146,11 @@ void HappensBefore::check_hops(const std::vector<std::int32_t>& positions) {
     if (counters_[number].kind == CounterKind::shut)
       throw Rejection(fmt::format("the barrier of {} is not for all the blocks that use it",
                                   event_text(replay_, counters_[number].takes.front().pass)));
-    counters_[number].kind == CounterKind::queue ? add_queue(number) : add_counter(number);
+    if (counters_[number].kind == CounterKind::queue) {
+      add_queue(number);
+    } else {
+      add_counter(number);
+    }
   }
   for (const Chains::Link& link : links_) {
     tick();

@@ -22,8 +22,9 @@ class Story {
         feeds_(graph_.events.size()) {
     for (const EventId event : model.run.order()) {
       std::uint64_t& times = times_[event.index()];
-      times =
-          graph_[event].cell == source && graph_[event].kind == EventKind::load && !model.values.writer(event) ? 1 : 0;
+      const bool loads_source =
+          graph_[event].cell == source && graph_[event].kind == EventKind::load && !model.values.writer(event);
+      times = loads_source ? 1 : 0;
       for_each_supplier(graph_, model.values, event,
                         [&](EventId from) { times = saturating_add(times, times_[from.index()]); });
     }

@@ -8,7 +8,7 @@
 #include "cost/pricing.hpp"
 #include "cost/yardsticks.hpp"
 #include "formats/mscclpp/instance.hpp"
-#include "formats/mscclpp/lowering.hpp"
+#include "one_sided/lowering.hpp"
 #include "support/byte_size.hpp"
 
 namespace chunkproof::cost {
@@ -17,16 +17,15 @@ namespace {
 constexpr std::int64_t most_rounds_in_window = 32;
 constexpr std::int64_t most_turns_in_window = 1 << 15;
 
-Handling handling_in(const mscclpp::Plan& plan, const mscclpp::Execution& execution, const EventGraph& graph,
-                     EventId id) {
+Handling handling_in(const mscclpp::Plan& plan, const Execution& execution, const EventGraph& graph, EventId id) {
   const Event& event = graph[id];
   if (event.kind != EventKind::load && event.kind != EventKind::store) return {};
   const mscclpp::PlanOp& op = plan.op(graph.step(id));
   const mscclpp::PlanOperand& operand = (event.kind == EventKind::load ? op.sources : op.destinations).front();
-  const mscclpp::Execution::Strand& strand = execution.strands[graph.strand(id).index()];
+  const Execution::Strand& strand = execution.strands[graph.strand(id).index()];
   Handling handling{.protocol = event.is_packet ? Protocol::ll : Protocol::simple,
                     .share = execution.share(*event.cell),
-                    .is_offloaded = strand.role == mscclpp::Execution::Strand::Role::request};
+                    .is_offloaded = strand.role == Execution::Strand::Role::request};
   if (operand.where == mscclpp::Where::group) handling.group = operand.ranks;
   return handling;
 }
@@ -58,7 +57,7 @@ std::optional<PlanEstimator::Sample> PlanEstimator::sample(std::int64_t unrolled
   const mscclpp::PlanInstance call_of_size(plan_, task_, task_.unroll(plan_, {unrolled}));
   const std::optional<Case> lowered = call_of_size.lower_for_one_run(findings);
   if (!lowered) return std::nullopt;
-  const mscclpp::Execution& execution = call_of_size.execution();
+  const Execution& execution = call_of_size.execution();
   EventGraph graph = analysis::with_matching_of(lowered->graph, lowered->run);
   graph.edges = with_arcs(graph.edges, lowered->holds);
   const auto handling_of = [&](EventId event) { return handling_in(plan_, execution, graph, event); };
@@ -69,8 +68,7 @@ std::optional<PlanEstimator::Sample> PlanEstimator::sample(std::int64_t unrolled
   const GraphCall call{
       .cell_bytes = chunk_bytes,
       .label = [&](StepRef ref) { return op_label(plan_.op(ref)); },
-      .round_of =
-          [&](EventId event) { return static_cast<std::uint32_t>(execution.turn(mscclpp::move_of(event)).round); }};
+      .round_of = [&](EventId event) { return static_cast<std::uint32_t>(execution.turn(move_of(event)).round); }};
   std::optional<Cost> cost = cost_of(graph, *workload, call, detail);
   ensure(cost.has_value(), "the matching of a complete run has a complete run");
   cost->simulated_tiles =

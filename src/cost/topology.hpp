@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/step_types.hpp"
 #include "core/steps.hpp"
+#include "ir/step_types.hpp"
 
 namespace chunkproof::cost {
 

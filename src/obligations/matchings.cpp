@@ -9,10 +9,12 @@
 namespace chunkproof::obligations {
 namespace {
 
+/// Past these two, Z3 would spend minutes and then give up. Each pair of accesses to a cell is a term.
 constexpr std::size_t most_events = 50'000;
 constexpr std::size_t most_accesses_to_a_cell = 500;
 /// The question on sums is cubic in the accesses to one cell.
 constexpr std::size_t most_events_in_a_sum = 2'000;
+/// In Z3's own units, so that what is decided does not depend on the machine.
 constexpr unsigned effort = 100'000'000;
 
 [[noreturn]] void give_up(const char* why) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "core/step_types.hpp"
+#include "ir/step_types.hpp"
 
 namespace chunkproof::report {
 namespace {

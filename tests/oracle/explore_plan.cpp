@@ -13,7 +13,7 @@ namespace {
 
 class PlanExplorer {
  public:
-  PlanExplorer(const mscclpp::Plan& plan, const mscclpp::Execution& execution, const Specification& specification)
+  PlanExplorer(const mscclpp::Plan& plan, const Execution& execution, const Specification& specification)
       : execution_(execution), specification_(specification), machine_(plan, execution), outlook_(plan, execution) {}
 
   std::optional<PlanPossibilities> run(std::size_t most_states) {
@@ -32,43 +32,43 @@ class PlanExplorer {
  private:
   using Freedom = mscclpp::PlanMachine::Freedom;
 
-  void make(mscclpp::MoveId id) {
-    const mscclpp::Move& move = execution_[id];
+  void make(MoveId id) {
+    const Move& move = execution_[id];
     if (move.cell && !writes(move) && machine_.is_undefined(*move.cell)) found_.undefined_read = true;
     machine_.make(id);
   }
 
   void go_to_next_fork() {
     while (true) {
-      const std::vector<mscclpp::MoveId> possible = machine_.open_moves(Freedom::possible);
+      const std::vector<MoveId> possible = machine_.open_moves(Freedom::possible);
       found_.race = has_race(possible);
       if (found_.race) return;
-      const std::vector<mscclpp::MoveId> certain = machine_.open_moves(Freedom::certain);
+      const std::vector<MoveId> certain = machine_.open_moves(Freedom::certain);
       if (certain.empty()) return judge_end();
       const auto lone = std::ranges::find_if(
-          certain, [&](mscclpp::MoveId id) { return outlook_.is_persistent(machine_.state(), std::span(&id, 1)); });
+          certain, [&](MoveId id) { return outlook_.is_persistent(machine_.state(), std::span(&id, 1)); });
       if (lone == certain.end()) return fork(possible, certain.front());
       make(*lone);
     }
   }
 
-  void fork(const std::vector<mscclpp::MoveId>& possible, mscclpp::MoveId certain) {
+  void fork(const std::vector<MoveId>& possible, MoveId certain) {
     const auto [state, is_new] = seen_.insert(machine_.state());
     if (!is_new) return;
-    std::vector<mscclpp::MoveId> chosen = possible;
-    for (const mscclpp::MoveId spare : possible) {
-      std::vector<mscclpp::MoveId> fewer = chosen;
+    std::vector<MoveId> chosen = possible;
+    for (const MoveId spare : possible) {
+      std::vector<MoveId> fewer = chosen;
       std::erase(fewer, spare);
       if (spare != certain && outlook_.is_persistent(*state, fewer)) chosen = std::move(fewer);
     }
-    for (const mscclpp::MoveId id : chosen) forks_.emplace_back(&*state, id);
+    for (const MoveId id : chosen) forks_.emplace_back(&*state, id);
   }
 
-  bool changes_cell(mscclpp::MoveId id) const { return writes(execution_[id]) && !execution_[id].writes_back; }
-  bool is_stamp(mscclpp::MoveId id) const { return execution_[id].operation == Operation::stamp; }
+  bool changes_cell(MoveId id) const { return writes(execution_[id]) && !execution_[id].writes_back; }
+  bool is_stamp(MoveId id) const { return execution_[id].operation == Operation::stamp; }
 
   /// Whether `stamp` writes the packets that `other` reads or writes anyway.
-  bool repeats(mscclpp::MoveId stamp, mscclpp::MoveId other) const {
+  bool repeats(MoveId stamp, MoveId other) const {
     if (!is_stamp(stamp)) return false;
     const std::int32_t call = execution_.turn(stamp).call;
     const SymbolicValue value = machine_.sum_for(stamp);
@@ -77,7 +77,7 @@ class PlanExplorer {
     return !writes(execution_[other]) && cell.flag == call && cell.value == Maybe(value);
   }
 
-  bool has_race(const std::vector<mscclpp::MoveId>& open) const {
+  bool has_race(const std::vector<MoveId>& open) const {
     for (auto one = open.begin(); one != open.end(); ++one) {
       for (auto other = open.begin(); other != one; ++other) {
         if (conflict(execution_[*one], execution_[*other]) && (changes_cell(*one) || changes_cell(*other)) &&
@@ -95,7 +95,7 @@ class PlanExplorer {
     }
     for (std::size_t counter = 0; counter < execution_.counters.size(); ++counter) {
       const mscclpp::PlanMachine::State::Tally& tally = machine_.state().tallies[counter];
-      if (execution_.counters[counter].kind != mscclpp::PlanCounter::Kind::barrier && tally.posted != tally.drawn)
+      if (execution_.counters[counter].kind != SharedCounter::Kind::barrier && tally.posted != tally.drawn)
         found_.imbalance = true;
     }
     for (const Specification::Output& output : specification_.outputs()) {
@@ -104,18 +104,18 @@ class PlanExplorer {
     }
   }
 
-  const mscclpp::Execution& execution_;
+  const Execution& execution_;
   const Specification& specification_;
   mscclpp::PlanMachine machine_;
   PlanOutlook outlook_;
   std::set<mscclpp::PlanMachine::State> seen_;
-  std::vector<std::pair<const mscclpp::PlanMachine::State*, mscclpp::MoveId>> forks_;
+  std::vector<std::pair<const mscclpp::PlanMachine::State*, MoveId>> forks_;
   PlanPossibilities found_;
 };
 
 }  // namespace
 
-std::optional<PlanPossibilities> explore(const mscclpp::Plan& plan, const mscclpp::Execution& execution,
+std::optional<PlanPossibilities> explore(const mscclpp::Plan& plan, const Execution& execution,
                                          const Specification& specification, std::size_t most_states) {
   return PlanExplorer(plan, execution, specification).run(most_states);
 }

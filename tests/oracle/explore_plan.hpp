@@ -19,7 +19,7 @@ struct PlanPossibilities {
 };
 
 /// Nothing if runs part ways in more than `most_states` states.
-std::optional<PlanPossibilities> explore(const mscclpp::Plan& plan, const mscclpp::Execution& execution,
+std::optional<PlanPossibilities> explore(const mscclpp::Plan& plan, const Execution& execution,
                                          const Specification& specification, std::size_t most_states);
 
 }  // namespace chunkproof::oracle

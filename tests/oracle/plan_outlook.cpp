@@ -5,11 +5,11 @@
 
 namespace chunkproof::oracle {
 
-bool writes(const mscclpp::Move& move) {
+bool writes(const Move& move) {
   return move.operation != Operation::load_src && move.operation != Operation::poll;
 }
 
-bool conflict(const mscclpp::Move& one, const mscclpp::Move& other) {
+bool conflict(const Move& one, const Move& other) {
   if (one.operation == Operation::spoil && other.operation == Operation::spoil) return false;
   return one.cell && one.cell == other.cell && (writes(one) || writes(other));
 }
@@ -17,34 +17,33 @@ bool conflict(const mscclpp::Move& one, const mscclpp::Move& other) {
 /// Marks moves as done until it comes to a rival of the held ones, or nothing more may happen.
 class PlanOutlook::Sweep {
  public:
-  Sweep(const PlanOutlook& outlook, const mscclpp::PlanMachine::State& state, std::span<const mscclpp::MoveId> held)
+  Sweep(const PlanOutlook& outlook, const mscclpp::PlanMachine::State& state, std::span<const MoveId> held)
       : outlook_(outlook), execution_(outlook.execution_), state_(state), held_(held), is_done_(state.is_made) {}
 
-  bool reaches_any(const std::vector<mscclpp::MoveId>& rivals) && {
-    std::vector<mscclpp::MoveId> first_undone = state_.first_unmade;
+  bool reaches_any(const std::vector<MoveId>& rivals) && {
+    std::vector<MoveId> first_undone = state_.first_unmade;
     for (bool has_moved = true; has_moved;) {
       has_moved = false;
       for (std::size_t strand = 0; strand < first_undone.size(); ++strand) {
         if (advance(strand, first_undone[strand])) has_moved = true;
       }
-      if (std::ranges::any_of(rivals, [&](mscclpp::MoveId id) { return is_done(id); })) return true;
+      if (std::ranges::any_of(rivals, [&](MoveId id) { return is_done(id); })) return true;
     }
     return false;
   }
 
  private:
-  bool is_done(mscclpp::MoveId id) const { return is_done_[id.index()]; }
+  bool is_done(MoveId id) const { return is_done_[id.index()]; }
 
-  bool advance(std::size_t strand, mscclpp::MoveId& first) {
-    const mscclpp::MoveId end = execution_.strands[strand].end;
-    if (first == end ||
-        !std::ranges::all_of(outlook_.prerequisites_[strand], [&](mscclpp::MoveId id) { return is_done(id); }))
+  bool advance(std::size_t strand, MoveId& first) {
+    const MoveId end = execution_.strands[strand].end;
+    if (first == end || !std::ranges::all_of(outlook_.prerequisites_[strand], [&](MoveId id) { return is_done(id); }))
       return false;
     bool has_moved = false;
     stuck_.clear();
-    for (mscclpp::MoveId id = first; id < end; ++id.value) {
+    for (MoveId id = first; id < end; ++id.value) {
       if (is_done(id)) continue;
-      const Maybe<mscclpp::ThreadGroupId> thread_group = execution_[id].thread_group;
+      const Maybe<ThreadGroupId> thread_group = execution_[id].thread_group;
       const bool is_next = thread_group ? std::ranges::count(stuck_, *thread_group) == 0 : stuck_.empty();
       if (is_next && std::ranges::count(held_, id) == 0 && may_be_unblocked(id)) {
         is_done_[id.index()] = has_moved = true;
@@ -58,37 +57,37 @@ class PlanOutlook::Sweep {
     return has_moved;
   }
 
-  bool may_be_unblocked(mscclpp::MoveId id) const {
-    const mscclpp::Move& move = execution_[id];
+  bool may_be_unblocked(MoveId id) const {
+    const Move& move = execution_[id];
     if (move.operation == Operation::flush) return is_done(*move.partner);
     if (move.operation == Operation::serve) return may_be_served(id);
     if (move.operation == Operation::poll) {
-      return std::ranges::any_of(outlook_.neighbours(id), [&](mscclpp::MoveId other) {
+      return std::ranges::any_of(outlook_.neighbours(id), [&](MoveId other) {
         const Operation operation = execution_[other].operation;
         const bool is_of_this_call = execution_.turn(other).call == execution_.turn(id).call;
         return is_done(other) && (operation == Operation::spoil || (operation == Operation::stamp && is_of_this_call));
       });
     }
     if (move.operation != Operation::pass) return true;
-    return execution_.counters[move.counter->index()].kind == mscclpp::PlanCounter::Kind::barrier ? may_open(id)
-                                                                                                  : may_take(id);
+    return execution_.counters[move.counter->index()].kind == SharedCounter::Kind::barrier ? may_open(id)
+                                                                                           : may_take(id);
   }
 
   /// The requests that are queued now go before any other.
-  bool may_be_served(mscclpp::MoveId serve) const {
+  bool may_be_served(MoveId serve) const {
     const std::size_t own = outlook_.places_[serve.index()].strand;
-    const mscclpp::MoveId issue = outlook_.prerequisites_[own].front();
+    const MoveId issue = outlook_.prerequisites_[own].front();
     for (const std::size_t ahead : state_.tallies[execution_[issue].counter->index()].requests) {
       if (ahead == own) break;
-      if (!is_done(mscclpp::MoveId(execution_.strands[ahead].end.value - 1))) return false;
+      if (!is_done(MoveId(execution_.strands[ahead].end.value - 1))) return false;
     }
     return true;
   }
 
   /// No more takes pass than there are posts and the initial value.
-  bool may_take(mscclpp::MoveId pass) const {
+  bool may_take(MoveId pass) const {
     std::int64_t left = execution_.counters[execution_[pass].counter->index()].initial;
-    for (const mscclpp::MoveId other : outlook_.neighbours(pass)) {
+    for (const MoveId other : outlook_.neighbours(pass)) {
       const Operation operation = execution_[other].operation;
       if (operation == Operation::post && is_done(other)) ++left;
       if (operation == Operation::pass && (state_.is_made[other.index()] || outlook_.precedes(other, pass))) --left;
@@ -97,11 +96,11 @@ class PlanOutlook::Sweep {
   }
 
   /// A block's k-th use in a call needs k openings in that call, each for arrivals of its own.
-  bool may_open(mscclpp::MoveId pass) const {
+  bool may_open(MoveId pass) const {
     std::int64_t arrivals = 0;
     std::int64_t uses = 1;
     std::int32_t size = std::numeric_limits<std::int32_t>::max();
-    for (const mscclpp::MoveId other : outlook_.neighbours(pass)) {
+    for (const MoveId other : outlook_.neighbours(pass)) {
       if (execution_.turn(other).call != execution_.turn(pass).call) continue;
       size = std::min(size, outlook_.plan_.op(execution_.turn(other).step).barrier_size);
       if (execution_[other].operation == Operation::arrive && is_done(other)) ++arrivals;
@@ -111,46 +110,46 @@ class PlanOutlook::Sweep {
   }
 
   const PlanOutlook& outlook_;
-  const mscclpp::Execution& execution_;
+  const Execution& execution_;
   const mscclpp::PlanMachine::State& state_;
-  std::span<const mscclpp::MoveId> held_;
+  std::span<const MoveId> held_;
   std::vector<bool> is_done_;
-  std::vector<mscclpp::ThreadGroupId> stuck_;
+  std::vector<ThreadGroupId> stuck_;
 };
 
-PlanOutlook::PlanOutlook(const mscclpp::Plan& plan, const mscclpp::Execution& execution)
+PlanOutlook::PlanOutlook(const mscclpp::Plan& plan, const Execution& execution)
     : plan_(plan),
       execution_(execution),
       prerequisites_(execution.strands.size()),
       by_cell_(execution.layout.cell_count()),
       by_counter_(execution.counters.size()) {
-  using Role = mscclpp::Execution::Strand::Role;
-  std::map<Rank, mscclpp::MoveId> last_return;
-  std::vector<mscclpp::MoveId> kernel;
+  using Role = Execution::Strand::Role;
+  std::map<Rank, MoveId> last_return;
+  std::vector<MoveId> kernel;
   for (std::size_t index = 0; index < execution.strands.size(); ++index) {
     add_strand(index);
-    const mscclpp::Execution::Strand& strand = execution.strands[index];
+    const Execution::Strand& strand = execution.strands[index];
     const Rank rank = execution.turn(strand.first).step.rank;
     if (strand.role == Role::launch) {
       if (last_return.contains(rank)) prerequisites_[index] = {last_return[rank]};
-      kernel = {mscclpp::MoveId(strand.end.value - 1)};
+      kernel = {MoveId(strand.end.value - 1)};
     } else if (strand.role == Role::block) {
       prerequisites_[index] = {kernel.front()};
-      for (mscclpp::MoveId id = strand.first; id < strand.end; ++id.value) kernel.push_back(id);
+      for (MoveId id = strand.first; id < strand.end; ++id.value) kernel.push_back(id);
     } else if (strand.role == Role::exit) {
       prerequisites_[index].assign(kernel.rbegin(), kernel.rend());
       last_return[rank] = strand.first;
     }
   }
-  for (mscclpp::MoveId id(0); id.index() < execution.moves.size(); ++id.value) {
+  for (MoveId id(0); id.index() < execution.moves.size(); ++id.value) {
     if (execution[id].operation == Operation::request) add_request(id);
   }
 }
 
 void PlanOutlook::add_strand(std::size_t index) {
   std::int32_t syncs = 0;
-  for (mscclpp::MoveId id = execution_.strands[index].first; id < execution_.strands[index].end; ++id.value) {
-    const mscclpp::Move& move = execution_[id];
+  for (MoveId id = execution_.strands[index].first; id < execution_.strands[index].end; ++id.value) {
+    const Move& move = execution_[id];
     places_.push_back({index, syncs});
     if (!move.thread_group) ++syncs;
     if (move.cell) by_cell_[move.cell->index()].push_back(id);
@@ -158,15 +157,15 @@ void PlanOutlook::add_strand(std::size_t index) {
   }
 }
 
-void PlanOutlook::add_request(mscclpp::MoveId issue) {
-  const auto strand_for = [&](mscclpp::MoveId request) { return places_[execution_[request].partner->index()].strand; };
-  std::vector<mscclpp::MoveId>& needed = prerequisites_[strand_for(issue)] = {issue};
-  for (const mscclpp::MoveId other : neighbours(issue)) {
+void PlanOutlook::add_request(MoveId issue) {
+  const auto strand_for = [&](MoveId request) { return places_[execution_[request].partner->index()].strand; };
+  std::vector<MoveId>& needed = prerequisites_[strand_for(issue)] = {issue};
+  for (const MoveId other : neighbours(issue)) {
     if (precedes(other, issue)) needed.emplace_back(execution_.strands[strand_for(other)].end.value - 1);
   }
 }
 
-bool PlanOutlook::precedes(mscclpp::MoveId earlier, mscclpp::MoveId later) const {
+bool PlanOutlook::precedes(MoveId earlier, MoveId later) const {
   if (execution_.turn(earlier).call < execution_.turn(later).call) return true;
   const Place& first = places_[earlier.index()];
   const Place& second = places_[later.index()];
@@ -174,36 +173,35 @@ bool PlanOutlook::precedes(mscclpp::MoveId earlier, mscclpp::MoveId later) const
          (first.syncs < second.syncs || execution_[earlier].thread_group == execution_[later].thread_group);
 }
 
-std::span<const mscclpp::MoveId> PlanOutlook::neighbours(mscclpp::MoveId id) const {
-  const mscclpp::Move& move = execution_[id];
+std::span<const MoveId> PlanOutlook::neighbours(MoveId id) const {
+  const Move& move = execution_[id];
   if (move.cell) return by_cell_[move.cell->index()];
-  return move.counter ? by_counter_[move.counter->index()] : std::span<const mscclpp::MoveId>();
+  return move.counter ? by_counter_[move.counter->index()] : std::span<const MoveId>();
 }
 
-bool PlanOutlook::interferes(const mscclpp::PlanMachine::State& state, mscclpp::MoveId open,
-                             mscclpp::MoveId other) const {
-  const mscclpp::Move& move = execution_[open];
+bool PlanOutlook::interferes(const mscclpp::PlanMachine::State& state, MoveId open, MoveId other) const {
+  const Move& move = execution_[open];
   if (move.cell) return conflict(move, execution_[other]);
   const bool arrives = move.operation == Operation::arrive;
   const bool other_arrives = execution_[other].operation == Operation::arrive;
   const bool passes = move.operation == Operation::pass;
   switch (execution_.counters[move.counter->index()].kind) {
-    case mscclpp::PlanCounter::Kind::channel:
+    case SharedCounter::Kind::channel:
       return arrives && other_arrives;
-    case mscclpp::PlanCounter::Kind::semaphore:
+    case SharedCounter::Kind::semaphore:
       return passes ? other_arrives && state.tickets.at(open) <= 0 : arrives || other_arrives;
-    case mscclpp::PlanCounter::Kind::barrier:
+    case SharedCounter::Kind::barrier:
       return passes ? state.tickets.at(open) == state.tallies[move.counter->index()].drawn : !other_arrives;
-    case mscclpp::PlanCounter::Kind::queue:
+    case SharedCounter::Kind::queue:
       break;
   }
   return true;
 }
 
-bool PlanOutlook::is_persistent(const mscclpp::PlanMachine::State& state, std::span<const mscclpp::MoveId> held) const {
-  std::vector<mscclpp::MoveId> rivals;
-  for (const mscclpp::MoveId open : held) {
-    for (const mscclpp::MoveId other : neighbours(open)) {
+bool PlanOutlook::is_persistent(const mscclpp::PlanMachine::State& state, std::span<const MoveId> held) const {
+  std::vector<MoveId> rivals;
+  for (const MoveId open : held) {
+    for (const MoveId other : neighbours(open)) {
       if (other != open && !state.is_made[other.index()] && interferes(state, open, other)) rivals.push_back(other);
     }
   }

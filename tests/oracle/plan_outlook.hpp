@@ -10,16 +10,16 @@
 namespace chunkproof::oracle {
 
 /// Needs a move that has a cell.
-bool writes(const mscclpp::Move& move);
+bool writes(const Move& move);
 /// Whether they touch one cell and their order can matter.
-bool conflict(const mscclpp::Move& one, const mscclpp::Move& other);
+bool conflict(const Move& one, const Move& other);
 
 class PlanOutlook {
  public:
-  PlanOutlook(const mscclpp::Plan& plan, const mscclpp::Execution& execution);
+  PlanOutlook(const mscclpp::Plan& plan, const Execution& execution);
 
   /// Whether all that can happen before the first of these open moves commutes with them and leaves them open.
-  bool is_persistent(const mscclpp::PlanMachine::State& state, std::span<const mscclpp::MoveId> held) const;
+  bool is_persistent(const mscclpp::PlanMachine::State& state, std::span<const MoveId> held) const;
 
  private:
   class Sweep;
@@ -30,20 +30,20 @@ class PlanOutlook {
   };
 
   void add_strand(std::size_t index);
-  void add_request(mscclpp::MoveId issue);
+  void add_request(MoveId issue);
   /// For two moves of one rank's blocks: whether every run makes them in this order.
-  bool precedes(mscclpp::MoveId earlier, mscclpp::MoveId later) const;
-  bool interferes(const mscclpp::PlanMachine::State& state, mscclpp::MoveId open, mscclpp::MoveId other) const;
+  bool precedes(MoveId earlier, MoveId later) const;
+  bool interferes(const mscclpp::PlanMachine::State& state, MoveId open, MoveId other) const;
   /// The moves on the same cell or counter.
-  std::span<const mscclpp::MoveId> neighbours(mscclpp::MoveId id) const;
+  std::span<const MoveId> neighbours(MoveId id) const;
 
   const mscclpp::Plan& plan_;
-  const mscclpp::Execution& execution_;
+  const Execution& execution_;
   std::vector<Place> places_;
   /// For each strand, the moves that it begins after.
-  std::vector<std::vector<mscclpp::MoveId>> prerequisites_;
-  std::vector<std::vector<mscclpp::MoveId>> by_cell_;
-  std::vector<std::vector<mscclpp::MoveId>> by_counter_;
+  std::vector<std::vector<MoveId>> prerequisites_;
+  std::vector<std::vector<MoveId>> by_cell_;
+  std::vector<std::vector<MoveId>> by_counter_;
 };
 
 }  // namespace chunkproof::oracle

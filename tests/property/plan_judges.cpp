@@ -23,7 +23,7 @@ constexpr std::int64_t most_rounds_explored = 8;
 constexpr std::int64_t most_units_swept = 24;
 
 /// The calls in which the check says that the plan fails. A fault without a run has them all of one size.
-mscclpp::CallSizes failing_calls(const mscclpp::Plan& plan, const mscclpp::PlanTask& task, const Result& result) {
+CallSizes failing_calls(const mscclpp::Plan& plan, const mscclpp::PlanTask& task, const Result& result) {
   const Finding& finding = result.findings.front();
   if (finding.counterexample) return finding.counterexample->chunk_bytes;
   const std::int64_t size =
@@ -32,13 +32,13 @@ mscclpp::CallSizes failing_calls(const mscclpp::Plan& plan, const mscclpp::PlanT
 }
 
 /// Every small size on its own, and random sequences of them. They come from the range alone, not from the argument.
-std::vector<mscclpp::CallSizes> swept_calls(const mscclpp::Plan& plan, const mscclpp::PlanTask& task) {
+std::vector<CallSizes> swept_calls(const mscclpp::Plan& plan, const mscclpp::PlanTask& task) {
   const std::int64_t count = std::min(most_units_swept, (task.sizes.most - task.sizes.least) / plan.alignment + 1);
   Random random(plan.op_count());
   const auto any_size = [&] {
     return task.sizes.least + static_cast<std::int64_t>(random.below(count)) * plan.alignment;
   };
-  std::vector<mscclpp::CallSizes> sweep;
+  std::vector<CallSizes> sweep;
   for (std::int64_t units = 0; units < count; ++units) {
     sweep.emplace_back(2, task.sizes.least + units * plan.alignment);
     sweep.push_back({any_size(), any_size(), any_size(), any_size()});
@@ -47,9 +47,9 @@ std::vector<mscclpp::CallSizes> swept_calls(const mscclpp::Plan& plan, const msc
 }
 
 std::optional<oracle::PlanPossibilities> explore(const mscclpp::Plan& plan, const mscclpp::PlanTask& task,
-                                                 const mscclpp::CallSizes& calls) {
+                                                 const CallSizes& calls) {
   if (most_rounds(plan, std::ranges::max(calls)).value_or(0) > most_rounds_explored) return std::nullopt;
-  const mscclpp::Execution execution = task.unroll(plan, calls);
+  const Execution execution = task.unroll(plan, calls);
   if (execution.moves.size() > most_moves) return std::nullopt;
   return oracle::explore(plan, execution, task.specification(execution.layout), most_plan_states);
 }
@@ -58,7 +58,7 @@ std::optional<oracle::PlanPossibilities> explore(const mscclpp::Plan& plan, cons
 bool fails_in_sweep(const mscclpp::Plan& plan, const mscclpp::PlanTask& task, CheckOptions options) {
   options.engine = Engine::graph;
   check::Driver driver(options, {});
-  for (const mscclpp::CallSizes& calls : swept_calls(plan, task)) {
+  for (const CallSizes& calls : swept_calls(plan, task)) {
     const chunkproof::Outcome outcome =
         driver.check(task, {.placement = task.placement, .chunk_bytes = calls, .launching = task.launching});
     if (outcome.found.all().empty() && !outcome.open_question.empty()) throw Undecided(outcome.open_question);
@@ -127,11 +127,10 @@ void judge_into(const mscclpp::Plan& plan, Judgement& judgement) {
       return static_cast<void>(judgement.disagreement = "a fault in replays that were proved");
   }
   const std::int64_t second = std::min(task.sizes.most, task.sizes.least + plan.alignment);
-  const mscclpp::CallSizes calls =
-      is_proved ? mscclpp::CallSizes{second, task.sizes.least, second} : failing_calls(plan, task, smt);
-  if (!is_proved && calls != mscclpp::CallSizes(calls.size(), task.sizes.first))
-    judgement.labels.emplace_back(calls == mscclpp::CallSizes(calls.size(), calls.front()) ? fails_at_other_size
-                                                                                           : fails_in_mixed_sizes);
+  const CallSizes calls = is_proved ? CallSizes{second, task.sizes.least, second} : failing_calls(plan, task, smt);
+  if (!is_proved && calls != CallSizes(calls.size(), task.sizes.first))
+    judgement.labels.emplace_back(calls == CallSizes(calls.size(), calls.front()) ? fails_at_other_size
+                                                                                  : fails_in_mixed_sizes);
   const auto runs = explore(plan, task, calls);
   if (!runs) return static_cast<void>(judgement.labels.emplace_back("too large for the interpreter"));
   judgement.disagreement = disagreement(smt, *runs);

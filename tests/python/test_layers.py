@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-LEVELS = {"support": 0, "core": 1, "ir": 2, "analysis": 3, "certificate": 3, "encodings": 4, "obligations": 5,
-          "formats": 6, "check": 6, "cost": 7, "equiv": 7, "family": 7, "report": 7, "tools": 8, "cli": 9}
+LEVELS = {"support": 0, "core": 1, "ir": 2, "analysis": 3, "certificate": 3, "encodings": 4, "one_sided": 4,
+          "obligations": 5, "formats": 6, "check": 6, "cost": 7, "equiv": 7, "family": 7, "report": 7,
+          "tools": 8, "cli": 9}
 # Each folder in these is a part of its own.
 DIVIDED = ("formats", "tools")
 SOURCES = {str(path.relative_to(ROOT)).removeprefix("src/"): path.read_text()

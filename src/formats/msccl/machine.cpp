@@ -211,7 +211,11 @@ void Machine::finish_step(std::size_t thread) {
 bool Machine::perform_single(const Action& action) {
   if (!is_enabled(action)) return false;
   const std::size_t thread = thread_of(action.step.rank, action.step.block);
-  action.part ? execute(thread, *action.part) : finish_step(thread);
+  if (action.part) {
+    execute(thread, *action.part);
+  } else {
+    finish_step(thread);
+  }
   return true;
 }
 
@@ -282,7 +286,11 @@ void Machine::run(Random* random, Trace* trace) {
       continue;
     }
     const std::int32_t flag = state_.threads[thread].flag;
-    action->part ? execute(thread, *action->part) : finish_step(thread);
+    if (action->part) {
+      execute(thread, *action->part);
+    } else {
+      finish_step(thread);
+    }
     if (trace != nullptr) trace->push_back(*action);
     wake(programs_[thread].sender);
     wake(programs_[thread].receiver);

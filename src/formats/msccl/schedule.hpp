@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/finding.hpp"
-#include "core/step_types.hpp"
+#include "ir/step_types.hpp"
 
 namespace chunkproof::msccl {
 

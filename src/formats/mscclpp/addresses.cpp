@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/mscclpp/unrolling/move_index.hpp"
+#include "one_sided/move_index.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::mscclpp {
@@ -123,9 +123,11 @@ class Handler {
       point(stream.writes, target, lead(owner, source.first.buffer) + moved_on(source));
       return stream;
     }
-    op_.channel_type == ChannelType::port
-        ? stream.reads.push_back(in_allocation(owner, source.first.buffer, moved_on(source)))
-        : point(stream.reads, op_.sources.front(), moved_on(source));
+    if (op_.channel_type == ChannelType::port) {
+      stream.reads.push_back(in_allocation(owner, source.first.buffer, moved_on(source)));
+    } else {
+      point(stream.reads, op_.sources.front(), moved_on(source));
+    }
     point(stream.writes, target, moved_on(target));
     return stream;
   }
@@ -133,8 +135,11 @@ class Handler {
   Stream packet_entry(std::size_t entry) const {
     const PlanOperand& source = op_.sources[op_.type == OpType::rppkt ? 0 : entry];
     Stream stream{size_of(source)};
-    op_.channel_type == ChannelType::port ? point_at_packets(stream.reads, source)
-                                          : point(stream.reads, op_.sources.front(), offset_of(source));
+    if (op_.channel_type == ChannelType::port) {
+      point_at_packets(stream.reads, source);
+    } else {
+      point(stream.reads, op_.sources.front(), offset_of(source));
+    }
     point_at_packets(stream.writes, op_.destinations[entry]);
     return stream;
   }
@@ -165,13 +170,20 @@ class Handler {
     Stream stream{size_of(first)};
     for (std::size_t index = 1; adds && index < op_.sources.size(); ++index)
       point_at_packets(stream.reads, op_.sources[index]);
-    forwards || type == upkt ? point_at_packets(stream.reads, first) : point(stream.reads, first, offset_of(first));
+    if (forwards || type == upkt) {
+      point_at_packets(stream.reads, first);
+    } else {
+      point(stream.reads, first, offset_of(first));
+    }
     std::size_t targets = type == recpkt ? 2 : 1;
     if (type == rppkt || type == respkt || type == recspkt) targets = op_.destinations.size();
     for (std::size_t index = 0; index < targets; ++index) {
       const PlanOperand& target = op_.destinations[index];
-      index > 0 || forwards || type == cpkt ? point_at_packets(stream.writes, target)
-                                            : point(stream.writes, target, offset_of(target));
+      if (index > 0 || forwards || type == cpkt) {
+        point_at_packets(stream.writes, target);
+      } else {
+        point(stream.writes, target, offset_of(target));
+      }
     }
     return stream;
   }

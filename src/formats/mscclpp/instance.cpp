@@ -5,8 +5,8 @@
 #include "analysis/counter_run.hpp"
 #include "analysis/counters.hpp"
 #include "formats/mscclpp/addresses.hpp"
-#include "formats/mscclpp/hangs.hpp"
-#include "formats/mscclpp/lowering.hpp"
+#include "one_sided/hangs.hpp"
+#include "one_sided/lowering.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::mscclpp {
@@ -18,14 +18,14 @@ PlanInstance::PlanInstance(const Plan& plan, const PlanTask& task, const CallSiz
 
 std::optional<Case> PlanInstance::lower(Findings& findings) const {
   if (!check_bounds(plan_, task_, execution_, findings)) return std::nullopt;
-  EventGraph graph = mscclpp::lower(plan_, execution_);
+  EventGraph graph = event_graph();
   if (!check_partners(narrator_, graph, findings)) return std::nullopt;
   return case_of(std::move(graph));
 }
 
 std::optional<Case> PlanInstance::lower_quietly() const {
   if (!execution_.faults.empty()) return std::nullopt;
-  EventGraph graph = mscclpp::lower(plan_, execution_);
+  EventGraph graph = event_graph();
   if (std::ranges::any_of(graph.counters, &Counter::is_unbalanced)) return std::nullopt;
   Case lowered = case_of(std::move(graph));
   if (lowered.stops_early()) return std::nullopt;
@@ -47,8 +47,8 @@ Finding PlanInstance::explain_hang(const Case& lowered, std::optional<std::span<
   const Linearization run =
       beginning ? analysis::run_with_counters(graph, with_arcs(graph.edges, lowered.holds), *beginning) : lowered.run;
   if (run.is_complete()) return explain_missed_release(narrator_, graph, *beginning);
-  return mscclpp::explain_hang(narrator_, graph, with_arcs(analysis::with_matching_of(graph, run).edges, lowered.holds),
-                               run);
+  return one_sided::explain_hang(narrator_, graph,
+                                 with_arcs(analysis::with_matching_of(graph, run).edges, lowered.holds), run);
 }
 
 std::vector<Setting> PlanTask::settings(Sample sample) const {

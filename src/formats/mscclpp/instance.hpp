@@ -5,6 +5,7 @@
 #include "formats/mscclpp/replay.hpp"
 #include "formats/mscclpp/task.hpp"
 #include "ir/case.hpp"
+#include "one_sided/lowering.hpp"
 
 namespace chunkproof::mscclpp {
 
@@ -20,6 +21,10 @@ class PlanInstance : public Instance {
   const Plan& plan() const { return plan_; }
   const PlanTask& task() const { return task_; }
   const Execution& execution() const { return execution_; }
+
+  EventGraph event_graph() const {
+    return event_graph_of(execution_, [&](StepRef step) { return narrator_.barrier_size(step); });
+  }
 
   Setting setting() const override { return execution_.setting(); }
   const Layout& layout() const override { return execution_.layout; }

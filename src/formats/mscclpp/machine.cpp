@@ -135,11 +135,11 @@ bool PlanMachine::is_unblocked(MoveId id, Freedom freedom) const {
     return cell.holds_plain_data || (cell.flags_seen >> static_cast<unsigned>(call) & 1U) != 0;
   }
   if (move.operation != Operation::pass) return true;
-  const PlanCounter& counter = execution_.counters[move.counter->index()];
+  const SharedCounter& counter = execution_.counters[move.counter->index()];
   const State::Tally& tally = state_.tallies[move.counter->index()];
   const std::int32_t ticket = state_.tickets.at(id);
-  if (counter.kind == PlanCounter::Kind::channel) return tally.posted > ticket;
-  if (counter.kind == PlanCounter::Kind::semaphore)
+  if (counter.kind == SharedCounter::Kind::channel) return tally.posted > ticket;
+  if (counter.kind == SharedCounter::Kind::semaphore)
     return ticket > 0 || std::int64_t{counter.initial} + tally.posted - tally.drawn >= ticket;
   return ticket < tally.drawn || tally.posted == plan_.op(execution_.turn(id).step).barrier_size;
 }
@@ -174,7 +174,7 @@ void PlanMachine::touch_memory(MoveId id) {
 
 void PlanMachine::touch_counter(MoveId id) {
   const Move& move = execution_[id];
-  const PlanCounter& counter = execution_.counters[move.counter->index()];
+  const SharedCounter& counter = execution_.counters[move.counter->index()];
   State::Tally& tally = state_.tallies[move.counter->index()];
   if (move.operation == Operation::request) tally.requests.push_back(strand_of(*move.partner));
   if (move.operation == Operation::post) ++tally.posted;
@@ -182,11 +182,11 @@ void PlanMachine::touch_counter(MoveId id) {
     // Any positive value lets an acquire pass at once.
     const auto value = static_cast<std::int32_t>(
         std::min<std::int64_t>(1, std::int64_t{counter.initial} + tally.posted - tally.drawn));
-    state_.tickets[MoveId(id.value + 1)] = counter.kind == PlanCounter::Kind::semaphore ? value : tally.drawn;
-    ++(counter.kind == PlanCounter::Kind::barrier ? tally.posted : tally.drawn);
+    state_.tickets[MoveId(id.value + 1)] = counter.kind == SharedCounter::Kind::semaphore ? value : tally.drawn;
+    ++(counter.kind == SharedCounter::Kind::barrier ? tally.posted : tally.drawn);
   }
   if (move.operation != Operation::pass) return;
-  if (counter.kind == PlanCounter::Kind::barrier && state_.tickets.at(id) == tally.drawn)
+  if (counter.kind == SharedCounter::Kind::barrier && state_.tickets.at(id) == tally.drawn)
     tally = {.drawn = tally.drawn + 1};
   state_.tickets.erase(id);
 }

@@ -6,8 +6,9 @@
 #include <map>
 #include <vector>
 
-#include "formats/mscclpp/unrolling/move_index.hpp"
+#include "formats/mscclpp/unrolling/execution.hpp"
 #include "ir/interpreter.hpp"
+#include "one_sided/move_index.hpp"
 
 namespace chunkproof::mscclpp {
 

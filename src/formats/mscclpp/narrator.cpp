@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "formats/mscclpp/lowering.hpp"
 #include "formats/mscclpp/machine.hpp"
+#include "one_sided/lowering.hpp"
 
 namespace chunkproof::mscclpp {
 namespace {
@@ -39,8 +39,8 @@ bool share_a_channel(const Execution& execution, Rank one, Rank other) {
   std::map<std::pair<CounterId, Operation>, BlockId> first_user;
   return std::ranges::any_of(execution.moves, [&](const Move& move) {
     if (!move.counter) return false;
-    const PlanCounter& counter = execution.counters[move.counter->index()];
-    if (counter.kind != PlanCounter::Kind::channel ||
+    const SharedCounter& counter = execution.counters[move.counter->index()];
+    if (counter.kind != SharedCounter::Kind::channel ||
         std::minmax(counter.rank, counter.peer) != std::minmax(one, other))
       return false;
     const BlockId block = execution.turns[move.turn.index()].step.block;
@@ -69,15 +69,6 @@ std::string op_text(const PlanOp& op) {
   for (const SemaphoreId semaphore : op.semaphores) parts.push_back(fmt::format("semaphore {}", semaphore));
   if (op.type == OpType::barrier) return fmt::format("barrier {} of {} blocks", op.barrier, op.barrier_size);
   return list_text(std::move(parts), ", ");
-}
-
-std::string counter_text(const PlanCounter& counter) {
-  if (counter.kind == PlanCounter::Kind::semaphore)
-    return fmt::format("semaphore {} of rank {}", counter.number, counter.rank);
-  if (counter.kind == PlanCounter::Kind::barrier)
-    return fmt::format("barrier {} of rank {}", counter.number, counter.rank);
-  return fmt::format("{} channel {} from rank {} to rank {}", channel_type_names[counter.channel_type], counter.number,
-                     counter.rank, counter.peer);
 }
 
 ShownStep PlanNarrator::show(StepRef step, std::string text) const {

@@ -1,8 +1,10 @@
 // Words and runs for an unrolled plan.
 #pragma once
 
-#include "formats/mscclpp/unrolling/move_index.hpp"
+#include "formats/mscclpp/unrolling/execution.hpp"
 #include "ir/narrator.hpp"
+#include "one_sided/hangs.hpp"
+#include "one_sided/move_index.hpp"
 
 namespace chunkproof::mscclpp {
 
@@ -11,16 +13,16 @@ ShownStep shown(const Plan& plan, StepRef ref, std::string text);
 /// What an operation's file entry says, such as "i[0] + i[0] of rank 1 -> i[0]".
 std::string op_text(const PlanOp& op);
 
-/// "memory channel 0 from rank 1 to rank 2", or "semaphore 3 of rank 1".
-std::string counter_text(const PlanCounter& counter);
-
-class PlanNarrator : public Narrator {
+class PlanNarrator : public OneSidedNarrator {
  public:
   PlanNarrator(const Plan& plan, const Execution& execution) : plan_(plan), execution_(execution), index_(execution) {}
 
   const Plan& plan() const { return plan_; }
-  const Execution& execution() const { return execution_; }
-  const Move& move(EventId event) const { return execution_.moves[event.index()]; }
+  const Execution& execution() const override { return execution_; }
+  std::string name_of(StepRef step) const override { return plan_.op(step).name; }
+  std::string text_of(StepRef step) const override { return op_text(plan_.op(step)); }
+  std::int32_t barrier_size(StepRef step) const override { return plan_.op(step).barrier_size; }
+  Finding explain_poll(const EventGraph& graph, EventId poll) const override;
 
   ShownStep show(StepRef step, std::string text) const override;
   std::string lane_text(const Action& action) const override;

@@ -10,9 +10,9 @@
 #include <string>
 #include <vector>
 
-#include "core/step_types.hpp"
 #include "core/steps.hpp"
 #include "formats/mscclpp/opcodes.hpp"
+#include "ir/step_types.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::mscclpp {

@@ -119,8 +119,11 @@ class GpuReader {
       const ChannelType type = list["channel_type"].choice(channel_type_names);
       const bool is_switch = type == ChannelType::multicast;
       for (const JsonInput& id : list["channel_ids"].items()) {
-        is_switch ? of_block_.memories[type].push_back(item_named(id, gpu_.switch_groups, "rank", channel_noun(type)))
-                  : of_block_.channels[type].push_back(item_named(id, gpu_.channels[type], "rank", channel_noun(type)));
+        if (is_switch) {
+          of_block_.memories[type].push_back(item_named(id, gpu_.switch_groups, "rank", channel_noun(type)));
+        } else {
+          of_block_.channels[type].push_back(item_named(id, gpu_.channels[type], "rank", channel_noun(type)));
+        }
       }
       block.channels_listed = std::max(block.channels_listed,
                                        is_switch ? of_block_.memories[type].size() : of_block_.channels[type].size());

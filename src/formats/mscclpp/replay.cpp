@@ -83,7 +83,7 @@ class PlanReplay : public Replay {
   };
 
   bool is_at_barrier(const Move& move) const {
-    return move.counter && execution_.counters[move.counter->index()].kind == PlanCounter::Kind::barrier;
+    return move.counter && execution_.counters[move.counter->index()].kind == SharedCounter::Kind::barrier;
   }
 
   StrandRole role_of(MoveId id) const { return execution_.strands[machine_.strand_of(id)].role; }
@@ -124,8 +124,8 @@ class PlanReplay : public Replay {
   // order. So a counter that ends each call as it began starts anew in the next, and each call has a log of its own.
   void log(MoveId id) {
     const Move& move = execution_[id];
-    const PlanCounter& counter = execution_.counters[move.counter->index()];
-    const bool is_queue = counter.kind == PlanCounter::Kind::queue;
+    const SharedCounter& counter = execution_.counters[move.counter->index()];
+    const bool is_queue = counter.kind == SharedCounter::Kind::queue;
     CounterLog& log =
         logs_[move.counter->index() * execution_.calls.size() + (is_queue ? 0 : execution_.turn(id).call)];
     log.kind = is_queue ? CounterKind::queue : is_at_barrier(move) ? CounterKind::shut : CounterKind::count;

@@ -1,8 +1,10 @@
-#include "formats/mscclpp/stray_packets.hpp"
+// A poll whose packet nothing writes, with the operations that may have been meant to.
 
 #include <algorithm>
 #include <map>
 #include <set>
+
+#include "formats/mscclpp/narrator.hpp"
 
 namespace chunkproof::mscclpp {
 namespace {
@@ -53,7 +55,8 @@ std::vector<ShownStep> stray_senders(const PlanNarrator& narrator, const EventGr
 
 }  // namespace
 
-Finding explain_missing_packet(const PlanNarrator& narrator, const EventGraph& graph, EventId poll) {
+Finding PlanNarrator::explain_poll(const EventGraph& graph, EventId poll) const {
+  const PlanNarrator& narrator = *this;
   const Action action = narrator.action_of(graph, poll);
   const Location chunk = narrator.accessed(action);
   Finding finding{.message = fmt::format("rank {} polls {}, but nothing writes packets there in call {}, so it hangs",

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "core/collective.hpp"
-#include "core/step_types.hpp"
 #include "core/steps.hpp"
 #include "ir/family/expression.hpp"
+#include "ir/step_types.hpp"
 
 namespace chunkproof::inline ir {
 

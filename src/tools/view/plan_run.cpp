@@ -19,10 +19,10 @@ class PlanRecorder : public Recorder {
         made_(execution_.turns.size()) {
     run().setting =
         fmt::format("{}, {}", placement_names[execution_.layout.placement()], chunk_sizes_text(execution_.calls));
-    for (const mscclpp::PlanCounter& counter : execution_.counters) {
-      const std::string prefix = counter.kind == mscclpp::PlanCounter::Kind::queue ? "queue of " : "";
+    for (const SharedCounter& counter : execution_.counters) {
+      const std::string prefix = counter.kind == SharedCounter::Kind::queue ? "queue of " : "";
       run().gauges.push_back(
-          {counter.rank, prefix + counter_text(counter), reading_of(mscclpp::CounterId(run().gauges.size()))});
+          {counter.rank, prefix + counter_text(counter), reading_of(CounterId(run().gauges.size()))});
     }
     add_fixed_arrows();
   }
@@ -30,19 +30,18 @@ class PlanRecorder : public Recorder {
  private:
   /// With one block on each end of a channel, even a wait that is never passed has its signal.
   void add_fixed_arrows() {
-    std::vector<std::vector<mscclpp::TurnId>> signals(execution_.counters.size());
-    std::vector<std::vector<mscclpp::TurnId>> waits(execution_.counters.size());
-    for (const mscclpp::Move& move : execution_.moves) {
+    std::vector<std::vector<TurnId>> signals(execution_.counters.size());
+    std::vector<std::vector<TurnId>> waits(execution_.counters.size());
+    for (const Move& move : execution_.moves) {
       if (move.operation != Operation::post && move.operation != Operation::pass) continue;
       (move.operation == Operation::post ? signals : waits)[move.counter->index()].push_back(move.turn);
     }
-    const auto block_of = [&](mscclpp::TurnId turn) { return execution_.turns[turn.index()].step.block; };
-    const auto is_one_block = [&](const std::vector<mscclpp::TurnId>& turns) {
-      return std::ranges::all_of(turns,
-                                 [&](mscclpp::TurnId turn) { return block_of(turn) == block_of(turns.front()); });
+    const auto block_of = [&](TurnId turn) { return execution_.turns[turn.index()].step.block; };
+    const auto is_one_block = [&](const std::vector<TurnId>& turns) {
+      return std::ranges::all_of(turns, [&](TurnId turn) { return block_of(turn) == block_of(turns.front()); });
     };
     for (std::size_t id = 0; id < signals.size(); ++id) {
-      if (execution_.counters[id].kind != mscclpp::PlanCounter::Kind::channel) continue;
+      if (execution_.counters[id].kind != SharedCounter::Kind::channel) continue;
       if (!is_one_block(signals[id]) || !is_one_block(waits[id])) continue;
       for (std::size_t turn = 0; turn < std::min(signals[id].size(), waits[id].size()); ++turn)
         add_wait(signals[id][turn], waits[id][turn]);
@@ -50,35 +49,35 @@ class PlanRecorder : public Recorder {
   }
 
   /// The page has one box for a step of all calls, where an arrow from an earlier call would point backwards.
-  void add_wait(mscclpp::TurnId post, mscclpp::TurnId take) {
-    const mscclpp::Turn& from = execution_.turns[post.index()];
-    const mscclpp::Turn& to = execution_.turns[take.index()];
+  void add_wait(TurnId post, TurnId take) {
+    const Turn& from = execution_.turns[post.index()];
+    const Turn& to = execution_.turns[take.index()];
     if (from.call == to.call) run().arrows.insert({from.step, to.step, Arrow::Kind::wait, to.call});
   }
 
   const Interpreter& machine() const override { return machine_; }
 
-  std::string reading_of(mscclpp::CounterId id) const {
-    const mscclpp::PlanCounter& counter = execution_.counters[id.index()];
+  std::string reading_of(CounterId id) const {
+    const SharedCounter& counter = execution_.counters[id.index()];
     const mscclpp::PlanMachine::State::Tally& tally = machine_.state().tallies[id.index()];
-    if (counter.kind == mscclpp::PlanCounter::Kind::queue) return counted(tally.requests.size(), "request");
-    if (counter.kind == mscclpp::PlanCounter::Kind::barrier) return fmt::format("{} arrived", tally.posted);
-    if (counter.kind == mscclpp::PlanCounter::Kind::semaphore)
+    if (counter.kind == SharedCounter::Kind::queue) return counted(tally.requests.size(), "request");
+    if (counter.kind == SharedCounter::Kind::barrier) return fmt::format("{} arrived", tally.posted);
+    if (counter.kind == SharedCounter::Kind::semaphore)
       return fmt::format("value {}", std::int64_t{counter.initial} + tally.posted - tally.drawn);
     return fmt::format("{}, {}", counted(tally.posted, "signal"), counted(tally.drawn, "wait"));
   }
 
   void play(const Action& action) override {
-    for (const mscclpp::MoveId id : index_.moves_of(action)) {
+    for (const MoveId id : index_.moves_of(action)) {
       if (!machine_.state().is_made[id.index()]) make(id);
     }
   }
 
-  void make(mscclpp::MoveId id) {
-    const mscclpp::Move& move = execution_[id];
+  void make(MoveId id) {
+    const Move& move = execution_[id];
     const StepRef step = execution_.turn(id).step;
     if (move.operation == Operation::arrive)
-      tickets_[mscclpp::MoveId(id.value + 1)] = machine_.state().tallies[move.counter->index()].drawn;
+      tickets_[MoveId(id.value + 1)] = machine_.state().tallies[move.counter->index()].drawn;
     machine_.make(id);
     frame().operations.insert(move.operation);
     std::size_t& made = made_[move.turn.index()];
@@ -89,8 +88,8 @@ class PlanRecorder : public Recorder {
     follow_queues(move);
   }
 
-  void follow_access(mscclpp::MoveId id, StepRef step) {
-    const mscclpp::Move& move = execution_[id];
+  void follow_access(MoveId id, StepRef step) {
+    const Move& move = execution_[id];
     if (move.operation == Operation::spoil) return store(*move.cell, {});
     while (!execution_[id].opens_lane) --id.value;
     const LaneKey lane{step, id.value};
@@ -102,10 +101,10 @@ class PlanRecorder : public Recorder {
   }
 
   /// The k-th wait goes on with the k-th post that it needs.
-  void follow_counter(mscclpp::MoveId id) {
-    const mscclpp::Move& move = execution_[id];
+  void follow_counter(MoveId id) {
+    const Move& move = execution_[id];
     show_reading(GaugeId(move.counter->value), reading_of(*move.counter));
-    std::vector<mscclpp::TurnId>& posts = posts_[move.counter->index()];
+    std::vector<TurnId>& posts = posts_[move.counter->index()];
     if (move.operation == Operation::post) posts.push_back(move.turn);
     if (move.operation != Operation::pass) return;
     const std::int64_t post = std::int64_t{tickets_.at(id)} - execution_.counters[move.counter->index()].initial;
@@ -113,23 +112,23 @@ class PlanRecorder : public Recorder {
   }
 
   /// A request leaves its queue with its last move, which does not name the queue.
-  void follow_queues(const mscclpp::Move& move) {
+  void follow_queues(const Move& move) {
     if (move.operation == Operation::request) queues_[move.turn].insert(*move.counter);
     const auto used = queues_.find(move.turn);
     if (used == queues_.end()) return;
-    for (const mscclpp::CounterId queue : used->second) show_reading(GaugeId(queue.value), reading_of(queue));
+    for (const CounterId queue : used->second) show_reading(GaugeId(queue.value), reading_of(queue));
   }
 
-  const mscclpp::Execution& execution_;
-  mscclpp::MoveIndex index_;
+  const Execution& execution_;
+  MoveIndex index_;
   mscclpp::PlanMachine machine_;
   /// For each counter.
-  std::vector<std::vector<mscclpp::TurnId>> posts_;
+  std::vector<std::vector<TurnId>> posts_;
   /// For each turn.
   std::vector<std::size_t> made_;
   /// For each pass, how many came to its counter before it.
-  std::map<mscclpp::MoveId, std::int32_t> tickets_;
-  std::map<mscclpp::TurnId, std::set<mscclpp::CounterId>> queues_;
+  std::map<MoveId, std::int32_t> tickets_;
+  std::map<TurnId, std::set<CounterId>> queues_;
 };
 
 }  // namespace

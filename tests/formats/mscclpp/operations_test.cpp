@@ -17,9 +17,9 @@ struct Moment {
 };
 
 /// "0.i+1600" is a rank, a buffer and a byte. Packets have the buffer p, and count their payload only.
-std::string addresses_text(const std::vector<mscclpp::Address>& addresses) {
+std::string addresses_text(const std::vector<Address>& addresses) {
   Words words;
-  for (const mscclpp::Address& address : addresses) {
+  for (const Address& address : addresses) {
     words.push_back(
         fmt::format("{}.{}+{}", address.rank, address.is_packets ? "p" : buffer_names[address.buffer], address.byte));
   }
@@ -33,11 +33,10 @@ std::string moved_by(const std::string& op, const Moment& moment = {}) {
           .json());
   const std::vector<BufferSizes> sizes(2, {4, 4});
   const mscclpp::Flows flows(plan, {sizes, Placement::out_of_place});
-  mscclpp::Addressing addressing(plan, flows, sizes, Placement::out_of_place,
-                                 mscclpp::CallSizes(2, moment.chunk_bytes));
+  mscclpp::Addressing addressing(plan, flows, sizes, Placement::out_of_place, CallSizes(2, moment.chunk_bytes));
   const StepRef step{Rank(0), BlockId(0), moment.unit_bytes ? 1 : 0};
   Words lines;
-  for (const mscclpp::Transfer& transfer : addressing.transfers_of({step, moment.call, moment.round})) {
+  for (const Transfer& transfer : addressing.transfers_of({step, moment.call, moment.round})) {
     lines.push_back(fmt::format("{}: {} -> {}", transfer.bytes, addresses_text(transfer.sources),
                                 addresses_text(transfer.destinations)));
   }

@@ -77,7 +77,7 @@ TEST_CASE("the interpreter refuses to run addresses that are not those of its pl
   const mscclpp::Plan plan = plan_with("put i0 -> peer.s1");
   const std::vector<BufferSizes> sizes(2, {4, 4});
   const mscclpp::Flows flows(plan, {sizes, Placement::out_of_place});
-  const mscclpp::Execution execution = mscclpp::unroll({plan, flows, sizes, Placement::out_of_place, {32, 48}});
+  const Execution execution = mscclpp::unroll({plan, flows, sizes, Placement::out_of_place, {32, 48}});
   CHECK_NOTHROW(confirm_addresses(plan, execution));
   for (const char* other :
        {"put i1 -> peer.s1", "put i0 -> peer.s2", "put i0 -> peer.o1", "put i0 -> peer.s1*2", "copy i0 -> s1"}) {

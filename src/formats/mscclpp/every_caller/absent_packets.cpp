@@ -6,8 +6,8 @@
 
 #include "analysis/counter_run.hpp"
 #include "analysis/counters.hpp"
-#include "formats/mscclpp/lowering.hpp"
 #include "formats/mscclpp/unrolling/offsets.hpp"
+#include "one_sided/lowering.hpp"
 
 namespace chunkproof::mscclpp {
 namespace {
@@ -64,7 +64,7 @@ Maybe<EventId> next_sync(const Execution& execution, const EventGraph& graph, Ev
 AbsentPackets try_absent_packets(const AbstractCall& outline, bool has_fixed_senders, SizeQuestions& questions,
                                  obligations::Obligations& engine) {
   const PlanInstance& instance = outline.instance;
-  EventGraph graph = lower(instance.plan(), outline.execution());
+  EventGraph graph = instance.event_graph();
   std::vector<Arc> holds = holds_of(outline.execution());
   AbsentPackets absent;
   Precedence without_packets;

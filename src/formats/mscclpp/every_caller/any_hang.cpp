@@ -5,8 +5,8 @@
 #include "analysis/counters.hpp"
 #include "analysis/credits.hpp"
 #include "analysis/slices.hpp"
-#include "formats/mscclpp/lowering.hpp"
-#include "formats/mscclpp/unrolling/move_index.hpp"
+#include "one_sided/lowering.hpp"
+#include "one_sided/move_index.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::mscclpp {

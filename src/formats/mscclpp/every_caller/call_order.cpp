@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "formats/mscclpp/lowering.hpp"
+#include "one_sided/lowering.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::mscclpp {

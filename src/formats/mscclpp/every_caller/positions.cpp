@@ -7,6 +7,7 @@
 namespace chunkproof::mscclpp {
 namespace {
 
+/// Each such chunk adds terms to the condition of every class, and Z3 would take minutes over more.
 constexpr std::size_t most_places = 10'000;
 
 }  // namespace
@@ -31,7 +32,8 @@ PositionClass::PositionClass(const Plan& plan, const Flows& flows, const Amount&
     }
     const auto [entry, is_new] = places_.try_emplace(cut_of(op, flow));
     if (!is_new) return;
-    if ((count += flow.size) > most_places) throw Undecided("its sliced operands have too many chunks to follow");
+    count += flow.size;
+    if (count > most_places) throw Undecided("its sliced operands have too many chunks to follow");
     for (std::int32_t chunk = 0; chunk < flow.size; ++chunk) entry->second.push_back(place_of(op, entry->first, chunk));
   });
   number_rounds();

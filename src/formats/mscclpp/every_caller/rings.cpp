@@ -4,8 +4,8 @@
 #include <map>
 
 #include "formats/mscclpp/every_caller/abstract_call.hpp"
-#include "formats/mscclpp/lowering.hpp"
 #include "formats/mscclpp/unrolling/words.hpp"
+#include "one_sided/lowering.hpp"
 
 namespace chunkproof::mscclpp {
 namespace {

@@ -81,7 +81,7 @@ RoundSurvey survey_rounds(const Plan& plan, const Execution& execution, const st
     if (!users.is_in_loop) continue;
     if (users.takes.empty()) survey.is_regular = false;
     for (const auto& [block, takes] : users.takes) {
-      if (execution.counters[index].kind != PlanCounter::Kind::barrier) {
+      if (execution.counters[index].kind != SharedCounter::Kind::barrier) {
         pair_off(users.posts, takes, execution.counters[index].initial, survey);
         continue;
       }

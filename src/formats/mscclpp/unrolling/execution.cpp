@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "one_sided/cells.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::mscclpp {
@@ -172,7 +173,7 @@ class Unroller {
     return thread_group_of({std::nullopt, 0, static_cast<std::int64_t>(entry), 0});
   }
 
-  CounterId counter(const PlanCounter& which) {
+  CounterId counter(const SharedCounter& which) {
     const auto [known, is_new] = counters_[which.rank.index()].try_emplace(which, made_.counters.size());
     if (is_new) made_.counters.push_back(which);
     return known->second;
@@ -220,15 +221,15 @@ class Unroller {
   }
 
   void add_request(Rank rank, const PlanOp& op, std::size_t entry, const Transfer* transfer) {
-    PlanCounter link{PlanCounter::Kind::queue, rank, op.channels[entry].peer, ChannelType::port,
-                     op.channels[entry].ordinal};
+    SharedCounter link{SharedCounter::Kind::queue, rank, op.channels[entry].peer, channel_type_names[ChannelType::port],
+                       op.channels[entry].ordinal};
     Request request{
         .issue = add({.operation = Operation::request, .thread_group = thread(entry), .counter = counter(link)}),
         .transfer = transfer};
     const bool skips_flush = made_.launching.executor == Executor::release_0_9 && op.type == OpType::pwsf;
     if (op.code().has(trait::flushes) && !skips_flush)
       request.flush = add({.operation = Operation::flush, .thread_group = thread(entry)});
-    link.kind = PlanCounter::Kind::channel;
+    link.kind = SharedCounter::Kind::channel;
     if (op.code().has(trait::signals)) request.signal = counter(link);
     requests_.push_back(request);
   }
@@ -265,7 +266,8 @@ class Unroller {
     for (std::size_t entry = 0; entry < op.channels.size(); ++entry) {
       const auto [peer, ordinal] = op.channels[entry];
       if (op.code().has(trait::waits)) {
-        add_take(thread(entry), counter({PlanCounter::Kind::channel, peer, rank, op.channel_type, ordinal}),
+        add_take(thread(entry),
+                 counter({SharedCounter::Kind::channel, peer, rank, channel_type_names[op.channel_type], ordinal}),
                  is_relaxed);
       } else if (is_port) {
         add_request(rank, op, entry, nullptr);
@@ -273,7 +275,8 @@ class Unroller {
         add({.operation = Operation::post,
              .is_relaxed = is_relaxed,
              .thread_group = thread(entry),
-             .counter = counter({PlanCounter::Kind::channel, rank, peer, op.channel_type, ordinal})});
+             .counter =
+                 counter({SharedCounter::Kind::channel, rank, peer, channel_type_names[op.channel_type], ordinal})});
       }
     }
   }
@@ -281,8 +284,8 @@ class Unroller {
   void add_semaphores(Rank rank, const PlanOp& op) {
     for (std::size_t entry = 0; entry < op.semaphores.size(); ++entry) {
       const SemaphoreId id = op.semaphores[entry];
-      const CounterId which = counter({PlanCounter::Kind::semaphore, rank, rank, ChannelType::none, id.value,
-                                       plan_.gpus[rank.index()].semaphores[id.index()]});
+      const CounterId which = counter(
+          {SharedCounter::Kind::semaphore, rank, rank, "", id.value, plan_.gpus[rank.index()].semaphores[id.index()]});
       if (op.code().has(trait::waits)) {
         add_take(thread(entry), which, false);
       } else {
@@ -301,11 +304,15 @@ class Unroller {
       // It counts its channels by its destinations, and compilers give it none.
       for (std::size_t entry = 0; entry < op.destinations.size(); ++entry) add_request(rank, op, entry, nullptr);
     } else if (op.type == OpType::barrier && op.barrier_size > 1) {
-      add_take({}, counter({PlanCounter::Kind::barrier, rank, rank, ChannelType::none, op.barrier.value}), false);
+      add_take({}, counter({SharedCounter::Kind::barrier, rank, rank, "", op.barrier.value}), false);
     } else if (op.type == OpType::barrier || op.type == OpType::nop) {
       add({Operation::sync});
     } else {
-      op.code().has(trait::on_semaphores) ? add_semaphores(rank, op) : add_signals(rank, op);
+      if (op.code().has(trait::on_semaphores)) {
+        add_semaphores(rank, op);
+      } else {
+        add_signals(rank, op);
+      }
     }
   }
 
@@ -322,7 +329,7 @@ class Unroller {
   std::vector<CellId> lane_cells_;
   std::map<ThreadGroupKey, ThreadGroupId> thread_groups_;
   /// By the rank that posts.
-  std::vector<std::map<PlanCounter, CounterId>> counters_;
+  std::vector<std::map<SharedCounter, CounterId>> counters_;
   std::vector<Request> requests_;
 };
 
@@ -344,8 +351,14 @@ Execution unroll(const Addressing& addressing, const Unrolling& unrolling) {
       if (transfer.bytes > 0) transfers.push_back(&transfer);
     }
   }
-  const Cells cells(transfers, unsynced_transfers(addressing.plan(), work), addressing);
-  Execution execution{.layout = cells.layout(),
+  const Cells cells(transfers, unsynced_transfers(addressing.plan(), work), addressing.calls(),
+                    addressing.buffers().size());
+  Execution execution{.layout = cells.layout(addressing.buffers(), addressing.placement(),
+                                             [&](const Address& address, std::int32_t call) {
+                                               return scratch_chunk_at(addressing.plan(), address,
+                                                                       addressing.placement(), addressing.calls(),
+                                                                       call);
+                                             }),
                       .buffers = addressing.buffers(),
                       .calls = addressing.calls(),
                       .launching = addressing.launching(),

@@ -74,15 +74,22 @@ class FlowMaker {
   }
 
   void add(std::vector<FlowEnd>& ends, const PlanOperand& operand, bool has_packets) const {
-    has_packets ? add_packets(ends, operand) : add_plain(ends, operand, operand);
+    if (has_packets) {
+      add_packets(ends, operand);
+    } else {
+      add_plain(ends, operand, operand);
+    }
   }
 
   /// On a memory channel, every source is read from the first one's buffer.
   void add_put(const PlanOperand& source, const PlanOperand& destination) {
     const bool writes_packets = code_.destinations.has_packets(0);
     Flow& flow = open(writes_packets ? source : destination);
-    writes_packets&& op_.is_queued() ? add_packets(flow.sources, source)
-                                     : add_plain(flow.sources, op_.is_queued() ? source : from_[0], source);
+    if (writes_packets && op_.is_queued()) {
+      add_packets(flow.sources, source);
+    } else {
+      add_plain(flow.sources, op_.is_queued() ? source : from_[0], source);
+    }
     add(flow.destinations, destination, writes_packets);
   }
 

@@ -7,6 +7,7 @@
 
 #include "core/layout.hpp"
 #include "formats/mscclpp/plan.hpp"
+#include "one_sided/execution.hpp"
 
 namespace chunkproof::mscclpp {
 
@@ -42,9 +43,6 @@ struct FlowEnd {
   /// The chunks between the start of the allocation and what `first` counts from.
   std::int32_t base = 0;
 };
-
-/// Elements of different widths are dealt to the threads differently.
-enum class Width : std::uint8_t { plain, packet, multicast };
 
 /// Adds up its sources element by element, and writes that to each destination; both lists are in program order.
 struct Flow {

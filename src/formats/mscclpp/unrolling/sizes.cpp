@@ -76,8 +76,11 @@ class Ceiling {
     for_each_flow(plan_, flows, [&](StepRef step, const PlanOp& op, const Flow& flow) {
       flow.for_each_end([&](const FlowEnd& end, bool /*is_written*/) {
         if (flow.size == 0) return;
-        end.buffer == Buffer::scratch&& plan_.reuses_scratch ? add_shared(step.rank, op, flow, end)
-                                                             : add_offsets(step.rank, op, flow, end);
+        if (end.buffer == Buffer::scratch && plan_.reuses_scratch) {
+          add_shared(step.rank, op, flow, end);
+        } else {
+          add_offsets(step.rank, op, flow, end);
+        }
       });
     });
     // Chunks stop growing with the call at the size of a ring, so one that is used whole runs into the next.

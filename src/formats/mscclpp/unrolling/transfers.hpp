@@ -10,48 +10,6 @@
 
 namespace chunkproof::mscclpp {
 
-/// The size of a chunk in each call.
-using CallSizes = std::vector<std::int64_t>;
-
-/// Where some bytes begin. A packet is as large again as its payload, and packets are counted in payload bytes.
-struct Address {
-  Rank rank;
-  Buffer buffer = Buffer::input;
-  bool is_packets = false;
-  std::int64_t byte = 0;
-};
-
-/// A flow in one turn.
-struct Transfer {
-  std::vector<Address> sources;
-  std::vector<Address> destinations;
-  std::int64_t bytes = 0;
-  Width width = Width::plain;
-  std::int32_t call = 0;
-  /// 0 if it moves whole words. Others deal their bytes to the threads alike only if this is equal.
-  std::int64_t dealing = 0;
-  /// If given, each byte stands for one that lies so far from where the real transfer starts.
-  std::vector<std::int64_t> distances;
-};
-
-/// One run of an operation.
-struct Turn {
-  StepRef step;
-  std::int32_t call = 0;
-  /// Only inside a pipeline.
-  std::int32_t round = 0;
-
-  auto operator<=>(const Turn&) const = default;
-};
-
-/// A turn reaches past the end of a buffer, or splits words.
-struct AddressFault {
-  Turn turn;
-  /// The first chunk past the end; nothing for split words.
-  std::optional<Location> overrun;
-  bool is_packets = false;
-};
-
 /// The chunk that an address in scratch lies in during a call, whichever half is in use.
 std::int32_t scratch_chunk_at(const Plan& plan, const Address& address, Placement placement, const CallSizes& calls,
                               std::int32_t call);

@@ -1,21 +1,20 @@
-#include "formats/mscclpp/hangs.hpp"
+#include "one_sided/hangs.hpp"
 
 #include <algorithm>
 #include <map>
 #include <set>
 
-#include "formats/mscclpp/stray_packets.hpp"
 #include "ir/counterexamples.hpp"
 #include "support/error.hpp"
 
-namespace chunkproof::mscclpp {
+namespace chunkproof::inline one_sided {
 namespace {
 
-const PlanCounter& counter_at(const PlanNarrator& narrator, EventId event) {
+const SharedCounter& counter_at(const OneSidedNarrator& narrator, EventId event) {
   return narrator.execution().counters[narrator.move(event).counter->index()];
 }
 
-Finding explain_imbalance(const PlanNarrator& narrator, const EventGraph& graph, const Counter& counter) {
+Finding explain_imbalance(const OneSidedNarrator& narrator, const EventGraph& graph, const Counter& counter) {
   std::vector<EventId> events;
   events.reserve(counter.posts.size() + counter.takes.size());
   for (const Counter::Post& post : counter.posts) events.push_back(post.event);
@@ -36,7 +35,7 @@ Finding explain_imbalance(const PlanNarrator& narrator, const EventGraph& graph,
   std::set<StepRef> seen;
   for (const EventId event : events) {
     const StepRef step = graph.step(event);
-    if (seen.insert(step).second) finding.steps.push_back(narrator.show(step, op_text(narrator.plan().op(step))));
+    if (seen.insert(step).second) finding.steps.push_back(narrator.show(step, narrator.text_of(step)));
   }
   shorten(finding.steps);
   return finding;
@@ -70,9 +69,9 @@ std::vector<Hop> blocked_chain(const Precedence& edges, const Linearization& run
   return hops;
 }
 
-std::string reason_text(const PlanNarrator& narrator, const EventGraph& graph, const Hop& hop) {
+std::string reason_text(const OneSidedNarrator& narrator, const EventGraph& graph, const Hop& hop) {
   const StepRef step = graph.step(*hop.awaited);
-  const std::string awaited = fmt::format("{} ({})", step_text(step), narrator.plan().op(step).name);
+  const std::string awaited = fmt::format("{} ({})", step_text(step), narrator.name_of(step));
   const Action action = narrator.action_of(graph, hop.blocked);
   const std::string round = action.round > 0 ? fmt::format("in round {}, ", action.round + 1) : "";
   if (graph[hop.blocked].cell)
@@ -82,7 +81,7 @@ std::string reason_text(const PlanNarrator& narrator, const EventGraph& graph, c
   return fmt::format("{}waits on {} for {}", round, counter_text(counter_at(narrator, hop.blocked)), awaited);
 }
 
-Finding explain_shut_barrier(const PlanNarrator& narrator, const EventGraph& graph, const Linearization& run,
+Finding explain_shut_barrier(const OneSidedNarrator& narrator, const EventGraph& graph, const Linearization& run,
                              EventId pass) {
   Finding finding{.advice =
                       "set num_threadblocks to the number of blocks that use the barrier, let each use it equally "
@@ -91,17 +90,17 @@ Finding explain_shut_barrier(const PlanNarrator& narrator, const EventGraph& gra
     for (const Counter::Take& take : counter.takes) {
       if (narrator.move(take.pass).counter != narrator.move(pass).counter || !run.reaches(take.arrive)) continue;
       finding.steps.push_back(
-          narrator.show(graph.step(take.pass), "waits at " + op_text(narrator.plan().op(graph.step(take.pass)))));
+          narrator.show(graph.step(take.pass), "waits at " + narrator.text_of(graph.step(take.pass))));
     }
   }
   finding.message =
       fmt::format("{} opens when exactly {} blocks are there, and {} can be", counter_text(counter_at(narrator, pass)),
-                  narrator.plan().op(graph.step(pass)).barrier_size, finding.steps.size());
+                  narrator.barrier_size(graph.step(pass)), finding.steps.size());
   return finding;
 }
 
 /// Whether the interpreter, after `beginning`, hangs at every step that the finding shows.
-bool replays(const PlanNarrator& narrator, const EventGraph& graph, std::span<const EventId> beginning,
+bool replays(const OneSidedNarrator& narrator, const EventGraph& graph, std::span<const EventId> beginning,
              Finding& finding) {
   finding.kind = Kind::deadlock;
   finding.placement = narrator.execution().layout.placement();
@@ -115,13 +114,22 @@ bool replays(const PlanNarrator& narrator, const EventGraph& graph, std::span<co
 
 }  // namespace
 
-bool check_partners(const PlanNarrator& narrator, const EventGraph& graph, Findings& findings) {
+std::string counter_text(const SharedCounter& counter) {
+  if (counter.kind == SharedCounter::Kind::semaphore)
+    return fmt::format("semaphore {} of rank {}", counter.number, counter.rank);
+  if (counter.kind == SharedCounter::Kind::barrier)
+    return fmt::format("barrier {} of rank {}", counter.number, counter.rank);
+  return fmt::format("{} channel {} from rank {} to rank {}", counter.channel_type, counter.number, counter.rank,
+                     counter.peer);
+}
+
+bool check_partners(const OneSidedNarrator& narrator, const EventGraph& graph, Findings& findings) {
   bool are_matched = true;
   for (const Counter& counter : graph.counters) {
     if (counter.kind == CounterKind::flag && counter.posts.empty()) {
       const EventId poll = counter.takes.front().pass;
       findings.add(Kind::unmatched, "packets", Occurrence::at(graph.step(poll)),
-                   [&] { return explain_missing_packet(narrator, graph, poll); });
+                   [&] { return narrator.explain_poll(graph, poll); });
       are_matched = false;
     } else if (counter.is_unbalanced()) {
       const bool has_surplus = counter.posts.size() > counter.takes.size();
@@ -134,7 +142,7 @@ bool check_partners(const PlanNarrator& narrator, const EventGraph& graph, Findi
   return are_matched;
 }
 
-Finding explain_hang(const PlanNarrator& narrator, const EventGraph& graph, const Precedence& edges,
+Finding explain_hang(const OneSidedNarrator& narrator, const EventGraph& graph, const Precedence& edges,
                      const Linearization& run) {
   const std::vector<Hop> hops = blocked_chain(edges, run);
   Finding finding{
@@ -153,7 +161,7 @@ Finding explain_hang(const PlanNarrator& narrator, const EventGraph& graph, cons
       "several groups of blocks take turns at one barrier, which is not modelled; give each group its own barrier_id");
 }
 
-Finding explain_missed_release(const PlanNarrator& narrator, const EventGraph& graph,
+Finding explain_missed_release(const OneSidedNarrator& narrator, const EventGraph& graph,
                                std::span<const EventId> beginning) {
   Finding finding{.message = "a new acquire can hide a release from a blocked one, so that both stay blocked",
                   .advice = "give each acquiring block a semaphore of its own",
@@ -178,4 +186,4 @@ Finding explain_missed_release(const PlanNarrator& narrator, const EventGraph& g
   return finding;
 }
 
-}  // namespace chunkproof::mscclpp
+}  // namespace chunkproof::inline one_sided

@@ -1,4 +1,4 @@
-// Cuts a plan's memory into cells, so that every transfer moves whole cells to whole cells.
+// Cuts memory into cells, so that every transfer moves whole cells to whole cells.
 //
 // In a call, all chunks of input and output are cut alike, and have cells of their own. Scratch outlives a call.
 // Its bytes have a cell as plain data and another as packets, and writing one spoils those that it overlaps.
@@ -6,19 +6,13 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
-#include "formats/mscclpp/unrolling/transfers.hpp"
+#include "one_sided/execution.hpp"
 #include "support/error.hpp"
 
-namespace chunkproof::mscclpp {
-
-/// The bytes of a cell in its buffer, which in place is the larger one.
-struct CellExtent {
-  std::int64_t byte = 0;
-  std::int64_t bytes = 0;
-  bool is_packets = false;
-};
+namespace chunkproof::inline one_sided {
 
 class Cells {
  public:
@@ -26,9 +20,11 @@ class Cells {
 
   /// Each list in `by_one_block` is cut at the same distances, so that lanes which share threads are equal. Throws
   /// Undecided if the cuts are too many.
-  Cells(const Transfers& transfers, const std::vector<Transfers>& by_one_block, const Addressing& addressing);
+  Cells(const Transfers& transfers, const std::vector<Transfers>& by_one_block, CallSizes calls, std::size_t ranks);
 
-  Layout layout() const;
+  /// `scratch_chunk_at` gives the number under which a call knows a byte of scratch.
+  Layout layout(const std::vector<BufferSizes>& buffers, Placement placement,
+                const std::function<std::int32_t(const Address&, std::int32_t call)>& scratch_chunk_at) const;
 
   /// Makes `offsets` where a transfer's lanes begin, counted from its start, and then where it ends.
   void find_lanes(const Transfer& transfer, std::vector<std::int64_t>& offsets) const;
@@ -79,7 +75,7 @@ class Cells {
   void number_parts();
   void number_pieces(const Transfers& transfers);
 
-  const Addressing& addressing_;
+  CallSizes calls_;
   /// By call, the cuts within a chunk of input or output, and the chunk's cell that begins at each.
   std::vector<Cuts> cuts_;
   std::vector<std::vector<std::int32_t>> cells_in_chunk_;
@@ -87,4 +83,4 @@ class Cells {
   std::vector<Scratch> scratch_;
 };
 
-}  // namespace chunkproof::mscclpp
+}  // namespace chunkproof::inline one_sided

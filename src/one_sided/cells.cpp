@@ -1,11 +1,11 @@
-#include "formats/mscclpp/unrolling/cells.hpp"
+#include "one_sided/cells.hpp"
 
 #include <algorithm>
 #include <limits>
 
 #include "support/time_limit.hpp"
 
-namespace chunkproof::mscclpp {
+namespace chunkproof::inline one_sided {
 namespace {
 
 /// Operands that are shifted against one another can pass a cut on and on.
@@ -41,8 +41,8 @@ void Cells::Cuts::merge() {
   added.clear();
 }
 
-Cells::Cells(const Transfers& transfers, const std::vector<Transfers>& by_one_block, const Addressing& addressing)
-    : addressing_(addressing), cuts_(addressing.calls().size(), {{0}}), scratch_(2 * addressing.buffers().size()) {
+Cells::Cells(const Transfers& transfers, const std::vector<Transfers>& by_one_block, CallSizes calls, std::size_t ranks)
+    : calls_(std::move(calls)), cuts_(calls_.size(), {{0}}), scratch_(2 * ranks) {
   std::size_t lanes = 0;
   for (const Transfer* transfer : transfers) {
     const std::int64_t stride = transfer->distances.empty() ? transfer->bytes : 1;
@@ -143,7 +143,7 @@ void Cells::add_cuts_within(const Address& address, const Transfer& transfer,
     if (offsets.size() > most_lanes) give_up_cutting();
   };
   if (address.buffer == Buffer::scratch) return add(scratch_[space_of(address.rank, address.is_packets)].cuts, 0);
-  const std::int64_t chunk = addressing_.calls()[transfer.call];
+  const std::int64_t chunk = calls_[transfer.call];
   for (std::int64_t base = address.byte - address.byte % chunk; base < address.byte + transfer.bytes; base += chunk)
     add(cuts_[transfer.call], base);
 }
@@ -160,7 +160,7 @@ void Cells::cut(const Address& address, std::int64_t offset, std::int32_t call) 
   tick();
   const std::int64_t byte = address.byte + offset;
   if (address.buffer == Buffer::scratch) return scratch_[space_of(address.rank, address.is_packets)].cuts.add(byte);
-  const std::int64_t in_chunk = byte % addressing_.calls()[call];
+  const std::int64_t in_chunk = byte % calls_[call];
   if (!std::ranges::binary_search(cuts_[call].sorted, in_chunk)) cuts_[call].add(in_chunk);
 }
 
@@ -197,23 +197,22 @@ void Cells::number_pieces(const Transfers& transfers) {
   }
 }
 
-Layout Cells::layout() const {
-  const CallSizes& calls = addressing_.calls();
+Layout Cells::layout(const std::vector<BufferSizes>& buffers, Placement placement,
+                     const std::function<std::int32_t(const Address&, std::int32_t call)>& scratch_chunk_at) const {
   Subdivision cutting{.parts = parts_};
   for (const auto [number, call] : parts_) {
     const std::vector<std::int64_t>& starts = cuts_[call].sorted;
-    cutting.is_even =
-        cutting.is_even && starts[number] * std::ssize(starts) == number * calls[call] && calls[call] == calls.front();
+    cutting.is_even = cutting.is_even && starts[number] * std::ssize(starts) == number * calls_[call] &&
+                      calls_[call] == calls_.front();
   }
-  for (Rank rank(0); rank.value < addressing_.plan().ranks(); ++rank.value) {
+  for (Rank rank(0); rank.index() < buffers.size(); ++rank.value) {
     std::vector<std::int32_t>& chunks = cutting.scratch_chunks.emplace_back();
     for (const bool is_packets : {false, true}) {
       for (const Scratch::Piece& piece : scratch_[space_of(rank, is_packets)].pieces)
-        chunks.push_back(scratch_chunk_at(addressing_.plan(), {rank, Buffer::scratch, is_packets, piece.begin},
-                                          addressing_.placement(), calls, piece.first_call));
+        chunks.push_back(scratch_chunk_at({rank, Buffer::scratch, is_packets, piece.begin}, piece.first_call));
     }
   }
-  return {addressing_.buffers(), addressing_.placement(), std::move(cutting)};
+  return {buffers, placement, std::move(cutting)};
 }
 
 void Cells::add_cells(const Layout& layout, const Address& address, std::size_t lanes, std::int32_t call,
@@ -227,7 +226,7 @@ void Cells::add_cells(const Layout& layout, const Address& address, std::size_t 
     for (std::size_t lane = 0; lane < lanes; ++lane) cells.emplace_back(first + lane);
     return;
   }
-  const std::int64_t chunk_bytes = addressing_.calls()[call];
+  const std::int64_t chunk_bytes = calls_[call];
   const std::vector<std::int32_t>& in_chunk = cells_in_chunk_[call];
   auto chunk = static_cast<std::int32_t>(address.byte / chunk_bytes);
   std::size_t part = cuts_[call].place_of(address.byte % chunk_bytes);
@@ -270,8 +269,8 @@ std::vector<CellExtent> Cells::extents(const Layout& layout) const {
       for (std::int64_t chunk = 0; chunk < layout.size(rank, buffer) / std::ssize(parts_); ++chunk) {
         for (const auto [number, call] : parts_) {
           const std::vector<std::int64_t>& starts = cuts_[call].sorted;
-          const std::int64_t end = number + 1 < std::ssize(starts) ? starts[number + 1] : addressing_.calls()[call];
-          *next++ = {chunk * addressing_.calls()[call] + starts[number], end - starts[number]};
+          const std::int64_t end = number + 1 < std::ssize(starts) ? starts[number + 1] : calls_[call];
+          *next++ = {chunk * calls_[call] + starts[number], end - starts[number]};
         }
       }
     }
@@ -284,4 +283,4 @@ std::vector<CellExtent> Cells::extents(const Layout& layout) const {
   return extents;
 }
 
-}  // namespace chunkproof::mscclpp
+}  // namespace chunkproof::inline one_sided

@@ -1,4 +1,4 @@
-#include "formats/mscclpp/lowering.hpp"
+#include "one_sided/lowering.hpp"
 
 #include <algorithm>
 #include <map>
@@ -7,20 +7,16 @@
 #include "analysis/credits.hpp"
 #include "support/time_limit.hpp"
 
-namespace chunkproof::mscclpp {
+namespace chunkproof::inline one_sided {
 namespace {
 
-CounterKind kind_in_graph(PlanCounter::Kind kind) {
-  if (kind == PlanCounter::Kind::channel) return CounterKind::count;
-  if (kind == PlanCounter::Kind::semaphore) return CounterKind::semaphore;
-  return kind == PlanCounter::Kind::queue ? CounterKind::queue : CounterKind::shut;
+CounterKind kind_in_graph(SharedCounter::Kind kind) {
+  if (kind == SharedCounter::Kind::channel) return CounterKind::count;
+  if (kind == SharedCounter::Kind::semaphore) return CounterKind::semaphore;
+  return kind == SharedCounter::Kind::queue ? CounterKind::queue : CounterKind::shut;
 }
 
 using Role = Execution::Strand::Role;
-
-EventId event_of(MoveId move) {
-  return EventId(move.value);
-}
 
 EventKind kind_of(Operation operation) {
   switch (operation) {
@@ -150,8 +146,8 @@ class ProgramOrder {
 /// The order between blocks and between ranks.
 class Synchronisation {
  public:
-  Synchronisation(const Plan& plan, const Execution& execution, EventGraph& graph)
-      : plan_(plan),
+  Synchronisation(const BarrierSizes& barrier_size, const Execution& execution, EventGraph& graph)
+      : barrier_size_(barrier_size),
         execution_(execution),
         graph_(graph),
         calls_(execution.calls.size()),
@@ -170,7 +166,11 @@ class Synchronisation {
     for (MoveId id(0); id.index() < execution_.moves.size(); ++id.value) collect(id);
     for (Counter& counter : counters_) {
       if (counter.posts.empty() && counter.takes.empty()) continue;
-      counter.kind == CounterKind::shut ? add_barrier(counter) : graph_.counters.push_back(std::move(counter));
+      if (counter.kind == CounterKind::shut) {
+        add_barrier(counter);
+      } else {
+        graph_.counters.push_back(std::move(counter));
+      }
     }
     for (auto& [key, packets] : packets_) {
       packets.kind = CounterKind::flag;
@@ -196,9 +196,10 @@ class Synchronisation {
     if (move.operation == Operation::stamp || move.operation == Operation::poll) add_packet(id);
     if (!move.counter) return;
 
-    const PlanCounter& source = execution_.counters[move.counter->index()];
+    const SharedCounter& source = execution_.counters[move.counter->index()];
     // One rank makes all posts and one all takes, call after call, so a counter that ends as it began starts anew.
-    Counter& counter = counters_[move.counter->index() * calls_ + (source.kind == PlanCounter::Kind::queue ? 0 : call)];
+    Counter& counter =
+        counters_[move.counter->index() * calls_ + (source.kind == SharedCounter::Kind::queue ? 0 : call)];
     counter.kind = kind_in_graph(source.kind);
     counter.initial = source.initial;
     if (move.operation == Operation::post || move.operation == Operation::request)
@@ -219,7 +220,7 @@ class Synchronisation {
     }
     for (const std::vector<Counter::Take>& members : meetings) {
       const auto expects_all = [&](const Counter::Take& take) {
-        return static_cast<std::size_t>(plan_.op(graph_.step(take.pass)).barrier_size) == uses.size();
+        return static_cast<std::size_t>(barrier_size_(graph_.step(take.pass))) == uses.size();
       };
       if (members.size() != uses.size() || !std::ranges::all_of(members, expects_all)) {
         graph_.counters.push_back({.kind = CounterKind::shut, .takes = members});
@@ -246,7 +247,7 @@ class Synchronisation {
     }
   }
 
-  const Plan& plan_;
+  const BarrierSizes& barrier_size_;
   const Execution& execution_;
   EventGraph& graph_;
   std::map<MoveId, EventId> request_ends_;
@@ -260,14 +261,14 @@ class Synchronisation {
 
 }  // namespace
 
-EventGraph lower(const Plan& plan, const Execution& execution) {
+EventGraph event_graph_of(const Execution& execution, const BarrierSizes& barrier_size) {
   EventGraph graph{.cell_count = execution.layout.cell_count()};
   graph.events.reserve(execution.moves.size());
   graph.origins.reserve(execution.turns.size());
   graph.edges.reserve(execution.moves.size(), 2 * execution.moves.size());
   ProgramOrder order(execution, graph);
   for (const Execution::Strand& strand : execution.strands) order.add(strand);
-  Synchronisation(plan, execution, graph).add();
+  Synchronisation(barrier_size, execution, graph).add();
   return graph;
 }
 
@@ -297,4 +298,4 @@ std::vector<Arc> holds_of(const Execution& execution) {
   return arcs;
 }
 
-}  // namespace chunkproof::mscclpp
+}  // namespace chunkproof::inline one_sided

@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "formats/mscclpp/unrolling/execution.hpp"
+#include "one_sided/execution.hpp"
 
-namespace chunkproof::mscclpp {
+namespace chunkproof::inline one_sided {
 
 class MoveIndex {
  public:
@@ -28,4 +28,4 @@ class MoveIndex {
   mutable std::vector<TurnId> sorted_turns_;
 };
 
-}  // namespace chunkproof::mscclpp
+}  // namespace chunkproof::inline one_sided

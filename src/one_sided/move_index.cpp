@@ -1,9 +1,9 @@
-#include "formats/mscclpp/unrolling/move_index.hpp"
+#include "one_sided/move_index.hpp"
 
 #include <algorithm>
 #include <numeric>
 
-namespace chunkproof::mscclpp {
+namespace chunkproof::inline one_sided {
 
 MoveIndex::MoveIndex(const Execution& execution)
     : execution_(execution), starts_(execution.turns.size() + 1), moves_(execution.moves.size()) {
@@ -36,4 +36,4 @@ std::span<const MoveId> MoveIndex::moves_of(const Action& action) const {
   return moves.subspan(lane, 1);
 }
 
-}  // namespace chunkproof::mscclpp
+}  // namespace chunkproof::inline one_sided

@@ -5,7 +5,7 @@
 
 #include "support/names.hpp"
 
-namespace chunkproof::inline core {
+namespace chunkproof::inline ir {
 
 enum class Protocol : std::uint8_t { simple, ll, ll128 };
 constexpr Names<Protocol, 3> protocol_names{{"Simple", "LL", "LL128"}};
@@ -44,4 +44,4 @@ constexpr Effects effects_of(StepType type) {
   return effects_by_type[static_cast<std::size_t>(type)];
 }
 
-}  // namespace chunkproof::inline core
+}  // namespace chunkproof::inline ir
