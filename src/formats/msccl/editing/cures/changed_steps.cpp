@@ -71,29 +71,29 @@ void add_rewrites(const Screening& screening, const Evidence& evidence, std::vec
   constexpr std::size_t most_per_step = 3;
   constexpr std::size_t lanes_to_spend = 40'000;
   std::size_t lanes = 1;
-  for (const std::size_t turn : evidence.implicated) lanes += evidence.script.cues[turn].lanes;
-  const auto radius = static_cast<std::int64_t>(1 + (lanes_to_spend + evidence.script.cues.size() / 4) / lanes);
+  for (const std::size_t turn : evidence.implicated) lanes += evidence.graph.steps[turn].lanes;
+  const auto radius = static_cast<std::int64_t>(1 + (lanes_to_spend + evidence.graph.steps.size() / 4) / lanes);
   screening.sink.count_dry_runs(2 * Screening::cost_of_rewind);
   auto next = evidence.implicated.begin();
-  for (Rewind rewind(evidence.marks, evidence.script); next != evidence.implicated.end() && rewind.step_back();) {
+  for (Rewind rewind(evidence.marks, evidence.graph); next != evidence.implicated.end() && rewind.step_back();) {
     if (rewind.turn() != *next) continue;
     ++next;
     tick(static_cast<std::size_t>(radius));
-    const Cue& cue = rewind.cue();
-    const Step& step = screening.schedule.step(cue.ref);
-    if (has_same_messages(step, Step()) && rewind.is_mended_by({cue.ref}))
-      cures.push_back(remove_step(screening.schedule, cue.ref));
+    const WholeStep& whole = rewind.whole();
+    const Step& step = screening.schedule.step(whole.ref);
+    if (has_same_messages(step, Step()) && rewind.is_mended_by({whole.ref}))
+      cures.push_back(remove_step(screening.schedule, whole.ref));
     std::vector<Step> found;
-    for_each_variant(step, evidence.marks.layout, cue.ref.rank, radius, [&](const Step& changed) {
+    for_each_variant(step, evidence.marks.layout, whole.ref.rank, radius, [&](const Step& changed) {
       const auto is_same = [&](const Step& other) {
         return other.type == changed.type && other.src == changed.src && other.dst == changed.dst;
       };
-      if (found.size() < most_per_step && screening.admits(cue.ref.rank, step, changed) &&
-          rewind.is_mended_by(cue.with(changed)) && std::ranges::none_of(found, is_same))
+      if (found.size() < most_per_step && screening.admits(whole.ref.rank, step, changed) &&
+          rewind.is_mended_by(whole.with(changed)) && std::ranges::none_of(found, is_same))
         found.push_back(changed);
     });
     for (const Step& changed : found) {
-      cures.push_back(rewrite_step(screening.schedule, cue.ref, changed));
+      cures.push_back(rewrite_step(screening.schedule, whole.ref, changed));
       cures.back().likelihood = likelihood_of_slip(step, changed);
     }
   }
@@ -179,10 +179,10 @@ void cure_exchanged_operands(const Screening& screening, const Evidence& evidenc
   constexpr std::size_t most_exchanges = 3000;
   if (screening.is_over()) return;
   const Schedule& schedule = screening.schedule;
-  Script script = evidence.script;
+  StepGraph graph = evidence.graph;
   std::vector<Edit> cures;
   std::size_t tried = 0;
-  const auto exchange = [&](Cue& one, Cue& other, std::span<Operand Step::* const> sides) {
+  const auto exchange = [&](WholeStep& one, WholeStep& other, std::span<Operand Step::* const> sides) {
     Step first = schedule.step(one.ref);
     Step second = schedule.step(other.ref);
     for (const auto side : sides) {
@@ -192,21 +192,21 @@ void cure_exchanged_operands(const Screening& screening, const Evidence& evidenc
       std::swap(first.*side, second.*side);
     }
     const std::pair before(std::exchange(one, one.with(first)), std::exchange(other, other.with(second)));
-    if (screening.wrong_placement(script) == nullptr)
+    if (screening.wrong_placement(graph) == nullptr)
       cures.push_back(together({rewrite_step(schedule, one.ref, first), rewrite_step(schedule, other.ref, second)}));
     std::tie(one, other) = before;
   };
-  std::map<std::pair<Rank, std::int32_t>, std::vector<Cue*>> alike;
+  std::map<std::pair<Rank, std::int32_t>, std::vector<WholeStep*>> alike;
   for (const std::size_t turn : evidence.implicated)
-    alike[{script.cues[turn].ref.rank, script.cues[turn].lanes}].push_back(&script.cues[turn]);
-  for (const auto& [kind, cues] : alike) {
-    for (std::size_t one = 0; one < cues.size(); ++one) {
+    alike[{graph.steps[turn].ref.rank, graph.steps[turn].lanes}].push_back(&graph.steps[turn]);
+  for (const auto& [kind, steps] : alike) {
+    for (std::size_t one = 0; one < steps.size(); ++one) {
       for (std::size_t other = 0; other < one && tried < most_exchanges && !screening.sink.is_over();
            ++other, ++tried) {
         const std::span all(both_sides);
-        exchange(*cues[one], *cues[other], all.first(1));
-        exchange(*cues[one], *cues[other], all.last(1));
-        exchange(*cues[one], *cues[other], all);
+        exchange(*steps[one], *steps[other], all.first(1));
+        exchange(*steps[one], *steps[other], all.last(1));
+        exchange(*steps[one], *steps[other], all);
       }
     }
   }

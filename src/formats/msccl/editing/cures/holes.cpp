@@ -16,18 +16,18 @@ struct Filling {
   std::uint64_t mended = 0;
 };
 
-/// Finds the operands of a step that stores and passes messages as `cue` says, at the moment `here`. It loads on
+/// Finds the operands of a step that stores and passes messages as `whole` says, at the moment `here`. It loads on
 /// `source_rank` at the moment `there`, which differ from its own only for a whole transfer.
 class OperandSolver {
  public:
-  OperandSolver(const Screening& screening, const Layout& layout, const Cue& cue, const Moment& here, Rank source_rank,
-                const Moment& there)
-      : screening_(screening), layout_(layout), cue_(cue), here_(here), source_rank_(source_rank), there_(there) {}
+  OperandSolver(const Screening& screening, const Layout& layout, const WholeStep& whole, const Moment& here,
+                Rank source_rank, const Moment& there)
+      : screening_(screening), layout_(layout), whole_(whole), here_(here), source_rank_(source_rank), there_(there) {}
 
   /// Those that mend all of `error` come first.
   std::vector<Filling> solve(std::uint64_t error) {
     const std::vector<Operand> sources = chunks_of(source_rank_);
-    std::vector<Operand> targets = chunks_of(cue_.ref.rank);
+    std::vector<Operand> targets = chunks_of(whole_.ref.rank);
     std::erase_if(targets, [&](Operand chunk) { return !here_.destinies[cell(chunk)].is_all_wrong(); });
     screening_.sink.count_dry_runs(sources.size() * targets.size() / (4 * here_.marks.size()));
     if (screening_.sink.is_over()) return {};
@@ -36,7 +36,7 @@ class OperandSolver {
     for (const StepType type : {StepType::cpy, StepType::re, StepType::s, StepType::r, StepType::rrc, StepType::rcs,
                                 StepType::rrcs, StepType::rrs}) {
       const Effects effects = effects_of(type);
-      if (effects.sends != cue_.effects.sends || effects.receives != cue_.effects.receives) continue;
+      if (effects.sends != whole_.effects.sends || effects.receives != whole_.effects.receives) continue;
       for (const Operand dst : effects.writes_dst ? targets : unused) {
         for (const Operand src : effects.reads_src ? sources : unused)
           try_step({.type = type, .src = effects.reads_src ? src : dst, .dst = effects.writes_dst ? dst : src});
@@ -50,7 +50,7 @@ class OperandSolver {
   }
 
  private:
-  std::size_t cell(Operand chunk) const { return layout_.cell(cue_.ref.rank, chunk).index(); }
+  std::size_t cell(Operand chunk) const { return layout_.cell(whole_.ref.rank, chunk).index(); }
 
   /// In place, a cell goes by the names that the rank declares.
   std::vector<Operand> chunks_of(Rank rank) const {
@@ -68,14 +68,14 @@ class OperandSolver {
   std::optional<std::uint64_t> mended_by(const Step& step, std::int32_t lane) const {
     const Effects effects = effects_of(step.type);
     if ((effects.reads_src && !layout_.contains(source_rank_, step.src + lane)) ||
-        (effects.writes_dst && !layout_.contains(cue_.ref.rank, step.dst + lane)))
+        (effects.writes_dst && !layout_.contains(whole_.ref.rank, step.dst + lane)))
       return std::nullopt;
     const std::uint64_t old = effects.writes_dst ? here_.marks[cell(step.dst + lane)] : 0;
     // The blank has passed on just this.
-    const std::uint64_t received = effects.receives ? here_.marks[layout_.cell_count() + cue_.received + lane] : 0;
+    const std::uint64_t received = effects.receives ? here_.marks[layout_.cell_count() + whole_.received + lane] : 0;
     std::uint64_t sum = received + (effects.reads_dst ? old : 0);
     if (effects.reads_src) sum += there_.marks[layout_.cell(source_rank_, step.src + lane).index()];
-    const Destiny sent = effects.sends ? here_.destinies[layout_.cell_count() + cue_.sent + lane] : Destiny();
+    const Destiny sent = effects.sends ? here_.destinies[layout_.cell_count() + whole_.sent + lane] : Destiny();
     const Destiny stored = effects.writes_dst ? here_.destinies[cell(step.dst + lane)] : Destiny();
     if ((sum - received) * sent.weight + sent.error != 0 || (sum - old) * stored.weight + stored.error != 0)
       return std::nullopt;
@@ -85,9 +85,9 @@ class OperandSolver {
   /// A step without a message takes all the chunks in a row that help.
   void try_step(Step step) {
     constexpr std::size_t most_kept = 256;
-    const bool has_count = cue_.lanes > 0;
+    const bool has_count = whole_.lanes > 0;
     Filling filling;
-    for (step.count = 0; !has_count || step.count < cue_.lanes; ++step.count) {
+    for (step.count = 0; !has_count || step.count < whole_.lanes; ++step.count) {
       const std::optional<std::uint64_t> mended = mended_by(step, step.count);
       if (!mended && has_count) return;
       if (!mended || (!has_count && *mended == 0)) break;
@@ -101,7 +101,7 @@ class OperandSolver {
 
   const Screening& screening_;
   const Layout& layout_;
-  const Cue& cue_;
+  const WholeStep& whole_;
   const Moment& here_;
   Rank source_rank_;
   const Moment& there_;
@@ -117,11 +117,11 @@ class BlankRun {
       insert_step(variant_, hole.place, hole.blank);
       blanks_.push_back(hole.place.at);
     }
-    script_ = screening.script_of(variant_, blanks_);
-    if (script_) marks_ = screening.wrong_placement(*script_);
+    graph_ = screening.step_graph_of(variant_, blanks_);
+    if (graph_) marks_ = screening.wrong_placement(*graph_);
   }
 
-  bool is_right_as_it_is() const { return script_ && marks_ == nullptr; }
+  bool is_right_as_it_is() const { return graph_ && marks_ == nullptr; }
 
   /// Visits the blanks, the last first.
   void rewind(const std::function<void(const Rewind&, const Layout&)>& visit) const {
@@ -129,8 +129,8 @@ class BlankRun {
     screening_.sink.count_dry_runs(Screening::cost_of_rewind);
     const std::set<StepRef> blanks(blanks_.begin(), blanks_.end());
     std::size_t left = blanks.size();
-    for (Rewind rewind(*marks_, *script_); left > 0 && rewind.step_back();) {
-      if (!blanks.contains(rewind.cue().ref)) continue;
+    for (Rewind rewind(*marks_, *graph_); left > 0 && rewind.step_back();) {
+      if (!blanks.contains(rewind.whole().ref)) continue;
       visit(rewind, marks_->layout);
       --left;
     }
@@ -148,12 +148,12 @@ class BlankRun {
     }
     std::vector<std::optional<StepRef>> waits;
     std::optional<StepRef> last_conflict;
-    const auto own = std::ranges::find(script_->cues, at, &Cue::ref);
-    for (const Cue& cue : std::views::reverse(std::span(script_->cues.begin(), own))) {
-      if (cue.ref.rank != at.rank || cue.ref.block == at.block) continue;
-      const bool is_unread = variant_.step(cue.ref).publishes && !read.contains({cue.ref.block, cue.ref.step});
-      if (is_unread && waits.size() < most_unread_flags) waits.emplace_back(cue.ref);
-      if (!last_conflict && conflict(cue, cue.with(step))) last_conflict = cue.ref;
+    const auto own = std::ranges::find(graph_->steps, at, &WholeStep::ref);
+    for (const WholeStep& whole : std::views::reverse(std::span(graph_->steps.begin(), own))) {
+      if (whole.ref.rank != at.rank || whole.ref.block == at.block) continue;
+      const bool is_unread = variant_.step(whole.ref).publishes && !read.contains({whole.ref.block, whole.ref.step});
+      if (is_unread && waits.size() < most_unread_flags) waits.emplace_back(whole.ref);
+      if (!last_conflict && conflict(whole, whole.with(step))) last_conflict = whole.ref;
     }
     std::ranges::stable_partition(waits, [&](const std::optional<StepRef>& wait) { return wait == last_conflict; });
     // A step that follows a waiting nop must wait too, or the loaders refuse it.
@@ -166,9 +166,9 @@ class BlankRun {
   }
 
  private:
-  bool conflict(const Cue& one, const Cue& other) const {
+  bool conflict(const WholeStep& one, const WholeStep& other) const {
     const Layout& layout = screening_.placements.front().layout;
-    const auto overwrites = [&](const Cue& writer, const Cue& user) {
+    const auto overwrites = [&](const WholeStep& writer, const WholeStep& user) {
       const auto meets = [&](Operand operand) {
         if (!layout.contains(one.ref.rank, operand) || !layout.contains(one.ref.rank, writer.dst)) return false;
         const std::int64_t ahead =
@@ -184,13 +184,14 @@ class BlankRun {
   const Screening& screening_;
   Schedule variant_;
   std::vector<StepRef> blanks_;
-  std::optional<Script> script_;
+  std::optional<StepGraph> graph_;
   const Marks* marks_ = nullptr;
 };
 
 std::vector<Filling> fillings_at(const Screening& screening, const Rewind& rewind, const Layout& layout) {
-  const Cue& cue = rewind.cue();
-  return OperandSolver(screening, layout, cue, rewind.moment(), cue.ref.rank, rewind.moment()).solve(rewind.error());
+  const WholeStep& whole = rewind.whole();
+  return OperandSolver(screening, layout, whole, rewind.moment(), whole.ref.rank, rewind.moment())
+      .solve(rewind.error());
 }
 
 /// Offers those of `fillings` that mend all.
@@ -246,14 +247,14 @@ Mended fill_with_transfer(const Screening& screening, const Insertion& send, con
   Moment at_receive;
   Mended mended = Mended::none;
   run.rewind([&](const Rewind& rewind, const Layout& layout) {
-    if (rewind.cue().ref == receive.at) {
+    if (rewind.whole().ref == receive.at) {
       at_receive = rewind.moment();
       return;
     }
     // Where the counts of the two ends differ, the blanks need not meet.
     if (at_receive.marks.empty()) return;
-    const Cue cue{receive.at};
-    OperandSolver solver(screening, layout, cue, at_receive, send.at.rank, rewind.moment());
+    const WholeStep whole{receive.at};
+    OperandSolver solver(screening, layout, whole, at_receive, send.at.rank, rewind.moment());
     mended = offer_whole(screening, solver.solve(rewind.error()), rewind.error(), offer);
   });
   return mended;
@@ -264,7 +265,7 @@ void fill_holes(const Screening& screening, const std::vector<Hole>& holes) {
   std::map<StepRef, Step> steps;
   run.rewind([&](const Rewind& rewind, const Layout& layout) {
     const std::vector<Filling> fillings = fillings_at(screening, rewind, layout);
-    if (!fillings.empty()) steps[rewind.cue().ref] = fillings.front().step;
+    if (!fillings.empty()) steps[rewind.whole().ref] = fillings.front().step;
   });
   if (steps.size() < 2 || 2 * steps.size() <= holes.size()) return;
   std::vector<Edit> edits;

@@ -99,7 +99,7 @@ class ShortEnd {
         direction_(is_sending ? &Effects::sends : &Effects::receives),
         own_(messages_in(screening.schedule, block, direction_)),
         far_(messages_in(screening.schedule,
-                         is_sending ? screening.scripter.receiver_of(block) : screening.scripter.sender_of(block),
+                         is_sending ? screening.links.receiver_of(block) : screening.links.sender_of(block),
                          is_sending ? &Effects::receives : &Effects::sends)) {}
 
   /// Gives the hole its count. Returns how many messages then name a chunk as their partners do, or nothing if their
@@ -220,10 +220,9 @@ std::map<StepRef, Shortfall> shortfalls(const Screening& screening) {
     return std::ssize(messages_in(screening.schedule, block, direction));
   };
   std::map<StepRef, Shortfall> blocks;
-  for (const StepRef block : screening.scripter.blocks()) {
-    const Shortfall lack{
-        count(screening.scripter.receiver_of(block), &Effects::receives) - count(block, &Effects::sends),
-        count(screening.scripter.sender_of(block), &Effects::sends) - count(block, &Effects::receives)};
+  for (const StepRef block : screening.links.blocks()) {
+    const Shortfall lack{count(screening.links.receiver_of(block), &Effects::receives) - count(block, &Effects::sends),
+                         count(screening.links.sender_of(block), &Effects::sends) - count(block, &Effects::receives)};
     if (lack.sends != 0 || lack.receives != 0) blocks[block] = lack;
   }
   return blocks;
@@ -245,7 +244,7 @@ void cure_missing_local_step(const Screening& screening, const Evidence* evidenc
   screening.sink.count_dry_runs(cost_of_places);
   if (screening.is_over()) return;
   std::vector<Place> places;
-  for (const StepRef block : screening.scripter.blocks()) {
+  for (const StepRef block : screening.links.blocks()) {
     std::ranges::copy_if(places_in(screening.schedule, block, evidence), std::back_inserter(places),
                          [&](const Place& place) { return is_plausible(place, evidence); });
   }
@@ -284,8 +283,8 @@ void cure_missing_transfer(const Screening& screening, const Evidence* evidence,
     return gaps;
   };
   std::vector<Ends> pairs;
-  for (const StepRef sender : screening.scripter.blocks()) {
-    const std::optional<StepRef> receiver = screening.scripter.receiver_of(sender);
+  for (const StepRef sender : screening.links.blocks()) {
+    const std::optional<StepRef> receiver = screening.links.receiver_of(sender);
     if (!receiver) continue;
     auto sends = gaps_of(sender, &Effects::sends);
     auto receives = gaps_of(*receiver, &Effects::receives);

@@ -111,11 +111,11 @@ class TraitCounts {
 
 }  // namespace
 
-double regularity(const Schedule& schedule, const Scripter& scripter, const std::set<Rank>& ranks) {
+double regularity(const Schedule& schedule, const BlockLinks& links, const std::set<Rank>& ranks) {
   TraitCounts counts(schedule);
-  for (const StepRef block : scripter.blocks()) {
+  for (const StepRef block : links.blocks()) {
     if (ranks.contains(block.rank)) counts.add_steps(block);
-    const std::optional<StepRef> receiver = scripter.receiver_of(block);
+    const std::optional<StepRef> receiver = links.receiver_of(block);
     if (receiver && (ranks.contains(block.rank) || ranks.contains(receiver->rank)))
       counts.add_messages(schedule.block(block), schedule.block(*receiver));
   }

@@ -7,12 +7,12 @@
 
 #include <set>
 
-#include "formats/msccl/editing/cures/script.hpp"
+#include "formats/msccl/step_graph.hpp"
 
 namespace chunkproof::msccl {
 
 /// The log-likelihood of the traits on `ranks` under their own frequencies, up to a term that depends on the number of
-/// steps alone. `scripter` is for the schedule's blocks.
-double regularity(const Schedule& schedule, const Scripter& scripter, const std::set<Rank>& ranks);
+/// steps alone. `links` is for the schedule's blocks.
+double regularity(const Schedule& schedule, const BlockLinks& links, const std::set<Rank>& ranks);
 
 }  // namespace chunkproof::msccl

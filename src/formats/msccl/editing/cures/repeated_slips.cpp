@@ -42,8 +42,8 @@ std::vector<Correction> corrections(const Schedule& schedule, std::int32_t count
 std::set<std::vector<std::size_t>> suspect_classes(const Schedule& schedule, const Evidence& evidence) {
   constexpr std::int32_t any = std::numeric_limits<std::int32_t>::max();
   std::map<std::array<std::int32_t, 3>, std::vector<std::size_t>> classes;
-  for (std::size_t turn = 0; turn < evidence.script.cues.size(); ++turn) {
-    const StepRef ref = evidence.script.cues[turn].ref;
+  for (std::size_t turn = 0; turn < evidence.graph.steps.size(); ++turn) {
+    const StepRef ref = evidence.graph.steps[turn].ref;
     if (schedule.step(ref).lanes() == 0) continue;
     const auto from_end = static_cast<std::int32_t>(ref.step - std::ssize(schedule.block(ref).steps));
     for (const std::int32_t type : {any, static_cast<std::int32_t>(schedule.step(ref).type)}) {
@@ -52,7 +52,7 @@ std::set<std::vector<std::size_t>> suspect_classes(const Schedule& schedule, con
       }
     }
   }
-  const auto is_suspect = [&](std::size_t turn) { return evidence.suspects.contains(evidence.script.cues[turn].ref); };
+  const auto is_suspect = [&](std::size_t turn) { return evidence.suspects.contains(evidence.graph.steps[turn].ref); };
   std::set<std::vector<std::size_t>> suspects;
   for (auto& [key, turns] : classes) {
     if (turns.size() > 1 && std::ranges::all_of(turns, is_suspect)) suspects.insert(std::move(turns));
@@ -67,18 +67,18 @@ bool differs(const Step& step, const Step& changed) {
 }
 
 /// Nothing if the correction does not fit one of the steps.
-std::map<StepRef, Step> corrected(const Screening& screening, const Script& script,
+std::map<StepRef, Step> corrected(const Screening& screening, const StepGraph& graph,
                                   const std::vector<std::size_t>& turns, const Correction& correct) {
   std::map<StepRef, Step> steps;
   for (const std::size_t turn : turns) {
-    const Cue& cue = script.cues[turn];
-    const Step& step = screening.schedule.step(cue.ref);
+    const WholeStep& whole = graph.steps[turn];
+    const Step& step = screening.schedule.step(whole.ref);
     Step changed = step;
-    correct(changed, cue.ref.rank, screening.placements.back().layout);
-    if (changed.effects().sends != cue.effects.sends || changed.effects().receives != cue.effects.receives ||
-        !screening.admits(cue.ref.rank, step, changed))
+    correct(changed, whole.ref.rank, screening.placements.back().layout);
+    if (changed.effects().sends != whole.effects.sends || changed.effects().receives != whole.effects.receives ||
+        !screening.admits(whole.ref.rank, step, changed))
       return {};
-    if (differs(step, changed)) steps[cue.ref] = changed;
+    if (differs(step, changed)) steps[whole.ref] = changed;
   }
   return steps;
 }
@@ -94,15 +94,15 @@ void cure_repeated_slip(const Screening& screening, const Evidence& evidence) {
   std::size_t tried = 0;
   for (const std::vector<std::size_t>& turns : suspect_classes(screening.schedule, evidence)) {
     if (screening.sink.is_over() || ++tried > most_classes) break;
-    for (const Correction& correct : corrections(screening.schedule, evidence.script.cues[turns.front()].lanes)) {
-      const std::map<StepRef, Step> steps = corrected(screening, evidence.script, turns, correct);
+    for (const Correction& correct : corrections(screening.schedule, evidence.graph.steps[turns.front()].lanes)) {
+      const std::map<StepRef, Step> steps = corrected(screening, evidence.graph, turns, correct);
       if (steps.empty() || screening.sink.is_over()) continue;
-      Script script = evidence.script;
+      StepGraph graph = evidence.graph;
       for (const std::size_t turn : turns) {
-        Cue& cue = script.cues[turn];
-        if (steps.contains(cue.ref)) cue = cue.with(steps.at(cue.ref));
+        WholeStep& whole = graph.steps[turn];
+        if (steps.contains(whole.ref)) whole = whole.with(steps.at(whole.ref));
       }
-      if (screening.wrong_placement(script) != nullptr) continue;
+      if (screening.wrong_placement(graph) != nullptr) continue;
       std::vector<Edit> edits;
       edits.reserve(steps.size());
       for (const auto& [ref, changed] : steps) edits.push_back(rewrite_step(screening.schedule, ref, changed));

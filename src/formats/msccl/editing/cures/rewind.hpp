@@ -7,7 +7,7 @@
 #pragma once
 
 #include "core/specification.hpp"
-#include "formats/msccl/editing/cures/script.hpp"
+#include "formats/msccl/step_graph.hpp"
 
 namespace chunkproof::msccl {
 
@@ -21,8 +21,8 @@ struct Marks {
 
   Marks(Layout placed, const Specification& specification);
 
-  /// 0 if the script leaves every output right. An operand that is out of bounds counts as absent.
-  std::uint64_t error_of(const Script& script) const;
+  /// 0 if the step graph leaves every output right. An operand that is out of bounds counts as absent.
+  std::uint64_t error_of(const StepGraph& graph) const;
 
   Layout layout;
   std::vector<std::uint64_t> at_launch;
@@ -52,10 +52,10 @@ struct Moment {
   std::vector<Destiny> destinies;
 };
 
-/// Runs a script, and then goes through it backwards. Keeps references to both arguments.
+/// Runs a step graph, and then goes through it backwards. Keeps references to both arguments.
 class Rewind {
  public:
-  Rewind(const Marks& marks, const Script& script);
+  Rewind(const Marks& marks, const StepGraph& graph);
 
   std::uint64_t error() const { return error_; }
   /// Goes to the last step, or to the one before the current. False if there is none.
@@ -63,29 +63,29 @@ class Rewind {
 
   /// The rest is about the current step.
   std::size_t turn() const { return turn_; }
-  const Cue& cue() const { return cue_; }
+  const WholeStep& whole() const { return whole_; }
   const Moment& moment() const { return moment_; }
   /// Whether the outputs are right with `changed` in its place. That must be in bounds, and have the same messages.
-  bool is_mended_by(const Cue& changed) const { return error_ - own_share_ + share_of(changed) == 0; }
+  bool is_mended_by(const WholeStep& changed) const { return error_ - own_share_ + share_of(changed) == 0; }
   /// Whether it works in vain or for a wrong output, or a chunk that it names goes only into wrong ones.
   bool is_implicated() const;
   /// Whether a chunk that it stores, or else one that it sends, goes into no output.
   bool is_in_vain() const;
 
  private:
-  Destiny destiny_of(const Cue& cue, std::int32_t lane) const;
-  std::uint64_t share_of(const Cue& cue) const;
+  Destiny destiny_of(const WholeStep& whole, std::int32_t lane) const;
+  std::uint64_t share_of(const WholeStep& whole) const;
   void pass_destinies_back();
 
   const Layout& layout_;
-  const Script& script_;
+  const StepGraph& graph_;
   Moment moment_;
   /// What the stores have overwritten, in their order.
   std::vector<std::uint64_t> overwritten_;
   std::vector<Destiny> lanes_;
   std::uint64_t error_ = 0;
   std::size_t turn_;
-  Cue cue_;
+  WholeStep whole_;
   std::uint64_t own_share_ = 0;
 };
 

@@ -29,19 +29,19 @@ std::optional<ScheduleTask> task_without_steps(const Schedule& schedule, const C
 void screen_all(const Screening& screening, bool has_only_races) {
   if (const std::map<StepRef, Shortfall> blocks = shortfalls(screening); !blocks.empty())
     return cure_shortfalls(screening, blocks);
-  std::optional<Script> script = screening.script_of(screening.schedule);
+  std::optional<StepGraph> graph = screening.step_graph_of(screening.schedule);
   std::optional<Evidence> wrong_run;
-  if (script) {
-    const Marks* const marks = screening.wrong_placement(*script);
+  if (graph) {
+    const Marks* const marks = screening.wrong_placement(*graph);
     if (marks == nullptr) return;
     screening.sink.count_dry_runs(Screening::cost_of_rewind);
-    cure_one_step(screening, wrong_run.emplace(*marks, std::move(*script)));
+    cure_one_step(screening, wrong_run.emplace(*marks, std::move(*graph)));
     if (has_only_races) return;
   }
   const Evidence* const evidence = wrong_run ? &*wrong_run : nullptr;
   // A new step can also cover up for a wrong one, so it goes first only where a block looks cut.
   const auto is_short = [&](StepRef block) { return is_shorter_than_fellows(screening.schedule, block); };
-  const std::size_t early = std::ranges::any_of(screening.scripter.blocks(), is_short) ? likeliest_places : 0;
+  const std::size_t early = std::ranges::any_of(screening.links.blocks(), is_short) ? likeliest_places : 0;
   if (early > 0) {
     cure_missing_local_step(screening, evidence, 0, early);
     cure_missing_transfer(screening, evidence, 0, early);
@@ -59,30 +59,30 @@ void screen_all(const Screening& screening, bool has_only_races) {
 
 }  // namespace
 
-Evidence::Evidence(const Marks& wrong, Script run) : marks(wrong), script(std::move(run)) {
-  for (Rewind rewind(marks, script); rewind.step_back();) {
+Evidence::Evidence(const Marks& wrong, StepGraph run) : marks(wrong), graph(std::move(run)) {
+  for (Rewind rewind(marks, graph); rewind.step_back();) {
     if (!rewind.is_implicated()) continue;
     implicated.push_back(rewind.turn());
-    suspects[rewind.cue().ref] = rewind.is_in_vain();
+    suspects[rewind.whole().ref] = rewind.is_in_vain();
   }
 }
 
-std::optional<Script> Screening::script_of(const Schedule& variant, std::span<const StepRef> blanks) const {
-  sink.count_dry_runs(cost_of_script);
-  return scripter.script_of(variant, blanks);
+std::optional<StepGraph> Screening::step_graph_of(const Schedule& variant, std::span<const StepRef> blanks) const {
+  sink.count_dry_runs(cost_of_step_graph);
+  return links.step_graph_of(variant, blanks);
 }
 
-const Marks* Screening::wrong_placement(const Script& script) const {
+const Marks* Screening::wrong_placement(const StepGraph& graph) const {
   for (const Marks& marks : std::views::reverse(placements)) {
     sink.count_dry_runs(1);
-    if (marks.error_of(script) != 0) return &marks;
+    if (marks.error_of(graph) != 0) return &marks;
   }
   return nullptr;
 }
 
 bool Screening::is_right(const Schedule& variant) const {
-  const std::optional<Script> script = script_of(variant);
-  return script && wrong_placement(*script) == nullptr;
+  const std::optional<StepGraph> graph = step_graph_of(variant);
+  return graph && wrong_placement(*graph) == nullptr;
 }
 
 bool Screening::admits(Rank rank, const Step& step, const Step& changed) const {
@@ -107,7 +107,7 @@ void Screening::offer_rivals(std::vector<Edit> cures) const {
   for (std::size_t index = 0; cures.size() > 1 && index < cures.size(); ++index) {
     Schedule variant = schedule;
     apply_edits({&cures[index], 1}, variant);
-    cures[index].likelihood += regularity(variant, scripter, ranks);
+    cures[index].likelihood += regularity(variant, links, ranks);
     sink.count_dry_runs(1 + cost_of_regularity * ranks.size() / schedule.gpus.size());
   }
   std::ranges::stable_sort(cures, std::greater(), &Edit::likelihood);
@@ -134,8 +134,8 @@ void ScheduleEditor::offer_cures(const std::vector<Finding>& errors, RemedySink&
     Subject subject;
     const std::optional<ScheduleTask> task = task_without_steps(schedule_, options, subject);
     if (!task) return;
-    const Scripter scripter(schedule_);
-    Screening screening{schedule_, scripter, {}, sink};
+    const BlockLinks links(schedule_);
+    Screening screening{schedule_, links, {}, sink};
     for (const Layout& layout : task->layouts) screening.placements.emplace_back(layout, task->specification(layout));
     sink.count_dry_runs(1);
     screen_all(screening, has_only_races);

@@ -8,15 +8,15 @@ namespace chunkproof::msccl {
 
 struct Screening {
   /// What a pass over the schedule costs, in dry runs.
-  static constexpr std::size_t cost_of_script = 3;
+  static constexpr std::size_t cost_of_step_graph = 3;
   static constexpr std::size_t cost_of_rewind = 4;
 
   /// Whether the search that calls this should stop.
   bool is_over() const { return sink.is_over() || sink.has_cure(); }
   /// Both count their work.
-  std::optional<Script> script_of(const Schedule& variant, std::span<const StepRef> blanks = {}) const;
-  /// The last placement in which the script goes wrong; null if there is none.
-  const Marks* wrong_placement(const Script& script) const;
+  std::optional<StepGraph> step_graph_of(const Schedule& variant, std::span<const StepRef> blanks = {}) const;
+  /// The last placement in which the step graph goes wrong; null if there is none.
+  const Marks* wrong_placement(const StepGraph& graph) const;
   /// Whether a schedule with the same blocks ends, and with the right outputs.
   bool is_right(const Schedule& variant) const;
 
@@ -26,17 +26,17 @@ struct Screening {
   void offer_rivals(std::vector<Edit> cures) const;
 
   const Schedule& schedule;
-  const Scripter& scripter;
+  const BlockLinks& links;
   std::vector<Marks> placements;
   RemedySink& sink;
 };
 
 /// A run that goes wrong.
 struct Evidence {
-  Evidence(const Marks& wrong, Script run);
+  Evidence(const Marks& wrong, StepGraph run);
 
   const Marks& marks;
-  Script script;
+  StepGraph graph;
   /// The turns of the steps that have to do with a wrong output.
   std::vector<std::size_t> implicated;
   /// Those steps, and whether each computes something in vain.

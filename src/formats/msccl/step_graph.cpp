@@ -1,4 +1,4 @@
-#include "formats/msccl/editing/cures/script.hpp"
+#include "formats/msccl/step_graph.hpp"
 
 #include <algorithm>
 #include <map>
@@ -8,23 +8,23 @@
 namespace chunkproof::msccl {
 namespace {
 
-class ScriptWriter {
+class StepRunner {
  public:
-  ScriptWriter(const Scripter& scripter, const Schedule& schedule, std::span<const StepRef> blanks)
-      : scripter_(scripter), schedule_(schedule), blanks_(blanks) {
-    states_.reserve(scripter.blocks().size());
-    for (const StepRef block : scripter.blocks()) {
+  StepRunner(const BlockLinks& links, const Schedule& schedule, std::span<const StepRef> blanks)
+      : links_(links), schedule_(schedule), blanks_(blanks) {
+    states_.reserve(links.blocks().size());
+    for (const StepRef block : links.blocks()) {
       ready_.push_back(states_.size());
-      states_.push_back({.next = block, .sent = script_.wires});
-      for (const Step& step : schedule.block(block).steps) script_.wires += step.effects().sends ? step.count : 0;
+      states_.push_back({.next = block, .sent = graph_.wires});
+      for (const Step& step : schedule.block(block).steps) graph_.wires += step.effects().sends ? step.count : 0;
     }
     for (BlockState& state : states_) {
-      if (const std::optional<StepRef> sender = scripter.sender_of(state.next)) state.received = state_of(*sender).sent;
+      if (const std::optional<StepRef> sender = links.sender_of(state.next)) state.received = state_of(*sender).sent;
     }
-    script_.cues.reserve(schedule.step_count());
+    graph_.steps.reserve(schedule.step_count());
   }
 
-  std::optional<Script> write() && {
+  std::optional<StepGraph> write() && {
     while (!ready_.empty() || !held_back_.empty()) {
       const bool is_last_resort = ready_.empty();
       std::vector<std::size_t>& blocks = is_last_resort ? held_back_ : ready_;
@@ -32,7 +32,7 @@ class ScriptWriter {
       blocks.pop_back();
       advance(block, is_last_resort);
     }
-    return script_.cues.size() == schedule_.step_count() ? std::optional(std::move(script_)) : std::nullopt;
+    return graph_.steps.size() == schedule_.step_count() ? std::optional(std::move(graph_)) : std::nullopt;
   }
 
  private:
@@ -44,7 +44,7 @@ class ScriptWriter {
     std::vector<std::size_t> waiters;
   };
 
-  BlockState& state_of(StepRef block) { return states_[scripter_.number_of(block)]; }
+  BlockState& state_of(StepRef block) { return states_[links_.number_of(block)]; }
 
   bool can_run(std::size_t block, const Step& step) {
     const BlockState& state = states_[block];
@@ -57,7 +57,7 @@ class ScriptWriter {
       }
     }
     if (!step.effects().receives) return true;
-    const std::optional<StepRef> sender = scripter_.sender_of(state.next);
+    const std::optional<StepRef> sender = links_.sender_of(state.next);
     return sender && state.received + step.count <= state_of(*sender).sent;
   }
 
@@ -66,38 +66,38 @@ class ScriptWriter {
     const std::size_t sent_before = state.sent;
     for (; schedule_.has(state.next) && can_run(block, schedule_.step(state.next)); ++state.next.step) {
       const Step& step = schedule_.step(state.next);
-      Cue cue = Cue{.ref = state.next, .sent = state.sent, .received = state.received}.with(step);
+      WholeStep whole = WholeStep{.ref = state.next, .sent = state.sent, .received = state.received}.with(step);
       if (std::ranges::binary_search(blanks_, state.next)) {
         if (!std::exchange(may_run_blank, false)) {
           held_back_.push_back(block);
           break;
         }
-        cue.effects = {.receives = cue.effects.receives, .sends = cue.effects.sends};
+        whole.effects = {.receives = whole.effects.receives, .sends = whole.effects.sends};
       }
-      script_.cues.push_back(cue);
-      if (cue.effects.sends) state.sent += step.count;
-      if (cue.effects.receives) state.received += step.count;
+      graph_.steps.push_back(whole);
+      if (whole.effects.sends) state.sent += step.count;
+      if (whole.effects.receives) state.received += step.count;
       if (!step.publishes) continue;
       state.published = state.next.step;
       ready_.insert(ready_.end(), state.waiters.begin(), state.waiters.end());
       state.waiters.clear();
     }
-    const std::optional<StepRef> receiver = scripter_.receiver_of(state.next);
-    if (receiver && state.sent > sent_before) ready_.push_back(scripter_.number_of(*receiver));
+    const std::optional<StepRef> receiver = links_.receiver_of(state.next);
+    if (receiver && state.sent > sent_before) ready_.push_back(links_.number_of(*receiver));
   }
 
-  const Scripter& scripter_;
+  const BlockLinks& links_;
   const Schedule& schedule_;
   std::span<const StepRef> blanks_;
   std::vector<BlockState> states_;
   std::vector<std::size_t> ready_;
   std::vector<std::size_t> held_back_;
-  Script script_;
+  StepGraph graph_;
 };
 
 }  // namespace
 
-Scripter::Scripter(const Schedule& schedule) {
+BlockLinks::BlockLinks(const Schedule& schedule) {
   std::map<std::tuple<Rank, Rank, Channel>, StepRef> sending;
   for (const Gpu& gpu : schedule.gpus) {
     first_blocks_.push_back(blocks_.size());
@@ -117,10 +117,10 @@ Scripter::Scripter(const Schedule& schedule) {
   }
 }
 
-std::optional<Script> Scripter::script_of(const Schedule& variant, std::span<const StepRef> blanks) const {
+std::optional<StepGraph> BlockLinks::step_graph_of(const Schedule& variant, std::span<const StepRef> blanks) const {
   std::vector<StepRef> sorted(blanks.begin(), blanks.end());
   std::ranges::sort(sorted);
-  return ScriptWriter(*this, variant, sorted).write();
+  return StepRunner(*this, variant, sorted).write();
 }
 
 }  // namespace chunkproof::msccl

@@ -9,7 +9,7 @@
 namespace chunkproof::msccl {
 
 /// A step in its turn.
-struct Cue {
+struct WholeStep {
   StepRef ref;
   Effects effects;
   Operand src;
@@ -20,24 +20,26 @@ struct Cue {
   std::size_t received = 0;
 
   /// `step` in this turn.
-  Cue with(const Step& step) const { return {ref, step.effects(), step.src, step.dst, step.lanes(), sent, received}; }
+  WholeStep with(const Step& step) const {
+    return {ref, step.effects(), step.src, step.dst, step.lanes(), sent, received};
+  }
 };
 
-struct Script {
-  std::vector<Cue> cues;
+struct StepGraph {
+  std::vector<WholeStep> steps;
   std::size_t wires = 0;
 };
 
 /// Needs ids that count up from 0, and at most one block on each end of a connection.
-class Scripter {
+class BlockLinks {
  public:
-  explicit Scripter(const Schedule& schedule);
+  explicit BlockLinks(const Schedule& schedule);
 
   /// `variant` has the schedule's blocks, with any steps. Nothing if it hangs.
   ///
   /// The steps at `blanks` pass their messages and touch no memory. Each runs as late as it can, which is right
   /// whatever it should have waited for.
-  std::optional<Script> script_of(const Schedule& variant, std::span<const StepRef> blanks = {}) const;
+  std::optional<StepGraph> step_graph_of(const Schedule& variant, std::span<const StepRef> blanks = {}) const;
 
   /// The block at the other end of a block's connection, named by its step 0.
   std::optional<StepRef> receiver_of(StepRef block) const { return receivers_[number_of(block)]; }
