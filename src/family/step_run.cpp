@@ -7,35 +7,12 @@
 #include "family/instantiate.hpp"
 #include "formats/msccl/lowering.hpp"
 #include "formats/msccl/runtime.hpp"
+#include "formats/msccl/step_graph.hpp"
 #include "support/error.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::family {
 namespace {
-
-std::vector<std::size_t> order_of(const std::vector<StepRun::Step>& steps) {
-  std::vector<std::size_t> order;
-  std::vector<bool> is_seen(steps.size());
-  std::vector<std::size_t> path;
-  const auto enter = [&](std::size_t step) {
-    if (is_seen[step]) return false;
-    is_seen[step] = true;
-    path.push_back(step);
-    return true;
-  };
-  for (std::size_t first = 0; first < steps.size(); ++first) {
-    for (enter(first); !path.empty();) {
-      const std::size_t last = path.back();
-      const StepRun::Step& step = steps[last];
-      if ((last > step.block && enter(last - 1)) || (step.sender && enter(*step.sender)) ||
-          std::ranges::any_of(step.awaited, enter))
-        continue;
-      order.push_back(last);
-      path.pop_back();
-    }
-  }
-  return order;
-}
 
 /// Follows the cells along the run.
 class CellHistory {
@@ -52,33 +29,26 @@ class CellHistory {
     if (!effects.writes_dst) return;
     const CellId target = layout_.cell(rank, written.dst + step.lane);
     step.copies_onto_itself = written.type == StepType::cpy && layout_.cell(rank, written.src + step.lane) == target;
-    if (step.copies_onto_itself) return;
-    Uses& uses = cells_[target.index()];
-    if (uses.writer) note({*uses.writer, index, true, true});
-    for (const std::size_t reader : std::exchange(uses.readers, {})) note({reader, index, false, true});
-    uses.writer = index;
+    if (!step.copies_onto_itself) add_use(index, target, true);
   }
 
  private:
-  struct Uses {
-    std::optional<std::size_t> writer;
-    std::vector<std::size_t> readers;
-  };
-
   void read(std::size_t index, CellId cell) {
-    Uses& uses = cells_[cell.index()];
-    run_.steps[index].operands.push_back({uses.writer, layout_.initial_content(cell).value_or(InputChunk())});
-    if (uses.writer) note({*uses.writer, index, true, false});
-    uses.readers.push_back(index);
+    run_.steps[index].operands.push_back(
+        {cells_.writer(cell.index()), layout_.initial_content(cell).value_or(InputChunk())});
+    add_use(index, cell, false);
   }
 
-  void note(StepRun::Conflict conflict) {
-    if (run_.steps[conflict.earlier].block != run_.steps[conflict.later].block) run_.conflicts.push_back(conflict);
+  void add_use(std::size_t index, CellId cell, bool writes) {
+    for (const auto& earlier : cells_.add(cell.index(), {index, writes})) {
+      if (run_.steps[earlier.user].block != run_.steps[index].block)
+        run_.conflicts.push_back({earlier.user, index, earlier.writes, writes});
+    }
   }
 
   StepRun& run_;
   const Layout& layout_;
-  std::vector<Uses> cells_;
+  msccl::CellUses cells_;
 };
 
 }  // namespace
@@ -127,7 +97,10 @@ StepRun::StepRun(const Sites& sites, const Size& size) {
       std::ranges::copy(lanes_from(number_of[receive.index()]), std::back_inserter(fifos.back()));
   }
 
-  order = order_of(steps);
+  for (const std::size_t index : step_order(schedule)) {
+    const bool is_nop = index + 1 < number_of.size() && number_of[index + 1] == number_of[index];
+    if (!is_nop) std::ranges::copy(lanes_from(number_of[index]), std::back_inserter(order));
+  }
   const Rank root(value_at(family.root, size));
   const Layout layout = msccl::layout_of(schedule, buffer_sizes(schedule, family.collective, root), family.placement);
   CellHistory history(*this, layout);

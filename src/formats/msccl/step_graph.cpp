@@ -5,6 +5,8 @@
 #include <tuple>
 #include <utility>
 
+#include "support/error.hpp"
+
 namespace chunkproof::msccl {
 namespace {
 
@@ -121,6 +123,35 @@ std::optional<StepGraph> BlockLinks::step_graph_of(const Schedule& variant, std:
   std::vector<StepRef> sorted(blanks.begin(), blanks.end());
   std::ranges::sort(sorted);
   return StepRunner(*this, variant, sorted).write();
+}
+
+StepGraph step_graph_of(const Schedule& schedule) {
+  std::optional<StepGraph> graph = BlockLinks(schedule).step_graph_of(schedule);
+  ensure(graph.has_value(), "a schedule that ends does so in whole steps");
+  return std::move(*graph);
+}
+
+std::vector<std::size_t> step_order(const Schedule& schedule) {
+  std::map<StepRef, std::size_t> numbers;
+  for_each_step(schedule,
+                [&](StepRef ref, const Step& /*step*/) { numbers.emplace_hint(numbers.end(), ref, numbers.size()); });
+  std::vector<std::size_t> order;
+  for (const WholeStep& whole : step_graph_of(schedule).steps) order.push_back(numbers.at(whole.ref));
+  return order;
+}
+
+std::vector<CellUses::Use> CellUses::add(std::size_t cell, Use use) {
+  Cell& state = cells_[cell];
+  std::vector<Use> earlier;
+  if (state.writer) earlier.push_back({*state.writer, true});
+  if (use.writes) {
+    for (const std::size_t reader : std::exchange(state.readers, {})) earlier.push_back({reader, false});
+    state.writer = use.user;
+  } else {
+    state.readers.push_back(use.user);
+  }
+  std::erase_if(earlier, [&](const Use& other) { return other.user == use.user; });
+  return earlier;
 }
 
 }  // namespace chunkproof::msccl

@@ -1,5 +1,6 @@
-// One run of a schedule, a whole step at a time and with unbounded FIFOs. It needs no event graph, so it is cheap
-// enough to be made anew for each guess, also of a schedule that lacks a step.
+// The steps of a schedule in the order of one run, a whole step at a time and with unbounded FIFOs. It needs no event
+// graph, so it is cheap enough to be made anew for each guess, also of a schedule that lacks a step. Repairs, passes
+// and the guesses about families go by it. No proof does.
 #pragma once
 
 #include <span>
@@ -52,6 +53,33 @@ class BlockLinks {
   std::vector<std::size_t> first_blocks_;
   std::vector<std::optional<StepRef>> receivers_;
   std::vector<std::optional<StepRef>> senders_;
+};
+
+/// For a schedule that can run to its end.
+StepGraph step_graph_of(const Schedule& schedule);
+/// The same steps, each by its number when all are counted by rank, block and position.
+std::vector<std::size_t> step_order(const Schedule& schedule);
+
+/// The uses of some cells so far in a run. Those who use them have numbers.
+class CellUses {
+ public:
+  struct Use {
+    std::size_t user = 0;
+    bool writes = false;
+  };
+
+  explicit CellUses(std::size_t cells) : cells_(cells) {}
+  std::optional<std::size_t> writer(std::size_t cell) const { return cells_[cell].writer; }
+  /// Records a use, and gives those of other users that it must directly follow, the write first.
+  std::vector<Use> add(std::size_t cell, Use use);
+
+ private:
+  struct Cell {
+    std::optional<std::size_t> writer;
+    std::vector<std::size_t> readers;
+  };
+
+  std::vector<Cell> cells_;
 };
 
 }  // namespace chunkproof::msccl

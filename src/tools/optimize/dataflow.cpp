@@ -21,22 +21,9 @@ std::vector<Access> accesses_of(const msccl::Step& step) {
   return accesses;
 }
 
-std::vector<NodeId> History::touch(std::size_t cell, NodeId node, bool writes) {
-  Cell& state = cells_[cell];
-  std::vector<NodeId> earlier = writes ? std::exchange(state.readers, {}) : std::vector<NodeId>();
-  if (state.writer) earlier.push_back(*state.writer);
-  if (writes) {
-    state.writer = node;
-  } else {
-    state.readers.push_back(node);
-  }
-  std::erase(earlier, node);
-  return earlier;
-}
-
 Dataflow::Dataflow(const Draft& draft, std::vector<Layout> layouts)
     : layouts_(std::move(layouts)), facts_(draft.nodes.size()) {
-  find_order(draft);
+  find_depths(draft);
   for (const Layout& layout : layouts_) trace(draft, layout);
   for (Facts& facts : facts_) {
     drop_repeats(facts.conflicts);
@@ -44,48 +31,39 @@ Dataflow::Dataflow(const Draft& draft, std::vector<Layout> layouts)
   }
 }
 
-void Dataflow::find_order(const Draft& draft) {
-  std::vector<std::vector<NodeId>> followers(draft.nodes.size());
-  std::vector<std::size_t> missing(draft.nodes.size());
-  for (const Track& track : draft.tracks) {
-    Maybe<NodeId> previous;
-    for (const NodeId id : track.nodes) {
-      std::vector<NodeId> earlier = draft[id].waits;
-      if (previous) earlier.push_back(*previous);
-      if (draft[id].sender) earlier.push_back(*draft[id].sender);
-      for (const NodeId other : earlier) followers[other.index()].push_back(id);
-      missing[id.index()] = earlier.size();
-      if (earlier.empty()) order_.push_back(id);
-      previous = id;
-    }
+void Dataflow::find_depths(const Draft& draft) {
+  std::vector<std::int32_t> track_depths(draft.tracks.size());
+  for (const std::size_t number : draft.run) {
+    const Node& node = draft.nodes[number];
+    if (node.is_removed) continue;
+    std::int32_t depth = track_depths[node.track.index()];
+    for (const NodeId awaited : node.waits) depth = std::max(depth, facts_[awaited.index()].depth + 1);
+    if (node.sender) depth = std::max(depth, facts_[node.sender->index()].depth + 1);
+    facts_[number].depth = depth;
+    track_depths[node.track.index()] = depth + 1;
+    order_.emplace_back(number);
   }
-  for (std::size_t done = 0; done < order_.size(); ++done) {
-    const NodeId id = order_[done];
-    for (const NodeId follower : followers[id.index()]) {
-      std::int32_t& depth = facts_[follower.index()].depth;
-      depth = std::max(depth, facts_[id.index()].depth + 1);
-      if (--missing[follower.index()] == 0) order_.push_back(follower);
-    }
-  }
+  // Passes then see the ranks side by side, as they run.
+  std::ranges::sort(order_, {}, [&](NodeId id) { return std::pair(facts_[id.index()].depth, id); });
 }
 
 void Dataflow::trace(const Draft& draft, const Layout& layout) {
-  History history(layout.cell_count());
+  msccl::CellUses uses(layout.cell_count());
   for (const NodeId id : order_) {
     for (const Access& access : accesses_of(draft[id].step)) {
       for (std::int32_t lane = 0; lane < draft[id].step.count; ++lane) {
         const std::size_t cell = layout.cell(draft.track_of(id).rank, access.first + lane).index();
-        for (const NodeId earlier : history.touch(cell, id, access.writes)) {
-          facts_[id.index()].conflicts.push_back(earlier);
-          if (!access.writes) facts_[earlier.index()].readers.push_back(id);
+        for (const auto& earlier : uses.add(cell, {id.index(), access.writes})) {
+          facts_[id.index()].conflicts.emplace_back(earlier.user);
+          if (!access.writes) facts_[earlier.user].readers.push_back(id);
         }
       }
     }
   }
   for (Rank rank(0); rank.value < layout.ranks(); ++rank.value) {
     for (std::int32_t chunk = 0; chunk < layout.size(rank, Buffer::output); ++chunk) {
-      const Maybe<NodeId> writer = history.writer(layout.cell(rank, {Buffer::output, chunk}).index());
-      if (writer) facts_[writer->index()].is_final = true;
+      const std::optional<std::size_t> writer = uses.writer(layout.cell(rank, {Buffer::output, chunk}).index());
+      if (writer) facts_[*writer].is_final = true;
     }
   }
 }

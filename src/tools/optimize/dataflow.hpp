@@ -7,6 +7,7 @@
 
 #include "core/layout.hpp"
 #include "formats/msccl/schedule.hpp"
+#include "formats/msccl/step_graph.hpp"
 #include "tools/optimize/draft.hpp"
 
 namespace chunkproof::optimize {
@@ -18,23 +19,6 @@ struct Access {
 
 /// Loads come before the store.
 std::vector<Access> accesses_of(const msccl::Step& step);
-
-/// The accesses to some cells so far in a run.
-class History {
- public:
-  explicit History(std::size_t cells) : cells_(cells) {}
-
-  Maybe<NodeId> writer(std::size_t cell) const { return cells_[cell].writer; }
-  /// Records an access, and gives the nodes that it must directly follow.
-  std::vector<NodeId> touch(std::size_t cell, NodeId node, bool writes);
-
- private:
-  struct Cell {
-    Maybe<NodeId> writer;
-    std::vector<NodeId> readers;
-  };
-  std::vector<Cell> cells_;
-};
 
 /// Over all the placements in `layouts`.
 class Dataflow {
@@ -68,7 +52,7 @@ class Dataflow {
   bool waits_end_by(const Draft& draft, NodeId later, NodeId earlier) const;
 
  private:
-  void find_order(const Draft& draft);
+  void find_depths(const Draft& draft);
   void trace(const Draft& draft, const Layout& layout);
 
   std::vector<Layout> layouts_;

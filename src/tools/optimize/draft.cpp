@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "formats/msccl/loader_rules.hpp"
+#include "formats/msccl/step_graph.hpp"
 #include "formats/msccl/wiring.hpp"
 #include "support/error.hpp"
 
@@ -180,7 +181,7 @@ Draft draft_of(const msccl::Schedule& schedule) {
   Findings none;
   const std::optional<msccl::Wiring> wiring = wire(schedule, none);
   ensure(wiring.has_value(), "a proved schedule is wired");
-  Draft draft{.frame = schedule};
+  Draft draft{.frame = schedule, .run = step_order(schedule)};
   draft.frame.oddities.clear();
   for (msccl::Gpu& gpu : draft.frame.gpus) gpu.highest_step_label = 0;
   for (msccl::Gpu& gpu : draft.frame.gpus) {

@@ -36,6 +36,8 @@ struct Draft {
   msccl::Schedule frame;
   std::vector<Track> tracks;
   std::vector<Node> nodes;
+  /// The numbers of the nodes in the order of one run, before any edit.
+  std::vector<std::size_t> run;
 
   Node& operator[](NodeId id) { return nodes[id.index()]; }
   const Node& operator[](NodeId id) const { return nodes[id.index()]; }

@@ -79,7 +79,7 @@ class Replicator {
   }
 
   void add_waits_between_instances(const Dataflow& flow, const Layout& layout) {
-    History history(layout.cell_count() * static_cast<std::size_t>(instances_));
+    msccl::CellUses uses(layout.cell_count() * static_cast<std::size_t>(instances_));
     for (const NodeId id : flow.order()) {
       const msccl::Step& step = draft_[id].step;
       for (const Access& access : accesses_of(step)) {
@@ -87,7 +87,8 @@ class Replicator {
         for (std::int32_t part = 0; part < step.count * instances_; ++part) {
           const std::int32_t instance = part / step.count;
           const NodeId piece = in_instance(id, instance);
-          for (const NodeId earlier : history.touch(CellId(first.value + part).index(), piece, access.writes)) {
+          for (const auto& use : uses.add(CellId(first.value + part).index(), {piece.index(), access.writes})) {
+            const NodeId earlier(use.user);
             if (earlier.value % instances_ != instance) copy_[piece].waits.push_back(earlier);
           }
         }

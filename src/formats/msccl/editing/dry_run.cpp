@@ -3,40 +3,8 @@
 #include <algorithm>
 
 namespace chunkproof::msccl {
-namespace {
 
-/// A receiver can end before its sender does, but its first transfer follows the sender's.
-std::vector<OriginId> steps_in_order(const EventGraph& graph, const Linearization& run) {
-  std::vector<OriginId> order;
-  std::vector<EventId> keys;
-  for (const Origin& origin : graph.origins) {
-    EventId key = origin.first;
-    const EventId last = graph.last_of_step(key);
-    while (key < last && graph[key].kind != EventKind::transfer) ++key.value;
-    order.emplace_back(keys.size());
-    keys.push_back(key);
-  }
-  std::ranges::sort(order, {}, [&](OriginId step) { return run.position(keys[step.index()]); });
-  return order;
-}
-
-}  // namespace
-
-DryRun::DryRun(const Schedule& schedule, std::span<const Case> cases) {
-  const EventGraph& graph = cases.front().graph;
-  std::vector<Maybe<OriginId>> senders(graph.origins.size());
-  for (const Fifo& fifo : graph.fifos) {
-    for (const auto [send, receive] : fifo.chunks) senders[graph[receive].origin.index()] = graph[send].origin;
-  }
-  std::vector<std::size_t> sent(graph.origins.size());
-  for (const OriginId index : steps_in_order(graph, cases.front().run)) {
-    const StepRef ref = graph.origins[index.index()].step;
-    const Maybe<OriginId> sender = senders[index.index()];
-    sent[index.index()] = wire_count_;
-    entries_.push_back({ref, &schedule.step(ref), wire_count_, sender ? sent[sender->index()] : 0});
-    if (schedule.step(ref).effects().sends) wire_count_ += static_cast<std::size_t>(schedule.step(ref).count);
-  }
-
+DryRun::DryRun(const Schedule& schedule, std::span<const Case> cases) : graph_(step_graph_of(schedule)) {
   Random random(0);
   for (const Case& lowered : cases) {
     const Layout& layout = lowered.instance->layout();
@@ -58,34 +26,34 @@ DryRun::DryRun(const Schedule& schedule, std::span<const Case> cases) {
   }
 }
 
-void DryRun::perform(const Entry& entry, const Step& step, const Layout& layout, std::vector<Value>& memory,
-                     std::vector<Value>& wires, DryRunOutcome& outcome) {
-  const Effects effects = step.effects();
+void DryRun::perform(const WholeStep& step, const Layout& layout, std::vector<Value>& memory, std::vector<Value>& wires,
+                     DryRunOutcome& outcome) {
+  const Effects effects = step.effects;
   bool reads_undefined = false;
-  for (std::int32_t lane = 0; lane < step.lanes(); ++lane) {
+  for (std::int32_t lane = 0; lane < step.lanes; ++lane) {
     Value sum;
     const auto load = [&](Operand operand) {
-      const Value& value = memory[layout.cell(entry.ref.rank, operand + lane).index()];
+      const Value& value = memory[layout.cell(step.ref.rank, operand + lane).index()];
       reads_undefined = reads_undefined || !value.is_defined;
       sum.add(value);
     };
     if (effects.reads_src) load(step.src);
     if (effects.reads_dst) load(step.dst);
-    if (effects.receives) sum.add(wires[entry.received + static_cast<std::size_t>(lane)]);
-    if (effects.sends) wires[entry.sent + static_cast<std::size_t>(lane)] = sum;
-    if (effects.writes_dst) memory[layout.cell(entry.ref.rank, step.dst + lane).index()] = sum;
+    if (effects.receives) sum.add(wires[step.received + static_cast<std::size_t>(lane)]);
+    if (effects.sends) wires[step.sent + static_cast<std::size_t>(lane)] = sum;
+    if (effects.writes_dst) memory[layout.cell(step.ref.rank, step.dst + lane).index()] = sum;
   }
-  if (reads_undefined) outcome.undefined_readers.push_back(entry.ref);
+  if (reads_undefined) outcome.undefined_readers.push_back(step.ref);
 }
 
 DryRunOutcome DryRun::play(std::optional<StepRef> ref, const Step& changed) const {
   DryRunOutcome outcome;
-  std::vector<Value> wires(wire_count_);
+  std::vector<Value> wires(graph_.wires);
   std::size_t number = 0;
   for (const Placed& placed : placed_) {
     std::vector<Value> memory = placed.memory;
-    for (const Entry& entry : entries_)
-      perform(entry, entry.ref == ref ? changed : *entry.step, placed.layout, memory, wires, outcome);
+    for (const WholeStep& step : graph_.steps)
+      perform(step.ref == ref ? step.with(changed) : step, placed.layout, memory, wires, outcome);
     for (const auto& [cell, expected] : placed.outputs) {
       const Value& found = memory[cell.index()];
       if (found.mark != expected.mark) {

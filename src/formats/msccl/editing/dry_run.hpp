@@ -3,12 +3,13 @@
 #pragma once
 
 #include "formats/msccl/editing/editor.hpp"
+#include "formats/msccl/step_graph.hpp"
 
 namespace chunkproof::msccl {
 
 class DryRun {
  public:
-  /// Follows the run of the first case. Keeps references to the schedule and to the cases' layouts.
+  /// Keeps references to the cases' layouts.
   DryRun(const Schedule& schedule, std::span<const Case> cases);
 
   DryRunOutcome play() const { return play(std::nullopt, {}); }
@@ -27,24 +28,17 @@ class DryRun {
       terms += other.terms;
     }
   };
-  struct Entry {
-    StepRef ref;
-    const Step* step = nullptr;
-    /// Where its outgoing and incoming chunks lie.
-    std::size_t sent = 0;
-    std::size_t received = 0;
-  };
+
   struct Placed {
     const Layout& layout;
     std::vector<Value> memory;
     std::vector<std::pair<CellId, Value>> outputs;
   };
 
-  static void perform(const Entry& entry, const Step& step, const Layout& layout, std::vector<Value>& memory,
+  static void perform(const WholeStep& step, const Layout& layout, std::vector<Value>& memory,
                       std::vector<Value>& wires, DryRunOutcome& outcome);
 
-  std::vector<Entry> entries_;
-  std::size_t wire_count_ = 0;
+  StepGraph graph_;
   std::vector<Placed> placed_;
 };
 
