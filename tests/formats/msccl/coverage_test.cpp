@@ -6,6 +6,7 @@
 #include "harness/builder.hpp"
 #include "harness/checking.hpp"
 #include "report/coverage_text.hpp"
+#include "support/byte_size.hpp"
 
 namespace chunkproof::harness {
 namespace {
