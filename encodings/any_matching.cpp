@@ -1,6 +1,6 @@
 // Hangs and orders over all matchings. The events before `now` are a run's beginning: each follows its predecessors,
 // and each take has enough posts before it.
-#include "encodings/state_equation.hpp"
+#include "encodings/solver.hpp"
 #include "encodings/times.hpp"
 
 namespace chunkproof::encodings {

@@ -1,9 +1,8 @@
 // A Boolean for each edit and a clause for each fault. A cardinality bound is lowered until it cannot be met.
-#include "encodings/fewest_edits.hpp"
-
 #include <numeric>
 
 #include "encodings/formula.hpp"
+#include "encodings/solver.hpp"
 
 namespace chunkproof::encodings {
 

@@ -1,8 +1,13 @@
-#include "encodings/state_equation.hpp"
-
+// Questions on all matchings, asked of one moment of a run and not of the run that leads there.
+//
+// At every moment, the events that have happened include their predecessors, and no counter has let more takes pass
+// than it has had posts. This is the state equation of a Petri net. Some sets that meet it are moments of no run, so
+// sat says nothing; but unsat is a proof, and it needs no order among a counter's takes, which is what makes the exact
+// question hard.
 #include <algorithm>
 #include <set>
 
+#include "encodings/solver.hpp"
 #include "encodings/times.hpp"
 #include "support/time_limit.hpp"
 

@@ -4,8 +4,6 @@
 #include "cli/topology_arguments.hpp"
 #include "support/files.hpp"
 #include "tools/cost/cost_file.hpp"
-#include "tools/cost/report.hpp"
-#include "tools/cost/timeline.hpp"
 
 namespace chunkproof::cli {
 namespace {

@@ -3,8 +3,7 @@
 #include "cli/output.hpp"
 #include "cli/rewrite_arguments.hpp"
 #include "cli/sized_file.hpp"
-#include "report/json_report.hpp"
-#include "report/text_report.hpp"
+#include "report/report.hpp"
 #include "support/files.hpp"
 
 namespace chunkproof::cli {

@@ -2,7 +2,6 @@
 
 #include "cli/output.hpp"
 #include "cli/shared_arguments.hpp"
-#include "tools/mutate/report.hpp"
 
 namespace chunkproof::cli {
 namespace {

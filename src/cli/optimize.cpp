@@ -3,7 +3,6 @@
 #include "cli/output.hpp"
 #include "cli/rewrite_arguments.hpp"
 #include "cli/topology_arguments.hpp"
-#include "tools/optimize/report.hpp"
 
 namespace chunkproof::cli {
 namespace {

@@ -3,15 +3,11 @@
 #include <cstdio>
 
 #include "cli/shared_arguments.hpp"
-#include "report/baseline_file.hpp"
-#include "report/json_report.hpp"
-#include "report/junit_report.hpp"
-#include "report/sarif_report.hpp"
-#include "report/text_report.hpp"
+#include "report/baseline.hpp"
+#include "report/report.hpp"
 #include "support/files.hpp"
 #include "support/time_limit.hpp"
-#include "tools/view/dot_report.hpp"
-#include "tools/view/html_report.hpp"
+#include "tools/view/view.hpp"
 
 namespace chunkproof::cli {
 namespace {

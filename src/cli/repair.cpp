@@ -2,7 +2,6 @@
 
 #include "cli/output.hpp"
 #include "cli/rewrite_arguments.hpp"
-#include "tools/repair/report.hpp"
 
 namespace chunkproof::cli {
 namespace {

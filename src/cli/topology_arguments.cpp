@@ -4,7 +4,7 @@
 
 #include "cli/shared_arguments.hpp"
 #include "cost/presets.hpp"
-#include "cost/topology_reader.hpp"
+#include "cost/topology.hpp"
 #include "support/byte_size.hpp"
 #include "support/files.hpp"
 #include "support/quantities.hpp"

@@ -4,8 +4,6 @@
 #include "cli/rewrite_arguments.hpp"
 #include "cli/topology_arguments.hpp"
 #include "support/error.hpp"
-#include "tools/optimize/report.hpp"
-#include "tools/optimize/tuned_files.hpp"
 
 namespace chunkproof::cli {
 namespace {

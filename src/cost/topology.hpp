@@ -8,6 +8,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -105,5 +106,8 @@ struct Topology {
   /// Gives every link, the network's too, those figures that are set.
   void override_links(std::optional<double> alpha, std::optional<double> bandwidth);
 };
+
+/// A user's own topology, in JSON; docs/cost.md has the format. Throws InputError.
+Topology read_topology(std::string_view text);
 
 }  // namespace chunkproof::cost

@@ -1,6 +1,5 @@
-#include "cost/topology_reader.hpp"
-
 #include "core/limits.hpp"
+#include "cost/topology.hpp"
 #include "support/error.hpp"
 #include "support/json_input.hpp"
 #include "support/quantities.hpp"

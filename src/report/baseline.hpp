@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/result.hpp"
@@ -46,5 +47,16 @@ bool passes_by_baseline(const Result& result);
 
 /// As `exit_status`, but a file that passes by the baseline does not count.
 int exit_status_after_baseline(const std::vector<Result>& results);
+
+// A baseline is stored as JSON, with a line for each fault, so that a review shows what was accepted.
+
+/// Throws InputError with the cause.
+Baseline read_baseline(std::string_view text);
+
+/// Reads the file at `path`. One that is about to be written need not exist, but is never replaced unread.
+Baseline load_baseline(const std::string& path, bool will_be_written);
+
+/// Equal sets of faults give equal bytes.
+std::string write_baseline(const Baseline& baseline);
 
 }  // namespace chunkproof::report

@@ -1,9 +1,8 @@
-#include "report/baseline_file.hpp"
-
 #include <filesystem>
 #include <limits>
 #include <set>
 
+#include "report/baseline.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/json_input.hpp"

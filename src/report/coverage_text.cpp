@@ -1,6 +1,5 @@
-#include "report/coverage_text.hpp"
-
 #include "core/way_out.hpp"
+#include "report/report.hpp"
 #include "support/byte_size.hpp"
 #include "support/text.hpp"
 

@@ -1,10 +1,9 @@
-#include "report/json_report.hpp"
-
 #include <algorithm>
 #include <span>
 
 #include "core/setting_json.hpp"
 #include "core/way_out.hpp"
+#include "report/report.hpp"
 
 namespace chunkproof::report {
 namespace {

@@ -1,4 +1,3 @@
-#include "report/junit_report.hpp"
 
 #include <algorithm>
 #include <ranges>
@@ -7,7 +6,7 @@
 #include <pugixml.hpp>
 
 #include "report/baseline.hpp"
-#include "report/text_report.hpp"
+#include "report/report.hpp"
 #include "support/text.hpp"
 
 namespace chunkproof::report {

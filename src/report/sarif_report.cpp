@@ -1,5 +1,3 @@
-#include "report/sarif_report.hpp"
-
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
@@ -7,7 +5,7 @@
 #include <span>
 
 #include "report/baseline.hpp"
-#include "report/sarif_rules.hpp"
+#include "report/report.hpp"
 #include "support/json_writer.hpp"
 #include "support/text.hpp"
 

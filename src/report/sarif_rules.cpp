@@ -1,8 +1,7 @@
-#include "report/sarif_rules.hpp"
-
 #include <map>
 
 #include "core/result.hpp"
+#include "report/report.hpp"
 
 namespace chunkproof::report {
 namespace {

@@ -1,9 +1,8 @@
-#include "report/stage_table.hpp"
-
 #include <algorithm>
 #include <functional>
 
 #include "core/step_types.hpp"
+#include "report/report.hpp"
 
 namespace chunkproof::report {
 namespace {

@@ -1,10 +1,7 @@
-#include "report/text_report.hpp"
-
 #include <algorithm>
 #include <map>
 
-#include "report/coverage_text.hpp"
-#include "report/stage_table.hpp"
+#include "report/report.hpp"
 #include "support/byte_size.hpp"
 
 namespace chunkproof::report {

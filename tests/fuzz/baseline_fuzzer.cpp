@@ -1,6 +1,6 @@
 // Any bytes are refused or read as a baseline, and no baseline turns a fault into a proof.
 #include "fuzz/target.hpp"
-#include "report/baseline_file.hpp"
+#include "report/baseline.hpp"
 
 void chunkproof::fuzz::baseline_fuzzer(std::string_view text) {
   const report::Baseline baseline = report::read_baseline(text);

@@ -6,8 +6,7 @@
 #include "family/sizes.hpp"
 #include "formats/msccl/reader.hpp"
 #include "fuzz/target.hpp"
-#include "report/json_report.hpp"
-#include "report/text_report.hpp"
+#include "report/report.hpp"
 
 void chunkproof::fuzz::family_fuzzer(std::string_view text) {
   const Family family = family::read_family(text);

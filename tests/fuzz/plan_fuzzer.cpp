@@ -2,8 +2,7 @@
 #include "formats/mscclpp/reader.hpp"
 #include "fuzz/target.hpp"
 #include "harness/checking.hpp"
-#include "report/json_report.hpp"
-#include "report/text_report.hpp"
+#include "report/report.hpp"
 
 void chunkproof::fuzz::plan_fuzzer(std::string_view text) {
   const mscclpp::Plan plan = mscclpp::read_plan(text);

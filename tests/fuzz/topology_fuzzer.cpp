@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "cost/estimate.hpp"
-#include "cost/topology_reader.hpp"
+#include "cost/topology.hpp"
 #include "fuzz/target.hpp"
 #include "harness/samples.hpp"
 

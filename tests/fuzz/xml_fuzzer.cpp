@@ -3,8 +3,7 @@
 #include "formats/msccl/writer.hpp"
 #include "fuzz/target.hpp"
 #include "harness/checking.hpp"
-#include "report/json_report.hpp"
-#include "report/text_report.hpp"
+#include "report/report.hpp"
 
 void chunkproof::fuzz::xml_fuzzer(std::string_view text) {
   const msccl::Schedule schedule = msccl::read_xml(std::string(text));

@@ -10,7 +10,7 @@
 #include "formats/msccl/task.hpp"
 #include "harness/checking.hpp"
 #include "oracle/explore.hpp"
-#include "report/json_report.hpp"
+#include "report/report.hpp"
 
 namespace chunkproof::property {
 namespace {

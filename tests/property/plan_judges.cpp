@@ -10,7 +10,7 @@
 #include "formats/mscclpp/reader.hpp"
 #include "harness/checking.hpp"
 #include "oracle/explore_plan.hpp"
-#include "report/json_report.hpp"
+#include "report/report.hpp"
 #include "support/error.hpp"
 
 namespace chunkproof::property {

@@ -3,8 +3,7 @@
 
 #include "harness/assertions.hpp"
 #include "harness/binary.hpp"
-#include "report/junit_report.hpp"
-#include "report/sarif_report.hpp"
+#include "report/report.hpp"
 
 namespace chunkproof::harness {
 namespace {

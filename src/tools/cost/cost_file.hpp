@@ -51,4 +51,11 @@ struct CostReport {
 /// "-" is standard input. Throws nothing: whatever stops a file becomes its result.
 CostReport cost_files(const std::string& path, const std::optional<std::string>& reference, const CostRequest& request);
 
+std::string cost_text(const CostReport& report);
+std::string cost_json(const CostReport& report);
+
+/// The simulated call in Chrome's trace-event format, which Perfetto opens: a process for each rank, and a thread for
+/// each block. Needs a cost that was worked out with Detail::timeline.
+std::string timeline_json(const Cost& cost);
+
 }  // namespace chunkproof::cost

@@ -1,13 +1,11 @@
-#include "tools/cost/report.hpp"
+#include "report/report.hpp"
 
 #include <algorithm>
 #include <span>
 
-#include "report/json_report.hpp"
-#include "report/stage_table.hpp"
-#include "report/text_report.hpp"
 #include "support/byte_size.hpp"
 #include "support/quantities.hpp"
+#include "tools/cost/cost_file.hpp"
 
 namespace chunkproof::cost {
 namespace {

@@ -1,11 +1,10 @@
-#include "tools/cost/timeline.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <set>
 
 #include "support/json_writer.hpp"
+#include "tools/cost/cost_file.hpp"
 
 namespace chunkproof::cost {
 namespace {

@@ -1,6 +1,8 @@
 // One random edit of a program, of the kind that a faulty compiler pass makes. It need not break the program.
 #pragma once
 
+#include <string>
+
 #include "ir/editor.hpp"
 
 namespace chunkproof::mutate {
@@ -15,5 +17,8 @@ inline Mutation mutate(const Program& program, Random& random) {
     if (!places.empty()) return editor->mutate(fault, random.pick(places), random);
   }
 }
+
+std::string mutation_text(const std::string& file, const std::string& output, const Mutation& mutation);
+std::string mutation_json(const std::string& file, const std::string& output, const Mutation& mutation);
 
 }  // namespace chunkproof::mutate

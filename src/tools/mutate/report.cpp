@@ -1,6 +1,5 @@
-#include "tools/mutate/report.hpp"
-
 #include "support/json_writer.hpp"
+#include "tools/mutate/mutate.hpp"
 
 namespace chunkproof::mutate {
 

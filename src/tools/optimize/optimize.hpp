@@ -54,4 +54,8 @@ struct Optimization {
 /// Reads `file`; "-" is standard input. `output` is only what the result calls the new schedule. Throws nothing.
 Optimization optimize_file(const std::string& file, const std::string& output, const OptimizeOptions& options);
 
+/// `topology` names what the costs are for.
+std::string optimization_text(const Optimization& optimization, const std::string& topology);
+std::string optimization_json(const Optimization& optimization, const std::string& topology);
+
 }  // namespace chunkproof::optimize

@@ -1,12 +1,12 @@
-#include "tools/optimize/report.hpp"
+#include "report/report.hpp"
 
 #include <algorithm>
 
-#include "report/json_report.hpp"
-#include "report/text_report.hpp"
 #include "support/byte_size.hpp"
 #include "support/json_writer.hpp"
 #include "support/quantities.hpp"
+#include "tools/optimize/optimize.hpp"
+#include "tools/optimize/tune.hpp"
 
 namespace chunkproof::optimize {
 namespace {

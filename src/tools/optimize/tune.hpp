@@ -40,4 +40,13 @@ struct Tuning {
 /// Reads `file`; "-" is standard input. Names the new files in `directory` and does not write them. Throws nothing.
 Tuning tune_file(const std::string& file, const std::string& directory, const TuneOptions& options);
 
+/// Writes all the files or none, and never over `input`. Gives the other schedules in `directory`, whose ranges may
+/// overlap these. Throws InputError.
+std::vector<std::string> write_tuned_files(const std::vector<TunedFile>& files, const std::string& directory,
+                                           const std::string& input);
+
+/// `others` are the schedules that the directory already held.
+std::string tuning_text(const Tuning& tuning, const std::string& topology, const std::vector<std::string>& others);
+std::string tuning_json(const Tuning& tuning, const std::string& topology, const std::vector<std::string>& others);
+
 }  // namespace chunkproof::optimize

@@ -1,7 +1,6 @@
-#include "tools/optimize/tuned_files.hpp"
-
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "tools/optimize/tune.hpp"
 
 namespace chunkproof::optimize {
 

@@ -1,6 +1,8 @@
 // Mends a schedule's file with few edits. The search may guess as it likes, since only what `check` proves comes out.
 #pragma once
 
+#include <string>
+
 #include "ir/format.hpp"
 
 namespace chunkproof::repair {
@@ -25,5 +27,9 @@ struct Repair {
 /// `output` only names the new text; nothing is written. "-" is standard input. Throws nothing.
 Repair repair_file(const std::string& path, const std::string& output, const RepairOptions& options,
                    const ProgramReader& reader);
+
+/// What was done to the file `input`.
+std::string repair_text(const std::string& input, const Repair& repair);
+std::string repair_json(const std::string& input, const Repair& repair);
 
 }  // namespace chunkproof::repair

@@ -1,9 +1,8 @@
-#include "tools/repair/report.hpp"
+#include "report/report.hpp"
 
 #include <algorithm>
 
-#include "report/json_report.hpp"
-#include "report/text_report.hpp"
+#include "tools/repair/repair.hpp"
 
 namespace chunkproof::repair {
 namespace {

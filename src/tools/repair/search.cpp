@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "encodings/fewest_edits.hpp"
+#include "encodings/solver.hpp"
 #include "tools/repair/right_order.hpp"
 
 namespace chunkproof::repair {

@@ -1,9 +1,8 @@
-#include "tools/shrink/report.hpp"
+#include "report/report.hpp"
 
 #include <algorithm>
 
-#include "report/json_report.hpp"
-#include "report/text_report.hpp"
+#include "tools/shrink/shrink.hpp"
 
 namespace chunkproof::shrink {
 namespace {

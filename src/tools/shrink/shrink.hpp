@@ -1,6 +1,8 @@
 // Cuts a violated schedule down to a small one with the same finding.
 #pragma once
 
+#include <string>
+
 #include "ir/format.hpp"
 #include "ir/outline.hpp"
 
@@ -37,5 +39,9 @@ struct Shrunk {
 /// `output` only names the result. Throws nothing.
 Shrunk shrink_file(const std::string& path, const std::string& output, const ShrinkOptions& options,
                    const ProgramReader& reader);
+
+/// What was done to the file `input`.
+std::string shrink_text(const std::string& input, const Shrunk& shrunk);
+std::string shrink_json(const std::string& input, const Shrunk& shrunk);
 
 }  // namespace chunkproof::shrink

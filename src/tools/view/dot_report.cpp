@@ -1,9 +1,8 @@
-#include "tools/view/dot_report.hpp"
-
 #include <algorithm>
 
-#include "report/text_report.hpp"
+#include "report/report.hpp"
 #include "support/text.hpp"
+#include "tools/view/view.hpp"
 
 namespace chunkproof::view {
 namespace {

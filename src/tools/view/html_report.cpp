@@ -1,10 +1,9 @@
-#include "tools/view/html_report.hpp"
-
 #include <unordered_map>
 
-#include "report/text_report.hpp"
+#include "report/report.hpp"
 #include "support/json_writer.hpp"
 #include "tools/view/page/page.hpp"
+#include "tools/view/view.hpp"
 
 namespace chunkproof::view {
 namespace {

@@ -145,4 +145,11 @@ struct Budget {
 std::vector<View> views_of(const std::vector<Result>& results, const ProgramReader& reader, const Sources& sources,
                            const CheckOptions& options, Budget budget = {});
 
+/// One web page that needs nothing else; its own files are in page/. Needs a view for each result.
+std::string html_report(const std::vector<Result>& results, const std::vector<View>& views);
+
+/// One Graphviz graph: the wait cycle of a hang, the two accesses of a race, or a reduction tree. Needs a view for each
+/// result.
+std::string dot_report(const std::vector<Result>& results, const std::vector<View>& views);
+
 }  // namespace chunkproof::view

@@ -1,9 +1,8 @@
-#include "tools/why/report.hpp"
+#include "report/report.hpp"
 
 #include <algorithm>
 
-#include "report/json_report.hpp"
-#include "report/text_report.hpp"
+#include "tools/why/why.hpp"
 
 namespace chunkproof::why {
 namespace {

@@ -20,4 +20,7 @@ struct WhyQuestion {
 Answer answer_for_file(const ProgramReader& reader, const std::string& path, const WhyQuestion& question,
                        const CheckOptions& options);
 
+std::string why_text(const std::string& file, const Answer& answer);
+std::string why_json(const std::string& file, const Answer& answer);
+
 }  // namespace chunkproof::why

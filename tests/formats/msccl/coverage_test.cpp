@@ -5,7 +5,7 @@
 #include "harness/binary.hpp"
 #include "harness/builder.hpp"
 #include "harness/checking.hpp"
-#include "report/coverage_text.hpp"
+#include "report/report.hpp"
 
 namespace chunkproof::harness {
 namespace {

@@ -5,7 +5,7 @@
 #include "harness/builder.hpp"
 #include "harness/checking.hpp"
 #include "harness/samples.hpp"
-#include "report/text_report.hpp"
+#include "report/report.hpp"
 
 namespace chunkproof::harness {
 namespace {

@@ -2,7 +2,7 @@
 #include <filesystem>
 
 #include "cost/presets.hpp"
-#include "cost/topology_reader.hpp"
+#include "cost/topology.hpp"
 #include "harness/assertions.hpp"
 #include "harness/binary.hpp"
 #include "harness/samples.hpp"

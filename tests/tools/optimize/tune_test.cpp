@@ -13,7 +13,6 @@
 #include "harness/samples.hpp"
 #include "harness/temporary_directory.hpp"
 #include "support/byte_size.hpp"
-#include "tools/optimize/tuned_files.hpp"
 
 namespace chunkproof::harness {
 namespace {

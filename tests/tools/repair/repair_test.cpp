@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "encodings/fewest_edits.hpp"
+#include "encodings/solver.hpp"
 #include "formats/msccl/editing/edits.hpp"
 #include "formats/msccl/writer.hpp"
 #include "harness/assertions.hpp"

@@ -8,7 +8,6 @@
 #include "cli/formats.hpp"
 #include "harness/binary.hpp"
 #include "harness/samples.hpp"
-#include "tools/view/dot_report.hpp"
 
 namespace chunkproof {
 namespace {

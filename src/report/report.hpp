@@ -1,0 +1,57 @@
+// The reports of results, and the parts of them that the tools' own reports share.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/result.hpp"
+#include "core/stage.hpp"
+#include "support/json_writer.hpp"
+
+namespace chunkproof::report {
+
+/// For a person at a terminal: the verdict first, then only the steps that matter, then what to change.
+std::string text_report(const std::vector<Result>& results);
+
+/// "covers: calls up to 1 MiB; needs: 8 resident blocks and 2 channels on a rank". Empty if the result has neither.
+std::string coverage_text(const Result& result);
+/// The calls in that range which it does not cover. Empty if there are none.
+std::string exclusions_text(const Result& result);
+/// To follow "violated". Empty unless options lift every error.
+std::string proved_with_text(const Result& result);
+
+/// The lines of a table with a column for each stage.
+std::vector<std::string> stage_table(const std::vector<Stage>& stages);
+
+/// The lines of a table whose first column is flush left and the others flush right. Needs rows of one length.
+std::vector<std::string> aligned_rows(const std::vector<std::vector<std::string>>& rows);
+
+/// Adds members to the result at an index.
+using MoreFields = std::function<void(JsonWriter&, std::size_t index)>;
+
+/// For programs. Fields may be added to a schema; none is removed or changes its meaning.
+std::string json_report(const std::vector<Result>& results, const MoreFields& more_fields = {});
+
+/// For reports that say more. Each writes members of the object that is open.
+void write_result(JsonWriter& json, const Result& result);
+void write_figures(JsonWriter& json, const Figures& figures);
+void write_step_fields(JsonWriter& json, StepRef ref);
+
+/// Each writes a whole value.
+void write_shown_step(JsonWriter& json, const ShownStep& step);
+void write_trace(JsonWriter& json, const Trace& trace);
+
+/// For a CI system's view of tests: a test case for each file, which holds its text report.
+std::string junit_report(const std::vector<Result>& results);
+
+/// A code flow has at most this many actions of a trace: the last ones, which lead to the fault.
+constexpr std::size_t most_actions_in_a_flow = 200;
+
+/// For code scanning and editors, as SARIF 2.1.0. `version` is the program's.
+std::string sarif_report(const std::vector<Result>& results, std::string_view version);
+/// A rule for each kind of finding, and one for each verdict that decides nothing.
+void write_sarif_rules(JsonWriter& json);
+
+}  // namespace chunkproof::report
