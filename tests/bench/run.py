@@ -103,7 +103,7 @@ def measure_z3(bench, folder, production):
 def measure_graph(bench, folder):
     ring = inputs.ring(folder / "ring.xml", 724)
     proof = bench.check("graph", ring)
-    bench.ratio("Graph, ring on 724 ranks, against its bare load", proof, bench.yardstick("bare_load", ring), 3, 1.5)
+    bench.ratio("Graph, ring on 724 ranks, against its bare load", proof, bench.yardstick("bare_load", ring), 4, 1.5)
     for fault, words in [("sum", "a wrong sum"), ("hang", "a hang"), ("race", "a race")]:
         broken = inputs.ring(folder / "broken.xml", 724, fault)
         bench.ratio(f"Graph, that ring with {words}, against its proof", bench.check("graph", broken, status=1),

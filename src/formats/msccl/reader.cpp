@@ -1,7 +1,8 @@
 #include "formats/msccl/reader.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <array>
+#include <string_view>
 
 #include "core/limits.hpp"
 #include "core/other_formats.hpp"
@@ -14,20 +15,21 @@ namespace {
 
 namespace algo {
 enum : std::size_t { name, proto, nchannels, chunks, ngpus, coll, inplace, outofplace, min_bytes, max_bytes, nthreads };
-constexpr std::array names{"name",    "proto",      "nchannels", "nchunksperloop", "ngpus",   "coll",
-                           "inplace", "outofplace", "minBytes",  "maxBytes",       "nthreads"};
+constexpr auto names = std::to_array<std::string_view>({"name", "proto", "nchannels", "nchunksperloop", "ngpus", "coll",
+                                                        "inplace", "outofplace", "minBytes", "maxBytes", "nthreads"});
 }  // namespace algo
 namespace gpu {
 enum : std::size_t { id, i_chunks, o_chunks, s_chunks };
-constexpr std::array names{"id", "i_chunks", "o_chunks", "s_chunks"};
+constexpr auto names = std::to_array<std::string_view>({"id", "i_chunks", "o_chunks", "s_chunks"});
 }  // namespace gpu
 namespace tb {
 enum : std::size_t { id, send, recv, chan };
-constexpr std::array names{"id", "send", "recv", "chan"};
+constexpr auto names = std::to_array<std::string_view>({"id", "send", "recv", "chan"});
 }  // namespace tb
 namespace step {
 enum : std::size_t { s, type, srcbuf, srcoff, dstbuf, dstoff, cnt, depid, deps, hasdep };
-constexpr std::array names{"s", "type", "srcbuf", "srcoff", "dstbuf", "dstoff", "cnt", "depid", "deps", "hasdep"};
+constexpr auto names = std::to_array<std::string_view>(
+    {"s", "type", "srcbuf", "srcoff", "dstbuf", "dstoff", "cnt", "depid", "deps", "hasdep"});
 }  // namespace step
 
 bool is_attribute_name(std::string_view name) {
@@ -35,8 +37,8 @@ bool is_attribute_name(std::string_view name) {
   return is_among(algo::names) || is_among(gpu::names) || is_among(tb::names) || is_among(step::names);
 }
 
-bool is_named(pugi::xml_node node, const char* name) {
-  return std::strcmp(node.name(), name) == 0;
+bool is_named(pugi::xml_node node, std::string_view name) {
+  return node.name() == name;
 }
 
 Operand read_operand(const XmlElement& element, std::size_t buffer, std::size_t offset, bool is_used) {
@@ -106,12 +108,12 @@ class Reader {
     return {lines_.line_at(name), static_cast<std::uint32_t>(name - 1)};
   }
 
-  XmlElement element(pugi::xml_node node, std::span<const char* const> names) {
+  XmlElement element(pugi::xml_node node, std::span<const std::string_view> names) {
     return {node, names, position_of(node), own_oddities_};
   }
 
   template <class Read>
-  void for_each_child(pugi::xml_node parent, const char* name, Read&& read) {
+  void for_each_child(pugi::xml_node parent, std::string_view name, Read&& read) {
     for (pugi::xml_node child = parent.first_child(); !child.empty(); child = child.next_sibling()) {
       if (is_named(child, name)) {
         read(child);

@@ -1,52 +1,26 @@
 #include "formats/msccl/xml_element.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 #include "formats/msccl/xml_text.hpp"
 #include "support/error.hpp"
 
 namespace chunkproof::msccl {
-namespace {
 
-/// Names are a few letters, for which a call of strcmp costs more than the comparison.
-bool is_same_text(const char* one, const char* other) {
-  for (; *one == *other; ++one, ++other) {
-    if (*one == '\0') return true;
-  }
-  return false;
-}
-
-/// Nearly every number is a plain decimal that no loader can misread.
-std::optional<std::int32_t> plain_decimal(const char* text) {
-  const bool is_negative = *text == '-';
-  const char* const first = is_negative ? text + 1 : text;
-  const char* digit = first;
-  std::int32_t value = 0;
-  for (; *digit >= '0' && *digit <= '9' && digit - first < 9; ++digit) value = 10 * value + (*digit - '0');
-  if (*digit != '\0' || digit == first || (*first == '0' && digit - first > 1)) return std::nullopt;
-  return is_negative ? -value : value;
-}
-
-}  // namespace
-
-XmlElement::XmlElement(pugi::xml_node node, std::span<const char* const> names, SourcePosition position,
+XmlElement::XmlElement(pugi::xml_node node, std::span<const std::string_view> names, SourcePosition position,
                        std::vector<Oddity>& oddities)
     : element_name_(node.name()), names_(names), position_(position), oddities_(oddities) {
   std::size_t seen = 0;
-  for (pugi::xml_attribute attribute = node.first_attribute();; attribute = attribute.next_attribute(), ++seen) {
-    const char* const name = attribute.name();
-    // Only the attribute past the last has no name, and each call into the parser counts here.
-    if (*name == '\0') break;
-    // Compilers write the attributes in one order, so the first guess is nearly always right.
-    std::size_t index = seen;
-    if (index >= names.size() || !is_same_text(names[index], name)) {
-      for (index = 0; index < names.size() && !is_same_text(names[index], name);) ++index;
-      if (index == names.size()) continue;
-    }
-    if (has(index) && !is_same_text(values_[index], attribute.value())) {
+  for (const pugi::xml_attribute attribute : node.attributes()) {
+    ++seen;
+    const std::string_view name = attribute.name();
+    const auto index = static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
+    if (index == names.size()) continue;
+    if (has(index) && text(index) != attribute.value()) {
       reject(index, fmt::format("is given again as {}", in_quotes(attribute.value())));
     }
-    if (seen >= attribute_slots && !has(index)) {
+    if (seen > attribute_slots && !has(index)) {
       note(Oddity::Effect::misread, fmt::format("the loaders keep 16 attributes of an element, so they drop {}", name));
     }
     values_[index] = attribute.value();
@@ -82,8 +56,6 @@ XmlElement::Number XmlElement::number(std::size_t attribute) const {
 }
 
 std::int32_t XmlElement::integer(std::size_t attribute, std::int64_t least, std::int64_t most) const {
-  const std::optional<std::int32_t> plain = has(attribute) ? plain_decimal(values_[attribute]) : std::nullopt;
-  if (plain && *plain >= least && *plain <= most) return *plain;
   const Number read = number(attribute);
   const auto magnitude = static_cast<std::int64_t>(std::min<std::uint64_t>(read.magnitude, 1ULL << 40U));
   const std::int64_t value = read.negative ? -magnitude : magnitude;

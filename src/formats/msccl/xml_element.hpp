@@ -21,7 +21,7 @@ class XmlElement {
  public:
   static constexpr std::size_t most_names = 12;
 
-  XmlElement(pugi::xml_node node, std::span<const char* const> names, SourcePosition position,
+  XmlElement(pugi::xml_node node, std::span<const std::string_view> names, SourcePosition position,
              std::vector<Oddity>& oddities);
 
   SourcePosition position() const { return position_; }
@@ -62,7 +62,7 @@ class XmlElement {
   void note_absence(std::size_t attribute) const;
 
   const char* element_name_;
-  std::span<const char* const> names_;
+  std::span<const std::string_view> names_;
   std::array<const char*, most_names> values_{};
   SourcePosition position_;
   std::vector<Oddity>& oddities_;

@@ -98,27 +98,6 @@ class Scanner {
     }
   }
 
-  /// Passes over a tag's name and the attributes of the form that compilers write, ` name="value"`, which need no
-  /// note.
-  void skip_plain_attributes() {
-    const auto is_letter = [](char character) { return character >= '_'; };
-    const auto is_plain = [](char character) { return character > '&'; };
-    const char* const end = text_.data() + text_.size() - 1;
-    const auto skip = [end](const char* from, const auto& belongs) {
-      while (from < end && belongs(*from)) ++from;
-      return from;
-    };
-    const char* done = skip(text_.data() + at_ + 1, is_letter);
-    while (done < end && *done == ' ') {
-      const char* const sign = skip(done + 1, is_letter);
-      if (sign == done + 1 || end - sign < 2 || sign[0] != '=' || sign[1] != '"') break;
-      const char* const closing = skip(sign + 2, is_plain);
-      if (*closing != '"' || closing - sign > 256) break;
-      done = closing + 1;
-    }
-    at_ = static_cast<std::size_t>(done - text_.data());
-  }
-
   /// The loaders begin an attribute at every space outside a value, so a spare one takes a slot too.
   void note_dropped_attributes(std::string_view tag) {
     std::size_t slot = 0;
@@ -137,7 +116,7 @@ class Scanner {
   void skip_tag() {
     const std::size_t begin = at_;
     bool has_spare_space = false;
-    for (skip_plain_attributes(); at_ < text_.size() && text_[at_] != '>'; ++at_) {
+    for (; at_ < text_.size() && text_[at_] != '>'; ++at_) {
       switch (text_[at_]) {
         case '\'':
           refuse("a value in single quotes");
