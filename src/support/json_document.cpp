@@ -1,7 +1,6 @@
 #include "support/json_document.hpp"
 
 #include <algorithm>
-#include <optional>
 
 #include <nlohmann/json.hpp>
 
@@ -90,9 +89,12 @@ class DocumentBuilder final : public json::json_sax_t {
 
   bool parse_error(std::size_t byte, const std::string& /*token*/, const json::exception& error) override {
     const std::string_view before = text_.substr(0, std::max<std::size_t>(byte, 1) - 1);
+    const auto line = static_cast<std::uint32_t>(1 + std::ranges::count(before, '\n'));
+    // The parser would blame the syntax.
+    if (text_.find('\0') != std::string_view::npos || valid_utf8(text_) != text_)
+      throw InputError("the file is not UTF-8 text, as JSON must be: convert it with `iconv`", line);
     const std::string_view message = error.what();
-    throw InputError(fmt::format("malformed JSON: {:.200}", message.substr(message.find(' ') + 1)),
-                     static_cast<std::uint32_t>(1 + std::ranges::count(before, '\n')));
+    throw InputError(fmt::format("malformed JSON: {:.200}", message.substr(message.find(' ') + 1)), line);
   }
 
  private:
@@ -145,32 +147,10 @@ class DocumentBuilder final : public json::json_sax_t {
   std::vector<std::string_view> keys_;
 };
 
-/// A JSON text opens with an ASCII character, so without a byte order mark its zero bytes give it away.
-std::optional<std::string_view> wide_encoding_of(std::string_view text) {
-  using namespace std::string_view_literals;
-  if (text.starts_with("\xff\xfe\0\0"sv) || text.starts_with("\0\0\xfe\xff"sv)) return "UTF-32";
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) return "UTF-16";
-  std::string zeros;
-  for (const char byte : text.substr(0, 4)) zeros += byte == '\0' ? '0' : 'x';
-  if (zeros == "x000") return "UTF-32LE";
-  if (zeros == "000x") return "UTF-32BE";
-  if (zeros == "x0x0") return "UTF-16LE";
-  if (zeros == "0x0x") return "UTF-16BE";
-  return std::nullopt;
-}
-
-void refuse_wide_json(std::string_view text) {
-  const std::optional<std::string_view> encoding = wide_encoding_of(text);
-  if (!encoding) return;
-  throw InputError(
-      fmt::format("the file is in {0}, and JSON must be in UTF-8: convert it with `iconv -f {0} -t UTF-8`", *encoding));
-}
-
 }  // namespace
 
 JsonDocument::JsonDocument(std::string_view text, std::vector<Span>* places) {
   if (trimmed(text).empty()) throw InputError("the file is empty", 1);
-  refuse_wide_json(text);
   DocumentBuilder(*this, text, places).build();
 }
 

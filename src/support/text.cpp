@@ -2,20 +2,20 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cctype>
+#include <locale>
 
-#include <nlohmann/json.hpp>
+#include <fmt/ranges.h>
 
 namespace chunkproof::inline support {
 namespace {
 
 /// The first character's bytes, or the first byte if it begins none.
 std::string_view first_character(std::string_view text) {
-  const auto first = static_cast<unsigned char>(text.front());
-  const std::string_view bytes = text.substr(0, std::countl_one(first));
-  // A JSON string holds only well-formed UTF-8: no overlong form, no surrogate, and nothing past U+10FFFF.
-  return first >= 0x80 && nlohmann::json::accept(fmt::format("\"{}\"", bytes)) ? bytes : text.substr(0, 1);
+  const auto& utf8 = std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
+  const auto* const bytes = reinterpret_cast<const char8_t*>(text.data());
+  std::mbstate_t state{};
+  return text.substr(0, std::max(1, utf8.length(state, bytes, bytes + text.size(), 1)));
 }
 
 std::string with_escapes(std::string_view text, const auto& needs_escape) {
@@ -35,12 +35,7 @@ std::string with_escapes(std::string_view text, const auto& needs_escape) {
 }  // namespace
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string text;
-  for (const std::string& part : parts) {
-    if (&part != parts.data()) text += separator;
-    text += part;
-  }
-  return text;
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
 std::string listed(const std::vector<std::string>& parts, std::string_view conjunction) {
@@ -76,7 +71,9 @@ std::string printable(std::string_view text) {
 
 std::string valid_utf8(std::string_view text) {
   return with_escapes(text, [](std::string_view character) {
-    return character.size() == 1 ? character > "\x7f" : character == "\uFFFE" || character == "\uFFFF";
+    if (character.size() == 1) return character > "\x7f";
+    const bool is_surrogate = character > "\uD7FF" && character < "\uE000";
+    return is_surrogate || character == "\uFFFE" || character == "\uFFFF";
   });
 }
 

@@ -27,7 +27,8 @@ std::string in_quotes(std::string_view text);
 /// steer a terminal or forge a line.
 std::string printable(std::string_view text);
 
-/// `text` with `\xNN` for each byte that is not UTF-8, or that belongs to U+FFFE or U+FFFF, which XML forbids.
+/// `text` with `\xNN` for each byte that is not UTF-8, or that belongs to a surrogate, U+FFFE or U+FFFF, which XML
+/// forbids.
 std::string valid_utf8(std::string_view text);
 
 std::string lower_case(std::string_view text);

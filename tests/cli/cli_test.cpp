@@ -170,6 +170,7 @@ TEST_CASE("C1 controls and marks that reorder text are escaped, and other charac
   CHECK(json.out == Holds{R"(a\u009bb\u202ec)"});
   CHECK(each(json, "file") == file);
   CHECK(printable("\x9b|\xe9") == "\\x9b|\xe9");
+  CHECK(valid_utf8("\u00C4|\xe9|\xc0\x80|\xed\xa0\x80") == "\u00C4|\\xe9|\\xc0\\x80|\\xed\\xa0\\x80");
 }
 
 TEST_CASE("a directory's JSON files are left out only if they are well-formed") {

@@ -1,6 +1,4 @@
 // Files that are neither a schedule nor a current plan.
-#include "core/spec_reader.hpp"
-#include "family/reader.hpp"
 #include "harness/assertions.hpp"
 #include "harness/binary.hpp"
 #include "harness/checking.hpp"
@@ -17,12 +15,10 @@ std::string foreign_refusal_of(const std::string& text) {
   return reason;
 }
 
-/// `pattern` has an x for the place of each ASCII character among its zero bytes.
-std::string widened(const std::string& text, const std::string& pattern) {
-  std::string wide;
-  for (const char character : text) {
-    for (const char place : pattern) wide += place == 'x' ? character : '\0';
-  }
+/// Needs ASCII.
+std::string in_utf16(const std::string& text) {
+  std::string wide = "\xff\xfe";
+  for (const char character : text) wide += {character, '\0'};
   return wide;
 }
 
@@ -50,25 +46,19 @@ TEST_CASE("a family or specification is sent to what takes it") {
   CHECK(foreign_refusal_of(sample_text("schedules/custom/alltoallv.spec.json")) == Holds{"give it to --spec"});
 }
 
-TEST_CASE("JSON in a wide encoding is named, with or without a byte order mark") {
-  const std::string plan = R"({"gpus": []})";
-  CHECK(foreign_refusal_of("\xff\xfe" + widened(plan, "x0")) == Holds{"`iconv -f UTF-16 -t UTF-8`"});
-  CHECK(foreign_refusal_of("\xfe\xff" + widened(plan, "0x")) == Holds{"`iconv -f UTF-16 -t UTF-8`"});
-  CHECK(foreign_refusal_of(widened(plan, "x0")) == Holds{"-f UTF-16LE "});
-  CHECK(foreign_refusal_of(widened("\n" + plan, "0x")) == Holds{"-f UTF-16BE "});
-  CHECK(foreign_refusal_of(std::string("\xff\xfe\0\0", 4) + widened(plan, "x000")) == Holds{"-f UTF-32 "});
-  CHECK(foreign_refusal_of(widened(plan, "000x")) == Holds{"-f UTF-32BE "});
-  CHECK(rejection([] { read_spec(widened(R"({"spec": 1})", "x0")); }) == Holds{"UTF-16"});
-  CHECK(rejection([] { family::read_family(widened(R"({"family": 1})", "x0")); }) == Holds{"UTF-16"});
+TEST_CASE("JSON in UTF-16 is refused, with or without a byte order mark") {
+  const std::string plan = in_utf16(R"({"gpus": []})");
+  CHECK(foreign_refusal_of(plan) == Holds{"not UTF-8"});
+  CHECK(foreign_refusal_of(plan.substr(2)) == Holds{"not UTF-8"});
 }
 
 TEST_CASE("a plan in UTF-16 is not passed over in a directory") {
   const TemporaryDirectory folder;
   folder.write("right.xml", sample_text("schedules/ring_allreduce_2.xml"));
-  folder.write("wide.json", "\xff\xfe" + widened(R"({"gpus": [{"threadblocks": []}]})", "x0"));
+  folder.write("wide.json", in_utf16(R"({"gpus": [{"threadblocks": []}]})"));
   const Outcome outcome = run_binary({"check", folder.path()});
   CHECK(outcome.status == 2);
-  CHECK(outcome.out == Holds{"wide.json: invalid: the file is in UTF-16"});
+  CHECK(outcome.out == Holds{"wide.json:1: invalid: the file is not UTF-8"});
 }
 
 }  // namespace
