@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 
 #include <CLI/CLI.hpp>
@@ -99,6 +100,8 @@ int fail(const char* prefix, const std::exception& error, int status) {
 
 int main(int argc, char** argv) {
   using namespace chunkproof;  // NOLINT(google-build-using-namespace)
+  // A write past the limit on a file's size then fails with a message.
+  (void)std::signal(SIGXFSZ, SIG_IGN);
   try {
     return cli::run(argc, argv);
   } catch (const InputError& error) {

@@ -6,9 +6,7 @@
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
-#include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <utility>
 
@@ -36,28 +34,20 @@ void refuse_if_too_large(std::uintmax_t bytes) {
   if (bytes > 2 * gib) throw InputError("the file is larger than the limit of 2 GiB");
 }
 
-/// While it lives, a signal that would end the process waits, so that no partial file is left behind.
-class DeferredSignals {
+/// While it lives, this thread takes no signal, so that Ctrl-C leaves no partial file behind.
+class Uninterrupted {
  public:
-  DeferredSignals() {
-    // Past the limit on a file's size, the write fails and says so.
-    const auto defer = [](int signal) { pending = signal == SIGXFSZ ? pending : signal; };
-    for (auto& [signal, handler] : handlers_) handler = std::signal(signal, defer);
+  Uninterrupted() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &blocked_before_);
   }
-  ~DeferredSignals() {
-    for (const auto& [signal, handler] : handlers_) (void)std::signal(signal, handler);
-    if (const int signal = std::exchange(pending, 0)) (void)std::raise(signal);
-  }
-  DeferredSignals(const DeferredSignals&) = delete;
-  DeferredSignals& operator=(const DeferredSignals&) = delete;
+  ~Uninterrupted() { pthread_sigmask(SIG_SETMASK, &blocked_before_, nullptr); }
+  Uninterrupted(const Uninterrupted&) = delete;
+  Uninterrupted& operator=(const Uninterrupted&) = delete;
 
  private:
-  static inline std::mutex mutex;
-  static inline volatile std::sig_atomic_t pending = 0;
-
-  std::lock_guard<std::mutex> lock_{mutex};
-  std::map<int, void (*)(int)> handlers_{{SIGHUP, nullptr},  {SIGINT, nullptr},  {SIGQUIT, nullptr}, {SIGALRM, nullptr},
-                                         {SIGTERM, nullptr}, {SIGXCPU, nullptr}, {SIGXFSZ, nullptr}};
+  sigset_t blocked_before_{};
 };
 
 std::error_code write_directly(const fs::path& path, std::string_view content, std::optional<fs::perms> mode = {}) {
@@ -107,7 +97,7 @@ std::string read_file(const std::string& path) {
 }
 
 void write_files(const std::vector<OutputFile>& files) {
-  const DeferredSignals deferred;
+  const Uninterrupted uninterrupted;
   std::vector<std::pair<fs::path, fs::path>> renames;
   std::error_code error;
   try {

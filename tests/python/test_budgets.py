@@ -3,6 +3,7 @@ import importlib.util
 import json
 import os
 import resource
+import select
 import signal
 import stat
 import subprocess
@@ -113,15 +114,34 @@ def test_a_full_disk_leaves_no_partial_file(tmp_path):
     assert (outcome.returncode, list(tmp_path.iterdir())) == (2, [])
 
 
+def signal_the_write(tmp_path, output, number):
+    """Gives the exit status and what was written. A pipe in the partial file's place holds the process in its write."""
+    ring = inputs.ring(tmp_path / "ring.xml", 50)
+
+    def prepare():
+        os.mkfifo(f"{output}.{os.getpid()}.partial")
+        for inherited in (signal.SIGINT, signal.SIGHUP):
+            signal.signal(inherited, signal.SIG_DFL)
+
+    process = subprocess.Popen([BINARY, "mutate", ring, "-o", output], stdout=subprocess.DEVNULL, preexec_fn=prepare)
+    with open(os.open(f"{output}.{process.pid}.partial", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+        assert select.select([pipe], [], [], 120)[0]
+        process.send_signal(number)
+        os.set_blocking(pipe.fileno(), True)
+        written = pipe.read()
+    return process.wait(), written
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_a_signal_during_the_write_leaves_no_partial_file(tmp_path, number):
-    ring = inputs.ring(tmp_path / "ring.xml", 150)
-    folder = tmp_path / "out"
-    folder.mkdir()
-    process = subprocess.Popen([BINARY, "mutate", ring, "-o", folder / "out.xml"], stdout=subprocess.DEVNULL)
-    while process.poll() is None and not os.listdir(folder):
-        pass
-    process.send_signal(number)
-    process.wait()
-    assert os.listdir(folder) == ["out.xml"]
-    assert (folder / "out.xml").read_text().endswith("</algo>\n")
+def test_a_signal_ends_the_run_once_the_output_is_whole(tmp_path, number):
+    status, written = signal_the_write(tmp_path, tmp_path / "out.xml", number)
+    assert status == -number
+    assert written.endswith(b"</algo>\n")
+    assert sorted(os.listdir(tmp_path)) == ["out.xml", "ring.xml"]
+
+
+def test_a_run_that_is_killed_in_its_write_keeps_the_old_output(tmp_path):
+    output = tmp_path / "out.xml"
+    output.write_text("old")
+    assert signal_the_write(tmp_path, output, signal.SIGKILL)[0] == -signal.SIGKILL
+    assert output.read_text() == "old"
