@@ -9,7 +9,7 @@ namespace {
 class Beginning {
  public:
   Beginning(const char* question, const LocalGraph& graph, unsigned effort, const SolverCall& call)
-      : formula_(Formula::Logic::differences, call, effort, contexts_), now_(formula_.integer("now")) {
+      : formula_(Formula::Logic::differences, call, effort), now_(formula_.integer("now")) {
     formula_.comment(question);
     time_ = times_along(formula_, graph);
   }
@@ -91,7 +91,6 @@ class Beginning {
     }
   }
 
-  ContextPool contexts_;
   Formula formula_;
   z3::expr now_;
   Times time_;

@@ -17,7 +17,12 @@ void throw_if_out_of_memory(Z3_context /*context*/, Z3_error_code error) {
   if (error == Z3_MEMOUT_FAIL) throw std::bad_alloc();
 }
 
-std::unique_ptr<z3::context> new_context() {
+std::unique_ptr<z3::context> take_context(ContextPool* pool) {
+  if (pool != nullptr && !pool->empty()) {
+    std::unique_ptr<z3::context> spare = std::move(pool->back());
+    pool->pop_back();
+    return spare;
+  }
   // Z3 crashes if it cannot make a context, so first see that the room for one is there.
   constexpr std::size_t room = 48 * mib;
   ::operator delete(::operator new(room));
@@ -28,27 +33,8 @@ std::unique_ptr<z3::context> new_context() {
 
 }  // namespace
 
-ContextPool& ContextPool::shared() {
-  // Never destroyed: that would take as long as making its contexts, just before the process ends.
-  static ContextPool& pool = *new ContextPool;
-  return pool;
-}
-
-std::unique_ptr<z3::context> ContextPool::take() {
-  const std::lock_guard lock(mutex_);
-  if (spares_.empty()) return new_context();
-  std::unique_ptr<z3::context> context = std::move(spares_.back());
-  spares_.pop_back();
-  return context;
-}
-
-void ContextPool::give_back(std::unique_ptr<z3::context> context) {
-  const std::lock_guard lock(mutex_);
-  spares_.push_back(std::move(context));
-}
-
-Formula::Formula(Logic logic, const SolverCall& call, unsigned effort, ContextPool& pool)
-    : context_(pool.take()), pool_(pool), logic_(logic), call_(call), effort_(effort) {
+Formula::Formula(Logic logic, const SolverCall& call, unsigned effort, ContextPool* pool)
+    : context_(take_context(pool)), pool_(pool), logic_(logic), call_(call), effort_(effort) {
   if (logic == Logic::booleans) {
     solver_.emplace(*context_, "QF_FD");
   } else if (logic == Logic::quantified || logic == Logic::powers) {
@@ -77,7 +63,7 @@ Formula::Formula(Logic logic, const SolverCall& call, unsigned effort, ContextPo
 Formula::~Formula() {
   solver_.reset();
   // One that an exception has passed through may be broken.
-  if (std::uncaught_exceptions() == 0) pool_.give_back(std::move(context_));
+  if (pool_ != nullptr && std::uncaught_exceptions() == 0) pool_->push_back(std::move(context_));
 }
 
 std::vector<z3::expr> Formula::booleans(std::string_view prefix, std::size_t count) {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 #include <memory>
-#include <mutex>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -16,20 +16,9 @@
 
 namespace chunkproof::encodings {
 
-/// A context costs more to make than most queries cost to solve, so used ones are kept. Which model Z3 picks, and with
-/// what effort, depends on the queries that a context has seen. Work that must not depend on other work has its own
-/// pool.
-class ContextPool {
- public:
-  static ContextPool& shared();
-
-  std::unique_ptr<z3::context> take();
-  void give_back(std::unique_ptr<z3::context> context);
-
- private:
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<z3::context>> spares_;
-};
+/// A context costs more to make than most queries cost to solve, so a series of queries on one thread keeps its used
+/// ones here. Which model Z3 picks, and with what effort, depends on the queries that a context has seen.
+using ContextPool = std::vector<std::unique_ptr<z3::context>>;
 
 /// In a formula that can be large, terms are never assigned to. In Z3 4.8.12 a move assignment leaks the old term, and
 /// a context with leaks takes longer to destroy than it took to fill.
@@ -39,8 +28,8 @@ class Formula {
   /// cases that the laws of powers of two bring.
   enum class Logic : std::uint8_t { booleans, integers, quantified, powers, differences, small_integers };
 
-  /// For `effort`, see find_hang; 0 is no limit.
-  Formula(Logic logic, const SolverCall& call, unsigned effort = 0, ContextPool& pool = ContextPool::shared());
+  /// For `effort`, see find_hang; 0 is no limit. Without a pool, the formula has a context of its own.
+  Formula(Logic logic, const SolverCall& call, unsigned effort = 0, ContextPool* pool = nullptr);
   ~Formula();
   Formula(const Formula&) = delete;
   Formula& operator=(const Formula&) = delete;
@@ -79,7 +68,7 @@ class Formula {
 
   std::unique_ptr<z3::context> context_;
   std::optional<z3::solver> solver_;
-  ContextPool& pool_;
+  ContextPool* pool_;
   Logic logic_;
   const SolverCall& call_;
   unsigned effort_;

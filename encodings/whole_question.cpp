@@ -8,7 +8,7 @@ namespace {
 class Runs {
  public:
   Runs(const RunQuery& query, unsigned effort, const SolverCall& call)
-      : query_(query), formula_(Formula::Logic::integers, call, effort, contexts_) {
+      : query_(query), formula_(Formula::Logic::integers, call, effort) {
     formula_.comment("The whole question.");
     time_ = times_along(formula_, query.graph);
     for (const LocalCounter& counter : query.counters) require_counting(formula_, counter, time_, std::nullopt);
@@ -91,7 +91,6 @@ class Runs {
   }
 
   const RunQuery& query_;
-  ContextPool contexts_;
   Formula formula_;
   std::vector<z3::expr> time_;
   std::vector<z3::expr> value_;

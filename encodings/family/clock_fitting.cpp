@@ -117,7 +117,7 @@ std::optional<ClockFitter::Factors> ClockFitter::fit_part(const SiteList& sites,
 std::optional<ClockFitter::Factors> ClockFitter::fit_learnt(const SiteList& sites, const Waits& waits,
                                                             std::int64_t limit) const {
   const SolverCall call;
-  Formula formula(Formula::Logic::small_integers, call, effort_for_factors, contexts_);
+  Formula formula(Formula::Logic::small_integers, call, effort_for_factors, &contexts_);
   z3::context& context = formula.context();
   std::vector<std::vector<z3::expr>> unknowns(terms_.size());
   for (const std::size_t site : sites) {

@@ -33,7 +33,7 @@ std::optional<std::int64_t> Proof::find_in_case(const char* name, const std::str
                                                 Cases& cases) {
   std::string script;
   const SolverCall call{sink_ && !from ? &script : nullptr};
-  Formula formula(sites_.has_powers() ? Formula::Logic::powers : Formula::Logic::quantified, call, effort, contexts_);
+  Formula formula(sites_.has_powers() ? Formula::Logic::powers : Formula::Logic::quantified, call, effort, &contexts_);
   formula.comment("Unsat means, for every size in the range below, that " + statement + ".");
   Terms terms(formula, sites_, quotients_, share_, cases);
   const std::int64_t lowest = from.value_or(least_);
