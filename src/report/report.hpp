@@ -51,7 +51,5 @@ constexpr std::size_t most_actions_in_a_flow = 200;
 
 /// For code scanning and editors, as SARIF 2.1.0. `version` is the program's.
 std::string sarif_report(const std::vector<Result>& results, std::string_view version);
-/// A rule for each kind of finding, and one for each verdict that decides nothing.
-void write_sarif_rules(JsonWriter& json);
 
 }  // namespace chunkproof::report
