@@ -45,8 +45,6 @@ else()
   target_compile_definitions(chunkproof_tests PRIVATE FUZZ_TARGET=xml_fuzzer)
 endif()
 
-add_test(NAME planted_faults_apply COMMAND bash tests/property/break_on_purpose.sh --patterns
-         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 add_test(NAME second_solver COMMAND bash tests/encodings/second_solver.sh $<TARGET_FILE:chunkproof>
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(second_solver PROPERTIES SKIP_RETURN_CODE 77)

@@ -1,30 +1,9 @@
-"""The checks that remove_checks.py removes, each as a piece of its file's text and what replaces it."""
+"""The checks in the trusted interpreter and semantics that remove_checks.py removes.
 
-# The certificate checker's checks of counters and packets concern only plans. And no XML file gets as far as "its run leaves a step
-# or a message over": a run of all events has ended, and `unmatched` is refused before the certificate checker starts.
+Each is a part of a condition, which a `// Guard:` comment cannot mark, so it is given as its text and what replaces it.
+"""
+
 PROGRAM = {
-    "src/certificate/proof.cpp": [
-        ("the order has as many events as the file", "certificate_.order.size() != replay_.event_count()", "false"),
-        ("its events exist", "event.index() >= positions.size() || ", ""),
-        ("none comes twice", " || positions[event.index()] >= 0", ""),
-        ("each can happen", "if (!replay_.perform(event))", "if (!replay_.perform(event) && false)"),
-        ("reads are defined", "!access->writes && machine_.is_undefined(access->cell)", "false"),
-        ("outputs are compared", "    check_outputs(specification);", ""),
-        ("so is each output of a goal", "value) == Maybe(value)) continue;", "value)) continue;"),
-        ("hops are checked", "order.check_hops(positions);", "")],
-    "src/certificate/memory_model.cpp": [
-        ("a read follows the last write", "cell.last_write && !waits_by_itself", "false"),
-        ("a write follows the reads since", "    require_order(*earlier, event, access.cell);\n  if", "    ;\n  if"),
-        ("a write follows the last write", "if (earlier) require_order(*earlier, event, access.cell);", "")],
-    "src/certificate/happens_before.cpp": [
-        ("a link's event exists", "link.event.index() >= replay.event_count() || ", ""),
-        ("a link leads to an earlier one", " || (link.next && link.next->index() >= ends_.size())", ""),
-        ("a chain's link exists", "chain.first.index() >= links_.size()", "false"),
-        ("a chain names its pair", " && chain->pair == pair", ""),
-        ("a chain begins after the one access", "replay_.waits_for(first, pair.earlier)", "true"),
-        ("a chain ends before the other", "!ends_early : replay_.waits_for(pair.later, last)", "!ends_early : true"),
-        ("a hop follows the order", "positions[link.event.index()] < positions[next.index()] && ", ""),
-        ("a hop is a wait", " && holds(link.event, next)", "")],
     "src/formats/msccl/replay.cpp": [
         ("a closing comes after its step", "return machine_.is_past(ref);", "return true;"),
         ("an opening comes within its step", ": machine_.is_within(ref);", ": true;"),
@@ -50,36 +29,6 @@ PROGRAM = {
 }
 
 COQ = {
-    "encodings/theory/Checker.v": [
-        ("the schedule is well formed", "  well_formed\n", "  true\n"),
-        ("the order has as many events as the file", "(length order =? length events)", "true"),
-        ("it has each", "existsb (Nat.eqb n) order", "true"),
-        ("each can happen", "if took_place (past s) e", "if true"),
-        ("an opening comes within its step", " && negb (has past (of_step Finish e))", ""),
-        ("the run ends", "forallb (has (past s)) ops", "true"),
-        ("no message is left", "&& leaves_no_message s", ""),
-        ("a link's event exists", "match nth_error events n, ", "match Some (nth n events (Op 0 0 0 0 Start)), "),
-        ("a link leads to an earlier one", "| _, _ => None", "| _, _ => follow run rest paths"),
-        ("a chain's link exists", "link <? length paths", "true"),
-        ("a chain names its first access", "names events m a && ", ""),
-        ("a chain names its second access", "names events n b && ", ""),
-        ("a chain begins after the one access", "(op_beq a first || hop a first)", "true"),
-        ("a chain ends before the other", "(op_beq last b || hop last b)", "true"),
-        ("a hop follows the order", "comes_first run a b && hop", "hop"),
-        ("a hop is a wait", " && hop a b then", " then"),
-        ("a hop in a step keeps its lane", " && (lane a =? lane b)", ""),
-        ("a flag is its own rank's", "(rank a =? rank b) && ", ""),
-        ("a flag is the awaited block's", " && (block_id a =? depid)", ""),
-        ("no earlier flag ends the wait", "(seq deps (position a - deps))", "[]"),
-        ("a message leaves a transfer", "is Add a && ", ""),
-        ("a message enters a transfer", "is Add b && ", ""),
-        ("both are of one message", " && in_one_message 1 (part Send a) (part Receive b)", ""),
-        ("conflicts are ordered", "then ordered a b && ", "then "),
-        ("so are all since the last write", "(is_write a || follows_since_write ordered b rest)", "true"),
-        ("reads are defined", "&& reads_defined s", ""),
-        ("outputs are compared", "&& meets_goal s", ""),
-        ("no contribution is lost", "(u ++ v)", "u"),
-        ("none is foreign", "(u ++ v)", "v")],
     "encodings/theory/Schedule.v": [
         ("operands are in bounds", "forallb in_bounds (filter is_access ops)", "true"),
         ("a FIFO has one sender", "&& has_one_owner send", ""),

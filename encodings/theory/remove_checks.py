@@ -1,5 +1,6 @@
-"""Shows that `./dev theory` can fail: removes one check at a time, from a copy of the certificate checker or of the Coq checker."""
+"""Shows that `./dev theory` can fail: removes one trusted check at a time, from a copy of the C++ or of the Coq."""
 import argparse
+import re
 import subprocess
 import sys
 from collections.abc import Callable
@@ -13,8 +14,17 @@ ROOT = Path(__file__).resolve().parents[2]
 Removals = dict[str, list[tuple[str, str, str]]]
 
 
+def program_removals() -> Removals:
+    """Those that are listed, and each statement that follows a comment `// Guard: NAME`."""
+    removals = {file: list(checks) for file, checks in PROGRAM.items()}
+    for path in sorted([*ROOT.glob("src/certificate/*.cpp"), *ROOT.glob("src/formats/msccl/*.cpp")]):
+        for marker in re.finditer(r"// Guard: (.*)\.\n", path.read_text()):
+            removals.setdefault(str(path.relative_to(ROOT)), []).append((marker[1], marker[0], "if (false)\n"))
+    return removals
+
+
 def stale_removals() -> list[str]:
-    return [f"{file}: {name}" for file, removals in (PROGRAM | COQ).items() for name, text, _ in removals
+    return [f"{file}: {name}" for file, removals in (program_removals() | COQ).items() for name, text, _ in removals
             if (ROOT / file).read_text().count(text) != 1]
 
 
@@ -29,7 +39,7 @@ def copy_sources(copy: Path) -> None:
     for path in [*ROOT.glob("src/**/*"), *ROOT.glob("encodings/**/*")]:
         if path.is_file():
             update(copy / path.relative_to(ROOT), path.read_bytes())
-    alone = f"set_source_files_properties({' '.join(PROGRAM)} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)\n"
+    alone = f"set_source_files_properties({' '.join(program_removals())} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)\n"
     update(copy / "CMakeLists.txt", ((ROOT / "CMakeLists.txt").read_text() + alone).encode())
 
 
@@ -96,7 +106,7 @@ def main() -> int:
             signs.append("the proof fails")
         return ", and ".join(signs)
 
-    missed = count_missed(PROGRAM, arguments.only, copy, catch_in_program)
+    missed = count_missed(program_removals(), arguments.only, copy, catch_in_program)
     return 1 if missed + count_missed(COQ, arguments.only, copy, catch_in_checker) else 0
 
 

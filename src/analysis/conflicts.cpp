@@ -44,9 +44,11 @@ class History {
     tick();
     const EventId leader = is_repeat_[later.index()] ? *write_before_[later.index()] : later;
     const Maybe<EventId> write = write_before_[leader.index()];
+    // Guard: an access is paired with the last write.
     if (write && !is_awaited(*write, later)) conflicts.push_back({*write, later});
     if (!graph_[later].changes_cell()) return;
     for (Maybe<EventId> read = access_before_[leader.index()]; read != write; read = access_before_[read->index()]) {
+      // Guard: a write is paired with the reads since the last write.
       conflicts.push_back({*read, later});
     }
   }

@@ -163,6 +163,7 @@ bool confirm(const EventGraph& graph, const Linearization& run, std::vector<Gues
   PathSearch search(graph, run);
   bool are_all_met = true;
   for (const auto& [condition, guess] : conditions) {
+    // Guard: a counter is settled only if its conditions are met.
     if (guess->holds && !search.is_ordered(condition, &chains)) are_all_met = guess->holds = false;
   }
   return are_all_met;

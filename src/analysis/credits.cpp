@@ -16,6 +16,7 @@ void add_fifo_arcs(const EventGraph& graph, const Fifo& fifo, const Fifos& fifos
       add(fifo.chunks[chunk - 1].receive, fifo.chunks[chunk].receive, EdgeKind::program);
     }
     if (last != first) add(fifo.chunks[last].send, fifo.chunks[first].receive, EdgeKind::message);
+    // Guard: a full FIFO holds the sender.
     if (std::ssize(slot_freed_by) >= *fifos.slots) {
       add(*(slot_freed_by.end() - *fifos.slots), fifo.chunks[first].send, EdgeKind::credit);
     }

@@ -29,6 +29,7 @@ std::vector<ExposedPoll> exposed_polls(const EventGraph& graph, const Linearizat
   std::vector<ExposedPoll> exposed;
   for (const ExposedPoll& poll : polls) {
     const std::size_t chains_before = chains.chains.size();
+    // Guard: a poll that can meet plain data is exposed.
     if (poll.stamp != poll.before && !search.is_ordered({poll.stamp, poll.before}, &chains)) exposed.push_back(poll);
     if (chains.chains.size() > chains_before) chains.chains.back().pair.later = poll.poll;
   }

@@ -33,11 +33,13 @@ HappensBefore::HappensBefore(const Replay& replay, const Certificate& certificat
       chains_(certificate.chains.chains) {
   ends_.reserve(links_.size());
   for (const Chains::Link& link : links_) {
+    // Guard: a link's event and its next link exist.
     if (link.event.index() >= replay.event_count() || (link.next && link.next->index() >= ends_.size()))
       throw Rejection(fmt::format("link {} names an event or a link that there is not", ends_.size()));
     ends_.push_back(link.next ? ends_[link.next->index()] : link.event);
   }
   for (const Chains::Chain& chain : chains_) {
+    // Guard: a chain's first link exists.
     if (chain.first.index() >= links_.size())
       throw Rejection(fmt::format("a chain begins at link {}, which there is not", chain.first));
   }

@@ -31,14 +31,18 @@ void MemoryModel::add(EventId event, const Access& access, bool keeps_value) {
   const bool waits_by_itself = is_packet && order_.note_packet(event, access, cell.last_write);
 
   if (!access.changes_cell()) {
+    // Guard: a read follows the last write.
     if (cell.last_write && !waits_by_itself) require_order(*cell.last_write, event, access.cell);
     return;
   }
   if (!cell.last_write || !repeats(*cell.last_write, access, keeps_value))
     cell.write_before_last = std::exchange(cell.last_write, event);
   Maybe<EventId> earlier = access_before_[cell.last_write->index()];
-  for (; earlier != cell.write_before_last; earlier = access_before_[earlier->index()])
+  for (; earlier != cell.write_before_last; earlier = access_before_[earlier->index()]) {
+    // Guard: a write follows the reads since the last write.
     require_order(*earlier, event, access.cell);
+  }
+  // Guard: a write follows the last write.
   if (earlier) require_order(*earlier, event, access.cell);
 }
 

@@ -17,12 +17,14 @@ class Proof::Check {
 
   Proof make(const Specification& specification) && {
     check_run();
+    // Guard: the outputs are as specified.
     check_outputs(specification);
     return std::move(proof_);
   }
 
  private:
   void check_run() {
+    // Guard: the order has as many events as the file.
     if (certificate_.order.size() != replay_.event_count())
       throw Rejection(fmt::format("it orders {}, and the file has {}", counted(certificate_.order.size(), "event"),
                                   replay_.event_count()));
@@ -37,6 +39,7 @@ class Proof::Check {
     std::int32_t position = 0;
     for (const EventId event : certificate_.order) {
       tick();
+      // Guard: it has each event once.
       if (event.index() >= positions.size() || positions[event.index()] >= 0)
         throw Rejection("its order does not hold each event once");
       positions[event.index()] = position++;
@@ -44,6 +47,7 @@ class Proof::Check {
     }
     if (!machine_.unfinished().empty() || replay_.leaves_messages())
       throw Rejection("its run leaves a step or a message over");
+    // Guard: each hop is a wait.
     order.check_hops(positions);
   }
 
@@ -51,9 +55,12 @@ class Proof::Check {
     const std::optional<Access> access = replay_.access_of(event);
     const bool is_stamp = access && access->operation == Operation::stamp;
     const Maybe<SymbolicValue> before = is_stamp ? machine_.content(access->cell) : Maybe<SymbolicValue>();
-    if (!replay_.perform(event))
+    if (!replay_.perform(event)) {
+      // Guard: each event can happen.
       throw Rejection(fmt::format("{} cannot go on where the order has it", event_text(replay_, event)));
+    }
     if (!access) return;
+    // Guard: reads are defined.
     if (!access->writes && machine_.is_undefined(access->cell)) {
       fault(Kind::read_before_write, [&] {
         return fmt::format("{} reads {} while it is undefined", event_text(replay_, event), cell_text(access->cell));
