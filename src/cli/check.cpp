@@ -2,6 +2,7 @@
 
 #include "certificate/certificate_file.hpp"
 #include "check/check_files.hpp"
+#include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/shared_arguments.hpp"
@@ -13,6 +14,7 @@ namespace {
 struct CheckCall {
   check::FileList files;
   std::optional<std::string> certificate_file;
+  bool skips_trials = false;
   CheckOptions options;
   Output output;
 };
@@ -33,6 +35,14 @@ void check_certificate_file(const CheckCall& call) {
     throw InputError("--emit-certificate: standard output holds the report, so name a file");
 }
 
+std::vector<Result> check_with_progress(check::FileList files, const CheckOptions& options) {
+  Progress progress;
+  files.on_progress = [&](std::size_t finished, std::size_t total, const std::string& file, std::string_view stage) {
+    progress.set(fmt::format("{} of {} done; {} in {}", finished, total, stage, file));
+  };
+  return check_files(files, options);
+}
+
 std::vector<Result> run(CheckCall& call) {
   std::vector<certificate::Certificate> certificates;
   if (call.certificate_file) {
@@ -43,11 +53,9 @@ std::vector<Result> run(CheckCall& call) {
     if (call.options.engine == Engine::graph) throw InputError("--emit-smt needs the smt engine");
     if (!call.options.engine) call.options.engine = Engine::smt;
   }
-  Progress progress;
-  call.files.on_progress = [&](std::size_t finished, std::size_t total, const std::string& file,
-                               std::string_view stage) {
-    progress.set(fmt::format("{} of {} done; {} in {}", finished, total, stage, file));
-  };
+  call.files.advise = repair::advise;
+  if (call.skips_trials)
+    call.files.advise = [](const Program&, const CheckOptions&, Result& result) { repair::withdraw_blame(result); };
   call.files.report_file = "/dev/stdout";
   call.files.on_left_out = [](const std::string& directory, const std::vector<std::string>& files) {
     const std::string note = fmt::format("{}: note: left out {}, well-formed but no plan, such as {}", directory,
@@ -55,7 +63,7 @@ std::vector<Result> run(CheckCall& call) {
     (void)std::fprintf(stderr, "%s\n", printable(note).c_str());
   };
   call.files.reader = call.output.reader();
-  std::vector<Result> results = check_files(call.files, call.options);
+  std::vector<Result> results = check_with_progress(call.files, call.options);
   if (call.certificate_file && results.front().verdict == Verdict::proved)
     write_file(*call.certificate_file, certificate::write_certificates(certificates));
   return results;
@@ -63,38 +71,36 @@ std::vector<Result> run(CheckCall& call) {
 
 }  // namespace
 
-Command check_command() {
+void add_check(CLI::App& app, int& status) {
   const auto call = std::make_shared<CheckCall>();
-  Command command{.name = "check",
-                  .summary = "Prove schedules and plans for every interleaving, or show the run that breaks them",
-                  .examples = {"chunkproof check schedules/ring_allreduce_4.xml",
-                               "chunkproof check --format json schedules/ring_*.xml",
-                               "chunkproof check schedules/plans/put_allgather_2.json",
-                               "chunkproof check --format html mutants/deadlock.xml > deadlock.html"},
-                  .run = [call] { return print_report(run(*call), call->output, call->options); }};
+  CLI::App& command = *app.add_subcommand(
+      "check", "Prove schedules and plans for every interleaving, or show the run that breaks them");
+  command.footer(R"(Examples:
+  chunkproof check schedules/ring_allreduce_4.xml
+  chunkproof check --format json schedules/ring_*.xml
+  chunkproof check schedules/plans/put_allgather_2.json
+  chunkproof check --format html mutants/deadlock.xml > deadlock.html)");
   command
-      .add({"FILE", "PATH", "MSCCL XML schedules, MSCCL++ JSON plans, directories of them, or - for standard input",
-            [call](const std::string& path) { call->files.paths.push_back(path); }, Argument::Times::at_least_once})
-      .reads = "schedule";
+      .add_option("FILE", call->files.paths,
+                  "MSCCL XML schedules, MSCCL++ JSON plans, directories of them, or - for standard input")
+      ->type_name("PATH")
+      ->required();
   add_output_arguments(command, call->output);
   add_goal_arguments(command, call->options);
   add_engine_arguments(command, call->options);
-  command.add({"--emit-smt", "DIR", "Write each query there as SMT-LIB, with its answer",
-               [call](const std::string& directory) { call->files.query_directory = directory; }});
+  command.add_option("--emit-smt", "Write each query there as SMT-LIB, with its answer")
+      ->type_name("DIR")
+      ->each([call](Text directory) { call->files.query_directory = directory; });
   command
-      .add({"--emit-certificate", "OUT", "If the one file is proved, write there what recheck can confirm without Z3",
-            [call](const std::string& path) { call->certificate_file = path; }})
-      .writes = "certificate";
-  call->files.advise = repair::advise;
-  command.add({"--no-trials", "", "Try no edits on a violated file, and so blame no step and check no advice",
-               [call](const std::string& /*flag*/) {
-                 call->files.advise = [](const Program&, const CheckOptions&, Result& result) {
-                   repair::withdraw_blame(result);
-                 };
-               }});
-  command.add({"--shard", "I/N", "Check only every N-th file, starting with the I-th",
-               [call](const std::string& shard) { call->files.shard = parse_shard(shard); }});
-  return command;
+      .add_option("--emit-certificate", "If the one file is proved, write there what recheck can confirm without Z3")
+      ->type_name("OUT")
+      ->each([call](Text path) { call->certificate_file = path; });
+  command.add_flag("--no-trials", call->skips_trials,
+                   "Try no edits on a violated file, and so blame no step and check no advice");
+  command.add_option("--shard", "Check only every N-th file, starting with the I-th")
+      ->type_name("I/N")
+      ->each(checked([call](Text shard) { call->files.shard = parse_shard(shard); }));
+  command.callback([call, &status] { status = print_report(run(*call), call->output, call->options); });
 }
 
 }  // namespace chunkproof::cli

@@ -1,4 +1,4 @@
-
+#include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/shared_arguments.hpp"
 #include "cli/topology_arguments.hpp"
@@ -19,6 +19,7 @@ struct CostCall {
 };
 
 int run(const CostCall& call) {
+  if (call.timeline == "-") throw InputError("--timeline: standard output holds the report, so name a file");
   if (call.timeline && call.sizes.size() > 1) throw InputError("--timeline shows one call, so give --bytes one size");
   const cost::CostReport report =
       cost::cost_files(call.file, call.reference,
@@ -33,35 +34,32 @@ int run(const CostCall& call) {
 
 }  // namespace
 
-Command cost_command() {
-  using Text = const std::string&;
+void add_cost(CLI::App& app, int& status) {
   const auto call = std::make_shared<CostCall>();
-  Command command{.name = "cost",
-                  .summary = "Estimate how long a schedule or plan takes on a topology, to rank it against others",
-                  .examples = {"chunkproof cost schedules/ring_allreduce_8.xml --bytes 32KiB,32MiB --topology a100",
-                               "chunkproof cost schedules/ring_allreduce_4.xml --bytes 1MiB --alpha 2us "
-                               "--bandwidth 100GB/s --reference schedules/allpairs_allreduce_4.xml"},
-                  .run = [call] { return run(*call); }};
+  CLI::App& command = *app.add_subcommand(
+      "cost", "Estimate how long a schedule or plan takes on a topology, to rank it against others");
+  command.footer(
+      "Examples:\n"
+      "  chunkproof cost schedules/ring_allreduce_8.xml --bytes 32KiB,32MiB --topology a100\n"
+      "  chunkproof cost schedules/ring_allreduce_4.xml --bytes 1MiB --alpha 2us --bandwidth 100GB/s --reference "
+      "schedules/allpairs_allreduce_4.xml");
   add_program_argument(command, call->file);
-  command.add({"--bytes", "SIZE[,SIZE...]", "The sizes of the call, as minBytes or min_message_size counts them",
-               [call](Text sizes) { call->sizes = parse_size_list(sizes); }, Argument::Times::once});
+  command.add_option("--bytes", "The sizes of the call, as minBytes or min_message_size counts them")
+      ->type_name("SIZE[,SIZE...]")
+      ->required()
+      ->each(checked([call](Text sizes) { call->sizes = parse_size_list(sizes); }));
   add_topology_arguments(command, call->topology);
-  command
-      .add({"--reference", "FILE", "Another schedule, whose figures and cost are put beside this one's",
-            [call](Text path) { call->reference = path; }})
-      .reads = "schedule";
-  command
-      .add({"--timeline", "OUT.json", "Write the simulated call as a trace that Perfetto opens",
-            [call](Text path) {
-              if (path == "-") throw InputError("standard output holds the report, so name a file");
-              call->timeline = path;
-            }})
-      .writes = "timeline";
+  command.add_option("--reference", "Another schedule, whose figures and cost are put beside this one's")
+      ->type_name("FILE")
+      ->each([call](Text path) { call->reference = path; });
+  command.add_option("--timeline", "Write the simulated call as a trace that Perfetto opens")
+      ->type_name("OUT.json")
+      ->each([call](Text path) { call->timeline = path; });
   add_format_argument(command, call->format);
   call->options = with_hazards_allowed(call->options);
   add_goal_arguments(command, call->options);
   add_timeout_argument(command, call->options);
-  return command;
+  command.callback([call, &status] { status = run(*call); });
 }
 
 }  // namespace chunkproof::cli

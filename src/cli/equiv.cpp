@@ -1,5 +1,6 @@
 #include "equiv/equiv.hpp"
 
+#include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/shared_arguments.hpp"
@@ -25,18 +26,18 @@ Result run(EquivCall& call) {
 
 }  // namespace
 
-Command equiv_command() {
+void add_equiv(CLI::App& app, int& status) {
   const auto call = std::make_shared<EquivCall>();
-  Command command{.name = "equiv",
-                  .summary = "Prove that each stage of a compilation is safe and computes what the one before it does",
-                  .examples = {"chunkproof equiv schedules/exchange_allreduce_2.xml schedules/ring_allreduce_2.xml"},
-                  .run = [call] { return print_report({run(*call)}, call->output, call->options); }};
-  command.add({"STAGE", "PATH", "Two or more schedules or plans, in the order of the passes that made them",
-               [call](const std::string& path) { call->files.push_back(path); }, Argument::Times::at_least_once});
+  CLI::App& command = *app.add_subcommand(
+      "equiv", "Prove that each stage of a compilation is safe and computes what the one before it does");
+  command.footer("Examples:\n  chunkproof equiv schedules/exchange_allreduce_2.xml schedules/ring_allreduce_2.xml");
+  command.add_option("STAGE", call->files, "Two or more schedules or plans, in the order of the passes that made them")
+      ->type_name("PATH")
+      ->required();
   add_output_arguments(command, call->output);
   add_goal_arguments(command, call->options);
   add_engine_arguments(command, call->options);
-  return command;
+  command.callback([call, &status] { status = print_report({run(*call)}, call->output, call->options); });
 }
 
 }  // namespace chunkproof::cli

@@ -1,64 +1,55 @@
-#include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <map>
 
 #include <CLI/CLI.hpp>
 
-#include "cli/command.hpp"
+#include "cli/commands.hpp"
 #include "core/result.hpp"
+#include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace chunkproof::cli {
 namespace {
 
 constexpr int wrong_call_status = 2;
 
-/// A path as it was given to an argument.
-struct GivenPath {
-  const Argument* argument = nullptr;
-  std::string path;
-};
-
-void refuse_to_replace_inputs(const std::vector<GivenPath>& paths) {
-  for (const auto& [writer, output] : paths) {
-    for (const auto& [reader, input] : paths) {
-      if (writer->writes.empty() || reader->reads.empty() || writer->writes == reader->reads) continue;
-      // A file to lift may have its parameters after an @.
-      if (output != "-" && (is_same_file(input, output) || is_same_file(input.substr(0, input.rfind('@')), output)))
-        throw InputError(fmt::format("the {} would overwrite the {} {}; name another file", writer->writes,
-                                     reader->reads, in_quotes(output)));
-    }
+/// The paths that were given to some options, each with the kind of file that it names.
+std::multimap<std::string, std::string> paths_in(const CLI::App& command,
+                                                 const std::map<std::string, std::string>& kinds) {
+  std::multimap<std::string, std::string> paths;
+  for (const auto& [name, kind] : kinds) {
+    const CLI::Option* const option = command.get_option_no_throw(name);
+    if (option == nullptr) continue;
+    for (const std::string& path : option->results()) paths.emplace(path, kind);
   }
+  return paths;
 }
 
-void declare(CLI::App& app, const Argument& argument, std::vector<GivenPath>& paths) {
-  const auto take_each = [&argument, &paths](const CLI::results_t& values) {
-    for (const std::string& value : values) {
-      if (!argument.reads.empty() || !argument.writes.empty()) paths.push_back({&argument, value});
+/// An output may replace only an input of its own kind, as when a schedule is repaired in place.
+void refuse_to_replace_inputs(const CLI::App& command) {
+  const auto inputs = paths_in(command, {{"FILE", "schedule"},
+                                         {"--reference", "schedule"},
+                                         {"FAMILY", "family"},
+                                         {"--spec", "specification"},
+                                         {"--topology", "topology"},
+                                         {"--baseline", "baseline"}});
+  const auto outputs = paths_in(command, {{"--output", command.get_name() == "lift" ? "family" : "schedule"},
+                                          {"--emit-certificate", "certificate"},
+                                          {"--timeline", "timeline"}});
+  for (const auto& [output, written] : outputs) {
+    for (const auto& [input, read] : inputs) {
+      if (written == read || output == "-") continue;
+      // A file to lift may have its parameters after an @.
+      if (is_same_file(input, output) || is_same_file(input.substr(0, input.rfind('@')), output))
+        throw InputError(
+            fmt::format("the {} would overwrite the {} {}; name another file", written, read, in_quotes(output)));
     }
-    try {
-      std::ranges::for_each(values, argument.take);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: {}", argument.name.substr(argument.name.find(',') + 1), error.what()));
-    }
-    return true;
-  };
-  if (argument.value.empty()) {
-    app.add_flag_callback(argument.name, [take_each] { take_each({""}); }, argument.help);
-    return;
   }
-  using enum Argument::Times;
-  CLI::Option* const option = app.add_option(argument.name, take_each, argument.help)->type_name(argument.value);
-  option->required(argument.times == once || argument.times == at_least_once);
-  if (argument.times == any || argument.times == list) option->take_all();
-  if (argument.times == at_least_once || argument.times == list) option->expected(1, -1)->allow_extra_args();
 }
 
 int run(int argc, char** argv) {
-  const std::vector<Command> commands{check_command(), recheck_command(),  equiv_command(),    prove_command(),
-                                      lift_command(),  generate_command(), simulate_command(), mutate_command(),
-                                      cost_command(),  optimize_command(), tune_command(),     repair_command(),
-                                      why_command(),   shrink_command()};
   CLI::App app(
       "Proves GPU collective schedules and plans right in every interleaving, or shows the run that breaks them.",
       "chunkproof");
@@ -68,26 +59,21 @@ int run(int argc, char** argv) {
   app.failure_message([](const CLI::App* /*app*/, const CLI::Error& error) {
     return fmt::format("chunkproof: {}; see --help\n", printable(error.what()));
   });
-  std::vector<GivenPath> paths;
-  for (const Command& command : commands) {
-    CLI::App& subcommand = *app.add_subcommand(command.name, command.summary);
-    subcommand.footer("Examples:\n  " + join(command.examples, "\n  "));
-    // Declaring the arguments of all commands takes longer than a small check.
-    subcommand.preparse_callback([&](std::size_t /*words*/) {
-      for (const Argument& argument : command.arguments) declare(subcommand, argument, paths);
-    });
+  int status = wrong_call_status;
+  for (const auto add : {add_check, add_recheck, add_equiv, add_prove, add_lift, add_generate, add_simulate, add_mutate,
+                         add_cost, add_optimize, add_tune, add_repair, add_why, add_shrink}) {
+    add(app, status);
   }
+  app.parse_complete_callback([&] {
+    if (app.get_subcommands().empty()) (void)std::fputs(app.help().c_str(), stderr);
+    for (const CLI::App* command : app.get_subcommands()) refuse_to_replace_inputs(*command);
+  });
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : wrong_call_status;
   }
-  refuse_to_replace_inputs(paths);
-  for (const Command& command : commands) {
-    if (app.got_subcommand(command.name)) return command.run();
-  }
-  (void)std::fputs(app.help().c_str(), stderr);
-  return wrong_call_status;
+  return status;
 }
 
 int fail(const char* prefix, const std::exception& error, int status) {

@@ -1,5 +1,6 @@
 #include "tools/mutate/mutate.hpp"
 
+#include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/shared_arguments.hpp"
 
@@ -30,17 +31,16 @@ int run(const MutateCall& call) {
 
 }  // namespace
 
-Command mutate_command() {
+void add_mutate(CLI::App& app, int& status) {
   const auto call = std::make_shared<MutateCall>();
-  Command command{.name = "mutate",
-                  .summary = "Make one random edit to a schedule or plan, as a faulty compiler pass might",
-                  .examples = {"chunkproof mutate schedules/ring_allreduce_4.xml --seed 7 -o mutant.xml"},
-                  .run = [call] { return run(*call); }};
+  CLI::App& command =
+      *app.add_subcommand("mutate", "Make one random edit to a schedule or plan, as a faulty compiler pass might");
+  command.footer("Examples:\n  chunkproof mutate schedules/ring_allreduce_4.xml --seed 7 -o mutant.xml");
   add_program_argument(command, call->file);
   add_seed_argument(command, call->seed);
   add_output_argument(command, call->output);
   add_format_argument(command, call->format);
-  return command;
+  command.callback([call, &status] { status = run(*call); });
 }
 
 }  // namespace chunkproof::cli

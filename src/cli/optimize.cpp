@@ -1,7 +1,9 @@
 #include "tools/optimize/optimize.hpp"
 
+#include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "cli/rewrite_arguments.hpp"
+#include "cli/progress.hpp"
+#include "cli/shared_arguments.hpp"
 #include "cli/topology_arguments.hpp"
 
 namespace chunkproof::cli {
@@ -40,29 +42,31 @@ int run(OptimizeCall& call) {
 
 }  // namespace
 
-Command optimize_command() {
-  using Text = const std::string&;
+void add_optimize(CLI::App& app, int& status) {
   const auto call = std::make_shared<OptimizeCall>();
-  Command command{.name = "optimize",
-                  .summary = "Rewrite a schedule into one that is proved equivalent and costs no more",
-                  .examples = {"chunkproof optimize schedules/exchange_allreduce_2.xml -o faster.xml",
-                               "chunkproof optimize schedules/ring_allreduce_8.xml -o ring_x4.xml --instances 4"},
-                  .run = [call] { return run(*call); }};
+  CLI::App& command =
+      *app.add_subcommand("optimize", "Rewrite a schedule into one that is proved equivalent and costs no more");
+  command.footer(R"(Examples:
+  chunkproof optimize schedules/exchange_allreduce_2.xml -o faster.xml
+  chunkproof optimize schedules/ring_allreduce_8.xml -o ring_x4.xml --instances 4)");
   add_schedule_argument(command, call->file);
   add_required_output_argument(command, call->output);
-  command.add({"--passes", "A,B,...", optimize::pass_names.choices() + " (default: all but replicate)",
-               [call](Text names) { call->options.passes = parse_passes(names); }});
-  command.add({"--instances", "N",
-               "Replicate over N times the channels, whatever that costs, or fail (default: 2 if replicating)",
-               [call](Text count) {
-                 call->options.instances = static_cast<std::int32_t>(parse_integer(count, 1, most_instances));
-               }});
-  command.add({"--bytes", "SIZE,...", "The calls that must not get slower (default: both ends of the file's range)",
-               [call](Text sizes) { call->options.sizes = parse_size_list(sizes); }});
+  command.add_option("--passes")
+      ->description(optimize::pass_names.choices() + " (default: all but replicate)")
+      ->type_name("A,B,...")
+      ->each(checked([call](Text names) { call->options.passes = parse_passes(names); }));
+  command
+      .add_option("--instances", call->options.instances,
+                  "Replicate over N times the channels, whatever that costs, or fail (default: 2 if replicating)")
+      ->type_name("N")
+      ->transform(whole_number(1, most_instances));
+  command.add_option("--bytes", "The calls that must not get slower (default: both ends of the file's range)")
+      ->type_name("SIZE,...")
+      ->each(checked([call](Text sizes) { call->options.sizes = parse_size_list(sizes); }));
   add_topology_arguments(command, call->machine);
   add_format_argument(command, call->format);
   add_rewrite_arguments(command, call->options.check);
-  return command;
+  command.callback([call, &status] { status = run(*call); });
 }
 
 }  // namespace chunkproof::cli

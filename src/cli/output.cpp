@@ -13,9 +13,11 @@ namespace chunkproof::cli {
 namespace {
 
 template <std::size_t Count>
-void add_choice_of_format(Command& command, ReportFormat& format, const Names<ReportFormat, Count>& names) {
-  command.add({"--format", "F", names.choices() + " (default: text)",
-               [&format, names](const std::string& name) { format = parse_choice(name, names); }});
+void add_choice_of_format(CLI::App& command, ReportFormat& format, const Names<ReportFormat, Count>& names) {
+  command.add_option("--format")
+      ->description(names.choices() + " (default: text)")
+      ->type_name("F")
+      ->each(checked([&format, names](Text name) { format = parse_choice(name, names); }));
 }
 
 std::string formatted(const std::vector<Result>& results, const Output& output, const CheckOptions& options) {
@@ -38,24 +40,22 @@ std::string formatted(const std::vector<Result>& results, const Output& output, 
 
 }  // namespace
 
-void add_output_arguments(Command& command, Output& output) {
-  using Text = const std::string&;
+void add_output_arguments(CLI::App& command, Output& output) {
   add_choice_of_format(command, output.format,
                        Names<ReportFormat, 6>{{"text", "json", "junit", "sarif", "html", "dot"}});
   // Arguments are taken in the order of their declaration, and reading the baseline depends on this flag.
-  command.add({"--update-baseline", "", "Record this run's errors in the baseline",
-               [&](Text /*flag*/) { output.updates_baseline = true; }});
-  command
-      .add({"--baseline", "FILE", "Known errors, which are shown but do not fail the run",
-            [&](Text path) {
-              output.baseline =
-                  with_file_name(path, [&] { return report::load_baseline(path, output.updates_baseline); });
-              output.baseline_file = path;
-            }})
-      .reads = "baseline";
+  CLI::Option* const update =
+      command.add_flag("--update-baseline", output.updates_baseline, "Record this run's errors in the baseline");
+  command.add_option("--baseline", "Known errors, which are shown but do not fail the run")
+      ->type_name("FILE")
+      ->each(checked([&](Text path) {
+        output.baseline = with_file_name(path, [&] { return report::load_baseline(path, output.updates_baseline); });
+        output.baseline_file = path;
+      }));
+  update->needs("--baseline");
 }
 
-void add_format_argument(Command& command, ReportFormat& format) {
+void add_format_argument(CLI::App& command, ReportFormat& format) {
   add_choice_of_format(command, format, Names<ReportFormat, 2>{{"text", "json"}});
 }
 
@@ -78,9 +78,8 @@ void deliver(const std::string& path, const std::optional<std::string>& schedule
 int print_report(std::vector<Result> results, const Output& output, const CheckOptions& options) {
   report::Baseline baseline = output.baseline;
   if (output.updates_baseline) {
-    if (!output.baseline_file) throw InputError("--update-baseline needs --baseline FILE");
     update_baseline(baseline, results);
-    write_file(*output.baseline_file, write_baseline(baseline));
+    write_file(output.baseline_file, write_baseline(baseline));
   }
   apply_baseline(baseline, results);
   print(formatted(results, output, options));

@@ -5,7 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/command.hpp"
+#include <CLI/CLI.hpp>
+
 #include "cli/formats.hpp"
 #include "core/options.hpp"
 #include "core/result.hpp"
@@ -20,7 +21,7 @@ enum class ReportFormat : std::uint8_t { text, json, junit, sarif, html, dot };
 /// How a subcommand's verdicts are reported.
 struct Output {
   ReportFormat format = ReportFormat::text;
-  std::optional<std::string> baseline_file;
+  std::string baseline_file;
   /// Read before the work starts, so that a bad file costs no time.
   report::Baseline baseline;
   bool updates_baseline = false;
@@ -38,10 +39,10 @@ struct Output {
 };
 
 /// For a subcommand that gives verdicts.
-void add_output_arguments(Command& command, Output& output);
+void add_output_arguments(CLI::App& command, Output& output);
 
 /// For one that gives none: text or JSON.
-void add_format_argument(Command& command, ReportFormat& format);
+void add_format_argument(CLI::App& command, ReportFormat& format);
 
 /// Throws InputError if the text cannot be written, so that a lost report is never a pass.
 void print(std::string_view text);

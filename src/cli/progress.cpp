@@ -1,5 +1,6 @@
 #include "cli/progress.hpp"
 
+#include <condition_variable>
 #include <cstdio>
 
 #include <unistd.h>
@@ -9,16 +10,7 @@
 namespace chunkproof::cli {
 
 Progress::Progress() {
-  if (isatty(STDERR_FILENO) != 0) ticker_ = std::thread([this] { show_until_done(); });
-}
-
-Progress::~Progress() {
-  {
-    const std::lock_guard lock(mutex_);
-    is_done_ = true;
-  }
-  done_signal_.notify_one();
-  if (ticker_.joinable()) ticker_.join();
+  if (isatty(STDERR_FILENO) != 0) ticker_ = std::jthread([this](const std::stop_token& done) { show_until(done); });
 }
 
 void Progress::set(std::string status) {
@@ -26,11 +18,12 @@ void Progress::set(std::string status) {
   status_ = std::move(status);
 }
 
-void Progress::show_until_done() {
+void Progress::show_until(const std::stop_token& done) {
   constexpr std::chrono::milliseconds tick(500);
+  std::condition_variable_any timer;
   std::unique_lock lock(mutex_);
   int ticks = 0;
-  while (!done_signal_.wait_for(lock, tick, [this] { return is_done_; })) {
+  while (!timer.wait_for(lock, done, tick, [&] { return done.stop_requested(); })) {
     // Cut to fit a narrow terminal, since a line that wraps cannot be erased.
     (void)std::fputs(fmt::format("\r\033[K{} s: {:.70}", ++ticks / 2, printable(status_)).c_str(), stderr);
   }

@@ -1,9 +1,9 @@
 // One line on standard error that says what a long run is doing. It shows only on a terminal.
 #pragma once
 
-#include <condition_variable>
 #include <mutex>
 #include <string>
+#include <string_view>
 #include <thread>
 
 namespace chunkproof::cli {
@@ -11,22 +11,25 @@ namespace chunkproof::cli {
 class Progress {
  public:
   Progress();
-  /// Erases the line.
-  ~Progress();
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
 
   /// May be called from any thread.
   void set(std::string status);
 
  private:
-  void show_until_done();
+  void show_until(const std::stop_token& done);
 
   std::mutex mutex_;
-  std::condition_variable done_signal_;
   std::string status_;
-  bool is_done_ = false;
-  std::thread ticker_;
+  /// Last, so that it stops, and erases the line, before the others go.
+  std::jthread ticker_;
 };
+
+/// Calls `work(options)`, and shows its stages meanwhile.
+template <class Options, class Work>
+auto with_progress(Options options, Work&& work) {
+  Progress progress;
+  options.check.on_stage = [&](std::string_view stage) { progress.set(std::string(stage)); };
+  return work(options);
+}
 
 }  // namespace chunkproof::cli

@@ -1,3 +1,4 @@
+#include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/shared_arguments.hpp"
@@ -23,6 +24,7 @@ RankRange parse_sizes(const std::string& text) {
 }
 
 std::vector<Result> run(ProveCall& call) {
+  for (std::string& match : call.request.matches) match = sized_file(match).path;
   Progress progress;
   call.request.on_progress = [&](const std::string& file, std::string_view stage) {
     progress.set(fmt::format("{} in {}", stage, file));
@@ -32,29 +34,30 @@ std::vector<Result> run(ProveCall& call) {
 
 }  // namespace
 
-Command prove_command() {
-  using Text = const std::string&;
+void add_prove(CLI::App& app, int& status) {
   const auto call = std::make_shared<ProveCall>();
-  Command command{
-      .name = "prove",
-      .summary = "Prove families of schedules for every rank count, or show a size that breaks them",
-      .examples = {"chunkproof prove schedules/families/ring_allreduce.json",
-                   "chunkproof prove schedules/families/ring_allreduce.json --sizes 2..64",
-                   "chunkproof prove schedules/families/ring_allreduce.json --matches schedules/ring_allreduce_*.xml"},
-      .run = [call] { return print_report(run(*call), call->output); }};
-  command.add({"FAMILY", "PATH", "Families, or - for standard input",
-               [call](Text path) { call->request.families.push_back(path); }, Argument::Times::at_least_once});
-  command.add({"--sizes", "A..B", "Check each of these rank counts instead: a sweep, and no proof for others",
-               [call](Text sizes) { call->request.sizes = parse_sizes(sizes); }});
-  command.add({"--matches", "FILE", "Also show that these schedules are instances of the family",
-               [call](Text path) { call->request.matches.push_back(sized_file(path).path); }, Argument::Times::list});
+  CLI::App& command =
+      *app.add_subcommand("prove", "Prove families of schedules for every rank count, or show a size that breaks them");
+  command.footer(R"(Examples:
+  chunkproof prove schedules/families/ring_allreduce.json
+  chunkproof prove schedules/families/ring_allreduce.json --sizes 2..64
+  chunkproof prove schedules/families/ring_allreduce.json --matches schedules/ring_allreduce_*.xml)");
+  command.add_option("FAMILY", call->request.families, "Families, or - for standard input")
+      ->type_name("PATH")
+      ->required();
+  command.add_option("--sizes", "Check each of these rank counts instead: a sweep, and no proof for others")
+      ->type_name("A..B")
+      ->each(checked([call](Text sizes) { call->request.sizes = parse_sizes(sizes); }));
+  command.add_option("--matches", call->request.matches, "Also show that these schedules are instances of the family")
+      ->type_name("FILE");
   add_output_arguments(command, call->output);
   add_caller_arguments(command, call->options, Allows::hazards);
-  command.add({"--strict", "", "Make warnings fail", [call](Text /*flag*/) { call->options.strict = true; }});
+  command.add_flag("--strict", call->options.strict, "Make warnings fail");
   add_effort_arguments(command, call->options);
-  command.add({"--emit-smt", "DIR", "Write each obligation there as SMT-LIB, with its answer",
-               [call](Text directory) { call->request.query_directory = directory; }});
-  return command;
+  command.add_option("--emit-smt", "Write each obligation there as SMT-LIB, with its answer")
+      ->type_name("DIR")
+      ->each([call](Text directory) { call->request.query_directory = directory; });
+  command.callback([call, &status] { status = print_report(run(*call), call->output); });
 }
 
 }  // namespace chunkproof::cli

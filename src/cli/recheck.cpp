@@ -1,6 +1,7 @@
 #include "check/recheck.hpp"
 
 #include "certificate/certificate_file.hpp"
+#include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/shared_arguments.hpp"
 #include "core/verdict.hpp"
@@ -28,20 +29,21 @@ Result run(RecheckCall& call) {
 
 }  // namespace
 
-Command recheck_command() {
+void add_recheck(CLI::App& app, int& status) {
   const auto call = std::make_shared<RecheckCall>();
-  Command command{.name = "recheck",
-                  .summary = "Check a stored certificate with the certificate checker alone, without Z3",
-                  .examples = {"chunkproof check schedules/ring_allreduce_4.xml --emit-certificate ring.cert && "
-                               "chunkproof recheck schedules/ring_allreduce_4.xml ring.cert"},
-                  .run = [call] { return print_report({run(*call)}, call->output, call->options); }};
+  CLI::App& command =
+      *app.add_subcommand("recheck", "Check a stored certificate with the certificate checker alone, without Z3");
+  command.footer(
+      "Examples:\n  chunkproof check schedules/ring_allreduce_4.xml --emit-certificate ring.cert && chunkproof recheck "
+      "schedules/ring_allreduce_4.xml ring.cert");
   add_program_argument(command, call->file);
-  command.add({"CERTIFICATE", "PATH", "What check --emit-certificate wrote",
-               [call](const std::string& path) { call->certificate = path; }, Argument::Times::once});
+  command.add_option("CERTIFICATE", call->certificate, "What check --emit-certificate wrote")
+      ->type_name("PATH")
+      ->required();
   add_output_arguments(command, call->output);
   add_goal_arguments(command, call->options);
   add_timeout_argument(command, call->options);
-  return command;
+  command.callback([call, &status] { status = print_report({run(*call)}, call->output, call->options); });
 }
 
 }  // namespace chunkproof::cli

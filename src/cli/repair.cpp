@@ -1,7 +1,9 @@
 #include "tools/repair/repair.hpp"
 
+#include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "cli/rewrite_arguments.hpp"
+#include "cli/progress.hpp"
+#include "cli/shared_arguments.hpp"
 
 namespace chunkproof::cli {
 namespace {
@@ -25,20 +27,18 @@ int run(const RepairCall& call) {
 
 }  // namespace
 
-Command repair_command() {
-  using Text = const std::string&;
+void add_repair(CLI::App& app, int& status) {
   const auto call = std::make_shared<RepairCall>();
-  Command command{.name = "repair",
-                  .summary = "Mend a schedule or plan with a few edits, and write it if it is then proved",
-                  .examples = {"chunkproof repair mutants/race.xml -o repaired.xml"},
-                  .run = [call] { return run(*call); }};
+  CLI::App& command =
+      *app.add_subcommand("repair", "Mend a schedule or plan with a few edits, and write it if it is then proved");
+  command.footer("Examples:\n  chunkproof repair mutants/race.xml -o repaired.xml");
   add_program_argument(command, call->file);
   add_required_output_argument(command, call->output);
-  command.add({"--allow-narrowing", "", "Make the range of sizes smaller if nothing else mends the file",
-               [call](Text /*flag*/) { call->options.may_narrow = true; }});
+  command.add_flag("--allow-narrowing", call->options.may_narrow,
+                   "Make the range of sizes smaller if nothing else mends the file");
   add_format_argument(command, call->format);
   add_rewrite_arguments(command, call->options.check);
-  return command;
+  command.callback([call, &status] { status = run(*call); });
 }
 
 }  // namespace chunkproof::cli

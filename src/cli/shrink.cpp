@@ -1,7 +1,9 @@
 #include "tools/shrink/shrink.hpp"
 
+#include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "cli/rewrite_arguments.hpp"
+#include "cli/progress.hpp"
+#include "cli/shared_arguments.hpp"
 
 namespace chunkproof::cli {
 namespace {
@@ -24,21 +26,20 @@ int run(const ShrinkCall& call) {
 
 }  // namespace
 
-Command shrink_command() {
-  using Text = const std::string&;
+void add_shrink(CLI::App& app, int& status) {
   const auto call = std::make_shared<ShrinkCall>();
-  Command command{.name = "shrink",
-                  .summary = "Cut a violated schedule or plan down to a few steps with the same finding",
-                  .examples = {"chunkproof shrink mutants/race.xml -o small.xml"},
-                  .run = [call] { return run(*call); }};
+  CLI::App& command =
+      *app.add_subcommand("shrink", "Cut a violated schedule or plan down to a few steps with the same finding");
+  command.footer("Examples:\n  chunkproof shrink mutants/race.xml -o small.xml");
   add_program_argument(command, call->file);
   add_required_output_argument(command, call->output);
-  command.add({"--kind", "KIND", "The kind of error to keep (default: the first that a run shows)",
-               [call](Text kind) { call->options.kind = parse_choice(kind, kind_names); }});
+  command.add_option("--kind", "The kind of error to keep (default: the first that a run shows)")
+      ->type_name("KIND")
+      ->each(checked([call](Text kind) { call->options.kind = parse_choice(kind, kind_names); }));
   add_format_argument(command, call->format);
   add_goal_arguments(command, call->options.check);
   add_engine_arguments(command, call->options.check);
-  return command;
+  command.callback([call, &status] { status = run(*call); });
 }
 
 }  // namespace chunkproof::cli

@@ -1,5 +1,6 @@
 #include "tools/simulate/simulate.hpp"
 
+#include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/shared_arguments.hpp"
 #include "core/trace_reader.hpp"
@@ -19,7 +20,6 @@ struct SimulateCall {
 };
 
 Result run(SimulateCall& call) {
-  if (call.seed && call.result_file) throw InputError("give --seed or --trace, not both");
   Result result = guarded(call.file, [&] {
     const TimeLimit limit(call.options.timeout_seconds);
     const std::unique_ptr<Program> program = call.output.reader().load(call.file);
@@ -34,23 +34,24 @@ Result run(SimulateCall& call) {
 
 }  // namespace
 
-Command simulate_command() {
+void add_simulate(CLI::App& app, int& status) {
   const auto call = std::make_shared<SimulateCall>();
-  Command command{
-      .name = "simulate",
-      .summary = "Run a schedule or plan once in the reference interpreter, or replay a counterexample",
-      .examples = {"chunkproof simulate schedules/ring_allreduce_4.xml --seed 7",
-                   "chunkproof check --format json mutants/race.xml | chunkproof simulate mutants/race.xml --trace -"},
-      .run = [call] { return print_report({run(*call)}, call->output, call->options); }};
+  CLI::App& command = *app.add_subcommand(
+      "simulate", "Run a schedule or plan once in the reference interpreter, or replay a counterexample");
+  command.footer(R"(Examples:
+  chunkproof simulate schedules/ring_allreduce_4.xml --seed 7
+  chunkproof check --format json mutants/race.xml | chunkproof simulate mutants/race.xml --trace -)");
   add_program_argument(command, call->file);
   add_seed_argument(command, call->seed);
-  command.add({"--trace", "RESULT", "Replay the traces in this output of check --format json",
-               [call](const std::string& path) { call->result_file = path; }});
+  command.add_option("--trace", "Replay the traces in this output of check --format json")
+      ->type_name("RESULT")
+      ->excludes("--seed")
+      ->each([call](Text path) { call->result_file = path; });
   add_output_arguments(command, call->output);
   call->options = with_hazards_allowed(call->options);
   add_goal_arguments(command, call->options);
   add_timeout_argument(command, call->options);
-  return command;
+  command.callback([call, &status] { status = print_report({run(*call)}, call->output, call->options); });
 }
 
 }  // namespace chunkproof::cli

@@ -33,24 +33,22 @@ cost::Topology TopologyChoice::topology() const {
   return chosen;
 }
 
-void add_topology_arguments(Command& command, TopologyChoice& choice) {
-  using Text = const std::string&;
-  command
-      .add({"--topology", "T",
-            "A JSON file, or " + cost::preset_names.choices() + "; a100-ib:2x4 is 2 nodes of 4 (default: ideal)",
-            [&](Text word) {
-              choice.given = load_topology(word);
-              choice.word = word;
-            }})
-      .reads = "topology";
-  command.add(
-      {"--alpha", "TIME",
-       fmt::format("Every link's latency (default: the topology's; {} if ideal)", time_text(cost::default_alpha)),
-       [&](Text time) { choice.alpha = parse_time(time); }});
-  command.add({"--bandwidth", "RATE",
-               fmt::format("Every link's bandwidth (default: the topology's; {} if ideal)",
-                           bandwidth_text(cost::default_bandwidth)),
-               [&](Text rate) { choice.bandwidth = parse_bandwidth(rate); }});
+void add_topology_arguments(CLI::App& command, TopologyChoice& choice) {
+  command.add_option("--topology")
+      ->description("A JSON file, or " + cost::preset_names.choices() +
+                    "; a100-ib:2x4 is 2 nodes of 4 (default: ideal)")
+      ->type_name("T")
+      ->each(checked([&](Text word) { choice.given = load_topology(word); }));
+  command.add_option("--alpha")
+      ->description(
+          fmt::format("Every link's latency (default: the topology's; {} if ideal)", time_text(cost::default_alpha)))
+      ->type_name("TIME")
+      ->each(checked([&](Text time) { choice.alpha = parse_time(time); }));
+  command.add_option("--bandwidth")
+      ->description(fmt::format("Every link's bandwidth (default: the topology's; {} if ideal)",
+                                bandwidth_text(cost::default_bandwidth)))
+      ->type_name("RATE")
+      ->each(checked([&](Text rate) { choice.bandwidth = parse_bandwidth(rate); }));
 }
 
 std::vector<std::uint64_t> parse_size_list(const std::string& text) {

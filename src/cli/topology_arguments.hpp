@@ -4,15 +4,14 @@
 #include <optional>
 #include <vector>
 
-#include "cli/command.hpp"
+#include <CLI/CLI.hpp>
+
 #include "cost/topology.hpp"
 
 namespace chunkproof::cli {
 
 struct TopologyChoice {
   std::optional<cost::Topology> given;
-  /// The preset's name or the file's path, as typed.
-  std::string word;
   std::optional<double> alpha;
   std::optional<double> bandwidth;
 
@@ -21,7 +20,7 @@ struct TopologyChoice {
 };
 
 /// --topology, --alpha and --bandwidth.
-void add_topology_arguments(Command& command, TopologyChoice& choice);
+void add_topology_arguments(CLI::App& command, TopologyChoice& choice);
 
 /// Reads "1MiB" or "4KiB,1MiB, 1GiB". Throws InputError.
 std::vector<std::uint64_t> parse_size_list(const std::string& text);

@@ -1,7 +1,9 @@
 #include "tools/optimize/tune.hpp"
 
+#include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "cli/rewrite_arguments.hpp"
+#include "cli/progress.hpp"
+#include "cli/shared_arguments.hpp"
 #include "cli/topology_arguments.hpp"
 #include "support/error.hpp"
 
@@ -17,6 +19,7 @@ struct TuneCall {
 };
 
 int run(const TuneCall& call) {
+  if (call.directory == "-") throw InputError("--output: there may be several files, so name a directory");
   const cost::Topology topology = call.machine.topology();
   const optimize::Tuning tuning =
       with_progress(optimize::TuneOptions{call.options, optimize::price_on(topology)},
@@ -30,22 +33,18 @@ int run(const TuneCall& call) {
 
 }  // namespace
 
-Command tune_command() {
+void add_tune(CLI::App& app, int& status) {
   const auto call = std::make_shared<TuneCall>();
-  Command command{
-      .name = "tune",
-      .summary = "Write a proved file for each range of sizes, with its best channel count and protocol",
-      .examples = {"chunkproof tune schedules/ring_allreduce_8.xml --topology a100 --runtime msccl -o tuned"},
-      .run = [call] { return run(*call); }};
+  CLI::App& command = *app.add_subcommand(
+      "tune", "Write a proved file for each range of sizes, with its best channel count and protocol");
+  command.footer(
+      "Examples:\n  chunkproof tune schedules/ring_allreduce_8.xml --topology a100 --runtime msccl -o tuned");
   add_schedule_argument(command, call->file);
-  command.add({"-o,--output", "DIR", "The directory for the files (default: tuned)", [call](const std::string& path) {
-                 if (path == "-") throw InputError("there may be several files, so name a directory");
-                 call->directory = path;
-               }});
+  command.add_option("-o,--output", call->directory, "The directory for the files (default: tuned)")->type_name("DIR");
   add_topology_arguments(command, call->machine);
   add_format_argument(command, call->format);
   add_rewrite_arguments(command, call->options);
-  return command;
+  command.callback([call, &status] { status = run(*call); });
 }
 
 }  // namespace chunkproof::cli

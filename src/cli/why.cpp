@@ -1,5 +1,6 @@
 #include "tools/why/why.hpp"
 
+#include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/shared_arguments.hpp"
 
@@ -21,25 +22,24 @@ int run(const WhyCall& call) {
 
 }  // namespace
 
-Command why_command() {
-  using Text = const std::string&;
+void add_why(CLI::App& app, int& status) {
   const auto call = std::make_shared<WhyCall>();
-  Command command{.name = "why",
-                  .summary = "Show what orders two steps, or how a chunk gets its content",
-                  .examples = {"chunkproof why schedules/ring_allreduce_4.xml 0:0:0 2:0:3",
-                               "chunkproof why schedules/ring_allreduce_4.xml --chunk '2:o[3]'"},
-                  .run = [call] { return run(*call); }};
+  CLI::App& command = *app.add_subcommand("why", "Show what orders two steps, or how a chunk gets its content");
+  command.footer(R"(Examples:
+  chunkproof why schedules/ring_allreduce_4.xml 0:0:0 2:0:3
+  chunkproof why schedules/ring_allreduce_4.xml --chunk '2:o[3]')");
   add_program_argument(command, call->file);
   const auto take_step = [call](Text step) { call->question.steps.push_back(step); };
-  command.add({"A", "STEP", "A step, as rank:block:step", take_step});
-  command.add({"B", "STEP", "Another step", take_step});
-  command.add({"--chunk", "CHUNK", "A chunk, such as 2:o[3], in place of the steps",
-               [call](Text chunk) { call->question.chunk = chunk; }});
+  command.add_option("A", "A step, as rank:block:step")->type_name("STEP")->each(take_step);
+  command.add_option("B", "Another step")->type_name("STEP")->each(take_step);
+  command.add_option("--chunk", "A chunk, such as 2:o[3], in place of the steps")
+      ->type_name("CHUNK")
+      ->each([call](Text chunk) { call->question.chunk = chunk; });
   add_format_argument(command, call->format);
   call->options = with_hazards_allowed(call->options);
   add_goal_arguments(command, call->options);
   add_timeout_argument(command, call->options);
-  return command;
+  command.callback([call, &status] { status = run(*call); });
 }
 
 }  // namespace chunkproof::cli

@@ -91,6 +91,8 @@ TEST_CASE("no output replaces an input of another kind") {
   CHECK(read_file(family) == text);
   const std::string schedule = folder.write("ring.xml", sample_text("schedules/ring_allreduce_2.xml"));
   CHECK(run_binary({"check", schedule, "--emit-certificate", schedule}).status == 2);
+  const std::string spec = folder.write("spec.json", sample_text("schedules/custom/alltonext.spec.json"));
+  CHECK(run_binary({"repair", schedule, "--spec", spec, "-o", spec}).err == Holds{"overwrite the specification"});
   CHECK(run_binary({"optimize", schedule, "-o", schedule}).status == 0);
 }
 
@@ -98,6 +100,7 @@ TEST_CASE("options reach the check") {
   const std::string hangs = "mutants/deadlock_by_size.xml";
   CHECK(run_binary({"check", "--max-bytes", "1MiB", hangs}).out == Holds{"proved up to 1 MiB (Z3)"});
   CHECK(run_binary({"check", "--slots", "3", hangs}).out == Holds{"proved with 3 FIFO slots"});
+  CHECK(run_binary({"mutate", "--seed", "010", hangs}).out == run_binary({"mutate", "--seed", "10", hangs}).out);
   CHECK(run_binary({"check", "--slots", "unbounded", hangs}).out == Holds{"proved with unbounded FIFOs"});
   CHECK(run_binary({"check", "--engine", "graph", proved_file}).out == Holds{"proved (graph engine)"});
   CHECK(run_binary({"check", "--collective", "none", unknown_file}).out == Holds{"proved (Z3): safety only"});
