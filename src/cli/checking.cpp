@@ -1,11 +1,15 @@
+// The commands that give verdicts on files: check, recheck and equiv.
 #include <cstdio>
 
 #include "certificate/certificate_file.hpp"
 #include "check/check_files.hpp"
+#include "check/recheck.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/shared_arguments.hpp"
+#include "core/verdict.hpp"
+#include "equiv/equiv.hpp"
 #include "tools/repair/advice.hpp"
 
 namespace chunkproof::cli {
@@ -69,6 +73,38 @@ std::vector<Result> run(CheckCall& call) {
   return results;
 }
 
+struct RecheckCall {
+  std::string file;
+  std::string certificate;
+  CheckOptions options;
+  Output output;
+};
+
+Result run(RecheckCall& call) {
+  if (call.file == "-" && call.certificate == "-") throw InputError("only one of the two files can be standard input");
+  return guarded(call.file, [&] {
+    const std::unique_ptr<Program> program = call.output.reader().load(call.file);
+    const auto certificates =
+        with_file_name(call.certificate, [&] { return certificate::read_certificates(read_file(call.certificate)); });
+    return check::recheck(*program, certificates, call.options);
+  });
+}
+
+struct EquivCall {
+  std::vector<std::string> files;
+  CheckOptions options;
+  Output output;
+};
+
+Result run(EquivCall& call) {
+  if (call.files.size() < 2) throw InputError("equiv needs two stages or more: BEFORE AFTER [MORE...]");
+  Progress progress;
+  call.options.on_stage = [&](std::string_view stage) { progress.set(std::string(stage)); };
+  Result result = equiv::check_equivalence_of_files(call.files, call.options, call.output.reader());
+  hedge_advice(result);
+  return result;
+}
+
 }  // namespace
 
 void add_check(CLI::App& app, int& status) {
@@ -101,6 +137,37 @@ void add_check(CLI::App& app, int& status) {
       ->type_name("I/N")
       ->each(checked([call](Text shard) { call->files.shard = parse_shard(shard); }));
   command.callback([call, &status] { status = print_report(run(*call), call->output, call->options); });
+}
+
+void add_recheck(CLI::App& app, int& status) {
+  const auto call = std::make_shared<RecheckCall>();
+  CLI::App& command =
+      *app.add_subcommand("recheck", "Check a stored certificate with the certificate checker alone, without Z3");
+  command.footer(
+      "Examples:\n  chunkproof check schedules/ring_allreduce_4.xml --emit-certificate ring.cert && chunkproof recheck "
+      "schedules/ring_allreduce_4.xml ring.cert");
+  add_program_argument(command, call->file);
+  command.add_option("CERTIFICATE", call->certificate, "What check --emit-certificate wrote")
+      ->type_name("PATH")
+      ->required();
+  add_output_arguments(command, call->output);
+  add_goal_arguments(command, call->options);
+  add_timeout_argument(command, call->options);
+  command.callback([call, &status] { status = print_report({run(*call)}, call->output, call->options); });
+}
+
+void add_equiv(CLI::App& app, int& status) {
+  const auto call = std::make_shared<EquivCall>();
+  CLI::App& command = *app.add_subcommand(
+      "equiv", "Prove that each stage of a compilation is safe and computes what the one before it does");
+  command.footer("Examples:\n  chunkproof equiv schedules/exchange_allreduce_2.xml schedules/ring_allreduce_2.xml");
+  command.add_option("STAGE", call->files, "Two or more schedules or plans, in the order of the passes that made them")
+      ->type_name("PATH")
+      ->required();
+  add_output_arguments(command, call->output);
+  add_goal_arguments(command, call->options);
+  add_engine_arguments(command, call->options);
+  command.callback([call, &status] { status = print_report({run(*call)}, call->output, call->options); });
 }
 
 }  // namespace chunkproof::cli
