@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analysis/credits.hpp"
-#include "cost/yardsticks.hpp"
+#include "cost/pricing.hpp"
 #include "formats/msccl/lowering.hpp"
 #include "formats/msccl/narrator.hpp"
 #include "formats/msccl/wait_cycle.hpp"

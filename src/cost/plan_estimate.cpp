@@ -6,7 +6,6 @@
 #include "analysis/counters.hpp"
 #include "core/limits.hpp"
 #include "cost/pricing.hpp"
-#include "cost/yardsticks.hpp"
 #include "formats/mscclpp/instance.hpp"
 #include "formats/mscclpp/lowering.hpp"
 #include "support/byte_size.hpp"

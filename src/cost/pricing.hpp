@@ -7,8 +7,10 @@
 #include <functional>
 #include <optional>
 
+#include "core/collective.hpp"
 #include "core/findings.hpp"
 #include "cost/cost.hpp"
+#include "cost/topology.hpp"
 #include "cost/workload.hpp"
 #include "ir/narrator.hpp"
 
@@ -40,5 +42,15 @@ std::optional<Cost> cost_of(const EventGraph& graph, const Workload& workload, c
 
 /// Sets the busiest link and block of `cost`, which has its time.
 void add_occupancies(Cost& cost, const Workload& workload, double cell_bytes);
+
+struct CollectiveCall {
+  std::optional<Collective> collective;
+  Rank root;
+  /// The largest input or output of any rank, which is the size that nccl-tests divides by the time.
+  double buffer_bytes = 0;
+};
+
+/// Sets nccl-tests' bandwidths and the lower bound of `cost`. `topology` has its rank counts set.
+void add_yardsticks(Cost& cost, const CollectiveCall& call, const Topology& topology);
 
 }  // namespace chunkproof::cost

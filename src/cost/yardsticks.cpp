@@ -1,8 +1,11 @@
-#include "cost/yardsticks.hpp"
-
+// What a cost is measured against: nccl-tests' bandwidths, and a time that no schedule of the collective beats.
+//
+// The bound looks at single ranks and at whole nodes. Some bytes must enter and leave each, over links of known
+// bandwidth, and the last of them then takes a latency to arrive. Each figure is the best of any protocol.
 #include <algorithm>
 #include <vector>
 
+#include "cost/pricing.hpp"
 #include "support/error.hpp"
 
 namespace chunkproof::cost {

@@ -9,6 +9,7 @@
 #include "formats/msccl/reader.hpp"
 #include "formats/msccl/writer.hpp"
 #include "support/byte_size.hpp"
+#include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/time_limit.hpp"
 #include "tools/optimize/judge.hpp"
@@ -274,6 +275,21 @@ Tuning tune_file(const std::string& file, const std::string& directory, const Tu
     return Result{};
   });
   return failure.reason.empty() ? std::move(tuning) : Tuning{{std::move(failure)}};
+}
+
+std::vector<std::string> write_tuned_files(const std::vector<TunedFile>& files, const std::string& directory,
+                                           const std::string& input) {
+  std::vector<OutputFile> outputs;
+  for (const TunedFile& file : files) {
+    if (is_same_file(file.path, input)) throw InputError(fmt::format("cannot write {}: it is the input", file.path));
+    if (is_directory(file.path)) throw InputError(fmt::format("cannot write {}: it is a directory", file.path));
+    outputs.push_back({file.path, file.xml});
+  }
+  make_directory(directory);
+  std::vector<std::string> others = files_below(directory, ".xml");
+  write_files(outputs);
+  for (const TunedFile& file : files) std::erase(others, file.path);
+  return others;
 }
 
 }  // namespace chunkproof::optimize
