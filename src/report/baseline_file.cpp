@@ -3,6 +3,7 @@
 #include <set>
 
 #include "report/baseline.hpp"
+#include "report/report.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/json_input.hpp"
@@ -37,20 +38,12 @@ KnownFault read_fault(const JsonInput& entry) {
   return fault;
 }
 
-void write_step(JsonWriter& json, StepRef step) {
-  json.object([&] {
-    json.field("rank", step.rank);
-    json.field("block", step.block);
-    json.field("step", step.step);
-  });
-}
-
 void write_fault(JsonWriter& json, const KnownFault& fault) {
   json.field("kind", fault.kind);
   json.field("ranks", fault.ranks);
   json.field("rank", fault.place.rank);
-  if (fault.place.step) write_step(json.key("step"), *fault.place.step);
-  if (fault.place.other_step) write_step(json.key("other"), *fault.place.other_step);
+  if (fault.place.step) json.key("step").object([&] { write_step_fields(json, *fault.place.step); });
+  if (fault.place.other_step) json.key("other").object([&] { write_step_fields(json, *fault.place.other_step); });
   if (fault.place.chunk) {
     const Operand chunk = *fault.place.chunk;
     json.key("chunk").object([&] {

@@ -43,10 +43,7 @@ JsonInput JsonInput::operator[](std::string_view key) const {
 
 std::vector<JsonInput> JsonInput::items() const {
   if (!is_array()) reject("must be a list");
-  std::size_t count = 0;
-  for (std::uint32_t item = index_ + 1; item < value().end; item = document_->values[item].end) ++count;
   std::vector<JsonInput> items;
-  items.reserve(count);
   for (std::uint32_t item = index_ + 1; item < value().end; item = document_->values[item].end) {
     tick();
     items.push_back({document_, item});

@@ -103,7 +103,7 @@ class Reader {
     schedule_.oddities = {{Oddity::Effect::refused, "an encoding other than ASCII or UTF-8", 1}};
   }
 
-  SourcePosition position_of(pugi::xml_node node) {
+  SourcePosition position_of(pugi::xml_node node) const {
     const std::size_t name = range_.begin + static_cast<std::size_t>(node.offset_debug());
     return {lines_.line_at(name), static_cast<std::uint32_t>(name - 1)};
   }
@@ -208,9 +208,7 @@ class Reader {
                 .receive_peer = read_peer(attributes, tb::recv),
                 .channel = Channel(attributes.integer(tb::chan)),
                 .position = attributes.position()};
-    steps_.clear();
-    for_each_child(node, "step", [&](pugi::xml_node child) { steps_.push_back(read_step(child)); });
-    block.steps = steps_;
+    for_each_child(node, "step", [&](pugi::xml_node child) { block.steps.push_back(read_step(child)); });
     return block;
   }
 
@@ -247,8 +245,6 @@ class Reader {
   TextRange range_;
   pugi::xml_document document_;
   Schedule schedule_;
-  /// Reused, so that each block's own list is allocated once and exactly.
-  std::vector<Step> steps_;
   std::int64_t total_count_ = 0;
   /// Both of the current <gpu>, whose attributes no other rank reads.
   std::vector<Oddity> own_oddities_;

@@ -27,8 +27,10 @@ XmlElement::XmlElement(pugi::xml_node node, std::span<const std::string_view> na
   }
 }
 
-void XmlElement::note_absence(std::size_t attribute) const {
+bool XmlElement::has_required(std::size_t attribute) const {
+  if (has(attribute)) return true;
   note(Oddity::Effect::refused, fmt::format("<{}> without the attribute {}", element_name_, names_[attribute]));
+  return false;
 }
 
 std::string_view XmlElement::text(std::size_t attribute) const {

@@ -28,10 +28,7 @@ class XmlElement {
   bool has(std::size_t attribute) const { return values_[attribute] != nullptr; }
 
   /// Whether an attribute that every loader requires is there; if not, that is noted.
-  bool has_required(std::size_t attribute) const {
-    if (!has(attribute)) note_absence(attribute);
-    return has(attribute);
-  }
+  bool has_required(std::size_t attribute) const;
 
   /// These throw InputError if the attribute is missing or its value is not as asked.
   std::string_view text(std::size_t attribute) const;
@@ -59,7 +56,6 @@ class XmlElement {
     std::uint64_t magnitude = 0;
   };
   Number number(std::size_t attribute) const;
-  void note_absence(std::size_t attribute) const;
 
   const char* element_name_;
   std::span<const std::string_view> names_;

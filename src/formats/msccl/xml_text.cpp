@@ -22,7 +22,7 @@ bool is_blank(char character) {
 
 class Scanner {
  public:
-  Scanner(std::string_view text, LineIndex& lines, bool (*is_attribute_name)(std::string_view),
+  Scanner(std::string_view text, const LineIndex& lines, bool (*is_attribute_name)(std::string_view),
           std::vector<Oddity>& oddities)
       : text_(text), lines_(lines), is_attribute_name_(is_attribute_name), oddities_(oddities) {}
 
@@ -162,7 +162,7 @@ class Scanner {
   }
 
   std::string_view text_;
-  LineIndex& lines_;
+  const LineIndex& lines_;
   bool (*is_attribute_name_)(std::string_view);
   std::vector<Oddity>& oddities_;
   std::size_t at_ = 0;
@@ -176,10 +176,8 @@ LineIndex::LineIndex(std::string_view text) {
   }
 }
 
-std::uint32_t LineIndex::line_at(std::size_t offset) {
-  if (offset < line_starts_[last_line_ - 1]) last_line_ = 1;
-  while (last_line_ < line_starts_.size() && line_starts_[last_line_] <= offset) ++last_line_;
-  return last_line_;
+std::uint32_t LineIndex::line_at(std::size_t offset) const {
+  return static_cast<std::uint32_t>(std::ranges::upper_bound(line_starts_, offset) - line_starts_.begin());
 }
 
 Oddity* add_oddity(std::vector<Oddity>& oddities, Oddity::Effect effect, std::string_view what, std::uint32_t line) {
@@ -190,7 +188,7 @@ Oddity* add_oddity(std::vector<Oddity>& oddities, Oddity::Effect effect, std::st
   return &oddities.emplace_back(Oddity{effect, std::string(what), line});
 }
 
-TextRange scan_xml_text(std::string_view text, LineIndex& lines, bool (*is_attribute_name)(std::string_view),
+TextRange scan_xml_text(std::string_view text, const LineIndex& lines, bool (*is_attribute_name)(std::string_view),
                         std::vector<Oddity>& oddities) {
   return Scanner(text, lines, is_attribute_name, oddities).scan();
 }

@@ -14,12 +14,10 @@ namespace chunkproof::msccl {
 class LineIndex {
  public:
   explicit LineIndex(std::string_view text);
-  /// Quickest when offsets come in ascending order.
-  std::uint32_t line_at(std::size_t offset);
+  std::uint32_t line_at(std::size_t offset) const;
 
  private:
   std::vector<std::uint32_t> line_starts_{0};
-  std::uint32_t last_line_ = 1;
 };
 
 /// Of an element's attributes.
@@ -35,7 +33,7 @@ struct TextRange {
 
 /// The part of `text` to parse. Compilers print log lines around the root, and those need not be well-formed.
 /// Throws InputError on a second root.
-TextRange scan_xml_text(std::string_view text, LineIndex& lines, bool (*is_attribute_name)(std::string_view),
+TextRange scan_xml_text(std::string_view text, const LineIndex& lines, bool (*is_attribute_name)(std::string_view),
                         std::vector<Oddity>& oddities);
 
 /// Whether a file opens with a brace and holds no schedule.
