@@ -6,7 +6,6 @@
 #include "check/recheck.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "cli/progress.hpp"
 #include "cli/shared_arguments.hpp"
 #include "core/verdict.hpp"
 #include "equiv/equiv.hpp"

@@ -1,7 +1,6 @@
 // The commands that make, show and mend faults: simulate, mutate, why, shrink and repair.
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "cli/progress.hpp"
 #include "cli/shared_arguments.hpp"
 #include "core/trace_reader.hpp"
 #include "core/verdict.hpp"

@@ -5,7 +5,6 @@
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "cli/progress.hpp"
 #include "cli/shared_arguments.hpp"
 #include "core/limits.hpp"
 #include "family/expression_parser.hpp"

@@ -1,8 +1,11 @@
-// Results on standard output.
+// What the commands show: results on standard output, and progress on standard error.
 #pragma once
 
 #include <chrono>
+#include <mutex>
+#include <string>
 #include <string_view>
+#include <thread>
 #include <vector>
 
 #include <CLI/CLI.hpp>
@@ -52,5 +55,30 @@ void deliver(const std::string& path, const std::optional<std::string>& schedule
 
 /// Updates and applies the baseline, prints the report and gives the exit status. `options` gave the results.
 int print_report(std::vector<Result> results, const Output& output, const CheckOptions& options = {});
+
+/// One line that says what a long run is doing. It shows only on a terminal.
+class Progress {
+ public:
+  Progress();
+
+  /// May be called from any thread.
+  void set(std::string status);
+
+ private:
+  void show_until(const std::stop_token& done);
+
+  std::mutex mutex_;
+  std::string status_;
+  /// Last, so that it stops, and erases the line, before the others go.
+  std::jthread ticker_;
+};
+
+/// Calls `work(options)`, and shows its stages meanwhile.
+template <class Options, class Work>
+auto with_progress(Options options, Work&& work) {
+  Progress progress;
+  options.check.on_stage = [&](std::string_view stage) { progress.set(std::string(stage)); };
+  return work(options);
+}
 
 }  // namespace chunkproof::cli

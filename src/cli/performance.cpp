@@ -5,7 +5,6 @@
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "cli/progress.hpp"
 #include "cli/shared_arguments.hpp"
 #include "cost/presets.hpp"
 #include "cost/topology.hpp"
@@ -26,7 +25,14 @@ struct TopologyChoice {
   std::optional<double> bandwidth;
 
   /// Ideal links unless a topology was given, with `alpha` and `bandwidth` applied.
-  cost::Topology topology() const;
+  cost::Topology topology() const {
+    cost::Topology chosen = given.value_or(cost::ideal_links());
+    chosen.override_links(alpha, bandwidth);
+    if (chosen.source.empty()) return chosen;
+    if (alpha) chosen.source += "; alpha set to " + time_text(*alpha);
+    if (bandwidth) chosen.source += "; bandwidth set to " + bandwidth_text(*bandwidth);
+    return chosen;
+  }
 };
 
 cost::Topology load_topology(const std::string& word) {
@@ -37,15 +43,6 @@ cost::Topology load_topology(const std::string& word) {
   cost::Topology topology = with_file_name(word, [&] { return cost::read_topology(read_file(word)); });
   if (topology.name.empty()) topology.name = word;
   return topology;
-}
-
-cost::Topology TopologyChoice::topology() const {
-  cost::Topology chosen = given.value_or(cost::ideal_links());
-  chosen.override_links(alpha, bandwidth);
-  if (chosen.source.empty()) return chosen;
-  if (alpha) chosen.source += "; alpha set to " + time_text(*alpha);
-  if (bandwidth) chosen.source += "; bandwidth set to " + bandwidth_text(*bandwidth);
-  return chosen;
 }
 
 void add_topology_arguments(CLI::App& command, TopologyChoice& choice) {
