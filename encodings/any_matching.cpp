@@ -1,6 +1,6 @@
 // Hangs and orders over all matchings. The events before `now` are a run's beginning: each follows its predecessors,
 // and each take has enough posts before it.
-#include "encodings/state_equation.hpp"
+#include "encodings/solver.hpp"
 #include "encodings/times.hpp"
 
 namespace chunkproof::encodings {
@@ -9,7 +9,7 @@ namespace {
 class Beginning {
  public:
   Beginning(const char* question, const LocalGraph& graph, unsigned effort, const SolverCall& call)
-      : formula_(Formula::Logic::differences, call, effort, contexts_), now_(formula_.integer("now")) {
+      : formula_(Formula::Logic::differences, call, effort), now_(formula_.integer("now")) {
     formula_.comment(question);
     time_ = times_along(formula_, graph);
   }
@@ -91,7 +91,6 @@ class Beginning {
     }
   }
 
-  ContextPool contexts_;
   Formula formula_;
   z3::expr now_;
   Times time_;

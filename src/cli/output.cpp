@@ -1,25 +1,26 @@
 #include "cli/output.hpp"
 
+#include <condition_variable>
 #include <cstdio>
 
+#include <unistd.h>
+
 #include "cli/shared_arguments.hpp"
-#include "report/baseline_file.hpp"
-#include "report/json_report.hpp"
-#include "report/junit_report.hpp"
-#include "report/sarif_report.hpp"
-#include "report/text_report.hpp"
+#include "report/baseline.hpp"
+#include "report/report.hpp"
 #include "support/files.hpp"
 #include "support/time_limit.hpp"
-#include "tools/view/dot_report.hpp"
-#include "tools/view/html_report.hpp"
+#include "tools/view/view.hpp"
 
 namespace chunkproof::cli {
 namespace {
 
 template <std::size_t Count>
-void add_choice_of_format(Command& command, ReportFormat& format, const Names<ReportFormat, Count>& names) {
-  command.add({"--format", "F", names.choices() + " (default: text)",
-               [&format, names](const std::string& name) { format = parse_choice(name, names); }});
+void add_choice_of_format(CLI::App& command, ReportFormat& format, const Names<ReportFormat, Count>& names) {
+  command.add_option("--format")
+      ->description(names.choices() + " (default: text)")
+      ->type_name("F")
+      ->each(checked([&format, names](Text name) { format = parse_choice(name, names); }));
 }
 
 std::string formatted(const std::vector<Result>& results, const Output& output, const CheckOptions& options) {
@@ -42,24 +43,22 @@ std::string formatted(const std::vector<Result>& results, const Output& output, 
 
 }  // namespace
 
-void add_output_arguments(Command& command, Output& output) {
-  using Text = const std::string&;
+void add_output_arguments(CLI::App& command, Output& output) {
   add_choice_of_format(command, output.format,
                        Names<ReportFormat, 6>{{"text", "json", "junit", "sarif", "html", "dot"}});
   // Arguments are taken in the order of their declaration, and reading the baseline depends on this flag.
-  command.add({"--update-baseline", "", "Record this run's errors in the baseline",
-               [&](Text /*flag*/) { output.updates_baseline = true; }});
-  command
-      .add({"--baseline", "FILE", "Known errors, which are shown but do not fail the run",
-            [&](Text path) {
-              output.baseline =
-                  with_file_name(path, [&] { return report::load_baseline(path, output.updates_baseline); });
-              output.baseline_file = path;
-            }})
-      .reads = "baseline";
+  CLI::Option* const update =
+      command.add_flag("--update-baseline", output.updates_baseline, "Record this run's errors in the baseline");
+  command.add_option("--baseline", "Known errors, which are shown but do not fail the run")
+      ->type_name("FILE")
+      ->each(checked([&](Text path) {
+        output.baseline = with_file_name(path, [&] { return report::load_baseline(path, output.updates_baseline); });
+        output.baseline_file = path;
+      }));
+  update->needs("--baseline");
 }
 
-void add_format_argument(Command& command, ReportFormat& format) {
+void add_format_argument(CLI::App& command, ReportFormat& format) {
   add_choice_of_format(command, format, Names<ReportFormat, 2>{{"text", "json"}});
 }
 
@@ -82,13 +81,33 @@ void deliver(const std::string& path, const std::optional<std::string>& schedule
 int print_report(std::vector<Result> results, const Output& output, const CheckOptions& options) {
   report::Baseline baseline = output.baseline;
   if (output.updates_baseline) {
-    if (!output.baseline_file) throw InputError("--update-baseline needs --baseline FILE");
     update_baseline(baseline, results);
-    write_file(*output.baseline_file, write_baseline(baseline));
+    write_file(output.baseline_file, write_baseline(baseline));
   }
   apply_baseline(baseline, results);
   print(formatted(results, output, options));
   return report::exit_status_after_baseline(results);
+}
+
+Progress::Progress() {
+  if (isatty(STDERR_FILENO) != 0) ticker_ = std::jthread([this](const std::stop_token& done) { show_until(done); });
+}
+
+void Progress::set(std::string status) {
+  const std::lock_guard lock(mutex_);
+  status_ = std::move(status);
+}
+
+void Progress::show_until(const std::stop_token& done) {
+  constexpr std::chrono::milliseconds tick(500);
+  std::condition_variable_any timer;
+  std::unique_lock lock(mutex_);
+  int ticks = 0;
+  while (!timer.wait_for(lock, done, tick, [&] { return done.stop_requested(); })) {
+    // Cut to fit a narrow terminal, since a line that wraps cannot be erased.
+    (void)std::fputs(fmt::format("\r\033[K{} s: {:.70}", ++ticks / 2, printable(status_)).c_str(), stderr);
+  }
+  if (ticks > 0) (void)std::fputs("\r\033[K", stderr);
 }
 
 }  // namespace chunkproof::cli

@@ -1,11 +1,15 @@
-// Results on standard output.
+// What the commands show: results on standard output, and progress on standard error.
 #pragma once
 
 #include <chrono>
+#include <mutex>
+#include <string>
 #include <string_view>
+#include <thread>
 #include <vector>
 
-#include "cli/command.hpp"
+#include <CLI/CLI.hpp>
+
 #include "cli/formats.hpp"
 #include "core/options.hpp"
 #include "core/result.hpp"
@@ -20,7 +24,7 @@ enum class ReportFormat : std::uint8_t { text, json, junit, sarif, html, dot };
 /// How a subcommand's verdicts are reported.
 struct Output {
   ReportFormat format = ReportFormat::text;
-  std::optional<std::string> baseline_file;
+  std::string baseline_file;
   /// Read before the work starts, so that a bad file costs no time.
   report::Baseline baseline;
   bool updates_baseline = false;
@@ -38,10 +42,10 @@ struct Output {
 };
 
 /// For a subcommand that gives verdicts.
-void add_output_arguments(Command& command, Output& output);
+void add_output_arguments(CLI::App& command, Output& output);
 
 /// For one that gives none: text or JSON.
-void add_format_argument(Command& command, ReportFormat& format);
+void add_format_argument(CLI::App& command, ReportFormat& format);
 
 /// Throws InputError if the text cannot be written, so that a lost report is never a pass.
 void print(std::string_view text);
@@ -51,5 +55,30 @@ void deliver(const std::string& path, const std::optional<std::string>& schedule
 
 /// Updates and applies the baseline, prints the report and gives the exit status. `options` gave the results.
 int print_report(std::vector<Result> results, const Output& output, const CheckOptions& options = {});
+
+/// One line that says what a long run is doing. It shows only on a terminal.
+class Progress {
+ public:
+  Progress();
+
+  /// May be called from any thread.
+  void set(std::string status);
+
+ private:
+  void show_until(const std::stop_token& done);
+
+  std::mutex mutex_;
+  std::string status_;
+  /// Last, so that it stops, and erases the line, before the others go.
+  std::jthread ticker_;
+};
+
+/// Calls `work(options)`, and shows its stages meanwhile.
+template <class Options, class Work>
+auto with_progress(Options options, Work&& work) {
+  Progress progress;
+  options.check.on_stage = [&](std::string_view stage) { progress.set(std::string(stage)); };
+  return work(options);
+}
 
 }  // namespace chunkproof::cli

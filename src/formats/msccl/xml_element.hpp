@@ -21,17 +21,14 @@ class XmlElement {
  public:
   static constexpr std::size_t most_names = 12;
 
-  XmlElement(pugi::xml_node node, std::span<const char* const> names, SourcePosition position,
+  XmlElement(pugi::xml_node node, std::span<const std::string_view> names, SourcePosition position,
              std::vector<Oddity>& oddities);
 
   SourcePosition position() const { return position_; }
   bool has(std::size_t attribute) const { return values_[attribute] != nullptr; }
 
   /// Whether an attribute that every loader requires is there; if not, that is noted.
-  bool has_required(std::size_t attribute) const {
-    if (!has(attribute)) note_absence(attribute);
-    return has(attribute);
-  }
+  bool has_required(std::size_t attribute) const;
 
   /// These throw InputError if the attribute is missing or its value is not as asked.
   std::string_view text(std::size_t attribute) const;
@@ -59,10 +56,9 @@ class XmlElement {
     std::uint64_t magnitude = 0;
   };
   Number number(std::size_t attribute) const;
-  void note_absence(std::size_t attribute) const;
 
   const char* element_name_;
-  std::span<const char* const> names_;
+  std::span<const std::string_view> names_;
   std::array<const char*, most_names> values_{};
   SourcePosition position_;
   std::vector<Oddity>& oddities_;

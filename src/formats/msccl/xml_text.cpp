@@ -22,7 +22,7 @@ bool is_blank(char character) {
 
 class Scanner {
  public:
-  Scanner(std::string_view text, LineIndex& lines, bool (*is_attribute_name)(std::string_view),
+  Scanner(std::string_view text, const LineIndex& lines, bool (*is_attribute_name)(std::string_view),
           std::vector<Oddity>& oddities)
       : text_(text), lines_(lines), is_attribute_name_(is_attribute_name), oddities_(oddities) {}
 
@@ -98,27 +98,6 @@ class Scanner {
     }
   }
 
-  /// Passes over a tag's name and the attributes of the form that compilers write, ` name="value"`, which need no
-  /// note.
-  void skip_plain_attributes() {
-    const auto is_letter = [](char character) { return character >= '_'; };
-    const auto is_plain = [](char character) { return character > '&'; };
-    const char* const end = text_.data() + text_.size() - 1;
-    const auto skip = [end](const char* from, const auto& belongs) {
-      while (from < end && belongs(*from)) ++from;
-      return from;
-    };
-    const char* done = skip(text_.data() + at_ + 1, is_letter);
-    while (done < end && *done == ' ') {
-      const char* const sign = skip(done + 1, is_letter);
-      if (sign == done + 1 || end - sign < 2 || sign[0] != '=' || sign[1] != '"') break;
-      const char* const closing = skip(sign + 2, is_plain);
-      if (*closing != '"' || closing - sign > 256) break;
-      done = closing + 1;
-    }
-    at_ = static_cast<std::size_t>(done - text_.data());
-  }
-
   /// The loaders begin an attribute at every space outside a value, so a spare one takes a slot too.
   void note_dropped_attributes(std::string_view tag) {
     std::size_t slot = 0;
@@ -137,7 +116,7 @@ class Scanner {
   void skip_tag() {
     const std::size_t begin = at_;
     bool has_spare_space = false;
-    for (skip_plain_attributes(); at_ < text_.size() && text_[at_] != '>'; ++at_) {
+    for (; at_ < text_.size() && text_[at_] != '>'; ++at_) {
       switch (text_[at_]) {
         case '\'':
           refuse("a value in single quotes");
@@ -183,7 +162,7 @@ class Scanner {
   }
 
   std::string_view text_;
-  LineIndex& lines_;
+  const LineIndex& lines_;
   bool (*is_attribute_name_)(std::string_view);
   std::vector<Oddity>& oddities_;
   std::size_t at_ = 0;
@@ -197,10 +176,8 @@ LineIndex::LineIndex(std::string_view text) {
   }
 }
 
-std::uint32_t LineIndex::line_at(std::size_t offset) {
-  if (offset < line_starts_[last_line_ - 1]) last_line_ = 1;
-  while (last_line_ < line_starts_.size() && line_starts_[last_line_] <= offset) ++last_line_;
-  return last_line_;
+std::uint32_t LineIndex::line_at(std::size_t offset) const {
+  return static_cast<std::uint32_t>(std::ranges::upper_bound(line_starts_, offset) - line_starts_.begin());
 }
 
 Oddity* add_oddity(std::vector<Oddity>& oddities, Oddity::Effect effect, std::string_view what, std::uint32_t line) {
@@ -211,7 +188,7 @@ Oddity* add_oddity(std::vector<Oddity>& oddities, Oddity::Effect effect, std::st
   return &oddities.emplace_back(Oddity{effect, std::string(what), line});
 }
 
-TextRange scan_xml_text(std::string_view text, LineIndex& lines, bool (*is_attribute_name)(std::string_view),
+TextRange scan_xml_text(std::string_view text, const LineIndex& lines, bool (*is_attribute_name)(std::string_view),
                         std::vector<Oddity>& oddities) {
   return Scanner(text, lines, is_attribute_name, oddities).scan();
 }
