@@ -5,7 +5,7 @@
 #include "cli/output.hpp"
 #include "cli/shared_arguments.hpp"
 #include "core/limits.hpp"
-#include "family/reader.hpp"
+#include "family/syntax/reader.hpp"
 #include "support/files.hpp"
 
 namespace chunkproof::cli {

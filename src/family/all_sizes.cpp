@@ -7,9 +7,9 @@
 
 #include "check/ways_out.hpp"
 #include "encodings/family/induction.hpp"
-#include "family/guessing.hpp"
+#include "family/guessing/guessing.hpp"
+#include "family/guessing/invariant_words.hpp"
 #include "family/instantiate.hpp"
-#include "family/invariant_words.hpp"
 #include "family/loading.hpp"
 #include "family/size_checks.hpp"
 #include "formats/msccl/runtime.hpp"

@@ -1,9 +1,9 @@
 // Reading a family, and making its schedule for one size.
-#include "family/expression_parser.hpp"
 #include "family/generate.hpp"
 #include "family/instantiate.hpp"
-#include "family/reader.hpp"
 #include "family/sizes.hpp"
+#include "family/syntax/expression_parser.hpp"
+#include "family/syntax/reader.hpp"
 #include "harness/assertions.hpp"
 #include "harness/checking.hpp"
 #include "harness/samples.hpp"

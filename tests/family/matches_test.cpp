@@ -1,8 +1,8 @@
 // Which files are instances of a family. The family's proof is taken as given.
-#include "family/matches.hpp"
+#include "family/matching/matches.hpp"
 
 #include "family/instantiate.hpp"
-#include "family/reader.hpp"
+#include "family/syntax/reader.hpp"
 #include "harness/assertions.hpp"
 #include "harness/checking.hpp"
 #include "harness/mutants.hpp"

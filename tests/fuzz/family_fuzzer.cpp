@@ -1,9 +1,9 @@
 // Any bytes are refused or read as a family. Its small sizes trip no guard, and each right one is its own instance.
 #include "family/generate.hpp"
 #include "family/instantiate.hpp"
-#include "family/matches.hpp"
-#include "family/reader.hpp"
+#include "family/matching/matches.hpp"
 #include "family/sizes.hpp"
+#include "family/syntax/reader.hpp"
 #include "formats/msccl/reader.hpp"
 #include "fuzz/target.hpp"
 #include "report/json_report.hpp"

@@ -1,8 +1,8 @@
 #include <map>
 
 #include "family/all_sizes.hpp"
-#include "family/reader.hpp"
 #include "family/sizes.hpp"
+#include "family/syntax/reader.hpp"
 #include "property/campaigns.hpp"
 #include "property/family_mutants.hpp"
 #include "support/files.hpp"

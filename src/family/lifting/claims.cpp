@@ -5,8 +5,8 @@
 #include <numeric>
 #include <set>
 
-#include "family/reader.hpp"
 #include "family/sizes.hpp"
+#include "family/syntax/reader.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 

@@ -7,7 +7,7 @@
 #include <set>
 #include <unordered_set>
 
-#include "family/expression_parser.hpp"
+#include "family/syntax/expression_parser.hpp"
 #include "support/text.hpp"
 #include "support/time_limit.hpp"
 

@@ -4,8 +4,8 @@
 
 #include "core/verdict.hpp"
 #include "family/lifting/claims.hpp"
-#include "family/matches.hpp"
-#include "family/reader.hpp"
+#include "family/matching/matches.hpp"
+#include "family/syntax/reader.hpp"
 #include "formats/msccl/reader.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"

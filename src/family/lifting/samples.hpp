@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "family/outline.hpp"
+#include "family/matching/outline.hpp"
 #include "ir/family/family.hpp"
 
 namespace chunkproof::family::lifting {

@@ -5,7 +5,7 @@
 
 #include "family/lifting/blocks.hpp"
 #include "family/lifting/waits.hpp"
-#include "family/reader.hpp"
+#include "family/syntax/reader.hpp"
 #include "support/error.hpp"
 
 namespace chunkproof::family::lifting {

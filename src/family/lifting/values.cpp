@@ -5,7 +5,7 @@
 #include <limits>
 #include <numeric>
 
-#include "family/fitting.hpp"
+#include "family/guessing/fitting.hpp"
 #include "ir/family/guesses.hpp"
 #include "support/time_limit.hpp"
 

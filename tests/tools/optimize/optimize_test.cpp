@@ -7,7 +7,7 @@
 #include "cost/presets.hpp"
 #include "equiv/equiv.hpp"
 #include "family/generate.hpp"
-#include "family/reader.hpp"
+#include "family/syntax/reader.hpp"
 #include "formats/msccl/writer.hpp"
 #include "harness/assertions.hpp"
 #include "harness/binary.hpp"

@@ -1,10 +1,10 @@
-#include "family/reader.hpp"
+#include "family/syntax/reader.hpp"
 
 #include <algorithm>
 #include <map>
 
 #include "core/limits.hpp"
-#include "family/expression_parser.hpp"
+#include "family/syntax/expression_parser.hpp"
 #include "ir/family/shapes.hpp"
 #include "ir/family/sites.hpp"
 #include "support/byte_size.hpp"

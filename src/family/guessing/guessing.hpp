@@ -1,7 +1,7 @@
 // From samples at a few sizes to guesses for all.
 #pragma once
 
-#include "family/sampling.hpp"
+#include "family/guessing/sampling.hpp"
 
 namespace chunkproof::family {
 

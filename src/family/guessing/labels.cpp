@@ -1,4 +1,4 @@
-#include "family/labels.hpp"
+#include "family/guessing/labels.hpp"
 
 #include <ranges>
 #include <set>

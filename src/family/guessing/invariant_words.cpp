@@ -1,4 +1,4 @@
-#include "family/invariant_words.hpp"
+#include "family/guessing/invariant_words.hpp"
 
 #include <algorithm>
 

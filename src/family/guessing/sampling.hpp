@@ -1,7 +1,7 @@
 // What the steps of a family compute, and wait for, at sizes that are known to be right.
 #pragma once
 
-#include "family/labels.hpp"
+#include "family/guessing/labels.hpp"
 
 namespace chunkproof::family {
 

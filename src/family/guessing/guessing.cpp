@@ -1,11 +1,11 @@
-#include "family/guessing.hpp"
+#include "family/guessing/guessing.hpp"
 
 #include <algorithm>
 #include <ranges>
 #include <set>
 
-#include "family/fitting.hpp"
-#include "family/match_fitting.hpp"
+#include "family/guessing/fitting.hpp"
+#include "family/guessing/match_fitting.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::family {

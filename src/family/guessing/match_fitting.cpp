@@ -1,9 +1,9 @@
-#include "family/match_fitting.hpp"
+#include "family/guessing/match_fitting.hpp"
 
 #include <algorithm>
 #include <numeric>
 
-#include "family/fitting.hpp"
+#include "family/guessing/fitting.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::family {

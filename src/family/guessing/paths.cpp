@@ -1,4 +1,4 @@
-#include "family/paths.hpp"
+#include "family/guessing/paths.hpp"
 
 #include <algorithm>
 #include <unordered_map>

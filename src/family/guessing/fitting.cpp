@@ -1,4 +1,4 @@
-#include "family/fitting.hpp"
+#include "family/guessing/fitting.hpp"
 
 #include <algorithm>
 #include <cmath>

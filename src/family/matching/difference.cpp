@@ -1,10 +1,10 @@
-#include "family/difference.hpp"
+#include "family/matching/difference.hpp"
 
 #include <algorithm>
 #include <map>
 #include <set>
 
-#include "family/outline.hpp"
+#include "family/matching/outline.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::family {

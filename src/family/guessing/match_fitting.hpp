@@ -1,7 +1,7 @@
 // Finds a relation between a send's variables and a receive's that holds just where the two meet.
 #pragma once
 
-#include "family/sampling.hpp"
+#include "family/guessing/sampling.hpp"
 
 namespace chunkproof::family {
 

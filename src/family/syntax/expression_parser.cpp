@@ -1,4 +1,4 @@
-#include "family/expression_parser.hpp"
+#include "family/syntax/expression_parser.hpp"
 
 #include <algorithm>
 #include <charconv>

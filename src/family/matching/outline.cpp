@@ -1,4 +1,4 @@
-#include "family/outline.hpp"
+#include "family/matching/outline.hpp"
 
 #include <map>
 

@@ -1,8 +1,8 @@
-#include "family/sampling.hpp"
+#include "family/guessing/sampling.hpp"
 
 #include <algorithm>
 
-#include "family/paths.hpp"
+#include "family/guessing/paths.hpp"
 #include "ir/family/shapes.hpp"
 #include "support/random.hpp"
 #include "support/time_limit.hpp"
