@@ -5,8 +5,8 @@
 
 #include "encodings/family/clock_fitting.hpp"
 #include "encodings/family/memory.hpp"
-#include "encodings/family/numerals.hpp"
 #include "encodings/family/obligations.hpp"
+#include "encodings/family/witnesses.hpp"
 
 namespace chunkproof::encodings::family {
 namespace {

@@ -1,5 +1,5 @@
-#include "encodings/family/numerals.hpp"
 #include "encodings/family/obligations.hpp"
+#include "encodings/family/witnesses.hpp"
 
 namespace chunkproof::encodings {
 namespace family {

@@ -4,7 +4,6 @@
 #include <ranges>
 #include <set>
 
-#include "encodings/family/numerals.hpp"
 #include "support/error.hpp"
 #include "support/time_limit.hpp"
 

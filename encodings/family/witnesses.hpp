@@ -5,6 +5,7 @@
 // exactly at small sizes, and where a step does exist in the model, a term that names it is looked for.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 
 #include "encodings/family/powers.hpp"
@@ -23,6 +24,17 @@ struct Denial {
 
 /// The value of a term in a model.
 using Valuation = std::function<z3::expr(const z3::expr&)>;
+
+/// Z3's numbers have no bound. This is far above any size that is checked, and small enough to add and double.
+constexpr std::int64_t largest_numeral = std::int64_t{1} << 40;
+
+/// Cut to `largest_numeral` on either side. Models only guide the search, so a cut number can cost a proof and cannot
+/// give one.
+inline std::int64_t number_in(const z3::expr& numeral) {
+  std::int64_t number = 0;
+  if (numeral.is_numeral_i64(number) && -largest_numeral <= number && number <= largest_numeral) return number;
+  return (numeral < 0).simplify().is_true() ? -largest_numeral : largest_numeral;
+}
 
 /// Looks for models only where `is_small` holds, under which numbers have at most `bits`. So it is unknown for a query
 /// that has only other models.

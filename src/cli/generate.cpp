@@ -1,11 +1,10 @@
-#include "family/generate.hpp"
-
 #include <ranges>
 
 #include "cli/output.hpp"
 #include "cli/shared_arguments.hpp"
 #include "core/limits.hpp"
-#include "family/syntax/reader.hpp"
+#include "family/instantiate.hpp"
+#include "family/syntax/syntax.hpp"
 #include "support/files.hpp"
 
 namespace chunkproof::cli {

@@ -1,9 +1,10 @@
+#include "family/prove.hpp"
+
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/shared_arguments.hpp"
 #include "cli/sized_file.hpp"
 #include "core/limits.hpp"
-#include "family/prove_files.hpp"
 
 namespace chunkproof::cli {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "cli/shared_arguments.hpp"
 #include "core/limits.hpp"
-#include "family/syntax/expression_parser.hpp"
+#include "family/syntax/syntax.hpp"
 #include "formats/msccl/reader.hpp"
 #include "support/files.hpp"
 

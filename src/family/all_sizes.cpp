@@ -1,16 +1,14 @@
 // Rounds of: check a few sizes one by one, guess from them, and prove the guesses for all larger sizes. A proof that
 // stops at some size has still covered those below it, so the next round starts there, and the first size that a
 // check refutes is the smallest that fails.
-#include "family/all_sizes.hpp"
-
 #include <map>
 
 #include "check/ways_out.hpp"
 #include "encodings/family/induction.hpp"
 #include "family/guessing/guessing.hpp"
-#include "family/guessing/invariant_words.hpp"
 #include "family/instantiate.hpp"
 #include "family/loading.hpp"
+#include "family/prove.hpp"
 #include "family/size_checks.hpp"
 #include "formats/msccl/runtime.hpp"
 #include "support/time_limit.hpp"

@@ -1,9 +1,11 @@
-// A family at one rank count.
+// A family at one size, as a schedule or as a file.
 #pragma once
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
+#include <string>
 
 #include "formats/msccl/schedule.hpp"
 #include "ir/family/family.hpp"
@@ -28,5 +30,9 @@ Extent extent_at(const Family& family, const Size& size);
 
 /// The value of a family's `root`, `chunks` or `scratch`, cut to 2^30 either way.
 std::int32_t value_at(const Expression& expression, const Size& size);
+
+/// MSCCL XML for `size`, with `replicas` over the family's own. It checks nothing. Throws InputError for a size
+/// that the family lacks, and past a limit.
+std::string generate_xml(Family family, const Size& size, std::optional<std::int32_t> replicas = std::nullopt);
 
 }  // namespace chunkproof::family

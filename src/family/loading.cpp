@@ -8,7 +8,6 @@
 #include "core/verdict.hpp"
 #include "family/instantiate.hpp"
 #include "family/size_checks.hpp"
-#include "family/sizes.hpp"
 #include "formats/msccl/loader_mismatch.hpp"
 #include "formats/msccl/loader_rules.hpp"
 #include "formats/msccl/open_sends.hpp"

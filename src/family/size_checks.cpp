@@ -4,7 +4,6 @@
 
 #include "core/limits.hpp"
 #include "family/instantiate.hpp"
-#include "family/sizes.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::family {

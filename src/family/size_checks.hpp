@@ -6,6 +6,14 @@
 
 namespace chunkproof::family {
 
+/// `check` on the family's schedule for `size`, with the family's root. Each finding names that size.
+Result check_size(const Family& family, const Size& size, const CheckOptions& options);
+
+/// Checks each size of a range, which proves nothing of other sizes. Gives the result of the smallest that is not
+/// proved, or else one that carries the range as its bound. Skips sizes below `min_ranks`, and throws InputError if
+/// that leaves none. The timeout is for all sizes together.
+Result sweep(const Family& family, RankRange sizes, const CheckOptions& options);
+
 /// Every family outgrows the loaders' limits and field widths, so at large sizes those are no errors.
 CheckOptions options_at(const Size& size, Engine engine, const CheckOptions& asked);
 

@@ -1,6 +1,6 @@
 // Files that are neither a schedule nor a current plan.
 #include "core/spec_reader.hpp"
-#include "family/syntax/reader.hpp"
+#include "family/syntax/syntax.hpp"
 #include "harness/assertions.hpp"
 #include "harness/binary.hpp"
 #include "harness/checking.hpp"

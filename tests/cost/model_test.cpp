@@ -2,7 +2,7 @@
 #include "cost/estimate.hpp"
 #include "cost/presets.hpp"
 #include "family/instantiate.hpp"
-#include "family/syntax/reader.hpp"
+#include "family/syntax/syntax.hpp"
 #include "formats/msccl/lowering.hpp"
 #include "harness/assertions.hpp"
 #include "harness/builder.hpp"

@@ -1,7 +1,7 @@
 // A proof about powers of two is only as true as the laws that stand for them.
 #include "encodings/family/powers.hpp"
 
-#include "family/syntax/expression_parser.hpp"
+#include "family/syntax/syntax.hpp"
 #include "harness/assertions.hpp"
 #include "support/random.hpp"
 

@@ -1,9 +1,7 @@
 // Reading a family, and making its schedule for one size.
-#include "family/generate.hpp"
 #include "family/instantiate.hpp"
-#include "family/sizes.hpp"
-#include "family/syntax/expression_parser.hpp"
-#include "family/syntax/reader.hpp"
+#include "family/size_checks.hpp"
+#include "family/syntax/syntax.hpp"
 #include "harness/assertions.hpp"
 #include "harness/checking.hpp"
 #include "harness/samples.hpp"

@@ -1,6 +1,6 @@
 // Faults that set in beyond any size that is checked, so that only one obligation stands between each and a proof.
-#include "family/all_sizes.hpp"
-#include "family/syntax/reader.hpp"
+#include "family/prove.hpp"
+#include "family/syntax/syntax.hpp"
 #include "harness/assertions.hpp"
 #include "harness/samples.hpp"
 

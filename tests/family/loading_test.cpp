@@ -1,7 +1,7 @@
 // What runtimes make of a family's sizes, which the induction does not see.
-#include "family/all_sizes.hpp"
-#include "family/generate.hpp"
-#include "family/syntax/reader.hpp"
+#include "family/instantiate.hpp"
+#include "family/prove.hpp"
+#include "family/syntax/syntax.hpp"
 #include "harness/assertions.hpp"
 #include "harness/checking.hpp"
 #include "harness/samples.hpp"

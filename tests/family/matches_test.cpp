@@ -1,8 +1,7 @@
 // Which files are instances of a family. The family's proof is taken as given.
-#include "family/matching/matches.hpp"
-
 #include "family/instantiate.hpp"
-#include "family/syntax/reader.hpp"
+#include "family/matching/matching.hpp"
+#include "family/syntax/syntax.hpp"
 #include "harness/assertions.hpp"
 #include "harness/checking.hpp"
 #include "harness/mutants.hpp"

@@ -1,9 +1,8 @@
 // Any bytes are refused or read as a family. Its small sizes trip no guard, and each right one is its own instance.
-#include "family/generate.hpp"
 #include "family/instantiate.hpp"
-#include "family/matching/matches.hpp"
-#include "family/sizes.hpp"
-#include "family/syntax/reader.hpp"
+#include "family/matching/matching.hpp"
+#include "family/size_checks.hpp"
+#include "family/syntax/syntax.hpp"
 #include "formats/msccl/reader.hpp"
 #include "fuzz/target.hpp"
 #include "report/json_report.hpp"

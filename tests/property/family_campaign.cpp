@@ -1,8 +1,8 @@
 #include <map>
 
-#include "family/all_sizes.hpp"
-#include "family/sizes.hpp"
-#include "family/syntax/reader.hpp"
+#include "family/prove.hpp"
+#include "family/size_checks.hpp"
+#include "family/syntax/syntax.hpp"
 #include "property/campaigns.hpp"
 #include "property/family_mutants.hpp"
 #include "support/files.hpp"

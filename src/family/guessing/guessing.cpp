@@ -5,7 +5,6 @@
 #include <set>
 
 #include "family/guessing/fitting.hpp"
-#include "family/guessing/match_fitting.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::family {

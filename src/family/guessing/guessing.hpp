@@ -1,10 +1,79 @@
-// From samples at a few sizes to guesses for all.
+// From what a family's steps compute and wait for at a few sizes that are known to be right, to guesses for all sizes.
+// Nothing in this folder is trusted: a wrong guess makes an obligation fail.
 #pragma once
 
-#include "family/guessing/sampling.hpp"
+#include <string>
+#include <vector>
+
+#include "family/step_run.hpp"
+#include "ir/family/guesses.hpp"
+#include "ir/family/sites.hpp"
 
 namespace chunkproof::family {
 
+/// As in ArcGuess. `length` is 0 for a value that cannot be described.
+struct Label {
+  std::int64_t chunk = 0;
+  std::int64_t start = 0;
+  std::int64_t length = 0;
+};
+
+/// What each step of a run computes, in the two ways that a proof can describe it: as arcs, or as parts of sums.
+std::vector<Label> arcs_in(const StepRun& run, std::int64_t ranks);
+std::vector<Label> parts_in(const StepRun& run, std::int64_t ranks);
+
+Label label_of(const StepRun::Operand& operand, const std::vector<Label>& labels);
+
+/// The waits that order two conflicting steps, named by their sites: one path, in each of the ways that it can be read.
+/// None if the shortest has many unlike hops, or is far to seek.
+std::vector<PathGuess> paths_for(const StepRun& run, const StepRun::Conflict& conflict);
+
+struct ValueSample {
+  std::vector<std::int64_t> variables;
+  /// As in ArcGuess. `start` is empty where it does not matter, as in an arc around the whole ring.
+  std::vector<std::int64_t> chunk;
+  std::vector<std::int64_t> start;
+  std::int64_t length = 0;
+};
+
+/// The variables of a send and of a receive in one FIFO.
+using PairSample = std::pair<std::vector<std::int64_t>, std::vector<std::int64_t>>;
+
+struct MatchSamples {
+  std::vector<PairSample> meeting;
+  std::vector<PairSample> apart;
+};
+
+struct Samples {
+  /// For each step site, in ascending order of n.
+  struct OfSite {
+    std::vector<ValueSample> arcs;
+    std::vector<ValueSample> parts;
+    std::array<std::vector<ValueSample>, 2> leaves;
+  };
+
+  /// As in Guesses. It is set before any sample is added.
+  std::optional<Packing> packing;
+  std::vector<OfSite> sites;
+  /// By the sites of the send and the receive.
+  std::map<std::pair<std::size_t, std::size_t>, MatchSamples> matches;
+  decltype(Guesses::paths) paths;
+  bool lacks_paths = false;
+  std::vector<WaitSample> waits;
+};
+
+/// Takes every step of a small schedule, and a seeded selection from a large one.
+void add_samples(const Sites& sites, const Size& size, Samples& samples);
+
+/// Relations between the variables of a send and of a receive that hold just where the two meet: the affine hull of the
+/// pairs that meet, over the variables and these further terms. Where that also holds pairs that are apart, it is cut
+/// in pieces. Each piece is the `when` of a MatchGuess.
+std::vector<std::vector<Comparison>> fit_matches(const MatchSamples& samples, const std::vector<Expression>& send_terms,
+                                                 const std::vector<Expression>& receive_terms);
+
 Guesses guess(const Sites& sites, Samples samples);
+
+/// Guesses that have been proved, as a sentence for each step that has instances.
+std::vector<std::string> invariant_words(const Sites& sites, const Guesses& guesses, const Clocks& clocks);
 
 }  // namespace chunkproof::family

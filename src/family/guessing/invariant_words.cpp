@@ -1,6 +1,6 @@
-#include "family/guessing/invariant_words.hpp"
-
 #include <algorithm>
+
+#include "family/guessing/guessing.hpp"
 
 namespace chunkproof::family {
 namespace {

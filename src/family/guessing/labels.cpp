@@ -1,7 +1,7 @@
-#include "family/guessing/labels.hpp"
-
 #include <ranges>
 #include <set>
+
+#include "family/guessing/guessing.hpp"
 
 namespace chunkproof::family {
 

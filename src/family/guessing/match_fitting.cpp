@@ -1,9 +1,8 @@
-#include "family/guessing/match_fitting.hpp"
-
 #include <algorithm>
 #include <numeric>
 
 #include "family/guessing/fitting.hpp"
+#include "family/guessing/guessing.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::family {

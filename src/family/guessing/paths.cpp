@@ -1,7 +1,7 @@
-#include "family/guessing/paths.hpp"
-
 #include <algorithm>
 #include <unordered_map>
+
+#include "family/guessing/guessing.hpp"
 
 namespace chunkproof::family {
 namespace {

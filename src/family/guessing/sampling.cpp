@@ -1,8 +1,6 @@
-#include "family/guessing/sampling.hpp"
-
 #include <algorithm>
 
-#include "family/guessing/paths.hpp"
+#include "family/guessing/guessing.hpp"
 #include "ir/family/shapes.hpp"
 #include "support/random.hpp"
 #include "support/time_limit.hpp"

@@ -1,12 +1,10 @@
-#include "family/lifting/blocks.hpp"
-
 #include <algorithm>
 #include <bit>
 #include <map>
 #include <ranges>
 
-#include "family/lifting/guards.hpp"
-#include "family/lifting/loops.hpp"
+#include "family/lifting/entries.hpp"
+#include "family/lifting/expressions.hpp"
 
 namespace chunkproof::family::lifting {
 namespace {

@@ -1,12 +1,11 @@
-#include "family/lifting/claims.hpp"
-
 #include <algorithm>
 #include <bit>
 #include <numeric>
 #include <set>
 
-#include "family/sizes.hpp"
-#include "family/syntax/reader.hpp"
+#include "family/lifting/series.hpp"
+#include "family/size_checks.hpp"
+#include "family/syntax/syntax.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 

@@ -1,5 +1,4 @@
-#include "family/lifting/draft.hpp"
-
+#include "family/lifting/entries.hpp"
 #include "support/text.hpp"
 
 namespace chunkproof::family::lifting {

@@ -1,5 +1,3 @@
-#include "family/lifting/guards.hpp"
-
 #include <algorithm>
 #include <bitset>
 #include <limits>
@@ -7,7 +5,8 @@
 #include <set>
 #include <unordered_set>
 
-#include "family/syntax/expression_parser.hpp"
+#include "family/lifting/expressions.hpp"
+#include "family/syntax/syntax.hpp"
 #include "support/text.hpp"
 #include "support/time_limit.hpp"
 

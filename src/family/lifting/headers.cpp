@@ -1,8 +1,7 @@
-#include "family/lifting/headers.hpp"
-
 #include <algorithm>
 #include <cctype>
 
+#include "family/lifting/series.hpp"
 #include "formats/msccl/runtime.hpp"
 #include "ir/family/shapes.hpp"
 #include "support/text.hpp"

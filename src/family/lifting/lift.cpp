@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/verdict.hpp"
-#include "family/lifting/claims.hpp"
-#include "family/matching/matches.hpp"
-#include "family/syntax/reader.hpp"
+#include "family/lifting/series.hpp"
+#include "family/matching/matching.hpp"
+#include "family/syntax/syntax.hpp"
 #include "formats/msccl/reader.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"

@@ -1,11 +1,10 @@
-#include "family/lifting/loops.hpp"
-
 #include <algorithm>
 #include <bit>
 #include <map>
 #include <utility>
 
-#include "family/lifting/guards.hpp"
+#include "family/lifting/entries.hpp"
+#include "family/lifting/expressions.hpp"
 #include "ir/family/sites.hpp"
 
 namespace chunkproof::family::lifting {

@@ -1,7 +1,6 @@
-#include "family/lifting/scope.hpp"
-
 #include <algorithm>
 
+#include "family/lifting/expressions.hpp"
 #include "ir/family/shapes.hpp"
 
 namespace chunkproof::family::lifting {

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "family/lifting/blocks.hpp"
-#include "family/lifting/waits.hpp"
-#include "family/syntax/reader.hpp"
+#include "family/lifting/entries.hpp"
+#include "family/syntax/syntax.hpp"
 #include "support/error.hpp"
 
 namespace chunkproof::family::lifting {

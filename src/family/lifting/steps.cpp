@@ -1,9 +1,7 @@
-#include "family/lifting/steps.hpp"
-
 #include <algorithm>
 
-#include "family/lifting/guards.hpp"
-#include "family/lifting/loops.hpp"
+#include "family/lifting/entries.hpp"
+#include "family/lifting/expressions.hpp"
 
 namespace chunkproof::family::lifting {
 namespace {

@@ -1,11 +1,10 @@
-#include "family/lifting/values.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <numeric>
 
 #include "family/guessing/fitting.hpp"
+#include "family/lifting/expressions.hpp"
 #include "ir/family/guesses.hpp"
 #include "support/time_limit.hpp"
 

@@ -1,10 +1,8 @@
-#include "family/lifting/waits.hpp"
-
 #include <algorithm>
 #include <map>
 
-#include "family/lifting/guards.hpp"
-#include "family/lifting/loops.hpp"
+#include "family/lifting/entries.hpp"
+#include "family/lifting/expressions.hpp"
 #include "support/text.hpp"
 #include "support/time_limit.hpp"
 

@@ -1,9 +1,8 @@
-#include "family/matching/difference.hpp"
-
 #include <algorithm>
 #include <map>
 #include <set>
 
+#include "family/matching/matching.hpp"
 #include "family/matching/outline.hpp"
 #include "support/time_limit.hpp"
 

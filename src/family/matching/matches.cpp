@@ -1,12 +1,10 @@
-#include "family/matching/matches.hpp"
-
 #include <algorithm>
 
 #include "check/check.hpp"
 #include "core/limits.hpp"
 #include "core/verdict.hpp"
 #include "family/instantiate.hpp"
-#include "family/matching/difference.hpp"
+#include "family/matching/matching.hpp"
 #include "formats/msccl/program.hpp"
 #include "formats/msccl/runtime.hpp"
 #include "formats/msccl/task.hpp"

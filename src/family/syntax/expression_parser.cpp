@@ -1,9 +1,8 @@
-#include "family/syntax/expression_parser.hpp"
-
 #include <algorithm>
 #include <charconv>
 
 #include "core/limits.hpp"
+#include "family/syntax/syntax.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 

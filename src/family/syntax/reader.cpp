@@ -1,10 +1,8 @@
-#include "family/syntax/reader.hpp"
-
 #include <algorithm>
 #include <map>
 
 #include "core/limits.hpp"
-#include "family/syntax/expression_parser.hpp"
+#include "family/syntax/syntax.hpp"
 #include "ir/family/shapes.hpp"
 #include "ir/family/sites.hpp"
 #include "support/byte_size.hpp"

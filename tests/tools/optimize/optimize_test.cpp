@@ -6,8 +6,8 @@
 
 #include "cost/presets.hpp"
 #include "equiv/equiv.hpp"
-#include "family/generate.hpp"
-#include "family/syntax/reader.hpp"
+#include "family/instantiate.hpp"
+#include "family/syntax/syntax.hpp"
 #include "formats/msccl/writer.hpp"
 #include "harness/assertions.hpp"
 #include "harness/binary.hpp"

@@ -1,4 +1,4 @@
-// Expressions and guards from text. Each function throws InputError with the cause.
+// The text of a family and of its expressions. Whatever reads text throws InputError with the cause.
 #pragma once
 
 #include <span>
@@ -7,8 +7,12 @@
 #include <vector>
 
 #include "ir/family/expression.hpp"
+#include "ir/family/family.hpp"
 
 namespace chunkproof::family {
+
+/// Throws InputError with the JSON path and the cause.
+Family read_family(std::string_view text);
 
 constexpr int latest_family_version = 2;
 

@@ -1,8 +1,12 @@
-// The variables at some place in a family that is being fitted, and what its header says of them.
+// Finds short expressions and guards for numbers that were seen in the files.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "ir/family/family.hpp"
 
@@ -40,5 +44,26 @@ struct Scope {
   Values coordinates(Rank rank, const Values& variables) const;
   Values coordinates(Operand chunk, const Values& variables) const;
 };
+
+struct Observation {
+  Values variables;
+  std::int64_t value = 0;
+};
+
+/// A linear expression with at most one further term: a remainder, a quotient, or one that steps from 0 to 1 where one
+/// variable passes another; where the scope has powers, also one of a butterfly. `observations` is not empty.
+std::optional<Expression> fit_value(const std::vector<Observation>& observations, const Scope& scope);
+
+/// The numbers below `count` in an order whose every beginning is spread over all of them.
+std::vector<std::size_t> scattered(std::size_t count);
+
+Expression modulo(const Expression& expression, std::size_t size);
+/// Never negative.
+std::int64_t wrapped(std::int64_t value, std::int64_t ranks);
+
+/// The text of a guard that holds at each of `inside` and none of `outside`, and is empty if `outside` is. It may
+/// compare the variables, simple terms of them and `hints`. Its constants are small, so that it cannot list the sizes.
+std::optional<std::string> fit_guard(const std::vector<Values>& inside, const std::vector<Values>& outside,
+                                     const Scope& scope, const std::vector<Expression>& hints);
 
 }  // namespace chunkproof::family::lifting
