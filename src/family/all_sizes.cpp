@@ -91,19 +91,19 @@ class AllSizes {
   }
 
   std::optional<Result> run_rounds() {
-    const std::size_t shape = family_.dimensions.size() - 1;
+    const std::size_t extra_dimensions = family_.dimensions.size() - 1;
     std::string open;
     std::size_t wanted = fewest_sampled_sizes;
-    for (int round = 0; round < most_rounds && wanted <= most_sampled_sizes.at(shape); ++round) {
+    for (int round = 0; round < most_rounds && wanted <= most_sampled_sizes.at(extra_dimensions); ++round) {
       const std::int32_t first = sizes_.next();
       std::vector<std::int32_t> sampled;
       std::int32_t last = first;
       while (sampled.size() < wanted && sizes_.next() <= sizes_.last_level()) {
         if (sampled.size() > 1 && sizes_.next() > 2 * first + widest_round) break;
-        if (sampled.size() >= fewest_sampled_sizes && sizes_.next() > largest_sampled_level.at(shape)) break;
+        if (sampled.size() >= fewest_sampled_sizes && sizes_.next() > largest_sampled_level.at(extra_dimensions)) break;
         last = sizes_.next();
         if (std::optional<Result> refutation = sizes_.check_next()) return refutation;
-        if (last >= first_typical_level.at(shape)) sampled.push_back(last);
+        if (last >= first_typical_level.at(extra_dimensions)) sampled.push_back(last);
       }
       if (sampled.empty()) sampled.push_back(last);
       invariant_.push_back(
@@ -115,7 +115,7 @@ class AllSizes {
       wanted = gap->level - last <= last - sampled.front() + 1 ? 2 * wanted : fewest_sampled_sizes;
       sizes_.count_as_right(gap->level);
       if (last > widest_round && sizes_.next() >= 2 * last) break;
-      if (sizes_.next() > largest_sampled_level.at(shape)) break;
+      if (sizes_.next() > largest_sampled_level.at(extra_dimensions)) break;
     }
     if (std::optional<Result> refutation = sizes_.search(search_budget_)) return refutation;
     throw Undecided(open);

@@ -134,7 +134,7 @@ class RankBuilder {
   using Key = std::pair<std::string_view, std::vector<std::int64_t>>;
 
   /// Where a step lies is known only once it is known which waits exist, since those become nops.
-  struct Draft {
+  struct PendingStep {
     const FamilyStep* source = nullptr;
     msccl::Step step;
     /// Where its variables lie in `values_`.
@@ -143,8 +143,8 @@ class RankBuilder {
     std::int32_t position = 0;
   };
 
-  std::span<const std::int64_t> variables_of(const Draft& draft) const {
-    return {values_.data() + draft.first_value, draft.value_count};
+  std::span<const std::int64_t> variables_of(const PendingStep& pending) const {
+    return {values_.data() + pending.first_value, pending.value_count};
   }
 
   void add_block(const FamilyBlock& source) {
@@ -159,43 +159,43 @@ class RankBuilder {
                        .send_peer = peer(source.send_peer),
                        .receive_peer = peer(source.receive_peer),
                        .channel = Channel(channel * family_.replicas)});
-    drafts_.emplace_back();
-    walk_.each(source.steps, [&](const FamilyStep& step) { add_draft(step); });
+    pending_.emplace_back();
+    walk_.each(source.steps, [&](const FamilyStep& step) { add_step(step); });
   }
 
   Operand operand(const ChunkExpression& chunk) const {
     return {chunk.buffer, clamped(std::int64_t{clamped(walk_.value(chunk.index))} * family_.replicas)};
   }
 
-  void add_draft(const FamilyStep& source) {
+  void add_step(const FamilyStep& source) {
     const std::int32_t count = lanes_of(source, walk_);
     if (count == 0) return;
     const std::span<const std::int64_t> variables = walk_.variables();
     if (!source.name.empty()) {
       const auto first_loop = static_cast<std::ptrdiff_t>(variables_per_dimension * family_.dimensions.size());
       named_.emplace(Key{source.name, {variables.begin() + first_loop, variables.end()}},
-                     msccl::Wait{blocks_.back().id, static_cast<std::int32_t>(drafts_.back().size())});
+                     msccl::Wait{blocks_.back().id, static_cast<std::int32_t>(pending_.back().size())});
     }
     // An unused operand repeats the used one, as in compiled files.
     const Effects effects = effects_of(source.type);
     const Operand src = operand(effects.reads_src ? source.src : source.dst);
     const Operand dst = effects.reads_src && effects.writes_dst ? operand(source.dst) : src;
-    drafts_.back().push_back(
+    pending_.back().push_back(
         {&source, {.type = source.type, .src = src, .dst = dst, .count = count}, values_.size(), variables.size()});
     values_.insert(values_.end(), variables.begin(), variables.end());
   }
 
-  /// Leaves each wait pointing at a draft.
+  /// Leaves each wait pointing at a pending step.
   void place_steps(std::size_t block) {
     std::vector<msccl::Step>& steps = blocks_[block].steps;
-    steps.reserve(drafts_[block].size());
-    for (Draft& draft : drafts_[block]) {
-      for (const Dependency& dependency : draft.source->after) {
+    steps.reserve(pending_[block].size());
+    for (PendingStep& pending : pending_[block]) {
+      for (const Dependency& dependency : pending.source->after) {
         Key first{dependency.name, {}};
         Key last = first;
         for (const auto& [from, to] : dependency.turns) {
-          first.second.push_back(from.evaluate(variables_of(draft)));
-          last.second.push_back(to ? to->evaluate(variables_of(draft)) : first.second.back());
+          first.second.push_back(from.evaluate(variables_of(pending)));
+          last.second.push_back(to ? to->evaluate(variables_of(pending)) : first.second.back());
         }
         for (auto target = named_.lower_bound(first); target != named_.end() && target->first <= last; ++target) {
           const std::vector<std::int64_t>& turns = target->first.second;
@@ -203,12 +203,12 @@ class RankBuilder {
           if (!std::ranges::equal(first.second, turns, std::less_equal()) ||
               !std::ranges::equal(turns, last.second, std::less_equal()))
             continue;
-          if (draft.step.wait) steps.push_back({.type = StepType::nop, .count = 0, .wait = draft.step.wait});
-          draft.step.wait = target->second;
+          if (pending.step.wait) steps.push_back({.type = StepType::nop, .count = 0, .wait = pending.step.wait});
+          pending.step.wait = target->second;
         }
       }
-      draft.position = static_cast<std::int32_t>(steps.size());
-      steps.push_back(draft.step);
+      pending.position = static_cast<std::int32_t>(steps.size());
+      steps.push_back(pending.step);
     }
   }
 
@@ -216,7 +216,7 @@ class RankBuilder {
     for (msccl::Step& step : block.steps) {
       if (!step.wait) continue;
       const std::size_t awaited = step.wait->block.index();
-      step.wait->step = drafts_[awaited][static_cast<std::size_t>(step.wait->step)].position;
+      step.wait->step = pending_[awaited][static_cast<std::size_t>(step.wait->step)].position;
       blocks_[awaited].steps[static_cast<std::size_t>(step.wait->step)].publishes = true;
     }
   }
@@ -228,9 +228,9 @@ class RankBuilder {
   }
 
   void tell(const StepObserver& observe) const {
-    for (std::size_t block = 0; block < drafts_.size(); ++block) {
-      for (const Draft& draft : drafts_[block]) {
-        observe({rank_, BlockId(block), draft.position}, *draft.source, variables_of(draft));
+    for (std::size_t block = 0; block < pending_.size(); ++block) {
+      for (const PendingStep& pending : pending_[block]) {
+        observe({rank_, BlockId(block), pending.position}, *pending.source, variables_of(pending));
       }
     }
   }
@@ -238,7 +238,7 @@ class RankBuilder {
   void replicate() {
     const auto count = static_cast<std::int32_t>(blocks_.size());
     for (std::int32_t replica = 1; replica < family_.replicas; ++replica) {
-      for (std::size_t original = 0; original < drafts_.size(); ++original) {
+      for (std::size_t original = 0; original < pending_.size(); ++original) {
         msccl::Block block = blocks_[original];
         block.id.value += replica * count;
         block.channel.value += replica;
@@ -257,7 +257,7 @@ class RankBuilder {
   Rank rank_;
   Walk& walk_;
   std::vector<msccl::Block> blocks_;
-  std::vector<std::vector<Draft>> drafts_;
+  std::vector<std::vector<PendingStep>> pending_;
   std::vector<std::int64_t> values_;
   std::map<Key, msccl::Wait> named_;
 };
@@ -319,10 +319,10 @@ std::uint64_t usable_max_bytes(const msccl::Schedule& schedule, std::int32_t scr
 
 }  // namespace
 
-Extent extent_at(const Family& family, const Size& size) {
-  Extent extent;
+Workload workload_at(const Family& family, const Size& size) {
+  Workload workload;
   const auto count = [&](std::size_t more) {
-    if ((extent.steps += static_cast<std::int64_t>(more) * family.replicas) <= limits::total_count) return;
+    if ((workload.steps += static_cast<std::int64_t>(more) * family.replicas) <= limits::total_count) return;
     throw InputError("the schedule passes the limit of " + counted(limits::total_count, "step"));
   };
   for_each_rank(size, [&](Rank /*rank*/, Walk& walk) {
@@ -336,9 +336,9 @@ Extent extent_at(const Family& family, const Size& size) {
         }
       });
     });
-    extent.turns = walk.turns();
+    workload.turns = walk.turns();
   });
-  return extent;
+  return workload;
 }
 
 std::int32_t value_at(const Expression& expression, const Size& size) {
@@ -360,7 +360,7 @@ msccl::Schedule instantiate(const Family& family, const Size& size, const StepOb
   msccl::Schedule schedule = header_of(family, size);
   const std::int32_t scratch = std::max(0, buffer_chunks(family, family.scratch, "scratch", size));
   // A schedule that is too large is refused before it fills memory.
-  extent_at(family, size);
+  workload_at(family, size);
   std::vector<BufferSizes> sizes;
   if (schedule.chunks_per_loop > 0)
     sizes = buffer_sizes(schedule, family.collective, Rank(value_at(family.root, size)));

@@ -19,14 +19,14 @@ using StepObserver = std::function<void(StepRef, const FamilyStep&, std::span<co
 /// past a limit.
 msccl::Schedule instantiate(const Family& family, const Size& size, const StepObserver& observe = {});
 
-struct Extent {
+struct Workload {
   /// At most, with each lane as one.
   std::int64_t steps = 0;
   std::int64_t turns = 0;
 };
 
 /// By a dry run. Throws InputError past a limit.
-Extent extent_at(const Family& family, const Size& size);
+Workload workload_at(const Family& family, const Size& size);
 
 /// The value of a family's `root`, `chunks` or `scratch`, cut to 2^30 either way.
 std::int32_t value_at(const Expression& expression, const Size& size);

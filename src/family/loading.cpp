@@ -36,7 +36,7 @@ struct Stop {
 class Survey {
  public:
   Survey(const Family& family, const CheckOptions& options)
-      : family_(family), options_(options), shape_(family.dimensions.size() - 1) {}
+      : family_(family), options_(options), extra_dimensions_(family.dimensions.size() - 1) {}
 
   Loading run() && {
     std::vector<std::string> clauses;
@@ -54,7 +54,7 @@ class Survey {
 
   /// The first level from `level` on that has a size.
   std::int32_t level_from(std::int32_t level) const {
-    while (level <= last_level.at(shape_) && family_.sizes_at(level).empty()) ++level;
+    while (level <= last_level.at(extra_dimensions_) && family_.sizes_at(level).empty()) ++level;
     return level;
   }
 
@@ -75,9 +75,9 @@ class Survey {
     const std::int32_t first = level_from(1);
     std::int32_t loaded = 0;
     std::int32_t level = first;
-    while (level <= last_level.at(shape_) && !refutation_ &&
+    while (level <= last_level.at(extra_dimensions_) && !refutation_ &&
            affords(level, needs_every_size ? most_steps_in_every_size : most_steps)) {
-      const bool is_dense = level < last_dense_level.at(shape_);
+      const bool is_dense = level < last_dense_level.at(extra_dimensions_);
       if (!stops_at(level).contains(runtime)) {
         loaded = level;
         is_ever_loaded_ = true;
@@ -90,7 +90,7 @@ class Survey {
       }
       level = level_from(is_dense || needs_every_size ? level + 1 : 2 * level);
     }
-    if (needs_every_size && !refutation_ && level <= last_level.at(shape_)) {
+    if (needs_every_size && !refutation_ && level <= last_level.at(extra_dimensions_)) {
       throw Undecided(fmt::format("{} runs it in a way of its own, which was checked only below {} = {}; see --runtime",
                                   name, family_.level_name(), level));
     }
@@ -117,7 +117,7 @@ class Survey {
     if (stops_.contains(level)) return true;
     std::int64_t steps = steps_;
     try {
-      for (const Size& size : family_.sizes_at(level)) steps += extent_at(family_, size).steps;
+      for (const Size& size : family_.sizes_at(level)) steps += workload_at(family_, size).steps;
     } catch (const InputError&) {
       return false;
     }
@@ -167,7 +167,7 @@ class Survey {
 
   const Family& family_;
   const CheckOptions& options_;
-  std::size_t shape_;
+  std::size_t extra_dimensions_;
   std::map<std::int32_t, Stops> stops_;
   std::int64_t steps_ = 0;
   bool is_ever_loaded_ = false;

@@ -74,9 +74,10 @@ std::optional<Result> SizeChecks::check(const Size& size, Engine engine) {
 bool SizeChecks::affords(std::int32_t level, std::int64_t& budget) const {
   try {
     return level <= last_level() && std::ranges::all_of(family_.sizes_at(level), [&](const Size& size) {
-             const Extent extent = extent_at(family_, size);
+             const Workload workload = workload_at(family_, size);
              const std::int64_t chunks = std::int64_t{value_at(family_.chunks, size)} + value_at(family_.scratch, size);
-             budget -= extent.turns + turns_per_step * extent.steps + std::max<std::int64_t>(0, chunks) * size.ranks();
+             budget -=
+                 workload.turns + turns_per_step * workload.steps + std::max<std::int64_t>(0, chunks) * size.ranks();
              // Each rank may have a sum of its own, with all ranks in it.
              if (family_.collective == Collective::allreduce) budget -= std::int64_t{size.ranks()} * size.ranks() / 2;
              return budget >= 0;

@@ -12,17 +12,17 @@
 namespace chunkproof::family {
 
 /// As in ArcGuess. `length` is 0 for a value that cannot be described.
-struct Label {
+struct ValueLabel {
   std::int64_t chunk = 0;
   std::int64_t start = 0;
   std::int64_t length = 0;
 };
 
 /// What each step of a run computes, in the two ways that a proof can describe it: as arcs, or as parts of sums.
-std::vector<Label> arcs_in(const StepRun& run, std::int64_t ranks);
-std::vector<Label> parts_in(const StepRun& run, std::int64_t ranks);
+std::vector<ValueLabel> arcs_in(const StepRun& run, std::int64_t ranks);
+std::vector<ValueLabel> parts_in(const StepRun& run, std::int64_t ranks);
 
-Label label_of(const StepRun::Operand& operand, const std::vector<Label>& labels);
+ValueLabel label_of(const StepRun::Operand& operand, const std::vector<ValueLabel>& labels);
 
 /// The waits that order two conflicting steps, named by their sites: one path, in each of the ways that it can be read.
 /// None if the shortest has many unlike hops, or is far to seek.

@@ -5,17 +5,17 @@
 
 namespace chunkproof::family {
 
-Label label_of(const StepRun::Operand& operand, const std::vector<Label>& labels) {
-  return operand.source ? labels[*operand.source] : Label{operand.input.chunk, operand.input.rank.value, 1};
+ValueLabel label_of(const StepRun::Operand& operand, const std::vector<ValueLabel>& labels) {
+  return operand.source ? labels[*operand.source] : ValueLabel{operand.input.chunk, operand.input.rank.value, 1};
 }
 
-std::vector<Label> arcs_in(const StepRun& run, std::int64_t ranks) {
-  std::vector<Label> arcs(run.steps.size());
+std::vector<ValueLabel> arcs_in(const StepRun& run, std::int64_t ranks) {
+  std::vector<ValueLabel> arcs(run.steps.size());
   for (const std::size_t index : run.order) {
     const std::vector<StepRun::Operand>& operands = run.steps[index].operands;
-    Label first = label_of(operands.front(), arcs);
+    ValueLabel first = label_of(operands.front(), arcs);
     if (operands.size() > 1) {
-      Label second = label_of(operands.back(), arcs);
+      ValueLabel second = label_of(operands.back(), arcs);
       if ((first.start + first.length) % ranks != second.start) std::swap(first, second);
       const bool joins = first.length > 0 && second.length > 0 && first.chunk == second.chunk &&
                          (first.start + first.length) % ranks == second.start && first.length + second.length <= ranks;
@@ -27,14 +27,14 @@ std::vector<Label> arcs_in(const StepRun& run, std::int64_t ranks) {
 }
 
 // A single input counts as part of a sum as early as it can, so that the order of the sum's steps covers its way there.
-std::vector<Label> parts_in(const StepRun& run, std::int64_t ranks) {
-  std::vector<Label> labels(run.steps.size());
+std::vector<ValueLabel> parts_in(const StepRun& run, std::int64_t ranks) {
+  std::vector<ValueLabel> labels(run.steps.size());
   std::vector<std::vector<std::size_t>> users(run.steps.size());
   std::set<std::int64_t> finished;
   bool has_one_sum_each = true;
   for (const std::size_t index : run.order) {
     const StepRun::Step& step = run.steps[index];
-    Label& label = labels[index] = label_of(step.operands.front(), labels);
+    ValueLabel& label = labels[index] = label_of(step.operands.front(), labels);
     for (const StepRun::Operand& operand : step.operands) {
       if (operand.source && !step.copies_onto_itself) users[*operand.source].push_back(index);
     }
@@ -44,7 +44,7 @@ std::vector<Label> parts_in(const StepRun& run, std::int64_t ranks) {
     if (label.length == ranks && !finished.insert(label.chunk).second) has_one_sum_each = false;
   }
   for (const std::size_t index : std::views::reverse(run.order)) {
-    Label& label = labels[index];
+    ValueLabel& label = labels[index];
     if (label.length == ranks) {
       if (has_one_sum_each) label.start = 0;
       continue;
@@ -61,7 +61,7 @@ std::vector<Label> parts_in(const StepRun& run, std::int64_t ranks) {
   for (const std::size_t index : run.order) {
     if (run.steps[index].copies_onto_itself) labels[index] = label_of(run.steps[index].operands.front(), labels);
   }
-  for (Label& label : labels) {
+  for (ValueLabel& label : labels) {
     if (label.length == ranks) label.length = ArcGuess::whole_sum;
   }
   return labels;

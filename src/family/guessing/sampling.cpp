@@ -36,12 +36,12 @@ class Sampler {
   }
 
   void add_values() {
-    const std::vector<Label> arcs = arcs_in(run_, ranks_);
-    const std::vector<Label> parts = parts_in(run_, ranks_);
+    const std::vector<ValueLabel> arcs = arcs_in(run_, ranks_);
+    const std::vector<ValueLabel> parts = parts_in(run_, ranks_);
     Sieve sieve;
     for (std::size_t index = 0; index < run_.steps.size(); ++index) {
       const StepRun::Step& step = run_.steps[index];
-      const Label part = parts[index];
+      const ValueLabel part = parts[index];
       const std::array operands{label_of(step.operands.front(), parts), label_of(step.operands.back(), parts)};
       if (!sieve.takes({site_of(index), part.length, operands[0].length + 3 * operands[1].length})) continue;
       Samples::OfSite& site = samples_.sites[step.sample.site];
@@ -49,7 +49,7 @@ class Sampler {
       site.parts.push_back(sample_of(step, part, true));
       if (step.operands.size() == 1 && part.length != ArcGuess::part_of_sum) continue;
       for (std::size_t operand = 0; operand < step.operands.size(); ++operand) {
-        const Label leaf = operands.at(operand);
+        const ValueLabel leaf = operands.at(operand);
         site.leaves.at(operand).push_back(sample_of(step, {0, leaf.start, leaf.length}, leaf.length == 1));
       }
     }
@@ -104,7 +104,7 @@ class Sampler {
  private:
   std::int64_t site_of(std::size_t step) const { return static_cast<std::int64_t>(run_.steps[step].sample.site); }
 
-  ValueSample sample_of(const StepRun::Step& step, const Label& label, bool has_start) const {
+  ValueSample sample_of(const StepRun::Step& step, const ValueLabel& label, bool has_start) const {
     const std::vector<std::int64_t>& variables = step.sample.variables;
     return {variables, coordinates_in(shape_of(family_, Buffer::input), label.chunk, variables),
             has_start ? coordinates_in(shape_of_ranks(family_), label.start, variables) : std::vector<std::int64_t>(),

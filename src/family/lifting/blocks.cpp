@@ -10,26 +10,26 @@ namespace chunkproof::family::lifting {
 namespace {
 
 /// A number for each block.
-using Labels = std::vector<std::int64_t>;
+using BlockLabels = std::vector<std::int64_t>;
 
 template <class Label>
-Labels labelled(const Blocks& blocks, Label&& label) {
-  Labels labels;
-  for (const SampleBlock* block : blocks) labels.push_back(label(*block));
+BlockLabels labelled(const Blocks& blocks, Label&& label) {
+  BlockLabels labels;
+  for (const ReplicaBlock* block : blocks) labels.push_back(label(*block));
   return labels;
 }
 
-Rank peer_of(const SampleBlock& block) {
+Rank peer_of(const ReplicaBlock& block) {
   return block.peers.first.value_or(block.peers.second.value_or(block.rank()));
 }
 
-std::int64_t ends_of(const SampleBlock& block) {
+std::int64_t ends_of(const ReplicaBlock& block) {
   return (block.peers.first ? 0 : 2) + (block.peers.second ? 0 : 1);
 }
 
 /// The way from a block to its peer, in the outermost dimension in which they differ.
 struct Way {
-  Way(const SampleBlock& block, const Scope& scope) {
+  Way(const ReplicaBlock& block, const Scope& scope) {
     const Values own = scope.coordinates(block.rank(), block.variables());
     const Values peer = scope.coordinates(peer_of(block), block.variables());
     while (dimension + 1 < own.size() && own[dimension] == peer[dimension]) ++dimension;
@@ -52,25 +52,25 @@ struct Way {
 };
 
 template <class Label>
-Labels labelled_by_way(const Blocks& blocks, const Scope& scope, Label&& label) {
+BlockLabels labelled_by_way(const Blocks& blocks, const Scope& scope, Label&& label) {
   return labelled(blocks,
-                  [&](const SampleBlock& block) { return static_cast<std::int64_t>(label(Way(block, scope))); });
+                  [&](const ReplicaBlock& block) { return static_cast<std::int64_t>(label(Way(block, scope))); });
 }
 
-Labels places_in_rank(const Blocks& blocks) {
+BlockLabels places_in_rank(const Blocks& blocks) {
   std::map<Values, std::int64_t> counts;
-  return labelled(blocks, [&](const SampleBlock& block) { return counts[block.variables()]++; });
+  return labelled(blocks, [&](const ReplicaBlock& block) { return counts[block.variables()]++; });
 }
 
 /// What may tell the blocks of one rank apart, each with the name of its variable.
-std::vector<std::pair<std::string, Labels>> block_variables(const Blocks& blocks, const Scope& scope) {
+std::vector<std::pair<std::string, BlockLabels>> block_variables(const Blocks& blocks, const Scope& scope) {
   const auto by_way = [&](const auto& label) { return labelled_by_way(blocks, scope, label); };
-  const auto inner_chunk = [&](const SampleBlock& block) {
+  const auto inner_chunk = [&](const ReplicaBlock& block) {
     return scope.coordinates(chunk_of(block.steps.front().work), block.variables()).back();
   };
-  std::vector<std::pair<std::string, Labels>> variables{
+  std::vector<std::pair<std::string, BlockLabels>> variables{
       {"p", by_way([](const Way& way) { return way.to; })},
-      {"h", labelled(blocks, [](const SampleBlock& block) { return block.channel; })},
+      {"h", labelled(blocks, [](const ReplicaBlock& block) { return block.channel; })},
       {"d", by_way([](const Way& way) { return way.distance(1); })},
       {"d", by_way([](const Way& way) { return way.distance(-1); })},
       {"c", labelled(blocks, inner_chunk)},
@@ -112,9 +112,9 @@ class BlockFitter {
   /// As one block of the family, or else split by one of the traits from `first_trait` on.
   std::optional<Drafts> fit_class(const Blocks& blocks, std::size_t first_trait) {
     const std::array traits{labelled(blocks, ends_of),
-                            labelled(blocks, [](const SampleBlock& block) { return block.channel; }),
-                            labelled(blocks, [](const SampleBlock& block) { return kind_of(block.steps.front()); }),
-                            labelled(blocks, [](const SampleBlock& block) { return kind_of(block.steps.back()); }),
+                            labelled(blocks, [](const ReplicaBlock& block) { return block.channel; }),
+                            labelled(blocks, [](const ReplicaBlock& block) { return kind_of(block.steps.front()); }),
+                            labelled(blocks, [](const ReplicaBlock& block) { return kind_of(block.steps.back()); }),
                             labelled_by_way(blocks, top_, [](const Way& way) { return way.to < way.from ? 0 : 1; }),
                             labelled_by_way(blocks, top_, [](const Way& way) { return way.nearest_distance(); }),
                             places_in_rank(blocks)};
@@ -134,7 +134,7 @@ class BlockFitter {
     for (std::size_t dimension = 0; dimension < top_.dimensions(); ++dimension) {
       const auto extent = [&](const Size& size) { return size.extents[dimension]; };
       const auto range = std::ranges::minmax(sizes_ | std::views::transform(extent));
-      const auto is_largest = [&](const SampleBlock* block) { return extent(block->size()) == range.max; };
+      const auto is_largest = [&](const ReplicaBlock* block) { return extent(block->size()) == range.max; };
       for (const auto& [label, members] : classes) {
         if (range.min < range.max && std::ranges::all_of(members, is_largest)) return true;
       }
@@ -142,7 +142,7 @@ class BlockFitter {
     return false;
   }
 
-  std::optional<Drafts> fit_apart(const Blocks& blocks, const Labels& labels, std::size_t next_trait) {
+  std::optional<Drafts> fit_apart(const Blocks& blocks, const BlockLabels& labels, std::size_t next_trait) {
     constexpr std::size_t most_classes = 16;
     std::map<std::int64_t, Blocks> classes;
     for (std::size_t block = 0; block < blocks.size(); ++block) classes[labels[block]].push_back(blocks[block]);
@@ -168,9 +168,9 @@ class BlockFitter {
 
   std::optional<Drafts> fit_by_any_variable(const Blocks& blocks, Misfit& misfit) const {
     std::vector<Word> words;
-    for (const SampleBlock* block : blocks) {
+    for (const ReplicaBlock* block : blocks) {
       Word& word = words.emplace_back();
-      for (const SampleStep& step : block->steps) word.push_back(kind_of(step, style_.kinds));
+      for (const ReplicaStep& step : block->steps) word.push_back(kind_of(step, style_.kinds));
     }
     const std::optional<Pattern> pattern = common_pattern(words, style_.keeps_first_apart);
     if (!pattern) {
@@ -179,8 +179,8 @@ class BlockFitter {
     }
     if (std::ranges::max(places_in_rank(blocks)) == 0) return fit_block(blocks, *pattern, top_, {}, misfit);
     std::optional<Drafts> best;
-    std::set<Labels> tried;
-    std::vector<std::pair<std::string, Labels>> variables = block_variables(blocks, top_);
+    std::set<BlockLabels> tried;
+    std::vector<std::pair<std::string, BlockLabels>> variables = block_variables(blocks, top_);
     std::ranges::stable_sort(variables, {}, [&](const auto& variable) { return variable.first != style_.variable; });
     for (const auto& [name, labels] : variables) {
       if (tried.insert(labels).second) keep_shorter(best, fit_block(blocks, *pattern, top_.with(name), labels, misfit));
@@ -190,12 +190,12 @@ class BlockFitter {
   }
 
   /// For each rank of each size, the labels of its blocks.
-  std::vector<Turns> turns_by_rank(const Blocks& blocks, const Labels& labels) const {
-    std::vector<Turns> runs;
+  std::vector<LoopRun> turns_by_rank(const Blocks& blocks, const BlockLabels& labels) const {
+    std::vector<LoopRun> runs;
     std::size_t next = 0;
     for (const Size& size : sizes_) {
       for (std::int32_t rank = 0; rank < size.ranks(); ++rank) {
-        Turns& run = runs.emplace_back(Turns{size.variables(rank)});
+        LoopRun& run = runs.emplace_back(LoopRun{size.variables(rank)});
         for (; next < blocks.size() && blocks[next]->size() == size && blocks[next]->rank() == Rank(rank); ++next)
           run.values.push_back(labels.empty() ? 0 : labels[next]);
         std::ranges::sort(run.values);
@@ -206,9 +206,9 @@ class BlockFitter {
 
   /// Without `labels`, no rank has more than one of the blocks.
   std::optional<Drafts> fit_block(const Blocks& blocks, const Pattern& pattern, const Scope& scope,
-                                  const Labels& labels, Misfit& misfit) const {
-    const std::vector<Turns> runs = turns_by_rank(blocks, labels);
-    for (const Turns& run : runs) {
+                                  const BlockLabels& labels, Misfit& misfit) const {
+    const std::vector<LoopRun> runs = turns_by_rank(blocks, labels);
+    for (const LoopRun& run : runs) {
       if (std::ranges::adjacent_find(run.values) != run.values.end()) return std::nullopt;
     }
     std::vector<Values> variables;
@@ -228,10 +228,10 @@ class BlockFitter {
     return Drafts{std::move(draft)};
   }
 
-  static bool fit_ranks(Draft& draft, const std::vector<Turns>& runs, const Scope& scope) {
+  static bool fit_ranks(Draft& draft, const std::vector<LoopRun>& runs, const Scope& scope) {
     std::vector<Values> inside;
     std::vector<Values> outside;
-    for (const Turns& run : runs) (run.values.empty() ? outside : inside).push_back(run.outer);
+    for (const LoopRun& run : runs) (run.values.empty() ? outside : inside).push_back(run.outer);
     const std::optional<std::string> guard = fit_guard(inside, outside, scope, draft.hints);
     draft.guard = guard.value_or("");
     return guard.has_value();
@@ -242,7 +242,7 @@ class BlockFitter {
     for (const std::string_view key : {"send", "recv", "channel"}) {
       std::vector<TupleObservation> seen;
       for (std::size_t index = 0; index < blocks.size(); ++index) {
-        const SampleBlock& block = *blocks[index];
+        const ReplicaBlock& block = *blocks[index];
         const std::optional<Rank> peer = key == "send" ? block.peers.first : block.peers.second;
         if (key == "channel" ? block.peers == Peers() : !peer) continue;
         seen.push_back({&block.steps.front(), variables[index],
@@ -279,7 +279,7 @@ std::optional<Drafts> fit_blocks(const Blocks& blocks, const std::vector<Size>& 
   Drafts drafts;
   // From the innermost dimension out, and then the blocks without peers.
   std::map<std::size_t, Blocks> parts;
-  for (const SampleBlock* block : blocks)
+  for (const ReplicaBlock* block : blocks)
     parts[block->peers == Peers() ? top.dimensions() + 1 : top.dimensions() - Way(*block, top).dimension].push_back(
         block);
   for (const auto& [place, part] : parts) {

@@ -6,14 +6,14 @@
 
 #include "family/lifting/expressions.hpp"
 #include "family/lifting/pattern.hpp"
-#include "family/lifting/samples.hpp"
+#include "family/lifting/replica.hpp"
 
 namespace chunkproof::family::lifting {
 
 /// The steps of the files that one step of the family stands for.
 struct Occurrences {
   Scope scope;
-  std::vector<const SampleStep*> steps;
+  std::vector<const ReplicaStep*> steps;
   std::vector<Values> variables;
 };
 
@@ -36,14 +36,14 @@ struct Misfit {
   /// Ends "nothing simple in n and r gives ...".
   std::string what;
   /// Finding the step takes time, and most misfits are never shown.
-  std::function<const SampleStep*()> step;
+  std::function<const ReplicaStep*()> step;
 
-  void note(std::string_view cause, const SampleStep* where);
+  void note(std::string_view cause, const ReplicaStep* where);
 };
 
 /// The coordinates of a rank or chunk, or a single number, that a step has under these variables.
 struct TupleObservation {
-  const SampleStep* step = nullptr;
+  const ReplicaStep* step = nullptr;
   Values variables;
   Values tuple;
 };
@@ -67,7 +67,7 @@ std::size_t reading_effort(const Drafts& drafts);
 void keep_shorter(std::optional<Drafts>& best, std::optional<Drafts> other);
 
 /// One run of a loop.
-struct Turns {
+struct LoopRun {
   /// The variables around the loop.
   Values outer;
   /// In ascending order; empty where the loop has no turn.
@@ -75,19 +75,19 @@ struct Turns {
 };
 
 /// Expressions that no value is below, or with `is_upper` above: the tightest first. Some run has a turn.
-std::vector<Expression> likely_bounds(const std::vector<Turns>& runs, bool is_upper, const Scope& scope);
+std::vector<Expression> likely_bounds(const std::vector<LoopRun>& runs, bool is_upper, const Scope& scope);
 
 /// Gives `draft` a loop over the scope's last variable, and a guard if the loop has gaps. False if none is found.
-bool fit_loop(Draft& draft, const std::vector<Turns>& runs, const Scope& scope);
+bool fit_loop(Draft& draft, const std::vector<LoopRun>& runs, const Scope& scope);
 
 Values extended(Values outer, std::int64_t value);
 
-using Blocks = std::vector<const SampleBlock*>;
+using Blocks = std::vector<const ReplicaBlock*>;
 
 /// What tells kinds of steps apart: their type alone, also their buffers, or also the types that they wait for.
 enum class Kinds : std::uint8_t { by_type, by_buffers, by_waits };
 
-StepKind kind_of(const SampleStep& step, Kinds kinds = Kinds::by_buffers);
+StepKind kind_of(const ReplicaStep& step, Kinds kinds = Kinds::by_buffers);
 
 /// `pattern` has a word and `variables` an entry for each block. The steps get no waits yet.
 std::optional<Drafts> fit_steps(const Blocks& blocks, const Pattern& pattern, const std::vector<Values>& variables,

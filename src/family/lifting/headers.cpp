@@ -89,8 +89,8 @@ Header plain_members(Series files) {
   Header header{member("name", common_name(files)), member("collective", collective_names[*largest.task.collective]),
                 fmt::format(R"("inplace": {})", largest.task.layouts.front().placement() == Placement::in_place),
                 member("protocol", protocol_names[protocol])};
-  const std::int32_t replicas = largest.sample->replicas;
-  if (replicas > 1 && std::ranges::all_of(files, [&](const auto* file) { return file->sample->replicas == replicas; }))
+  const std::int32_t replicas = largest.replica->replicas;
+  if (replicas > 1 && std::ranges::all_of(files, [&](const auto* file) { return file->replica->replicas == replicas; }))
     header.push_back(fmt::format(R"("replicas": {})", replicas));
 
   // The size of a call matters only to steps of several chunks.
@@ -125,9 +125,9 @@ std::vector<Header> fit_headers(Series files, const SizeClaim& claim, Misfit& mi
     if (choices.empty()) misfit = {fmt::format("the family's {}: {}", in_quotes(key), listed(numbers))};
   };
   const bool is_divided = !has_root(collective) && collective != Collective::allreduce;
-  const auto chunks = observed(files, scope, [](const CompiledFile& file) { return file.sample->chunks; });
+  const auto chunks = observed(files, scope, [](const CompiledFile& file) { return file.replica->chunks; });
   add("chunks", chunks, likely_shapes(chunks, scope, is_divided));
-  const auto scratch = observed(files, scope, [](const CompiledFile& file) { return file.sample->scratch; });
+  const auto scratch = observed(files, scope, [](const CompiledFile& file) { return file.replica->scratch; });
   add("scratch", scratch, likely_shapes(scratch, scope, false));
   if (has_root(collective))
     add("root", observed(files, scope, [](const CompiledFile& file) { return file.task.root.value; }),

@@ -50,9 +50,9 @@ Result load(CompiledFile& file, const std::vector<std::int32_t>& extents) {
   }
   if (!task->collective) return no_family(file, "the file does not fit the buffers of its collective");
   file.task = std::move(*task);
-  file.sample = std::make_unique<Sample>(file.schedule, file.task.layouts.front(),
-                                         extents.empty() ? Size(file.schedule.ranks) : Size(extents));
-  if (file.sample->blocks.empty()) return no_family(file, "the file has no steps");
+  file.replica = std::make_unique<Replica>(file.schedule, file.task.layouts.front(),
+                                           extents.empty() ? Size(file.schedule.ranks) : Size(extents));
+  if (file.replica->blocks.empty()) return no_family(file, "the file has no steps");
   return {.verdict = Verdict::completed};
 }
 
@@ -119,7 +119,7 @@ std::vector<Files> parts_of(const Files& series, std::size_t dimensions) {
 Result describe_misfit(const Misfit& misfit, const Files& series, const SizeClaim& claim) {
   const std::string cause = fmt::format("over {}, nothing simple gives {}", sizes_text(series, claim), misfit.what);
   if (!misfit.step) return no_family(*series.back(), cause);
-  const SampleStep& step = *misfit.step();
+  const ReplicaStep& step = *misfit.step();
   const auto found = std::ranges::find(series, *step.size, &CompiledFile::size);
   const CompiledFile& file = **found;
   Result result = no_family(

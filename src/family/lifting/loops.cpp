@@ -19,18 +19,18 @@ bool is_plain(const Expression& bound) {
   });
 }
 
-std::optional<std::string> guard_within(const Expression& from, const Expression& to, const std::vector<Turns>& runs,
+std::optional<std::string> guard_within(const Expression& from, const Expression& to, const std::vector<LoopRun>& runs,
                                         const Scope& scope, const std::vector<Expression>& hints) {
   constexpr std::int64_t most_skipped_turns = 1 << 20;
   std::int64_t skipped = 0;
-  for (const Turns& run : runs)
+  for (const LoopRun& run : runs)
     skipped +=
         std::max<std::int64_t>(0, to.evaluate(run.outer) - from.evaluate(run.outer) + 1) - std::ssize(run.values);
   if (skipped == 0) return "";
   if (skipped > most_skipped_turns) return std::nullopt;
   std::vector<Values> inside;
   std::vector<Values> outside;
-  for (const Turns& run : runs) {
+  for (const LoopRun& run : runs) {
     for (std::int64_t value = from.evaluate(run.outer), last = to.evaluate(run.outer); value <= last; ++value)
       (std::ranges::binary_search(run.values, value) ? inside : outside).push_back(extended(run.outer, value));
   }
@@ -44,11 +44,11 @@ Values extended(Values outer, std::int64_t value) {
   return outer;
 }
 
-std::vector<Expression> likely_bounds(const std::vector<Turns>& runs, bool is_upper, const Scope& scope) {
+std::vector<Expression> likely_bounds(const std::vector<LoopRun>& runs, bool is_upper, const Scope& scope) {
   const auto is_beyond = [&](std::int64_t one, std::int64_t other) { return is_upper ? one > other : one < other; };
   std::vector<Observation> ends;
   std::map<Values, std::int64_t> farthest;
-  for (const Turns& run : runs) {
+  for (const LoopRun& run : runs) {
     if (run.values.empty()) continue;
     const std::int64_t end = is_upper ? run.values.back() : run.values.front();
     ends.push_back({run.outer, end});
@@ -63,7 +63,7 @@ std::vector<Expression> likely_bounds(const std::vector<Turns>& runs, bool is_up
       by_size.end() - static_cast<std::ptrdiff_t>(std::min(scope.first_loop(), by_size.size())), by_size.end());
 
   std::optional<Expression> exact = fit_value(ends, scope);
-  const bool has_ranges = std::ranges::any_of(runs, [](const Turns& run) { return run.values.size() > 1; });
+  const bool has_ranges = std::ranges::any_of(runs, [](const LoopRun& run) { return run.values.size() > 1; });
   std::vector<Expression> bounds;
   if (exact && (is_plain(*exact) || !has_ranges)) bounds.push_back(std::move(*exact));
   std::vector<std::optional<Expression>> wider{fit_value(by_size, scope), fit_value(largest, scope)};
@@ -81,7 +81,7 @@ std::vector<Expression> likely_bounds(const std::vector<Turns>& runs, bool is_up
     const auto passes = [&](const Observation& end) { return is_beyond(end.value, bound->evaluate(end.variables)); };
     const auto is_same = [&](const Expression& other) {
       return std::ranges::all_of(
-          runs, [&](const Turns& run) { return other.evaluate(run.outer) == bound->evaluate(run.outer); });
+          runs, [&](const LoopRun& run) { return other.evaluate(run.outer) == bound->evaluate(run.outer); });
     };
     if (std::ranges::any_of(ends, passes)) continue;
     const auto same = std::ranges::find_if(bounds, is_same);
@@ -95,7 +95,7 @@ std::vector<Expression> likely_bounds(const std::vector<Turns>& runs, bool is_up
   return bounds;
 }
 
-bool fit_loop(Draft& draft, const std::vector<Turns>& runs, const Scope& scope) {
+bool fit_loop(Draft& draft, const std::vector<LoopRun>& runs, const Scope& scope) {
   const std::vector<Expression> upper_bounds = likely_bounds(runs, true, scope);
   std::size_t least_cost = std::string::npos;
   for (const Expression& from : likely_bounds(runs, false, scope)) {

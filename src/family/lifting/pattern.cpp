@@ -100,7 +100,7 @@ class WordReader {
            std::ranges::all_of(steps_, [](const Step& step) { return step.loops.size() <= deepest_loops; });
   }
 
-  std::optional<std::vector<Place>> read(const Word& word) const {
+  std::optional<std::vector<PatternPosition>> read(const Word& word) const {
     struct Arrival {
       std::size_t cost = 0;
       std::size_t from = 0;
@@ -129,14 +129,14 @@ class WordReader {
       }
     }
     if (arrivals.back().empty()) return std::nullopt;
-    std::vector<Place> places(word.size());
+    std::vector<PatternPosition> positions(word.size());
     std::size_t step = arrivals.back().begin()->second.from;
     for (std::size_t position = word.size(); position > 0; --position) {
       const Arrival& arrival = arrivals[position].at(step);
-      places[position - 1] = {step, arrival.repeated_loop};
+      positions[position - 1] = {step, arrival.repeated_loop};
       step = arrival.from;
     }
-    return places;
+    return positions;
   }
 
  private:
@@ -172,7 +172,7 @@ class WordReader {
 }  // namespace
 
 std::optional<Pattern> common_pattern(const std::vector<Word>& words, bool keeps_first_apart) {
-  std::map<Word, std::vector<Place>> readings;
+  std::map<Word, std::vector<PatternPosition>> readings;
   for (const Word& word : words) readings[word];
   // A short word hides its loops, so it shapes the pattern only if the longer ones leave no room for it.
   std::vector<Items> shapes;
@@ -181,9 +181,9 @@ std::optional<Pattern> common_pattern(const std::vector<Word>& words, bool keeps
     const WordReader reader(pattern.items);
     if (!reader.is_small() || shapes.size() > most_pattern_steps) return std::nullopt;
     const Word* unread = nullptr;
-    for (auto& [word, places] : readings) {
-      if (std::optional<std::vector<Place>> reading = reader.read(word)) {
-        places = std::move(*reading);
+    for (auto& [word, positions] : readings) {
+      if (std::optional<std::vector<PatternPosition>> reading = reader.read(word)) {
+        positions = std::move(*reading);
       } else if (unread == nullptr || word.size() > unread->size()) {
         unread = &word;
       }
@@ -193,7 +193,7 @@ std::optional<Pattern> common_pattern(const std::vector<Word>& words, bool keeps
       return std::nullopt;
     pattern.items = merged(shapes);
   }
-  for (const Word& word : words) pattern.places.push_back(readings[word]);
+  for (const Word& word : words) pattern.positions.push_back(readings[word]);
   return pattern;
 }
 

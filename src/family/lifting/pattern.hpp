@@ -20,7 +20,7 @@ struct Item {
 };
 
 /// Where a block's step lies in the pattern.
-struct Place {
+struct PatternPosition {
   std::size_t number = 0;
   /// If it begins a further turn of a loop: how many loops lie around that one.
   std::optional<std::size_t> repeated_loop;
@@ -29,7 +29,7 @@ struct Place {
 struct Pattern {
   std::vector<Item> items;
   /// For each step of each word.
-  std::vector<std::vector<Place>> places;
+  std::vector<std::vector<PatternPosition>> positions;
 };
 
 /// Rolls repeats into loops, and merges the results. Nothing if the pattern would be too long to be one. With

@@ -22,8 +22,8 @@ constexpr std::array styles{Style{},
 
 std::size_t count_kinds(const Blocks& blocks, Kinds kinds) {
   std::set<StepKind> seen;
-  for (const SampleBlock* block : blocks) {
-    for (const SampleStep& step : block->steps) seen.insert(kind_of(step, kinds));
+  for (const ReplicaBlock* block : blocks) {
+    for (const ReplicaStep& step : block->steps) seen.insert(kind_of(step, kinds));
   }
   return seen.size();
 }
@@ -47,7 +47,7 @@ std::vector<FittedFamily> fit_series(Series files, const SizeClaim& claim, Misfi
   std::vector<Size> sizes;
   for (const CompiledFile* file : files) {
     sizes.push_back(file->size());
-    for (const SampleBlock& block : file->sample->blocks) blocks.push_back(&block);
+    for (const ReplicaBlock& block : file->replica->blocks) blocks.push_back(&block);
   }
   std::vector<FittedFamily> families;
   std::set<std::string> texts;

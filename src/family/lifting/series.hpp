@@ -13,9 +13,9 @@ struct CompiledFile {
   std::string path;
   msccl::Schedule schedule;
   msccl::ScheduleTask task;
-  std::unique_ptr<const Sample> sample;
+  std::unique_ptr<const Replica> replica;
 
-  const Size& size() const { return sample->size; }
+  const Size& size() const { return replica->size; }
 };
 
 /// In ascending order of size, with one file for each.

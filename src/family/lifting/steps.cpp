@@ -9,16 +9,17 @@ namespace {
 /// Steps that follow one another in a block, with the variables that they share.
 struct Stretch {
   Values variables;
-  std::span<const SampleStep> steps;
-  std::span<const Place> places;
+  std::span<const ReplicaStep> steps;
+  std::span<const PatternPosition> positions;
 
   Stretch part(std::size_t first, std::size_t end) const {
-    return {variables, steps.subspan(first, end - first), places.subspan(first, end - first)};
+    return {variables, steps.subspan(first, end - first), positions.subspan(first, end - first)};
   }
 
   Stretch part(const Item& item) const {
     const auto before = [&](std::size_t number) {
-      return std::ranges::count_if(places, [&](const Place& place) { return place.number < number; });
+      return std::ranges::count_if(positions,
+                                   [&](const PatternPosition& position) { return position.number < number; });
     };
     return part(before(item.first), before(item.end));
   }
@@ -27,7 +28,7 @@ struct Stretch {
   std::vector<std::size_t> turn_starts(std::size_t depth) const {
     std::vector<std::size_t> starts;
     for (std::size_t step = 0; step <= steps.size(); ++step) {
-      if (step == 0 || step == steps.size() || places[step].repeated_loop == depth) starts.push_back(step);
+      if (step == 0 || step == steps.size() || positions[step].repeated_loop == depth) starts.push_back(step);
     }
     return starts;
   }
@@ -55,10 +56,10 @@ Counting by_distance(const Counting& place, std::size_t size, std::int64_t direc
 }
 
 /// Nothing unless the variable rises in each run.
-std::optional<std::vector<Turns>> counted_turns(const Stretches& runs, std::size_t depth, const Counting& count) {
-  std::vector<Turns> all;
+std::optional<std::vector<LoopRun>> counted_turns(const Stretches& runs, std::size_t depth, const Counting& count) {
+  std::vector<LoopRun> all;
   for (const Stretch& run : runs) {
-    std::vector<std::int64_t>& values = all.emplace_back(Turns{run.variables}).values;
+    std::vector<std::int64_t>& values = all.emplace_back(LoopRun{run.variables}).values;
     const std::vector<std::size_t> starts = run.turn_starts(depth);
     for (std::size_t turn = 0; turn + 1 < starts.size(); ++turn) {
       const std::int64_t value = count(run, turn, chunk_of(run.steps[starts[turn]].work));
@@ -69,12 +70,12 @@ std::optional<std::vector<Turns>> counted_turns(const Stretches& runs, std::size
   return all;
 }
 
-std::vector<std::vector<Turns>> ways_to_count(const Stretches& runs, std::size_t depth, const Scope& scope) {
-  std::vector<std::vector<Turns>> ways;
+std::vector<std::vector<LoopRun>> ways_to_count(const Stretches& runs, std::size_t depth, const Scope& scope) {
+  std::vector<std::vector<LoopRun>> ways;
   const auto offer = [&](const Counting& count) {
-    std::optional<std::vector<Turns>> way = counted_turns(runs, depth, count);
-    const auto is_same = [&](const std::vector<Turns>& known) {
-      return std::ranges::equal(known, *way, {}, &Turns::values, &Turns::values);
+    std::optional<std::vector<LoopRun>> way = counted_turns(runs, depth, count);
+    const auto is_same = [&](const std::vector<LoopRun>& known) {
+      return std::ranges::equal(known, *way, {}, &LoopRun::values, &LoopRun::values);
     };
     if (way && std::ranges::none_of(ways, is_same)) ways.push_back(*way);
     return way.has_value();
@@ -131,8 +132,8 @@ class StepFitter {
   }
 
  private:
-  static const SampleStep* last_step(const Stretches& stretches) {
-    const SampleStep* last = nullptr;
+  static const ReplicaStep* last_step(const Stretches& stretches) {
+    const ReplicaStep* last = nullptr;
     for (const Stretch& stretch : stretches) last = stretch.steps.empty() ? last : &stretch.steps.back();
     return last;
   }
@@ -182,7 +183,7 @@ class StepFitter {
           member(key, fmt::format("{}[{}]", buffer_names[(work.*operand)->buffer], tuple_text(*offset, scope))));
       draft.hints.insert(draft.hints.end(), offset->begin(), offset->end());
     }
-    if (std::ranges::any_of(found.steps, [](const SampleStep* step) { return step->work.count != 1; })) {
+    if (std::ranges::any_of(found.steps, [](const ReplicaStep* step) { return step->work.count != 1; })) {
       const auto count = fit_each("cnt", [](const Work& one, const Values& /*at*/) { return Values{one.count}; });
       if (!count) return std::nullopt;
       draft.members.push_back(member("cnt", *count, scope));
@@ -197,7 +198,7 @@ class StepFitter {
     return Drafts{std::move(draft)};
   }
 
-  std::optional<Drafts> fit_counted(const Item& loop, const Stretches& runs, const std::vector<Turns>& counts,
+  std::optional<Drafts> fit_counted(const Item& loop, const Stretches& runs, const std::vector<LoopRun>& counts,
                                     const Scope& around, std::size_t depth) {
     constexpr std::array loop_variables{"k", "j", "m"};
     const Scope scope = around.with(loop_variables.at(depth));
@@ -226,7 +227,7 @@ class StepFitter {
     if (std::ranges::all_of(runs, [&](const Stretch& run) { return run.turn_starts(depth).size() <= 2; }))
       return fit_items(loop.body, runs, scope, depth + 1);
     std::optional<Drafts> best;
-    for (const std::vector<Turns>& counts : ways_to_count(runs, depth, scope))
+    for (const std::vector<LoopRun>& counts : ways_to_count(runs, depth, scope))
       keep_shorter(best, fit_counted(loop, runs, counts, scope, depth));
     if (best || cuts_left == 0) return best;
 
@@ -252,7 +253,7 @@ class StepFitter {
 
 }  // namespace
 
-StepKind kind_of(const SampleStep& step, Kinds kinds) {
+StepKind kind_of(const ReplicaStep& step, Kinds kinds) {
   // Where the blocks leave the order of kinds open, this one reads best.
   using enum StepType;
   constexpr std::array order{cpy, s, rrs, rrcs, rrc, rcs, r, re};
@@ -260,7 +261,7 @@ StepKind kind_of(const SampleStep& step, Kinds kinds) {
   for (const std::optional<Operand>& operand : {step.work.src, step.work.dst})
     kind = kind * 4 + (operand && kinds != Kinds::by_type ? static_cast<StepKind>(operand->buffer) : 3);
   kind <<= order.size();
-  for (const SampleStep* awaited : step.awaited)
+  for (const ReplicaStep* awaited : step.awaited)
     kind |= kinds == Kinds::by_waits ? 1U << static_cast<unsigned>(awaited->work.type) : 0U;
   return kind;
 }
@@ -270,7 +271,7 @@ std::optional<Drafts> fit_steps(const Blocks& blocks, const Pattern& pattern, co
   Stretches whole;
   whole.reserve(blocks.size());
   for (std::size_t block = 0; block < blocks.size(); ++block)
-    whole.push_back({variables[block], blocks[block]->steps, pattern.places[block]});
+    whole.push_back({variables[block], blocks[block]->steps, pattern.positions[block]});
   return StepFitter(misfit).fit_items(pattern.items, whole, scope, 0);
 }
 

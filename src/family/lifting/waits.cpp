@@ -62,9 +62,9 @@ std::optional<Ranges> shifted_turns(const Occurrences& waiter, const Awaited& aw
 std::vector<Ranges> likely_ranges(const Occurrences& waiter, const Awaited& awaited, const Scope& scope) {
   std::vector<Ranges> choices{{}};
   for (std::size_t variable = scope.first_loop(); variable < scope.names.size(); ++variable) {
-    std::vector<Turns> runs;
+    std::vector<LoopRun> runs;
     for (std::size_t index = 0; index < awaited.size(); ++index) {
-      Turns& run = runs.emplace_back(Turns{waiter.variables[index]});
+      LoopRun& run = runs.emplace_back(LoopRun{waiter.variables[index]});
       for (const Values& step : awaited[index]) run.values.push_back(step[variable]);
       std::ranges::sort(run.values);
     }
@@ -131,9 +131,9 @@ class WaitFitter {
   bool fit_variants(std::size_t step) {
     const Occurrences& waiter = seen(step);
     std::map<std::size_t, Awaited> targets;
-    const SampleStep* last = nullptr;
+    const ReplicaStep* last = nullptr;
     for (std::size_t index = 0; index < waiter.steps.size(); ++index) {
-      for (const SampleStep* awaited : waiter.steps[index]->awaited) {
+      for (const ReplicaStep* awaited : waiter.steps[index]->awaited) {
         const auto [target, variables] = origins_.at(awaited);
         targets.try_emplace(target, waiter.steps.size()).first->second[index].insert(*variables);
         last = waiter.steps[index];
@@ -219,7 +219,7 @@ class WaitFitter {
 
   Misfit& misfit_;
   std::vector<Draft*> steps_;
-  std::map<const SampleStep*, std::pair<std::size_t, const Values*>> origins_;
+  std::map<const ReplicaStep*, std::pair<std::size_t, const Values*>> origins_;
   std::vector<std::vector<StepVariant>> variants_;
 };
 

@@ -1,4 +1,4 @@
-#include "family/lifting/samples.hpp"
+#include "family/lifting/replica.hpp"
 
 #include <algorithm>
 #include <map>
@@ -64,14 +64,14 @@ std::int32_t count_replicas(const std::vector<RankOutline>& ranks, std::int32_t 
   return 1;
 }
 
-void close_gaps_between_channels(std::vector<SampleBlock>& blocks) {
+void close_gaps_between_channels(std::vector<ReplicaBlock>& blocks) {
   std::map<std::int64_t, std::int64_t> numbers;
-  for (const SampleBlock& block : blocks) {
+  for (const ReplicaBlock& block : blocks) {
     if (block.peers != Peers()) numbers.emplace(block.channel, 0);
   }
   std::int64_t next = 0;
   for (auto& [channel, number] : numbers) number = next++;
-  for (SampleBlock& block : blocks) block.channel = block.peers == Peers() ? 0 : numbers[block.channel];
+  for (ReplicaBlock& block : blocks) block.channel = block.peers == Peers() ? 0 : numbers[block.channel];
 }
 
 }  // namespace
@@ -80,7 +80,7 @@ Operand chunk_of(const Work& work) {
   return work.src.value_or(work.dst.value_or(Operand{.offset = 0}));
 }
 
-Sample::Sample(const msccl::Schedule& file, const Layout& layout, Size extents) : size(std::move(extents)) {
+Replica::Replica(const msccl::Schedule& file, const Layout& layout, Size extents) : size(std::move(extents)) {
   const std::vector<RankOutline> ranks = outlines(file, layout);
   for (const msccl::Gpu& gpu : file.gpus) scratch = std::max(scratch, gpu.scratch_chunks);
   replicas = count_replicas(ranks, file.chunks_per_loop, scratch);

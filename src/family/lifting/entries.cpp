@@ -1,4 +1,5 @@
 #include "family/lifting/entries.hpp"
+
 #include "support/text.hpp"
 
 namespace chunkproof::family::lifting {
@@ -32,7 +33,7 @@ std::size_t first_outlier(const std::vector<Observation>& observations, const Sc
 
 }  // namespace
 
-void Misfit::note(std::string_view cause, const SampleStep* where) {
+void Misfit::note(std::string_view cause, const ReplicaStep* where) {
   if (!step) *this = {std::string(cause), [where] { return where; }};
 }
 
@@ -41,7 +42,7 @@ std::optional<std::vector<Expression>> fit_tuple(const std::vector<TupleObservat
   std::vector<Expression> tuple;
   while (tuple.size() < observations.front().tuple.size()) {
     std::vector<Observation> seen;
-    std::vector<const SampleStep*> steps;
+    std::vector<const ReplicaStep*> steps;
     for (const TupleObservation& one : observations) {
       seen.push_back({one.variables, one.tuple[tuple.size()]});
       steps.push_back(one.step);

@@ -9,20 +9,20 @@
 
 namespace chunkproof::family::lifting {
 
-struct SampleStep {
+struct ReplicaStep {
   Work work;
-  std::vector<const SampleStep*> awaited;
+  std::vector<const ReplicaStep*> awaited;
   /// The file's size, and the step's place there.
   const Size* size = nullptr;
   StepRef ref;
 };
 
 /// It has at least one step.
-struct SampleBlock {
+struct ReplicaBlock {
   Peers peers;
   /// Among the replica's channels.
   std::int64_t channel = 0;
-  std::vector<SampleStep> steps;
+  std::vector<ReplicaStep> steps;
 
   const Size& size() const { return *steps.front().size; }
   Rank rank() const { return steps.front().ref.rank; }
@@ -30,11 +30,11 @@ struct SampleBlock {
 };
 
 /// Its steps point at each other, so it cannot be copied.
-struct Sample {
+struct Replica {
   /// `file` must have passed `prepare`.
-  Sample(const msccl::Schedule& file, const Layout& layout, Size extents);
-  Sample(const Sample&) = delete;
-  Sample& operator=(const Sample&) = delete;
+  Replica(const msccl::Schedule& file, const Layout& layout, Size extents);
+  Replica(const Replica&) = delete;
+  Replica& operator=(const Replica&) = delete;
 
   Size size;
   std::int32_t replicas = 1;
@@ -42,7 +42,7 @@ struct Sample {
   /// The most on one rank.
   std::int32_t scratch = 0;
   /// In order of rank.
-  std::vector<SampleBlock> blocks;
+  std::vector<ReplicaBlock> blocks;
 };
 
 /// The step's src, or else its dst.
