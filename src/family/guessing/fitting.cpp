@@ -1,50 +1,35 @@
 #include "family/guessing/fitting.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <cstdlib>
 #include <ranges>
 
+#include "family/guessing/linear_span.hpp"
 #include "ir/family/guesses.hpp"
 
 namespace chunkproof::family {
 namespace {
 
-using Row = std::vector<double>;
-
-void subtract_multiple(Row& row, const Row& pivot_row, std::size_t column) {
-  const double factor = row[column] / pivot_row[column];
-  for (std::size_t index = 0; index < row.size(); ++index) row[index] -= factor * pivot_row[index];
-}
-
-/// Gaussian elimination. Where the points leave a choice, earlier terms are used. Rounding can only lose a fit,
-/// since the result is tried exactly.
+/// The whole combination of `terms` that gives each value. Where the points leave a choice, earlier terms are used.
 std::optional<Expression> fit_in_order(const std::vector<Point>& points, const std::vector<Expression>& terms) {
-  std::vector<Row> pivots(terms.size());
+  // A larger factor is an accident of few points.
+  constexpr std::int64_t largest_factor = 1'000'000;
+  LinearSpan span(terms.size() + 1);
   for (const Point& point : points) {
-    Row row;
-    for (const Expression& term : terms) row.push_back(static_cast<double>(term.evaluate(point.variables)));
-    row.push_back(static_cast<double>(point.value));
-    for (std::size_t column = 0; column <= terms.size(); ++column) {
-      if (std::abs(row[column]) < 1e-6) continue;
-      if (column == terms.size()) return std::nullopt;
-      if (pivots[column].empty()) {
-        pivots[column] = row;
-        break;
-      }
-      subtract_multiple(row, pivots[column], column);
-    }
+    LinearSpan::Row row;
+    for (const Expression& term : terms) row.push_back(term.evaluate(point.variables));
+    row.push_back(point.value);
+    span.add(row);
+    // Only the last equation can give the last column, which holds the values.
+    if (span.equations().empty() || span.equations().back().back() == 0) return std::nullopt;
   }
-  std::vector<std::int64_t> factors(terms.size());
-  for (std::size_t column = terms.size(); column-- > 0;) {
-    if (pivots[column].empty()) continue;
-    double rest = pivots[column].back();
-    for (std::size_t later = column + 1; later < terms.size(); ++later)
-      rest -= pivots[column][later] * static_cast<double>(factors[later]);
-    factors[column] = std::llround(std::clamp(rest / pivots[column][column], -1e6, 1e6));
-  }
-  const Expression result = combination(terms, factors);
-  const auto agrees = [&](const Point& point) { return result.evaluate(point.variables) == point.value; };
-  return std::ranges::all_of(points, agrees) ? std::optional(result) : std::nullopt;
+  LinearSpan::Row factors = span.equations().back();
+  const std::int64_t of_value = factors.back();
+  const auto is_large = [](std::int64_t factor) { return std::abs(factor) > largest_factor; };
+  if (std::abs(of_value) != 1 || std::ranges::any_of(factors, is_large)) return std::nullopt;
+  factors.pop_back();
+  for (std::int64_t& factor : factors) factor *= -of_value;
+  return combination(terms, factors);
 }
 
 /// Where one term is a multiple of another, only one of the two may have a whole factor.

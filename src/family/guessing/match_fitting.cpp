@@ -1,66 +1,38 @@
-#include <algorithm>
 #include <numeric>
 
 #include "family/guessing/fitting.hpp"
 #include "family/guessing/guessing.hpp"
-#include "support/time_limit.hpp"
+#include "family/guessing/linear_span.hpp"
 
 namespace chunkproof::family {
 namespace {
 
 /// The values of the receive's terms, the first of which is 1, and then of the send's; or their factors.
-using Vector = std::vector<std::int64_t>;
+using Vector = LinearSpan::Row;
 using Vectors = std::vector<Vector>;
 
+/// Each cut doubles the pieces, and with them the cases in every obligation about messages.
 constexpr int most_cuts = 2;
-/// An equation with a larger factor is an accident of few samples.
-constexpr std::int64_t largest_factor = 1 << 20;
 
-std::int64_t dot(const Vector& one, const Vector& other) {
-  // Wraps around for huge values, which can only spoil the guess.
-  std::uint64_t sum = 0;
-  for (std::size_t index = 0; index < one.size(); ++index)
-    sum += static_cast<std::uint64_t>(one[index]) * static_cast<std::uint64_t>(other[index]);
-  return static_cast<std::int64_t>(sum);
+LinearSpan hull_of(const Vectors& points) {
+  // An equation with a larger factor is an accident of few samples.
+  constexpr std::int64_t largest_factor = 1 << 20;
+  LinearSpan hull(points.front().size(), largest_factor);
+  for (const Vector& point : points) hull.add(point);
+  return hull;
 }
 
-/// A basis of the factors whose product with each point is 0.
-Vectors equations_of(const Vectors& points) {
-  Vectors equations(points.front().size(), Vector(points.front().size()));
-  for (std::size_t index = 0; index < equations.size(); ++index) equations[index][index] = 1;
-  for (const Vector& point : points) {
-    tick();
-    const auto broken =
-        std::ranges::find_if(equations, [&](const Vector& factors) { return dot(factors, point) != 0; });
-    if (broken == equations.end()) continue;
-    const Vector pivot = std::move(*broken);
-    equations.erase(broken);
-    for (Vector& factors : equations) {
-      const Vector weights{dot(pivot, point), dot(factors, point)};
-      std::int64_t common = 0;
-      for (std::size_t index = 0; index < factors.size(); ++index) {
-        factors[index] = std::clamp(dot(weights, {factors[index], -pivot[index]}), -largest_factor * largest_factor,
-                                    largest_factor * largest_factor);
-        common = std::gcd(common, factors[index]);
-      }
-      for (std::int64_t& factor : factors) factor /= std::max<std::int64_t>(1, common);
-    }
-    std::erase_if(equations, [](const Vector& factors) {
-      return std::ranges::any_of(factors, [](std::int64_t factor) { return std::abs(factor) > largest_factor; });
-    });
-  }
-  return equations;
-}
-
-Vectors those(Vectors points, const auto& is_kept) {
-  std::erase_if(points, std::not_fn(is_kept));
+Vectors on_hull(const LinearSpan& hull, Vectors points) {
+  std::erase_if(points, [&](const Vector& point) { return !hull.contains(point); });
   return points;
 }
 
-Vectors on_hull(const Vectors& equations, const Vectors& points) {
-  return those(points, [&](const Vector& point) {
-    return std::ranges::all_of(equations, [&](const Vector& factors) { return dot(factors, point) == 0; });
+Vectors side_of(Vectors points, const Vector& cut, bool is_above) {
+  std::erase_if(points, [&](const Vector& point) {
+    // In 128 bits, no value of a term can overflow it.
+    return (std::inner_product(cut.begin(), cut.end(), point.begin(), __int128_t{0}) > 0) != is_above;
   });
+  return points;
 }
 
 class MatchFitter {
@@ -92,8 +64,8 @@ class MatchFitter {
 
   void add_pieces(const Vectors& meeting, const Vectors& apart, std::vector<Comparison> when, int cuts_left) {
     if (meeting.empty()) return;
-    const Vectors equations = equations_of(meeting);
-    const Vectors wrong = on_hull(equations, apart);
+    const LinearSpan hull = hull_of(meeting);
+    const Vectors wrong = on_hull(hull, apart);
     if (const Vector* cut = wrong.empty() || cuts_left == 0 ? nullptr : best_cut(meeting, wrong)) {
       for (const bool is_above : {false, true}) {
         std::vector<Comparison> narrower = when;
@@ -103,17 +75,13 @@ class MatchFitter {
       }
       return;
     }
-    for (const Vector& factors : equations) when.push_back(compared(factors, Comparison::Relation::equal, 1));
+    for (const Vector& factors : hull.equations()) when.push_back(compared(factors, Comparison::Relation::equal, 1));
     pieces.push_back(std::move(when));
   }
 
   std::vector<std::vector<Comparison>> pieces;
 
  private:
-  static Vectors side_of(const Vectors& points, const Vector& cut, bool is_above) {
-    return those(points, [&](const Vector& point) { return (dot(cut, point) > 0) == is_above; });
-  }
-
   const Vector* best_cut(const Vectors& meeting, const Vectors& wrong) const {
     const Vector* best = nullptr;
     std::size_t fewest = wrong.size();
@@ -121,7 +89,7 @@ class MatchFitter {
       std::size_t left = 0;
       for (const bool is_above : {false, true}) {
         const Vectors part = side_of(meeting, cut, is_above);
-        if (!part.empty()) left += on_hull(equations_of(part), side_of(wrong, cut, is_above)).size();
+        if (!part.empty()) left += on_hull(hull_of(part), side_of(wrong, cut, is_above)).size();
       }
       if (left >= fewest) continue;
       best = &cut;

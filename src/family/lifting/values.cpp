@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <numeric>
 
 #include "family/guessing/fitting.hpp"
+#include "family/guessing/linear_span.hpp"
 #include "family/lifting/expressions.hpp"
 #include "ir/family/guesses.hpp"
 #include "support/time_limit.hpp"
@@ -93,56 +93,38 @@ std::vector<Expression> further_terms(const Values& largest, const Scope& scope)
   return terms;
 }
 
-/// Tells cheaply which terms could complete a fit, by Gram-Schmidt on a few points: without their linear parts, such a
-/// term and the values are parallel.
+/// Tells cheaply which terms could complete a fit: at a few points, such a term is a combination of the linear terms
+/// and the values. Here a row has what one term comes to at each point.
 class TermScreen {
  public:
-  explicit TermScreen(std::span<const Point> points) : points_(points) {
-    for (const Expression& term : linear_terms(points.front().variables.size())) {
-      Column column = column_of(term);
-      if (make_orthonormal(column)) basis_.push_back(std::move(column));
-    }
-    for (const Point& point : points) values_.push_back(static_cast<double>(point.value));
-    looks_linear_ = !make_orthonormal(values_);
+  explicit TermScreen(std::span<const Point> points)
+      : points_(points), linear_(points.size()), with_values_(points.size()) {
+    for (const Expression& term : linear_terms(points.front().variables.size())) linear_.add(row_of(term));
+    LinearSpan::Row values;
+    for (const Point& point : points) values.push_back(point.value);
+    with_values_ = linear_;
+    with_values_.add(values);
   }
 
-  bool looks_linear() const { return looks_linear_; }
+  /// Whether the values are linear at these points, perhaps with broken factors.
+  bool looks_linear() const { return with_values_.equations().size() == linear_.equations().size(); }
 
   bool passes(const Expression& term) const {
-    Column column = column_of(term);
-    return make_orthonormal(column) ? std::abs(dot(column, values_)) > 1 - 1e-9 : looks_linear_;
+    const LinearSpan::Row row = row_of(term);
+    return with_values_.contains(row) && (looks_linear() || !linear_.contains(row));
   }
 
  private:
-  using Column = std::vector<double>;
-
-  static double dot(const Column& one, const Column& other) {
-    return std::inner_product(one.begin(), one.end(), other.begin(), 0.0);
-  }
-
-  Column column_of(const Expression& term) const {
-    Column column;
-    column.reserve(points_.size());
-    for (const Point& point : points_) column.push_back(static_cast<double>(term.evaluate(point.variables)));
-    return column;
-  }
-
-  /// False if nothing is left of it.
-  bool make_orthonormal(Column& column) const {
-    for (const Column& unit : basis_) {
-      const double share = dot(column, unit);
-      for (std::size_t row = 0; row < column.size(); ++row) column[row] -= share * unit[row];
-    }
-    const double length = std::sqrt(dot(column, column));
-    if (length < 1e-6) return false;
-    for (double& entry : column) entry /= length;
-    return true;
+  LinearSpan::Row row_of(const Expression& term) const {
+    LinearSpan::Row row;
+    row.reserve(points_.size());
+    for (const Point& point : points_) row.push_back(term.evaluate(point.variables));
+    return row;
   }
 
   std::span<const Point> points_;
-  std::vector<Column> basis_;
-  Column values_;
-  bool looks_linear_ = false;
+  LinearSpan linear_;
+  LinearSpan with_values_;
 };
 
 /// Over a few small numbers, a large divisor fits by chance.
