@@ -1,10 +1,14 @@
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <iterator>
 #include <map>
 #include <ranges>
+#include <set>
 
 #include "family/lifting/entries.hpp"
 #include "family/lifting/expressions.hpp"
+#include "ir/family/shapes.hpp"
 
 namespace chunkproof::family::lifting {
 namespace {
@@ -110,7 +114,7 @@ class BlockFitter {
       : sizes_(sizes), top_(top), style_(style), misfit_(misfit) {}
 
   /// As one block of the family, or else split by one of the traits from `first_trait` on.
-  std::optional<Drafts> fit_class(const Blocks& blocks, std::size_t first_trait) {
+  std::optional<BlockFit> fit_class(const Blocks& blocks, std::size_t first_trait) {
     const std::array traits{labelled(blocks, ends_of),
                             labelled(blocks, [](const ReplicaBlock& block) { return block.channel; }),
                             labelled(blocks, [](const ReplicaBlock& block) { return kind_of(block.steps.front()); }),
@@ -119,12 +123,12 @@ class BlockFitter {
                             labelled_by_way(blocks, top_, [](const Way& way) { return way.nearest_distance(); }),
                             places_in_rank(blocks)};
     for (std::size_t trait = first_trait; trait < style_.splitting_traits; ++trait) {
-      if (std::optional<Drafts> apart = fit_apart(blocks, traits[trait], trait + 1)) return apart;
+      if (std::optional<BlockFit> apart = fit_apart(blocks, traits[trait], trait + 1)) return apart;
     }
-    std::optional<Drafts> best = fit_as_one(blocks);
+    std::optional<BlockFit> best = fit_as_one(blocks);
     // Blocks that differ in their ends often read better apart, even if they fit as one.
     for (std::size_t trait = first_trait; trait < traits.size() && (!best || trait == 0); ++trait)
-      keep_shorter(best, fit_apart(blocks, traits[trait], trait + 1));
+      keep_shorter(best, fit_apart(blocks, traits[trait], trait + 1), top_);
     return best;
   }
 
@@ -142,21 +146,21 @@ class BlockFitter {
     return false;
   }
 
-  std::optional<Drafts> fit_apart(const Blocks& blocks, const BlockLabels& labels, std::size_t next_trait) {
+  std::optional<BlockFit> fit_apart(const Blocks& blocks, const BlockLabels& labels, std::size_t next_trait) {
     constexpr std::size_t most_classes = 16;
     std::map<std::int64_t, Blocks> classes;
     for (std::size_t block = 0; block < blocks.size(); ++block) classes[labels[block]].push_back(blocks[block]);
     if (classes.size() < 2 || classes.size() > most_classes || has_class_of_largest_size(classes)) return std::nullopt;
-    Drafts drafts;
+    BlockFit all;
     for (const auto& [label, members] : classes) {
-      const std::optional<Drafts> more = fit_class(members, next_trait);
+      const std::optional<BlockFit> more = fit_class(members, next_trait);
       if (!more) return std::nullopt;
-      drafts.insert(drafts.end(), more->begin(), more->end());
+      all.append(*more);
     }
-    return drafts;
+    return all;
   }
 
-  std::optional<Drafts> fit_as_one(const Blocks& blocks) {
+  std::optional<BlockFit> fit_as_one(const Blocks& blocks) {
     const auto [known, is_new] = fitted_.try_emplace(blocks);
     if (!is_new) return known->second;
     // The last class that fails is the narrowest, and so says the most.
@@ -166,7 +170,7 @@ class BlockFitter {
     return known->second;
   }
 
-  std::optional<Drafts> fit_by_any_variable(const Blocks& blocks, Misfit& misfit) const {
+  std::optional<BlockFit> fit_by_any_variable(const Blocks& blocks, Misfit& misfit) const {
     std::vector<Word> words;
     for (const ReplicaBlock* block : blocks) {
       Word& word = words.emplace_back();
@@ -178,12 +182,13 @@ class BlockFitter {
       return std::nullopt;
     }
     if (std::ranges::max(places_in_rank(blocks)) == 0) return fit_block(blocks, *pattern, top_, {}, misfit);
-    std::optional<Drafts> best;
+    std::optional<BlockFit> best;
     std::set<BlockLabels> tried;
     std::vector<std::pair<std::string, BlockLabels>> variables = block_variables(blocks, top_);
     std::ranges::stable_sort(variables, {}, [&](const auto& variable) { return variable.first != style_.variable; });
     for (const auto& [name, labels] : variables) {
-      if (tried.insert(labels).second) keep_shorter(best, fit_block(blocks, *pattern, top_.with(name), labels, misfit));
+      if (tried.insert(labels).second)
+        keep_shorter(best, fit_block(blocks, *pattern, top_.with(name), labels, misfit), top_);
       if (best && name == style_.variable) break;
     }
     return best;
@@ -205,8 +210,8 @@ class BlockFitter {
   }
 
   /// Without `labels`, no rank has more than one of the blocks.
-  std::optional<Drafts> fit_block(const Blocks& blocks, const Pattern& pattern, const Scope& scope,
-                                  const BlockLabels& labels, Misfit& misfit) const {
+  std::optional<BlockFit> fit_block(const Blocks& blocks, const Pattern& pattern, const Scope& scope,
+                                    const BlockLabels& labels, Misfit& misfit) const {
     const std::vector<LoopRun> runs = turns_by_rank(blocks, labels);
     for (const LoopRun& run : runs) {
       if (std::ranges::adjacent_find(run.values) != run.values.end()) return std::nullopt;
@@ -216,82 +221,97 @@ class BlockFitter {
       variables.push_back(blocks[block]->variables());
       if (!labels.empty()) variables.back().push_back(labels[block]);
     }
-    Draft draft;
-    if (!fit_ends(draft, blocks, variables, scope, misfit)) return std::nullopt;
-    if (!(labels.empty() ? fit_ranks(draft, runs, scope) : fit_loop(draft, runs, scope))) {
+    FamilyBlock block;
+    if (!fit_ends(block, blocks, variables, scope, misfit)) return std::nullopt;
+    std::optional<Entry<FamilyBlock>> entry = fit_presence(block, runs, scope);
+    if (!entry) {
       misfit.note("the ranks that have a block like its own", &blocks.back()->steps.front());
       return std::nullopt;
     }
-    std::optional<Drafts> steps = fit_steps(blocks, pattern, variables, scope, misfit);
+    std::optional<StepFit> steps = fit_steps(blocks, pattern, variables, scope, misfit);
     if (!steps) return std::nullopt;
-    draft.steps = std::move(*steps);
-    return Drafts{std::move(draft)};
+    entry->leaf->steps = std::move(steps->entries);
+    return BlockFit{{std::move(*entry)}, std::move(steps->steps)};
   }
 
-  static bool fit_ranks(Draft& draft, const std::vector<LoopRun>& runs, const Scope& scope) {
-    std::vector<Values> inside;
-    std::vector<Values> outside;
-    for (const LoopRun& run : runs) (run.values.empty() ? outside : inside).push_back(run.outer);
-    const std::optional<std::string> guard = fit_guard(inside, outside, scope, draft.hints);
-    draft.guard = guard.value_or("");
-    return guard.has_value();
-  }
-
-  static bool fit_ends(Draft& draft, const Blocks& blocks, const std::vector<Values>& variables, const Scope& scope,
-                       Misfit& misfit) {
-    for (const std::string_view key : {"send", "recv", "channel"}) {
-      std::vector<TupleObservation> seen;
-      for (std::size_t index = 0; index < blocks.size(); ++index) {
-        const ReplicaBlock& block = *blocks[index];
-        const std::optional<Rank> peer = key == "send" ? block.peers.first : block.peers.second;
-        if (key == "channel" ? block.peers == Peers() : !peer) continue;
-        seen.push_back({&block.steps.front(), variables[index],
-                        key == "channel" ? Values{block.channel} : scope.coordinates(*peer, variables[index])});
-      }
-      if (seen.empty()) continue;
-      const auto value = fit_tuple(seen, scope, fmt::format("its block's {}", key), misfit);
-      if (!value) return false;
-      if (key == "channel") {
-        if (tuple_text(*value, scope) != "0") draft.members.push_back(member(key, *value, scope));
-        continue;
-      }
-      // A family's peer must be another rank even where no step uses it.
-      if (!std::ranges::all_of(variables, [&](const Values& at) { return is_other_rank(*value, at); })) return false;
-      if (seen.size() < blocks.size() && share_a_connection(*value, blocks, variables)) return false;
-      draft.members.push_back(member(key, *value, scope));
-      draft.hints.insert(draft.hints.end(), value->begin(), value->end());
+  /// Puts `block` under a guard, and under a loop if the scope has one. The guard is likely to speak of its peers.
+  static std::optional<Entry<FamilyBlock>> fit_presence(const FamilyBlock& block, const std::vector<LoopRun>& runs,
+                                                        const Scope& scope) {
+    std::vector<Expression> hints;
+    for (const std::optional<Expression>& peer : {block.send_peer, block.receive_peer}) {
+      if (peer) std::ranges::copy(peer->coordinates(), std::back_inserter(hints));
     }
-    return true;
+    if (scope.names.size() > scope.first_loop()) {
+      const auto head = fit_loop(runs, scope, hints);
+      if (!head) return std::nullopt;
+      return Entry<FamilyBlock>{.loop = head->first, .guard = head->second, .leaf = block};
+    }
+    Sides sides;
+    for (const LoopRun& run : runs) sides.add(run.outer, !run.values.empty());
+    const std::optional<Guard> guard = fit_guard(sides, scope, hints);
+    if (!guard) return std::nullopt;
+    return Entry<FamilyBlock>{.guard = *guard, .leaf = block};
+  }
+
+  /// Gives `block` its peers and its channel. False if one of them follows no pattern.
+  static bool fit_ends(FamilyBlock& block, const Blocks& blocks, const std::vector<Values>& variables,
+                       const Scope& scope, Misfit& misfit) {
+    std::vector<TupleObservation> sends;
+    std::vector<TupleObservation> receives;
+    std::vector<TupleObservation> channels;
+    for (std::size_t index = 0; index < blocks.size(); ++index) {
+      const auto& [peers, channel, steps] = *blocks[index];
+      const Values& at = variables[index];
+      if (peers.first) sends.push_back({&steps.front(), at, scope.coordinates(*peers.first, at)});
+      if (peers.second) receives.push_back({&steps.front(), at, scope.coordinates(*peers.second, at)});
+      if (peers != Peers()) channels.push_back({&steps.front(), at, {channel}});
+    }
+    const auto fit_peer = [&](const std::vector<TupleObservation>& seen, std::string_view what,
+                              std::optional<Expression>& peer) {
+      if (seen.empty()) return true;
+      const auto value = fit_tuple(seen, scope, what, misfit);
+      if (!value) return false;
+      peer = cell_in(shape_of_ranks(*scope.header), *value);
+      // A family's peer must be another rank even where no step uses it.
+      return std::ranges::all_of(variables, [&](const Values& at) { return is_other_rank(*value, at); }) &&
+             (seen.size() == blocks.size() || !share_a_connection(*value, blocks, variables));
+    };
+    if (!fit_peer(sends, "its block's send", block.send_peer)) return false;
+    if (!fit_peer(receives, "its block's recv", block.receive_peer)) return false;
+    if (channels.empty()) return true;
+    const auto channel = fit_tuple(channels, scope, "its block's channel", misfit);
+    if (channel) block.channel = channel->front();
+    return channel.has_value();
   }
 
   const std::vector<Size>& sizes_;
   const Scope& top_;
   Style style_;
   Misfit& misfit_;
-  std::map<Blocks, std::optional<Drafts>> fitted_;
+  std::map<Blocks, std::optional<BlockFit>> fitted_;
 };
 
 }  // namespace
 
-std::optional<Drafts> fit_blocks(const Blocks& blocks, const std::vector<Size>& sizes, const Scope& top,
-                                 const Style& style, Misfit& misfit) {
+std::optional<BlockFit> fit_blocks(const Blocks& blocks, const std::vector<Size>& sizes, const Scope& top,
+                                   const Style& style, Misfit& misfit) {
   BlockFitter fitter(sizes, top, style, misfit);
-  Drafts drafts;
+  BlockFit all;
   // From the innermost dimension out, and then the blocks without peers.
   std::map<std::size_t, Blocks> parts;
   for (const ReplicaBlock* block : blocks)
     parts[block->peers == Peers() ? top.dimensions() + 1 : top.dimensions() - Way(*block, top).dimension].push_back(
         block);
   for (const auto& [place, part] : parts) {
-    const std::optional<Drafts> more = fitter.fit_class(part, 0);
+    const std::optional<BlockFit> more = fitter.fit_class(part, 0);
     if (!more) {
       misfit.note("its block", &part.back()->steps.front());
       return std::nullopt;
     }
-    drafts.insert(drafts.end(), more->begin(), more->end());
+    all.append(*more);
   }
   misfit = {};
-  return drafts;
+  return all;
 }
 
 }  // namespace chunkproof::family::lifting

@@ -5,13 +5,19 @@
 
 #include "family/lifting/series.hpp"
 #include "family/size_checks.hpp"
-#include "family/syntax/syntax.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace chunkproof::family::lifting {
 namespace {
 
+using Op = Expression::Op;
+
+Guard equality(const Expression& left, const Expression& right) {
+  return {{left, Comparison::Relation::equal, right}};
+}
+
+/// "node" for "nodes", if that leaves a word and no clash.
 std::string index_name(const std::string& size, const std::vector<std::string>& sizes) {
   const std::string singular = size.substr(0, size.size() - 1);
   return size.size() > 3 && size.ends_with('s') && std::ranges::count(sizes, singular) == 0 ? singular
@@ -20,24 +26,31 @@ std::string index_name(const std::string& size, const std::vector<std::string>& 
 
 }  // namespace
 
-std::vector<SizeClaim> likely_claims(Series files, const std::vector<std::string>& names) {
+std::vector<Family> likely_claims(Series files, const std::vector<std::string>& names) {
   if (names.empty()) {
-    const SizeClaim all{{{.least = files.front()->schedule.ranks}}};
+    const Family all{.dimensions = {{.least = files.front()->schedule.ranks}}};
     const auto is_power = [](const CompiledFile* file) {
       return std::has_single_bit(static_cast<unsigned>(file->schedule.ranks));
     };
     if (!std::ranges::all_of(files, is_power)) return {all};
-    return {all, {all.dimensions, std::string(only_powers_of_two)}};
+    const Expression n = Expression::variable(variable_n);
+    const Expression rounded_down(Op::power, 0, {Expression(Op::log2, 0, {n})});
+    return {all, {.dimensions = all.dimensions, .sizes = equality(n, rounded_down)}};
   }
-  SizeClaim claim;
+  Family claim{.dimensions = {}};
   for (const std::string& name : names) {
     std::set<std::int32_t> extents;
     for (const CompiledFile* file : files) extents.insert(file->size().extents[claim.dimensions.size()]);
+    const Expression size = Expression::variable(variables_per_dimension * claim.dimensions.size());
     claim.dimensions.push_back({name, index_name(name, names), *extents.begin()});
     // One value shows nothing of the others.
-    if (extents.size() == 1) claim.condition = fmt::format("{} == {}", name, *extents.begin());
+    if (extents.size() == 1) claim.sizes = equality(size, Expression::constant(*extents.begin()));
   }
   return {claim};
+}
+
+bool is_for_powers(const Family& claim) {
+  return !claim.sizes.empty() && claim.sizes.front().right.op() == Op::power;
 }
 
 bool is_right(const Family& family, const std::vector<Size>& sizes) {
@@ -50,8 +63,8 @@ bool is_right(const Family& family, const std::vector<Size>& sizes) {
   }
 }
 
-std::vector<Size> larger_sizes(const SizeClaim& claim, const Size& largest) {
-  if (claim.condition == only_powers_of_two) return {2 * largest.ranks()};
+std::vector<Size> larger_sizes(const Family& family, const Size& largest) {
+  if (is_for_powers(family)) return {2 * largest.ranks()};
   std::vector<Size> sizes;
   for (std::size_t dimension = 0; dimension < largest.extents.size(); ++dimension) {
     for (const std::int32_t more : {1, 2, 7}) sizes.emplace_back(largest).extents[dimension] += more;
@@ -59,8 +72,8 @@ std::vector<Size> larger_sizes(const SizeClaim& claim, const Size& largest) {
   return sizes;
 }
 
-std::string stride_condition(FittedFamily fitted, Series files) {
-  if (fitted.claim.dimensions.size() > 1 || !fitted.claim.condition.empty()) return "";
+Guard stride_condition(Family family, Series files) {
+  if (family.dimensions.size() > 1 || !family.sizes.empty()) return {};
   const std::int32_t least = files.front()->schedule.ranks;
   std::int32_t stride = 0;
   for (const CompiledFile* file : files) stride = std::gcd(stride, file->schedule.ranks - least);
@@ -68,21 +81,22 @@ std::string stride_condition(FittedFamily fitted, Series files) {
   for (std::int32_t ranks = least; ranks <= least + stride; ++ranks) between.emplace_back(ranks);
   for (std::int32_t divisor = 1; divisor <= stride && stride > 1; ++divisor) {
     if (stride % divisor != 0) continue;
-    fitted.claim.condition = divisor == 1 ? "" : fmt::format("n%{} == {}", divisor, least % divisor);
-    if (is_right(read_family(fitted.text()), between)) return fitted.claim.condition;
+    const Expression remainder(Op::remainder, divisor, {Expression::variable(variable_n)});
+    if (divisor > 1) family.sizes = equality(remainder, Expression::constant(least % divisor));
+    if (is_right(family, between)) return family.sizes;
   }
-  return "";
+  return {};
 }
 
-std::string claim_text(const SizeClaim& claim) {
+std::string claim_text(const Family& claim) {
   std::vector<std::string> parts;
   parts.reserve(claim.dimensions.size());
   for (const Dimension& dimension : claim.dimensions)
     parts.push_back(fmt::format("{} >= {}", dimension.size, dimension.least));
-  return listed(parts) + (claim.condition.empty() ? "" : " with " + claim.condition);
+  return listed(parts) + (claim.sizes.empty() ? "" : " with " + guard_text(claim.sizes, claim.rank_variables()));
 }
 
-std::string sizes_text(Series files, const SizeClaim& claim) {
+std::string sizes_text(Series files, const Family& claim) {
   std::set<Size> sizes;
   for (const CompiledFile* file : files) sizes.insert(file->size());
   std::vector<std::string> parts;

@@ -1,22 +1,7 @@
 #include "family/lifting/entries.hpp"
 
-#include "support/text.hpp"
-
 namespace chunkproof::family::lifting {
 namespace {
-
-void add_entry(std::vector<std::string>& lines, const Draft& draft, std::size_t indent) {
-  std::vector<std::string> members;
-  if (!draft.loop.empty()) members.push_back(draft.loop);
-  if (!draft.guard.empty()) members.push_back(member("if", draft.guard));
-  members.insert(members.end(), draft.members.begin(), draft.members.end());
-  if (members.empty() && draft.occurrences) {
-    for (const Draft& step : draft.steps) add_entry(lines, step, indent);
-    return;
-  }
-  if (!draft.steps.empty()) members.push_back("\"steps\": " + list_text(draft.steps, indent));
-  lines.push_back(fmt::format("{}{{{}}}", std::string(indent, ' '), join(members, ", ")));
-}
 
 /// The first observation that no expression gives together with those before it.
 std::size_t first_outlier(const std::vector<Observation>& observations, const Scope& scope) {
@@ -55,42 +40,15 @@ std::optional<std::vector<Expression>> fit_tuple(const std::vector<TupleObservat
   return tuple;
 }
 
-std::string tuple_text(const std::vector<Expression>& tuple, const Scope& scope) {
-  std::vector<std::string> parts;
-  parts.reserve(tuple.size());
-  for (const Expression& part : tuple) parts.push_back(part.text(scope.names));
-  return join(parts, ", ");
-}
-
-std::string member(std::string_view key, std::string_view text) {
-  return fmt::format(R"("{}": "{}")", key, text);
-}
-
-std::string member(std::string_view key, const std::vector<Expression>& tuple, const Scope& scope) {
-  return tuple.size() == 1 && tuple.front().is_constant() ? fmt::format(R"("{}": {})", key, tuple.front().evaluate({}))
-                                                          : member(key, tuple_text(tuple, scope));
-}
-
-std::string list_text(const Drafts& drafts, std::size_t indent) {
-  std::vector<std::string> lines;
-  lines.reserve(drafts.size());
-  for (const Draft& draft : drafts) add_entry(lines, draft, indent + 2);
-  return fmt::format("[\n{}\n{}]", join(lines, ",\n"), std::string(indent, ' '));
-}
-
-std::size_t reading_effort(const Drafts& drafts) {
+std::size_t reading_effort(std::string_view text) {
+  // About a line of text, so that two plain entries win over one that hides both.
   constexpr std::size_t effort_of_a_case = 60;
-  const std::string text = list_text(drafts);
   std::size_t effort = text.size();
   for (const std::string_view hidden_case : {" or ", "min("}) {
     for (std::size_t at = text.find(hidden_case); at != std::string::npos; at = text.find(hidden_case, at + 1))
       effort += effort_of_a_case;
   }
   return effort;
-}
-
-void keep_shorter(std::optional<Drafts>& best, std::optional<Drafts> other) {
-  if (other && (!best || reading_effort(*other) < reading_effort(*best))) best = std::move(other);
 }
 
 }  // namespace chunkproof::family::lifting

@@ -3,10 +3,13 @@
 
 #include <functional>
 #include <memory>
+#include <string_view>
+#include <utility>
 
 #include "family/lifting/expressions.hpp"
 #include "family/lifting/pattern.hpp"
 #include "family/lifting/replica.hpp"
+#include "family/syntax/syntax.hpp"
 
 namespace chunkproof::family::lifting {
 
@@ -15,21 +18,25 @@ struct Occurrences {
   Scope scope;
   std::vector<const ReplicaStep*> steps;
   std::vector<Values> variables;
-};
-
-struct Draft {
-  /// Members of a JSON object, as text.
-  std::string loop;
-  std::vector<std::string> members;
-  std::string guard;
-  std::vector<Draft> steps;
-  /// Only of a single step.
-  std::shared_ptr<const Occurrences> occurrences;
-  /// Its operands or peers, which a guard around it is likely to speak of.
+  /// The coordinates of its operands, which a guard around it is likely to speak of.
   std::vector<Expression> hints;
 };
 
-using Drafts = std::vector<Draft>;
+/// Some entries of a list of blocks or steps. Their steps have no waits yet.
+template <class Leaf>
+struct Fit {
+  std::vector<Entry<Leaf>> entries;
+  /// For each step in them, in the order of the text.
+  std::vector<std::shared_ptr<const Occurrences>> steps;
+
+  void append(const Fit& more) {
+    entries.insert(entries.end(), more.entries.begin(), more.entries.end());
+    steps.insert(steps.end(), more.steps.begin(), more.steps.end());
+  }
+};
+
+using StepFit = Fit<FamilyStep>;
+using BlockFit = Fit<FamilyBlock>;
 
 /// What a fit first stumbled over.
 struct Misfit {
@@ -51,20 +58,16 @@ struct TupleObservation {
 /// As fit_value, for each coordinate. A failure goes into `misfit`.
 std::optional<std::vector<Expression>> fit_tuple(const std::vector<TupleObservation>& observations, const Scope& scope,
                                                  std::string_view what, Misfit& misfit);
-std::string tuple_text(const std::vector<Expression>& tuple, const Scope& scope);
 
-/// `"key": value`, where a constant is a JSON number.
-std::string member(std::string_view key, const std::vector<Expression>& tuple, const Scope& scope);
-std::string member(std::string_view key, std::string_view text);
+/// The length of some entries' text, and more for each distinction of cases that hides in an expression or a guard.
+std::size_t reading_effort(std::string_view text);
 
-/// A JSON list with a line for each entry.
-std::string list_text(const Drafts& drafts, std::size_t indent = 0);
-
-/// The length of the text, and more for each distinction of cases that hides in an expression or a guard.
-std::size_t reading_effort(const Drafts& drafts);
-
-/// Keeps the one that takes less effort to read.
-void keep_shorter(std::optional<Drafts>& best, std::optional<Drafts> other);
+/// Keeps the one that takes less effort to read. `scope` is that around them.
+template <class Leaf>
+void keep_shorter(std::optional<Fit<Leaf>>& best, std::optional<Fit<Leaf>> other, const Scope& scope) {
+  const auto effort = [&](const Fit<Leaf>& fit) { return reading_effort(write_entries(fit.entries, scope.names)); };
+  if (other && (!best || effort(*other) < effort(*best))) best = std::move(other);
+}
 
 /// One run of a loop.
 struct LoopRun {
@@ -77,8 +80,9 @@ struct LoopRun {
 /// Expressions that no value is below, or with `is_upper` above: the tightest first. Some run has a turn.
 std::vector<Expression> likely_bounds(const std::vector<LoopRun>& runs, bool is_upper, const Scope& scope);
 
-/// Gives `draft` a loop over the scope's last variable, and a guard if the loop has gaps. False if none is found.
-bool fit_loop(Draft& draft, const std::vector<LoopRun>& runs, const Scope& scope);
+/// A loop over the scope's last variable, with a guard if it has gaps. The guard may speak of `hints`.
+std::optional<std::pair<Loop, Guard>> fit_loop(const std::vector<LoopRun>& runs, const Scope& scope,
+                                               const std::vector<Expression>& hints);
 
 Values extended(Values outer, std::int64_t value);
 
@@ -89,9 +93,9 @@ enum class Kinds : std::uint8_t { by_type, by_buffers, by_waits };
 
 StepKind kind_of(const ReplicaStep& step, Kinds kinds = Kinds::by_buffers);
 
-/// `pattern` has a word and `variables` an entry for each block. The steps get no waits yet.
-std::optional<Drafts> fit_steps(const Blocks& blocks, const Pattern& pattern, const std::vector<Values>& variables,
-                                const Scope& scope, Misfit& misfit);
+/// `pattern` has a word and `variables` an entry for each block.
+std::optional<StepFit> fit_steps(const Blocks& blocks, const Pattern& pattern, const std::vector<Values>& variables,
+                                 const Scope& scope, Misfit& misfit);
 
 /// A block's ends, channel, first and last step; and then also whether its peer lies below or above it.
 constexpr std::size_t plain_traits = 4;
@@ -108,11 +112,12 @@ struct Style {
   bool keeps_first_apart = false;
 };
 
-/// `blocks` come from files with these sizes, in that order and then by rank. The steps get no waits yet.
-std::optional<Drafts> fit_blocks(const Blocks& blocks, const std::vector<Size>& sizes, const Scope& top,
-                                 const Style& style, Misfit& misfit);
+/// `blocks` come from files with these sizes, in that order and then by rank.
+std::optional<BlockFit> fit_blocks(const Blocks& blocks, const std::vector<Size>& sizes, const Scope& top,
+                                   const Style& style, Misfit& misfit);
 
-/// False if some step's waits follow no pattern.
-bool fit_waits(Drafts& blocks, Misfit& misfit);
+/// The blocks, with a `name` and an `after` in the steps that need them. Nothing if some step's waits follow no
+/// pattern.
+std::optional<std::vector<Entry<FamilyBlock>>> fit_waits(const BlockFit& blocks, Misfit& misfit);
 
 }  // namespace chunkproof::family::lifting

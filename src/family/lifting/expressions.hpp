@@ -61,9 +61,19 @@ Expression modulo(const Expression& expression, std::size_t size);
 /// Never negative.
 std::int64_t wrapped(std::int64_t value, std::int64_t ranks);
 
-/// The text of a guard that holds at each of `inside` and none of `outside`, and is empty if `outside` is. It may
-/// compare the variables, simple terms of them and `hints`. Its constants are small, so that it cannot list the sizes.
-std::optional<std::string> fit_guard(const std::vector<Values>& inside, const std::vector<Values>& outside,
-                                     const Scope& scope, const std::vector<Expression>& hints);
+/// The points at which a guard is to hold, and those at which it is not to.
+struct Sides {
+  std::vector<Values> inside;
+  std::vector<Values> outside;
+
+  void add(Values point, bool is_inside) {
+    std::vector<Values>& side = is_inside ? inside : outside;
+    side.push_back(std::move(point));
+  }
+};
+
+/// A guard that tells the sides apart, and is empty if no point is outside. It may compare the variables, simple terms
+/// of them and `hints`. Its constants are small, so that it cannot list the sizes.
+std::optional<Guard> fit_guard(const Sides& sides, const Scope& scope, const std::vector<Expression>& hints);
 
 }  // namespace chunkproof::family::lifting

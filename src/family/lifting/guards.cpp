@@ -6,12 +6,12 @@
 #include <unordered_set>
 
 #include "family/lifting/expressions.hpp"
-#include "family/syntax/syntax.hpp"
-#include "support/text.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::family::lifting {
 namespace {
+
+using Op = Expression::Op;
 
 /// A guard is learnt from a few points, which are then joined by some that it gets wrong.
 constexpr std::size_t points_per_round = 128;
@@ -51,18 +51,20 @@ class GuardLearner {
   }
 
   /// One conjunction, or else the shortest pair of them for the two sides of a simple comparison.
-  std::optional<std::string> learn(const PointSet& inside) const {
+  std::optional<Guard> learn(const PointSet& inside) const {
     constexpr std::size_t most_splits = 120;
     const PointSet outside = all_ & ~inside;
-    std::optional<std::string> best = conjunction(inside, outside, 3);
+    std::optional<Guard> best = conjunction(inside, outside, 3);
     if (best) return best;
     for (const Atom& split : std::span(atoms_).first(std::min(most_splits, atoms_.size()))) {
       if ((inside & split.holds_at).none() || (inside & ~split.holds_at).none()) continue;
-      const std::optional<std::string> one = conjunction(inside & split.holds_at, outside, 2);
-      const std::optional<std::string> other = one ? conjunction(inside & ~split.holds_at, outside, 2) : one;
+      std::optional<Guard> one = conjunction(inside & split.holds_at, outside, 2);
+      std::optional<Guard> other = one ? conjunction(inside & ~split.holds_at, outside, 2) : one;
       if (!other) continue;
-      std::string both = *one + " or " + *other;
-      if (!best || both.size() < best->size()) best = std::move(both);
+      other->front().follows_or = true;
+      one->insert(one->end(), other->begin(), other->end());
+      if (!best || guard_text(*one, scope_.names).size() < guard_text(*best, scope_.names).size())
+        best = std::move(one);
     }
     return best;
   }
@@ -118,7 +120,6 @@ class GuardLearner {
   }
 
   void offer_atoms(const std::vector<Expression>& hints) {
-    using Op = Expression::Op;
     const std::size_t zero = term(Expression::constant(0));
     std::vector<std::size_t> sizes;
     for (const std::size_t size : scope_.sizes()) sizes.push_back(term(Expression::variable(size)));
@@ -185,12 +186,15 @@ class GuardLearner {
     }
   }
 
-  std::string text_of(const Atom& atom) const {
-    constexpr std::array<std::string_view, 4> signs{"==", "!=", "<=", ">="};
-    std::string_view sign = signs[static_cast<std::size_t>(atom.relation)];
-    if (atom.is_strict()) sign.remove_suffix(1);
-    return fmt::format("{} {} {}", terms_[atom.left].expression.text(scope_.names), sign,
-                       plus(terms_[atom.right].expression, atom.is_strict() ? 0 : atom.constant).text(scope_.names));
+  Comparison comparison_of(const Atom& atom) const {
+    using Relation = Comparison::Relation;
+    const Expression& own = terms_[atom.left].expression;
+    const Expression bound = plus(terms_[atom.right].expression, atom.is_strict() ? 0 : atom.constant);
+    if (atom.relation == Atom::Relation::equal) return {own, Relation::equal, bound};
+    if (atom.relation == Atom::Relation::unequal) return {own, Relation::unequal, bound};
+    const Relation order = atom.is_strict() ? Relation::less : Relation::at_most;
+    if (atom.relation == Atom::Relation::at_most) return {own, order, bound};
+    return {.left = bound, .relation = order, .right = own, .is_mirrored = true};
   }
 
   /// The cheapest one or two that hold nowhere in `outside`, or none. `usable` is in order of cost.
@@ -215,7 +219,7 @@ class GuardLearner {
   }
 
   /// From the atoms that hold at all of `inside`. Failing a pair, it takes them greedily.
-  std::optional<std::string> conjunction(const PointSet& inside, PointSet outside, std::size_t most_atoms) const {
+  std::optional<Guard> conjunction(const PointSet& inside, PointSet outside, std::size_t most_atoms) const {
     std::vector<const Atom*> usable;
     PointSet unavoidable = outside;
     const std::uint64_t needed = sample_of(inside);
@@ -225,19 +229,19 @@ class GuardLearner {
       unavoidable &= atom.holds_at;
     }
     if (unavoidable.any()) return std::nullopt;
-    std::vector<std::string> parts;
+    Guard parts;
     for (const Atom* atom : cheapest_pair(usable, outside)) {
       outside &= atom->holds_at;
-      parts.push_back(text_of(*atom));
+      parts.push_back(comparison_of(*atom));
     }
     while (outside.any()) {
       if (most_atoms <= 2 || parts.size() == most_atoms) return std::nullopt;
       const Atom* best =
           std::ranges::min(usable, {}, [&](const Atom* atom) { return (atom->holds_at & outside).count(); });
       outside &= best->holds_at;
-      parts.push_back(text_of(*best));
+      parts.push_back(comparison_of(*best));
     }
-    return join(parts, " and ");
+    return parts;
   }
 
   const std::vector<const Values*>& points_;
@@ -249,30 +253,28 @@ class GuardLearner {
 
 }  // namespace
 
-std::optional<std::string> fit_guard(const std::vector<Values>& inside, const std::vector<Values>& outside,
-                                     const Scope& scope, const std::vector<Expression>& hints) {
-  if (outside.empty()) return "";
+std::optional<Guard> fit_guard(const Sides& sides, const Scope& scope, const std::vector<Expression>& hints) {
+  if (sides.outside.empty()) return Guard();
   std::vector<const Values*> points;
   PointSet chosen_inside;
-  std::optional<std::string> text;
+  std::optional<Guard> guard;
   for (std::size_t round = 0;; ++round) {
     check_time();
-    const Guard guard = text ? parse_guard(*text, scope.names, {.dimensions = scope.dimensions()}) : Guard();
     const std::size_t known = points.size();
     for (const bool is_inside : {true, false}) {
-      const std::vector<Values>& side = is_inside ? inside : outside;
+      const std::vector<Values>& side = is_inside ? sides.inside : sides.outside;
       const std::size_t enough = points.size() + points_per_round;
       for (const std::size_t index : scattered(side.size())) {
-        if (text && holds(guard, side[index]) == is_inside) continue;
+        if (guard && holds(*guard, side[index]) == is_inside) continue;
         if (round == learning_rounds) return std::nullopt;
         chosen_inside[points.size()] = is_inside;
         points.push_back(&side[index]);
         if (points.size() == enough) break;
       }
     }
-    if (points.size() == known) return text;
-    text = GuardLearner(points, scope, hints).learn(chosen_inside);
-    if (!text) return std::nullopt;
+    if (points.size() == known) return guard;
+    guard = GuardLearner(points, scope, hints).learn(chosen_inside);
+    if (!guard) return std::nullopt;
   }
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include "family/lifting/series.hpp"
 #include "formats/msccl/runtime.hpp"
@@ -8,8 +9,6 @@
 
 namespace chunkproof::family::lifting {
 namespace {
-
-using Tuples = std::vector<std::vector<Expression>>;
 
 /// The words that all files' names have, which leaves out those that hold a size.
 std::string common_name(Series files) {
@@ -47,8 +46,8 @@ std::optional<Expression> fit_to_sizes(const std::vector<Observation>& seen, con
 }
 
 /// With two dimensions, a buffer may have a row for each index of one, or for each but the rank's own.
-Tuples likely_shapes(const std::vector<Observation>& chunks, const Scope& scope, bool is_divided) {
-  Tuples shapes;
+std::vector<Expression> likely_shapes(const std::vector<Observation>& chunks, const Scope& scope, bool is_divided) {
+  std::vector<Expression> shapes;
   for (const std::size_t size : scope.dimensions() > 1 ? scope.sizes() : std::vector<std::size_t>()) {
     for (const std::int64_t offset : {0, -1}) {
       const Expression rows = plus(Expression::variable(size), offset);
@@ -59,15 +58,17 @@ Tuples likely_shapes(const std::vector<Observation>& chunks, const Scope& scope,
       std::vector<Observation> lengths = chunks;
       for (Observation& one : lengths) one.value /= rows.evaluate(one.variables);
       const std::optional<Expression> length = fit_to_sizes(lengths, scope);
-      if (length && !length->is_constant()) shapes.push_back({rows, *length});
-      if (length && is_divided) return {{rows, *length}};
+      if (!length) continue;
+      const Expression shape(Expression::Op::shape, 0, {rows, *length});
+      if (is_divided) return {shape};
+      if (!length->is_constant()) shapes.push_back(shape);
     }
   }
-  if (const std::optional<Expression> flat = fit_to_sizes(chunks, scope)) shapes.insert(shapes.begin(), {*flat});
+  if (const std::optional<Expression> flat = fit_to_sizes(chunks, scope)) shapes.insert(shapes.begin(), *flat);
   return shapes;
 }
 
-Tuples likely_roots(Series files, const Scope& scope) {
+std::vector<Expression> likely_roots(Series files, const Scope& scope) {
   std::vector<Expression> root;
   while (root.size() < scope.dimensions()) {
     const auto index_of = [&](const CompiledFile& file) {
@@ -77,21 +78,22 @@ Tuples likely_roots(Series files, const Scope& scope) {
     if (!index) return {};
     root.push_back(*index);
   }
-  return {root};
+  return {cell_in(shape_of_ranks(*scope.header), root)};
 }
 
-Header plain_members(Series files) {
+/// Adds to a claim what needs no fit.
+Family plain_header(Series files, Family header) {
   const CompiledFile& largest = *files.back();
   // A proof holds for deeper FIFOs too.
-  const Protocol protocol = std::ranges::min(files, {}, [](const CompiledFile* file) {
-                              return fifo_slots(file->schedule.protocol);
-                            })->schedule.protocol;
-  Header header{member("name", common_name(files)), member("collective", collective_names[*largest.task.collective]),
-                fmt::format(R"("inplace": {})", largest.task.layouts.front().placement() == Placement::in_place),
-                member("protocol", protocol_names[protocol])};
+  header.protocol = std::ranges::min(files, {}, [](const CompiledFile* file) {
+                      return fifo_slots(file->schedule.protocol);
+                    })->schedule.protocol;
+  header.name = common_name(files);
+  header.collective = *largest.task.collective;
+  header.placement = largest.task.layouts.front().placement();
   const std::int32_t replicas = largest.replica->replicas;
-  if (replicas > 1 && std::ranges::all_of(files, [&](const auto* file) { return file->replica->replicas == replicas; }))
-    header.push_back(fmt::format(R"("replicas": {})", replicas));
+  if (std::ranges::all_of(files, [&](const auto* file) { return file->replica->replicas == replicas; }))
+    header.replicas = replicas;
 
   // The size of a call matters only to steps of several chunks.
   bool is_wide = false;
@@ -101,23 +103,21 @@ Header plain_members(Series files) {
                   [&](StepRef /*ref*/, const msccl::Step& step) { is_wide = is_wide || step.lanes() > 1; });
     max_bytes = std::max(max_bytes, msccl::size_range(file->schedule, {}, {}).most.value_or(Family::largest_call));
   }
-  if (is_wide && max_bytes < Family::largest_call) header.push_back(fmt::format(R"("max_bytes": {})", max_bytes));
+  if (is_wide) header.max_bytes = std::min(max_bytes, Family::largest_call);
   return header;
 }
 
 }  // namespace
 
-std::vector<Header> fit_headers(Series files, const SizeClaim& claim, Misfit& misfit) {
+std::vector<Family> fit_headers(Series files, const Family& claim, Misfit& misfit) {
   const Collective collective = *files.back()->task.collective;
-  const Scope scope(std::make_shared<const Family>(Family{.dimensions = claim.dimensions}), false);
-  std::vector<Header> headers{plain_members(files)};
-  const auto add = [&](std::string_view key, const std::vector<Observation>& seen, const Tuples& choices) {
+  const Scope scope(std::make_shared<const Family>(claim), false);
+  std::vector<Family> headers{plain_header(files, claim)};
+  const auto add = [&](std::string_view key, Expression Family::* field, const std::vector<Observation>& seen,
+                       const std::vector<Expression>& choices) {
     if (headers.empty()) return;
-    for (const Header& header : std::exchange(headers, {})) {
-      for (const std::vector<Expression>& choice : choices) {
-        headers.push_back(header);
-        if (key != "scratch" || tuple_text(choice, scope) != "0") headers.back().push_back(member(key, choice, scope));
-      }
+    for (const Family& header : std::exchange(headers, {})) {
+      for (const Expression& choice : choices) headers.emplace_back(header).*field = choice;
     }
     std::vector<std::string> numbers;
     numbers.reserve(seen.size());
@@ -126,27 +126,13 @@ std::vector<Header> fit_headers(Series files, const SizeClaim& claim, Misfit& mi
   };
   const bool is_divided = !has_root(collective) && collective != Collective::allreduce;
   const auto chunks = observed(files, scope, [](const CompiledFile& file) { return file.replica->chunks; });
-  add("chunks", chunks, likely_shapes(chunks, scope, is_divided));
+  add("chunks", &Family::chunks, chunks, likely_shapes(chunks, scope, is_divided));
   const auto scratch = observed(files, scope, [](const CompiledFile& file) { return file.replica->scratch; });
-  add("scratch", scratch, likely_shapes(scratch, scope, false));
+  add("scratch", &Family::scratch, scratch, likely_shapes(scratch, scope, false));
   if (has_root(collective))
-    add("root", observed(files, scope, [](const CompiledFile& file) { return file.task.root.value; }),
+    add("root", &Family::root, observed(files, scope, [](const CompiledFile& file) { return file.task.root.value; }),
         likely_roots(files, scope));
   return headers;
-}
-
-std::string family_text(const Header& header, const SizeClaim& claim, const Drafts& blocks) {
-  std::vector<std::string> members{R"("family": 2)"};
-  members.insert(members.end(), header.begin(), header.end());
-  std::vector<std::string> ranks;
-  ranks.reserve(claim.dimensions.size());
-  for (const auto& [size, index, least] : claim.dimensions)
-    ranks.push_back(fmt::format(R"({{{}, {}, "min": {}}})", member("index", index), member("size", size), least));
-  members.push_back(ranks.size() > 1 ? fmt::format(R"("ranks": [{}])", join(ranks, ", "))
-                                     : fmt::format(R"("min_ranks": {})", claim.dimensions.front().least));
-  if (!claim.condition.empty()) members.push_back(member("sizes", claim.condition));
-  members.push_back("\"blocks\": " + list_text(blocks, 2));
-  return fmt::format("{{\n  {}\n}}\n", join(members, ",\n  "));
 }
 
 }  // namespace chunkproof::family::lifting

@@ -58,7 +58,7 @@ Result load(CompiledFile& file, const std::vector<std::int32_t>& extents) {
 
 /// A family, and how all the files compare with it.
 struct Trial {
-  FittedFamily fitted;
+  Family family;
   Files instances;
   std::vector<std::pair<const CompiledFile*, Finding>> others;
   /// It is right at its instances' sizes and at some larger ones. A fit that agrees with the files by chance, or that
@@ -66,13 +66,12 @@ struct Trial {
   bool looks_right = false;
 
   /// Lower is better.
-  auto rating() const { return std::tuple(!looks_right, others.size(), reading_effort(fitted.blocks)); }
+  auto rating() const { return std::tuple(!looks_right, others.size(), reading_effort(family)); }
 };
 
 /// Throws InputError if the family passes a limit.
-Trial compare_files(FittedFamily fitted, const Files& all) {
-  const Family family = read_family(fitted.text());
-  Trial trial{std::move(fitted)};
+Trial compare_files(const Family& family, const Files& all) {
+  Trial trial{family};
   std::set<Size> sizes;
   for (const CompiledFile* file : all) {
     if (std::optional<Finding> finding = difference(family, file->size(), file->schedule, file->task)) {
@@ -83,17 +82,19 @@ Trial compare_files(FittedFamily fitted, const Files& all) {
     }
   }
   if (sizes.size() < 2) return trial;
-  trial.looks_right = is_right(family, {sizes.begin(), sizes.end()}) &&
-                      is_right(family, larger_sizes(trial.fitted.claim, all.back()->size()));
+  trial.looks_right =
+      is_right(family, {sizes.begin(), sizes.end()}) && is_right(family, larger_sizes(family, all.back()->size()));
   return trial;
 }
 
 /// Replaces `best` by any better fit to `part`.
-void try_series(Series part, const SizeClaim& claim, const Files& all, std::optional<Trial>& best, Misfit& misfit) {
-  for (FittedFamily& fitted : fit_series(part, claim, misfit)) {
+void try_series(Series part, const Family& claim, const Files& all, std::optional<Trial>& best, Misfit& misfit) {
+  for (const Family& family : fit_series(part, claim, misfit)) {
     try {
-      Trial trial = compare_files(std::move(fitted), all);
-      if (!best || trial.rating() < best->rating()) best = std::move(trial);
+      Trial trial = compare_files(family, all);
+      if (best && trial.rating() >= best->rating()) continue;
+      require_readable(family);
+      best = std::move(trial);
       if (best->looks_right && best->others.empty()) return;
     } catch (const InputError& error) {
       misfit = {fmt::format("a family within the limits ({})", error.what())};
@@ -116,7 +117,7 @@ std::vector<Files> parts_of(const Files& series, std::size_t dimensions) {
   return parts;
 }
 
-Result describe_misfit(const Misfit& misfit, const Files& series, const SizeClaim& claim) {
+Result describe_misfit(const Misfit& misfit, const Files& series, const Family& claim) {
   const std::string cause = fmt::format("over {}, nothing simple gives {}", sizes_text(series, claim), misfit.what);
   if (!misfit.step) return no_family(*series.back(), cause);
   const ReplicaStep& step = *misfit.step();
@@ -134,23 +135,23 @@ std::vector<Result> describe_others(const Trial& trial) {
     finding.kind = Kind::not_an_instance;
     finding.advice = "`chunkproof check` decides this file at its own size; lift the others without it";
     results.push_back(no_family(*file,
-                                fmt::format("{} breaks the pattern of {}", sizes_text({&file, 1}, trial.fitted.claim),
-                                            sizes_text(trial.instances, trial.fitted.claim)),
+                                fmt::format("{} breaks the pattern of {}", sizes_text({&file, 1}, trial.family),
+                                            sizes_text(trial.instances, trial.family)),
                                 {std::move(finding)}));
   }
   return results;
 }
 
-Lifted lift_files(const Files& all, const Files& series, const std::vector<SizeClaim>& claims) {
+Lifted lift_files(const Files& all, const Files& series, const std::vector<Family>& claims) {
   Misfit misfit;
   std::optional<Trial> best;
   const auto is_settled = [&](std::size_t most_others) {
     return best && best->looks_right && best->others.size() <= most_others;
   };
-  for (const SizeClaim& claim : claims) {
+  for (const Family& claim : claims) {
     if (!is_settled(0)) try_series(series, claim, all, best, misfit);
   }
-  const bool is_for_some_sizes = best && best->others.empty() && !stride_condition(best->fitted, series).empty();
+  const bool is_for_some_sizes = best && best->others.empty() && !stride_condition(best->family, series).empty();
   for (const Files& part : parts_of(series, claims.front().dimensions.size())) {
     if (is_for_some_sizes || is_settled(1)) break;
     Misfit ignored;
@@ -162,11 +163,11 @@ Lifted lift_files(const Files& all, const Files& series, const std::vector<SizeC
     return {.results = {no_family(*file, finding.message)}};
   }
   if (!best->others.empty()) return {.results = describe_others(*best)};
-  SizeClaim& claim = best->fitted.claim;
-  claim.condition += stride_condition(best->fitted, series);
-  std::string summary = fmt::format("a family for {}, not yet proved; the files match it at {}", claim_text(claim),
-                                    sizes_text(series, claim));
-  return {best->fitted.text(), {{.verdict = Verdict::completed, .summary = std::move(summary)}}, best->looks_right};
+  Family& family = best->family;
+  if (family.sizes.empty()) family.sizes = stride_condition(family, series);
+  std::string summary = fmt::format("a family for {}, not yet proved; the files match it at {}", claim_text(family),
+                                    sizes_text(series, family));
+  return {write_family(family), {{.verdict = Verdict::completed, .summary = std::move(summary)}}, best->looks_right};
 }
 
 /// `names` are those of the dimensions, outermost first.
@@ -190,7 +191,7 @@ Lifted lift_with(const std::vector<SizedFile>& given, const std::vector<std::str
   for (const CompiledFile* file : all) {
     if (series.empty() || series.back()->size() < file->size()) series.push_back(file);
   }
-  const std::vector<SizeClaim> claims = likely_claims(series, names);
+  const std::vector<Family> claims = likely_claims(series, names);
   if (series.size() < fewest_sizes) {
     throw InputError(fmt::format("lift needs files of at least {} {}, and these have only {}", fewest_sizes,
                                  names.empty() ? "rank counts" : "sizes", sizes_text(series, claims.front())));

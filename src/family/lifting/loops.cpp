@@ -5,6 +5,7 @@
 
 #include "family/lifting/entries.hpp"
 #include "family/lifting/expressions.hpp"
+#include "family/syntax/syntax.hpp"
 #include "ir/family/sites.hpp"
 
 namespace chunkproof::family::lifting {
@@ -19,22 +20,21 @@ bool is_plain(const Expression& bound) {
   });
 }
 
-std::optional<std::string> guard_within(const Expression& from, const Expression& to, const std::vector<LoopRun>& runs,
-                                        const Scope& scope, const std::vector<Expression>& hints) {
+std::optional<Guard> guard_within(const Expression& from, const Expression& to, const std::vector<LoopRun>& runs,
+                                  const Scope& scope, const std::vector<Expression>& hints) {
   constexpr std::int64_t most_skipped_turns = 1 << 20;
   std::int64_t skipped = 0;
   for (const LoopRun& run : runs)
     skipped +=
         std::max<std::int64_t>(0, to.evaluate(run.outer) - from.evaluate(run.outer) + 1) - std::ssize(run.values);
-  if (skipped == 0) return "";
+  if (skipped == 0) return Guard();
   if (skipped > most_skipped_turns) return std::nullopt;
-  std::vector<Values> inside;
-  std::vector<Values> outside;
+  Sides sides;
   for (const LoopRun& run : runs) {
     for (std::int64_t value = from.evaluate(run.outer), last = to.evaluate(run.outer); value <= last; ++value)
-      (std::ranges::binary_search(run.values, value) ? inside : outside).push_back(extended(run.outer, value));
+      sides.add(extended(run.outer, value), std::ranges::binary_search(run.values, value));
   }
-  return fit_guard(inside, outside, scope, hints);
+  return fit_guard(sides, scope, hints);
 }
 
 }  // namespace
@@ -95,25 +95,27 @@ std::vector<Expression> likely_bounds(const std::vector<LoopRun>& runs, bool is_
   return bounds;
 }
 
-bool fit_loop(Draft& draft, const std::vector<LoopRun>& runs, const Scope& scope) {
+std::optional<std::pair<Loop, Guard>> fit_loop(const std::vector<LoopRun>& runs, const Scope& scope,
+                                               const std::vector<Expression>& hints) {
+  // Where a guard ends the loop, a constant bound may only be the most that these sizes reach.
+  constexpr std::size_t cost_of_a_doubtful_bound = 8;
+  std::optional<std::pair<Loop, Guard>> best;
   const std::vector<Expression> upper_bounds = likely_bounds(runs, true, scope);
   std::size_t least_cost = std::string::npos;
   for (const Expression& from : likely_bounds(runs, false, scope)) {
     for (const Expression& to : upper_bounds) {
-      std::string loop = fmt::format("{}, {}, {}", member("for", scope.names.back()), member("from", {from}, scope),
-                                     member("to", {to}, scope));
-      if (loop.size() >= least_cost) continue;
-      std::optional<std::string> guard = guard_within(from, to, runs, scope, draft.hints);
+      std::size_t cost = write_value(from, scope.names).size() + write_value(to, scope.names).size();
+      if (cost >= least_cost) continue;
+      const std::optional<Guard> guard = guard_within(from, to, runs, scope, hints);
       if (!guard) continue;
-      // Where a guard ends the loop, a constant bound may only be the most that these sizes reach.
-      const std::size_t cost = loop.size() + guard->size() + (!guard->empty() && to.is_constant() ? 8 : 0);
+      cost += guard_text(*guard, scope.names).size();
+      if (!guard->empty() && to.is_constant()) cost += cost_of_a_doubtful_bound;
       if (cost >= least_cost) continue;
       least_cost = cost;
-      draft.loop = std::move(loop);
-      draft.guard = std::move(*guard);
+      best = {Loop{scope.names.back(), from, to}, *guard};
     }
   }
-  return !draft.loop.empty();
+  return best;
 }
 
 }  // namespace chunkproof::family::lifting

@@ -28,11 +28,11 @@ std::size_t count_kinds(const Blocks& blocks, Kinds kinds) {
   return seen.size();
 }
 
-std::optional<Drafts> fit_in_style(const Blocks& blocks, const std::vector<Size>& sizes, const Scope& top,
-                                   const Style& style, Misfit& misfit) {
+std::optional<std::vector<Entry<FamilyBlock>>> fit_in_style(const Blocks& blocks, const std::vector<Size>& sizes,
+                                                            const Scope& top, const Style& style, Misfit& misfit) {
   try {
-    std::optional<Drafts> drafts = fit_blocks(blocks, sizes, top, style, misfit);
-    return drafts && fit_waits(*drafts, misfit) ? drafts : std::nullopt;
+    const std::optional<BlockFit> fit = fit_blocks(blocks, sizes, top, style, misfit);
+    return fit ? fit_waits(*fit, misfit) : std::nullopt;
   } catch (const InputError&) {
     // A power that fits some steps can overflow at others.
     misfit.note("its block", &blocks.back()->steps.front());
@@ -42,34 +42,41 @@ std::optional<Drafts> fit_in_style(const Blocks& blocks, const std::vector<Size>
 
 }  // namespace
 
-std::vector<FittedFamily> fit_series(Series files, const SizeClaim& claim, Misfit& misfit) {
+std::size_t reading_effort(const Family& family) {
+  return reading_effort(write_entries(family.blocks, family.rank_variables()));
+}
+
+void require_readable(const Family& family) {
+  read_family(write_family(family));
+}
+
+std::vector<Family> fit_series(Series files, const Family& claim, Misfit& misfit) {
   Blocks blocks;
   std::vector<Size> sizes;
   for (const CompiledFile* file : files) {
     sizes.push_back(file->size());
     for (const ReplicaBlock& block : file->replica->blocks) blocks.push_back(&block);
   }
-  std::vector<FittedFamily> families;
+  std::vector<Family> families;
   std::set<std::string> texts;
-  for (const Header& header : fit_headers(files, claim, misfit)) {
+  for (const Family& header : fit_headers(files, claim, misfit)) {
     // Under a wrong layout, hardly any offset fits.
     if (!families.empty()) break;
-    const Scope top(std::make_shared<const Family>(read_family(family_text(header, claim, {}))),
-                    claim.condition == only_powers_of_two);
+    require_readable(header);
+    const Scope top(std::make_shared<const Family>(header), is_for_powers(claim));
     for (const Style& style : styles) {
       if (style.kinds != Kinds::by_buffers &&
           count_kinds(blocks, style.kinds) == count_kinds(blocks, Kinds::by_buffers))
         continue;
       Misfit own;
-      if (std::optional<Drafts> drafts = fit_in_style(blocks, sizes, top, style, own)) {
-        FittedFamily family{header, claim, std::move(*drafts)};
-        if (texts.insert(family.text()).second) families.push_back(std::move(family));
+      if (const auto entries = fit_in_style(blocks, sizes, top, style, own)) {
+        if (texts.insert(write_entries(*entries, top.names)).second) families.emplace_back(header).blocks = *entries;
       } else if (!misfit.step) {
         misfit = std::move(own);
       }
     }
   }
-  std::ranges::stable_sort(families, {}, [](const FittedFamily& family) { return reading_effort(family.blocks); });
+  std::ranges::stable_sort(families, {}, [](const Family& family) { return reading_effort(family); });
   return families;
 }
 

@@ -8,7 +8,7 @@
 
 namespace chunkproof::family::lifting {
 
-/// It has a collective that a family can have.
+/// One of the files to lift. It has a collective that a family can have.
 struct CompiledFile {
   std::string path;
   msccl::Schedule schedule;
@@ -21,51 +21,36 @@ struct CompiledFile {
 /// In ascending order of size, with one file for each.
 using Series = std::span<const CompiledFile* const>;
 
-/// The sizes that a family claims.
-struct SizeClaim {
-  std::vector<Dimension> dimensions;
-  /// A guard, or empty.
-  std::string condition;
-};
+/// The sizes that the files suggest, the widest first. A claim is a family that has only its `dimensions` and `sizes`.
+/// `names` are those of the sizes, and empty for n.
+std::vector<Family> likely_claims(Series files, const std::vector<std::string>& names);
+/// Whether it claims only powers of two, and so may be a butterfly.
+bool is_for_powers(const Family& claim);
 
-/// Members of a JSON object, as text.
-using Header = std::vector<std::string>;
-
-/// One for each layout of the buffers that fits the files. If there is none, `misfit` says why.
-std::vector<Header> fit_headers(Series files, const SizeClaim& claim, Misfit& misfit);
-
-std::string family_text(const Header& header, const SizeClaim& claim, const Drafts& blocks);
-
-struct FittedFamily {
-  Header header;
-  SizeClaim claim;
-  Drafts blocks;
-
-  std::string text() const { return family_text(header, claim, blocks); }
-};
-
-constexpr std::string_view only_powers_of_two = "n == 2**log2(n)";
+/// `claim` with all else but blocks, once for each layout of the buffers that fits the files. If there is none,
+/// `misfit` says why.
+std::vector<Family> fit_headers(Series files, const Family& claim, Misfit& misfit);
 
 /// Guesses, the easiest to read first. They may even miss the files that they were made from. If there is none,
-/// `misfit` says why, and has no step if the header is to blame. Under `only_powers_of_two` they may be butterflies.
-std::vector<FittedFamily> fit_series(Series files, const SizeClaim& claim, Misfit& misfit);
-
-/// What the files suggest, the widest first. `names` are those of the sizes, and empty for n.
-std::vector<SizeClaim> likely_claims(Series files, const std::vector<std::string>& names);
+/// `misfit` says why, and has no step if the header is to blame.
+std::vector<Family> fit_series(Series files, const Family& claim, Misfit& misfit);
+/// That of its blocks.
+std::size_t reading_effort(const Family& family);
+/// Throws InputError if no file may hold the family, as with a nop or a reserved name. Only the reader knows all rules.
+void require_readable(const Family& family);
 
 /// Whether `check` proves the family at each of `sizes` that it has.
 bool is_right(const Family& family, const std::vector<Size>& sizes);
-
-/// A few that lie beyond the files.
-std::vector<Size> larger_sizes(const SizeClaim& claim, const Size& largest);
+/// A few sizes that lie beyond `largest`, on which to try the family.
+std::vector<Size> larger_sizes(const Family& family, const Size& largest);
 
 /// A program that was compiled only at every second size, say, may not be meant for the others. If the family fails
 /// between the sizes, this is a condition for their like. Otherwise it is empty.
-std::string stride_condition(FittedFamily fitted, Series files);
+Guard stride_condition(Family family, Series files);
 
 /// "n >= 4 with n%2 == 0"
-std::string claim_text(const SizeClaim& claim);
+std::string claim_text(const Family& claim);
 /// "n = 4..6, 8", or "nodes x gpus = 2x4, 3x4"
-std::string sizes_text(Series files, const SizeClaim& claim);
+std::string sizes_text(Series files, const Family& claim);
 
 }  // namespace chunkproof::family::lifting

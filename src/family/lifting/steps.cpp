@@ -1,7 +1,11 @@
 #include <algorithm>
+#include <iterator>
+#include <set>
 
 #include "family/lifting/entries.hpp"
 #include "family/lifting/expressions.hpp"
+#include "ir/family/shapes.hpp"
+#include "support/text.hpp"
 
 namespace chunkproof::family::lifting {
 namespace {
@@ -108,27 +112,33 @@ std::size_t place_of(Cut cut, const Stretch& run, std::size_t depth) {
                                        [&](std::size_t start) { return chunk_of(run.steps[start].work).offset; });
 }
 
+/// A guard around a step is likely to speak of the coordinates of its operands.
+void add_hints(const FamilyStep& step, std::vector<Expression>& hints) {
+  if (effects_of(step.type).reads_src) std::ranges::copy(step.src.index.coordinates(), std::back_inserter(hints));
+  if (effects_of(step.type).writes_dst) std::ranges::copy(step.dst.index.coordinates(), std::back_inserter(hints));
+}
+
 class StepFitter {
  public:
   explicit StepFitter(Misfit& misfit) : misfit_(misfit) {}
 
   /// `depth` counts the pattern's loops around the items.
-  std::optional<Drafts> fit_items(const std::vector<Item>& items, const Stretches& stretches, const Scope& scope,
-                                  std::size_t depth) {
+  std::optional<StepFit> fit_items(const std::vector<Item>& items, const Stretches& stretches, const Scope& scope,
+                                   std::size_t depth) {
     constexpr int most_cuts = 2;
-    Drafts drafts;
+    StepFit all;
     for (const Item& item : items) {
       Stretches parts;
       parts.reserve(stretches.size());
       for (const Stretch& stretch : stretches) parts.push_back(stretch.part(item));
       if (last_step(parts) == nullptr) continue;
-      const std::optional<Drafts> more = item.body.empty()
-                                             ? fit_alternatives(parts, scope)
-                                             : fit_runs(item, parts, scope, depth, depth == 0 ? most_cuts : 0);
+      const std::optional<StepFit> more = item.body.empty()
+                                              ? fit_alternatives(parts, scope)
+                                              : fit_runs(item, parts, scope, depth, depth == 0 ? most_cuts : 0);
       if (!more) return std::nullopt;
-      drafts.insert(drafts.end(), more->begin(), more->end());
+      all.append(*more);
     }
-    return drafts;
+    return all;
   }
 
  private:
@@ -139,31 +149,32 @@ class StepFitter {
   }
 
   /// One step of the pattern becomes a guarded step for each choice of buffers that it has.
-  std::optional<Drafts> fit_alternatives(const Stretches& stretches, const Scope& scope) {
+  std::optional<StepFit> fit_alternatives(const Stretches& stretches, const Scope& scope) {
     std::set<StepKind> kinds;
     for (const Stretch& stretch : stretches) {
       if (!stretch.steps.empty()) kinds.insert(kind_of(stretch.steps.front()));
     }
-    Drafts drafts;
+    StepFit all;
     for (const StepKind kind : kinds) {
       Stretches own = stretches;
       for (Stretch& stretch : own) {
         if (!stretch.steps.empty() && kind_of(stretch.steps.front()) != kind) stretch.steps = {};
       }
-      const std::optional<Drafts> step = fit_step(own, scope);
+      const std::optional<StepFit> step = fit_step(own, scope);
       if (!step) return std::nullopt;
-      drafts.push_back(step->front());
+      all.append(*step);
     }
-    return drafts;
+    return all;
   }
 
-  std::optional<Drafts> fit_step(const Stretches& stretches, const Scope& scope) {
+  std::optional<StepFit> fit_step(const Stretches& stretches, const Scope& scope) {
     Occurrences found{scope};
-    std::vector<Values> absences;
+    Sides sides;
     for (const Stretch& stretch : stretches) {
-      (stretch.steps.empty() ? absences : found.variables).push_back(stretch.variables);
+      sides.add(stretch.variables, !stretch.steps.empty());
       if (!stretch.steps.empty()) found.steps.push_back(&stretch.steps.front());
     }
+    found.variables = sides.inside;
     const auto fit_each = [&](std::string_view key, const auto& tuple_of) {
       std::vector<TupleObservation> seen;
       seen.reserve(found.steps.size());
@@ -173,33 +184,33 @@ class StepFitter {
       return fit_tuple(seen, scope, fmt::format("its {}", key), misfit_);
     };
     const Work& work = found.steps.front()->work;
-    Draft draft{.members = {member("type", step_type_names[work.type])}};
-    for (const auto& [key, operand] : {std::pair("src", &Work::src), std::pair("dst", &Work::dst)}) {
-      if (!(work.*operand)) continue;
-      const auto offset = fit_each(
-          key, [&, own = operand](const Work& one, const Values& at) { return scope.coordinates(*(one.*own), at); });
-      if (!offset) return std::nullopt;
-      draft.members.push_back(
-          member(key, fmt::format("{}[{}]", buffer_names[(work.*operand)->buffer], tuple_text(*offset, scope))));
-      draft.hints.insert(draft.hints.end(), offset->begin(), offset->end());
-    }
-    if (std::ranges::any_of(found.steps, [](const ReplicaStep* step) { return step->work.count != 1; })) {
+    FamilyStep step{.type = work.type};
+    const auto fit_operand = [&](std::string_view key, std::optional<Operand> Work::* operand, ChunkExpression& chunk) {
+      if (!(work.*operand)) return true;
+      const auto coordinates =
+          fit_each(key, [&](const Work& one, const Values& at) { return scope.coordinates(*(one.*operand), at); });
+      if (!coordinates) return false;
+      chunk.buffer = (work.*operand)->buffer;
+      chunk.index = cell_in(shape_of(*scope.header, chunk.buffer), *coordinates);
+      return true;
+    };
+    if (!fit_operand("src", &Work::src, step.src) || !fit_operand("dst", &Work::dst, step.dst)) return std::nullopt;
+    if (std::ranges::any_of(found.steps, [](const ReplicaStep* one) { return one->work.count != 1; })) {
       const auto count = fit_each("cnt", [](const Work& one, const Values& /*at*/) { return Values{one.count}; });
       if (!count) return std::nullopt;
-      draft.members.push_back(member("cnt", *count, scope));
+      step.count = count->front();
     }
-    std::optional<std::string> guard = fit_guard(found.variables, absences, scope, draft.hints);
+    add_hints(step, found.hints);
+    const std::optional<Guard> guard = fit_guard(sides, scope, found.hints);
     if (!guard) {
       misfit_.note("the blocks that have such a step", found.steps.back());
       return std::nullopt;
     }
-    draft.guard = std::move(*guard);
-    draft.occurrences = std::make_shared<Occurrences>(std::move(found));
-    return Drafts{std::move(draft)};
+    return StepFit{{{.guard = *guard, .leaf = step}}, {std::make_shared<Occurrences>(std::move(found))}};
   }
 
-  std::optional<Drafts> fit_counted(const Item& loop, const Stretches& runs, const std::vector<LoopRun>& counts,
-                                    const Scope& around, std::size_t depth) {
+  std::optional<StepFit> fit_counted(const Item& loop, const Stretches& runs, const std::vector<LoopRun>& counts,
+                                     const Scope& around, std::size_t depth) {
     constexpr std::array loop_variables{"k", "j", "m"};
     const Scope scope = around.with(loop_variables.at(depth));
     Stretches turns;
@@ -209,26 +220,28 @@ class StepFitter {
         turns.emplace_back(runs[run].part(starts[turn], starts[turn + 1]))
             .variables.push_back(counts[run].values[turn]);
     }
-    std::optional<Drafts> body = fit_items(loop.body, turns, scope, depth + 1);
+    std::optional<StepFit> body = fit_items(loop.body, turns, scope, depth + 1);
     if (!body) return std::nullopt;
-    Draft draft{.steps = std::move(*body)};
-    for (const Draft& step : draft.steps) draft.hints.insert(draft.hints.end(), step.hints.begin(), step.hints.end());
-    if (!fit_loop(draft, counts, scope)) {
+    std::vector<Expression> hints;
+    for (const Entry<FamilyStep>& entry : body->entries) {
+      if (entry.leaf) add_hints(*entry.leaf, hints);
+    }
+    const auto head = fit_loop(counts, scope, hints);
+    if (!head) {
       misfit_.note("the turns of the loop that it ends", last_step(runs));
       return std::nullopt;
     }
-    draft.hints.clear();
-    return Drafts{std::move(draft)};
+    return StepFit{{{.loop = head->first, .guard = head->second, .body = std::move(body->entries)}}, body->steps};
   }
 
   /// Steps that only look alike are rolled into one loop too. So a loop that does not fit is cut in two.
-  std::optional<Drafts> fit_runs(const Item& loop, const Stretches& runs, const Scope& scope, std::size_t depth,
-                                 int cuts_left) {
+  std::optional<StepFit> fit_runs(const Item& loop, const Stretches& runs, const Scope& scope, std::size_t depth,
+                                  int cuts_left) {
     if (std::ranges::all_of(runs, [&](const Stretch& run) { return run.turn_starts(depth).size() <= 2; }))
       return fit_items(loop.body, runs, scope, depth + 1);
-    std::optional<Drafts> best;
+    std::optional<StepFit> best;
     for (const std::vector<LoopRun>& counts : ways_to_count(runs, depth, scope))
-      keep_shorter(best, fit_counted(loop, runs, counts, scope, depth));
+      keep_shorter(best, fit_counted(loop, runs, counts, scope, depth), scope);
     if (best || cuts_left == 0) return best;
 
     for (const Cut cut : {Cut::where_chunks_fall, Cut::after_first, Cut::before_last, Cut::in_half}) {
@@ -240,9 +253,9 @@ class StepFitter {
         tails.push_back(run.part(at, run.steps.size()));
       }
       best = fit_runs(loop, heads, scope, depth, cuts_left - 1);
-      const std::optional<Drafts> tail = best ? fit_runs(loop, tails, scope, depth, cuts_left - 1) : std::nullopt;
+      const std::optional<StepFit> tail = best ? fit_runs(loop, tails, scope, depth, cuts_left - 1) : std::nullopt;
       if (!tail) continue;
-      best->insert(best->end(), tail->begin(), tail->end());
+      best->append(*tail);
       return best;
     }
     return std::nullopt;
@@ -266,8 +279,8 @@ StepKind kind_of(const ReplicaStep& step, Kinds kinds) {
   return kind;
 }
 
-std::optional<Drafts> fit_steps(const Blocks& blocks, const Pattern& pattern, const std::vector<Values>& variables,
-                                const Scope& scope, Misfit& misfit) {
+std::optional<StepFit> fit_steps(const Blocks& blocks, const Pattern& pattern, const std::vector<Values>& variables,
+                                 const Scope& scope, Misfit& misfit) {
   Stretches whole;
   whole.reserve(blocks.size());
   for (std::size_t block = 0; block < blocks.size(); ++block)

@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <map>
+#include <set>
+#include <utility>
 
 #include "family/lifting/entries.hpp"
 #include "family/lifting/expressions.hpp"
@@ -24,7 +26,7 @@ struct FittedWait {
 
 /// A step that has a wait only in some places is written once for each set of waits, under guards.
 struct StepVariant {
-  std::string guard;
+  Guard guard;
   std::vector<FittedWait> waits;
   std::string name;
 };
@@ -84,30 +86,26 @@ std::vector<Ranges> likely_ranges(const Occurrences& waiter, const Awaited& awai
 
 class WaitFitter {
  public:
-  WaitFitter(Drafts& blocks, Misfit& misfit) : misfit_(misfit) { collect(blocks); }
+  WaitFitter(const BlockFit& blocks, Misfit& misfit) : blocks_(blocks), misfit_(misfit) {
+    for (std::size_t step = 0; step < blocks.steps.size(); ++step) {
+      for (std::size_t index = 0; index < seen(step).steps.size(); ++index)
+        origins_[seen(step).steps[index]] = {step, &seen(step).variables[index]};
+    }
+  }
 
-  bool fit_all() {
-    for (std::size_t step = 0; step < steps_.size(); ++step) {
-      if (!fit_variants(step)) return false;
+  std::optional<std::vector<Entry<FamilyBlock>>> fit_all() {
+    for (std::size_t step = 0; step < blocks_.steps.size(); ++step) {
+      if (!fit_variants(step)) return std::nullopt;
     }
     give_names();
-    for (std::size_t step = 0; step < steps_.size(); ++step) write(step);
-    return true;
+    std::vector<Entry<FamilyBlock>> blocks = blocks_.entries;
+    std::size_t next_step = 0;
+    for (Entry<FamilyBlock>& block : blocks) add_waits(block.leaf->steps, next_step);
+    return blocks;
   }
 
  private:
-  const Occurrences& seen(std::size_t step) const { return *steps_[step]->occurrences; }
-
-  void collect(Drafts& drafts) {
-    for (Draft& draft : drafts) {
-      collect(draft.steps);
-      if (!draft.occurrences) continue;
-      const Occurrences& found = *draft.occurrences;
-      for (std::size_t index = 0; index < found.steps.size(); ++index)
-        origins_[found.steps[index]] = {steps_.size(), &found.variables[index]};
-      steps_.push_back(&draft);
-    }
-  }
+  const Occurrences& seen(std::size_t step) const { return *blocks_.steps[step]; }
 
   std::optional<FittedWait> fit_wait(const Occurrences& waiter, std::size_t target, const Awaited& awaited) const {
     const std::set<Values> existing(seen(target).variables.begin(), seen(target).variables.end());
@@ -159,11 +157,10 @@ class WaitFitter {
     }
     std::vector<StepVariant>& variants = variants_.emplace_back();
     for (const std::vector<std::size_t>& choice : std::set(choices.begin(), choices.end())) {
-      std::vector<Values> inside;
-      std::vector<Values> outside;
+      Sides sides;
       for (std::size_t index = 0; index < choices.size(); ++index)
-        (choices[index] == choice ? inside : outside).push_back(waiter.variables[index]);
-      const std::optional<std::string> guard = fit_guard(inside, outside, waiter.scope, steps_[step]->hints);
+        sides.add(waiter.variables[index], choices[index] == choice);
+      const std::optional<Guard> guard = fit_guard(sides, waiter.scope, waiter.hints);
       if (!guard || variants.size() == most_variants) return false;
       variants.push_back({*guard});
       for (const std::size_t wait : choice) variants.back().waits.push_back({waits[wait].target, waits[wait].ranges});
@@ -188,44 +185,48 @@ class WaitFitter {
     }
   }
 
-  std::string after_text(const StepVariant& variant, const Scope& scope) const {
-    std::vector<std::string> objects;
+  FamilyStep with_waits(FamilyStep step, const StepVariant& variant, const Scope& scope) const {
+    step.name = variant.name;
     for (const FittedWait& wait : variant.waits) {
-      std::string turns;
-      for (std::size_t loop = 0; loop < wait.ranges.size(); ++loop) {
-        const std::string& key = seen(wait.target).scope.names[scope.first_loop() + loop];
-        const auto& [from, to] = wait.ranges[loop];
-        turns +=
-            from.text(scope.names) == to.text(scope.names)
-                ? ", " + member(key, {from}, scope)
-                : fmt::format(R"(, "{}": {{{}, {}}})", key, member("from", {from}, scope), member("to", {to}, scope));
+      std::vector<Dependency::Turns> turns;
+      for (const auto& [from, to] : wait.ranges)
+        turns.push_back({from, from.text(scope.names) == to.text(scope.names) ? std::nullopt : std::optional(to)});
+      for (const StepVariant& target : variants_[wait.target]) step.after.push_back({target.name, turns});
+    }
+    return step;
+  }
+
+  /// Replaces each step by its variants, which share its guard. `next_step` counts the steps in the order of the text.
+  void add_waits(std::vector<Entry<FamilyStep>>& entries, std::size_t& next_step) const {
+    for (Entry<FamilyStep>& entry : std::exchange(entries, {})) {
+      if (!entry.leaf) {
+        add_waits(entry.body, next_step);
+        entries.push_back(std::move(entry));
+        continue;
       }
-      for (const StepVariant& target : variants_[wait.target])
-        objects.push_back(fmt::format("{{{}{}}}", member("step", target.name), turns));
+      const std::size_t step = next_step++;
+      std::vector<Entry<FamilyStep>> variants;
+      for (const StepVariant& variant : variants_[step])
+        variants.push_back({.guard = variant.guard, .leaf = with_waits(*entry.leaf, variant, seen(step).scope)});
+      if (entry.guard.empty()) {
+        entries.insert(entries.end(), variants.begin(), variants.end());
+      } else if (variants.size() == 1) {
+        entries.push_back({.guard = entry.guard, .leaf = variants.front().leaf});
+      } else {
+        entries.push_back({.guard = entry.guard, .body = variants});
+      }
     }
-    return objects.size() == 1 ? objects.front() : fmt::format("[{}]", join(objects, ", "));
   }
 
-  void write(std::size_t step) {
-    Draft& draft = *steps_[step];
-    for (const StepVariant& variant : variants_[step]) {
-      Draft& written = draft.steps.emplace_back(Draft{.members = draft.members, .guard = variant.guard});
-      if (!variant.name.empty()) written.members.push_back(member("name", variant.name));
-      if (!variant.waits.empty()) written.members.push_back("\"after\": " + after_text(variant, seen(step).scope));
-    }
-    draft.members.clear();
-    if (draft.steps.size() == 1) draft.members = std::exchange(draft.steps, {}).front().members;
-  }
-
+  const BlockFit& blocks_;
   Misfit& misfit_;
-  std::vector<Draft*> steps_;
   std::map<const ReplicaStep*, std::pair<std::size_t, const Values*>> origins_;
   std::vector<std::vector<StepVariant>> variants_;
 };
 
 }  // namespace
 
-bool fit_waits(Drafts& blocks, Misfit& misfit) {
+std::optional<std::vector<Entry<FamilyBlock>>> fit_waits(const BlockFit& blocks, Misfit& misfit) {
   return WaitFitter(blocks, misfit).fit_all();
 }
 

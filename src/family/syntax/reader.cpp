@@ -114,8 +114,8 @@ class Reader {
     const std::optional<JsonInput> root = json.find("root");
     if (root && !has_root(family_.collective))
       root->reject(fmt::format("{} has no root", collective_names[family_.collective]));
-    family_.root =
-        root ? read_rank(*root) : cell_in(shape_of_ranks(family_), json, std::vector<Expression>(syntax_.dimensions));
+    family_.root = root ? read_rank(*root)
+                        : checked_cell(shape_of_ranks(family_), json, std::vector<Expression>(syntax_.dimensions));
   }
 
   void read_max_bytes(const JsonInput& json) {
@@ -154,16 +154,15 @@ class Reader {
     return shape;
   }
 
-  static Expression cell_in(const std::vector<Expression>& extents, const JsonInput& json,
-                            const std::vector<Expression>& parts) {
+  static Expression checked_cell(const std::vector<Expression>& extents, const JsonInput& json,
+                                 const std::vector<Expression>& parts) {
     need_parts(json, parts, extents.size());
-    Expression cell = parts.front();
-    for (std::size_t inner = 1; inner < parts.size(); ++inner)
-      cell = {Expression::Op::cell, 0, {cell, extents[inner], parts[inner]}};
-    return cell;
+    return cell_in(extents, parts);
   }
 
-  Expression read_rank(const JsonInput& json) const { return cell_in(shape_of_ranks(family_), json, read_tuple(json)); }
+  Expression read_rank(const JsonInput& json) const {
+    return checked_cell(shape_of_ranks(family_), json, read_tuple(json));
+  }
 
   Expression read_expression(const JsonInput& json) const {
     if (!json.is_text()) return Expression::constant(json.integer(-limits::literal, limits::literal));
@@ -273,8 +272,8 @@ class Reader {
     const std::optional<Buffer> buffer = buffer_names.find(trimmed(text.substr(0, bracket)));
     if (!buffer || !text.ends_with(']')) json.reject(in_quotes(text) + " is not of the form i[...], o[...] or s[...]");
     const std::string_view index = text.substr(bracket + 1, text.size() - bracket - 2);
-    return {*buffer, cell_in(shape_of(family_, *buffer), json,
-                             with_path(json, [&] { return parse_tuple(index, variables_, syntax_); }))};
+    return {*buffer, checked_cell(shape_of(family_, *buffer), json,
+                                  with_path(json, [&] { return parse_tuple(index, variables_, syntax_); }))};
   }
 
   void learn_name(const std::string& name, const JsonInput& step) {

@@ -14,6 +14,15 @@ namespace chunkproof::family {
 /// Throws InputError with the JSON path and the cause.
 Family read_family(std::string_view text);
 
+/// In the latest version, with a line for each entry.
+std::string write_family(const Family& family);
+/// A JSON list of blocks or of steps, which has every step that they wait for. `variables` names those around it.
+template <class Leaf>
+std::string write_entries(const std::vector<Entry<Leaf>>& entries, const std::vector<std::string>& variables,
+                          std::size_t indent = 0);
+/// A JSON number for a constant, and otherwise a string.
+std::string write_value(const Expression& value, std::span<const std::string> variables);
+
 constexpr int latest_family_version = 2;
 
 struct Syntax {

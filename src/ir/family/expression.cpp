@@ -161,6 +161,9 @@ bool Comparison::holds(std::span<const std::int64_t> variables) const {
 
 std::string Comparison::text(std::span<const std::string> variable_names) const {
   constexpr Names<Relation, 4> signs{{"==", "!=", "<", "<="}};
+  constexpr Names<Relation, 4> mirrored_signs{{"==", "!=", ">", ">="}};
+  if (is_mirrored)
+    return fmt::format("{} {} {}", right.text(variable_names), mirrored_signs[relation], left.text(variable_names));
   return fmt::format("{} {} {}", left.text(variable_names), signs[relation], right.text(variable_names));
 }
 

@@ -91,6 +91,8 @@ struct Comparison {
   Expression right;
   /// In a guard: `or` stands before it, and not `and`.
   bool follows_or = false;
+  /// It is spelled from right to left, with > or >=. That does not change what it means.
+  bool is_mirrored = false;
 
   bool holds(std::span<const std::int64_t> variables) const;
   std::string text(std::span<const std::string> variable_names) const;

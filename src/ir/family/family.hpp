@@ -24,8 +24,8 @@ struct Loop {
 /// in which `guard` holds. The guard and the content see the loop's variable.
 template <class Leaf>
 struct Entry {
-  /// In the file, such as $.blocks[0].steps[1].
-  std::string path;
+  /// In the file, such as $.blocks[0].steps[1]. An entry that was not read from a file has only the $.
+  std::string path = "$";
   std::optional<Loop> loop;
   Guard guard;
   std::optional<Leaf> leaf;

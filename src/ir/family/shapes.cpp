@@ -32,6 +32,13 @@ std::vector<Expression> shape_of(const Family& family, Buffer buffer) {
   return extents;
 }
 
+Expression cell_in(const std::vector<Expression>& shape, const std::vector<Expression>& coordinates) {
+  Expression cell = coordinates.front();
+  for (std::size_t inner = 1; inner < coordinates.size(); ++inner)
+    cell = {Expression::Op::cell, 0, {cell, shape[inner], coordinates[inner]}};
+  return cell;
+}
+
 std::vector<std::int64_t> coordinates_in(const std::vector<Expression>& shape, std::int64_t index,
                                          std::span<const std::int64_t> variables) {
   std::vector<std::int64_t> parts(shape.size());

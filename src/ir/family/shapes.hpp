@@ -15,6 +15,8 @@ bool is_share(Collective collective, Buffer buffer);
 std::vector<Expression> shape_of_ranks(const Family& family);
 std::vector<Expression> shape_of(const Family& family, Buffer buffer);
 
+/// The flat index that has these coordinates, one for each extent of `shape`.
+Expression cell_in(const std::vector<Expression>& shape, const std::vector<Expression>& coordinates);
 /// Takes a flat index apart. Inner extents are positive.
 std::vector<std::int64_t> coordinates_in(const std::vector<Expression>& shape, std::int64_t index,
                                          std::span<const std::int64_t> variables);
