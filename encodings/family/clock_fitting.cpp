@@ -150,8 +150,13 @@ std::optional<ClockFitter::Factors> ClockFitter::fit_learnt(const SiteList& site
       for (const z3::expr& factor : unknowns[site])
         (*best)[site].push_back(model.eval(factor, true).get_numeral_int64());
     }
-    for (const z3::expr& grows : std::exchange(unmet, {}))
-      model.eval(grows, true).is_true() ? formula.require(grows) : unmet.push_back(grows);
+    for (const z3::expr& grows : std::exchange(unmet, {})) {
+      if (model.eval(grows, true).is_true()) {
+        formula.require(grows);
+      } else {
+        unmet.push_back(grows);
+      }
+    }
   }
   return best;
 }

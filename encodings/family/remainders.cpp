@@ -36,7 +36,11 @@ void bound_remainder(Proof& proof, const Expression& remainder, const Scope& sco
       const z3::expr dividend = terms.value(remainder.operands().front(), variables);
       const z3::expr is_below = dividend < terms.number(cases.least) * n;
       terms.read_model = [&cases, is_below](const Valuation& value_of) {
-        value_of(is_below).is_true() ? --cases.least : ++cases.most;
+        if (value_of(is_below).is_true()) {
+          --cases.least;
+        } else {
+          ++cases.most;
+        }
       };
       return is_reached(terms, scope, variables) && (is_below || dividend >= terms.number(cases.most + 1) * n);
     };

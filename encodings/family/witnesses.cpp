@@ -83,7 +83,8 @@ class Witnesses {
     const TermList parts = parts_of(denial.claim);
     for (const z3::expr& variable : denial.bound) {
       const auto holds_it = [&](const z3::expr& part) { return is_power_term(part) && has_any(part, alone(variable)); };
-      (std::ranges::any_of(parts, holds_it) ? inner_ : outer_).push_back(variable);
+      z3::expr_vector& group = std::ranges::any_of(parts, holds_it) ? inner_ : outer_;
+      group.push_back(variable);
     }
   }
 

@@ -21,10 +21,13 @@ constexpr std::array first_typical_level{6, 9};
 /// A round that gets no further than it has sampled is followed by one with twice the sizes.
 constexpr std::size_t fewest_sampled_sizes = 4;
 constexpr std::array<std::size_t, 2> most_sampled_sizes{16, 8};
+/// Each round covers one range of sizes in which the family behaves alike, and few families have more than two.
 constexpr int most_rounds = 8;
 /// Powers of two soon grow too large to sample.
 constexpr std::int32_t widest_round = 128;
+/// A sample is a whole run, whose steps grow with the square of the ranks. For one dimension and for two.
 constexpr std::array largest_sampled_level{1200, 30};
+/// The obligations grow with the square of the sites.
 constexpr std::size_t most_sites = 200;
 
 Packing packing_of(const Family& family, const Size& size) {

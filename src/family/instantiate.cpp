@@ -57,7 +57,8 @@ class Walk {
 
   void spend(std::int64_t turns) {
     tick(static_cast<std::size_t>(turns));
-    if ((turns_ += turns) <= limits::loop_turns) return;
+    turns_ += turns;
+    if (turns_ <= limits::loop_turns) return;
     throw InputError("the loops of all ranks together pass the limit of " + counted(limits::loop_turns, "turn"));
   }
 
@@ -70,7 +71,8 @@ class Walk {
   void take_turn(const Entry<Leaf>& entry, const Visit& visit) {
     path_ = &entry.path;
     if (!holds(entry.guard, variables_)) return;
-    entry.leaf ? visit(*entry.leaf) : each(entry.body, visit);
+    if (entry.leaf) visit(*entry.leaf);
+    each(entry.body, visit);
   }
 
   const Size& size_;
@@ -103,7 +105,7 @@ bool is_for_range(const Dependency& dependency) {
   return std::ranges::any_of(dependency.turns, [](const Dependency::Turns& turns) { return turns.to.has_value(); });
 }
 
-/// Cut to 2^30.
+/// How many turns a wait names, cut to 2^30.
 std::size_t turns_named(const Dependency& dependency, std::span<const std::int64_t> variables) {
   std::int64_t count = 1;
   for (const auto& [from, to] : dependency.turns) {
@@ -221,6 +223,7 @@ class RankBuilder {
     }
   }
 
+  /// A loader merges a chain of reductions into one step, unless a step of it publishes.
   static void stop_merges(msccl::Block& block) {
     for (std::size_t next = 1; next < block.steps.size(); ++next) {
       if (continues_chain(block.steps[next - 1], block.steps[next])) block.steps[next - 1].publishes = true;
@@ -322,7 +325,8 @@ std::uint64_t usable_max_bytes(const msccl::Schedule& schedule, std::int32_t scr
 Workload workload_at(const Family& family, const Size& size) {
   Workload workload;
   const auto count = [&](std::size_t more) {
-    if ((workload.steps += static_cast<std::int64_t>(more) * family.replicas) <= limits::total_count) return;
+    workload.steps += static_cast<std::int64_t>(more) * family.replicas;
+    if (workload.steps <= limits::total_count) return;
     throw InputError("the schedule passes the limit of " + counted(limits::total_count, "step"));
   };
   for_each_rank(size, [&](Rank /*rank*/, Walk& walk) {

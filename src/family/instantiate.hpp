@@ -19,9 +19,11 @@ using StepObserver = std::function<void(StepRef, const FamilyStep&, std::span<co
 /// past a limit.
 msccl::Schedule instantiate(const Family& family, const Size& size, const StepObserver& observe = {});
 
+/// What it takes to instantiate one size.
 struct Workload {
-  /// At most, with each lane as one.
+  /// No fewer than the schedule has, where each lane counts as a step.
   std::int64_t steps = 0;
+  /// Of the loops of all ranks.
   std::int64_t turns = 0;
 };
 

@@ -23,7 +23,8 @@ namespace {
 constexpr std::array last_dense_level{40, 12};
 /// No runtime loads a file for more than 1,024 ranks.
 constexpr std::array last_level{2048, 80};
-/// In all sizes together.
+/// The steps of all sizes together. A runtime that needs every size gets more, since a proof depends on it, and not
+/// only a note.
 constexpr std::int64_t most_steps = 1'000'000;
 constexpr std::int64_t most_steps_in_every_size = 12'000'000;
 
@@ -52,10 +53,8 @@ class Survey {
  private:
   using Stops = std::map<Runtime, Stop>;
 
-  /// The first level from `level` on that has a size.
-  std::int32_t level_from(std::int32_t level) const {
-    while (level <= last_level.at(extra_dimensions_) && family_.sizes_at(level).empty()) ++level;
-    return level;
+  std::int32_t next_level(std::int32_t from) const {
+    return level_from(family_, from, last_level.at(extra_dimensions_));
   }
 
   /// The induction says nothing about these, so they need each size that is loaded.
@@ -72,7 +71,7 @@ class Survey {
   std::string follow(Runtime runtime) {
     const std::string_view name = runtime_names[runtime];
     const bool needs_every_size = departs_from_plain_reading(runtime);
-    const std::int32_t first = level_from(1);
+    const std::int32_t first = next_level(1);
     std::int32_t loaded = 0;
     std::int32_t level = first;
     while (level <= last_level.at(extra_dimensions_) && !refutation_ &&
@@ -82,13 +81,14 @@ class Survey {
         loaded = level;
         is_ever_loaded_ = true;
       } else if (loaded > 0) {
-        const Stop& stop = stops_at(first_refused(runtime, loaded, level)).at(runtime);
+        const auto refuses = [&](std::int32_t other) { return stops_at(other).contains(runtime); };
+        const Stop& stop = stops_at(first_failing_level(family_, loaded, level, refuses)).at(runtime);
         return fmt::format("{} stops loading at {}, where {}", name, family_.size_text(stop.size), stop.why);
       } else if (!is_dense || !needs_every_size) {
         const Stop& stop = stops_at(first).at(runtime);
         return fmt::format("{} already stops loading at {}, where {}", name, family_.size_text(stop.size), stop.why);
       }
-      level = level_from(is_dense || needs_every_size ? level + 1 : 2 * level);
+      level = next_level(is_dense || needs_every_size ? level + 1 : 2 * level);
     }
     if (needs_every_size && !refutation_ && level <= last_level.at(extra_dimensions_)) {
       throw Undecided(fmt::format("{} runs it in a way of its own, which was checked only below {} = {}; see --runtime",
@@ -99,20 +99,7 @@ class Survey {
     return fmt::format("{} loads it at least up to {} = {}", name, family_.level_name(), loaded);
   }
 
-  std::int32_t first_refused(Runtime runtime, std::int32_t loaded, std::int32_t refused) {
-    for (std::int32_t above = refused; loaded + 1 < above;) {
-      const std::int32_t middle = loaded + (above - loaded) / 2;
-      const std::int32_t level = level_from(middle);
-      if (level < above && !stops_at(level).contains(runtime)) {
-        loaded = level;
-        continue;
-      }
-      if (level < above) refused = level;
-      above = middle;
-    }
-    return refused;
-  }
-
+  /// Counts the steps of a new level, unless they would pass `budget`.
   bool affords(std::int32_t level, std::int64_t budget) {
     if (stops_.contains(level)) return true;
     std::int64_t steps = steps_;

@@ -1,6 +1,7 @@
 #include "family/size_checks.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "core/limits.hpp"
 #include "family/instantiate.hpp"
@@ -9,12 +10,44 @@
 namespace chunkproof::family {
 namespace {
 
+/// Up to here a loader's limit is a fault of the family. Above, survey_loading says where each runtime stops.
 constexpr std::int32_t largest_size_that_must_load = 24;
+/// Small sizes go through Z3, like the induction. Above, the graph engine is much faster.
 constexpr std::int32_t largest_size_for_smt = 9;
-
+/// A budget is in loop turns, and to check a step takes about as long as this many.
 constexpr std::int64_t turns_per_step = 20;
 
 }  // namespace
+
+std::int32_t level_from(const Family& family, std::int64_t level, std::int32_t last) {
+  while (level <= last && family.sizes_at(static_cast<std::int32_t>(level)).empty()) ++level;
+  return static_cast<std::int32_t>(std::min<std::int64_t>(level, std::numeric_limits<std::int32_t>::max()));
+}
+
+std::int32_t first_failing_level(const Family& family, std::int32_t passing, std::int32_t failing,
+                                 const std::function<bool(std::int32_t level)>& fails) {
+  // No level from `end` to below `failing` has a size.
+  for (std::int32_t end = failing; passing + 1 < end;) {
+    const std::int32_t middle = passing + (end - passing) / 2;
+    const std::int32_t level = level_from(family, middle, end - 1);
+    if (level == end) {
+      end = middle;
+    } else if (fails(level)) {
+      failing = level;
+      end = middle;
+    } else {
+      passing = level;
+    }
+  }
+  return failing;
+}
+
+void keep_new_warnings(const std::vector<Finding>& findings, std::vector<Finding>& kept) {
+  for (const Finding& finding : findings) {
+    const bool is_new = std::ranges::count(kept, finding.kind, &Finding::kind) == 0;
+    if (is_new && finding.severity == Severity::warning) kept.push_back(finding);
+  }
+}
 
 CheckOptions options_at(const Size& size, Engine engine, const CheckOptions& asked) {
   return {.runtime = asked.runtime,
@@ -31,13 +64,8 @@ std::int32_t SizeChecks::last_level() const {
   return family_.dimensions.size() > 1 ? of_two_dimensions : limits::ranks;
 }
 
-std::int32_t SizeChecks::level_from(std::int64_t level) const {
-  while (level <= last_level() && family_.sizes_at(static_cast<std::int32_t>(level)).empty()) ++level;
-  return static_cast<std::int32_t>(std::min<std::int64_t>(level, std::numeric_limits<std::int32_t>::max()));
-}
-
 void SizeChecks::count_as_right(std::int64_t below) {
-  next_ = level_from(below);
+  next_ = level_from(family_, below, last_level());
 }
 
 std::optional<Result> SizeChecks::check_next() {
@@ -63,10 +91,7 @@ std::optional<Result> SizeChecks::check(const Size& size, Engine engine) {
   asked_z3 = asked_z3 || result.asked_z3;
   if (result.verdict != Verdict::proved) throw Undecided(result.reason);
   hangs_in_large_calls = hangs_in_large_calls || result.bounds.max_bytes;
-  for (const Finding& finding : result.findings) {
-    const bool is_new = std::ranges::count(warnings, finding.kind, &Finding::kind) == 0;
-    if (is_new && finding.severity == Severity::warning) warnings.push_back(finding);
-  }
+  keep_new_warnings(result.findings, warnings);
   assumptions = result.assumptions;
   return std::nullopt;
 }
@@ -93,24 +118,27 @@ std::optional<Result> SizeChecks::search(std::int64_t search_budget) {
   }
   std::int64_t budget = search_budget;
   std::int32_t right = next_ - 1;
-  for (std::int32_t level = next_; affords(level, budget); level = level_from(std::int64_t{level} * 3 / 2)) {
+  for (std::int32_t level = next_; affords(level, budget);) {
     if (std::optional<Result> refutation = check(level)) return narrow_down(right, level, std::move(*refutation));
-    level == next_ ? count_as_right(level + 1) : larger_.push_back(level);
+    if (level == next_) {
+      count_as_right(level + 1);
+    } else {
+      larger_.push_back(level);
+    }
     right = level;
+    // With levels that grow by half, the last few take most of the budget.
+    level = level_from(family_, std::int64_t{level} * 3 / 2, last_level());
   }
   return std::nullopt;
 }
 
 Result SizeChecks::narrow_down(std::int32_t right, std::int32_t wrong, Result refutation) {
-  attempt([&] {
-    for (std::int32_t above = wrong; right + 1 < above;) {
-      const std::int32_t middle = right + (above - right) / 2;
-      const std::int32_t level = level_from(middle);
-      std::optional<Result> smaller = level < above ? check(level) : std::nullopt;
-      if (smaller) refutation = std::move(*smaller);
-      (smaller || level >= above) ? above = middle : right = level;
-    }
-  });
+  const auto fails = [&](std::int32_t level) {
+    const std::optional<Result> smaller = check(level);
+    if (smaller) refutation = *smaller;
+    return smaller.has_value();
+  };
+  attempt([&] { first_failing_level(family_, right, wrong, fails); });
   if (wrong > next_) {
     refutation.findings.push_back(
         {.kind = Kind::assumed,

@@ -1,7 +1,14 @@
 // The sizes of a family that are checked one by one on the way to a proof, or in place of one.
 #pragma once
 
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
 #include "core/options.hpp"
+#include "core/result.hpp"
 #include "ir/family/family.hpp"
 
 namespace chunkproof::family {
@@ -13,6 +20,15 @@ Result check_size(const Family& family, const Size& size, const CheckOptions& op
 /// proved, or else one that carries the range as its bound. Skips sizes below `min_ranks`, and throws InputError if
 /// that leaves none. The timeout is for all sizes together.
 Result sweep(const Family& family, RankRange sizes, const CheckOptions& options);
+
+/// The first level from `level` on at which the family has a size. Past `last` if there is none up to there.
+std::int32_t level_from(const Family& family, std::int64_t level, std::int32_t last);
+/// By bisection between a level that passes and one that fails: a failing level just above one that passes.
+std::int32_t first_failing_level(const Family& family, std::int32_t passing, std::int32_t failing,
+                                 const std::function<bool(std::int32_t level)>& fails);
+
+/// Each kind of warning is told once, at the first size that has it.
+void keep_new_warnings(const std::vector<Finding>& findings, std::vector<Finding>& kept);
 
 /// Every family outgrows the loaders' limits and field widths, so at large sizes those are no errors.
 CheckOptions options_at(const Size& size, Engine engine, const CheckOptions& asked);
@@ -26,10 +42,13 @@ class SizeChecks {
     first_ = next_;
   }
 
+  /// The highest level whose sizes keep the limit on ranks.
   std::int32_t last_level() const;
   /// The lowest level whose sizes are not known to be right. Past `last_level` if there is none up to there.
   std::int32_t next() const { return next_; }
+  /// Checks the level `next`, and moves on if it is right.
   std::optional<Result> check_next();
+  /// Moves `next` on to this level, since a proof has covered those below it.
   void count_as_right(std::int64_t below);
 
   /// The next sizes, and then ever larger ones, each within the budget.
@@ -38,25 +57,26 @@ class SizeChecks {
   /// "n = 2..90, 136 and 205". Empty if none is known to be right.
   std::string right_sizes() const;
 
-  /// The first of each kind.
+  /// What the checks have shown so far: the first warning of each kind, and the assumptions of the last check.
   std::vector<Finding> warnings;
   std::vector<std::string> assumptions;
   bool asked_z3 = false;
-  /// At some size, in calls above the family's max_bytes.
+  /// Whether some size hangs in calls above the family's max_bytes.
   bool hangs_in_large_calls = false;
 
  private:
-  std::int32_t level_from(std::int64_t level) const;
   std::optional<Result> check(std::int32_t level);
   std::optional<Result> check(const Size& size, Engine engine);
   /// Takes the work of a level from `budget`, if that has enough.
   bool affords(std::int32_t level, std::int64_t& budget) const;
+  /// The refutation of a level that is as low as can be found in time.
   Result narrow_down(std::int32_t right, std::int32_t wrong, Result refutation);
 
   const Family& family_;
   const CheckOptions& options_;
   std::int32_t first_ = 0;
   std::int32_t next_ = 0;
+  /// Levels above `next_` that are known to be right.
   std::vector<std::int32_t> larger_;
 };
 

@@ -5,24 +5,10 @@
 #include "family/instantiate.hpp"
 #include "family/size_checks.hpp"
 #include "formats/msccl/program.hpp"
+#include "ir/family/sites.hpp"
 
 namespace chunkproof::family {
 namespace {
-
-using Paths = std::map<const FamilyStep*, std::string>;
-
-template <class Leaf>
-void collect_paths(const std::vector<Entry<Leaf>>& entries, Paths& paths) {
-  for (const Entry<Leaf>& entry : entries) {
-    collect_paths(entry.body, paths);
-    if (!entry.leaf) continue;
-    if constexpr (std::is_same_v<Leaf, FamilyStep>) {
-      paths[&*entry.leaf] = entry.path;
-    } else {
-      collect_paths(entry.leaf->steps, paths);
-    }
-  }
-}
 
 /// The step of the first replica that `ref` copies, or that the nop at `ref` waits on behalf of.
 StepRef original_of(const msccl::Schedule& schedule, std::int32_t replicas, StepRef ref) {
@@ -39,12 +25,12 @@ void add_paths(const Family& family, const Size& size, const msccl::Schedule& sc
     for (ShownStep& step : finding.steps) wanted[original_of(schedule, family.replicas, step.ref)].push_back(&step);
   }
   if (wanted.empty()) return;
-  Paths paths;
-  collect_paths(family.blocks, paths);
-  instantiate(family, size, [&](StepRef ref, const FamilyStep& source, std::span<const std::int64_t>) {
+  const Sites sites(family);
+  instantiate(sites.family(), size, [&](StepRef ref, const FamilyStep& source, std::span<const std::int64_t>) {
     const auto found = wanted.find(ref);
     if (found == wanted.end()) return;
-    for (ShownStep* step : found->second) step->path = paths.at(&source);
+    const StepSite& site = *std::ranges::find(sites.steps(), &source, &StepSite::written);
+    for (ShownStep* step : found->second) step->path = site.path;
   });
 }
 
@@ -73,15 +59,6 @@ CheckOptions options_for_size(std::int32_t ranks, const CheckOptions& options) {
     };
   }
   return own;
-}
-
-/// Each kind is told once, at the smallest size that has it.
-void keep_new_warnings(const std::vector<Finding>& findings, std::vector<Finding>& kept) {
-  for (const Finding& finding : findings) {
-    if (finding.severity == Severity::warning && std::ranges::count(kept, finding.kind, &Finding::kind) == 0) {
-      kept.push_back(finding);
-    }
-  }
 }
 
 }  // namespace

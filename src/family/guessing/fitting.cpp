@@ -52,6 +52,7 @@ bool next_factors(std::span<std::int64_t> factors) {
 
 /// `(a*r + b*k + ... + c) % n`, congruent to each value divided by `stride`.
 std::optional<Expression> fit_residue(const std::vector<Point>& points, std::int64_t stride, std::size_t modulus) {
+  // Each variable multiplies the choices of factors by five.
   constexpr std::size_t most_variables = 7;
   const std::size_t count = points.front().variables.size();
   if (count > most_variables) return std::nullopt;
@@ -92,6 +93,7 @@ std::vector<Expression> linear_terms(std::size_t variable_count) {
 
 std::optional<Expression> fit(const std::vector<Point>& points, const std::vector<Expression>& extra_terms,
                               std::size_t dimensions) {
+  // The most chunks of one rank that lie side by side, as in 4*((r-k)%n). Each stride is a search of its own.
   constexpr std::int64_t widest_stride = 4;
   if (auto simple = fit_in_order(points, {Expression::constant(1), Expression::variable(variable_n)})) return simple;
   std::vector<Expression> terms = linear_terms(points.front().variables.size());

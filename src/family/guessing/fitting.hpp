@@ -10,6 +10,7 @@
 
 namespace chunkproof::family {
 
+/// What an expression is to give under these variables.
 struct Point {
   std::span<const std::int64_t> variables;
   std::int64_t value = 0;

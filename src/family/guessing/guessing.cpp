@@ -91,6 +91,7 @@ class ResultGuesser {
 
   /// Peels off the largest part that one arc describes, a few times at most.
   ValueGuess guess(const std::vector<ValueSample>& samples) const {
+    // Enough for both ends of a loop and of the ring, and the rest. More would only list the samples.
     constexpr std::size_t most_cases = 5;
     SampleList left;
     for (const ValueSample& sample : samples) {

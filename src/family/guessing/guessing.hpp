@@ -2,7 +2,12 @@
 // Nothing in this folder is trusted: a wrong guess makes an obligation fail.
 #pragma once
 
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "family/step_run.hpp"
@@ -11,7 +16,7 @@
 
 namespace chunkproof::family {
 
-/// As in ArcGuess. `length` is 0 for a value that cannot be described.
+/// A value in one run, with the fields of an ArcGuess. `length` is 0 for a value that cannot be described.
 struct ValueLabel {
   std::int64_t chunk = 0;
   std::int64_t start = 0;
@@ -22,12 +27,14 @@ struct ValueLabel {
 std::vector<ValueLabel> arcs_in(const StepRun& run, std::int64_t ranks);
 std::vector<ValueLabel> parts_in(const StepRun& run, std::int64_t ranks);
 
+/// That of the step which computed the operand, or else that of an input.
 ValueLabel label_of(const StepRun::Operand& operand, const std::vector<ValueLabel>& labels);
 
 /// The waits that order two conflicting steps, named by their sites: one path, in each of the ways that it can be read.
 /// None if the shortest has many unlike hops, or is far to seek.
 std::vector<PathGuess> paths_for(const StepRun& run, const StepRun::Conflict& conflict);
 
+/// What one step computes, under its variables.
 struct ValueSample {
   std::vector<std::int64_t> variables;
   /// As in ArcGuess. `start` is empty where it does not matter, as in an arc around the whole ring.
@@ -39,25 +46,27 @@ struct ValueSample {
 /// The variables of a send and of a receive in one FIFO.
 using PairSample = std::pair<std::vector<std::int64_t>, std::vector<std::int64_t>>;
 
+/// Of two sites: the pairs that are one message, and some that are not.
 struct MatchSamples {
   std::vector<PairSample> meeting;
   std::vector<PairSample> apart;
 };
 
 struct Samples {
-  /// For each step site, in ascending order of n.
+  /// The values of one step site, in ascending order of n, for the `results` and `leaves` of Guesses.
   struct OfSite {
     std::vector<ValueSample> arcs;
     std::vector<ValueSample> parts;
     std::array<std::vector<ValueSample>, 2> leaves;
   };
 
-  /// As in Guesses. It is set before any sample is added.
+  /// Set if each step is one message, and not each lane. It is set before any sample is added.
   std::optional<Packing> packing;
   std::vector<OfSite> sites;
   /// By the sites of the send and the receive.
   std::map<std::pair<std::size_t, std::size_t>, MatchSamples> matches;
   decltype(Guesses::paths) paths;
+  /// Whether some conflict has no path that a guess can state.
   bool lacks_paths = false;
   std::vector<WaitSample> waits;
 };
@@ -71,6 +80,7 @@ void add_samples(const Sites& sites, const Size& size, Samples& samples);
 std::vector<std::vector<Comparison>> fit_matches(const MatchSamples& samples, const std::vector<Expression>& send_terms,
                                                  const std::vector<Expression>& receive_terms);
 
+/// Describes values as arcs if it can, and otherwise counts their uses.
 Guesses guess(const Sites& sites, Samples samples);
 
 /// Guesses that have been proved, as a sentence for each step that has instances.

@@ -39,6 +39,7 @@ class MatchFitter {
  public:
   MatchFitter(std::vector<Expression> send_terms, std::vector<Expression> receive_terms)
       : send_terms_(std::move(send_terms)), receive_terms_(std::move(receive_terms)) {
+    // A cut compares two terms, give or take the turn or two by which the ends of a loop are shifted.
     const std::size_t size = send_terms_.size() + receive_terms_.size();
     for (std::size_t one = 1; one < size; ++one) {
       for (std::size_t other = 0; other < one; ++other) {
@@ -67,21 +68,25 @@ class MatchFitter {
     const LinearSpan hull = hull_of(meeting);
     const Vectors wrong = on_hull(hull, apart);
     if (const Vector* cut = wrong.empty() || cuts_left == 0 ? nullptr : best_cut(meeting, wrong)) {
+      const Comparison at_most = compared(*cut, Comparison::Relation::at_most);
+      Vector opposite = *cut;
+      for (std::int64_t& factor : opposite) factor = -factor;
+      const Comparison above = compared(opposite, Comparison::Relation::less);
       for (const bool is_above : {false, true}) {
         std::vector<Comparison> narrower = when;
-        narrower.push_back(is_above ? compared(*cut, Comparison::Relation::less, -1)
-                                    : compared(*cut, Comparison::Relation::at_most, 1));
+        narrower.push_back(is_above ? above : at_most);
         add_pieces(side_of(meeting, *cut, is_above), side_of(wrong, *cut, is_above), narrower, cuts_left - 1);
       }
       return;
     }
-    for (const Vector& factors : hull.equations()) when.push_back(compared(factors, Comparison::Relation::equal, 1));
+    for (const Vector& factors : hull.equations()) when.push_back(compared(factors, Comparison::Relation::equal));
     pieces.push_back(std::move(when));
   }
 
   std::vector<std::vector<Comparison>> pieces;
 
  private:
+  /// The cut that leaves the fewest of `wrong` on the hulls of its two sides, if any leaves fewer than all.
   const Vector* best_cut(const Vectors& meeting, const Vectors& wrong) const {
     const Vector* best = nullptr;
     std::size_t fewest = wrong.size();
@@ -93,18 +98,18 @@ class MatchFitter {
       }
       if (left >= fewest) continue;
       best = &cut;
-      if ((fewest = left) == 0) break;
+      fewest = left;
+      if (fewest == 0) break;
     }
     return best;
   }
 
-  /// `sign` times the product of the factors and the terms, against 0.
-  Comparison compared(const Vector& factors, Comparison::Relation relation, std::int64_t sign) const {
-    Vector of_receive;
-    Vector of_send;
-    for (const std::int64_t factor : factors)
-      of_receive.size() < receive_terms_.size() ? of_receive.push_back(-sign * factor)
-                                                : of_send.push_back(sign * factor);
+  /// The product of the factors and the terms against 0, with the receive's terms moved to the right.
+  Comparison compared(const Vector& factors, Comparison::Relation relation) const {
+    const auto first_of_send = factors.begin() + std::ssize(receive_terms_);
+    Vector of_receive(factors.begin(), first_of_send);
+    for (std::int64_t& factor : of_receive) factor = -factor;
+    const Vector of_send(first_of_send, factors.end());
     return {combination(send_terms_, of_send), relation, combination(receive_terms_, of_receive)};
   }
 

@@ -6,7 +6,9 @@
 namespace chunkproof::family {
 namespace {
 
+/// Each hop adds a quantified step to the obligation about a race.
 constexpr std::size_t most_hops = 4;
+/// A path of few hops is found early, and without a bound each conflict could cost a search of the whole run.
 constexpr std::size_t most_steps_searched = 5'000;
 
 /// Twice a step's number if its loads and its send are known to be done, and one more if all of it is.
@@ -37,10 +39,10 @@ std::optional<PathGuess> shortest_path(const StepRun& run, const StepRun::Confli
       const StepRun::Step& step = run.steps[waiter];
       // A step loads before it receives.
       const bool has_received = step.sender && (waiter != conflict.later || conflict.later_writes);
-      if (std::ranges::none_of(step.awaited,
-                               [&](std::size_t awaited) { return reach(next, waiter, awaited, false); }) &&
-          !(has_received && reach(next, waiter, *step.sender, true)))
-        continue;
+      const auto reaches_goal = [&](std::size_t awaited) { return reach(next, waiter, awaited, /*is_message=*/false); };
+      const bool has_arrived = std::ranges::any_of(step.awaited, reaches_goal) ||
+                               (has_received && reach(next, waiter, *step.sender, /*is_message=*/true));
+      if (!has_arrived) continue;
       PathGuess path;
       for (std::size_t at = reached.size() - 1; at != 0; at = reached[at].parent) path.push_back(reached[at].hop);
       std::ranges::reverse(path);
@@ -59,7 +61,11 @@ std::vector<PathGuess> paths_for(const StepRun& run, const StepRun::Conflict& co
   PathGuess folded;
   for (const HopGuess& hop : *path) {
     const bool stays = !folded.empty() && !hop.is_message && folded.back().awaited == hop.awaited;
-    stays ? void(folded.back().repeats = true) : folded.push_back(hop);
+    if (stays) {
+      folded.back().repeats = true;
+    } else {
+      folded.push_back(hop);
+    }
   }
   std::vector<PathGuess> paths;
   if (folded.size() <= most_hops) paths.push_back(folded);

@@ -12,6 +12,7 @@ namespace {
 class Sieve {
  public:
   bool takes(std::array<std::int64_t, 3> kind) {
+    // Far more than a fit has terms. Past it, the samples of a kind grow with the logarithm of its steps.
     constexpr std::size_t first = 150;
     constexpr std::size_t later = 30;
     tick();
@@ -73,6 +74,7 @@ class Sampler {
   }
 
   void add_matches() {
+    // A wrong relation is likeliest to pair a receive with a send that is close to its own.
     constexpr std::size_t neighbours = 3;
     Sieve sieve;
     for (const std::vector<std::size_t>& receives : run_.fifos) {
@@ -84,7 +86,8 @@ class Sampler {
           if (!sieve.takes({site_of(sender), site_of(receives[own]), other == own ? 1 : 0})) continue;
           const StepSample& send = run_.steps[sender].sample;
           MatchSamples& pairs = samples_.matches[{send.site, receive.site}];
-          (other == own ? pairs.meeting : pairs.apart).emplace_back(send.variables, receive.variables);
+          std::vector<PairSample>& side = other == own ? pairs.meeting : pairs.apart;
+          side.emplace_back(send.variables, receive.variables);
         }
       }
     }

@@ -147,6 +147,7 @@ class BlockFitter {
   }
 
   std::optional<BlockFit> fit_apart(const Blocks& blocks, const BlockLabels& labels, std::size_t next_trait) {
+    // With more, the family would list the blocks and show no pattern.
     constexpr std::size_t most_classes = 16;
     std::map<std::int64_t, Blocks> classes;
     for (std::size_t block = 0; block < blocks.size(); ++block) classes[labels[block]].push_back(blocks[block]);
@@ -299,10 +300,12 @@ std::optional<BlockFit> fit_blocks(const Blocks& blocks, const std::vector<Size>
   BlockFit all;
   // From the innermost dimension out, and then the blocks without peers.
   std::map<std::size_t, Blocks> parts;
-  for (const ReplicaBlock* block : blocks)
-    parts[block->peers == Peers() ? top.dimensions() + 1 : top.dimensions() - Way(*block, top).dimension].push_back(
-        block);
-  for (const auto& [place, part] : parts) {
+  for (const ReplicaBlock* block : blocks) {
+    const std::size_t order =
+        block->peers == Peers() ? top.dimensions() + 1 : top.dimensions() - Way(*block, top).dimension;
+    parts[order].push_back(block);
+  }
+  for (const auto& [order, part] : parts) {
     const std::optional<BlockFit> more = fitter.fit_class(part, 0);
     if (!more) {
       misfit.note("its block", &part.back()->steps.front());

@@ -65,6 +65,7 @@ bool is_right(const Family& family, const std::vector<Size>& sizes) {
 
 std::vector<Size> larger_sizes(const Family& family, const Size& largest) {
   if (is_for_powers(family)) return {2 * largest.ranks()};
+  // The next two have both parities, and the third is far enough for a remainder to wrap.
   std::vector<Size> sizes;
   for (std::size_t dimension = 0; dimension < largest.extents.size(); ++dimension) {
     for (const std::int32_t more : {1, 2, 7}) sizes.emplace_back(largest).extents[dimension] += more;

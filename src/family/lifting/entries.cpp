@@ -9,9 +9,12 @@ std::size_t first_outlier(const std::vector<Observation>& observations, const Sc
   std::size_t failing = observations.size();
   while (fitting + 1 < failing) {
     const std::size_t middle = (fitting + failing) / 2;
-    (fit_value({observations.begin(), observations.begin() + static_cast<std::ptrdiff_t>(middle)}, scope) ? fitting
-                                                                                                          : failing) =
-        middle;
+    const auto end = observations.begin() + static_cast<std::ptrdiff_t>(middle);
+    if (fit_value({observations.begin(), end}, scope)) {
+      fitting = middle;
+    } else {
+      failing = middle;
+    }
   }
   return failing - 1;
 }

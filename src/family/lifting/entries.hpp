@@ -1,10 +1,13 @@
 // Fits the entries of a family's lists to the files: loops, steps, blocks and waits.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "family/lifting/expressions.hpp"
 #include "family/lifting/pattern.hpp"
@@ -45,6 +48,7 @@ struct Misfit {
   /// Finding the step takes time, and most misfits are never shown.
   std::function<const ReplicaStep*()> step;
 
+  /// Does nothing if a step is known already.
   void note(std::string_view cause, const ReplicaStep* where);
 };
 
@@ -77,13 +81,16 @@ struct LoopRun {
   std::vector<std::int64_t> values;
 };
 
-/// Expressions that no value is below, or with `is_upper` above: the tightest first. Some run has a turn.
-std::vector<Expression> likely_bounds(const std::vector<LoopRun>& runs, bool is_upper, const Scope& scope);
+enum class Bound : std::uint8_t { lower, upper };
+
+/// Expressions that bound the values of each run, the tightest first. Some run has a turn.
+std::vector<Expression> likely_bounds(const std::vector<LoopRun>& runs, Bound side, const Scope& scope);
 
 /// A loop over the scope's last variable, with a guard if it has gaps. The guard may speak of `hints`.
 std::optional<std::pair<Loop, Guard>> fit_loop(const std::vector<LoopRun>& runs, const Scope& scope,
                                                const std::vector<Expression>& hints);
 
+/// The variables inside one more loop.
 Values extended(Values outer, std::int64_t value);
 
 using Blocks = std::vector<const ReplicaBlock*>;
@@ -91,13 +98,15 @@ using Blocks = std::vector<const ReplicaBlock*>;
 /// What tells kinds of steps apart: their type alone, also their buffers, or also the types that they wait for.
 enum class Kinds : std::uint8_t { by_type, by_buffers, by_waits };
 
+/// A number that two steps share just if `kinds` does not tell them apart.
 StepKind kind_of(const ReplicaStep& step, Kinds kinds = Kinds::by_buffers);
 
 /// `pattern` has a word and `variables` an entry for each block.
 std::optional<StepFit> fit_steps(const Blocks& blocks, const Pattern& pattern, const std::vector<Values>& variables,
                                  const Scope& scope, Misfit& misfit);
 
-/// A block's ends, channel, first and last step; and then also whether its peer lies below or above it.
+/// Values for Style::splitting_traits. The plain traits are a block's ends, channel, first and last step. The next is
+/// whether its peer lies below or above it.
 constexpr std::size_t plain_traits = 4;
 constexpr std::size_t traits_with_direction = 5;
 

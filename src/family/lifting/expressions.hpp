@@ -12,9 +12,10 @@
 
 namespace chunkproof::family::lifting {
 
-/// Of the variables in a scope.
+/// The values of the variables in a scope, or the coordinates of a tuple.
 using Values = std::vector<std::int64_t>;
 
+/// The variables at some place in a family that is being fitted, and what its header says of them.
 struct Scope {
   using Fits = std::map<std::size_t, std::optional<Expression>>;
 
@@ -32,15 +33,16 @@ struct Scope {
 
   std::size_t dimensions() const { return header->dimensions.size(); }
   std::size_t first_loop() const { return variables_per_dimension * dimensions(); }
-  /// The numbers of the variables. A rank's index follows each size.
+  /// The numbers of the variables that are sizes. The rank's index follows each.
   std::vector<std::size_t> sizes() const;
+  /// The numbers of the other variables, below `variable_count`.
   std::vector<std::size_t> indices_and_loops(std::size_t variable_count) const;
   /// The variables up to the last size, with the rank at 0.
   Values size_in(const Values& variables) const;
 
   /// Inside one more loop.
   Scope with(std::string name) const;
-  /// Of a rank, and of a chunk.
+  /// The coordinates of a rank, and of a chunk in its buffer's shape.
   Values coordinates(Rank rank, const Values& variables) const;
   Values coordinates(Operand chunk, const Values& variables) const;
 };
@@ -57,8 +59,9 @@ std::optional<Expression> fit_value(const std::vector<Observation>& observations
 /// The numbers below `count` in an order whose every beginning is spread over all of them.
 std::vector<std::size_t> scattered(std::size_t count);
 
+/// `size` is the number of a variable.
 Expression modulo(const Expression& expression, std::size_t size);
-/// Never negative.
+/// `value % ranks`, never negative.
 std::int64_t wrapped(std::int64_t value, std::int64_t ranks);
 
 /// The points at which a guard is to hold, and those at which it is not to.

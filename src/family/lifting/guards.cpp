@@ -16,6 +16,7 @@ using Op = Expression::Op;
 /// A guard is learnt from a few points, which are then joined by some that it gets wrong.
 constexpr std::size_t points_per_round = 128;
 constexpr std::size_t learning_rounds = 4;
+/// With larger constants, a guard could list the sizes that it has seen.
 constexpr std::int64_t largest_constant = 3;
 using PointSet = std::bitset<2 * points_per_round * learning_rounds>;
 
@@ -52,6 +53,7 @@ class GuardLearner {
 
   /// One conjunction, or else the shortest pair of them for the two sides of a simple comparison.
   std::optional<Guard> learn(const PointSet& inside) const {
+    // Each split costs two searches, and the atoms are in order of cost, so later ones seldom give a short guard.
     constexpr std::size_t most_splits = 120;
     const PointSet outside = all_ & ~inside;
     std::optional<Guard> best = conjunction(inside, outside, 3);
@@ -178,8 +180,10 @@ class GuardLearner {
         if (dividend >= first_hint) terms_[left].cost = 2;
         const std::size_t known = atoms_.size();
         for (const std::size_t right : variables) offer(left, right, 0, 0, false);
-        for (Atom& atom : std::span(atoms_).subspan(known))
-          atom.cost += atom.relation == Atom::Relation::unequal ? 8 : 0;
+        // A block is far likelier to take the chunks with its remainder than all others.
+        for (Atom& atom : std::span(atoms_).subspan(known)) {
+          if (atom.relation == Atom::Relation::unequal) atom.cost += 8;
+        }
         terms_[left].cost = terms_[dividend].cost + 3;
         if (divisor <= largest_constant + 1) offer(left, zero, 0, divisor - 1, false);
       }
@@ -199,6 +203,7 @@ class GuardLearner {
 
   /// The cheapest one or two that hold nowhere in `outside`, or none. `usable` is in order of cost.
   std::vector<const Atom*> cheapest_pair(const std::vector<const Atom*>& usable, const PointSet& outside) const {
+    // One atom of a pair is among the cheapest, which keeps the search linear in the atoms.
     constexpr std::size_t most_partners = 32;
     const std::uint64_t barred = sample_of(outside);
     std::vector<const Atom*> best;

@@ -22,6 +22,7 @@ bool is_plain(const Expression& bound) {
 
 std::optional<Guard> guard_within(const Expression& from, const Expression& to, const std::vector<LoopRun>& runs,
                                   const Scope& scope, const std::vector<Expression>& hints) {
+  // Each skipped turn is kept in memory as a point for the guard.
   constexpr std::int64_t most_skipped_turns = 1 << 20;
   std::int64_t skipped = 0;
   for (const LoopRun& run : runs)
@@ -44,7 +45,8 @@ Values extended(Values outer, std::int64_t value) {
   return outer;
 }
 
-std::vector<Expression> likely_bounds(const std::vector<LoopRun>& runs, bool is_upper, const Scope& scope) {
+std::vector<Expression> likely_bounds(const std::vector<LoopRun>& runs, Bound side, const Scope& scope) {
+  const bool is_upper = side == Bound::upper;
   const auto is_beyond = [&](std::int64_t one, std::int64_t other) { return is_upper ? one > other : one < other; };
   std::vector<Observation> ends;
   std::map<Values, std::int64_t> farthest;
@@ -100,9 +102,9 @@ std::optional<std::pair<Loop, Guard>> fit_loop(const std::vector<LoopRun>& runs,
   // Where a guard ends the loop, a constant bound may only be the most that these sizes reach.
   constexpr std::size_t cost_of_a_doubtful_bound = 8;
   std::optional<std::pair<Loop, Guard>> best;
-  const std::vector<Expression> upper_bounds = likely_bounds(runs, true, scope);
+  const std::vector<Expression> upper_bounds = likely_bounds(runs, Bound::upper, scope);
   std::size_t least_cost = std::string::npos;
-  for (const Expression& from : likely_bounds(runs, false, scope)) {
+  for (const Expression& from : likely_bounds(runs, Bound::lower, scope)) {
     for (const Expression& to : upper_bounds) {
       std::size_t cost = write_value(from, scope.names).size() + write_value(to, scope.names).size();
       if (cost >= least_cost) continue;

@@ -12,7 +12,9 @@ namespace {
 
 using Items = std::vector<Item>;
 
+/// A longer pattern only lists the steps, and reading a word costs the cube of its length.
 constexpr std::size_t most_pattern_steps = 48;
+/// Each loop triples the terms that a fit of a value tries.
 constexpr std::size_t deepest_loops = 3;
 
 /// A loop of one step is like that step, as some run of it may have a single turn.

@@ -21,6 +21,7 @@ struct Item {
 
 /// Where a block's step lies in the pattern.
 struct PatternPosition {
+  /// That of the pattern's step.
   std::size_t number = 0;
   /// If it begins a further turn of a loop: how many loops lie around that one.
   std::optional<std::size_t> repeated_loop;

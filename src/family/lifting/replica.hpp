@@ -20,7 +20,7 @@ struct ReplicaStep {
 /// It has at least one step.
 struct ReplicaBlock {
   Peers peers;
-  /// Among the replica's channels.
+  /// Counted among the replica's channels, from 0 and without gaps.
   std::int64_t channel = 0;
   std::vector<ReplicaStep> steps;
 
@@ -39,7 +39,7 @@ struct Replica {
   Size size;
   std::int32_t replicas = 1;
   std::int32_t chunks = 0;
-  /// The most on one rank.
+  /// The most scratch chunks that the replica has on one rank.
   std::int32_t scratch = 0;
   /// In order of rank.
   std::vector<ReplicaBlock> blocks;

@@ -10,6 +10,7 @@
 namespace chunkproof::family::lifting {
 namespace {
 
+/// No style suits all programs, so each is tried. Of two fits that read equally well, the earlier wins.
 constexpr std::array styles{Style{},
                             Style{.variable = "h"},
                             Style{.variable = "b"},

@@ -125,6 +125,7 @@ class StepFitter {
   /// `depth` counts the pattern's loops around the items.
   std::optional<StepFit> fit_items(const std::vector<Item>& items, const Stretches& stretches, const Scope& scope,
                                    std::size_t depth) {
+    // Each cut fits both halves anew in four ways. Two are enough to take a first and a last turn off.
     constexpr int most_cuts = 2;
     StepFit all;
     for (const Item& item : items) {
@@ -144,7 +145,9 @@ class StepFitter {
  private:
   static const ReplicaStep* last_step(const Stretches& stretches) {
     const ReplicaStep* last = nullptr;
-    for (const Stretch& stretch : stretches) last = stretch.steps.empty() ? last : &stretch.steps.back();
+    for (const Stretch& stretch : stretches) {
+      if (!stretch.steps.empty()) last = &stretch.steps.back();
+    }
     return last;
   }
 
@@ -274,8 +277,8 @@ StepKind kind_of(const ReplicaStep& step, Kinds kinds) {
   for (const std::optional<Operand>& operand : {step.work.src, step.work.dst})
     kind = kind * 4 + (operand && kinds != Kinds::by_type ? static_cast<StepKind>(operand->buffer) : 3);
   kind <<= order.size();
-  for (const ReplicaStep* awaited : step.awaited)
-    kind |= kinds == Kinds::by_waits ? 1U << static_cast<unsigned>(awaited->work.type) : 0U;
+  if (kinds != Kinds::by_waits) return kind;
+  for (const ReplicaStep* awaited : step.awaited) kind |= 1U << static_cast<unsigned>(awaited->work.type);
   return kind;
 }
 

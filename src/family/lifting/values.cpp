@@ -37,6 +37,7 @@ std::vector<Expression> signed_sums(const std::vector<std::size_t>& numbers) {
 
 /// `largest` has the largest value of each variable.
 void add_butterfly_terms(const Values& largest, std::vector<Expression>& terms) {
+  // A variable that runs further is no exponent, since no file has so many ranks.
   constexpr std::int64_t largest_exponent = 16;
   const Expression r = Expression::variable(variable_r);
   terms.push_back({Op::log2, 0, {Expression::variable(variable_n)}});
@@ -58,6 +59,7 @@ void add_butterfly_terms(const Values& largest, std::vector<Expression>& terms) 
 }
 
 std::vector<Expression> further_terms(const Values& largest, const Scope& scope) {
+  // The GPUs of a usual node. Over a few small sizes, a larger divisor fits by chance.
   constexpr std::int64_t largest_divisor = 8;
   const std::size_t variable_count = largest.size();
   const std::vector<std::size_t> moving = scope.indices_and_loops(variable_count);
@@ -160,6 +162,7 @@ Expression with_fixed_sizes(const Expression& expression, const std::vector<Obse
 }
 
 std::optional<Expression> search_value(const std::vector<Observation>& observations, const Scope& scope) {
+  // Few wrong terms agree at so many points, and an eighth of them already rules out most.
   constexpr std::size_t screened_points = 128;
   check_time();
   // In this order a wrong guess fails within a few points.

@@ -70,8 +70,8 @@ std::vector<Ranges> likely_ranges(const Occurrences& waiter, const Awaited& awai
       for (const Values& step : awaited[index]) run.values.push_back(step[variable]);
       std::ranges::sort(run.values);
     }
-    const std::vector<Expression> lower_bounds = likely_bounds(runs, false, scope);
-    const std::vector<Expression> upper_bounds = likely_bounds(runs, true, scope);
+    const std::vector<Expression> lower_bounds = likely_bounds(runs, Bound::lower, scope);
+    const std::vector<Expression> upper_bounds = likely_bounds(runs, Bound::upper, scope);
     std::vector<Ranges> longer;
     for (const Ranges& choice : choices) {
       for (const Expression& from : lower_bounds) {
@@ -147,6 +147,7 @@ class WaitFitter {
   }
 
   bool split_by_waits(std::size_t step, const std::vector<FittedWait>& waits) {
+    // Enough for two waits that come and go independently. With more, the guards only list the cases.
     constexpr std::size_t most_variants = 4;
     const Occurrences& waiter = seen(step);
     std::vector<std::vector<std::size_t>> choices(waiter.steps.size());

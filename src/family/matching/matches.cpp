@@ -69,7 +69,6 @@ Result confirm(const msccl::Schedule& file, CheckOptions native) {
   native.engine = Engine::graph;
   Result second = check::check_program(msccl::ScheduleProgram(file), native);
   if (second.verdict == Verdict::unknown) throw Undecided(second.reason);
-
   return second;
 }
 

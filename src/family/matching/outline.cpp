@@ -91,8 +91,11 @@ void set_lone_copies_apart(RankOutline& rank) {
       const bool is_lone = work.type == StepType::cpy && work.count == 1 && step.waits.empty() &&
                            wait == awaited.end() && uses.at(*work.src).writes == 0 && uses.at(*work.dst).reads == 0 &&
                            uses.at(*work.dst).writes == 1;
-      if (is_lone) copies.push_back({.id = BlockId(rank.size() + copies.size()), .origin = block.id});
-      (is_lone ? copies.back() : block).steps.push_back(std::move(step));
+      if (is_lone) {
+        copies.push_back({.id = BlockId(rank.size() + copies.size()), .steps = {std::move(step)}, .origin = block.id});
+      } else {
+        block.steps.push_back(std::move(step));
+      }
     }
   }
   for (BlockOutline& block : rank) {

@@ -25,7 +25,7 @@ struct StepOutline {
   Work work;
   /// Its own wait and those of the nops before it. Each names the outlined step at which it really ends.
   std::set<msccl::Wait> waits;
-  /// In the schedule's block.
+  /// The step's number in the schedule's block, where nops count.
   std::int32_t position = 0;
 };
 

@@ -86,8 +86,10 @@ class Reader {
       for (const JsonInput& entry : ranks->items()) {
         entry.allow_only({"index", "size", "min"});
         Dimension& dimension = family_.dimensions.emplace_back();
-        variables_.push_back(dimension.size = read_variable(entry["size"]));
-        variables_.push_back(dimension.index = read_variable(entry["index"]));
+        dimension.size = read_variable(entry["size"]);
+        variables_.push_back(dimension.size);
+        dimension.index = read_variable(entry["index"]);
+        variables_.push_back(dimension.index);
         if (const auto least = entry.find("min")) dimension.least = least->integer(1, limits::ranks);
       }
       if (family_.min_ranks() < 2) ranks->reject("allows a single rank; raise a min");

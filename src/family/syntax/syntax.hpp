@@ -27,7 +27,7 @@ constexpr int latest_family_version = 2;
 
 struct Syntax {
   int version = latest_family_version;
-  /// Of the ranks. Their sizes may follow `%`.
+  /// How many the ranks have. The size of each may follow `%`.
   std::size_t dimensions = 1;
 };
 
@@ -36,7 +36,7 @@ Expression parse_expression(std::string_view text, std::span<const std::string> 
 /// Expressions with commas between them.
 std::vector<Expression> parse_tuple(std::string_view text, std::span<const std::string> variables, Syntax syntax);
 
-/// Comparisons joined by `and`.
+/// Comparisons joined by `and` and `or`.
 Guard parse_guard(std::string_view text, std::span<const std::string> variables, Syntax syntax = {});
 
 /// A letter or `_`, then letters, digits and `_`.

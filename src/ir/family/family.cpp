@@ -37,8 +37,10 @@ std::int32_t Size::ranks() const {
 
 std::vector<std::int64_t> Size::variables(std::int32_t rank) const {
   std::vector<std::int64_t> values;
-  for (auto extent = extents.rbegin(); extent != extents.rend(); rank /= *extent++)
+  for (auto extent = extents.rbegin(); extent != extents.rend(); ++extent) {
     values.insert(values.begin(), {*extent, rank % *extent});
+    rank /= *extent;
+  }
   return values;
 }
 

@@ -85,7 +85,7 @@ struct Size {
   explicit Size(std::vector<std::int32_t> all) : extents(std::move(all)) {}
 
   auto operator<=>(const Size&) const = default;
-  /// Cut to 2^30.
+  /// The product of the extents, cut to 2^30.
   std::int32_t ranks() const;
   /// The variables that a rank has outside all loops.
   std::vector<std::int64_t> variables(std::int32_t rank = 0) const;
@@ -114,12 +114,13 @@ struct Family {
   bool has_counts = false;
   std::vector<Entry<FamilyBlock>> blocks;
 
+  /// The names of the variables outside all loops: the size and the index of each dimension.
   std::vector<std::string> rank_variables() const;
   std::int32_t min_ranks() const;
   bool has_size(const Size& size) const;
-  /// Those whose extents add up to `level`. Proofs and checks go through the sizes level by level.
+  /// The sizes whose extents add up to `level`. Proofs and checks go through the sizes level by level.
   std::vector<Size> sizes_at(std::int32_t level) const;
-  /// Those with this many ranks.
+  /// The sizes that have this many ranks.
   std::vector<Size> sizes_with(std::int32_t ranks) const;
 
   /// "n", or "nodes+gpus".
