@@ -49,6 +49,16 @@ TEST_CASE("expressions bind as in Python, and a remainder is never negative") {
   CHECK(value_of_expression("min(n-2, 40) + max(r, -3)") == 5);
 }
 
+TEST_CASE("a family that is written and read again has the same schedules") {
+  for (const std::string name :
+       {"allpairs_allreduce", "halving_doubling_allreduce", "two_step_alltoall", "star_reduce"}) {
+    const Family original = family::read_family(sample_text("schedules/families/" + name + ".json"));
+    const Size size = original.sizes_with(8).front();
+    CHECK(family::generate_xml(family::read_family(family::write_family(original)), size) ==
+          family::generate_xml(original, size));
+  }
+}
+
 TEST_CASE("division rounds down") {
   CHECK(value_of_expression("(r-7)/2") == -3);
   CHECK(value_of_expression("n//2*2") == 4);
