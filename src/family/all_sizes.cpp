@@ -1,16 +1,14 @@
 // Rounds of: check a few sizes one by one, guess from them, and prove the guesses for all larger sizes. A proof that
 // stops at some size has still covered those below it, so the next round starts there, and the first size that a
 // check refutes is the smallest that fails.
-#include "family/all_sizes.hpp"
-
 #include <map>
 
 #include "check/ways_out.hpp"
 #include "encodings/family/induction.hpp"
-#include "family/guessing.hpp"
+#include "family/guessing/guessing.hpp"
 #include "family/instantiate.hpp"
-#include "family/invariant_words.hpp"
 #include "family/loading.hpp"
+#include "family/prove.hpp"
 #include "family/size_checks.hpp"
 #include "formats/msccl/runtime.hpp"
 #include "support/time_limit.hpp"
@@ -23,10 +21,13 @@ constexpr std::array first_typical_level{6, 9};
 /// A round that gets no further than it has sampled is followed by one with twice the sizes.
 constexpr std::size_t fewest_sampled_sizes = 4;
 constexpr std::array<std::size_t, 2> most_sampled_sizes{16, 8};
+/// Each round covers one range of sizes in which the family behaves alike, and few families have more than two.
 constexpr int most_rounds = 8;
 /// Powers of two soon grow too large to sample.
 constexpr std::int32_t widest_round = 128;
+/// A sample is a whole run, whose steps grow with the square of the ranks. For one dimension and for two.
 constexpr std::array largest_sampled_level{1200, 30};
+/// The obligations grow with the square of the sites.
 constexpr std::size_t most_sites = 200;
 
 Packing packing_of(const Family& family, const Size& size) {
@@ -93,19 +94,19 @@ class AllSizes {
   }
 
   std::optional<Result> run_rounds() {
-    const std::size_t shape = family_.dimensions.size() - 1;
+    const std::size_t extra_dimensions = family_.dimensions.size() - 1;
     std::string open;
     std::size_t wanted = fewest_sampled_sizes;
-    for (int round = 0; round < most_rounds && wanted <= most_sampled_sizes.at(shape); ++round) {
+    for (int round = 0; round < most_rounds && wanted <= most_sampled_sizes.at(extra_dimensions); ++round) {
       const std::int32_t first = sizes_.next();
       std::vector<std::int32_t> sampled;
       std::int32_t last = first;
       while (sampled.size() < wanted && sizes_.next() <= sizes_.last_level()) {
         if (sampled.size() > 1 && sizes_.next() > 2 * first + widest_round) break;
-        if (sampled.size() >= fewest_sampled_sizes && sizes_.next() > largest_sampled_level.at(shape)) break;
+        if (sampled.size() >= fewest_sampled_sizes && sizes_.next() > largest_sampled_level.at(extra_dimensions)) break;
         last = sizes_.next();
         if (std::optional<Result> refutation = sizes_.check_next()) return refutation;
-        if (last >= first_typical_level.at(shape)) sampled.push_back(last);
+        if (last >= first_typical_level.at(extra_dimensions)) sampled.push_back(last);
       }
       if (sampled.empty()) sampled.push_back(last);
       invariant_.push_back(
@@ -117,7 +118,7 @@ class AllSizes {
       wanted = gap->level - last <= last - sampled.front() + 1 ? 2 * wanted : fewest_sampled_sizes;
       sizes_.count_as_right(gap->level);
       if (last > widest_round && sizes_.next() >= 2 * last) break;
-      if (sizes_.next() > largest_sampled_level.at(shape)) break;
+      if (sizes_.next() > largest_sampled_level.at(extra_dimensions)) break;
     }
     if (std::optional<Result> refutation = sizes_.search(search_budget_)) return refutation;
     throw Undecided(open);

@@ -1,9 +1,7 @@
 // Reading a family, and making its schedule for one size.
-#include "family/expression_parser.hpp"
-#include "family/generate.hpp"
 #include "family/instantiate.hpp"
-#include "family/reader.hpp"
-#include "family/sizes.hpp"
+#include "family/size_checks.hpp"
+#include "family/syntax/syntax.hpp"
 #include "harness/assertions.hpp"
 #include "harness/checking.hpp"
 #include "harness/samples.hpp"
@@ -49,6 +47,16 @@ TEST_CASE("expressions bind as in Python, and a remainder is never negative") {
   CHECK(value_of_expression("r*4%n*2") == 6);
   CHECK(value_of_expression("(1+2)*-r") == -6);
   CHECK(value_of_expression("min(n-2, 40) + max(r, -3)") == 5);
+}
+
+TEST_CASE("a family that is written and read again has the same schedules") {
+  for (const std::string name :
+       {"allpairs_allreduce", "halving_doubling_allreduce", "two_step_alltoall", "star_reduce"}) {
+    const Family original = family::read_family(sample_text("schedules/families/" + name + ".json"));
+    const Size size = original.sizes_with(8).front();
+    CHECK(family::generate_xml(family::read_family(family::write_family(original)), size) ==
+          family::generate_xml(original, size));
+  }
 }
 
 TEST_CASE("division rounds down") {

@@ -1,11 +1,11 @@
-#include "family/lifting/loops.hpp"
-
 #include <algorithm>
 #include <bit>
 #include <map>
 #include <utility>
 
-#include "family/lifting/guards.hpp"
+#include "family/lifting/entries.hpp"
+#include "family/lifting/expressions.hpp"
+#include "family/syntax/syntax.hpp"
 #include "ir/family/sites.hpp"
 
 namespace chunkproof::family::lifting {
@@ -20,22 +20,22 @@ bool is_plain(const Expression& bound) {
   });
 }
 
-std::optional<std::string> guard_within(const Expression& from, const Expression& to, const std::vector<Turns>& runs,
-                                        const Scope& scope, const std::vector<Expression>& hints) {
+std::optional<Guard> guard_within(const Expression& from, const Expression& to, const std::vector<LoopRun>& runs,
+                                  const Scope& scope, const std::vector<Expression>& hints) {
+  // Each skipped turn is kept in memory as a point for the guard.
   constexpr std::int64_t most_skipped_turns = 1 << 20;
   std::int64_t skipped = 0;
-  for (const Turns& run : runs)
+  for (const LoopRun& run : runs)
     skipped +=
         std::max<std::int64_t>(0, to.evaluate(run.outer) - from.evaluate(run.outer) + 1) - std::ssize(run.values);
-  if (skipped == 0) return "";
+  if (skipped == 0) return Guard();
   if (skipped > most_skipped_turns) return std::nullopt;
-  std::vector<Values> inside;
-  std::vector<Values> outside;
-  for (const Turns& run : runs) {
+  Sides sides;
+  for (const LoopRun& run : runs) {
     for (std::int64_t value = from.evaluate(run.outer), last = to.evaluate(run.outer); value <= last; ++value)
-      (std::ranges::binary_search(run.values, value) ? inside : outside).push_back(extended(run.outer, value));
+      sides.add(extended(run.outer, value), std::ranges::binary_search(run.values, value));
   }
-  return fit_guard(inside, outside, scope, hints);
+  return fit_guard(sides, scope, hints);
 }
 
 }  // namespace
@@ -45,11 +45,12 @@ Values extended(Values outer, std::int64_t value) {
   return outer;
 }
 
-std::vector<Expression> likely_bounds(const std::vector<Turns>& runs, bool is_upper, const Scope& scope) {
+std::vector<Expression> likely_bounds(const std::vector<LoopRun>& runs, Bound side, const Scope& scope) {
+  const bool is_upper = side == Bound::upper;
   const auto is_beyond = [&](std::int64_t one, std::int64_t other) { return is_upper ? one > other : one < other; };
   std::vector<Observation> ends;
   std::map<Values, std::int64_t> farthest;
-  for (const Turns& run : runs) {
+  for (const LoopRun& run : runs) {
     if (run.values.empty()) continue;
     const std::int64_t end = is_upper ? run.values.back() : run.values.front();
     ends.push_back({run.outer, end});
@@ -64,7 +65,7 @@ std::vector<Expression> likely_bounds(const std::vector<Turns>& runs, bool is_up
       by_size.end() - static_cast<std::ptrdiff_t>(std::min(scope.first_loop(), by_size.size())), by_size.end());
 
   std::optional<Expression> exact = fit_value(ends, scope);
-  const bool has_ranges = std::ranges::any_of(runs, [](const Turns& run) { return run.values.size() > 1; });
+  const bool has_ranges = std::ranges::any_of(runs, [](const LoopRun& run) { return run.values.size() > 1; });
   std::vector<Expression> bounds;
   if (exact && (is_plain(*exact) || !has_ranges)) bounds.push_back(std::move(*exact));
   std::vector<std::optional<Expression>> wider{fit_value(by_size, scope), fit_value(largest, scope)};
@@ -82,7 +83,7 @@ std::vector<Expression> likely_bounds(const std::vector<Turns>& runs, bool is_up
     const auto passes = [&](const Observation& end) { return is_beyond(end.value, bound->evaluate(end.variables)); };
     const auto is_same = [&](const Expression& other) {
       return std::ranges::all_of(
-          runs, [&](const Turns& run) { return other.evaluate(run.outer) == bound->evaluate(run.outer); });
+          runs, [&](const LoopRun& run) { return other.evaluate(run.outer) == bound->evaluate(run.outer); });
     };
     if (std::ranges::any_of(ends, passes)) continue;
     const auto same = std::ranges::find_if(bounds, is_same);
@@ -96,25 +97,27 @@ std::vector<Expression> likely_bounds(const std::vector<Turns>& runs, bool is_up
   return bounds;
 }
 
-bool fit_loop(Draft& draft, const std::vector<Turns>& runs, const Scope& scope) {
-  const std::vector<Expression> upper_bounds = likely_bounds(runs, true, scope);
+std::optional<std::pair<Loop, Guard>> fit_loop(const std::vector<LoopRun>& runs, const Scope& scope,
+                                               const std::vector<Expression>& hints) {
+  // Where a guard ends the loop, a constant bound may only be the most that these sizes reach.
+  constexpr std::size_t cost_of_a_doubtful_bound = 8;
+  std::optional<std::pair<Loop, Guard>> best;
+  const std::vector<Expression> upper_bounds = likely_bounds(runs, Bound::upper, scope);
   std::size_t least_cost = std::string::npos;
-  for (const Expression& from : likely_bounds(runs, false, scope)) {
+  for (const Expression& from : likely_bounds(runs, Bound::lower, scope)) {
     for (const Expression& to : upper_bounds) {
-      std::string loop = fmt::format("{}, {}, {}", member("for", scope.names.back()), member("from", {from}, scope),
-                                     member("to", {to}, scope));
-      if (loop.size() >= least_cost) continue;
-      std::optional<std::string> guard = guard_within(from, to, runs, scope, draft.hints);
+      std::size_t cost = write_value(from, scope.names).size() + write_value(to, scope.names).size();
+      if (cost >= least_cost) continue;
+      const std::optional<Guard> guard = guard_within(from, to, runs, scope, hints);
       if (!guard) continue;
-      // Where a guard ends the loop, a constant bound may only be the most that these sizes reach.
-      const std::size_t cost = loop.size() + guard->size() + (!guard->empty() && to.is_constant() ? 8 : 0);
+      cost += guard_text(*guard, scope.names).size();
+      if (!guard->empty() && to.is_constant()) cost += cost_of_a_doubtful_bound;
       if (cost >= least_cost) continue;
       least_cost = cost;
-      draft.loop = std::move(loop);
-      draft.guard = std::move(*guard);
+      best = {Loop{scope.names.back(), from, to}, *guard};
     }
   }
-  return !draft.loop.empty();
+  return best;
 }
 
 }  // namespace chunkproof::family::lifting

@@ -1,11 +1,10 @@
-#include "family/lifting/values.hpp"
-
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <numeric>
 
-#include "family/fitting.hpp"
+#include "family/guessing/fitting.hpp"
+#include "family/guessing/linear_span.hpp"
+#include "family/lifting/expressions.hpp"
 #include "ir/family/guesses.hpp"
 #include "support/time_limit.hpp"
 
@@ -38,6 +37,7 @@ std::vector<Expression> signed_sums(const std::vector<std::size_t>& numbers) {
 
 /// `largest` has the largest value of each variable.
 void add_butterfly_terms(const Values& largest, std::vector<Expression>& terms) {
+  // A variable that runs further is no exponent, since no file has so many ranks.
   constexpr std::int64_t largest_exponent = 16;
   const Expression r = Expression::variable(variable_r);
   terms.push_back({Op::log2, 0, {Expression::variable(variable_n)}});
@@ -59,6 +59,7 @@ void add_butterfly_terms(const Values& largest, std::vector<Expression>& terms) 
 }
 
 std::vector<Expression> further_terms(const Values& largest, const Scope& scope) {
+  // The GPUs of a usual node. Over a few small sizes, a larger divisor fits by chance.
   constexpr std::int64_t largest_divisor = 8;
   const std::size_t variable_count = largest.size();
   const std::vector<std::size_t> moving = scope.indices_and_loops(variable_count);
@@ -94,56 +95,38 @@ std::vector<Expression> further_terms(const Values& largest, const Scope& scope)
   return terms;
 }
 
-/// Tells cheaply which terms could complete a fit, by Gram-Schmidt on a few points: without their linear parts, such a
-/// term and the values are parallel.
+/// Tells cheaply which terms could complete a fit: at a few points, such a term is a combination of the linear terms
+/// and the values. Here a row has what one term comes to at each point.
 class TermScreen {
  public:
-  explicit TermScreen(std::span<const Point> points) : points_(points) {
-    for (const Expression& term : linear_terms(points.front().variables.size())) {
-      Column column = column_of(term);
-      if (make_orthonormal(column)) basis_.push_back(std::move(column));
-    }
-    for (const Point& point : points) values_.push_back(static_cast<double>(point.value));
-    looks_linear_ = !make_orthonormal(values_);
+  explicit TermScreen(std::span<const Point> points)
+      : points_(points), linear_(points.size()), with_values_(points.size()) {
+    for (const Expression& term : linear_terms(points.front().variables.size())) linear_.add(row_of(term));
+    LinearSpan::Row values;
+    for (const Point& point : points) values.push_back(point.value);
+    with_values_ = linear_;
+    with_values_.add(values);
   }
 
-  bool looks_linear() const { return looks_linear_; }
+  /// Whether the values are linear at these points, perhaps with broken factors.
+  bool looks_linear() const { return with_values_.equations().size() == linear_.equations().size(); }
 
   bool passes(const Expression& term) const {
-    Column column = column_of(term);
-    return make_orthonormal(column) ? std::abs(dot(column, values_)) > 1 - 1e-9 : looks_linear_;
+    const LinearSpan::Row row = row_of(term);
+    return with_values_.contains(row) && (looks_linear() || !linear_.contains(row));
   }
 
  private:
-  using Column = std::vector<double>;
-
-  static double dot(const Column& one, const Column& other) {
-    return std::inner_product(one.begin(), one.end(), other.begin(), 0.0);
-  }
-
-  Column column_of(const Expression& term) const {
-    Column column;
-    column.reserve(points_.size());
-    for (const Point& point : points_) column.push_back(static_cast<double>(term.evaluate(point.variables)));
-    return column;
-  }
-
-  /// False if nothing is left of it.
-  bool make_orthonormal(Column& column) const {
-    for (const Column& unit : basis_) {
-      const double share = dot(column, unit);
-      for (std::size_t row = 0; row < column.size(); ++row) column[row] -= share * unit[row];
-    }
-    const double length = std::sqrt(dot(column, column));
-    if (length < 1e-6) return false;
-    for (double& entry : column) entry /= length;
-    return true;
+  LinearSpan::Row row_of(const Expression& term) const {
+    LinearSpan::Row row;
+    row.reserve(points_.size());
+    for (const Point& point : points_) row.push_back(term.evaluate(point.variables));
+    return row;
   }
 
   std::span<const Point> points_;
-  std::vector<Column> basis_;
-  Column values_;
-  bool looks_linear_ = false;
+  LinearSpan linear_;
+  LinearSpan with_values_;
 };
 
 /// Over a few small numbers, a large divisor fits by chance.
@@ -179,6 +162,7 @@ Expression with_fixed_sizes(const Expression& expression, const std::vector<Obse
 }
 
 std::optional<Expression> search_value(const std::vector<Observation>& observations, const Scope& scope) {
+  // Few wrong terms agree at so many points, and an eighth of them already rules out most.
   constexpr std::size_t screened_points = 128;
   check_time();
   // In this order a wrong guess fails within a few points.

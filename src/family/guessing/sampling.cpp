@@ -1,0 +1,140 @@
+#include <algorithm>
+
+#include "family/guessing/guessing.hpp"
+#include "ir/family/shapes.hpp"
+#include "support/random.hpp"
+#include "support/time_limit.hpp"
+
+namespace chunkproof::family {
+namespace {
+
+/// Takes the first of each kind, and ever fewer of the others, so that no rare kind is missed.
+class Sieve {
+ public:
+  bool takes(std::array<std::int64_t, 3> kind) {
+    // Far more than a fit has terms. Past it, the samples of a kind grow with the logarithm of its steps.
+    constexpr std::size_t first = 150;
+    constexpr std::size_t later = 30;
+    tick();
+    const std::size_t seen = ++seen_[kind];
+    return seen <= first || random_.below(seen) < later;
+  }
+
+ private:
+  std::map<std::array<std::int64_t, 3>, std::size_t> seen_;
+  Random random_{0};
+};
+
+class Sampler {
+ public:
+  Sampler(const Sites& sites, const Size& size, Samples& samples)
+      : family_(sites.family()),
+        run_(sites, size),
+        ranks_(size.ranks()),
+        slots_(fifo_slots(sites.family().protocol)),
+        samples_(samples) {
+    samples.sites.resize(sites.steps().size());
+  }
+
+  void add_values() {
+    const std::vector<ValueLabel> arcs = arcs_in(run_, ranks_);
+    const std::vector<ValueLabel> parts = parts_in(run_, ranks_);
+    Sieve sieve;
+    for (std::size_t index = 0; index < run_.steps.size(); ++index) {
+      const StepRun::Step& step = run_.steps[index];
+      const ValueLabel part = parts[index];
+      const std::array operands{label_of(step.operands.front(), parts), label_of(step.operands.back(), parts)};
+      if (!sieve.takes({site_of(index), part.length, operands[0].length + 3 * operands[1].length})) continue;
+      Samples::OfSite& site = samples_.sites[step.sample.site];
+      site.arcs.push_back(sample_of(step, arcs[index], arcs[index].length < ranks_));
+      site.parts.push_back(sample_of(step, part, true));
+      if (step.operands.size() == 1 && part.length != ArcGuess::part_of_sum) continue;
+      for (std::size_t operand = 0; operand < step.operands.size(); ++operand) {
+        const ValueLabel leaf = operands.at(operand);
+        site.leaves.at(operand).push_back(sample_of(step, {0, leaf.start, leaf.length}, leaf.length == 1));
+      }
+    }
+  }
+
+  void add_waits() {
+    for (std::size_t index = 0; index < run_.steps.size(); ++index) {
+      const StepRun::Step& step = run_.steps[index];
+      if (index > step.block) add_wait(index - 1, index);
+      if (step.sender) add_wait(*step.sender, index);
+      for (const std::size_t awaited : step.awaited) add_wait(awaited, index);
+    }
+    for (std::vector<std::size_t> receives : run_.fifos) {
+      if (samples_.packing) std::erase_if(receives, [&](std::size_t receive) { return run_.steps[receive].lane > 0; });
+      for (const std::int32_t slots : std::set{few_slots, slots_}) {
+        const auto lag = static_cast<std::size_t>(slots);
+        for (std::size_t message = lag; message < receives.size(); ++message)
+          add_wait(receives[message - lag], *run_.steps[receives[message]].sender, slots);
+      }
+    }
+  }
+
+  void add_matches() {
+    // A wrong relation is likeliest to pair a receive with a send that is close to its own.
+    constexpr std::size_t neighbours = 3;
+    Sieve sieve;
+    for (const std::vector<std::size_t>& receives : run_.fifos) {
+      for (std::size_t own = 0; own < receives.size(); ++own) {
+        const StepSample& receive = run_.steps[receives[own]].sample;
+        const std::size_t end = std::min(receives.size(), own + neighbours + 1);
+        for (std::size_t other = own - std::min(own, neighbours); other < end; ++other) {
+          const std::size_t sender = *run_.steps[receives[other]].sender;
+          if (!sieve.takes({site_of(sender), site_of(receives[own]), other == own ? 1 : 0})) continue;
+          const StepSample& send = run_.steps[sender].sample;
+          MatchSamples& pairs = samples_.matches[{send.site, receive.site}];
+          std::vector<PairSample>& side = other == own ? pairs.meeting : pairs.apart;
+          side.emplace_back(send.variables, receive.variables);
+        }
+      }
+    }
+  }
+
+  void add_paths() {
+    Sieve sieve;
+    for (const StepRun::Conflict& conflict : run_.conflicts) {
+      if (!sieve.takes({site_of(conflict.earlier), site_of(conflict.later), conflict.later_writes ? 1 : 0})) continue;
+      const std::vector<PathGuess> paths = paths_for(run_, conflict);
+      samples_.lacks_paths = samples_.lacks_paths || paths.empty();
+      samples_.paths[{run_.steps[conflict.earlier].sample.site, run_.steps[conflict.later].sample.site}].insert(
+          paths.begin(), paths.end());
+    }
+  }
+
+ private:
+  std::int64_t site_of(std::size_t step) const { return static_cast<std::int64_t>(run_.steps[step].sample.site); }
+
+  ValueSample sample_of(const StepRun::Step& step, const ValueLabel& label, bool has_start) const {
+    const std::vector<std::int64_t>& variables = step.sample.variables;
+    return {variables, coordinates_in(shape_of(family_, Buffer::input), label.chunk, variables),
+            has_start ? coordinates_in(shape_of_ranks(family_), label.start, variables) : std::vector<std::int64_t>(),
+            label.length};
+  }
+
+  void add_wait(std::size_t earlier, std::size_t later, std::int32_t slots = 0) {
+    if (waits_.takes({site_of(earlier), site_of(later), slots}))
+      samples_.waits.push_back({run_.steps[earlier].sample, run_.steps[later].sample, slots});
+  }
+
+  const Family& family_;
+  StepRun run_;
+  std::int64_t ranks_;
+  std::int32_t slots_;
+  Samples& samples_;
+  Sieve waits_;
+};
+
+}  // namespace
+
+void add_samples(const Sites& sites, const Size& size, Samples& samples) {
+  Sampler sampler(sites, size, samples);
+  sampler.add_values();
+  sampler.add_waits();
+  sampler.add_matches();
+  sampler.add_paths();
+}
+
+}  // namespace chunkproof::family
