@@ -4,7 +4,7 @@
 #include <set>
 #include <sstream>
 
-#include "formats/msccl/writer.hpp"
+#include "formats/msccl/xml.hpp"
 #include "harness/assertions.hpp"
 #include "harness/binary.hpp"
 

@@ -1,8 +1,7 @@
-#include "analysis/counter_run.hpp"
-
 #include <deque>
 #include <utility>
 
+#include "analysis/counters.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::analysis {

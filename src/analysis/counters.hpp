@@ -24,4 +24,9 @@ Chains settle_counters(EventGraph& graph, const Linearization& run);
 /// Replaces every counter by the edges of this run's matching. Any run of the result is a run of `graph`.
 EventGraph with_matching_of(EventGraph graph, const Linearization& run);
 
+// One run of a graph with counters. Its choices of which post ends which wait are the first guess at a matching.
+
+/// A run of `edges` and the graph's counters that begins with `prefix` and goes as far as it can, earlier calls first.
+Linearization run_with_counters(const EventGraph& graph, const Precedence& edges, std::span<const EventId> prefix = {});
+
 }  // namespace chunkproof::analysis

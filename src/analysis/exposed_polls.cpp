@@ -1,7 +1,6 @@
-#include "analysis/exposed_polls.hpp"
-
 #include <algorithm>
 
+#include "analysis/conflicts.hpp"
 #include "analysis/reachability.hpp"
 
 namespace chunkproof::analysis {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
+#include <string_view>
 
 #include "core/trace.hpp"
 #include "ir/events.hpp"
@@ -24,5 +26,15 @@ class Rejection : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
+
+// The certificates of one proof as a JSON file.
+
+constexpr std::size_t most_certificate_bytes = std::size_t{512} << 20U;
+constexpr std::size_t most_certified_cases = 256;
+
+std::string write_certificates(const std::vector<Certificate>& certificates);
+
+/// Checks the form alone. Throws InputError.
+std::vector<Certificate> read_certificates(std::string_view text);
 
 }  // namespace chunkproof::certificate

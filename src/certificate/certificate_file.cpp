@@ -1,8 +1,7 @@
-#include "certificate/certificate_file.hpp"
-
 #include <limits>
 
-#include "core/setting_json.hpp"
+#include "certificate/certificate.hpp"
+#include "core/trace_json.hpp"
 #include "support/byte_size.hpp"
 #include "support/error.hpp"
 #include "support/json_input.hpp"

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "check/ways_out.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::check {

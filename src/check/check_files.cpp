@@ -5,7 +5,6 @@
 #include <chrono>
 
 #include "check/check.hpp"
-#include "check/unnamed_collective.hpp"
 #include "core/verdict.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/counter_run.hpp"
 #include "analysis/counters.hpp"
 #include "core/verdict.hpp"
 #include "obligations/whole.hpp"

@@ -1,5 +1,4 @@
-#include "check/recheck.hpp"
-
+#include "check/check.hpp"
 #include "check/driver.hpp"
 #include "core/verdict.hpp"
 #include "support/time_limit.hpp"

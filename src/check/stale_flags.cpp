@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "analysis/exposed_polls.hpp"
+#include "analysis/conflicts.hpp"
 #include "check/faults.hpp"
 #include "ir/counterexamples.hpp"
 #include "support/error.hpp"

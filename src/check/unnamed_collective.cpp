@@ -1,7 +1,4 @@
-#include "check/unnamed_collective.hpp"
-
 #include "check/check.hpp"
-#include "core/unchecked.hpp"
 #include "core/verdict.hpp"
 
 namespace chunkproof::check {

@@ -1,9 +1,7 @@
-#include "check/ways_out.hpp"
-
 #include <algorithm>
 #include <set>
 
-#include "core/unchecked.hpp"
+#include "check/check.hpp"
 #include "core/verdict.hpp"
 #include "core/way_out.hpp"
 

@@ -1,9 +1,9 @@
 // The commands that give verdicts on files: check, recheck and equiv.
 #include <cstdio>
 
-#include "certificate/certificate_file.hpp"
+#include "certificate/certificate.hpp"
+#include "check/check.hpp"
 #include "check/check_files.hpp"
-#include "check/recheck.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/shared_arguments.hpp"

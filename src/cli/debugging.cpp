@@ -2,7 +2,7 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/shared_arguments.hpp"
-#include "core/trace_reader.hpp"
+#include "core/trace_json.hpp"
 #include "core/verdict.hpp"
 #include "support/files.hpp"
 #include "support/time_limit.hpp"

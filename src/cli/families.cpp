@@ -11,7 +11,7 @@
 #include "family/lifting/lift.hpp"
 #include "family/prove.hpp"
 #include "family/syntax/syntax.hpp"
-#include "formats/msccl/reader.hpp"
+#include "formats/msccl/xml.hpp"
 #include "report/report.hpp"
 #include "support/files.hpp"
 

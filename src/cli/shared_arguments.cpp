@@ -5,7 +5,6 @@
 
 #include "core/goal.hpp"
 #include "core/limits.hpp"
-#include "core/spec_reader.hpp"
 #include "support/byte_size.hpp"
 #include "support/files.hpp"
 #include "support/parallel.hpp"

@@ -3,9 +3,11 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/options.hpp"
+#include "core/specification.hpp"
 
 namespace chunkproof::inline core {
 
@@ -43,5 +45,10 @@ void replicate(Mapping& mapping, std::int32_t instances);
 /// A specification counts in the chunks of one program. To a version of that with `chunks` in place of `own_chunks`,
 /// it tells only how large the buffers are.
 void rescale(Mapping& mapping, std::int32_t own_chunks, std::int32_t chunks);
+
+// The JSON that `--spec` names.
+
+/// Throws InputError.
+Mapping read_spec(std::string_view text);
 
 }  // namespace chunkproof::inline core

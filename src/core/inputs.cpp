@@ -1,6 +1,6 @@
-#include "core/inputs.hpp"
-
 #include <fmt/format.h>
+
+#include "core/common_rules.hpp"
 
 namespace chunkproof::inline core {
 

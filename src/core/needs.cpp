@@ -1,8 +1,7 @@
-#include "core/needs.hpp"
-
 #include <algorithm>
 #include <set>
 
+#include "core/common_rules.hpp"
 #include "support/text.hpp"
 
 namespace chunkproof::inline core {

@@ -1,6 +1,5 @@
-#include "core/setting_json.hpp"
-
 #include "core/limits.hpp"
+#include "core/trace_json.hpp"
 
 namespace chunkproof::inline core {
 

@@ -1,5 +1,4 @@
-#include "core/spec_reader.hpp"
-
+#include "core/goal.hpp"
 #include "core/limits.hpp"
 #include "support/json_input.hpp"
 

@@ -1,6 +1,4 @@
-#include "core/trace_reader.hpp"
-
-#include "core/setting_json.hpp"
+#include "core/trace_json.hpp"
 #include "support/files.hpp"
 #include "support/json_input.hpp"
 

@@ -1,4 +1,4 @@
-#include "core/unchecked.hpp"
+#include "core/verdict.hpp"
 
 namespace chunkproof::inline core {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "analysis/credits.hpp"
 #include "cost/pricing.hpp"
-#include "formats/msccl/lowering.hpp"
+#include "formats/msccl/deadlocks.hpp"
+#include "formats/msccl/instance.hpp"
 #include "formats/msccl/narrator.hpp"
-#include "formats/msccl/wait_cycle.hpp"
 
 namespace chunkproof::cost {
 namespace {

@@ -1,8 +1,7 @@
-#include "equiv/comparison.hpp"
-
 #include <algorithm>
 
 #include "check/faults.hpp"
+#include "equiv/outputs.hpp"
 #include "ir/counterexamples.hpp"
 
 namespace chunkproof::equiv {

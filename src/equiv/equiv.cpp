@@ -5,11 +5,9 @@
 
 #include "check/check.hpp"
 #include "check/faults.hpp"
-#include "check/ways_out.hpp"
 #include "core/goal.hpp"
-#include "core/unchecked.hpp"
 #include "core/verdict.hpp"
-#include "equiv/comparison.hpp"
+#include "equiv/outputs.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::equiv {

@@ -3,7 +3,7 @@
 // check refutes is the smallest that fails.
 #include <map>
 
-#include "check/ways_out.hpp"
+#include "check/check.hpp"
 #include "encodings/family/induction.hpp"
 #include "family/guessing/guessing.hpp"
 #include "family/instantiate.hpp"

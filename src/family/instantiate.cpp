@@ -6,10 +6,10 @@
 
 #include "core/layout.hpp"
 #include "core/limits.hpp"
-#include "formats/msccl/coverage.hpp"
+#include "formats/msccl/callers.hpp"
 #include "formats/msccl/loader_rules.hpp"
 #include "formats/msccl/runtime.hpp"
-#include "formats/msccl/writer.hpp"
+#include "formats/msccl/xml.hpp"
 #include "support/byte_size.hpp"
 #include "support/error.hpp"
 #include "support/time_limit.hpp"

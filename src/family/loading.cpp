@@ -8,11 +8,11 @@
 #include "core/verdict.hpp"
 #include "family/instantiate.hpp"
 #include "family/size_checks.hpp"
-#include "formats/msccl/loader_mismatch.hpp"
 #include "formats/msccl/loader_rules.hpp"
 #include "formats/msccl/open_sends.hpp"
 #include "formats/msccl/runtimes.hpp"
 #include "formats/msccl/task.hpp"
+#include "formats/msccl/text_rules.hpp"
 #include "support/text.hpp"
 #include "support/time_limit.hpp"
 

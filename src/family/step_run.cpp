@@ -5,7 +5,7 @@
 #include <ranges>
 
 #include "family/instantiate.hpp"
-#include "formats/msccl/lowering.hpp"
+#include "formats/msccl/instance.hpp"
 #include "formats/msccl/runtime.hpp"
 #include "formats/msccl/step_graph.hpp"
 #include "support/error.hpp"

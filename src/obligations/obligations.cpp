@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/conflicts.hpp"
 #include "analysis/counters.hpp"
-#include "analysis/exposed_polls.hpp"
 #include "analysis/slices.hpp"
 #include "obligations/fences.hpp"
 #include "obligations/whole.hpp"

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <set>
 
-#include "core/unchecked.hpp"
+#include "core/verdict.hpp"
 #include "core/way_out.hpp"
 #include "support/byte_size.hpp"
 #include "support/text.hpp"

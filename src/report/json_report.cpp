@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <span>
 
-#include "core/setting_json.hpp"
+#include "core/trace_json.hpp"
 #include "core/way_out.hpp"
 #include "report/report.hpp"
 

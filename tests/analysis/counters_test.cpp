@@ -1,6 +1,5 @@
 #include "analysis/counters.hpp"
 
-#include "analysis/counter_run.hpp"
 #include "harness/assertions.hpp"
 
 namespace chunkproof::harness {

@@ -1,6 +1,5 @@
-#include "check/recheck.hpp"
-
-#include "certificate/certificate_file.hpp"
+#include "certificate/certificate.hpp"
+#include "check/check.hpp"
 #include "core/verdict.hpp"
 #include "harness/assertions.hpp"
 #include "harness/binary.hpp"

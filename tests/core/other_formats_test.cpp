@@ -1,5 +1,5 @@
 // Files that are neither a schedule nor a current plan.
-#include "core/spec_reader.hpp"
+#include "core/goal.hpp"
 #include "family/syntax/syntax.hpp"
 #include "harness/assertions.hpp"
 #include "harness/binary.hpp"

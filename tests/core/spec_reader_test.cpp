@@ -1,5 +1,3 @@
-#include "core/spec_reader.hpp"
-
 #include "core/goal.hpp"
 #include "harness/assertions.hpp"
 #include "harness/binary.hpp"

@@ -3,7 +3,7 @@
 #include "cost/presets.hpp"
 #include "family/instantiate.hpp"
 #include "family/syntax/syntax.hpp"
-#include "formats/msccl/lowering.hpp"
+#include "formats/msccl/instance.hpp"
 #include "harness/assertions.hpp"
 #include "harness/builder.hpp"
 #include "harness/samples.hpp"

@@ -1,6 +1,6 @@
 // Any bytes are refused or read as certificates, which prove no wrong file and trip no guard on a right one.
-#include "certificate/certificate_file.hpp"
-#include "check/recheck.hpp"
+#include "certificate/certificate.hpp"
+#include "check/check.hpp"
 #include "cli/formats.hpp"
 #include "core/verdict.hpp"
 #include "fuzz/target.hpp"

@@ -3,7 +3,7 @@
 #include "family/matching/matching.hpp"
 #include "family/size_checks.hpp"
 #include "family/syntax/syntax.hpp"
-#include "formats/msccl/reader.hpp"
+#include "formats/msccl/xml.hpp"
 #include "fuzz/target.hpp"
 #include "report/report.hpp"
 

@@ -1,5 +1,5 @@
 // Any bytes are refused or read as a plan, and checking what is read trips no guard.
-#include "formats/mscclpp/reader.hpp"
+#include "formats/mscclpp/program.hpp"
 #include "fuzz/target.hpp"
 #include "harness/checking.hpp"
 #include "report/report.hpp"

@@ -1,5 +1,5 @@
 // Any bytes are refused or read as a specification, which can then be applied.
-#include "core/spec_reader.hpp"
+#include "core/goal.hpp"
 #include "fuzz/target.hpp"
 #include "harness/checking.hpp"
 

@@ -1,7 +1,7 @@
 // Any bytes are refused or read as traces, and no trace shows a fault in a right schedule.
-#include "core/trace_reader.hpp"
+#include "core/trace_json.hpp"
 #include "formats/msccl/program.hpp"
-#include "formats/msccl/reader.hpp"
+#include "formats/msccl/xml.hpp"
 #include "fuzz/target.hpp"
 #include "support/files.hpp"
 #include "tools/simulate/simulate.hpp"

@@ -1,6 +1,5 @@
 // Any bytes are refused or read. What is read survives writing, and checking it trips no guard.
-#include "formats/msccl/reader.hpp"
-#include "formats/msccl/writer.hpp"
+#include "formats/msccl/xml.hpp"
 #include "fuzz/target.hpp"
 #include "harness/checking.hpp"
 #include "report/report.hpp"

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "formats/msccl/reader.hpp"
+#include "formats/msccl/xml.hpp"
 #include "support/files.hpp"
 
 namespace chunkproof::harness {

@@ -6,7 +6,7 @@
 #include "analysis/credits.hpp"
 #include "analysis/slices.hpp"
 #include "encodings/solver.hpp"
-#include "formats/msccl/lowering.hpp"
+#include "formats/msccl/instance.hpp"
 #include "formats/msccl/task.hpp"
 #include "harness/checking.hpp"
 #include "oracle/explore.hpp"

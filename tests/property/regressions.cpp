@@ -2,10 +2,9 @@
 
 #include <filesystem>
 
-#include "core/spec_reader.hpp"
+#include "core/goal.hpp"
 #include "formats/msccl/editing/edits.hpp"
-#include "formats/msccl/reader.hpp"
-#include "formats/msccl/writer.hpp"
+#include "formats/msccl/xml.hpp"
 #include "property/judges.hpp"
 #include "support/files.hpp"
 #include "support/json_writer.hpp"

@@ -6,7 +6,7 @@
 #include "family/lifting/series.hpp"
 #include "family/matching/matching.hpp"
 #include "family/syntax/syntax.hpp"
-#include "formats/msccl/reader.hpp"
+#include "formats/msccl/xml.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/time_limit.hpp"

@@ -5,11 +5,9 @@
 #include <set>
 
 #include "formats/msccl/callers.hpp"
-#include "formats/msccl/coverage.hpp"
 #include "formats/msccl/deadlocks.hpp"
 #include "formats/msccl/instance.hpp"
 #include "formats/msccl/loader_rules.hpp"
-#include "formats/msccl/placement.hpp"
 #include "formats/msccl/task.hpp"
 #include "formats/msccl/xml_text.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/inputs.hpp"
+#include "core/common_rules.hpp"
 #include "formats/msccl/machine.hpp"
 
 namespace chunkproof::msccl {

@@ -1,8 +1,7 @@
-#include "formats/msccl/coverage.hpp"
-
 #include <algorithm>
 #include <map>
 
+#include "formats/msccl/callers.hpp"
 #include "formats/msccl/loader_rules.hpp"
 #include "support/byte_size.hpp"
 #include "support/text.hpp"

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "analysis/credits.hpp"
-#include "formats/msccl/wait_cycle.hpp"
 #include "support/byte_size.hpp"
 #include "support/error.hpp"
 

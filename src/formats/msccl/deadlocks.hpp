@@ -5,8 +5,10 @@
 // So the sizes that hang are all those from some size on, and one run at one chunk a message rules out all of them.
 #pragma once
 
+#include "core/finding.hpp"
 #include "core/options.hpp"
 #include "formats/msccl/runtime.hpp"
+#include "formats/msccl/schedule.hpp"
 #include "ir/linearization.hpp"
 
 namespace chunkproof::msccl {
@@ -21,5 +23,12 @@ Fifos fifos_short_of(const Finding& hang, const Schedule& schedule, const CheckO
 
 /// What a proof with `fifos` leaves out.
 Bounds bounds_of(const Fifos& fifos, const Schedule& schedule, const CheckOptions& options);
+
+// A run that hangs, told as a cycle of steps and why each of them waits.
+
+/// `run` is a run of `edges`, which are the graph's under `fifos`. The interpreter has replayed the result.
+Finding explain_wait_cycle(const Schedule& schedule, const Layout& layout, const EventGraph& graph,
+                           const Precedence& edges, const Linearization& run, const Fifos& fifos,
+                           std::optional<std::uint64_t> from_bytes);
 
 }  // namespace chunkproof::msccl

@@ -1,10 +1,9 @@
-#include "formats/msccl/figures.hpp"
-
 #include <algorithm>
 #include <map>
 #include <set>
 
-#include "formats/msccl/lowering.hpp"
+#include "formats/msccl/instance.hpp"
+#include "formats/msccl/program.hpp"
 #include "formats/msccl/task.hpp"
 #include "ir/linearization.hpp"
 

@@ -2,7 +2,6 @@
 
 #include "analysis/credits.hpp"
 #include "formats/msccl/deadlocks.hpp"
-#include "formats/msccl/lowering.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::msccl {

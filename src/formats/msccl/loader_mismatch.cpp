@@ -1,10 +1,9 @@
-#include "formats/msccl/loader_mismatch.hpp"
-
 #include <algorithm>
 #include <limits>
 
 #include "formats/msccl/loader_rules.hpp"
 #include "formats/msccl/runtime.hpp"
+#include "formats/msccl/text_rules.hpp"
 
 namespace chunkproof::msccl {
 namespace {

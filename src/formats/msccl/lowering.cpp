@@ -1,5 +1,4 @@
-#include "formats/msccl/lowering.hpp"
-
+#include "formats/msccl/instance.hpp"
 #include "support/error.hpp"
 #include "support/time_limit.hpp"
 

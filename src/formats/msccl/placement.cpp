@@ -1,13 +1,10 @@
-#include "formats/msccl/placement.hpp"
-
 #include <map>
 
 #include "analysis/race_scan.hpp"
 #include "analysis/values.hpp"
 #include "formats/msccl/callers.hpp"
-#include "formats/msccl/lowering.hpp"
-#include "formats/msccl/root.hpp"
-#include "formats/msccl/structure.hpp"
+#include "formats/msccl/instance.hpp"
+#include "formats/msccl/text_rules.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::msccl {

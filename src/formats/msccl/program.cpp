@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "formats/msccl/figures.hpp"
 #include "formats/msccl/loader_rules.hpp"
-#include "formats/msccl/reader.hpp"
 #include "formats/msccl/task.hpp"
+#include "formats/msccl/xml.hpp"
 #include "formats/msccl/xml_text.hpp"
 
 namespace chunkproof::msccl {

@@ -1,6 +1,7 @@
 // MSCCL XML as a format.
 #pragma once
 
+#include "core/options.hpp"
 #include "formats/msccl/schedule.hpp"
 #include "ir/format.hpp"
 
@@ -27,5 +28,10 @@ class ScheduleProgram : public Program {
 };
 
 Format format();
+
+// Counts what a pass may have changed.
+
+/// Takes any schedule, however broken.
+Figures figures_of(const Schedule& schedule, const CheckOptions& options);
 
 }  // namespace chunkproof::msccl

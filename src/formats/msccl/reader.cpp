@@ -1,11 +1,10 @@
-#include "formats/msccl/reader.hpp"
-
 #include <algorithm>
 #include <array>
 #include <string_view>
 
 #include "core/limits.hpp"
 #include "core/other_formats.hpp"
+#include "formats/msccl/xml.hpp"
 #include "formats/msccl/xml_element.hpp"
 #include "formats/msccl/xml_text.hpp"
 #include "support/error.hpp"

@@ -1,9 +1,8 @@
-#include "formats/msccl/root.hpp"
-
 #include <algorithm>
 
 #include "analysis/values.hpp"
-#include "formats/msccl/lowering.hpp"
+#include "formats/msccl/callers.hpp"
+#include "formats/msccl/instance.hpp"
 
 namespace chunkproof::msccl {
 namespace {

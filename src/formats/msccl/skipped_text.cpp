@@ -1,6 +1,6 @@
-#include "formats/msccl/skipped_text.hpp"
-
 #include <algorithm>
+
+#include "formats/msccl/text_rules.hpp"
 
 namespace chunkproof::msccl {
 

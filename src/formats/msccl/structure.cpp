@@ -1,4 +1,4 @@
-#include "formats/msccl/structure.hpp"
+#include "formats/msccl/text_rules.hpp"
 
 namespace chunkproof::msccl {
 namespace {

@@ -4,15 +4,10 @@
 #include <map>
 #include <tuple>
 
+#include "core/common_rules.hpp"
 #include "core/limits.hpp"
-#include "core/needs.hpp"
 #include "formats/msccl/callers.hpp"
-#include "formats/msccl/coverage.hpp"
-#include "formats/msccl/loader_mismatch.hpp"
-#include "formats/msccl/placement.hpp"
-#include "formats/msccl/root.hpp"
-#include "formats/msccl/skipped_text.hpp"
-#include "formats/msccl/structure.hpp"
+#include "formats/msccl/text_rules.hpp"
 
 namespace chunkproof::msccl {
 namespace {

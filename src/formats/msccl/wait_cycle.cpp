@@ -1,7 +1,6 @@
-#include "formats/msccl/wait_cycle.hpp"
-
 #include <algorithm>
 
+#include "formats/msccl/deadlocks.hpp"
 #include "formats/msccl/narrator.hpp"
 #include "ir/counterexamples.hpp"
 #include "support/byte_size.hpp"

@@ -1,8 +1,8 @@
-#include "formats/msccl/writer.hpp"
-
 #include <sstream>
 
 #include <pugixml.hpp>
+
+#include "formats/msccl/xml.hpp"
 
 namespace chunkproof::msccl {
 namespace {

@@ -1,7 +1,6 @@
-#include "formats/mscclpp/addresses.hpp"
-
 #include <algorithm>
 
+#include "formats/mscclpp/instance.hpp"
 #include "one_sided/move_index.hpp"
 #include "support/time_limit.hpp"
 

@@ -11,7 +11,6 @@
 
 #include "formats/mscclpp/callers.hpp"
 #include "formats/mscclpp/limits.hpp"
-#include "formats/mscclpp/quirks.hpp"
 #include "formats/mscclpp/range_search.hpp"
 #include "formats/mscclpp/releases.hpp"
 #include "support/byte_size.hpp"

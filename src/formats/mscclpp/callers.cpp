@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "formats/mscclpp/halves.hpp"
+#include "formats/mscclpp/limits.hpp"
 #include "formats/mscclpp/narrator.hpp"
-#include "formats/mscclpp/setup.hpp"
 
 namespace chunkproof::mscclpp {
 namespace {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/findings.hpp"
+#include "core/options.hpp"
 #include "formats/mscclpp/task.hpp"
 
 namespace chunkproof::mscclpp {
@@ -18,5 +19,14 @@ std::vector<std::string> assumptions_of(const Plan& plan, const PlanTask& task, 
 
 /// The calls within the range of sizes that a proof leaves out.
 std::vector<std::string> exclusions_of(const Plan& plan, const PlanTask& task, const CheckOptions& options);
+
+// Where the second half of a double scratch begins. The executor sizes that scratch from the allocation which holds
+// the input, and takes the middle of it, aligned or not.
+
+/// Reports an allocation of a covered call's size that misaligns the second half.
+void check_halves_of_whole_allocations(const Plan& plan, const PlanTask& task, Findings& findings);
+
+/// Reports another allocation that misplaces it.
+void check_halves_of_other_allocations(const Plan& plan, const PlanTask& task, Findings& findings);
 
 }  // namespace chunkproof::mscclpp

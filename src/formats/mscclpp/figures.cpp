@@ -1,10 +1,9 @@
-#include "formats/mscclpp/figures.hpp"
-
 #include <algorithm>
 #include <map>
 
 #include "analysis/counters.hpp"
 #include "formats/mscclpp/instance.hpp"
+#include "formats/mscclpp/program.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::mscclpp {

@@ -1,11 +1,10 @@
-#include "formats/mscclpp/halves.hpp"
-
 #include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "formats/mscclpp/callers.hpp"
 #include "formats/mscclpp/narrator.hpp"
 #include "formats/mscclpp/unrolling/offsets.hpp"
 #include "support/byte_size.hpp"

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/counter_run.hpp"
 #include "analysis/counters.hpp"
-#include "formats/mscclpp/addresses.hpp"
 #include "one_sided/hangs.hpp"
 #include "one_sided/lowering.hpp"
 #include "support/time_limit.hpp"

@@ -4,6 +4,7 @@
 #include "formats/mscclpp/narrator.hpp"
 #include "formats/mscclpp/replay.hpp"
 #include "formats/mscclpp/task.hpp"
+#include "formats/mscclpp/unrolling/execution.hpp"
 #include "ir/case.hpp"
 #include "one_sided/lowering.hpp"
 
@@ -47,5 +48,12 @@ class PlanInstance : public Instance {
   Execution execution_;
   PlanNarrator narrator_;
 };
+
+// The interpreter's own reading of where a plan's operations read and write. It goes from the file to bytes in
+// allocations, handler by handler as the executor does, and uses none of the arithmetic that unrolling uses.
+
+/// Throws InternalError unless every pipeline has the rounds, and every turn the accesses, that follow from the plan
+/// and the calls' sizes. An execution with faults lacks moves, and is let pass.
+void confirm_addresses(const Plan& plan, const Execution& execution);
 
 }  // namespace chunkproof::mscclpp

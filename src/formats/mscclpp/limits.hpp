@@ -3,6 +3,7 @@
 
 #include "core/claim.hpp"
 #include "core/findings.hpp"
+#include "core/options.hpp"
 #include "formats/mscclpp/plan.hpp"
 
 namespace chunkproof::mscclpp {
@@ -10,5 +11,14 @@ namespace chunkproof::mscclpp {
 Needs needs_of(const Plan& plan);
 
 void check_limits(const Plan& plan, Findings& findings);
+
+// What goes wrong before the first operation: in MSCCL++'s loader, in setting up connections, or at the launch.
+
+/// What a port request can name. Each set-up takes three memory ids for the rank's own buffers.
+constexpr std::size_t memory_ids = 512;
+constexpr std::size_t channel_ids = 1024;
+constexpr std::size_t own_memory_ids = 3;
+
+void check_setup(const Plan& plan, const CheckOptions& options, Findings& findings);
 
 }  // namespace chunkproof::mscclpp

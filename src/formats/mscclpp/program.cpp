@@ -1,8 +1,6 @@
 #include "formats/mscclpp/program.hpp"
 
 #include "core/other_formats.hpp"
-#include "formats/mscclpp/figures.hpp"
-#include "formats/mscclpp/reader.hpp"
 #include "formats/mscclpp/task.hpp"
 #include "support/json_document.hpp"
 

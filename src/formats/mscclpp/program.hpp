@@ -1,6 +1,9 @@
 // MSCCL++ plans as a format. It takes all JSON, to say what the rest is, and so must be tried last.
 #pragma once
 
+#include <string_view>
+
+#include "core/options.hpp"
 #include "formats/mscclpp/plan.hpp"
 #include "ir/format.hpp"
 
@@ -36,5 +39,16 @@ class PlanProgram : public Program {
 };
 
 Format format();
+
+// Counts what a pass may have changed.
+
+/// Takes any plan, however broken.
+Figures figures_of(const Plan& plan, const CheckOptions& options);
+
+// Reads an MSCCL++ execution plan.
+
+/// Throws InputError, with the JSON path, for whatever the executor cannot load or would read as something else.
+/// An operation of an unknown name is kept as such.
+Plan read_plan(std::string_view text);
 
 }  // namespace chunkproof::mscclpp

@@ -1,8 +1,7 @@
-#include "formats/mscclpp/quirks.hpp"
-
 #include <algorithm>
 #include <map>
 
+#include "formats/mscclpp/releases.hpp"
 #include "formats/mscclpp/unrolling/flows.hpp"
 
 namespace chunkproof::mscclpp {

@@ -1,10 +1,9 @@
-#include "formats/mscclpp/reader.hpp"
-
 #include <algorithm>
 #include <map>
 
 #include "core/limits.hpp"
 #include "formats/mscclpp/loader_needs.hpp"
+#include "formats/mscclpp/program.hpp"
 #include "support/error.hpp"
 #include "support/json_input.hpp"
 

@@ -26,4 +26,9 @@ bool differ_in_order(const Plan& plan, Executor one, Executor other);
 /// Says that a fault was found on `executor`, and that the newest one which was asked for does not have it.
 void blame_release(Finding& finding, Executor executor, const CheckOptions& options);
 
+// Where the executor does not do what an operation's name suggests. The model follows the executor, and this says so.
+
+/// Adds a line on each quirk that the plan meets to every error that it may explain, or else a note.
+void mention_quirks(const Plan& plan, const CheckOptions& options, Findings& findings);
+
 }  // namespace chunkproof::mscclpp

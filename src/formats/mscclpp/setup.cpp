@@ -1,7 +1,6 @@
-#include "formats/mscclpp/setup.hpp"
-
 #include <algorithm>
 
+#include "formats/mscclpp/limits.hpp"
 #include "formats/mscclpp/narrator.hpp"
 #include "formats/mscclpp/unrolling/sizes.hpp"
 #include "support/byte_size.hpp"

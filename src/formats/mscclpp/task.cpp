@@ -2,15 +2,12 @@
 
 #include <algorithm>
 
-#include "core/inputs.hpp"
-#include "core/needs.hpp"
+#include "core/common_rules.hpp"
 #include "formats/mscclpp/callers.hpp"
-#include "formats/mscclpp/halves.hpp"
 #include "formats/mscclpp/limits.hpp"
 #include "formats/mscclpp/machine.hpp"
 #include "formats/mscclpp/narrator.hpp"
 #include "formats/mscclpp/releases.hpp"
-#include "formats/mscclpp/setup.hpp"
 #include "formats/mscclpp/unrolling/words.hpp"
 
 namespace chunkproof::mscclpp {

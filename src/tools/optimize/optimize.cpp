@@ -7,8 +7,7 @@
 #include <span>
 
 #include "core/verdict.hpp"
-#include "formats/msccl/reader.hpp"
-#include "formats/msccl/writer.hpp"
+#include "formats/msccl/xml.hpp"
 #include "support/byte_size.hpp"
 #include "support/files.hpp"
 #include "support/time_limit.hpp"

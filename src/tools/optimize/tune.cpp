@@ -6,8 +6,7 @@
 
 #include "core/verdict.hpp"
 #include "formats/msccl/loader_rules.hpp"
-#include "formats/msccl/reader.hpp"
-#include "formats/msccl/writer.hpp"
+#include "formats/msccl/xml.hpp"
 #include "support/byte_size.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"

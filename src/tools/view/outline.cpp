@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/msccl/structure.hpp"
+#include "formats/msccl/text_rules.hpp"
 #include "formats/msccl/wiring.hpp"
 #include "formats/mscclpp/narrator.hpp"
 

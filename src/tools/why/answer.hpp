@@ -5,7 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "analysis/race_scan.hpp"
 #include "core/result.hpp"
+#include "ir/linearization.hpp"
+#include "ir/narrator.hpp"
+#include "obligations/model.hpp"
 
 namespace chunkproof::why {
 
@@ -51,5 +55,25 @@ struct Answer {
   std::vector<Derivation> derivations;
   std::vector<std::string> notes;
 };
+
+// The tree of steps that move and add the parts of one cell's final content.
+
+/// The model's run may be one that hangs.
+Derivation derive(const obligations::Model& model, const analysis::RaceScan& scan, Location cell);
+
+// Whether one step comes before another, judged on every pair of their events.
+
+struct StepEvents {
+  StepRef step;
+  /// Those that do something, in any call. Coming to a wait is not among them.
+  std::vector<EventId> events;
+};
+
+/// Needs a graph whose matching is fixed. Order is judged in the first call, and conflicts in all.
+Ordering order_of(const Narrator& narrator, const Layout& layout, const EventGraph& graph, const Linearization& run,
+                  const StepEvents& one, const StepEvents& other);
+
+/// Whether the edges alone put all of `from` before all of `to`.
+bool wholly_precedes(const EventGraph& graph, const Linearization& run, const StepEvents& from, const StepEvents& to);
 
 }  // namespace chunkproof::why

@@ -1,10 +1,9 @@
-#include "tools/why/derivation.hpp"
-
 #include <algorithm>
 #include <map>
 #include <set>
 
 #include "check/faults.hpp"
+#include "tools/why/answer.hpp"
 
 namespace chunkproof::why {
 namespace {

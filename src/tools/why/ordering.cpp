@@ -1,5 +1,3 @@
-#include "tools/why/ordering.hpp"
-
 #include <algorithm>
 #include <deque>
 #include <limits>
@@ -7,6 +5,7 @@
 #include "analysis/conflicts.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "tools/why/answer.hpp"
 
 namespace chunkproof::why {
 namespace {

@@ -4,13 +4,11 @@
 #include <utility>
 
 #include "analysis/counters.hpp"
-#include "core/unchecked.hpp"
 #include "core/verdict.hpp"
 #include "ir/editor.hpp"
 #include "ir/format.hpp"
 #include "support/time_limit.hpp"
-#include "tools/why/derivation.hpp"
-#include "tools/why/ordering.hpp"
+#include "tools/why/answer.hpp"
 #include "tools/why/question.hpp"
 
 namespace chunkproof::why {

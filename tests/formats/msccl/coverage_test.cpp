@@ -1,5 +1,5 @@
 // What a proof covers and needs.
-#include "core/needs.hpp"
+#include "core/common_rules.hpp"
 #include "equiv/equiv.hpp"
 #include "harness/assertions.hpp"
 #include "harness/binary.hpp"

@@ -1,6 +1,6 @@
 // What each runtime's loader refuses, and what it accepts but runs differently.
 #include "formats/msccl/loader_rules.hpp"
-#include "formats/msccl/writer.hpp"
+#include "formats/msccl/xml.hpp"
 #include "harness/assertions.hpp"
 #include "harness/builder.hpp"
 #include "harness/checking.hpp"

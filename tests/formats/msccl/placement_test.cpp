@@ -1,6 +1,6 @@
 // Files that name no placement.
 #include "equiv/equiv.hpp"
-#include "formats/msccl/writer.hpp"
+#include "formats/msccl/xml.hpp"
 #include "harness/assertions.hpp"
 #include "harness/builder.hpp"
 #include "harness/checking.hpp"

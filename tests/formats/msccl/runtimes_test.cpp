@@ -1,5 +1,5 @@
 // A file is judged by each runtime that loads it, for every call that such a runtime accepts.
-#include "formats/msccl/writer.hpp"
+#include "formats/msccl/xml.hpp"
 #include "harness/assertions.hpp"
 #include "harness/binary.hpp"
 #include "harness/builder.hpp"

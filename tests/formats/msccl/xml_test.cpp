@@ -1,6 +1,7 @@
 // The XML reader and writer.
+#include "formats/msccl/xml.hpp"
+
 #include "formats/msccl/loader_rules.hpp"
-#include "formats/msccl/writer.hpp"
 #include "harness/assertions.hpp"
 #include "harness/builder.hpp"
 #include "harness/checking.hpp"

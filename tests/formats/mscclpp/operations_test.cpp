@@ -1,5 +1,5 @@
 // What each operation of a plan reads and writes, and what orders it.
-#include "formats/mscclpp/reader.hpp"
+#include "formats/mscclpp/program.hpp"
 #include "formats/mscclpp/unrolling/transfers.hpp"
 #include "harness/plan_text.hpp"
 #include "support/byte_size.hpp"

@@ -1,4 +1,4 @@
-#include "formats/mscclpp/reader.hpp"
+#include "formats/mscclpp/program.hpp"
 #include "harness/plan_text.hpp"
 #include "harness/samples.hpp"
 

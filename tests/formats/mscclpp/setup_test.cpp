@@ -1,6 +1,6 @@
 // What MSCCL++'s loader and set-up refuse, and the interpreter's own addresses.
-#include "formats/mscclpp/addresses.hpp"
-#include "formats/mscclpp/reader.hpp"
+#include "formats/mscclpp/instance.hpp"
+#include "formats/mscclpp/program.hpp"
 #include "harness/plan_text.hpp"
 #include "harness/samples.hpp"
 

@@ -8,7 +8,7 @@
 #include "equiv/equiv.hpp"
 #include "family/instantiate.hpp"
 #include "family/syntax/syntax.hpp"
-#include "formats/msccl/writer.hpp"
+#include "formats/msccl/xml.hpp"
 #include "harness/assertions.hpp"
 #include "harness/binary.hpp"
 #include "harness/builder.hpp"

@@ -5,7 +5,7 @@
 
 #include <doctest/doctest.h>
 
-#include "formats/msccl/writer.hpp"
+#include "formats/msccl/xml.hpp"
 #include "harness/assertions.hpp"
 #include "harness/binary.hpp"
 #include "harness/builder.hpp"

@@ -4,7 +4,7 @@
 
 #include "encodings/solver.hpp"
 #include "formats/msccl/editing/edits.hpp"
-#include "formats/msccl/writer.hpp"
+#include "formats/msccl/xml.hpp"
 #include "harness/assertions.hpp"
 #include "harness/binary.hpp"
 #include "harness/builder.hpp"

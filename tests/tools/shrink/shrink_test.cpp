@@ -1,6 +1,6 @@
 #include "tools/shrink/shrink.hpp"
 
-#include "formats/msccl/writer.hpp"
+#include "formats/msccl/xml.hpp"
 #include "harness/assertions.hpp"
 #include "harness/builder.hpp"
 #include "harness/checking.hpp"

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "formats/msccl/editing/edits.hpp"
-#include "formats/msccl/writer.hpp"
+#include "formats/msccl/xml.hpp"
 
 namespace chunkproof::msccl {
 namespace {

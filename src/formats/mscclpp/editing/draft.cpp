@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/mscclpp/reader.hpp"
+#include "formats/mscclpp/program.hpp"
 
 namespace chunkproof::mscclpp {
 namespace {

@@ -4,7 +4,6 @@
 #include <optional>
 #include <vector>
 
-#include "analysis/counter_run.hpp"
 #include "analysis/counters.hpp"
 #include "formats/mscclpp/unrolling/offsets.hpp"
 #include "one_sided/lowering.hpp"

@@ -1,4 +1,4 @@
-// A schedule as MSCCL XML, spelled so that the runtimes' own reader takes it.
+// Reads and writes MSCCL XML.
 #pragma once
 
 #include <string>
@@ -6,6 +6,14 @@
 #include "formats/msccl/schedule.hpp"
 
 namespace chunkproof::msccl {
+
+// MSCCL XML to a schedule.
+
+/// Takes whatever has one plain meaning, even where a runtime would not; `oddities` lists those places.
+/// Throws InputError for the rest. Ids, peers and offsets are not judged here.
+Schedule read_xml(std::string text);
+
+// A schedule as MSCCL XML, spelled so that the runtimes' own reader takes it.
 
 /// An element's attributes, in the order in which they are written.
 using Attributes = std::vector<std::pair<std::string_view, std::string>>;
