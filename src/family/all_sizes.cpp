@@ -11,6 +11,8 @@
 #include "family/prove.hpp"
 #include "family/size_checks.hpp"
 #include "formats/msccl/runtime.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::family {

@@ -12,6 +12,7 @@
 #include "formats/msccl/writer.hpp"
 #include "support/byte_size.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::family {

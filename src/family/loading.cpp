@@ -13,6 +13,7 @@
 #include "formats/msccl/open_sends.hpp"
 #include "formats/msccl/runtimes.hpp"
 #include "formats/msccl/task.hpp"
+#include "support/error.hpp"
 #include "support/text.hpp"
 #include "support/time_limit.hpp"
 

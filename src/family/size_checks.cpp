@@ -5,6 +5,8 @@
 
 #include "core/limits.hpp"
 #include "family/instantiate.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::family {

@@ -6,6 +6,8 @@
 #include "family/size_checks.hpp"
 #include "formats/msccl/program.hpp"
 #include "ir/family/sites.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace chunkproof::family {
 namespace {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "family/guessing/guessing.hpp"
+#include "support/text.hpp"
 
 namespace chunkproof::family {
 namespace {

@@ -9,6 +9,7 @@
 #include "formats/msccl/reader.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/text.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::family::lifting {

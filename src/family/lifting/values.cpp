@@ -6,6 +6,7 @@
 #include "family/guessing/linear_span.hpp"
 #include "family/lifting/expressions.hpp"
 #include "ir/family/guesses.hpp"
+#include "support/text.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::family::lifting {

@@ -4,6 +4,8 @@
 
 #include "family/matching/matching.hpp"
 #include "family/matching/outline.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::family {

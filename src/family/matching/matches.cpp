@@ -8,6 +8,8 @@
 #include "formats/msccl/program.hpp"
 #include "formats/msccl/runtime.hpp"
 #include "formats/msccl/task.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace chunkproof::family {
 namespace {

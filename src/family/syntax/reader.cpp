@@ -8,6 +8,7 @@
 #include "support/byte_size.hpp"
 #include "support/error.hpp"
 #include "support/json_input.hpp"
+#include "support/text.hpp"
 
 namespace chunkproof::family {
 namespace {
