@@ -10,7 +10,9 @@ file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp harness/*.cpp proper
 add_executable(chunkproof_tests ${test_sources})
 target_compile_definitions(chunkproof_tests PRIVATE CHUNKPROOF_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                     CHUNKPROOF_BINARY="$<TARGET_FILE:chunkproof>"
-                                                    DOCTEST_CONFIG_IMPLEMENT DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+                                                    DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+# doctest's own code is compiled once, with main.
+set_source_files_properties(harness/main.cpp PROPERTIES COMPILE_DEFINITIONS DOCTEST_CONFIG_IMPLEMENT)
 target_link_libraries(chunkproof_tests PRIVATE chunkproof_oracle doctest::doctest)
 target_include_directories(chunkproof_tests SYSTEM PRIVATE ${Z3_INCLUDE_DIR})
 # The tests run the program, but need not wait for it to be compiled.
