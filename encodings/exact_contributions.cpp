@@ -4,7 +4,7 @@
 namespace chunkproof::encodings {
 
 Answer<std::monostate> find_other_sum(const SumQuery& query, const SolverCall& call) {
-  Formula formula(Formula::Logic::integers, call);
+  Formula formula(Formula::Logic::integers, call, 0, call.contexts);
   formula.comment("Exact contributions: unsat means that an output holds just what it must.");
   formula.comment("xK: an input chunk, or a chunk of undefined memory.");
   std::vector<z3::expr> values = formula.integers("x", query.unknowns);

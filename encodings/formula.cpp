@@ -18,11 +18,7 @@ void throw_if_out_of_memory(Z3_context /*context*/, Z3_error_code error) {
 }
 
 std::unique_ptr<z3::context> take_context(ContextPool* pool) {
-  if (pool != nullptr && !pool->empty()) {
-    std::unique_ptr<z3::context> spare = std::move(pool->back());
-    pool->pop_back();
-    return spare;
-  }
+  if (std::unique_ptr<z3::context> spare = pool != nullptr ? pool->take() : nullptr) return spare;
   // Z3 crashes if it cannot make a context, so first see that the room for one is there.
   constexpr std::size_t room = 48 * mib;
   ::operator delete(::operator new(room));
@@ -32,6 +28,23 @@ std::unique_ptr<z3::context> take_context(ContextPool* pool) {
 }
 
 }  // namespace
+
+std::shared_ptr<ContextPool> make_context_pool() {
+  return std::make_shared<ContextPool>();
+}
+
+std::unique_ptr<z3::context> ContextPool::take() {
+  const std::lock_guard lock(mutex_);
+  if (spares_.empty()) return nullptr;
+  std::unique_ptr<z3::context> context = std::move(spares_.back());
+  spares_.pop_back();
+  return context;
+}
+
+void ContextPool::give_back(std::unique_ptr<z3::context> context) {
+  const std::lock_guard lock(mutex_);
+  spares_.push_back(std::move(context));
+}
 
 Formula::Formula(Logic logic, const SolverCall& call, unsigned effort, ContextPool* pool)
     : context_(take_context(pool)), pool_(pool), logic_(logic), call_(call), effort_(effort) {
@@ -63,7 +76,7 @@ Formula::Formula(Logic logic, const SolverCall& call, unsigned effort, ContextPo
 Formula::~Formula() {
   solver_.reset();
   // One that an exception has passed through may be broken.
-  if (pool_ != nullptr && std::uncaught_exceptions() == 0) pool_->push_back(std::move(context_));
+  if (pool_ != nullptr && std::uncaught_exceptions() == 0) pool_->give_back(std::move(context_));
 }
 
 std::vector<z3::expr> Formula::booleans(std::string_view prefix, std::size_t count) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <span>
@@ -16,9 +17,18 @@
 
 namespace chunkproof::encodings {
 
-/// A context costs more to make than most queries cost to solve, so a series of queries on one thread keeps its used
-/// ones here. Which model Z3 picks, and with what effort, depends on the queries that a context has seen.
-using ContextPool = std::vector<std::unique_ptr<z3::context>>;
+/// A context costs more to make than most queries cost to solve, so one check or one proof keeps its used ones here.
+/// Which model Z3 picks, and with what effort, depends on the queries that a context has seen.
+class ContextPool {
+ public:
+  /// Null if there is no spare.
+  std::unique_ptr<z3::context> take();
+  void give_back(std::unique_ptr<z3::context> context);
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<z3::context>> spares_;
+};
 
 /// In a formula that can be large, terms are never assigned to. In Z3 4.8.12 a move assignment leaks the old term, and
 /// a context with leaks takes longer to destroy than it took to fill.

@@ -48,7 +48,7 @@ Answer<Events> find_stuck_events(const CycleQuery& query, const SolverCall& call
   const LocalGraph& graph = query.graph;
   const Events equivalent = equivalents_in(graph);
   const Events owner = owners_in(graph, equivalent);
-  Formula formula(Formula::Logic::booleans, call);
+  Formula formula(Formula::Logic::booleans, call, 0, call.contexts);
   formula.comment("No wait cycle: unsat means that every event can happen.");
   formula.comment("stuckK: event K never happens. Events that only pass a wait on have no Boolean of their own.");
   Events kept;

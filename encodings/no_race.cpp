@@ -5,7 +5,7 @@ namespace chunkproof::encodings {
 
 Answer<std::monostate> find_unordered_pair(const RaceQuery& query, const SolverCall& call) {
   const LocalGraph& graph = query.graph;
-  Formula formula(Formula::Logic::booleans, call);
+  Formula formula(Formula::Logic::booleans, call, 0, call.contexts);
   formula.comment("No race: unsat means that each conflicting pair has one order in every run.");
   formula.comment("doneK: event K has happened at some moment.");
   const std::vector<z3::expr> done = formula.booleans("done", graph.size());

@@ -14,6 +14,9 @@
 
 namespace chunkproof::encodings {
 
+/// For the queries of one check.
+std::shared_ptr<ContextPool> make_context_pool();
+
 enum class Status : std::uint8_t { sat, unsat, unknown };
 
 /// Each query asks for something that goes wrong, so unsat is the proof. Unknown means that the query's effort is

@@ -19,7 +19,7 @@ class Obligations {
   /// With `compares_stages`, outputs are held to one another and not to the specification.
   Obligations(const CheckOptions& asked, bool compares_stages)
       : options(asked),
-        queries(asked),
+        queries(asked, encodings::make_context_pool()),
         matchings(queries, compares_stages),
         compares_stages_(compares_stages),
         engine_(asked.engine.value_or(Engine::smt)) {}
