@@ -3,6 +3,7 @@
 
 #include "check/faults.hpp"
 #include "ir/counterexamples.hpp"
+#include "obligations/whole.hpp"
 
 namespace chunkproof::check {
 namespace {

@@ -25,7 +25,7 @@ Enum parse_choice(Text text, const Names<Enum, Count>& names) {
 
 /// For Option::each and Option::transform. An InputError of `take` becomes CLI11's own error, which names the option.
 template <class Take>
-auto checked(Take take) {
+auto checked(const Take& take) {
   return [take](Text text) {
     try {
       return take(text);

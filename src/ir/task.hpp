@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/findings.hpp"
+#include "core/goal.hpp"
 #include "ir/case.hpp"
 
 namespace chunkproof::obligations {
@@ -39,11 +40,12 @@ class Argument {
   virtual Claim conclude() = 0;
 };
 
-class Task {
+class Task : public Goal {
  public:
   /// One call of the first size, or the calls that show the most. Where both cost the same, a format gives the latter.
   enum class Sample : std::uint8_t { simplest, hardest };
 
+  explicit Task(const Goal& goal = {}) : Goal(goal) {}
   virtual ~Task() = default;
 
   /// The argument files into `findings`, which hold those of `prepare`. It may put graphs of its own to `engine`.

@@ -7,6 +7,7 @@
 #include "analysis/conflicts.hpp"
 #include "analysis/race_scan.hpp"
 #include "analysis/reachability.hpp"
+#include "support/error.hpp"
 
 namespace chunkproof::obligations {
 

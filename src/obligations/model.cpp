@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "support/error.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::obligations {

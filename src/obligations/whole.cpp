@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/conflicts.hpp"
+#include "analysis/slices.hpp"
 
 namespace chunkproof::obligations {
 

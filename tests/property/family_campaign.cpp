@@ -46,14 +46,13 @@ int judge_family_mutants(Seeds seeds) {
     Family family = family::read_family(read_file(file));
     const std::string edit = mutate_family(family, random);
     const Result result = family::prove_all_sizes(family, {});
-    const std::optional<std::int32_t> refuted_at =
-        result.verdict == Verdict::violated ? result.findings.front().ranks : std::nullopt;
+    const std::optional<std::int32_t> refuted_at = result.failing_ranks();
     const std::optional<std::int32_t> fails_at = first_failing_size(family, refuted_at);
     const bool is_unknown = result.verdict == Verdict::unknown;
     if (is_unknown || fails_at != refuted_at) {
       fmt::print("seed {}, {}, {}: {} {}\n", seed, file, edit, verdict_names[result.verdict], result.reason);
     }
-    if (refuted_at > 10 && !edit.ends_with("n = 2")) {
+    if (refuted_at.value_or(0) > 10 && !edit.ends_with("n = 2")) {
       const Verdict far = verdict_on_far_twin(file, seed);
       ++tally[fmt::format("far twins {}", verdict_names[far])];
       if (far == Verdict::proved) fmt::print("seed {}, {}, {}: its far twin is proved\n", seed, file, edit);

@@ -20,14 +20,14 @@ Action action_in_recipe(std::size_t event) {
 
 struct Recipe {
   explicit Recipe(std::string text)
-      : digits(std::move(text)),
-        layout({{std::int32_t(digits.size()), std::int32_t(digits.size())}}, {0}, Placement::out_of_place, 0) {}
+      : digits(std::move(text)), layout({{chunks(), chunks()}}, {0}, Placement::out_of_place, 0) {}
 
   Operand operand(const Action& action) const {
     if (action.part->operation == Operation::store) return {Buffer::output, action.step.step};
     return {Buffer::input, digits[action.step.step] - '0'};
   }
   CellId cell(const Action& action) const { return layout.cell(Rank(0), operand(action)); }
+  std::int32_t chunks() const { return static_cast<std::int32_t>(digits.size()); }
   std::size_t events() const { return 2 * digits.size(); }
 
   std::string digits;
@@ -80,34 +80,9 @@ class RecipeMachine : public Interpreter, public Replay {
   std::map<CellId, CellId> sources_;
 };
 
-class RecipeInstance : public Instance, public Narrator {
+class RecipeNarrator : public Narrator {
  public:
-  explicit RecipeInstance(const Recipe& recipe) : recipe_(recipe) {}
-
-  Setting setting() const override { return {Placement::out_of_place}; }
-  const Layout& layout() const override { return recipe_.layout; }
-  Specification specification() const override { return {Collective::broadcast, Rank(0), layout()}; }
-  const Narrator& narrator() const override { return *this; }
-  std::unique_ptr<Replay> replay() const override { return std::make_unique<RecipeMachine>(recipe_); }
-  std::optional<Case> lower(Findings& /*findings*/) const override {
-    EventGraph graph{.strand_count = 1, .cell_count = layout().cell_count()};
-    for (EventId event(0); event.index() < recipe_.events(); ++event.value) {
-      const Action action = action_in_recipe(event.index());
-      const bool stores = action.part->operation == Operation::store;
-      if (!stores) graph.origins.push_back({action.step, StrandId(0), event});
-      if (event.value > 0) graph.edges.add_edge({.from = EventId(event.value - 1), .carries_value = stores});
-      graph.edges.add_event();
-      graph.events.push_back({.kind = stores ? EventKind::store : EventKind::load,
-                              .phase = event.value,
-                              .origin = OriginId(action.step.step),
-                              .cell = recipe_.cell(action)});
-    }
-    Linearization run(graph, graph.edges);
-    return Case{this, std::move(graph), {}, std::move(run)};
-  }
-  Finding explain_hang(const Case& /*lowered*/, std::optional<std::span<const EventId>> /*beginning*/) const override {
-    throw InternalError("a recipe has no wait");
-  }
+  explicit RecipeNarrator(const Recipe& recipe) : recipe_(recipe) {}
 
   ShownStep show(StepRef step, std::string text) const override {
     return {.ref = step, .line = 1, .type = "copy", .text = std::move(text)};
@@ -137,6 +112,40 @@ class RecipeInstance : public Instance, public Narrator {
 
  private:
   const Recipe& recipe_;
+};
+
+class RecipeInstance : public Instance {
+ public:
+  explicit RecipeInstance(const Recipe& recipe) : recipe_(recipe), narrator_(recipe) {}
+
+  Setting setting() const override { return {Placement::out_of_place}; }
+  const Layout& layout() const override { return recipe_.layout; }
+  Specification specification() const override { return {Collective::broadcast, Rank(0), layout()}; }
+  const Narrator& narrator() const override { return narrator_; }
+  std::unique_ptr<Replay> replay() const override { return std::make_unique<RecipeMachine>(recipe_); }
+  std::optional<Case> lower(Findings& /*findings*/) const override {
+    EventGraph graph{.strand_count = 1, .cell_count = layout().cell_count()};
+    for (EventId event(0); event.index() < recipe_.events(); ++event.value) {
+      const Action action = action_in_recipe(event.index());
+      const bool stores = action.part->operation == Operation::store;
+      if (!stores) graph.origins.push_back({action.step, StrandId(0), event});
+      if (event.value > 0) graph.edges.add_edge({.from = EventId(event.value - 1), .carries_value = stores});
+      graph.edges.add_event();
+      graph.events.push_back({.kind = stores ? EventKind::store : EventKind::load,
+                              .phase = event.value,
+                              .origin = OriginId(action.step.step),
+                              .cell = recipe_.cell(action)});
+    }
+    Linearization run(graph, graph.edges);
+    return Case{this, std::move(graph), {}, std::move(run)};
+  }
+  Finding explain_hang(const Case& /*lowered*/, std::optional<std::span<const EventId>> /*beginning*/) const override {
+    throw InternalError("a recipe has no wait");
+  }
+
+ private:
+  const Recipe& recipe_;
+  RecipeNarrator narrator_;
 };
 
 class RecipeArgument : public Argument {
@@ -179,7 +188,7 @@ class RecipeProgram : public Program {
 
   std::string_view noun() const override { return "recipe"; }
   std::int32_t ranks() const override { return 1; }
-  std::int32_t chunks() const override { return static_cast<std::int32_t>(step_count()); }
+  std::int32_t chunks() const override { return recipe_.chunks(); }
   std::size_t step_count() const override { return recipe_.digits.size(); }
   std::vector<std::size_t> block_lengths(Rank /*rank*/) const override { return {step_count()}; }
   bool names_placement(const CheckOptions& /*options*/) const override { return true; }

@@ -5,6 +5,7 @@
 
 #include "core/finding.hpp"
 #include "core/options.hpp"
+#include "core/result.hpp"
 #include "formats/msccl/schedule.hpp"
 #include "formats/msccl/task.hpp"
 #include "ir/family/family.hpp"

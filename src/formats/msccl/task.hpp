@@ -12,12 +12,12 @@
 
 namespace chunkproof::msccl {
 
-class ScheduleTask : public Task, public Goal {
+class ScheduleTask : public Task {
  public:
   ScheduleTask() = default;
   /// Keeps a pointer to the schedule.
   ScheduleTask(const Schedule& its_schedule, const Goal& goal, CheckOptions asked)
-      : Goal(goal), schedule(&its_schedule), options(std::move(asked)) {}
+      : Task(goal), schedule(&its_schedule), options(std::move(asked)) {}
 
   std::unique_ptr<Argument> argument(obligations::Obligations& engine, Findings& findings) const override;
   Claim claim_of(std::span<const Setting> settings, Findings& findings) const override;

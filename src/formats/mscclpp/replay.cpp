@@ -1,6 +1,7 @@
 #include "formats/mscclpp/replay.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "formats/mscclpp/machine.hpp"
 

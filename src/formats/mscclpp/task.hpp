@@ -11,11 +11,11 @@
 
 namespace chunkproof::mscclpp {
 
-class PlanTask : public Task, public Goal {
+class PlanTask : public Task {
  public:
   /// Keeps pointers to the plan and the options.
   PlanTask(const Plan& plan, const CheckOptions& options)
-      : Goal(goal_of(plan.collective, plan.ranks(), options)), plan_(&plan), options_(&options) {}
+      : Task(goal_of(plan.collective, plan.ranks(), options)), plan_(&plan), options_(&options) {}
 
   std::unique_ptr<Argument> argument(obligations::Obligations& engine, Findings& findings) const override;
   Claim claim_of(std::span<const Setting> settings, Findings& findings) const override;

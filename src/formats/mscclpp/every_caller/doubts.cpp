@@ -50,7 +50,7 @@ std::optional<Doubt> Doubts::next() {
       return std::nullopt;
     }
   }
-  const Doubt doubt = doubts_.front();
+  Doubt doubt = std::move(doubts_.front());
   doubts_.pop_front();
   return doubt;
 }
