@@ -13,7 +13,7 @@ target_compile_definitions(chunkproof_tests PRIVATE CHUNKPROOF_SOURCE_DIR="${PRO
                                                     DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 # doctest's own code is compiled once, with main.
 set_source_files_properties(harness/main.cpp PROPERTIES COMPILE_DEFINITIONS DOCTEST_CONFIG_IMPLEMENT)
-target_link_libraries(chunkproof_tests PRIVATE chunkproof_oracle doctest::doctest)
+target_link_libraries(chunkproof_tests PRIVATE chunkproof_oracle doctest::doctest ${Z3_LIBRARY})
 target_include_directories(chunkproof_tests SYSTEM PRIVATE ${Z3_INCLUDE_DIR})
 # The tests run the program, but need not wait for it to be compiled.
 set_target_properties(chunkproof_tests PROPERTIES LINK_DEPENDS $<TARGET_FILE:chunkproof>)

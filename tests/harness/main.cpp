@@ -1,5 +1,8 @@
 // Runs the unit tests with doctest's arguments, or the campaign that the first argument names.
 #include <map>
+#include <span>
+#include <string>
+#include <vector>
 
 #include <doctest/doctest.h>
 #include <fmt/format.h>
