@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "ir/family/lists.hpp"
+#include "support/lists.hpp"
 
 namespace chunkproof::encodings::family {
 namespace {

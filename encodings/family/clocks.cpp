@@ -6,7 +6,7 @@
 #include "encodings/family/clock_fitting.hpp"
 #include "encodings/family/memory.hpp"
 #include "encodings/family/obligations.hpp"
-#include "ir/family/lists.hpp"
+#include "support/lists.hpp"
 
 namespace chunkproof::encodings::family {
 namespace {

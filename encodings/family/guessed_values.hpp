@@ -2,7 +2,7 @@
 #pragma once
 
 #include "encodings/family/memory.hpp"
-#include "ir/family/lists.hpp"
+#include "support/lists.hpp"
 
 namespace chunkproof::encodings::family {
 

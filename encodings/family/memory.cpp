@@ -1,6 +1,6 @@
 #include "encodings/family/memory.hpp"
 
-#include "ir/family/lists.hpp"
+#include "support/lists.hpp"
 
 namespace chunkproof::encodings::family {
 

@@ -4,8 +4,8 @@
 #include <bit>
 #include <set>
 
-#include "ir/family/lists.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/names.hpp"
 #include "support/time_limit.hpp"
 

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "encodings/family/powers.hpp"
-#include "ir/family/lists.hpp"
+#include "support/lists.hpp"
 
 namespace chunkproof::encodings::family {
 namespace {

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "encodings/family/obligations.hpp"
-#include "ir/family/lists.hpp"
+#include "support/lists.hpp"
 
 namespace chunkproof::encodings::family {
 namespace {

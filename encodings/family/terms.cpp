@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "encodings/family/powers.hpp"
-#include "ir/family/lists.hpp"
+#include "support/lists.hpp"
 
 namespace chunkproof::encodings::family {
 namespace {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "encodings/family/powers.hpp"
-#include "ir/family/lists.hpp"
+#include "support/lists.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::encodings::family {

@@ -6,9 +6,9 @@
 #include "family/size_checks.hpp"
 #include "family/syntax/syntax.hpp"
 #include "formats/msccl/xml.hpp"
-#include "ir/family/lists.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/lists.hpp"
 #include "support/parallel.hpp"
 #include "support/time_limit.hpp"
 

@@ -8,7 +8,7 @@
 #include "family/guessing/linear_span.hpp"
 #include "family/lifting/entries.hpp"
 #include "harness/assertions.hpp"
-#include "ir/family/lists.hpp"
+#include "support/lists.hpp"
 
 namespace chunkproof::harness {
 namespace {

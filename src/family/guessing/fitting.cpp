@@ -5,7 +5,7 @@
 #include <ranges>
 
 #include "family/guessing/linear_span.hpp"
-#include "ir/family/lists.hpp"
+#include "support/lists.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::family {

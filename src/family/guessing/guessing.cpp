@@ -5,7 +5,7 @@
 #include <set>
 
 #include "family/guessing/fitting.hpp"
-#include "ir/family/lists.hpp"
+#include "support/lists.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::family {

@@ -1,6 +1,6 @@
 #include "family/guessing/guessing.hpp"
-#include "ir/family/lists.hpp"
 #include "ir/family/shapes.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace chunkproof::family {

@@ -3,7 +3,7 @@
 #include "family/guessing/fitting.hpp"
 #include "family/guessing/guessing.hpp"
 #include "family/guessing/linear_span.hpp"
-#include "ir/family/lists.hpp"
+#include "support/lists.hpp"
 
 namespace chunkproof::family {
 namespace {

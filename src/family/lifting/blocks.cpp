@@ -8,8 +8,8 @@
 
 #include "family/lifting/entries.hpp"
 #include "family/lifting/expressions.hpp"
-#include "ir/family/lists.hpp"
 #include "ir/family/shapes.hpp"
+#include "support/lists.hpp"
 
 namespace chunkproof::family::lifting {
 namespace {

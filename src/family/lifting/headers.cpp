@@ -4,8 +4,8 @@
 
 #include "family/lifting/series.hpp"
 #include "formats/msccl/runtime.hpp"
-#include "ir/family/lists.hpp"
 #include "ir/family/shapes.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace chunkproof::family::lifting {

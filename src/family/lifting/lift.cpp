@@ -7,9 +7,9 @@
 #include "family/matching/matching.hpp"
 #include "family/syntax/syntax.hpp"
 #include "formats/msccl/xml.hpp"
-#include "ir/family/lists.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 #include "support/time_limit.hpp"
 

@@ -6,7 +6,7 @@
 #include "family/lifting/entries.hpp"
 #include "family/lifting/expressions.hpp"
 #include "family/syntax/syntax.hpp"
-#include "ir/family/lists.hpp"
+#include "support/lists.hpp"
 
 namespace chunkproof::family::lifting {
 namespace {

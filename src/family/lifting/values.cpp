@@ -5,7 +5,7 @@
 #include "family/guessing/fitting.hpp"
 #include "family/guessing/linear_span.hpp"
 #include "family/lifting/expressions.hpp"
-#include "ir/family/lists.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 #include "support/time_limit.hpp"
 

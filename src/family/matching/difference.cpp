@@ -4,8 +4,8 @@
 
 #include "family/matching/matching.hpp"
 #include "family/matching/outline.hpp"
-#include "ir/family/lists.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 #include "support/time_limit.hpp"
 

@@ -2,8 +2,8 @@
 #include <type_traits>
 
 #include "family/syntax/syntax.hpp"
-#include "ir/family/lists.hpp"
 #include "ir/family/sites.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace chunkproof::family {

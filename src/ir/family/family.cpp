@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ir/family/lists.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace chunkproof::inline ir {

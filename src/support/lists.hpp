@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <vector>
 
-namespace chunkproof::inline ir {
+namespace chunkproof::inline support {
 
 /// What `function` gives for each of `items`, in their order.
 template <class Items, class Function>
@@ -22,4 +22,4 @@ std::vector<Item> concatenated(std::vector<Item> first, const std::vector<Item>&
   return first;
 }
 
-}  // namespace chunkproof::inline ir
+}  // namespace chunkproof::inline support
