@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "encodings/formula.hpp"
+#include "support/lists.hpp"
 
 namespace chunkproof::encodings {
 namespace {
@@ -71,8 +72,7 @@ Answer<Events> find_stuck_events(const CycleQuery& query, const SolverCall& call
 
   formula.comment("A stuck event has a stuck predecessor.");
   for (std::size_t index = 0; index < kept.size(); ++index) {
-    std::ranges::sort(causes[index]);
-    causes[index].erase(std::unique(causes[index].begin(), causes[index].end()), causes[index].end());
+    make_set(causes[index]);
     std::vector<z3::expr> clause{!stuck[index]};
     for (const std::uint32_t cause : causes[index]) clause.push_back(stuck[cause]);
     formula.require(formula.any_of(clause));

@@ -1,5 +1,6 @@
 // The whole question at once, which is the definition of a right schedule: it assumes nothing about races.
 #include "encodings/times.hpp"
+#include "support/lists.hpp"
 #include "support/random.hpp"
 
 namespace chunkproof::encodings {
@@ -19,9 +20,7 @@ class Runs {
   void require_wrong_output() {
     require_values();
     formula_.comment("Some output differs from its specified sum.");
-    std::vector<z3::expr> wrong;
-    wrong.reserve(query_.outputs.size());
-    for (const RunQuery::Output& output : query_.outputs) wrong.push_back(!is_right(output));
+    auto wrong = transformed(query_.outputs, [&](const RunQuery::Output& output) { return !is_right(output); });
     if (!query_.pairs.empty()) formula_.comment("Or two conflicting accesses come the other way round.");
     for (const auto& [earlier, later] : query_.pairs) wrong.push_back(time_[later] < time_[earlier]);
     formula_.require(formula_.any_of(wrong));

@@ -1,7 +1,6 @@
 #include "analysis/reachability.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "support/time_limit.hpp"
 

@@ -4,18 +4,10 @@
 #include <utility>
 
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::analysis {
-namespace {
-
-template <class Item>
-void make_set(std::vector<Item>& items) {
-  std::ranges::sort(items);
-  items.erase(std::unique(items.begin(), items.end()), items.end());
-}
-
-}  // namespace
 
 Skeleton::Skeleton(const EventGraph& graph, const Linearization& run, std::vector<EventId> named,
                    std::optional<std::int32_t> call)

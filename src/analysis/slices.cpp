@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::analysis {
@@ -50,8 +51,7 @@ using Arcs = std::vector<std::pair<EventId, EventId>>;
 
 /// Skips the events that only lead on to one other, and drops those that lead nowhere. Every arc left is a path.
 Arcs without_waypoints(std::span<const Conflict> conflicts, Arcs arcs) {
-  std::ranges::sort(arcs);
-  arcs.erase(std::unique(arcs.begin(), arcs.end()), arcs.end());
+  make_set(arcs);
   // A waypoint's successor; any other event is its own.
   std::unordered_map<std::int32_t, EventId> next;
   for (const auto& [to, from] : arcs) {
@@ -82,8 +82,7 @@ RaceQuery race_query(std::span<const Conflict> conflicts, const Arcs& arcs) {
     const std::uint32_t target = number(to);
     local.emplace_back(target, number(from));
   }
-  std::ranges::sort(local);
-  local.erase(std::unique(local.begin(), local.end()), local.end());
+  make_set(local);
   auto arc = local.begin();
   for (std::uint32_t event = 0; event < number.size(); ++event) {
     for (; arc != local.end() && arc->first == event; ++arc) query.graph.predecessors.push_back(arc->second);
@@ -105,8 +104,7 @@ RaceQuery query_with_whole_stretches(std::vector<Conflict> pairs, const std::vec
   for (const Conflict& stretch : stretches) {
     if (stretch.earlier != stretch.later) arcs.emplace_back(stretch.later, stretch.earlier);
   }
-  std::ranges::sort(pairs);
-  pairs.erase(std::unique(pairs.begin(), pairs.end()), pairs.end());
+  make_set(pairs);
   return race_query(pairs, without_waypoints(pairs, std::move(arcs)));
 }
 
@@ -252,6 +250,12 @@ std::vector<EventId> connected_to(const EventGraph& graph, std::span<const Event
     if (components.first_of(event) == components.first_of(seeds.front())) events.push_back(event);
   }
   return events;
+}
+
+std::vector<Demand> demands_of(const Specification& specification, const Layout& layout) {
+  return transformed(specification.outputs(), [&](const Specification::Output& output) {
+    return Demand{output.cell(layout), specification.sum(output.goal)};
+  });
 }
 
 RunQuery run_slice(const EventGraph& graph, const Precedence& edges, const std::vector<EventId>& events,

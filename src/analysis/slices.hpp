@@ -6,6 +6,7 @@
 
 #include "analysis/race_scan.hpp"
 #include "analysis/values.hpp"
+#include "core/specification.hpp"
 #include "ir/queries.hpp"
 
 namespace chunkproof::analysis {
@@ -35,6 +36,9 @@ struct Demand {
   CellId cell;
   Sum expected;
 };
+
+/// One for each output.
+std::vector<Demand> demands_of(const Specification& specification, const Layout& layout);
 
 /// Every event that edges or shared cells connect to one of `seeds` or to a counter, in ascending order.
 std::vector<EventId> connected_to(const EventGraph& graph, std::span<const EventId> seeds);

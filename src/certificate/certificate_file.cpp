@@ -6,6 +6,7 @@
 #include "support/error.hpp"
 #include "support/json_input.hpp"
 #include "support/json_writer.hpp"
+#include "support/lists.hpp"
 
 namespace chunkproof::certificate {
 
@@ -74,10 +75,7 @@ std::vector<Certificate> read_certificates(std::string_view text) {
   const std::vector<JsonInput> cases = root["cases"].items();
   if (cases.empty() || cases.size() > most_certified_cases)
     root["cases"].reject(fmt::format("must list from 1 to {} cases", most_certified_cases));
-  std::vector<Certificate> certificates;
-  certificates.reserve(cases.size());
-  for (const JsonInput& entry : cases) certificates.push_back(read_case(entry));
-  return certificates;
+  return transformed(cases, read_case);
 }
 
 }  // namespace chunkproof::certificate

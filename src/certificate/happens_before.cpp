@@ -1,7 +1,6 @@
 #include "certificate/happens_before.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <tuple>
 
 #include "support/text.hpp"

@@ -8,6 +8,7 @@
 #include "core/verdict.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/lists.hpp"
 #include "support/parallel.hpp"
 #include "support/time_limit.hpp"
 
@@ -32,10 +33,8 @@ std::vector<std::string> programs_below(const std::string& directory, const File
     }
   }
   // Formats can share an extension.
-  for (std::vector<std::string>* files : {&programs, &others}) {
-    std::ranges::sort(*files);
-    files->erase(std::unique(files->begin(), files->end()), files->end());
-  }
+  make_set(programs);
+  make_set(others);
   std::erase_if(others, [&](const std::string& file) { return std::ranges::binary_search(programs, file); });
   if (!others.empty() && list.on_left_out) list.on_left_out(directory, others);
   return programs;
@@ -49,13 +48,12 @@ std::vector<Result> expand(const FileList& list) {
       results.push_back({.file = path});
       continue;
     }
-    const Result listing = guarded(path, [&] {
+    const std::optional<Result> failure = failure_of(path, [&] {
       const std::vector<std::string> files = programs_below(path, list);
       if (files.empty()) throw InputError("the directory holds no schedule (*.xml) and no plan (*.json)");
       for (const std::string& file : files) results.push_back({.file = file});
-      return Result{};
     });
-    if (!listing.reason.empty()) results.push_back(listing);
+    if (failure) results.push_back(*failure);
   }
   return results;
 }
@@ -105,11 +103,9 @@ Result check_joined(const std::vector<Result>& files, CheckOptions options, cons
   const TimeLimit limit(options.timeout_seconds);
   std::vector<std::pair<std::string, std::unique_ptr<Program>>> programs;
   for (const Result& entry : files) {
-    const Result reading = guarded(entry.file, [&] {
-      if (entry.reason.empty()) programs.emplace_back(entry.file, list.reader.load(entry.file));
-      return entry;
-    });
-    if (!reading.reason.empty()) return reading;
+    if (!entry.reason.empty()) return entry;
+    const auto load = [&] { programs.emplace_back(entry.file, list.reader.load(entry.file)); };
+    if (const std::optional<Result> failure = failure_of(entry.file, load)) return *failure;
   }
   if (list.on_progress) options.on_stage = [&](std::string_view stage) { list.on_progress(0, 1, path, stage); };
   if (list.query_directory) options.on_query = query_writer(*list.query_directory, path, 0, true);

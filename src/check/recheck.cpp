@@ -1,5 +1,6 @@
 #include "check/check.hpp"
 #include "check/driver.hpp"
+#include "support/lists.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::check {
@@ -40,9 +41,7 @@ Result recheck(const Program& program, const std::vector<certificate::Certificat
   refuse_any_fault(findings, options);
   if (!task) refuse(fmt::format("an allowed finding leaves the {} without a meaning", program.noun()));
 
-  std::vector<Setting> settings;
-  settings.reserve(certificates.size());
-  for (const certificate::Certificate& certificate : certificates) settings.push_back(certificate.setting);
+  const std::vector<Setting> settings = transformed(certificates, &certificate::Certificate::setting);
   try {
     state(task->claim_of(settings, findings), result);
   } catch (const InputError& error) {

@@ -15,9 +15,6 @@
 namespace chunkproof::cli {
 namespace {
 
-constexpr int wrong_call_status = 2;
-constexpr int unknown_status = 3;
-
 struct Command {
   const char* name;
   const char* summary;
@@ -103,9 +100,9 @@ int run(int argc, char** argv) {
     }
     app.parse(argc, argv);
     (void)std::fputs(app.help().c_str(), stderr);
-    return wrong_call_status;
+    return invalid_status;
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : wrong_call_status;
+    return app.exit(error) == 0 ? 0 : invalid_status;
   }
 }
 
@@ -135,9 +132,9 @@ int main(int argc, char** argv) {
   try {
     int status = 0;
     const std::optional<std::string> reason = attempt([&] { status = cli::run(argc, argv); });
-    return reason ? cli::fail("unknown: ", Undecided(*reason), cli::unknown_status) : status;
+    return reason ? cli::fail("unknown: ", Undecided(*reason), unknown_status) : status;
   } catch (const InputError& error) {
-    return cli::fail("", error, cli::wrong_call_status);
+    return cli::fail("", error, invalid_status);
   } catch (const std::exception& error) {
     return cli::fail("internal error: ", error, internal_error_status);
   }

@@ -5,6 +5,7 @@
 
 #include "support/byte_size.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 
 namespace chunkproof::inline core {
 namespace {
@@ -48,9 +49,7 @@ std::vector<WrongContribution> wrong_contributions(Terms expected, const Sum& fo
 }
 
 std::string chunk_sizes_text(const std::vector<std::int64_t>& calls) {
-  std::vector<std::string> sizes;
-  sizes.reserve(calls.size());
-  for (const std::int64_t bytes : calls) sizes.push_back(byte_size_text(static_cast<std::uint64_t>(bytes)));
+  const std::vector<std::string> sizes = transformed(calls, byte_size_text);
   if (std::ranges::count(calls, calls.front()) == std::ssize(calls)) return "chunks of " + sizes.front();
   return fmt::format("chunks of {} in calls 1 to {}", listed(sizes), calls.size());
 }

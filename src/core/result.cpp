@@ -20,9 +20,9 @@ bool Result::is_proved_but_for_hazards() const {
 int exit_status(const std::vector<Result>& results) {
   const auto occurs = [&](Verdict verdict) { return std::ranges::count(results, verdict, &Result::verdict) > 0; };
   if (occurs(Verdict::internal_error)) return internal_error_status;
-  if (occurs(Verdict::invalid)) return 2;
+  if (occurs(Verdict::invalid)) return invalid_status;
   if (occurs(Verdict::violated)) return 1;
-  return occurs(Verdict::unknown) ? 3 : 0;
+  return occurs(Verdict::unknown) ? unknown_status : 0;
 }
 
 }  // namespace chunkproof::inline core

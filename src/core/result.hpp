@@ -68,6 +68,8 @@ struct Result {
   }
 };
 
+constexpr int invalid_status = 2;
+constexpr int unknown_status = 3;
 constexpr int internal_error_status = 70;
 
 /// The process's exit status: the first of 70, 2, 1, 3 and 0 that occurs.

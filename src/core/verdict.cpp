@@ -1,7 +1,6 @@
 #include "core/verdict.hpp"
 
 #include <algorithm>
-#include <new>
 
 #include "support/error.hpp"
 
@@ -59,19 +58,27 @@ void hedge_advice(Result& result) {
   }
 }
 
+std::optional<Result> failure_of(const std::string& file, const std::function<void()>& work) {
+  try {
+    const std::optional<std::string> reason = attempt(work);
+    if (!reason) return std::nullopt;
+    return Result{.file = file, .verdict = Verdict::unknown, .reason = *reason};
+  } catch (const InputError& error) {
+    return Result{.file = file,
+                  .verdict = Verdict::invalid,
+                  .reason = error.what(),
+                  .reason_line = error.line(),
+                  .reason_file = error.file()};
+  } catch (const std::exception& error) {
+    const std::string reason =
+        fmt::format("this check failed inside chunkproof: {}. Please report it with the file", error.what());
+    return Result{.file = file, .verdict = Verdict::internal_error, .reason = reason};
+  }
+}
+
 Result guarded(const std::string& file, const std::function<Result()>& work) {
   Result result;
-  try {
-    if (std::optional<std::string> reason = attempt([&] { result = work(); }))
-      result = {.verdict = Verdict::unknown, .reason = std::move(*reason)};
-  } catch (const InputError& error) {
-    result = {
-        .verdict = Verdict::invalid, .reason = error.what(), .reason_line = error.line(), .reason_file = error.file()};
-  } catch (const std::exception& error) {
-    result = {
-        .verdict = Verdict::internal_error,
-        .reason = fmt::format("this check failed inside chunkproof: {}. Please report it with the file", error.what())};
-  }
+  if (std::optional<Result> failure = failure_of(file, [&] { result = work(); })) return std::move(*failure);
   result.file = file;
   return result;
 }

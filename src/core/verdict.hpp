@@ -23,6 +23,8 @@ void hedge_advice(Result& result);
 
 /// Runs `work` on one file, so that whatever stops it becomes that file's result and stops no other.
 Result guarded(const std::string& file, const std::function<Result()>& work);
+/// The same for work that has no result of its own. Nothing if it ends well.
+std::optional<Result> failure_of(const std::string& file, const std::function<void()>& work);
 
 // What a violated file was not checked for. It matters once a baseline accepts the errors.
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/credits.hpp"
 #include "formats/msccl/deadlocks.hpp"
 #include "formats/msccl/instance.hpp"
 #include "formats/msccl/narrator.hpp"
@@ -34,16 +33,13 @@ Estimator::Estimator(const msccl::Schedule& schedule, const Topology& topology, 
                           findings_);
 }
 
-GraphCall Estimator::call_of(std::uint64_t bytes) const {
-  return {.cell_bytes = static_cast<double>(std::max<std::uint64_t>(bytes, 1)) / schedule_.chunks_per_loop,
-          .tile_bytes = static_cast<double>(msccl::tile_bytes(schedule_.protocol, options_.runtime)),
-          .fifos = {slots_for(schedule_, options_), msccl::Splitting(schedule_, options_.runtime).split_at(bytes)},
-          .label = [this](StepRef ref) { return label_of(schedule_.step(ref)); }};
-}
-
 std::optional<Cost> Estimator::cost(std::uint64_t bytes, Detail detail) const {
   if (!can_run()) return std::nullopt;
-  const GraphCall call = call_of(bytes);
+  const GraphCall call{
+      .cell_bytes = static_cast<double>(std::max<std::uint64_t>(bytes, 1)) / schedule_.chunks_per_loop,
+      .tile_bytes = static_cast<double>(msccl::tile_bytes(schedule_.protocol, options_.runtime)),
+      .fifos = {slots_for(schedule_, options_), msccl::Splitting(schedule_, options_.runtime).split_at(bytes)},
+      .label = [this](StepRef ref) { return label_of(schedule_.step(ref)); }};
   std::optional<Cost> cost = cost_of(graph_, *workload_, call, detail);
   if (!cost) return std::nullopt;
   cost->bytes = bytes;
@@ -54,20 +50,9 @@ std::optional<Cost> Estimator::cost(std::uint64_t bytes, Detail detail) const {
 }
 
 Finding Estimator::explain_hang(std::uint64_t bytes) const {
-  if (const Linearization run(graph_, graph_.edges); !run.is_complete()) {
-    return explain_wait_cycle(schedule_, *layout_, graph_, graph_.edges, run, Fifos{}, std::nullopt);
-  }
-  const auto hangs_with = [&](const Fifos& fifos) {
-    return !Linearization(graph_, graph_.edges, analysis::credit_arcs(graph_, fifos)).is_complete();
-  };
-  const Fifos fifos = call_of(bytes).fifos;
-  // A hang under one split is a hang under every finer one.
-  std::int32_t coarsest = fifos.split;
-  while (coarsest < msccl::largest_split && hangs_with({fifos.slots, coarsest + 1})) ++coarsest;
-  const std::uint64_t first_size = msccl::Splitting(schedule_, options_.runtime).first_size_with(coarsest);
-  const Precedence edges = analysis::with_credits(graph_, fifos);
-  return explain_wait_cycle(schedule_, *layout_, graph_, edges, Linearization(graph_, edges), fifos,
-                            first_size == 0 ? std::nullopt : std::optional(first_size));
+  CheckOptions up_to_it = options_;
+  up_to_it.max_bytes = std::max<std::uint64_t>(bytes, 1);
+  return first_hang(schedule_, *layout_, graph_, Linearization(graph_, graph_.edges), up_to_it);
 }
 
 }  // namespace chunkproof::cost

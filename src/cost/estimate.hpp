@@ -30,8 +30,6 @@ class Estimator {
   Finding explain_hang(std::uint64_t bytes) const;
 
  private:
-  GraphCall call_of(std::uint64_t bytes) const;
-
   const msccl::Schedule& schedule_;
   Topology topology_;
   CheckOptions options_;

@@ -77,15 +77,14 @@ class Chain {
     std::vector<Stage> stages;
     for (const NamedProgram& stage : stages_) {
       Stage& row = stages.emplace_back(Stage{stage.file});
-      Result refusal = guarded(stage.file, [&] {
+      const std::optional<Result> refusal = failure_of(stage.file, [&] {
         if (stage.program->ranks() != stages_.front().program->ranks()) {
           throw InputError(fmt::format("it has {} ranks, and {} has {}", stage.program->ranks(), stages_.front().file,
                                        stages_.front().program->ranks()));
         }
         row.figures = stage.program->figures(options_for(stage));
-        return Result{};
       });
-      if (!refusal.reason.empty()) return refusal;
+      if (refusal) return *refusal;
     }
 
     Result result;
@@ -253,12 +252,11 @@ Result check_equivalence_of_files(const std::vector<std::string>& files, const C
   std::optional<TimeLimit> opening(std::in_place, options.timeout_seconds);
   std::vector<NamedProgram> stages;
   for (const std::string& file : files) {
-    Result refusal = guarded(file, [&] {
+    const std::optional<Result> refusal = failure_of(file, [&] {
       stages.push_back({file, reader.load(file)});
       if (stages.back().program->has_threads()) throw InputError("equiv compares schedules and plans, and no kernels");
-      return Result{};
     });
-    if (!refusal.reason.empty()) return refusal;
+    if (refusal) return *refusal;
   }
   return compare(stages, options, opening);
 }

@@ -7,6 +7,7 @@
 #include "analysis/counters.hpp"
 #include "analysis/lineage.hpp"
 #include "analysis/race_scan.hpp"
+#include "support/lists.hpp"
 
 namespace chunkproof::obligations {
 namespace {
@@ -125,9 +126,7 @@ std::optional<std::vector<EventId>> MatchingSearch::find_any(const EventGraph& g
 }
 
 bool MatchingSearch::can_meet(const EventGraph& graph, const Linearization& run, const std::vector<Conflict>& pairs) {
-  std::vector<Order> meetings;
-  meetings.reserve(pairs.size());
-  for (const Conflict& pair : pairs) meetings.push_back({pair.later, {pair.earlier}, true});
+  const auto meetings = transformed(pairs, [](Conflict pair) { return Order{pair.later, {pair.earlier}, true}; });
   return find_any(graph, run, meetings).has_value();
 }
 
@@ -181,9 +180,7 @@ std::optional<std::vector<EventId>> MatchingSearch::find_wrong_data(const Model&
     const auto is_fault = [&](Conflict race) { return can_race(model, race.earlier, race.later); };
     if (std::ranges::any_of(scan.races, is_fault)) return model.run.order();
   }
-  std::vector<Order> reversals;
-  reversals.reserve(suspects.size());
-  for (const Conflict& suspect : suspects) reversals.push_back({suspect.later, {suspect.earlier}});
+  auto reversals = transformed(suspects, [](Conflict pair) { return Order{pair.later, {pair.earlier}}; });
   // If every conflict keeps its order, every run computes what the model's does.
   if (!find_any(model.graph, model.run, reversals)) return std::nullopt;
 

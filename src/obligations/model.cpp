@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::obligations {
@@ -25,8 +26,7 @@ Counterexample Model::run_up_to(EventId event) const {
 }
 
 std::vector<Location> Model::judged_outputs() const {
-  std::vector<Location> outputs;
-  for (const Specification::Output& output : specification.outputs()) outputs.push_back(output.location());
+  std::vector<Location> outputs = transformed(specification.outputs(), &Specification::Output::location);
   if (!outputs.empty()) return outputs;
   for (Rank rank(0); rank.value < layout.ranks(); ++rank.value) {
     for (std::int32_t chunk = 0; chunk < layout.size(rank, Buffer::output); ++chunk)
@@ -44,8 +44,7 @@ std::vector<SumQuestion> Model::distinct_questions(const std::vector<bool>& is_s
     last_asked[output.goal.index()] = question.second;
     questions.push_back(question);
   }
-  std::ranges::sort(questions);
-  questions.erase(std::unique(questions.begin(), questions.end()), questions.end());
+  make_set(questions);
   return questions;
 }
 

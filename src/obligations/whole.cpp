@@ -4,6 +4,7 @@
 
 #include "analysis/conflicts.hpp"
 #include "analysis/slices.hpp"
+#include "support/lists.hpp"
 
 namespace chunkproof::obligations {
 
@@ -30,8 +31,7 @@ bool fits_whole_question(const EventGraph& graph, const std::vector<EventId>& ev
 
 std::vector<EventId> all_events(const EventGraph& graph) {
   std::vector<EventId> events;
-  events.reserve(graph.events.size());
-  while (events.size() < graph.events.size()) events.emplace_back(events.size());
+  for (EventId event(0); event.index() < graph.events.size(); ++event.value) events.push_back(event);
   if (fits_whole_question(graph, events, most_whole_events, most_whole_accesses)) return events;
   throw Undecided(
       fmt::format("--engine whole takes at most {} and {} accesses to a chunk; the default engine takes larger files",
@@ -50,18 +50,14 @@ encodings::Answer<std::vector<EventId>> find_other_run(const Model& model, const
   const std::vector<EventId> events = analysis::connected_to(model.graph, seeds);
   if (!fits_whole_question(model.graph, events, most_racy_events, most_racy_accesses)) return {};
 
-  std::vector<analysis::Demand> demands;
-  demands.reserve(outputs.size());
-  for (const CellId cell : outputs) demands.push_back({cell, expected(cell)});
+  const auto demands = transformed(outputs, [&](CellId cell) { return analysis::Demand{cell, expected(cell)}; });
   const RunQuery query = analysis::run_slice(model.graph, model.graph.edges, events, demands);
   const auto answer = queries.ask("whole", [&](const encodings::SolverCall& call) {
     return encodings::find_wrong_run(query, effort_behind_races, call);
   });
   if (answer.status != encodings::Status::sat) return {answer.status};
 
-  std::vector<EventId> order;
-  order.reserve(model.graph.events.size());
-  for (const std::uint32_t event : answer.model) order.push_back(events[event]);
+  std::vector<EventId> order = transformed(answer.model, [&](std::uint32_t event) { return events[event]; });
   for (const EventId event : model.run.order()) {
     if (!std::ranges::binary_search(events, event)) order.push_back(event);
   }
@@ -83,9 +79,7 @@ bool whole_has_cycle(const Case& lowered, encodings::QueryLog& queries) {
 }
 
 bool whole_can_go_wrong(const Model& model, encodings::QueryLog& queries) {
-  std::vector<analysis::Demand> demands;
-  for (const Specification::Output& output : model.specification.outputs())
-    demands.push_back({output.cell(model.layout), model.specification.sum(output.goal)});
+  const std::vector<analysis::Demand> demands = analysis::demands_of(model.specification, model.layout);
   RunQuery query = analysis::run_slice(model.graph, model.graph.edges, all_events(model.graph), demands);
   for (const Conflict& pair : analysis::conflicts_along(model.graph, model.run))
     query.pairs.emplace_back(pair.earlier.index(), pair.later.index());

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "support/error.hpp"
+#include "support/lists.hpp"
 
 namespace chunkproof::inline one_sided {
 namespace {
@@ -14,9 +15,7 @@ const SharedCounter& counter_at(const OneSidedNarrator& narrator, EventId event)
 }
 
 Finding explain_imbalance(const OneSidedNarrator& narrator, const EventGraph& graph, const Counter& counter) {
-  std::vector<EventId> events;
-  events.reserve(counter.posts.size() + counter.takes.size());
-  for (const Counter::Post& post : counter.posts) events.push_back(post.event);
+  std::vector<EventId> events = transformed(counter.posts, &Counter::Post::event);
   for (const Counter::Take& take : counter.takes) events.push_back(take.pass);
   const bool is_semaphore = counter.kind == CounterKind::semaphore;
   const bool has_surplus = counter.posts.size() > counter.takes.size();

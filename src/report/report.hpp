@@ -23,6 +23,9 @@ std::string coverage_text(const Result& result);
 /// "at n = 3" for a family, and "at 3 ranks" for a launch file.
 std::string ranks_text(const Result& result, std::int32_t ranks);
 
+/// A line for each step. Of more than `most`, the middle ones are only counted.
+std::string step_table(const std::string& file, const std::vector<ShownStep>& steps, std::size_t most = SIZE_MAX);
+
 /// The lines of a table with a column for each stage.
 std::vector<std::string> stage_table(const std::vector<Stage>& stages);
 

@@ -32,9 +32,7 @@ std::string subject_text(const Subject& subject, const Bounds& bounds) {
   if (subject.free_outputs && subject.free_outputs->first > 0)
     what += fmt::format(" with {} of {} output chunks left free", subject.free_outputs->first,
                         subject.free_outputs->second);
-  std::vector<std::string> placements;
-  placements.reserve(subject.placements.size());
-  for (const Placement placement : subject.placements) placements.emplace_back(placement_names[placement]);
+  const std::vector<std::string> placements = placement_names.of(subject.placements);
   if (!subject.plans.empty()) what = fmt::format("{} for {}", counted(subject.plans.size(), "plan"), what);
   if (!subject.rank_counts.empty()) return fmt::format("{}, {}", what, listed(placements));
   if (bounds.ranks)
@@ -142,33 +140,10 @@ void write_verdict(std::string& page, const Result& result) {
   for (const std::string& sentence : result.invariant) page += report_line("  {}", sentence);
 }
 
-std::string place_text(const std::string& file, const ShownStep& step) {
-  if (step.line != 0)
-    return fmt::format("{}:{}", step.file.empty() ? file : step.file.substr(step.file.rfind('/') + 1), step.line);
-  return step.path.empty() ? file : step.path;
-}
-
-void write_steps(std::string& page, const std::string& file, const std::vector<ShownStep>& steps) {
-  std::size_t place_width = 0;
-  std::size_t step_width = 0;
-  std::size_t type_width = 4;
-  for (const ShownStep& step : steps) {
-    type_width = std::max(type_width, step.type.size());
-    place_width = std::max(place_width, place_text(file, step).size());
-    step_width = std::max(step_width, step_text(step.ref).size());
-  }
-  for (std::size_t index = 0; index < steps.size(); ++index) {
-    std::size_t skipped = 0;
-    if (steps.size() > most_steps_shown && index == most_steps_shown - 3) skipped = steps.size() - 2 - index;
-    index += skipped;
-    const ShownStep& step = steps[index];
-    skipped += step.skipped_before;
-    if (skipped != 0) page += report_line("  ... {}", counted(skipped, "more step"));
-    page += report_line("  {:<{}}  {:<{}}  {:<{}}  {}{}{}", place_text(file, step), place_width, step_text(step.ref),
-                        step_width, step.type, type_width, step.text,
-                        step.line != 0 && !step.path.empty() ? "  at " + step.path : "",
-                        step.first_wrong ? "   <- first wrong step" : "");
-  }
+std::string place_text(const std::string& path, const ShownStep& step) {
+  if (step.line == 0 && !step.path.empty()) return step.path;
+  const std::string& file = step.file.empty() ? path : step.file;
+  return file.substr(file.rfind('/') + 1) + (step.line == 0 ? "" : fmt::format(":{}", step.line));
 }
 
 void write_heading(std::string& page, const Result& result, const Finding& finding, const std::string& file) {
@@ -197,7 +172,7 @@ void write_body(std::string& page, const Finding& finding, const std::string& fi
     page += report_line("  shown with {}", chunk_sizes_text(finding.counterexample->chunk_bytes));
   if (finding.counterexample && !finding.counterexample->plans.empty())
     page += report_line("  the plans of those calls are {}", listed(finding.counterexample->plans));
-  write_steps(page, file, finding.steps);
+  page += step_table(file, finding.steps, most_steps_shown);
   if (!finding.advice.empty()) page += report_line("  fix: {}", finding.advice);
 }
 
@@ -234,6 +209,31 @@ void write_result(std::string& page, const Result& result, bool is_alone) {
 std::string ranks_text(const Result& result, std::int32_t ranks) {
   const bool is_launch = result.subject && !result.subject->rank_counts.empty();
   return is_launch ? "at " + counted(static_cast<std::uint64_t>(ranks), "rank") : fmt::format("at n = {}", ranks);
+}
+
+std::string step_table(const std::string& file, const std::vector<ShownStep>& steps, std::size_t most) {
+  std::size_t place_width = 0;
+  std::size_t step_width = 0;
+  std::size_t type_width = 4;
+  for (const ShownStep& step : steps) {
+    type_width = std::max(type_width, step.type.size());
+    place_width = std::max(place_width, place_text(file, step).size());
+    step_width = std::max(step_width, step_text(step.ref).size());
+  }
+  std::string page;
+  for (std::size_t index = 0; index < steps.size(); ++index) {
+    std::size_t skipped = 0;
+    if (steps.size() > most && index == most - 3) skipped = steps.size() - 2 - index;
+    index += skipped;
+    const ShownStep& step = steps[index];
+    skipped += step.skipped_before;
+    if (skipped != 0) page += report_line("  ... {}", counted(skipped, "more step"));
+    page += report_line("  {:<{}}  {:<{}}  {:<{}}  {}{}{}", place_text(file, step), place_width, step_text(step.ref),
+                        step_width, step.type, type_width, step.text,
+                        step.line != 0 && !step.path.empty() ? "  at " + step.path : "",
+                        step.first_wrong ? "   <- first wrong step" : "");
+  }
+  return page;
 }
 
 std::string coverage_text(const Result& result) {

@@ -1,6 +1,7 @@
 // Lists made from other lists, which C++20 has no short way to write.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <type_traits>
 #include <vector>
@@ -20,6 +21,13 @@ template <class Item>
 std::vector<Item> concatenated(std::vector<Item> first, const std::vector<Item>& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
+}
+
+/// Sorts the items and drops repeats.
+template <class Item>
+void make_set(std::vector<Item>& items) {
+  std::sort(items.begin(), items.end());
+  items.erase(std::unique(items.begin(), items.end()), items.end());
 }
 
 }  // namespace chunkproof::inline support

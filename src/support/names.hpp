@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace chunkproof::inline support {
@@ -22,6 +23,10 @@ struct Names {
     const auto found = std::find(spellings.begin(), spellings.end(), spelling);
     if (found == spellings.end()) return std::nullopt;
     return static_cast<Enum>(found - spellings.begin());
+  }
+
+  std::vector<std::string> of(const auto& values) const {
+    return transformed(values, [&](Enum value) { return std::string((*this)[value]); });
   }
 
   /// "a, b or c".

@@ -118,9 +118,7 @@ class Panel {
     judge_hangs(layout, graph, fast);
 
     const Specification specification = task_->specification(layout);
-    std::vector<analysis::Demand> demands;
-    for (const auto& output : specification.outputs())
-      demands.push_back({output.cell(layout), specification.sum(output.goal)});
+    const std::vector<analysis::Demand> demands = analysis::demands_of(specification, layout);
     const Outcome whole = ask_whole_question(graph, {}, demands);
     if (whole == Outcome::no_run) return;
     const bool has_race = reports(fast, {Kind::race});

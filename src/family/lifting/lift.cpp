@@ -198,16 +198,15 @@ Lifted lift_with(const std::vector<SizedFile>& given, const std::vector<std::str
     throw InputError(fmt::format("lift needs files of at least {} {}, and these have only {}", fewest_sizes,
                                  names.empty() ? "rank counts" : "sizes", sizes_text(series, claims.front())));
   }
-  Result stop = guarded(output, [&] {
+  const std::optional<Result> stop = failure_of(output, [&] {
     lifted = lift_files(all, series, claims);
-    if (lifted.looks_right) return Result();
+    if (lifted.looks_right) return;
     bool has_changed = false;
     for (const CompiledFile& file : files) has_changed = file.replica->count_channels_by_link() || has_changed;
-    if (!has_changed) return Result();
+    if (!has_changed) return;
     if (Lifted other = lift_files(all, series, claims); other.looks_right) lifted = std::move(other);
-    return Result();
   });
-  if (lifted.results.empty()) lifted.results.push_back(std::move(stop));
+  if (lifted.results.empty()) lifted.results.push_back(stop.value());
   if (lifted.family) lifted.results.front().file = output;
   return lifted;
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/credits.hpp"
 #include "formats/msccl/deadlocks.hpp"
+#include "support/lists.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::msccl {
@@ -67,11 +68,8 @@ Finding ScheduleInstance::explain_hang(const Case& lowered,
 }
 
 std::vector<Setting> ScheduleTask::settings(Sample /*sample*/) const {
-  std::vector<Setting> settings;
-  settings.reserve(layouts.size());
-  for (const Layout& layout : layouts)
-    settings.push_back({layout.placement(), fifos_of_largest_call(*schedule, options)});
-  return settings;
+  const auto fifos = fifos_of_largest_call(*schedule, options);
+  return transformed(layouts, [&](const Layout& layout) { return Setting{layout.placement(), fifos}; });
 }
 
 std::unique_ptr<Instance> ScheduleTask::instance(const Setting& setting, Findings& /*findings*/) const {

@@ -5,6 +5,7 @@
 #include "formats/msccl/loader_rules.hpp"
 #include "formats/msccl/runtime.hpp"
 #include "formats/msccl/text_rules.hpp"
+#include "support/lists.hpp"
 
 namespace chunkproof::msccl {
 namespace {
@@ -33,9 +34,7 @@ class Comparison {
       : schedule_(schedule), layouts_(layouts), runtimes_(runtimes), findings_(findings) {}
 
   void compare(const Gpu& gpu) {
-    std::vector<Flags> flags;
-    flags.reserve(gpu.blocks.size());
-    for (const Block& block : gpu.blocks) flags.push_back(load_block(gpu.rank, block));
+    const auto flags = transformed(gpu.blocks, [&](const Block& block) { return load_block(gpu.rank, block); });
     for (const Block& block : gpu.blocks) {
       StepRef ref{gpu.rank, block.id};
       for (const Step& step : block.steps) {

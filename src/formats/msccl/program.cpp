@@ -3,13 +3,12 @@
 #include "formats/msccl/task.hpp"
 #include "formats/msccl/xml.hpp"
 #include "formats/msccl/xml_text.hpp"
+#include "support/lists.hpp"
 
 namespace chunkproof::msccl {
 
 std::vector<std::size_t> ScheduleProgram::block_lengths(Rank rank) const {
-  std::vector<std::size_t> lengths;
-  for (const Block& block : schedule_.gpus[rank.index()].blocks) lengths.push_back(block.steps.size());
-  return lengths;
+  return transformed(schedule_.gpus[rank.index()].blocks, [](const Block& block) { return block.steps.size(); });
 }
 
 std::unique_ptr<Task> ScheduleProgram::prepare(const CheckOptions& options, Subject& subject,

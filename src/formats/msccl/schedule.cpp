@@ -1,5 +1,7 @@
 #include "formats/msccl/schedule.hpp"
 
+#include "support/lists.hpp"
+
 namespace chunkproof::msccl {
 
 bool Schedule::has(StepRef ref) const {
@@ -31,10 +33,7 @@ std::vector<BufferSizes> buffer_sizes(const Schedule& schedule, std::optional<Co
 }
 
 Layout layout_of(const Schedule& schedule, const std::vector<BufferSizes>& sizes, Placement placement) {
-  std::vector<std::int32_t> scratch_chunks;
-  scratch_chunks.reserve(schedule.gpus.size());
-  for (const Gpu& gpu : schedule.gpus) scratch_chunks.push_back(gpu.scratch_chunks);
-  return {sizes, scratch_chunks, placement, schedule.position.line};
+  return {sizes, transformed(schedule.gpus, &Gpu::scratch_chunks), placement, schedule.position.line};
 }
 
 }  // namespace chunkproof::msccl

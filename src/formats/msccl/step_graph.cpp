@@ -7,6 +7,7 @@
 
 #include "formats/msccl/wiring.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 
 namespace chunkproof::msccl {
 namespace {
@@ -134,9 +135,7 @@ StepGraph step_graph_of(const Schedule& schedule) {
 
 std::vector<std::size_t> step_order(const Schedule& schedule) {
   const StepNumbering number(schedule);
-  std::vector<std::size_t> order;
-  for (const WholeStep& whole : step_graph_of(schedule).steps) order.push_back(number(whole.ref).index());
-  return order;
+  return transformed(step_graph_of(schedule).steps, [&](const WholeStep& whole) { return number(whole.ref).index(); });
 }
 
 std::vector<CellUses::Use> CellUses::add(std::size_t cell, Use use) {

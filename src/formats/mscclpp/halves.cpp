@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <vector>
 
@@ -40,10 +41,8 @@ std::vector<HalfUse> half_uses(const Plan& plan, const PlanTask& task) {
     HalfUse& last = by_counts.try_emplace({counts_of(step.rank), counts_of(end.rank)}, use).first->second;
     if (use.last_start > last.last_start) last = use;
   });
-  std::vector<HalfUse> uses;
-  uses.reserve(by_counts.size());
-  for (const auto& [counts, use] : by_counts) uses.push_back(use);
-  return uses;
+  const auto uses = std::views::values(by_counts);
+  return {uses.begin(), uses.end()};
 }
 
 std::uint64_t input_chunks(const Plan& plan, Rank rank) {

@@ -4,6 +4,7 @@
 #include "formats/mscclpp/deployment/argument.hpp"
 #include "formats/mscclpp/task.hpp"
 #include "support/json_document.hpp"
+#include "support/lists.hpp"
 
 namespace chunkproof::mscclpp {
 
@@ -20,9 +21,7 @@ bool is_other_json(std::string_view text) {
 PlanProgram::PlanProgram(std::string text) : plan_(read_plan(text)), text_(std::move(text)) {}
 
 std::vector<std::size_t> PlanProgram::block_lengths(Rank rank) const {
-  std::vector<std::size_t> lengths;
-  for (const PlanBlock& block : plan_.gpus[rank.index()].blocks) lengths.push_back(block.ops.size());
-  return lengths;
+  return transformed(plan_.gpus[rank.index()].blocks, [](const PlanBlock& block) { return block.ops.size(); });
 }
 
 std::unique_ptr<Task> PlanProgram::prepare(const CheckOptions& options, Subject& subject, Findings& findings) const {

@@ -9,6 +9,7 @@
 #include "formats/mscclpp/program.hpp"
 #include "support/byte_size.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::cost {
@@ -132,10 +133,8 @@ const FileCost* CostReport::best(std::size_t size) const {
 }
 
 int CostReport::exit_status() const {
-  std::vector<Result> results;
-  results.reserve(files.size() + 1);
-  for (const FileCost& file : files) results.push_back({.verdict = file.result.verdict});
-  if (reference) results.push_back({.verdict = reference->result.verdict});
+  std::vector<Result> results = transformed(files, &FileCost::result);
+  if (reference) results.push_back(reference->result);
   return chunkproof::exit_status(results);
 }
 

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "support/byte_size.hpp"
+#include "support/lists.hpp"
 #include "support/quantities.hpp"
 #include "tools/cost/cost_file.hpp"
 
@@ -206,9 +207,7 @@ std::string cost_text(const CostReport& report) {
 }
 
 std::string cost_json(const CostReport& report) {
-  std::vector<Result> results;
-  results.reserve(report.files.size());
-  for (const FileCost& file : report.files) results.push_back(file.result);
+  const std::vector<Result> results = transformed(report.files, &FileCost::result);
   return report::json_report(results, [&](JsonWriter& json, std::size_t index) {
     write_file_cost(json, report, report.files[index]);
     if (report.reference) {

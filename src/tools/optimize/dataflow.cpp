@@ -3,15 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "support/lists.hpp"
+
 namespace chunkproof::optimize {
-namespace {
-
-void drop_repeats(std::vector<NodeId>& nodes) {
-  std::sort(nodes.begin(), nodes.end());
-  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
-}
-
-}  // namespace
 
 std::vector<Access> accesses_of(const msccl::Step& step) {
   std::vector<Access> accesses;
@@ -26,8 +20,8 @@ Dataflow::Dataflow(const Draft& draft, std::vector<Layout> layouts)
   find_depths(draft);
   for (const Layout& layout : layouts_) trace(draft, layout);
   for (Facts& facts : facts_) {
-    drop_repeats(facts.conflicts);
-    drop_repeats(facts.readers);
+    make_set(facts.conflicts);
+    make_set(facts.readers);
   }
 }
 

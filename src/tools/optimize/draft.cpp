@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -150,10 +151,8 @@ std::vector<NodeId> Draft::awaited_by(NodeId id) const {
       if (!is_new && position(known->second) < position(awaited)) known->second = awaited;
     }
   }
-  std::vector<NodeId> awaited;
-  awaited.reserve(last.size());
-  for (const auto& [track, node] : last) awaited.push_back(node);
-  return awaited;
+  const auto awaited = std::views::values(last);
+  return {awaited.begin(), awaited.end()};
 }
 
 void Draft::move(NodeId id, std::size_t new_position) {

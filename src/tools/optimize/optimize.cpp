@@ -276,15 +276,14 @@ class Optimizer {
 
 Optimization optimize_file(const std::string& file, const std::string& output, const OptimizeOptions& options) {
   Optimization done;
-  Result failure = guarded(file, [&] {
+  const std::optional<Result> failure = failure_of(file, [&] {
     const TimeLimit limit(options.check.timeout_seconds);
     const msccl::Schedule input = msccl::read_xml(read_file(file));
     const Judge judge(file, input, options.check);
     done = judge.input_result().verdict == Verdict::proved ? Optimizer(input, judge, options).run(output)
                                                            : Optimization{judge.input_result()};
-    return Result{};
   });
-  return failure.reason.empty() ? std::move(done) : Optimization{std::move(failure)};
+  return failure ? Optimization{*failure} : std::move(done);
 }
 
 }  // namespace chunkproof::optimize

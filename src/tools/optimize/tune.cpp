@@ -258,7 +258,7 @@ void state_range(msccl::Schedule& schedule, CheckOptions& options) {
 
 Tuning tune_file(const std::string& file, const std::string& directory, const TuneOptions& options) {
   Tuning tuning;
-  Result failure = guarded(file, [&] {
+  const std::optional<Result> failure = failure_of(file, [&] {
     const TimeLimit limit(options.check.timeout_seconds);
     msccl::Schedule input = msccl::read_xml(read_file(file));
     TuneOptions own = options;
@@ -267,9 +267,8 @@ Tuning tune_file(const std::string& file, const std::string& directory, const Tu
     const std::filesystem::path stem = directory / std::filesystem::path(file == "-" ? "stdin" : file).stem();
     tuning = judge.input_result().verdict == Verdict::proved ? Tuner(input, judge, own).run(stem)
                                                              : Tuning{{judge.input_result()}};
-    return Result{};
   });
-  return failure.reason.empty() ? std::move(tuning) : Tuning{{std::move(failure)}};
+  return failure ? Tuning{{*failure}} : std::move(tuning);
 }
 
 std::vector<std::string> write_tuned_files(const std::vector<TunedFile>& files, const std::string& directory,

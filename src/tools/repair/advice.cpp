@@ -149,33 +149,34 @@ class Adviser {
     }
   }
 
-  /// Gives the edits that the advice names. `is_cut_short` is set if there may be some that it has not found.
-  std::vector<Edit> run(bool& is_cut_short) && {
+  /// Gives the edits that the advice names. It counts as cut short only if there is no checked advice.
+  Search run() && {
     withdraw_blame(result_);
     if (errors_.empty()) return {};
     const Cures cures(editor_, options_, errors_);
-    std::vector<Edit> edits(cures.all().begin(), cures.all().begin() + (cures.has_cure() ? 1 : 0));
-    if (cures.has_cure())
+    Search found;
+    if (cures.has_cure()) {
+      found.edits = {cures.all().front()};
       for_each_error([&](Finding& error) { blame(editor_, cures.all(), cures.has_a_clear_best(), error); });
+    }
     // A file with one slip was meant as it is declared. Once any cure is known, only small files are asked.
     std::optional<OtherGoal> goal;
-    if (!cures.has_cure() || !edits.front().completed_ranks.empty())
+    if (!cures.has_cure() || !found.edits.front().completed_ranks.empty())
       goal = other_goal(program_, options_, result_, {editor_, work_of_other_goals / (cures.has_cure() ? 8 : 1)});
-    if (!cures.has_cure() && (!goal || !goal->is_other_collective)) edits = search(is_cut_short);
+    if (!cures.has_cure() && (!goal || !goal->is_other_collective)) found = search();
 
     std::vector<std::string> fixes;
-    if (!edits.empty()) fixes.push_back(instructions_text(editor_, edits));
+    if (!found.edits.empty()) fixes.push_back(instructions_text(editor_, found.edits));
     if (goal) {
       result_.summary = goal->summary;
       fixes.push_back(goal->advice);
     }
-    if (fixes.empty()) return {};
-    is_cut_short = false;
+    if (fixes.empty()) return found;
     for_each_error([&](Finding& error) {
       error.hint = std::exchange(error.advice, join(fixes, "; or ") + " (checked)");
       error.is_advice_checked = true;
     });
-    return edits;
+    return {found.edits};
   }
 
  private:
@@ -185,18 +186,17 @@ class Adviser {
     }
   }
 
-  std::vector<Edit> search(bool& is_cut_short) {
+  Search search() {
     const Budget budget(editor_, editor_.shows_all_in_one_run() ? work_of_searching : work_of_confirming_by_checks);
-    Search found{.is_cut_short = true};
-    if (budget.affords_diagnoses(fewest_trials)) found = search_for_edits(program_, options_, {budget});
-    is_cut_short = found.is_cut_short;
-    std::vector<Edit> edits = found.edits.value_or(std::vector<Edit>());
+    if (!budget.affords_diagnoses(fewest_trials)) return {.is_cut_short = true};
+    Search found = search_for_edits(program_, options_, {budget});
+    const std::vector<Edit>& edits = found.edits;
     // A step is missing if all that it needs besides is waits.
     const auto only_orders = [](const Edit& edit) { return edit.steps.empty(); };
     if (!edits.empty() && !edits.front().completed_ranks.empty() &&
         std::all_of(edits.begin() + 1, edits.end(), only_orders))
       for_each_error([&](Finding& error) { show_missing_step(edits.front(), error); });
-    return edits;
+    return found;
   }
 
   const Program& program_;
@@ -220,23 +220,23 @@ void advise(const Program& program, const TextOf& text, const CheckOptions& opti
   withdraw_blame(result);
   const std::unique_ptr<Editor> editor = program.editor();
   if (!editor) return;
-  bool is_cut_short = false;
-  std::vector<Edit> edits;
+  Search found;
   // The verdict stands whatever becomes of a trial, so neither a refused nor a failed one may take its place.
   try {
     const std::optional<std::string> reason = attempt([&] {
       const WorkLimit limit(most_ticks + most_ticks_per_step * program.step_count());
-      edits = Adviser(program, *editor, options, advised).run(is_cut_short);
+      found = Adviser(program, *editor, options, advised).run();
     });
     if (!reason) result = std::move(advised);
-    if (reason || is_cut_short) {
+    if (reason || found.is_cut_short) {
       result.findings.push_back(
           {.kind = Kind::assumed,
            .severity = Severity::note,
            .message = "the trials of edits were cut short; `chunkproof repair` searches further"});
     }
+    if (found.edits.empty()) return;
     // This fails for a text that cannot be edited in place, whose advice then has only its words.
-    const std::vector<Splice> splices = edits.empty() ? std::vector<Splice>() : editor->splices(text(), edits);
+    const std::vector<Splice> splices = editor->splices(text(), found.edits);
     for (Finding& finding : result.findings) {
       if (finding.is_advice_checked) finding.edits = splices;
     }

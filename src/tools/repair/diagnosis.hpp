@@ -90,4 +90,8 @@ bool is_cure(const Editor& editor, std::span<const Edit> edits, const CheckOptio
 /// The races that `run` shows in any of the cases, which differ only in their cells.
 RacingSteps races_along(const Linearization& run, const std::vector<Case>& cases);
 
+/// Waits that order every race as such a run does; none if Z3 finds no run within a fixed effort. Needs the level
+/// `data`. Some of them may imply others.
+std::vector<Edit> waits_of_a_right_run(const Diagnosis& diagnosis);
+
 }  // namespace chunkproof::repair

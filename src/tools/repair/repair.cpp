@@ -54,14 +54,13 @@ class Repairer {
       return finding.from_bytes || finding.way_out == WayOut(Promise::same_size);
     };
     const bool may_need_narrowing = std::ranges::any_of(verdict.findings, depends_on_size);
-    if (search.edits && search.edits->empty()) search.edits.reset();
-    if (!search.edits && may_narrow_) search = search_for_edits(*program_, options_, {budget, true, true});
-    if (!search.edits) {
+    if (search.edits.empty() && may_narrow_) search = search_for_edits(*program_, options_, {budget, true, true});
+    if (search.edits.empty()) {
       throw Undecided(fmt::format(
           "no repair was found within the bound, among {}{}", counted(search.candidates_tried, "candidate"),
           may_need_narrowing && !may_narrow_ ? "; --allow-narrowing lets it make the range of sizes smaller" : ""));
     }
-    return prove(*search.edits);
+    return prove(search.edits);
   }
 
   Repair prove(const std::vector<Edit>& edits) const {

@@ -1,9 +1,10 @@
-#include "tools/repair/right_order.hpp"
-
+// Where many waits are missing, no single one mends a sum, so trying them one by one cannot tell which way a race
+// should go. One run that leaves every output right tells that for all races at once.
 #include <algorithm>
 
 #include "analysis/slices.hpp"
 #include "encodings/solver.hpp"
+#include "tools/repair/diagnosis.hpp"
 
 namespace chunkproof::repair {
 namespace {
@@ -14,11 +15,7 @@ constexpr unsigned effort_to_order = 30'000'000;
 std::optional<Linearization> right_run(const Case& lowered) {
   const EventGraph& graph = lowered.graph;
   if (graph.events.size() > most_events_to_order) return std::nullopt;
-  const Layout& layout = lowered.instance->layout();
-  const Specification specification = lowered.instance->specification();
-  std::vector<analysis::Demand> demands;
-  for (const Specification::Output& output : specification.outputs())
-    demands.push_back({output.cell(layout), specification.sum(output.goal)});
+  const auto demands = analysis::demands_of(lowered.instance->specification(), lowered.instance->layout());
   std::vector<EventId> events;
   for (EventId event(0); event.index() < graph.events.size(); ++event.value) events.push_back(event);
   const auto order = encodings::find_right_run(run_slice(graph, graph.edges, events, demands), effort_to_order, {});

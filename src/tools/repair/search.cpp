@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "tools/repair/right_order.hpp"
+#include "tools/repair/diagnosis.hpp"
 
 namespace chunkproof::repair {
 namespace {
@@ -16,11 +16,8 @@ constexpr int most_detours = 2;
 
 using Edits = std::vector<Edit>;
 
-struct Terms {
+struct Terms : Means {
   const CheckOptions& options;
-  bool may_narrow = false;
-  Budget budget;
-  bool is_thorough = false;
   /// It is dear and its cost is not counted, so it is made at most once.
   bool may_seek_right_run = false;
 };
@@ -139,9 +136,9 @@ void drop_needless(const Editor& editor, Edits& edits, Terms& terms) {
 }  // namespace
 
 Search search_for_edits(const Program& program, const CheckOptions& options, const Means& means) {
-  Terms terms{options, means.may_narrow, means.budget, means.is_thorough, means.is_thorough};
-  std::optional<Edits> edits = descend(program, std::nullopt, most_rounds, most_detours, terms);
-  if (edits) drop_needless(*program.editor(), *edits, terms);
+  Terms terms{means, options, means.is_thorough};
+  Edits edits = descend(program, std::nullopt, most_rounds, most_detours, terms).value_or(Edits());
+  drop_needless(*program.editor(), edits, terms);
   return {std::move(edits), terms.budget.candidates(), terms.budget.is_spent()};
 }
 

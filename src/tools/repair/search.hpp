@@ -9,8 +9,8 @@
 namespace chunkproof::repair {
 
 struct Search {
-  /// In the order in which they apply. Nothing if none were found.
-  std::optional<std::vector<Edit>> edits;
+  /// In the order in which they apply. Empty if none were found.
+  std::vector<Edit> edits;
   std::size_t candidates_tried = 0;
   bool is_cut_short = false;
 };

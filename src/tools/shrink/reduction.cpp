@@ -4,6 +4,7 @@
 #include <span>
 
 #include "check/check.hpp"
+#include "support/lists.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::shrink {
@@ -114,10 +115,7 @@ class Reducer {
         if (entry.destination.buffer != Buffer::scratch && (entry.stores || !only_stores))
           by_destination[entry.destination].push_back(step);
       }
-      std::vector<std::vector<StepNumber>> groups;
-      groups.reserve(by_destination.size());
-      for (auto& [destination, steps] : by_destination) groups.push_back(std::move(steps));
-      sweep(&Selection::Parts::step, groups);
+      sweep(&Selection::Parts::step, transformed(by_destination, [](const auto& entry) { return entry.second; }));
     }
   }
 
@@ -150,9 +148,7 @@ class Reducer {
   }
 
   bool sweep(Part part) {
-    std::vector<std::vector<StepNumber>> groups;
-    for (const StepNumber step : holders_of(part)) groups.push_back({step});
-    return sweep(part, groups);
+    return sweep(part, transformed(holders_of(part), [](StepNumber step) { return std::vector{step}; }));
   }
 
   /// Goes from the end with a window that doubles when it can be taken out, and halves when not. A long stretch that

@@ -28,10 +28,8 @@ const Finding& chosen_error(const Result& verdict, std::optional<Kind> kind) {
   }
   const std::set<Kind> kinds = kinds_of_error(verdict);
   if (kinds.contains(*kind)) return *std::ranges::find(verdict.findings, *kind, &Finding::kind);
-  std::vector<std::string> names;
-  names.reserve(kinds.size());
-  for (const Kind other : kinds) names.emplace_back(kind_names[other]);
-  throw InputError(fmt::format("it has no error of the kind {}, only {}", kind_names[*kind], listed(names)));
+  throw InputError(
+      fmt::format("it has no error of the kind {}, only {}", kind_names[*kind], listed(kind_names.of(kinds))));
 }
 
 std::string quiet_options_for(Kind kept, const Result& result, const CheckOptions& options) {

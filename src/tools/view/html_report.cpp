@@ -141,9 +141,7 @@ class ViewWriter {
   void put(const Frame::Passage& passage) { row(passage.fifo, passage.node, passage.enters); }
   void put(const Frame& frame) {
     std::vector<std::string> part;
-    if (!frame.begins_step || !frame.ends_step) {
-      for (const Operation operation : frame.operations) part.emplace_back(operation_names[operation]);
-    }
+    if (!frame.begins_step || !frame.ends_step) part = operation_names.of(frame.operations);
     row(frame.step, frame.call, frame.round, frame.ends_step, join(part, ", "), frame.reads, frame.writes,
         frame.readings, frame.passages);
   }

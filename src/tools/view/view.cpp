@@ -42,12 +42,10 @@ void add_runs(const Program& program, const Result& result, CheckOptions options
   if (result.bounds.max_bytes) options.max_bytes = result.bounds.max_bytes;
   // What stops a recording becomes a note, since the verdict stands without it.
   const auto add = [&](const Script& script) -> Maybe<RunId> {
-    const Result outcome = guarded(result.file, [&] {
-      view.runs.push_back(run_of(program, options, script, budget));
-      return Result{};
-    });
-    if (outcome.reason.empty()) return RunId(view.runs.size() - 1);
-    const std::string note = fmt::format("A run is left out: {}.", outcome.reason);
+    const auto failure =
+        failure_of(result.file, [&] { view.runs.push_back(run_of(program, options, script, budget)); });
+    if (!failure) return RunId(view.runs.size() - 1);
+    const std::string note = fmt::format("A run is left out: {}.", failure->reason);
     if (std::ranges::count(view.notes, note) == 0) view.notes.push_back(note);
     return {};
   };
@@ -75,12 +73,8 @@ void add_source_lines(const Result& result, Budget& budget, View& view) {
     if (!key.plan.empty() || extensions.contains(std::filesystem::path(box.file).extension())) files.insert(box.file);
   }
   for (const std::string& file : files) {
-    const Result outcome = guarded(file, [&] {
-      add_lines(file, read_file(file), result, budget, view);
-      return Result{};
-    });
-    if (!outcome.reason.empty())
-      view.notes.push_back(fmt::format("The lines of {} are left out: {}.", file, outcome.reason));
+    const auto failure = failure_of(file, [&] { add_lines(file, read_file(file), result, budget, view); });
+    if (failure) view.notes.push_back(fmt::format("The lines of {} are left out: {}.", file, failure->reason));
   }
 }
 
@@ -91,15 +85,14 @@ View view_of(const Result& result, const ProgramReader& reader, const std::strin
   view.is_set = result.subject && !result.subject->plans.empty();
   // An invalid file has no steps, and its result says why.
   if (text != nullptr && result.verdict != Verdict::invalid && !view.is_set) {
-    const Result outcome = guarded(result.file, [&] {
+    const auto failure = failure_of(result.file, [&] {
       const std::unique_ptr<Program> program = reader.read(*text, result.file);
       // A launch has too many threads to draw, so the steps of its findings are all that it shows.
-      if (program->has_threads()) return Result{};
+      if (program->has_threads()) return;
       const auto draw = [&](const auto& syntax) { return outline(syntax, *text, result, budget, view); };
       if (with_syntax_of(*program, draw)) add_runs(*program, result, options.for_file(result.file), budget, view);
-      return Result{};
     });
-    if (!outcome.reason.empty()) view.notes.push_back(fmt::format("Steps are left out: {}.", outcome.reason));
+    if (failure) view.notes.push_back(fmt::format("Steps are left out: {}.", failure->reason));
   }
   add_shown_steps(result, view);
   if (text != nullptr) add_lines("", *text, result, budget, view);

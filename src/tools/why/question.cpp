@@ -24,18 +24,17 @@ bool take_sign(std::istream& words, char sign) {
 StepRef step_named(const std::string& text, const Program& program) {
   std::istringstream words{std::string(trimmed(text))};
   StepRef ref;
+  const auto take_field = [&](std::int32_t& field) { return words >> field && take_sign(words, ':'); };
+  const bool is_read = take_field(ref.rank.value) && take_field(ref.block.value) &&
+                       (!program.has_threads() || take_field(ref.thread)) && words >> ref.step && words.eof();
   if (program.has_threads()) {
     // Which steps a thread makes shows only in a run.
-    if (words >> ref.rank.value && take_sign(words, ':') && words >> ref.block.value && take_sign(words, ':') &&
-        words >> ref.thread && take_sign(words, ':') && words >> ref.step && words.eof())
-      return ref;
+    if (is_read) return ref;
     throw InputError(fmt::format("{} names no step; write rank:block:thread:step, where the step is a line of the PTX",
                                  in_quotes(text)));
   }
-  if (!(words >> ref.rank.value && take_sign(words, ':') && words >> ref.block.value && take_sign(words, ':') &&
-        words >> ref.step && words.eof())) {
+  if (!is_read)
     throw InputError(fmt::format("{} names no step; write rank:block:step, such as 0:1:2", in_quotes(text)));
-  }
   require_below(ref.rank.value, program.ranks(), "the file", "rank");
   const std::vector<std::size_t> lengths = program.block_lengths(ref.rank);
   require_below(ref.block.value, std::ssize(lengths), fmt::format("rank {}", ref.rank), "block");

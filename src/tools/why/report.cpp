@@ -7,27 +7,7 @@
 namespace chunkproof::why {
 namespace {
 
-std::string step_table(const std::string& path, const std::vector<ShownStep>& steps) {
-  const auto place = [&](const ShownStep& step) {
-    const std::string& file = step.file.empty() ? path : step.file;
-    return printable(file.substr(file.rfind('/') + 1) + (step.line == 0 ? "" : fmt::format(":{}", step.line)));
-  };
-  std::size_t place_width = 0;
-  std::size_t step_width = 0;
-  std::size_t type_width = 4;
-  for (const ShownStep& step : steps) {
-    place_width = std::max(place_width, place(step).size());
-    step_width = std::max(step_width, step_text(step.ref).size());
-    type_width = std::max(type_width, step.type.size());
-  }
-  std::string text;
-  for (const ShownStep& step : steps) {
-    if (step.skipped_before != 0) text += fmt::format("  ... {}\n", counted(step.skipped_before, "more step"));
-    text += fmt::format("  {:<{}}  {:<{}}  {:<{}}  {}\n", place(step), place_width, step_text(step.ref), step_width,
-                        printable(step.type), type_width, printable(step.text));
-  }
-  return text;
-}
+using report::step_table;
 
 std::string trace_text(const Trace& trace) {
   constexpr std::size_t most = 12;

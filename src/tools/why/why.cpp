@@ -126,16 +126,15 @@ class Answerer {
 
 Answer answer_for_file(const ProgramReader& reader, const std::string& path, const WhyQuestion& question,
                        const CheckOptions& options) {
-  Answer answer{Result()};
-  Result result = guarded(path, [&] {
+  Answer answer;
+  const std::optional<Result> failure = failure_of(path, [&] {
     if (question.steps.size() != (question.chunk ? 0 : 2))
       throw InputError("name two steps as rank:block:step, or one chunk with --chunk");
     const TimeLimit limit(options.timeout_seconds);
     answer = Answerer(*reader.load(path), question, options).run();
-    return answer.obstacle.value_or(Result());
+    if (answer.obstacle) answer.obstacle->file = path;
   });
-  if (answer.obstacle) answer.obstacle = std::move(result);
-  return answer;
+  return failure ? Answer{failure} : answer;
 }
 
 }  // namespace chunkproof::why

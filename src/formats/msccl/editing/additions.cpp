@@ -38,8 +38,7 @@ Edit add_step(const Schedule& schedule, const Insertion& place, const Step& step
     if (publisher) {
       added.wait = Wait{publisher->block, publisher->step};
       fields.push_back(fmt::format("depid=\"{}\" deps=\"{}\"", publisher->block, publisher->step));
-      if (!std::exchange(edited.step(*publisher).publishes, true))
-        rest = fmt::format(", and give block {} step {} hasdep=\"1\"", publisher->block, publisher->step);
+      rest = set_hasdep(edited, *publisher);
     }
     rest += insert_step(edited, {*at, place.renumbering}, added);
     if (edited.step(*at).publishes) fields.emplace_back("hasdep 1");

@@ -18,7 +18,11 @@ class BlockSplit {
     for (std::size_t position = 0; position < steps.size(); ++position) {
       const auto instruction = std::find_if(steps.begin() + static_cast<std::ptrdiff_t>(position), steps.end(),
                                             [](const Step& step) { return step.type != StepType::nop; });
-      instruction != steps.end() && instruction->type == StepType::s ? move(steps[position]) : keep(steps[position]);
+      if (instruction != steps.end() && instruction->type == StepType::s) {
+        move(steps[position]);
+      } else {
+        keep(steps[position]);
+      }
     }
     if (kept_.empty() || sender_.steps.empty()) return false;
     gpu_.blocks[id_.index()].steps = std::move(kept_);

@@ -24,10 +24,11 @@ void ScheduleEditor::remedy(const Faults& faults, RemedySink& sink) const {
     return;
   }
   // A lost wait races on one rank, and an operand that a compiler got wrong on many.
-  if (!faults.races.empty() && faults.races.begin()->first.rank != faults.races.rbegin()->first.rank)
-    offer_whole_cures(schedule_, true, sink);
+  const bool is_on_many =
+      !faults.races.empty() && faults.races.begin()->first.rank != faults.races.rbegin()->first.rank;
+  if (is_on_many) offer_whole_cures(schedule_, true, sink);
   remedy_races(schedule_, faults.races, sink);
-  if (!sink.has_cure()) offer_whole_cures(schedule_, sink.has_helped(), sink);
+  if (!sink.has_cure() && !(is_on_many && sink.has_helped())) offer_whole_cures(schedule_, sink.has_helped(), sink);
   if (!sink.is_over()) remedy_wiring(schedule_, faults.errors, sink);
   if (!sink.has_helped()) offer_partial_cures(schedule_, faults, sink);
 }

@@ -116,6 +116,11 @@ std::string lower_waits_above(Schedule& schedule, StepRef gap) {
                     [&](std::int32_t position) { return position > gap.step ? position - 1 : position; });
 }
 
+std::string set_hasdep(Schedule& schedule, StepRef awaited) {
+  if (std::exchange(schedule.step(awaited).publishes, true)) return "";
+  return fmt::format(", and give block {} step {} hasdep=\"1\"", awaited.block, awaited.step);
+}
+
 std::string swap_steps(Schedule& schedule, StepRef at) {
   std::swap(schedule.step(at), schedule.step({at.rank, at.block, at.step + 1}));
   const std::string clause = fmt::format("exchange the deps {} and {}", at.step, at.step + 1);
@@ -157,9 +162,7 @@ std::optional<Edit> ScheduleEditor::order(StepRef earlier, StepRef later) const 
   return at_step(schedule_, later, [id = id_of(earlier)](Schedule& edited, StepRef at) -> Done {
     const std::optional<StepRef> target = find_step(edited, id);
     if (!target || target->block == at.block) return std::nullopt;
-    const std::string flag = std::exchange(edited.step(*target).publishes, true)
-                                 ? ""
-                                 : fmt::format(", and give block {} step {} hasdep=\"1\"", target->block, target->step);
+    const std::string flag = set_hasdep(edited, *target);
     const Wait wait{target->block, target->step};
     const std::string attributes = fmt::format("depid=\"{}\" deps=\"{}\"", wait.block, wait.step);
     Step* const room = room_for(block_at(edited, at), at.step, wait);

@@ -25,7 +25,7 @@ struct Insertion {
   }
 };
 
-// These return the clauses that tell a reader what else to renumber.
+// These return the clauses that tell a reader what else to change.
 
 /// The new step publishes if a wait then names it.
 std::string insert_step(Schedule& schedule, const Insertion& place, const Step& step);
@@ -34,6 +34,7 @@ std::string erase_step(Schedule& schedule, StepRef at);
 std::string lower_waits_above(Schedule& schedule, StepRef gap);
 /// Exchanges the step at `at` with the next.
 std::string swap_steps(Schedule& schedule, StepRef at);
+std::string set_hasdep(Schedule& schedule, StepRef awaited);
 
 /// What an Edit holds. It says what it has done, with an instruction on each line, or nothing if it does not apply.
 using Done = std::optional<std::string>;

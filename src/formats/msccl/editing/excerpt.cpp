@@ -1,5 +1,4 @@
 // What is left of a schedule when some steps, messages and waits are taken out.
-#include <algorithm>
 
 #include "formats/msccl/editing/editor.hpp"
 
@@ -25,14 +24,6 @@ bool weaken(Step& step, bool receives, bool sends, std::int32_t& scratch_chunks)
     return had.reads_src && had.writes_dst && step.src != step.dst;
   }
   return true;
-}
-
-void drop_unused_peers(Block& block) {
-  const auto some_step = [&](bool Effects::* effect) {
-    return std::ranges::any_of(block.steps, [&](const Step& step) { return effects_of(step.type).*effect; });
-  };
-  if (!some_step(&Effects::sends)) block.send_peer.reset();
-  if (!some_step(&Effects::receives)) block.receive_peer.reset();
 }
 
 /// Cuts one rank.
@@ -61,7 +52,9 @@ class GpuCutter {
       excerpt.origins.emplace(StepRef{cut_.rank, remains.place.block, remains.place.step}, step);
     }
     for (Block& block : cut_.blocks) {
-      if (!keeps_peers_.contains(block.id)) drop_unused_peers(block);
+      if (keeps_peers_.contains(block.id)) continue;
+      if (!block.uses(&Effects::sends)) block.send_peer.reset();
+      if (!block.uses(&Effects::receives)) block.receive_peer.reset();
     }
     return std::move(cut_);
   }

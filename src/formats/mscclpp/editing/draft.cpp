@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/lists.hpp"
+
 namespace chunkproof::mscclpp {
 namespace {
 
@@ -50,6 +52,10 @@ std::string place_of(Gap gap, const Draft::Slot& slot) {
 }
 
 void append_lines(std::string& text, const JsonTree& value, const std::string& margin) {
+  if (!value.is_object()) {
+    text += json_line(value);
+    return;
+  }
   constexpr std::array lists{"gpus", "threadblocks", "ops"};
   const std::string inner = margin + "  ";
   const char* comma = "";
@@ -63,7 +69,7 @@ void append_lines(std::string& text, const JsonTree& value, const std::string& m
     }
     for (const JsonTree& item : part) {
       text.append(&item == &part.front() ? "[\n" : ",\n").append(inner);
-      item.is_object() ? append_lines(text, item, inner) : static_cast<void>(text += json_line(item));
+      append_lines(text, item, inner);
     }
     text += ']';
   }
@@ -100,9 +106,7 @@ bool Draft::insert(Gap gap, std::vector<JsonTree> ops) {
       gap.side == before || gap.side == after ? find(gap.step) : Slot{&block(gap.step.rank, gap.block)["ops"]};
   if (!slot) return false;
   const JsonTree line = slot->list->empty() ? JsonTree(0) : slot->op()[origin_key][1];
-  std::vector<std::string> words;
-  words.reserve(ops.size());
-  for (const JsonTree& op : ops) words.push_back(op["name"] == "nop" ? "a nop" : json_line(op));
+  const auto words = transformed(ops, [](const JsonTree& op) { return op["name"] == "nop" ? "a nop" : json_line(op); });
   said.push_back(fmt::format("add {} {}", listed(words), place_of(gap, *slot)));
   if (gap.side == after) ++slot->index;
   if (gap.side == block_end) slot->index = slot->list->size();

@@ -68,7 +68,10 @@ class Cut {
         settle(take, stays);
       }
     }
-    for (const auto& [step, stays] : keeps_an_entry) stays ? (void)kept_.insert(step) : (void)kept_.erase(step);
+    for (const auto& [step, stays] : keeps_an_entry) {
+      kept_.erase(step);
+      if (stays) kept_.insert(step);
+    }
   }
 
   void cut_barriers() {

@@ -1,6 +1,7 @@
 #include "formats/mscclpp/editing/proposals.hpp"
 
 #include "formats/mscclpp/narrator.hpp"
+#include "support/lists.hpp"
 
 namespace chunkproof::mscclpp {
 namespace {
@@ -42,9 +43,7 @@ void Proposals::offer(Change change, const std::vector<StepRef>& changed) {
 }
 
 void Proposals::add_each(const std::vector<Place>& places, const std::function<JsonTree(const Draft&)>& op) {
-  std::vector<Gap> gaps;
-  gaps.reserve(places.size());
-  for (const Place place : places) gaps.push_back(gap_of(place));
+  const std::vector<Gap> gaps = transformed(places, [&](Place place) { return gap_of(place); });
   offer([=](Draft& draft) {
     const std::vector<JsonTree> ops(1, op(draft));
     return std::ranges::all_of(gaps, [&](Gap gap) { return draft.insert(gap, ops); });
@@ -66,9 +65,7 @@ void Proposals::join_barrier(StepRef use, Place place) {
 }
 
 void Proposals::resize_barrier(const std::vector<StepRef>& uses, std::size_t blocks) {
-  std::vector<StepId> ids;
-  ids.reserve(uses.size());
-  for (const StepRef use : uses) ids.push_back(editor_.id_of(use));
+  const std::vector<StepId> ids = transformed(uses, [&](StepRef use) { return editor_.id_of(use); });
   offer([=](Draft& draft) {
     return std::ranges::all_of(ids, [&](StepId id) { return draft.set(id, "/num_threadblocks", blocks); });
   });

@@ -205,8 +205,11 @@ class Remedies {
           if (owner == step.rank || plan_.gpus[owner.index()].blocks.empty()) continue;
           const ChannelType link = link_between(step.rank, owner);
           propose_.add_signal({block_start, {owner}}, outside(before, step), link);
-          plan_.op(step).is_in_loop ? propose_.add_signal(outside(after, step), {block_end, {owner}}, link)
-                                    : signal_after(step, {block_end, {owner}});
+          if (plan_.op(step).is_in_loop) {
+            propose_.add_signal(outside(after, step), {block_end, {owner}}, link);
+          } else {
+            signal_after(step, {block_end, {owner}});
+          }
         }
       }
     }

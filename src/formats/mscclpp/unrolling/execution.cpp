@@ -1,12 +1,12 @@
 #include "formats/mscclpp/unrolling/execution.hpp"
 
-#include <algorithm>
 #include <map>
 #include <span>
 #include <tuple>
 #include <utility>
 
 #include "one_sided/cells.hpp"
+#include "support/lists.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::mscclpp {
@@ -133,8 +133,7 @@ class Unroller {
     }
     for (std::vector<CellId>& cells : exposed_) {
       tick();
-      std::ranges::sort(cells);
-      cells.erase(std::unique(cells.begin(), cells.end()), cells.end());
+      make_set(cells);
     }
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/ptx/source_lines.hpp"
+#include "support/lists.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::ptx {
@@ -121,8 +122,7 @@ std::optional<Move> Machine::move_of(ActorId actor, Stride stride) {
   }
   if (move) {
     std::vector<RecordId>& previous = move->record.previous;
-    std::ranges::sort(previous);
-    previous.erase(std::unique(previous.begin(), previous.end()), previous.end());
+    make_set(previous);
   }
   return move;
 }

@@ -1,9 +1,13 @@
-#include "formats/msccl/editing/cures/regularity.hpp"
-
+// How much a schedule's steps resemble each other. Compilers repeat themselves from rank to rank and from step to step,
+// so of two edits that both mend a file, the one that leaves it more regular is the one that undoes the slip.
+//
+// Each step has traits, such as its operand at its position, or how that lies to the operand of its partner. The file's
+// own counts of these are the only model, so no compiler's habits are built in.
 #include <algorithm>
 #include <cmath>
 #include <unordered_map>
 
+#include "formats/msccl/editing/cures/screening.hpp"
 #include "support/random.hpp"
 
 namespace chunkproof::msccl {

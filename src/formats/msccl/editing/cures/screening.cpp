@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <ranges>
 
-#include "formats/msccl/editing/cures/regularity.hpp"
 #include "formats/msccl/task.hpp"
 
 namespace chunkproof::msccl {

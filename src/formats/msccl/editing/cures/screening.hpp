@@ -65,4 +65,8 @@ void cure_shortfalls(const Screening& screening, const std::map<StepRef, Shortfa
 void cure_missing_local_step(const Screening& screening, const Evidence* evidence, std::size_t first, std::size_t last);
 void cure_missing_transfer(const Screening& screening, const Evidence* evidence, std::size_t first, std::size_t last);
 
+/// The log-likelihood of the traits on `ranks` under their own frequencies, up to a term that depends on the number of
+/// steps alone. `links` is for the schedule's blocks.
+double regularity(const Schedule& schedule, const BlockLinks& links, const std::set<Rank>& ranks);
+
 }  // namespace chunkproof::msccl
