@@ -1,4 +1,4 @@
-"""Compiles two collectives with MSCCLang, measures them, and rewrites the tables and plots of docs/experiment.md."""
+"""Compiles two collectives with MSCCLang, measures them, and rewrites the data and plots of docs/experiment.md."""
 
 import argparse
 import importlib
@@ -11,10 +11,11 @@ from . import ROOT, design, page
 from .measure import Measurement, measure_all
 from .mutants import Fate
 from .plots import plots
-from .tables import tables
+from .tables import as_csv, mutants_table
 
 _DOCS = ROOT / "docs"
 _PAGE = Path("experiment.md")
+_DATA = Path("experiment.csv")
 _NEEDS_COMPILER = """The experiment needs MSCCLang, which cannot be imported: {error}
 Clone https://github.com/microsoft/msccl-tools, check out 030a750 and install what its setup.py requires. Then:
   PYTHONPATH=path/to/msccl-tools python3 -m experiment
@@ -28,7 +29,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--ranks", type=int, nargs="+", choices=design.RANKS, default=design.RANKS,
                         help="the rank counts to run (default: all)")
     parser.add_argument("--output", type=Path, metavar="DIR", default=_DOCS,
-                        help="where to write experiment.md and images/ (default: docs)")
+                        help="where to write experiment.md, experiment.csv and images/ (default: docs)")
     return parser
 
 
@@ -50,12 +51,12 @@ def main() -> int:
         for measurement in measure_all(sorted(set(arguments.ranks))):
             print(f"{measurement.case}: {'ok' if _is_clean(measurement) else 'FAILED'}", flush=True)
             measurements.append(measurement)
-        text = page.fill((_DOCS / _PAGE).read_text(encoding="utf-8"), tables(measurements))
+        text = page.fill((_DOCS / _PAGE).read_text(encoding="utf-8"), {"mutants": mutants_table(measurements)})
         images = {Path("images", name): image for name, image in plots(measurements).items()}
-        page.publish(arguments.output, images | {_PAGE: text})
+        page.publish(arguments.output, images | {_PAGE: text, _DATA: as_csv(measurements)})
     except (ChunkproofError, OSError) as error:
         parser.exit(2, f"{error}\n")
-    print(f"wrote {arguments.output / _PAGE} and {len(images)} plots")
+    print(f"wrote {arguments.output / _PAGE}, {_DATA} and {len(images)} plots")
     return 0 if all(map(_is_clean, measurements)) else 1
 
 

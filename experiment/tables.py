@@ -1,16 +1,43 @@
-"""The measurements as Markdown."""
+"""The measurements as a CSV file, and the fates of the mutants as Markdown."""
 
+import csv
+import io
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import product
 
-from .design import ALGORITHMS, MACHINES, SIZES
-from .measure import Cost, Measurement
+from .design import MACHINES, SIZES
+from .measure import Measurement
 from .mutants import Fate
 from .verdicts import PROPERTIES
 
 _FIGURES = {"steps": "Steps", "blocks": "Blocks", "channels": "Channels", "dependencies": "Waits",
             "longest_chain": "Longest chain", "sent_per_byte": "Bytes moved per byte"}
+
+
+def _row(each: Measurement) -> dict[str, object]:
+    row: dict[str, object] = {"Algorithm": each.case.algorithm.title, "Ranks": each.case.ranks,
+                              "Variant": each.case.variant.title}
+    row |= {PROPERTIES[kind]: verdict for kind, verdict in each.verdicts.items()}
+    row["MSCCL loads it"] = "yes" if each.loads else "no"
+    row |= {f"Mutants {fate.value}": each.count(fate) for fate in Fate}
+    for name, title in _FIGURES.items():
+        row |= {title: each.figures[name], f"{title} of the reference": each.reference_figures[name]}
+    for machine, size in product(MACHINES, SIZES):
+        cost = each.costs[machine, size]
+        row |= {f"Microseconds on {machine.title} at {size}": f"{cost.seconds * 1e6:.1f}",
+                f"Speedup on {machine.title} at {size}": f"{cost.speedup:.2f}"}
+    return row
+
+
+def as_csv(measurements: Sequence[Measurement]) -> str:
+    """A row for each schedule."""
+    rows = [_row(each) for each in measurements]
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -19,40 +46,7 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join(lines)
 
 
-def _by_case(measurements: Sequence[Measurement], header: Sequence[str],
-             cells: Callable[[Measurement], Sequence[object]]) -> str:
-    """A table for each algorithm, with a row for each of its schedules."""
-    parts = []
-    for algorithm in ALGORITHMS:
-        rows = ([each.case.ranks, each.case.variant.title, *cells(each)]
-                for each in measurements if each.case.algorithm == algorithm)
-        parts += [f"**{algorithm.title}**", _table(["Ranks", "Variant", *header], rows)]
-    return "\n\n".join(parts)
-
-
-def _verdicts(measurements: Sequence[Measurement]) -> str:
-    header = [*PROPERTIES.values(), "MSCCL loads it", "Mutants caught", "Equivalent", "Unexplained"]
-    return _by_case(measurements, header, lambda each: [
-        *each.verdicts.values(), "yes" if each.loads else "**no**",
-        f"{each.count(Fate.CAUGHT)} of {len(each.mutants)}", each.count(Fate.EQUIVALENT), each.count(Fate.UNEXPLAINED)])
-
-
-def _figures(measurements: Sequence[Measurement]) -> str:
-    return _by_case(measurements, list(_FIGURES.values()), lambda each: [
-        f"{each.figures[name]:,} ({each.reference_figures[name]:,})" for name in _FIGURES])
-
-
-def _cost(cost: Cost) -> str:
-    return f"{cost.seconds * 1e6:,.1f} ({cost.speedup:.2f}x)"
-
-
-def _costs(measurements: Sequence[Measurement]) -> str:
-    columns = list(product(MACHINES, SIZES))
-    return _by_case(measurements, [f"{machine.title}, {size}" for machine, size in columns],
-                    lambda each: [_cost(each.costs[column]) for column in columns])
-
-
-def _mutants(measurements: Sequence[Measurement]) -> str:
+def mutants_table(measurements: Sequence[Measurement]) -> str:
     mutants = [mutant for each in measurements for mutant in each.mutants]
     groups = {edit: [mutant for mutant in mutants if mutant.edit == edit]
               for edit in sorted({mutant.edit for mutant in mutants})}
@@ -66,9 +60,3 @@ def _mutants(measurements: Sequence[Measurement]) -> str:
     unexplained = [f"- Unexplained: {each.case}, seed {mutant.seed}: {mutant.description}"
                    for each in measurements for mutant in each.mutants if mutant.fate is Fate.UNEXPLAINED]
     return "\n\n".join([table, *unexplained])
-
-
-def tables(measurements: Sequence[Measurement]) -> dict[str, str]:
-    """By the name of their markers in the page."""
-    return {"verdicts": _verdicts(measurements), "mutants": _mutants(measurements),
-            "figures": _figures(measurements), "costs": _costs(measurements)}

@@ -1,5 +1,6 @@
-"""The experiment writes what it measured, and the prose of docs/experiment.md is true of its tables."""
+"""The experiment writes what it measured, and the prose of docs/experiment.md is true of its data."""
 
+import csv
 import importlib
 import os
 import re
@@ -34,20 +35,10 @@ def section(page, name):
     return page.partition(f"<!-- begin {name} -->")[2].partition(f"<!-- end {name} -->")[0]
 
 
-def rows(page, name):
-    """The rows of one of the page's tables, by algorithm, ranks and variant."""
-    found = {}
-    for algorithm, table in re.findall(r"^\*\*(.+)\*\*\n\n((?:\|.*\n)+)", section(page, name), re.MULTILINE):
-        header, _, *body = (line[2:-2].split(" | ") for line in table.splitlines())
-        for ranks, variant, *cells in body:
-            found[algorithm, int(ranks), variant] = dict(zip(header[2:], cells, strict=True))
-    assert found
-    return found
-
-
-def pair(cell):
-    """A cell's number, and the one in its brackets."""
-    return tuple(float(number.replace(",", "")) for number in re.findall(r"[\d,.]+", cell))
+def rows(folder=ROOT / "docs"):
+    """By algorithm, ranks and variant."""
+    with open(folder / "experiment.csv", encoding="utf-8", newline="") as file:
+        return {(row["Algorithm"], int(row["Ranks"]), row["Variant"]): row for row in csv.DictReader(file)}
 
 
 @pytest.fixture(scope="module")
@@ -59,11 +50,10 @@ def small_run(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("name", ["verdicts", "figures", "costs"])
-def test_a_small_run_repeats_the_rows_of_the_page(small_run, name):
-    committed = {key: row for key, row in rows(PAGE, name).items() if key[1] <= 4}
-    fresh = rows((small_run / "experiment.md").read_text(encoding="utf-8"), name)
-    assert fresh == committed, "docs/experiment.md is out of date: run `python3 -m experiment`"
+def test_a_small_run_repeats_the_committed_rows(small_run):
+    committed = {key: row for key, row in rows().items() if key[1] <= 4}
+    assert len(committed) == 12
+    assert rows(small_run) == committed, "docs/experiment.csv is out of date: run `python3 -m experiment`"
 
 
 def test_a_small_run_plots_its_speedups(small_run):
@@ -124,11 +114,11 @@ def test_a_mutant_that_is_not_refuted_must_be_equivalent(module, mutant, fate, e
 
 
 def test_the_prose_on_verdicts_and_mutants():
-    verdicts = rows(PAGE, "verdicts")
+    verdicts = rows()
     assert len(verdicts) == 30
     for row in verdicts.values():
         assert [row[name] for name in ("Loss", "Duplication", "Read before write", "Deadlock")] == ["none"] * 4
-        assert pair(row["Mutants caught"])[0] + int(row["Equivalent"]) == 50
+        assert int(row["Mutants caught"]) + int(row["Mutants equivalent"]) == 50
     assert [key for key, row in verdicts.items() if row["MSCCL loads it"] != "yes"] == [(ALLTOALL, 32, "replicated")]
     total = section(PAGE, "mutants").partition("**all**")[2]
     errors = {kind: int(count) for kind, count in re.findall(r"`(\S+)` (\d+)", total)}
@@ -138,20 +128,21 @@ def test_the_prose_on_verdicts_and_mutants():
 
 @pytest.mark.parametrize("ranks", RANKS)
 def test_the_prose_on_figures(ranks):
-    figures = rows(PAGE, "figures")
+    figures = rows()
     unfused, fused = figures[RING, ranks, "unfused"], figures[RING, ranks, "fused"]
-    assert all(ours == reference for ours, reference in map(pair, fused.values()))
-    assert pair(unfused["Waits"])[0] > pair(fused["Waits"])[0] == 0
-    assert pair(unfused["Blocks"])[0] == 2 * pair(fused["Blocks"])[0]
-    assert figures[ALLTOALL, ranks, "unfused"] == figures[ALLTOALL, ranks, "fused"]
+    for name in ("Steps", "Blocks", "Channels", "Waits", "Longest chain", "Bytes moved per byte"):
+        assert fused[name] == fused[f"{name} of the reference"]
+    assert int(unfused["Waits"]) > int(fused["Waits"]) == 0
+    assert int(unfused["Blocks"]) == 2 * int(fused["Blocks"])
+    assert figures[ALLTOALL, ranks, "unfused"] | {"Variant": "fused"} == figures[ALLTOALL, ranks, "fused"]
 
 
 @pytest.mark.parametrize("ranks", RANKS)
 def test_the_prose_on_costs(ranks):
-    speedups = {(algorithm, variant): {column: pair(cell)[1] for column, cell in row.items()}
-                for (algorithm, count, variant), row in rows(PAGE, "costs").items() if count == ranks}
+    speedups = {(algorithm, variant): {name: float(cell) for name, cell in row.items() if "Speedup" in name}
+                for (algorithm, count, variant), row in rows().items() if count == ranks}
     assert set(speedups[RING, "fused"].values()) == {1}
-    large = {key: row.pop("A100, 64 MiB") for key, row in speedups.items()}
+    large = {key: row.pop("Speedup on A100 at 64 MiB") for key, row in speedups.items()}
     assert all(0.85 < speedup < 1.15 for row in speedups.values() for speedup in row.values())
     if ranks >= 4:
         assert 1.5 < 1 / large[RING, "unfused"] < 2
