@@ -74,7 +74,8 @@ def _size_text(size: Size) -> str:
 
 
 def _at_size(result: Result, size: Size) -> Result:
-    return replace(result, file=f"{result.file} at {_size_text(size)}")
+    # A line of the compiled file would read as a part of the size.
+    return replace(result, file=f"{result.file} at {_size_text(size)}", line=None)
 
 
 def _fail(result: Result, preface: str = "") -> VerificationError:

@@ -17,6 +17,9 @@ from .compiling import _describe
 from .mscclpp import compiling as mscclpp_compiling, tracing as mscclpp_tracing
 from .options import PROGRAM_OPTIONS, apply
 
+# An error in the author's program then shows only the author's own frames in pytest.
+__tracebackhide__ = True
+
 _OPEN_PROGRAMS = (tracing.LANGUAGE, mscclpp_tracing.GLOBALS)  # The modules that have a `_current_program`.
 
 

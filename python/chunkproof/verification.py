@@ -134,8 +134,9 @@ def result_of(loaded: Sequence[Loaded]) -> Result:
     options = loaded[0].options
     if len(loaded) == 1 and (wrong := own_check(loaded[0].program, options)) is not None:
         return wrong
+    programs = [one.program for one in loaded]
     compilations = [mscclpp_compiling.compile_copy(program) if is_mscclpp(program) else compile_copy(program)
-                    for program in (one.program for one in loaded)]
+                    for program in programs]
     result = judge(compilations, options)[0] if len(loaded) == 1 else _judge_set(compilations, options)
     return next((crashed(one.program, one.crash) for one in loaded if result and one.crash), result)
 
