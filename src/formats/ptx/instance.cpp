@@ -19,9 +19,7 @@ std::optional<Case> KernelInstance::lower(Findings& findings) const {
   }
   // What the threads would do after a hang is not known, so one event stands for all of it.
   if (!machine.has_ended()) return Case{.instance = this, .run = Linearization({}, 1), .is_analysable = false};
-  Case lowered = ptx::lower(events_, collective_.has_value());
-  lowered.instance = this;
-  return lowered;
+  return ptx::lower(*this, events_, collective_.has_value());
 }
 
 Finding KernelInstance::explain_hang(const Case& /*lowered*/,

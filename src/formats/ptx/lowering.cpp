@@ -4,9 +4,7 @@
 #include <set>
 
 #include "formats/ptx/paths.hpp"
-#include "formats/ptx/program_order.hpp"
 #include "formats/ptx/run/conditions.hpp"
-#include "support/time_limit.hpp"
 
 namespace chunkproof::ptx {
 namespace {
@@ -154,8 +152,9 @@ std::vector<Setting> settings_for(const Events& events, const std::vector<Doubt>
 
 }  // namespace
 
-Case lower(const Events& events, bool checks_outputs) {
-  Case lowered{.graph = graph_without_waits(events), .run = Linearization(events.run(), events.count())};
+Case lower(const Instance& instance, const Events& events, bool checks_outputs) {
+  Case lowered{
+      .instance = &instance, .graph = graph_without_waits(events), .run = Linearization(events.run(), events.count())};
   std::vector<Doubt> doubts = WaitEdges(events, lowered).settle(checks_outputs);
   if (doubts.empty()) return lowered;
   // A ticket that is not followed gives no order, which mostly causes the other doubts.

@@ -6,7 +6,9 @@
 
 namespace chunkproof::ptx {
 
-/// Needs a recording that has ended. It leaves the case's instance to its caller.
-Case lower(const Events& events, bool checks_outputs);
+EventGraph graph_without_waits(const Events& events);
+
+/// Needs a recording that has ended.
+Case lower(const Instance& instance, const Events& events, bool checks_outputs);
 
 }  // namespace chunkproof::ptx

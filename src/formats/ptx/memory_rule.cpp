@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "analysis/conflicts.hpp"
 #include "formats/ptx/paths.hpp"

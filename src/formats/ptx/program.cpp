@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "formats/ptx/task.hpp"
-
 namespace chunkproof::ptx {
 
 namespace {
@@ -30,10 +28,6 @@ std::unique_ptr<Program> read_program(
 
 std::int32_t LaunchProgram::ranks() const {
   return std::ranges::max_element(launch_.hosts, {}, &Host::ranks)->ranks;
-}
-
-std::unique_ptr<Task> LaunchProgram::prepare(const CheckOptions& options, Subject& subject, Findings& findings) const {
-  return task_of(launch_, options, subject, findings);
 }
 
 Format format() {

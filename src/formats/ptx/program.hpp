@@ -21,6 +21,7 @@ class LaunchProgram final : public Program {
   bool has_threads() const override { return true; }
   bool names_placement(const CheckOptions& /*options*/) const override { return true; }
   Figures figures(const CheckOptions& /*options*/) const override { return {.steps = step_count()}; }
+  /// Throws InputError if the options do not fit the file, and Undecided.
   std::unique_ptr<Task> prepare(const CheckOptions& options, Subject& subject, Findings& findings) const override;
 
  private:

@@ -1,7 +1,7 @@
-#include "formats/ptx/program_order.hpp"
-
+// The events of a recording with the edges that its program fixes: within threads, at meetings, launches and ends.
 #include <set>
 
+#include "formats/ptx/lowering.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::ptx {

@@ -1,10 +1,12 @@
-#include "formats/ptx/task.hpp"
+// What there is to prove of a launch file: one recorded run for each number of ranks.
+#include "programs/task.hpp"
 
 #include <algorithm>
 #include <deque>
 
 #include "core/standing_assumptions.hpp"
 #include "formats/ptx/instance.hpp"
+#include "formats/ptx/program.hpp"
 
 namespace chunkproof::ptx {
 namespace {
@@ -146,11 +148,11 @@ void report_too_many_blocks(std::size_t blocks, const CheckOptions& options, Fin
 
 }  // namespace
 
-std::unique_ptr<Task> task_of(const Launch& launch, const CheckOptions& options, Subject& subject, Findings& findings) {
-  auto task = std::make_unique<KernelTask>(launch, options);
+std::unique_ptr<Task> LaunchProgram::prepare(const CheckOptions& options, Subject& subject, Findings& findings) const {
+  auto task = std::make_unique<KernelTask>(launch_, options);
   subject = {.collective = task->name(), .is_for_safety_alone = !task->collective};
-  if (task->collective && launch.hosts.front().is_fused) subject.collective += " with a fused step";
-  for (const Host& host : launch.hosts) {
+  if (task->collective && launch_.hosts.front().is_fused) subject.collective += " with a fused step";
+  for (const Host& host : launch_.hosts) {
     check_options(host, options);
     subject.ranks = std::max(subject.ranks, host.ranks);
     subject.rank_counts.push_back(host.ranks);
@@ -158,11 +160,11 @@ std::unique_ptr<Task> task_of(const Launch& launch, const CheckOptions& options,
     if (subject.name.empty() && !host.launches.empty())
       subject.name = demangled(host.launches.front()->kernel->entry->name);
   }
-  subject.steps = launch.library->steps().size();
-  for (const Host& host : launch.hosts) {
+  subject.steps = step_count();
+  for (const Host& host : launch_.hosts) {
     if (!host.obstacle.empty()) throw Undecided(host.obstacle);
   }
-  report_too_many_blocks(claim_about(launch).needs.blocks, options, findings);
+  report_too_many_blocks(claim_about(launch_).needs.blocks, options, findings);
   return task;
 }
 

@@ -1,6 +1,5 @@
-#include "formats/ptx/machine/bounds.hpp"
-
-#include <algorithm>
+// Whether an access lies in memory that its thread may use in that way.
+#include "formats/ptx/machine/thread.hpp"
 
 namespace chunkproof::ptx {
 namespace {

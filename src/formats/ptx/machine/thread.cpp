@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "formats/ptx/machine/bounds.hpp"
 #include "formats/ptx/source_lines.hpp"
 #include "support/time_limit.hpp"
 

@@ -77,6 +77,8 @@ void finish_instruction(World& world, Thread& thread, std::span<const Value> res
 
 Value value_of(const World& world, const Thread& thread, const Operand& operand);
 
+/// For the access at the thread's `pc`, with the address as the thread has it. Nothing if all is well.
+std::optional<Halt> check_bounds(const Host& host, const Thread& thread, Address address);
 /// The bytes that the access at `pc` moves on one rank.
 std::uint32_t size_of_access(const Instruction& access);
 /// What the store at `pc` writes. Its sources count as used.

@@ -19,7 +19,6 @@
 // wait that sees only late values, and it ends from whichever state it is in.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 

@@ -1,7 +1,6 @@
 #include "formats/ptx/run/windows.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "support/time_limit.hpp"
 
