@@ -71,7 +71,7 @@ class AccessMaker {
         value.resize(access_.type.bytes, access_.type.is_signed());
         results.push_back(value);
       } else {
-        results[at].bytes = updated(access_, results[at], value, world_.rules()).bytes;
+        results[at].bytes = updated(access_, results[at], value, world_.payloads).bytes;
       }
     }
   }
@@ -120,7 +120,7 @@ class AccessMaker {
       Value compared = value_of(world_, thread_, access_.sources[1]);
       compared.resize(size);
       if (swaps && old.bytes != compared.bytes) return;
-      const Value result = updated(access_, old, operand, world_.rules());
+      const Value result = updated(access_, old, operand, world_.payloads);
       write(adds ? Touch::Role::add : Touch::Role::write, address, std::span(result.bytes).first(size));
       if (access_.has(Modifier::add) && !access_.type.is_floating())
         move_.record.touches.back().amount = operand.number();

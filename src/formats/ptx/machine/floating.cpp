@@ -59,14 +59,14 @@ struct Lane {
   std::optional<double> real;
 };
 
-Lane lane_of(const Value& value, unsigned lane, Element element, const PayloadRules& rules) {
+Lane lane_of(const Value& value, unsigned lane, Element element, Payloads& payloads) {
   const auto bytes = std::span(value.bytes).subspan(lane * size_of(element), size_of(element));
   if (const std::optional<std::uint64_t> bits = number_in(bytes)) return {.real = real_of(*bits, element)};
-  return {rules.payloads.datum_in(bytes, element)};
+  return {payloads.datum_in(bytes, element)};
 }
 
-Lane lane_sum(const Lane& one, const Lane& other, const PayloadRules& rules) {
-  if (one.datum && other.datum) return {rules.payloads.add(*one.datum, *other.datum)};
+Lane lane_sum(const Lane& one, const Lane& other, Payloads& payloads) {
+  if (one.datum && other.datum) return {payloads.add(*one.datum, *other.datum)};
   if (one.real == 0.0 && other.real == 0.0) return {.real = *one.real + *other.real};
   if (one.real == 0.0) return other;
   return other.real == 0.0 ? one : Lane();
@@ -77,11 +77,11 @@ Lane lane_product(const Lane& one, const Lane& other) {
   return other.real == 1.0 ? one : Lane();
 }
 
-Lane lane_clamp(bool is_minimum, const Lane& one, const Lane& other, const PayloadRules& rules) {
+Lane lane_clamp(bool is_minimum, const Lane& one, const Lane& other, Payloads& payloads) {
   if (one.real && other.real)
     return {.real = is_minimum ? std::fmin(*one.real, *other.real) : std::fmax(*one.real, *other.real)};
   const std::optional<double> bound = one.real ? one.real : other.real;
-  if (!bound || !((is_minimum ? *bound : -*bound) >= largest_finite(rules.element))) return {};
+  if (!bound || !((is_minimum ? *bound : -*bound) >= largest_finite(payloads.host().element))) return {};
   return one.real ? other : one;
 }
 
@@ -91,8 +91,7 @@ std::pair<std::size_t, unsigned> converted_from(std::span<const Value> sources, 
                              : std::pair<std::size_t, unsigned>(0, lane);
 }
 
-Lane converted_lane(const Instruction& instruction, std::span<const Value> sources, unsigned lane,
-                    const PayloadRules& rules) {
+Lane converted_lane(const Instruction& instruction, std::span<const Value> sources, unsigned lane, Payloads& payloads) {
   const Type from = instruction.source_type;
   if (!from.is_floating()) {
     Value integer = sources[0];
@@ -105,8 +104,8 @@ Lane converted_lane(const Instruction& instruction, std::span<const Value> sourc
   }
   if (sources.size() == 2 ? lane > 1 : (lane + 1) * size_of(from.element) > from.bytes) return {};
   const auto [index, own_lane] = converted_from(sources, lane);
-  Lane source = lane_of(sources[index], own_lane, from.element, rules);
-  if (source.datum) source.datum = rules.payloads.convert(*source.datum, instruction.type.element);
+  Lane source = lane_of(sources[index], own_lane, from.element, payloads);
+  if (source.datum) source.datum = payloads.convert(*source.datum, instruction.type.element);
   return source;
 }
 
@@ -134,8 +133,7 @@ std::optional<double> real_result(const Instruction& instruction, const std::arr
   return instruction.opcode == Opcode::multiply ? std::optional(a * b) : std::nullopt;
 }
 
-std::optional<Value> number_result(const Instruction& instruction, std::span<const Value> sources,
-                                   const PayloadRules& rules) {
+std::optional<Value> number_result(const Instruction& instruction, std::span<const Value> sources, Payloads& payloads) {
   const Type from = instruction.source_type;
   const Type to = instruction.type;
   const bool is_special = instruction.has(Modifier::sat) || instruction.has(Modifier::relu) ||
@@ -144,7 +142,7 @@ std::optional<Value> number_result(const Instruction& instruction, std::span<con
   std::array<double, 3> reals{};
   for (std::size_t at = 0; at < sources.size(); ++at) {
     if (!sources[at].number()) return std::nullopt;
-    reals[at] = *lane_of(sources[at], 0, from.element, rules).real;
+    reals[at] = *lane_of(sources[at], 0, from.element, payloads).real;
   }
   const std::optional<double> real = real_result(instruction, reals);
   if (!real) return std::nullopt;
@@ -156,21 +154,22 @@ std::optional<Value> number_result(const Instruction& instruction, std::span<con
   return fits ? std::optional(Value::of(static_cast<std::uint64_t>(*real))) : std::nullopt;
 }
 
-Lane lane_result(const Instruction& instruction, std::span<const Value> sources, unsigned lane,
-                 const PayloadRules& rules) {
-  const auto source = [&](std::size_t index) { return lane_of(sources[index], lane, instruction.type.element, rules); };
+Lane lane_result(const Instruction& instruction, std::span<const Value> sources, unsigned lane, Payloads& payloads) {
+  const auto source = [&](std::size_t index) {
+    return lane_of(sources[index], lane, instruction.type.element, payloads);
+  };
   switch (instruction.opcode) {
     case Opcode::convert:
-      return converted_lane(instruction, sources, lane, rules);
+      return converted_lane(instruction, sources, lane, payloads);
     case Opcode::add:
-      return lane_sum(source(0), source(1), rules);
+      return lane_sum(source(0), source(1), payloads);
     case Opcode::multiply:
       return lane_product(source(0), source(1));
     case Opcode::multiply_add:
-      return lane_sum(lane_product(source(0), source(1)), source(2), rules);
+      return lane_sum(lane_product(source(0), source(1)), source(2), payloads);
     case Opcode::minimum:
     case Opcode::maximum:
-      return lane_clamp(instruction.opcode == Opcode::minimum, source(0), source(1), rules);
+      return lane_clamp(instruction.opcode == Opcode::minimum, source(0), source(1), payloads);
     case Opcode::negate:
       return source(0).real ? Lane{.real = -*source(0).real} : Lane();
     default:
@@ -179,44 +178,42 @@ Lane lane_result(const Instruction& instruction, std::span<const Value> sources,
 }
 
 /// The lanes of a packed instruction do not depend on one another.
-Byte blurred_lane(const Instruction& instruction, std::span<const Value> sources, unsigned lane,
-                  const PayloadRules& rules) {
-  const Byte of_all_lanes = rules.payloads.blur(sources);
+Byte blurred_lane(const Instruction& instruction, std::span<const Value> sources, unsigned lane, Payloads& payloads) {
+  const Byte of_all_lanes = payloads.blur(sources);
   const Type from = instruction.source_type;
   if (of_all_lanes == undefined_byte || instruction.type.bytes == size_of(instruction.type.element) ||
       !from.is_floating())
     return of_all_lanes;
   const auto blur = [&](const Value& source, unsigned own_lane) {
     const unsigned size = size_of(from.element);
-    return (own_lane + 1) * size > from.bytes
-               ? of_all_lanes
-               : rules.payloads.blur(std::span(source.bytes).subspan(own_lane * size, size));
+    return (own_lane + 1) * size > from.bytes ? of_all_lanes
+                                              : payloads.blur(std::span(source.bytes).subspan(own_lane * size, size));
   };
   if (instruction.opcode == Opcode::convert) {
     const auto [index, own_lane] = converted_from(sources, lane);
     return blur(sources[index], own_lane);
   }
   Byte byte = opaque_byte;
-  for (const Value& source : sources) byte = rules.payloads.blur(std::array{byte, blur(source, lane)});
+  for (const Value& source : sources) byte = payloads.blur(std::array{byte, blur(source, lane)});
   return byte;
 }
 
 }  // namespace
 
 std::optional<Value> floating_result(const Instruction& instruction, std::span<const Value> sources,
-                                     const PayloadRules& rules) {
+                                     Payloads& payloads) {
   using enum Modifier;
   const auto is_set = [&](Modifier modifier) { return instruction.has(modifier); };
   const Type type = instruction.type;
-  if (const std::optional<Value> number = number_result(instruction, sources, rules)) return number;
+  if (const std::optional<Value> number = number_result(instruction, sources, payloads)) return number;
   if (!type.is_floating()) return std::nullopt;
   const bool is_followed = std::ranges::none_of(std::array{sat, relu, rni, rzi, rmi, rpi}, is_set);
   const unsigned size = size_of(type.element);
   Value result;
   for (unsigned lane = 0; lane < type.bytes / size; ++lane) {
-    const Lane content = is_followed ? lane_result(instruction, sources, lane, rules) : Lane();
+    const Lane content = is_followed ? lane_result(instruction, sources, lane, payloads) : Lane();
     const std::optional<std::uint64_t> bits = content.real ? exact_bits(*content.real, type.element) : std::nullopt;
-    const Byte unknown = content.datum || bits ? 0 : blurred_lane(instruction, sources, lane, rules);
+    const Byte unknown = content.datum || bits ? 0 : blurred_lane(instruction, sources, lane, payloads);
     for (unsigned at = 0; at < size; ++at) {
       Byte& byte = result.bytes[lane * size + at];
       byte = unknown;

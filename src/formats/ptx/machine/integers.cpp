@@ -151,10 +151,9 @@ std::uint64_t bitwise(std::uint8_t table, std::uint64_t first, std::uint64_t sec
   return result;
 }
 
-std::optional<std::uint64_t> integer_result(const Instruction& instruction,
-                                            const std::array<std::uint64_t, 4>& sources) {
+std::optional<Value> integer_result(const Instruction& instruction, const std::array<std::uint64_t, 4>& sources) {
   const std::optional<Wide> result = wide_result(instruction, sources);
-  return result ? std::optional(static_cast<std::uint64_t>(*result)) : std::nullopt;
+  return result ? std::optional(Value::of(static_cast<std::uint64_t>(*result))) : std::nullopt;
 }
 
 std::optional<bool> integer_comparison(const Instruction& instruction, std::uint64_t left, std::uint64_t right) {

@@ -35,11 +35,11 @@ Value joined(const Value& low, const Value& high) {
 }
 
 /// Each bit of the result depends on one bit of each source. So a byte that is no number does what 0x00 and 0xff do.
-Byte bitwise_byte(std::uint8_t table, const std::array<Byte, 3>& bytes, unsigned mask, const PayloadRules& rules) {
+Byte bitwise_byte(std::uint8_t table, const std::array<Byte, 3>& bytes, unsigned mask, Payloads& payloads) {
   Byte unknown = 0;
   for (const Byte byte : bytes) {
     if (is_number(byte)) continue;
-    if (unknown != 0 && (unknown != byte || !is_payload(byte))) return rules.payloads.blur(bytes);
+    if (unknown != 0 && (unknown != byte || !is_payload(byte))) return payloads.blur(bytes);
     unknown = byte;
   }
   const auto with = [&](Byte stand_in) {
@@ -48,11 +48,10 @@ Byte bitwise_byte(std::uint8_t table, const std::array<Byte, 3>& bytes, unsigned
   };
   if (with(0) == with(0xff)) return with(0);
   const bool is_kept = with(0) == 0 && with(0xff) == mask;
-  return is_kept ? unknown : rules.payloads.blur(bytes);
+  return is_kept ? unknown : payloads.blur(bytes);
 }
 
-std::optional<Value> bitwise_bytes(const Instruction& instruction, std::span<const Value> sources,
-                                   const PayloadRules& rules) {
+std::optional<Value> bitwise_bytes(const Instruction& instruction, std::span<const Value> sources, Payloads& payloads) {
   const std::optional<std::uint64_t> table = sources.size() == 4 ? sources[3].number() : instruction.table;
   if (!table) return std::nullopt;
   const unsigned mask = instruction.type.of == Type::Class::predicate ? 1 : 0xff;
@@ -61,19 +60,19 @@ std::optional<Value> bitwise_bytes(const Instruction& instruction, std::span<con
     std::array<Byte, 3> bytes{};
     for (std::size_t source = 0; source < std::min(sources.size(), bytes.size()); ++source)
       bytes[source] = sources[source].bytes[at];
-    result.bytes[at] = bitwise_byte(static_cast<std::uint8_t>(*table), bytes, mask, rules);
+    result.bytes[at] = bitwise_byte(static_cast<std::uint8_t>(*table), bytes, mask, payloads);
   }
   return result;
 }
 
 /// A sum of integer payload, or of values that are nowhere both other than zero.
-std::optional<Value> sum_of(const Value& left, const Value& right, unsigned size, const PayloadRules& rules) {
+std::optional<Value> sum_of(const Value& left, const Value& right, unsigned size, Payloads& payloads) {
   Value result;
   const Element element = size == 4 ? Element::i32 : Element::i64;
   if (size == size_of(element)) {
-    const Maybe<DatumId> one = rules.payloads.datum_in(std::span(left.bytes).first(size), element);
-    const Maybe<DatumId> other = rules.payloads.datum_in(std::span(right.bytes).first(size), element);
-    if (const Maybe<DatumId> sum = one && other ? rules.payloads.add(*one, *other) : Maybe<DatumId>()) {
+    const Maybe<DatumId> one = payloads.datum_in(std::span(left.bytes).first(size), element);
+    const Maybe<DatumId> other = payloads.datum_in(std::span(right.bytes).first(size), element);
+    if (const Maybe<DatumId> sum = one && other ? payloads.add(*one, *other) : Maybe<DatumId>()) {
       for (unsigned at = 0; at < size; ++at) result.bytes[at] = byte_of(*sum, at);
       return result;
     }
@@ -132,22 +131,21 @@ std::optional<Value> moved_field(const Instruction& instruction, std::span<const
 
 }  // namespace
 
-std::optional<Value> moved_bytes(const Instruction& instruction, std::span<const Value> sources,
-                                 const PayloadRules& rules) {
+std::optional<Value> moved_bytes(const Instruction& instruction, std::span<const Value> sources, Payloads& payloads) {
   const Type type = instruction.type;
   if (instruction.has(Modifier::sat)) return std::nullopt;
   switch (instruction.opcode) {
     case Opcode::convert:
       return extended(extended(sources[0], instruction.source_type), type);
     case Opcode::logic:
-      return bitwise_bytes(instruction, sources, rules);
+      return bitwise_bytes(instruction, sources, payloads);
     case Opcode::shift_left:
     case Opcode::shift_right: {
       const std::optional<int> bytes = in_bytes(sources[1]);
       if (!bytes) return std::nullopt;
       const Value value = extended(sources[0], type);
       if (instruction.opcode == Opcode::shift_left) return shifted(value, *bytes);
-      return shifted(value, -*bytes, type.is_signed() ? rules.payloads.blur(std::span(value.bytes).last(1)) : 0);
+      return shifted(value, -*bytes, type.is_signed() ? payloads.blur(std::span(value.bytes).last(1)) : 0);
     }
     case Opcode::funnel_shift:
       return funnelled(instruction, sources);
@@ -157,13 +155,13 @@ std::optional<Value> moved_bytes(const Instruction& instruction, std::span<const
     case Opcode::insert_field:
       return moved_field(instruction, sources);
     case Opcode::add:
-      return sum_of(sources[0], sources[1], type.bytes, rules);
+      return sum_of(sources[0], sources[1], type.bytes, payloads);
     case Opcode::multiply:
       return product_of(instruction, sources[0], sources[1]);
     case Opcode::multiply_add: {
       const std::optional<Value> product = product_of(instruction, sources[0], sources[1]);
       const unsigned size = std::min(8U, instruction.has(Modifier::wide) ? 2 * type.bytes : type.bytes);
-      return product ? sum_of(*product, sources[2], size, rules) : std::nullopt;
+      return product ? sum_of(*product, sources[2], size, payloads) : std::nullopt;
     }
     default:
       return std::nullopt;

@@ -130,7 +130,7 @@ class Stepper {
     }
     const std::span<Value> computed = std::span(results).first(instruction.results.size());
     std::ranges::fill(computed, Value());
-    compute(instruction, std::span(sources).first(instruction.sources.size()), computed, world_.rules());
+    compute(instruction, std::span(sources).first(instruction.sources.size()), computed, world_.payloads);
     for (Value& result : computed) result.taint = taint;
     write_results(thread_, computed);
   }

@@ -62,8 +62,6 @@ struct World {
   std::uint64_t instructions = 0;
   /// Room for one instruction's sources and results, which would take longer to clear than to compute.
   std::pair<std::array<Value, 8>, std::array<Value, 8>> operands;
-
-  PayloadRules rules() { return {payloads, host.element, host.sentinel}; }
 };
 
 /// A thread at its first action.

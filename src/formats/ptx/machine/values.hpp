@@ -114,6 +114,7 @@ class Payloads {
   /// From now on, the same content has the same number here as in `other`. Needs payloads that are still empty.
   void number_as(const Payloads& other);
 
+  const Host& host() const { return host_; }
   const Datum& operator[](DatumId datum) const { return data_[datum.index()]; }
   Sum expand(SymbolicValue sum) const { return sums_.expand(sum); }
 
