@@ -8,7 +8,7 @@ namespace chunkproof::ptx {
 namespace {
 
 InputSet inputs_of_row(const Host& host, const Order& leave, std::int64_t first) {
-  const Call& call = host.calls[static_cast<std::size_t>(leave.call)];
+  const Call& call = host.call(leave.call);
   InputSet inputs;
   for (std::int64_t element = first; element < std::min(first + call.row, call.output_elements); ++element) {
     for (const Input& input : contributions_to(leave.rank, element, leave.call, host)) inputs.add(input.place(host));
@@ -20,8 +20,8 @@ InputSet inputs_of_row(const Host& host, const Order& leave, std::int64_t first)
 std::optional<Action> last_store(const Events& events, RecordId leave, std::int64_t element) {
   const Host& host = events.recording().host;
   const Order& order = *events.recording()[leave].order;
-  const Address address = host.calls[static_cast<std::size_t>(order.call)].outputs[order.rank.index()] +
-                          static_cast<Address>(element) * host.output_bytes;
+  const Address address =
+      host.call(order.call).outputs[order.rank.index()] + static_cast<Address>(element) * host.output_bytes;
   const CellId cell = events.cells().overlapping(address, 1).front().cell;
   const std::vector<Events::Write>& writes = events.writes_to(cell);
   const auto next = std::ranges::lower_bound(writes, leave, {}, &Events::Write::record);
@@ -36,7 +36,7 @@ void report(const KernelNarrator& narrator, RecordId leave, std::int64_t element
   const Order& order = *narrator.events().recording()[leave].order;
   const Location output{order.rank, {Buffer::output, static_cast<std::int32_t>(element)}};
   findings.add(kind, "dependence", Occurrence::at(output), [&] {
-    const std::int64_t row = narrator.host().calls[static_cast<std::size_t>(order.call)].row;
+    const std::int64_t row = narrator.host().call(order.call).row;
     const std::string name = fmt::format("in{}[{}{}]", input.rank, input.element,
                                          input.call == order.call ? "" : fmt::format("@call{}", input.call + 1));
     const bool is_lost = kind == Kind::lost;
@@ -66,7 +66,7 @@ void report_wrong_dependences(const KernelNarrator& narrator, Findings& findings
   for (RecordId id(1); id.index() < recording.records.size(); ++id.value) {
     if (!recording[id].is_order(Order::Kind::leave)) continue;
     const Order& leave = *recording[id].order;
-    const Call& call = host.calls[static_cast<std::size_t>(leave.call)];
+    const Call& call = host.call(leave.call);
     InputSet expected;
     for (std::int64_t element = 0; element < call.output_elements; ++element) {
       if (element % call.row == 0) expected = inputs_of_row(host, leave, element);

@@ -4,7 +4,6 @@
 
 #include "formats/ptx/memory_rule.hpp"
 #include "formats/ptx/narrator.hpp"
-#include "formats/ptx/source_lines.hpp"
 
 namespace chunkproof::ptx {
 namespace {
@@ -111,9 +110,8 @@ Finding explain_stop(const KernelNarrator& narrator, const Machine& machine, Cou
   const Thread& thread = *machine.thread(machine.stop()->actor);
   const StepRef step = step_of(thread);
   if (halt.cause == Halt::Cause::unmodelled) {
-    throw Undecided(fmt::format("at {}, thread {} of block {} on rank {} {}; {}",
-                                place_text(*thread.launch->kernel, thread.instruction()), step.thread, step.block,
-                                step.rank, halt.message, halt.advice));
+    throw Undecided(fmt::format("at {}, thread {} of block {} on rank {} {}; {}", thread.place(), step.thread,
+                                step.block, step.rank, halt.message, halt.advice));
   }
   const bool is_undefined = halt.cause == Halt::Cause::undefined;
   Finding finding{.kind = is_undefined ? Kind::read_before_write : Kind::out_of_bounds,
@@ -166,7 +164,7 @@ void report_overwritten_input(const KernelNarrator& narrator, Findings& findings
     const bool is_call = record.kind > Record::Kind::order || record.is_order(Order::Kind::copy);
     if (events[event].role != Events::Lane::Role::store || !is_call) continue;
     const Address address = events.cells().piece_of(*events[event].cell)->address;
-    const Call& call = host.calls[static_cast<std::size_t>(record.order->call)];
+    const Call& call = host.call(record.order->call);
     if (address - call.inputs[owner_of(address, host).index()] >=
         static_cast<Address>(call.input_elements) * size_of(host.element))
       continue;

@@ -27,12 +27,11 @@ class WaitEdges {
   WaitEdges(const Events& events, Case& lowered) : events_(events), lowered_(lowered), program_(lowered.graph.edges) {}
 
   std::vector<Doubt> settle(bool checks_outputs) && {
-    const Orders knows_nothing = [](EventId, EventId) { return false; };
     for (EventId event(0); event.index() < events_.count(); ++event.value) {
       const RecordId wait = events_[event].record;
       if (events_.record_of(event).kind != Record::Kind::wait || event != events_.first(wait)) continue;
       for_each_polled_cell(events_, wait, [&](const Cells::Piece& piece) {
-        propose(wait, piece.cell, Windows(events_, wait, knows_nothing).seen_writes(piece.cell));
+        propose(wait, piece.cell, seen_writes(events_, wait, piece.cell));
       });
     }
     while (true) {
@@ -127,7 +126,6 @@ void expose_payload(const Events& events, RecordId wait, EventGraph& graph) {
 /// A wait goes wrong when it comes late, or when it comes before what it has seen.
 std::vector<Setting> settings_for(const Events& events, const std::vector<Doubt>& doubts) {
   const Recording& recording = events.recording();
-  const Orders knows_nothing = [](EventId, EventId) { return false; };
   std::vector<Setting> settings;
   std::set<std::tuple<const Instruction*, Rank, std::int32_t>> tried;
   const auto delay = [&](const Record& record) {
@@ -142,7 +140,7 @@ std::vector<Setting> settings_for(const Events& events, const std::vector<Doubt>
     delay(recording[first_look]);
     Maybe<RecordId> latest;
     for_each_polled_cell(events, *doubt.wait, [&](const Cells::Piece& piece) {
-      for (const Events::Write& write : Windows(events, first_look, knows_nothing).seen_writes(piece.cell))
+      for (const Events::Write& write : seen_writes(events, first_look, piece.cell))
         latest = std::max(latest, Maybe(write.record));
     });
     if (latest && doubt.may_end_otherwise) delay(recording[*latest]);

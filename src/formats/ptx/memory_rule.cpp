@@ -289,15 +289,14 @@ class MemoryRule {
 
   void check_look(RecordId wait, const Touch& look, CellId cell) {
     const Orders& orders = paths_.as_function();
-    const Windows windows(events_, wait, orders);
     const EventId arrival = events_.first(wait);
-    for (const Events::Write& write : windows.seen_writes(cell)) {
+    for (const Events::Write& write : seen_writes(events_, wait, cell)) {
       const Scope distance = distance_between(write.event, arrival);
       if (write.touch != nullptr && std::min(look.scope, write.touch->scope) < distance &&
           !orders(write.event, arrival))
         breaches_.push_back({Breach::Rule::scope, write.event, arrival, cell, distance});
     }
-    for (const Events::Write& write : windows.last_writes(cell)) {
+    for (const Events::Write& write : Windows(events_, wait, orders).last_writes(cell)) {
       const Scope distance = distance_between(write.event, arrival);
       if (publication_.is_published(write.event, cell, arrival, distance)) {
         if (look.role == Touch::Role::glance) check_acquire(write.event, arrival, cell, distance);

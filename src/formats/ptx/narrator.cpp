@@ -54,7 +54,7 @@ std::string KernelNarrator::cell_text(CellId cell) const {
 }
 
 std::string KernelNarrator::call_text(std::int32_t call) const {
-  const std::int32_t replay = host().calls[static_cast<std::size_t>(call)].replay;
+  const std::int32_t replay = host().call(call).replay;
   return fmt::format("call {}{}", call + 1, replay == 0 ? "" : fmt::format(", replay {} of its graph", replay));
 }
 

@@ -3,13 +3,12 @@
 #include <algorithm>
 
 #include "formats/ptx/narrator.hpp"
-#include "formats/ptx/source_lines.hpp"
 
 namespace chunkproof::ptx {
 namespace {
 
 std::string actor_text(const Record& record) {
-  if (record.kind != Record::Kind::order) return place_text(*record.order->kernel, *record.instruction);
+  if (record.kind != Record::Kind::order) return record.place();
   return record.is_order(Order::Kind::copy) ? "a copy" : "the caller";
 }
 
@@ -56,9 +55,7 @@ std::string missing_order(const Host& host, const Record& one, const Record& oth
 }
 
 std::string advice_on(const Host& host, const Record& one, const Record& other) {
-  const auto is_replayed = [&](const Record& record) {
-    return host.calls[static_cast<std::size_t>(record.order->call)].replay > 1;
-  };
+  const auto is_replayed = [&](const Record& record) { return host.call(record.order->call).replay > 1; };
   std::vector<std::string> cures;
   if (one.order->is_overlapped || other.order->is_overlapped)
     cures.emplace_back(

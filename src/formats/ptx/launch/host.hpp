@@ -122,6 +122,7 @@ struct Host {
   /// Why it cannot be decided, whatever its kernels do. Empty if it can.
   std::string obstacle;
 
+  const Call& call(std::int32_t number) const { return calls[static_cast<std::size_t>(number)]; }
   bool is_stream(ActorId actor) const { return actor.index() < streams.size(); }
   ActorId stream_of_overlaps(Rank rank) const { return ActorId(ranks + rank.value); }
   /// Needs a thread.

@@ -182,7 +182,7 @@ void read_step(HostReading& reading, const JsonInput& step, const Bindings& bind
     return enqueue_launch(reading.host, order, may_overlap(step, *order.kernel));
   }
   step.allow_only({"copy", "to", "bytes", "when", "comment"});
-  const Call& call = reading.host.calls[static_cast<std::size_t>(order.call)];
+  const Call& call = reading.host.call(order.call);
   order.kind = Order::Kind::copy;
   order.bytes = evaluate_between(step["bytes"], bindings, 0, limits::copied_bytes);
   order.from = read_buffer(reading, step["copy"], bindings, call, order.bytes);

@@ -6,13 +6,10 @@ namespace {
 
 constexpr const char* check_arguments = "compare the kernel's index with the launch file's \"args\" and \"memory\"";
 
-std::string access_text(const Instruction& access) {
-  const bool loads = access.opcode == Opcode::load || access.opcode == Opcode::load_reduce;
-  return fmt::format("{} {}", loads ? "reads" : "writes", counted(size_of_access(access), "byte"));
-}
-
 Halt out_of_bounds(const Instruction& access, const std::string& where, std::string advice = check_arguments) {
-  return {Halt::Cause::out_of_bounds, fmt::format("{} {}", access_text(access), where), std::move(advice)};
+  const std::string size = counted(size_of_access(access), "byte");
+  return {Halt::Cause::out_of_bounds, fmt::format("{} {} {}", access.is_load() ? "reads" : "writes", size, where),
+          std::move(advice)};
 }
 
 Halt not_modelled(const Instruction& access, std::string_view where) {
@@ -61,12 +58,11 @@ std::optional<Halt> check_global(const Host& host, const Thread& thread, Address
                          "offsets in its structs");
   }
   const bool is_multicast = global->rank == all_ranks;
-  const bool is_multimem = access.name.starts_with("multimem");
-  if (is_multimem && !is_multicast) return not_modelled(access, "on an address that is not from multicast()");
-  if (is_multicast && !is_multimem && access.opcode != Opcode::store)
+  if (access.is_multimem() && !is_multicast) return not_modelled(access, "on an address that is not from multicast()");
+  if (is_multicast && !access.is_multimem() && access.opcode != Opcode::store)
     return not_modelled(access, "on a multicast address");
 
-  const Call& call = host.calls[static_cast<std::size_t>(thread.launch->call)];
+  const Call& call = host.call(thread.launch->call);
   for (Rank rank = is_multicast ? Rank(0) : global->rank; rank.value < host.ranks; ++rank.value) {
     const std::int64_t size = host.size_in_call(global->allocation, rank, call);
     if (global->offset < 0 || global->offset + size_of_access(access) > size) {
@@ -91,8 +87,7 @@ std::optional<Halt> check_bounds(const Host& host, const Thread& thread, Address
   const Instruction& access = thread.instruction();
   const std::uint64_t window = address / window_bytes * window_bytes;
   const bool is_global = window == 0 || window > parameter_window;
-  const bool names_global =
-      access.has(Modifier::global) || access.has(Modifier::constant) || access.name.starts_with("multimem");
+  const bool names_global = access.has(Modifier::global) || access.has(Modifier::constant) || access.is_multimem();
   if ((names_global && !is_global) || named_window(access).value_or(window) != window)
     return out_of_bounds(access,
                          fmt::format("at {:#x}, which lies outside the space that the instruction names", address));

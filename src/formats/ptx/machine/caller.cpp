@@ -38,7 +38,7 @@ class Caller {
 
  private:
   Range buffer(std::int32_t number, bool is_input) const {
-    const Call& call = host_.calls[static_cast<std::size_t>(number)];
+    const Call& call = host_.call(number);
     const Address first = (is_input ? call.inputs : call.outputs)[order_.rank.index()];
     return {first, first + static_cast<Address>(
                                host_.size_in_call(is_input ? input_allocation : output_allocation, order_.rank, call))};
@@ -61,9 +61,7 @@ class Caller {
         return host_.global(buffer(order_.call - 1, is_input).first)->allocation == own;
       };
       const auto end_in = [&](std::int32_t call) {
-        return GlobalAddress{own, order_.rank,
-                             host_.size_in_call(own, order_.rank, host_.calls[static_cast<std::size_t>(call)])}
-            .address();
+        return GlobalAddress{own, order_.rank, host_.size_in_call(own, order_.rank, host_.call(call))}.address();
       };
       if (holds(true) || holds(false)) spoil({end_in(order_.call), end_in(order_.call - 1)});
     }

@@ -28,7 +28,7 @@ Input Input::placed(std::uint32_t place, const Host& host) {
 
 std::vector<Input> contributions_to(Rank rank, std::int64_t element, std::int32_t call, const Host& host) {
   using enum Collective;
-  const std::int64_t count = host.calls[static_cast<std::size_t>(call)].count;
+  const std::int64_t count = host.call(call).count;
   const bool adds = host.collective == allreduce || host.collective == reducescatter;
   const bool takes_own_piece = host.collective == reducescatter || host.collective == alltoall;
   const std::int64_t source = element % count + (takes_own_piece ? rank.value * count : 0);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "formats/ptx/source_lines.hpp"
 #include "support/lists.hpp"
 #include "support/time_limit.hpp"
 
@@ -173,8 +172,7 @@ void Machine::make_thread_move(Move& move) {
     throw Undecided(fmt::format(
         "the loads, stores and barriers pass the limit of {} in a thread or {} in a block, at {}; it may never end, as "
         "a spin does that stores or has no volatile or atomic load; or else try a smaller count",
-        limits::actions_of_thread, limits::actions_of_block,
-        place_text(*grid.launch->kernel, *move.record.instruction)));
+        limits::actions_of_thread, limits::actions_of_block, move.record.place()));
   }
   const bool is_meeting = move.record.kind == Record::Kind::meeting;
   if (is_meeting) block.barriers.note(world_, grid.threads[first], next_record_);

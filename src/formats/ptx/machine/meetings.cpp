@@ -23,8 +23,8 @@ bool is_at(const Thread& thread, Opcode opcode) {
   return thread.is_running() && !thread.is_parting() && thread.instruction().opcode == opcode;
 }
 
-std::span<const Thread> warp_of(std::span<const Thread> block, std::size_t index) {
-  const std::size_t first = index / warp_size * warp_size;
+std::span<const Thread> warp_of(std::span<const Thread> block, std::size_t warp) {
+  const std::size_t first = warp * warp_size;
   return block.subspan(first, std::min(warp_size, block.size() - first));
 }
 
@@ -53,13 +53,9 @@ Move meaningless(std::string message, std::string advice) {
   return {.halt = Halt{Halt::Cause::unmodelled, std::move(message), std::move(advice)}};
 }
 
-std::size_t lane_in_warp(const Thread& thread) {
-  return static_cast<std::size_t>(thread.index_in_block()) % warp_size;
-}
-
 std::vector<Value> shuffled(const World& world, const Group& group, const Thread& thread) {
   const Instruction& shuffle = thread.instruction();
-  const auto lane = static_cast<int>(lane_in_warp(thread));
+  const int lane = thread.lane();
   const auto operand = static_cast<int>(word_of(world, thread, shuffle.sources[1]) & 31U);
   const auto packed = static_cast<int>(word_of(world, thread, shuffle.sources[2]) & 0x1f1fU);
   const int segment = packed >> 8;
@@ -70,8 +66,7 @@ std::vector<Value> shuffled(const World& world, const Group& group, const Thread
   if (shuffle.has(Modifier::bfly)) from = lane ^ operand;
   const bool is_in_range = shuffle.has(Modifier::up) ? from >= bound : from <= bound;
 
-  const auto giver = std::ranges::find(group, is_in_range ? from : lane,
-                                       [](const Thread* other) { return static_cast<int>(lane_in_warp(*other)); });
+  const auto giver = std::ranges::find(group, is_in_range ? from : lane, &Thread::lane);
   const Value given = giver == group.end() ? Value::filled_with(opaque_byte)
                                            : value_of(world, **giver, (*giver)->instruction().sources[0]);
   return {given, Value::of(is_in_range ? 1 : 0)};
@@ -84,7 +79,7 @@ Value tally(const World& world, const Group& group, std::size_t predicate) {
   for (const Thread* thread : group) {
     const std::vector<Operand>& sources = thread->instruction().sources;
     if (word_of(world, *thread, sources[sources.size() - 1 - predicate]) == 0) continue;
-    lanes |= std::uint64_t{1} << lane_in_warp(*thread);
+    lanes |= std::uint64_t{1} << thread->lane();
     ++count;
   }
   using enum Modifier;
@@ -98,7 +93,7 @@ Value tally(const World& world, const Group& group, std::size_t predicate) {
 std::optional<Move> warp_move(const World& world, std::span<const Thread> warp, const Thread& thread) {
   const Instruction& instruction = thread.instruction();
   const std::uint64_t mask = last_operand(world, thread);
-  if ((mask >> lane_in_warp(thread) & 1U) == 0)
+  if ((mask >> thread.lane() & 1U) == 0)
     return meaningless("leaves itself out of the mask of " + instruction.name,
                        "name each thread that takes part in the mask");
   const std::optional<Group> group = gather(warp, mask, [&](const Thread& other) {
@@ -132,9 +127,7 @@ std::optional<Move> disagreement_in(const World& world, const Group& group) {
   bool spins_alike = true;
   for (const Thread* thread : group) {
     const Instruction& other = thread->instruction();
-    const bool shares_warp =
-        thread->index_in_block() / limits::threads_in_warp == before->index_in_block() / limits::threads_in_warp;
-    if (shares_warp && other.has(Modifier::aligned) && other.line != before->instruction().line) {
+    if (thread->warp() == before->warp() && other.has(Modifier::aligned) && other.line != before->instruction().line) {
       return meaningless("comes to another __syncthreads() than the rest of its warp, which PTX leaves undefined",
                          "move the barrier out of the branch");
     }
@@ -170,22 +163,19 @@ std::optional<Move> Barriers::barrier_move(const World& world, std::span<const T
   const auto is_there = [&](const Thread& other) {
     return is_at(other, Opcode::barrier) && barrier_of(world, other) == number;
   };
-  std::optional<Group> group =
-      gather(warp_of(block, static_cast<std::size_t>(thread.index_in_block())), whole_warp, is_there);
+  std::optional<Group> group = gather(warp_of(block, thread.warp()), whole_warp, is_there);
   if (!group) return std::nullopt;
 
   const Round& round = rounds_[number];
   std::uint64_t arrived = round.arrivals.size() * warp_size;
-  const auto has_arrived = [&](const Thread* other) {
-    return (round.warps >> (other->index_in_block() / limits::threads_in_warp) & 1U) != 0;
-  };
+  const auto has_arrived = [&](const Thread* other) { return (round.warps >> other->warp() & 1U) != 0; };
   if ((arrived > 0 && round.count != count) || (only_arrives && arrived + warp_size >= count) || has_arrived(&thread))
     return meaningless("comes to a barrier whose arrivals do not fit its count", "give each use a barrier of its own");
   if (!only_arrives) {
     group->clear();
     bool is_any_missing = false;
     for (std::size_t first = 0; first < block.size() && (count == 0 || arrived < count); first += warp_size) {
-      const std::optional<Group> warp = gather(warp_of(block, first), whole_warp, [&](const Thread& other) {
+      const std::optional<Group> warp = gather(warp_of(block, first / warp_size), whole_warp, [&](const Thread& other) {
         return is_there(other) && !other.instruction().has(Modifier::arrive) && !has_arrived(&other);
       });
       if (!warp && count == 0) return std::nullopt;
@@ -209,7 +199,7 @@ std::optional<Move> Barriers::barrier_move(const World& world, std::span<const T
 }
 
 std::optional<Move> Barriers::move_of(const World& world, std::span<const Thread> block, const Thread& thread) const {
-  const std::span<const Thread> warp = warp_of(block, static_cast<std::size_t>(thread.index_in_block()));
+  const std::span<const Thread> warp = warp_of(block, thread.warp());
   if (thread.is_parting()) {
     const std::optional<Group> group =
         gather(warp, whole_warp, [](const Thread& other) { return other.is_running() && other.is_parting(); });
@@ -224,7 +214,7 @@ void Barriers::note(const World& world, const Thread& thread, RecordId id) {
   Round& round = rounds_[barrier_of(world, thread)];
   if (thread.instruction().has(Modifier::arrive)) {
     round.arrivals.push_back(id);
-    round.warps |= 1U << static_cast<unsigned>(thread.index_in_block() / limits::threads_in_warp);
+    round.warps |= 1U << static_cast<unsigned>(thread.warp());
     round.count = count_of(world, thread);
   } else {
     round = {.last = id, .last_had_count = count_of(world, thread) != 0};

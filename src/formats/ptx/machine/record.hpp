@@ -91,6 +91,8 @@ struct Record {
   std::span<const ActorId> actors() const { return threads.empty() ? std::span(&actor, 1) : threads; }
   bool is_order(Order::Kind what) const { return kind == Kind::order && order->kind == what; }
   bool takes_ticket() const { return wait && wait->start.ticket; }
+  /// Needs the action of a thread.
+  std::string place() const { return place_text(*order->kernel, *instruction); }
 };
 
 /// An action that can happen now.

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "formats/ptx/machine/machine.hpp"
-#include "formats/ptx/source_lines.hpp"
 
 namespace chunkproof::ptx {
 namespace {
@@ -25,7 +24,7 @@ class Idlers {
       last = {record.instruction, look.address, look.bytes};
     if (++last.repeats % repeats_of_idler != 0) return;
     aside_.insert(record.actor);
-    place_ = place_text(*record.order->kernel, *record.instruction);
+    place_ = record.place();
   }
 
   bool is_aside(ActorId actor) const { return aside_.contains(actor); }

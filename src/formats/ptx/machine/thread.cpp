@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "formats/ptx/source_lines.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::ptx {
@@ -15,7 +14,6 @@ std::int64_t coordinate(std::int64_t index, const Dimensions& extent, std::int64
 
 Value special_value(const Thread& thread, const Operand& operand) {
   const Order& launch = *thread.launch;
-  const auto lane = static_cast<unsigned>(thread.index_in_block() % limits::threads_in_warp);
   switch (static_cast<Special>(operand.index)) {
     case Special::thread:
       return Value::of(coordinate(thread.index_in_block(), launch.block, operand.number));
@@ -28,12 +26,12 @@ Value special_value(const Thread& thread, const Operand& operand) {
     case Special::grid_size:
       return Value::of(launch.grid.along[static_cast<std::size_t>(operand.number)]);
     case Special::lane:
-      return Value::of(lane);
+      return Value::of(thread.lane());
     case Special::shared_bytes:
       if (launch.shared_bytes) return Value::of(*launch.shared_bytes);
       break;
     case Special::lane_mask: {
-      const std::uint32_t own = 1U << lane;
+      const std::uint32_t own = 1U << thread.lane();
       const std::uint32_t below = own - 1;
       return Value::of(
           std::array{own, below, below | own, ~below, ~(below | own)}[static_cast<std::size_t>(operand.number)]);
@@ -280,8 +278,7 @@ void advance(World& world, Thread& thread) {
     if (++thread.instructions > limits::instructions_of_thread) {
       throw Undecided(
           fmt::format("a thread passes the limit of {} at {}; it may never end, or else try a smaller count",
-                      counted(limits::instructions_of_thread, "instruction"),
-                      place_text(*thread.launch->kernel, thread.instruction())));
+                      counted(limits::instructions_of_thread, "instruction"), thread.place()));
     }
     if (++world.instructions > limits::instructions_of_run)
       throw Undecided(fmt::format("the run passes the limit of {}; try a smaller launch",
@@ -296,8 +293,7 @@ void finish_instruction(World& world, Thread& thread, std::span<const Value> res
 }
 
 std::uint32_t size_of_access(const Instruction& access) {
-  const bool loads = access.opcode == Opcode::load || access.opcode == Opcode::load_reduce;
-  const std::size_t elements = loads                       ? access.results.size()
+  const std::size_t elements = access.is_load()            ? access.results.size()
                                : access.has(Modifier::cas) ? 1
                                                            : access.sources.size() - 1;
   return static_cast<std::uint32_t>(elements) * access.type.bytes;

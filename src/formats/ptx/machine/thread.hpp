@@ -8,6 +8,7 @@
 
 #include "formats/ptx/machine/arithmetic.hpp"
 #include "formats/ptx/machine/memory.hpp"
+#include "formats/ptx/source_lines.hpp"
 
 namespace chunkproof::ptx {
 
@@ -45,6 +46,9 @@ struct Thread {
   const Instruction& instruction() const { return launch->kernel->code[pc]; }
   const Flow& flow() const { return launch->kernel->flow[pc]; }
   std::int32_t index_in_block() const { return (actor.value - launch->first_thread.value) % launch->block_size(); }
+  std::int32_t warp() const { return index_in_block() / limits::threads_in_warp; }
+  std::int32_t lane() const { return index_in_block() % limits::threads_in_warp; }
+  std::string place() const { return place_text(*launch->kernel, instruction()); }
   bool is_running() const { return !has_exited && !halt; }
   bool is_parting() const { return parting == pc; }
   bool is_at_wait() const { return ticket || instruction().is_poll(); }

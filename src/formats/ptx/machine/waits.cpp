@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "formats/ptx/source_lines.hpp"
-
 namespace chunkproof::ptx {
 namespace {
 
@@ -151,7 +149,7 @@ void limit_states(std::size_t states, const Thread& start) {
   if (states <= limits::states_of_wait) return;
   throw Undecided(fmt::format(
       "the wait at {} passes the limit of {}; let it count its turns only to trap, and not to give up or to print",
-      place_text(*start.launch->kernel, start.instruction()), counted(limits::states_of_wait, "state")));
+      start.place(), counted(limits::states_of_wait, "state")));
 }
 
 WaitAttempt try_wait(World& world, const Thread& thread, RecordId id) {

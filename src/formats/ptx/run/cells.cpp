@@ -84,11 +84,6 @@ const Cells::Piece* Cells::piece_of(CellId cell) const {
   return &pieces_[pieces_of_rank_[location.rank.index()][static_cast<std::size_t>(location.chunk.offset)]];
 }
 
-CellId Cells::input_cell(Rank rank, std::int64_t element, std::int32_t call) const {
-  return layout_->cell(rank,
-                       {Buffer::input, static_cast<std::int32_t>(element * std::ssize(recording_.host.calls) + call)});
-}
-
 CellId Cells::output_cell(Rank rank, std::int64_t element, std::int32_t call) const {
   return layout_->cell(rank,
                        {Buffer::output, static_cast<std::int32_t>(element * std::ssize(recording_.host.calls) + call)});
@@ -106,7 +101,7 @@ Specification Cells::specification() const {
   for (Rank rank(0); rank.value < host.ranks; ++rank.value) {
     for (std::int32_t offset = 0; offset < layout_->size(rank, Buffer::output); ++offset) {
       const std::int32_t number = layout_->cutting().part_at(offset).call;
-      const Call& call = host.calls[static_cast<std::size_t>(number)];
+      const Call& call = host.call(number);
       const std::int64_t element = offset / std::ssize(host.calls);
       if (element >= call.output_elements || is_opaque(recording_.machine->output(rank, element, number))) continue;
 

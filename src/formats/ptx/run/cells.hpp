@@ -31,7 +31,6 @@ class Cells {
   /// Null for the caller's copies.
   const Piece* piece_of(CellId cell) const;
 
-  CellId input_cell(Rank rank, std::int64_t element, std::int32_t call) const;
   CellId output_cell(Rank rank, std::int64_t element, std::int32_t call) const;
   /// Of the input element with that number.
   CellId input_cell(std::size_t number) const;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "formats/ptx/source_lines.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::ptx {
@@ -141,10 +140,6 @@ class LocalGraph {
   Flaw flaw_ = Flaw::none;
 };
 
-std::string place_in_run(const Record& record) {
-  return place_text(*record.order->kernel, *record.instruction);
-}
-
 std::optional<Doubt> doubt_about_wait(const Events& events, RecordId wait, const Orders& orders) {
   using enum LocalGraph::Flaw;
   const LocalGraph::Flaw flaw = LocalGraph(events, wait, orders, {}).flaw();
@@ -154,7 +149,7 @@ std::optional<Doubt> doubt_about_wait(const Events& events, RecordId wait, const
     std::string reason = fmt::format(
         "the result of the atomic at {} depends on timing; chunkproof follows that only if it leads to a wait on the "
         "same counter, or tells each block once whether it is the last",
-        place_in_run(recording[wait]));
+        recording[wait].place());
     if (!recording.flaw_of_last_block.empty()) reason += ", but here " + recording.flaw_of_last_block;
     return Doubt{std::move(reason), wait, true};
   }
@@ -169,7 +164,7 @@ std::optional<Doubt> doubt_about_wait(const Events& events, RecordId wait, const
        "the loop",
        "may miss its value, since a later write can replace that; compare with >=, or let the writer wait until the "
        "value has been seen"}};
-  return Doubt{fmt::format("the wait at {} {}", place_in_run(recording[wait]), reasons[flaw]), wait, flaw == other_end};
+  return Doubt{fmt::format("the wait at {} {}", recording[wait].place(), reasons[flaw]), wait, flaw == other_end};
 }
 
 std::optional<Doubt> doubt_about_barrier(const Events& events, const Record& barrier, const Orders& orders) {
@@ -180,7 +175,7 @@ std::optional<Doubt> doubt_about_barrier(const Events& events, const Record& bar
   if (std::ranges::all_of(barrier.previous, follows_round)) return std::nullopt;
   return Doubt{fmt::format(
       "which warps meet at the barrier at {} can depend on timing; give each group of warps a barrier of its own",
-      place_in_run(barrier))};
+      barrier.place())};
 }
 
 std::optional<Doubt> doubt_about_outputs(const Host& host, const Record& leave) {

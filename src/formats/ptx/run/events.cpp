@@ -79,9 +79,9 @@ class Events::Builder {
     }
     if (record_.is_order(Order::Kind::enter)) {
       const Order& order = *record_.order;
-      for (std::int64_t element = 0; element < world_.host.calls[static_cast<std::size_t>(order.call)].input_elements;
-           ++element)
-        reads.push_back({.role = Role::load, .cell = cells_.input_cell(order.rank, element, order.call)});
+      for (std::int64_t element = 0; element < world_.host.call(order.call).input_elements; ++element)
+        reads.push_back({.role = Role::load,
+                         .cell = cells_.input_cell(Input{order.rank, element, order.call}.number(world_.host))});
     }
     std::ranges::stable_sort(reads, {}, &Lane::cell);
     add_group(!reads.empty() && is_order(), [&] {

@@ -4,7 +4,6 @@
 #include <map>
 
 #include "formats/ptx/run/tails.hpp"
-#include "formats/ptx/source_lines.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::ptx {
@@ -180,8 +179,7 @@ class Comparison {
     const auto [left, right] = std::ranges::mismatch(own, other, is_same);
     if (left == own.end() && right == other.end()) return;
     const Record& record = left != own.end() ? recorded_[*left] : rotated_[*right];
-    throw Undecided(fmt::format("what happens at {} depends on which block has which ticket",
-                                place_text(*record.order->kernel, *record.instruction)));
+    throw Undecided(fmt::format("what happens at {} depends on which block has which ticket", record.place()));
   }
 
   const Traces& recorded_;

@@ -62,9 +62,9 @@ std::vector<Events::Write> Windows::last_writes(CellId cell) const {
   return last;
 }
 
-std::span<const Events::Write> Windows::seen_writes(CellId cell) const {
-  const Writes writes = events_.writes_to(cell);
-  const Writes made = writes.first(made_before(writes, wait_));
+std::span<const Events::Write> seen_writes(const Events& events, RecordId wait, CellId cell) {
+  const std::span<const Events::Write> writes = events.writes_to(cell);
+  const std::span<const Events::Write> made = writes.first(made_before(writes, wait));
   return made.empty() ? made : made.subspan(generation_start(made, made.size() - 1));
 }
 

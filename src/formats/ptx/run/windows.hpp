@@ -38,8 +38,6 @@ class Windows {
 
   /// The writes to the cell, of one generation, that are the last to precede the wait in every run.
   std::vector<Events::Write> last_writes(CellId cell) const;
-  /// Those of the generation that the wait has seen in the recording, as far as they had been made.
-  std::span<const Events::Write> seen_writes(CellId cell) const;
 
  private:
   using Writes = std::span<const Events::Write>;
@@ -64,6 +62,9 @@ class Windows {
   /// For each rank, the first of its writes that was found not to have been made.
   mutable std::map<Rank, EventId> ruled_out_;
 };
+
+/// The writes to the cell of the generation that the wait has seen in the recording, as far as they had been made.
+std::span<const Events::Write> seen_writes(const Events& events, RecordId wait, CellId cell);
 
 /// Where the generation of the write at `index` begins.
 std::size_t generation_start(std::span<const Events::Write> writes, std::size_t index);

@@ -28,11 +28,8 @@ struct BlockSpin {
 
 std::set<std::uint32_t> results_between(const std::vector<Instruction>& code, std::size_t first, std::size_t end) {
   std::set<std::uint32_t> registers;
-  for (std::size_t at = first; at < end; ++at) {
-    for (const Operand& result : code[at].results) {
-      if (result.is_register()) registers.insert(result.index);
-    }
-  }
+  for (std::size_t at = first; at < end; ++at)
+    for_each_written_register(code[at], [&](const Operand& result) { registers.insert(result.index); });
   return registers;
 }
 

@@ -53,7 +53,7 @@ Scope Instruction::scope() const {
   if (has(gpu) || has(gl)) return Scope::gpu;
   if (has(sys)) return Scope::sys;
   // An atomic that names no scope has that of its GPU, unless it goes to a multicast address.
-  return opcode == Opcode::atomic && !name.starts_with("multimem") ? Scope::gpu : Scope::sys;
+  return opcode == Opcode::atomic && !is_multimem() ? Scope::gpu : Scope::sys;
 }
 
 Scope Instruction::release_scope() const {

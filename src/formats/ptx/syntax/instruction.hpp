@@ -173,6 +173,8 @@ struct Instruction {
   bool is_guarded() const { return guard.is_register(); }
   bool is_pure() const { return opcode <= Opcode::nothing; }
   bool is_meeting() const { return opcode >= Opcode::barrier && opcode <= Opcode::vote; }
+  bool is_load() const { return opcode == Opcode::load || opcode == Opcode::load_reduce; }
+  bool is_multimem() const { return name.starts_with("multimem"); }
 
   /// Whether PTX lets it meet an access of another thread.
   bool is_strong() const;

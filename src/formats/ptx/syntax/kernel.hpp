@@ -82,4 +82,11 @@ void for_each_read_register(SomeInstruction& instruction, Visit&& visit) {
   }
 }
 
+template <class SomeInstruction, class Visit>
+void for_each_written_register(SomeInstruction& instruction, Visit&& visit) {
+  for (auto& result : instruction.results) {
+    if (result.is_register()) visit(result);
+  }
+}
+
 }  // namespace chunkproof::ptx

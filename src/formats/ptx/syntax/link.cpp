@@ -54,7 +54,6 @@ class Linker {
   /// One copy of a function.
   struct Frame {
     std::map<std::uint32_t, Home> homes;
-    std::uint32_t first_register = 0;
     /// The source line of the call.
     std::uint32_t caller = 0;
     std::map<std::uint32_t, std::uint32_t> sources;
@@ -245,7 +244,8 @@ class Linker {
 
   void inline_body(const Function& function, Frame& frame) {
     open_.push_back(&function);
-    frame.first_register = new_registers(function.register_count);
+    const std::uint32_t first_register = new_registers(function.register_count);
+    const auto renumber = [&](Operand& operand) { operand.index += first_register; };
     for (const std::uint32_t local : function.locals) frame.homes[local] = new_local(module_.variables[local]);
     const std::set<std::uint32_t> in_memory = parameters_in_memory(function);
 
@@ -254,10 +254,8 @@ class Linker {
     for (Instruction instruction : function.body) {
       places.push_back(static_cast<std::uint32_t>(kernel_.code.size()));
       instruction.source = source_in_kernel(instruction.source, frame);
-      for_each_read_register(instruction, [&](Operand& operand) { operand.index += frame.first_register; });
-      for (Operand& result : instruction.results) {
-        if (result.is_register()) result.index += frame.first_register;
-      }
+      for_each_read_register(instruction, renumber);
+      for_each_written_register(instruction, renumber);
       if (instruction.opcode == Opcode::leave) {
         instruction.opcode = function.is_entry ? Opcode::exit : Opcode::branch;
         instruction.target = static_cast<std::uint32_t>(function.body.size());

@@ -165,8 +165,7 @@ std::optional<Arity> decode(Instruction& instruction) {
   if (instruction.name.starts_with("bar.")) instruction.set(Modifier::aligned);
   if (row->opcode == Opcode::barrier && row->arity.has_result) instruction.set(Modifier::red);
   // These are relaxed unless they say otherwise.
-  const bool is_multimem = instruction.name.starts_with("multimem");
-  if (is_multimem && !instruction.has(Modifier::weak)) instruction.set(Modifier::relaxed);
+  if (instruction.is_multimem() && !instruction.has(Modifier::weak)) instruction.set(Modifier::relaxed);
   return row->arity;
 }
 

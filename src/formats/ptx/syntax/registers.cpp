@@ -29,9 +29,7 @@ std::vector<Lifetime> lifetimes_in(const Kernel& kernel) {
       life.last = at;
     };
     for_each_read_register(instruction, [&](const Operand& operand) { note(operand, false); });
-    for (const Operand& result : instruction.results) {
-      if (result.is_register()) note(result, !instruction.is_guarded());
-    }
+    for_each_written_register(instruction, [&](const Operand& result) { note(result, !instruction.is_guarded()); });
   }
   return lifetimes;
 }
@@ -55,9 +53,7 @@ void share_registers(Kernel& kernel) {
       if (life.last == at && std::exchange(life.is_temporary, false)) freed.push_back(*life.number);
     };
     for_each_read_register(kernel.code[at], renumber);
-    for (Operand& result : kernel.code[at].results) {
-      if (result.is_register()) renumber(result);
-    }
+    for_each_written_register(kernel.code[at], renumber);
     unused.insert(unused.end(), freed.begin(), freed.end());
   }
 }
