@@ -35,10 +35,9 @@ class WaitEdges {
       });
     }
     while (true) {
-      std::vector<Arc> arcs;
-      arcs.reserve(candidates_.size());
-      for (const Candidate& edge : candidates_)
-        arcs.push_back({events_.pass(edge.wait), {edge.source, EdgeKind::flag}});
+      const std::vector<Arc> arcs = transformed(candidates_, [&](const Candidate& edge) {
+        return Arc{events_.pass(edge.wait), {edge.source, EdgeKind::flag}};
+      });
       lowered_.graph.edges = with_arcs(program_, arcs);
       lowered_.counter_chains = {};
       Paths paths(events_, lowered_.graph, lowered_.run, &lowered_.counter_chains);

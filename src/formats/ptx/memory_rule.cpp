@@ -288,7 +288,7 @@ class MemoryRule {
   }
 
   void check_look(RecordId wait, const Touch& look, CellId cell) {
-    const Orders& orders = paths_.as_function();
+    const Orders orders = paths_.as_function();
     const EventId arrival = events_.first(wait);
     for (const Events::Write& write : seen_writes(events_, wait, cell)) {
       const Scope distance = distance_between(write.event, arrival);

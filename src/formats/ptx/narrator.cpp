@@ -11,17 +11,14 @@ namespace {
 constexpr std::array<std::string_view, setup_step + 1> order_types{"caller", "launch", "launch", "end",
                                                                    "copy",   "caller", "caller", "setup"};
 
-std::string order_text(const Action& action) {
-  constexpr std::array<std::string_view, setup_step + 1> texts{"the caller fills its buffers",
-                                                               "the kernel begins",
-                                                               "the kernel begins early",
-                                                               "the kernel ends",
-                                                               "the stream copies",
-                                                               "the caller takes its output",
-                                                               "the caller uses its buffers for something else",
-                                                               "memory gets its first content"};
-  return std::string(texts[static_cast<std::size_t>(action.step.step)]);
-}
+constexpr std::array<std::string_view, setup_step + 1> order_texts{"the caller fills its buffers",
+                                                                   "the kernel begins",
+                                                                   "the kernel begins early",
+                                                                   "the kernel ends",
+                                                                   "the stream copies",
+                                                                   "the caller takes its output",
+                                                                   "the caller uses its buffers for something else",
+                                                                   "memory gets its first content"};
 
 }  // namespace
 
@@ -35,7 +32,7 @@ ShownStep KernelNarrator::show(StepRef step, std::string text) const {
         .ref = step, .type = std::string(order_types[static_cast<std::size_t>(step.step)]), .text = std::move(text)};
   const auto [kernel, instruction] = library_.steps().at(step.step);
   const SourcePlace place = place_of(*kernel, *instruction);
-  const std::filesystem::path ptx = library_.path_of(*kernel->module);
+  const std::filesystem::path ptx = kernel->module->path;
   if (const std::string inlining = inlining_text(*kernel, *instruction); !inlining.empty())
     text += fmt::format(" ({})", inlining);
   return {.ref = step,
@@ -60,8 +57,8 @@ std::string KernelNarrator::call_text(std::int32_t call) const {
 
 std::string KernelNarrator::lane_text(const Action& action) const {
   const bool is_order = action.step.block == caller_block;
-  if (is_order && action.step.step == setup_step) return order_text(action);
-  std::string text = is_order ? order_text(action) : "goes on";
+  std::string text(is_order ? order_texts[static_cast<std::size_t>(action.step.step)] : "goes on");
+  if (is_order && action.step.step == setup_step) return text;
   if (action.part) {
     const bool polls = !is_order && library_.steps().at(action.step.step).instruction->is_poll();
     std::string_view verb = action.part->operation == Operation::claim ? "uses" : "writes";

@@ -5,9 +5,7 @@
 namespace chunkproof::ptx {
 
 Paths::Paths(const Events& events, const EventGraph& graph, const Linearization& run, Chains* chains)
-    : events_(events), graph_(graph), run_(run), chains_(chains), function_([this](EventId earlier, EventId later) {
-        return orders(earlier, later);
-      }) {
+    : events_(events), graph_(graph), run_(run), chains_(chains) {
   // Each search takes some 40 bytes for an event, and all together should stay within a few hundred megabytes.
   constexpr std::size_t events_in_all = 8'000'000;
   const auto wanted = 2 * static_cast<std::size_t>(events.recording().host.ranks);

@@ -18,14 +18,13 @@ class Paths {
 
   bool orders(EventId earlier, EventId later);
   /// The same as a function.
-  const Orders& as_function() const { return function_; }
+  Orders as_function() { return std::bind_front(&Paths::orders, this); }
 
  private:
   const Events& events_;
   const EventGraph& graph_;
   const Linearization& run_;
   Chains* chains_;
-  Orders function_;
   /// A search remembers the past of one meeting, and questions go back and forth between ranks.
   std::vector<std::unique_ptr<analysis::PathSearch>> searches_;
   std::unordered_map<std::uint64_t, bool> answers_;

@@ -159,9 +159,7 @@ class Evaluation {
   AllocationId allocation_named(std::string_view name) const {
     if (bindings_.allocations != nullptr && bindings_.allocations->contains(name))
       return bindings_.allocations->find(name)->second;
-    std::vector<std::string> known;
-    known.reserve(bindings_.numbers.size());
-    for (const auto& [other, value] : bindings_.numbers) known.push_back(other);
+    std::vector<std::string> known = transformed(bindings_.numbers, [](const auto& entry) { return entry.first; });
     if (bindings_.allocations != nullptr) {
       for (const auto& [other, allocation] : *bindings_.allocations) known.push_back(other);
     }

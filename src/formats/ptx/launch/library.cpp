@@ -15,14 +15,12 @@ namespace chunkproof::ptx {
 namespace {
 
 bool has_parts(std::string_view name, std::string_view pattern) {
-  while (true) {
-    const std::string_view part = pattern.substr(0, pattern.find('*'));
+  for (const std::string_view part : separated(pattern, '*')) {
     const std::size_t at = name.find(part);
     if (at == std::string_view::npos) return false;
-    if (part.size() == pattern.size()) return true;
     name.remove_prefix(at + part.size());
-    pattern.remove_prefix(part.size() + 1);
   }
+  return true;
 }
 
 std::string names_text(const std::vector<const Function*>& entries) {
@@ -70,8 +68,8 @@ const Module& Library::module_at(const std::string& path, const JsonInput& field
   }
   if (text.size() > limits::ptx_bytes)
     field.reject(fmt::format("{} passes the limit of {}", path, byte_size_text(limits::ptx_bytes)));
-  const Module& module = modules_[path] = in_file(path, [&] { return read_module(text); });
-  paths_[&module] = path;
+  Module& module = modules_[path] = in_file(path, [&] { return read_module(text); });
+  module.path = path;
   return module;
 }
 

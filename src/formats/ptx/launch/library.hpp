@@ -34,7 +34,6 @@ class Library {
 
   /// An instruction's step is its line in the PTX, unless another instruction has taken that number.
   const std::map<std::int32_t, Step>& steps() const { return steps_; }
-  const std::string& path_of(const Module& module) const { return paths_.at(&module); }
 
  private:
   const Module& module_at(const std::string& path, const JsonInput& field);
@@ -42,7 +41,6 @@ class Library {
 
   Folder folder_;
   std::map<std::string, Module> modules_;
-  std::map<const Module*, std::string> paths_;
   std::map<const Function*, Kernel> kernels_;
   std::map<std::int32_t, Step> steps_;
 };

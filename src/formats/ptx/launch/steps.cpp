@@ -40,10 +40,9 @@ std::vector<std::uint8_t> read_arguments(HostReading& reading, const JsonInput& 
                                          const Kernel& kernel) {
   const std::vector<JsonInput> arguments = step.items_of("args");
   if (arguments.size() != kernel.parameters.size()) {
-    std::vector<std::string> sizes;
-    sizes.reserve(kernel.parameters.size());
-    for (const Kernel::Parameter& parameter : kernel.parameters)
-      sizes.push_back(std::to_string(kernel.module->variables[parameter.variable].bytes));
+    const std::vector<std::string> sizes = transformed(kernel.parameters, [&](const Kernel::Parameter& parameter) {
+      return std::to_string(kernel.module->variables[parameter.variable].bytes);
+    });
     const bool may_be_triton =
         kernel.entry->required_block && arguments.size() < sizes.size() && arguments.size() + 2 >= sizes.size();
     step.find("args").value_or(step).reject(

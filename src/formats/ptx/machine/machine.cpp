@@ -119,10 +119,7 @@ std::optional<Move> Machine::move_of(ActorId actor, Stride stride) {
   } else if (Grid* const grid = grid_of(actor)) {
     move = thread_move(*grid, grid->index_of(actor), stride);
   }
-  if (move) {
-    std::vector<RecordId>& previous = move->record.previous;
-    make_set(previous);
-  }
+  if (move) make_set(move->record.previous);
   return move;
 }
 

@@ -105,13 +105,10 @@ Specification Cells::specification() const {
       const std::int64_t element = offset / std::ssize(host.calls);
       if (element >= call.output_elements || is_opaque(recording_.machine->output(rank, element, number))) continue;
 
-      const std::vector<Input> inputs = contributions_to(rank, element, number, host);
-      Maybe<GoalId>& goal = goal_starting_with[input_cell(inputs.front().number(host)).index()];
-      if (!goal) {
-        Sum sum;
-        for (const Input& input : inputs) sum.push_back({input_cell(input.number(host))});
-        goal = specification.add_goal(sum);
-      }
+      const Sum sum = transformed(contributions_to(rank, element, number, host),
+                                  [&](const Input& input) { return Term{input_cell(input.number(host))}; });
+      Maybe<GoalId>& goal = goal_starting_with[sum.front().source.index()];
+      if (!goal) goal = specification.add_goal(sum);
       specification.add_output({rank, offset, *goal});
     }
   }

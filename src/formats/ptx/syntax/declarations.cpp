@@ -105,7 +105,6 @@ std::vector<std::uint32_t> read_variables(Reading& reading, Space space, Symbols
     const std::string_view name = tokens.take_name();
     variable.name = name;
     while (tokens.take_if("[")) {
-      variable.is_array = true;
       const auto length = static_cast<std::uint64_t>(tokens.peek() == "]" ? 0 : tokens.take_integer());
       if (length > limits::allocation_bytes / std::max<std::uint64_t>(variable.bytes, 1))
         tokens.reject("a variable can have at most " + byte_size_text(limits::allocation_bytes));

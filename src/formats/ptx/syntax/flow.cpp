@@ -142,9 +142,8 @@ class FlowAnalysis {
 
   std::vector<bool> live_before(std::uint32_t at) const {
     const Instruction& instruction = code_[at];
-    std::vector<bool> is_live = flow_[at].is_live;
+    std::vector<bool> is_live(flow_[at].is_live.size());
     if (is_doomed_[at]) return is_live;
-    is_live.assign(is_live.size(), false);
     for (const std::uint32_t next : after_[at]) {
       for (std::size_t index = 0; index < is_live.size(); ++index) {
         if (flow_[next].is_live[index]) is_live[index] = true;

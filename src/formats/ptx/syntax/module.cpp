@@ -67,11 +67,6 @@ void read_function(Reading& reading, bool is_entry) {
   functions[symbol->second] = std::move(function);
 }
 
-void skip_section(Tokens& tokens) {
-  tokens.skip_past("{");
-  tokens.skip_past("}");
-}
-
 void read_directive(Reading& reading) {
   Tokens& tokens = reading.tokens;
   const std::uint32_t line = tokens.line();
@@ -99,7 +94,8 @@ void read_directive(Reading& reading) {
         std::from_chars(target.data() + 3, target.data() + target.size(), reading.module.architecture);
     } while (tokens.take_if(","));
   } else if (directive == ".section") {
-    skip_section(tokens);
+    tokens.skip_past("{");
+    tokens.skip_past("}");
   } else if (directive == ".pragma" || directive == ".alias") {
     tokens.skip_past(";");
   } else {

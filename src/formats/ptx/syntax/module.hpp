@@ -29,7 +29,6 @@ struct Variable {
   /// 0 for an array that the launch sizes.
   std::uint64_t bytes = 0;
   std::uint64_t alignment = 1;
-  bool is_array = false;
   /// A parameter that says so.
   bool is_pointer = false;
   /// Its first bytes. The rest of a global variable is zero.
@@ -69,6 +68,7 @@ struct Function {
 };
 
 struct Module {
+  std::string path;
   /// Those of its functions too.
   std::vector<Variable> variables;
   std::vector<Function> functions;

@@ -126,14 +126,6 @@ const Spelling* spelling_of(std::string_view name) {
   return best;
 }
 
-bool lists(std::string_view words, std::string_view word) {
-  for (std::size_t at = words.find(word); at != std::string_view::npos; at = words.find(word, at + 1)) {
-    const std::size_t end = at + word.size();
-    if ((at == 0 || words[at - 1] == ' ') && (end == words.size() || words[end] == ' ')) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 std::optional<Arity> decode(Instruction& instruction) {
@@ -148,7 +140,7 @@ std::optional<Arity> decode(Instruction& instruction) {
       types.push_back(*type);
       continue;
     }
-    if (word.empty() || !lists(row->modifiers, word)) return std::nullopt;
+    if (word.empty() || std::ranges::count(separated(row->modifiers, ' '), word) == 0) return std::nullopt;
     // What follows "::" only narrows a space.
     if (const std::optional<Modifier> modifier = modifier_names.find(word.substr(0, word.find("::"))))
       instruction.set(*modifier);
