@@ -1,6 +1,4 @@
 // What there is to prove of a launch file: one recorded run for each number of ranks.
-#include "programs/task.hpp"
-
 #include <algorithm>
 #include <deque>
 
