@@ -8,6 +8,7 @@
 
 #include "formats/ptx/machine/arithmetic.hpp"
 #include "formats/ptx/machine/memory.hpp"
+#include "formats/ptx/source_lines.hpp"
 
 namespace chunkproof::ptx {
 
@@ -45,6 +46,9 @@ struct Thread {
   const Instruction& instruction() const { return launch->kernel->code[pc]; }
   const Flow& flow() const { return launch->kernel->flow[pc]; }
   std::int32_t index_in_block() const { return (actor.value - launch->first_thread.value) % launch->block_size(); }
+  std::int32_t warp() const { return index_in_block() / limits::threads_in_warp; }
+  std::int32_t lane() const { return index_in_block() % limits::threads_in_warp; }
+  std::string place() const { return place_text(*launch->kernel, instruction()); }
   bool is_running() const { return !has_exited && !halt; }
   bool is_parting() const { return parting == pc; }
   bool is_at_wait() const { return ticket || instruction().is_poll(); }
@@ -62,8 +66,6 @@ struct World {
   std::uint64_t instructions = 0;
   /// Room for one instruction's sources and results, which would take longer to clear than to compute.
   std::pair<std::array<Value, 8>, std::array<Value, 8>> operands;
-
-  PayloadRules rules() { return {payloads, host.element, host.sentinel}; }
 };
 
 /// A thread at its first action.
@@ -77,6 +79,8 @@ void finish_instruction(World& world, Thread& thread, std::span<const Value> res
 
 Value value_of(const World& world, const Thread& thread, const Operand& operand);
 
+/// For the access at the thread's `pc`, with the address as the thread has it. Nothing if all is well.
+std::optional<Halt> check_bounds(const Host& host, const Thread& thread, Address address);
 /// The bytes that the access at `pc` moves on one rank.
 std::uint32_t size_of_access(const Instruction& access);
 /// What the store at `pc` writes. Its sources count as used.

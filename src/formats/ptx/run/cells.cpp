@@ -84,11 +84,6 @@ const Cells::Piece* Cells::piece_of(CellId cell) const {
   return &pieces_[pieces_of_rank_[location.rank.index()][static_cast<std::size_t>(location.chunk.offset)]];
 }
 
-CellId Cells::input_cell(Rank rank, std::int64_t element, std::int32_t call) const {
-  return layout_->cell(rank,
-                       {Buffer::input, static_cast<std::int32_t>(element * std::ssize(recording_.host.calls) + call)});
-}
-
 CellId Cells::output_cell(Rank rank, std::int64_t element, std::int32_t call) const {
   return layout_->cell(rank,
                        {Buffer::output, static_cast<std::int32_t>(element * std::ssize(recording_.host.calls) + call)});
@@ -106,17 +101,14 @@ Specification Cells::specification() const {
   for (Rank rank(0); rank.value < host.ranks; ++rank.value) {
     for (std::int32_t offset = 0; offset < layout_->size(rank, Buffer::output); ++offset) {
       const std::int32_t number = layout_->cutting().part_at(offset).call;
-      const Call& call = host.calls[static_cast<std::size_t>(number)];
+      const Call& call = host.call(number);
       const std::int64_t element = offset / std::ssize(host.calls);
       if (element >= call.output_elements || is_opaque(recording_.machine->output(rank, element, number))) continue;
 
-      const std::vector<Input> inputs = contributions_to(rank, element, number, host);
-      Maybe<GoalId>& goal = goal_starting_with[input_cell(inputs.front().number(host)).index()];
-      if (!goal) {
-        Sum sum;
-        for (const Input& input : inputs) sum.push_back({input_cell(input.number(host))});
-        goal = specification.add_goal(sum);
-      }
+      const Sum sum = transformed(contributions_to(rank, element, number, host),
+                                  [&](const Input& input) { return Term{input_cell(input.number(host))}; });
+      Maybe<GoalId>& goal = goal_starting_with[sum.front().source.index()];
+      if (!goal) goal = specification.add_goal(sum);
       specification.add_output({rank, offset, *goal});
     }
   }

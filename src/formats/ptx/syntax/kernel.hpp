@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "formats/ptx/syntax/module.hpp"
@@ -80,6 +79,13 @@ void for_each_read_register(SomeInstruction& instruction, Visit&& visit) {
     for (auto& operand : *operands) {
       if (operand.is_register()) visit(operand);
     }
+  }
+}
+
+template <class SomeInstruction, class Visit>
+void for_each_written_register(SomeInstruction& instruction, Visit&& visit) {
+  for (auto& result : instruction.results) {
+    if (result.is_register()) visit(result);
   }
 }
 
