@@ -12,8 +12,6 @@ Needs needs_of(const Plan& plan);
 
 void check_limits(const Plan& plan, Findings& findings);
 
-// What goes wrong before the first operation: in MSCCL++'s loader, in setting up connections, or at the launch.
-
 /// What a port request can name. Each set-up takes three memory ids for the rank's own buffers.
 constexpr std::size_t memory_ids = 512;
 constexpr std::size_t channel_ids = 1024;
@@ -24,6 +22,7 @@ inline bool makes_port_request(const PlanOp& op) {
          (op.type != OpType::flush || !op.destinations.empty());
 }
 
+/// What goes wrong before the first operation: in MSCCL++'s loader, in setting up connections, or at the launch.
 void check_setup(const Plan& plan, const CheckOptions& options, Findings& findings);
 
 }  // namespace chunkproof::mscclpp

@@ -201,19 +201,12 @@ Narrator::RaceWords PlanNarrator::word_race(const EventGraph& graph, const Linea
   const StepRef one = graph.step(first);
   const StepRef other = graph.step(second);
   if (graph.call(first) != graph.call(second)) {
-    // A double scratch does not move plain data that a peer or a port reaches.
-    const auto stays_in_first_half = [&](StepRef step) {
-      const PlanOp& op = plan_.op(step);
-      return !moves_packets(op.type) && op.has_operand([&](const PlanOperand& operand) {
-        return operand.is_scratch() && (operand.where != Where::local || op.is_queued());
-      });
-    };
     const char* advice = "set use_double_scratch_buffer, or open with a signal and a wait between these ranks";
     if (plan_.alternates_scratch)
       advice =
           "open with a signal and a wait between these ranks: two halves suffice only if each call hears from the "
           "other rank";
-    if (stays_in_first_half(one) || stays_in_first_half(other))
+    if (plan_.op(one).stays_in_first_half() || plan_.op(other).stays_in_first_half())
       advice = "open with a signal and a wait between these ranks";
     return {fmt::format("in call {}, {} while that scratch is still in use by the {} call on rank {}{}",
                         graph.call(second) + 1, access_text(graph, second),

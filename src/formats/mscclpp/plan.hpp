@@ -95,6 +95,13 @@ struct PlanOp {
   }
   /// Whether each round moves another part. Packet operations move everything in every round.
   bool has_window() const { return is_in_loop && !moves_packets(type); }
+  /// A double scratch does not move plain data that a peer or a port reaches.
+  bool stays_in_first_half() const {
+    const auto is_reached = [&](const PlanOperand& operand) {
+      return operand.is_scratch() && (operand.where != Where::local || is_queued());
+    };
+    return !moves_packets(type) && has_operand(is_reached);
+  }
 };
 
 struct PlanBlock {

@@ -7,12 +7,6 @@
 namespace chunkproof::mscclpp {
 namespace {
 
-bool ignores_half(const PlanOp& op) {
-  return moves_data(op.type) && !moves_packets(op.type) && op.has_operand([&](const PlanOperand& operand) {
-    return operand.is_scratch() && (operand.where != Where::local || op.is_queued());
-  });
-}
-
 bool is_overlaid(const Plan& plan, const PlanOperand& operand) {
   const PlanGpu& gpu = plan.gpus.front();
   return plan.in_place && is_smaller_buffer({gpu.input_chunks, gpu.output_chunks}, operand.first.buffer);
@@ -51,7 +45,7 @@ std::vector<std::string_view> quirks_of(const Plan& plan, const PlanOp& op, cons
       (op.type == re || op.type == res) && may_wrap &&
           std::ranges::any_of(op.sources.begin() + 1, op.sources.end(), is_scratch),
       "decides by the destinations, not the sources, whether the later sources of a re or res wrap around in scratch");
-  add_if(plan.alternates_scratch && ignores_half(op),
+  add_if(plan.alternates_scratch && moves_data(op.type) && op.stays_in_first_half(),
          "uses the first half of a double scratch in every call for plain data that is remote, multicast or sent by a "
          "port");
   add_if(op.type == get && lands_on_own_share,

@@ -4,8 +4,7 @@
 #include <numeric>
 
 #include "formats/mscclpp/argument.hpp"
-#include "formats/mscclpp/deployment/mixed_calls.hpp"
-#include "formats/mscclpp/deployment/ranges.hpp"
+#include "formats/mscclpp/deployment/sequences.hpp"
 #include "formats/mscclpp/releases.hpp"
 
 namespace chunkproof::mscclpp {

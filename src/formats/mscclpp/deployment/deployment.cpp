@@ -2,10 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/mscclpp/deployment/argument.hpp"
-#include "formats/mscclpp/deployment/mixed_calls.hpp"
-#include "formats/mscclpp/deployment/ports.hpp"
-#include "formats/mscclpp/deployment/ranges.hpp"
+#include "formats/mscclpp/deployment/sequences.hpp"
 
 namespace chunkproof::mscclpp {
 namespace {

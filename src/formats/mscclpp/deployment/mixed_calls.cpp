@@ -1,8 +1,12 @@
-#include "formats/mscclpp/deployment/mixed_calls.hpp"
-
+// Back-to-back calls of different plans.
+//
+// They are unrolled as calls of one plan, whose blocks hold the operations of all, one plan after another. Each call
+// runs only its own. The plans are each proved, so what matters is the scratch, and no sums are checked.
 #include <algorithm>
 
+#include "formats/mscclpp/deployment/sequences.hpp"
 #include "formats/mscclpp/instance.hpp"
+#include "support/lists.hpp"
 
 namespace chunkproof::mscclpp {
 namespace {
@@ -136,8 +140,7 @@ class MixedCalls final : public PlanInstance {
 }  // namespace
 
 std::unique_ptr<Instance> instance_of_mixed_calls(const Sequence& calls, Launching launching) {
-  CallSizes sizes;
-  for (const CallOrder::Call& call : calls) sizes.push_back(call.chunk_bytes);
+  const CallSizes sizes = transformed(calls, &CallOrder::Call::chunk_bytes);
   return std::make_unique<MixedCalls>(std::make_unique<JoinedPlan>(calls), sizes, launching);
 }
 

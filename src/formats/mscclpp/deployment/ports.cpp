@@ -1,7 +1,5 @@
-#include "formats/mscclpp/deployment/ports.hpp"
-
-#include <algorithm>
-
+// What the plans of a set share through the executor's one proxy: the ids that a port request names.
+#include "formats/mscclpp/deployment/deployment.hpp"
 #include "formats/mscclpp/limits.hpp"
 #include "formats/mscclpp/narrator.hpp"
 

@@ -1,8 +1,9 @@
-#include "formats/mscclpp/deployment/ranges.hpp"
-
+// Which plan of a set takes which sizes.
 #include <algorithm>
 #include <map>
 
+#include "formats/mscclpp/deployment/deployment.hpp"
+#include "formats/mscclpp/deployment/sequences.hpp"
 #include "support/byte_size.hpp"
 
 namespace chunkproof::mscclpp {

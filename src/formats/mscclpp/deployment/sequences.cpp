@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "formats/mscclpp/argument.hpp"
-#include "formats/mscclpp/deployment/ranges.hpp"
 #include "formats/mscclpp/every_caller/size_questions.hpp"
 #include "formats/mscclpp/releases.hpp"
 

@@ -1,7 +1,7 @@
 // From plans that are each proved to any sequence of their calls, be it eager or one graph.
 //
 // Each plan has channels and semaphores of its own, which end each call as they began. Apart from the ids of
-// ports (ports.hpp), a call can so harm another only through scratch, and only in these ways:
+// ports (ports.cpp), a call can so harm another only through scratch, and only in these ways:
 //
 //   1. Plans with reuse_resources have one scratch. Their accesses need an order, and one's plain data must not lie
 //      where another polls.
@@ -32,6 +32,15 @@ struct ProvedPlan {
 };
 
 using Sequence = std::vector<CallOrder::Call>;
+
+/// Whether their ranges overlap.
+bool share_a_size(const PlanTask& one, const PlanTask& other);
+
+/// For calls of different plans. Throws Undecided.
+std::unique_ptr<Instance> instance_of_mixed_calls(const Sequence& calls, Launching launching);
+
+/// Gives a finding on that instance the steps of the plans themselves. `file_of` says where each plan is.
+void take_apart(Finding& finding, const Sequence& calls, const std::function<std::string(const PlanTask&)>& file_of);
 
 struct SequenceDoubt {
   /// What may happen, and what to change if it does.

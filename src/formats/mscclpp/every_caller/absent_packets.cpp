@@ -1,9 +1,15 @@
-#include "formats/mscclpp/every_caller/absent_packets.hpp"
-
+// No hang where blocks share a counter and a small call sends fewer packets than a large one.
+//
+// With a shared counter, a wait for a packet can keep a block from taking a post that another needs. A call whose slice
+// is empty lacks that wait, and so has matchings that the outline of any_hang.hpp does not. Here each wait for a
+// packet is therefore a hold, which may block and orders nothing. That allows every run of every call, and every way
+// of being stuck. Some order is then given back: if two operations share a packet at every size, the poller's next
+// sync follows all that the sender's last sync does.
 #include <optional>
 #include <vector>
 
 #include "analysis/counters.hpp"
+#include "formats/mscclpp/every_caller/any_hang.hpp"
 #include "formats/mscclpp/unrolling/offsets.hpp"
 #include "one_sided/lowering.hpp"
 
@@ -60,11 +66,11 @@ Maybe<EventId> next_sync(const Execution& execution, const EventGraph& graph, Ev
 
 }  // namespace
 
-AbsentPackets try_absent_packets(const AbstractCall& outline, bool has_fixed_senders, SizeQuestions& questions,
-                                 obligations::Obligations& engine) {
-  const PlanInstance& instance = outline.instance;
+AbsentPackets HangSearch::try_absent_packets(SizeQuestions& questions) {
+  if (!has_shared_counters_ || !has_packets_) return {};
+  const AbstractCall instance = outline(1);
   EventGraph graph = instance.event_graph();
-  std::vector<Arc> holds = holds_of(outline.execution());
+  std::vector<Arc> holds = holds_of(instance.execution());
   AbsentPackets absent;
   Precedence without_packets;
   std::vector<Arc> in_every_call;
@@ -81,8 +87,8 @@ AbsentPackets try_absent_packets(const AbstractCall& outline, bool has_fixed_sen
           questions.smallest_size("Is there a size at which two operations share no packet?",
                                   !share_a_packet(instance, sender, poller, questions.chunk_bytes()));
       if (size) absent.sizes.insert(*size);
-      const Maybe<EventId> sync = next_sync(outline.execution(), graph, event);
-      if (!size && sync && has_fixed_senders && has_one_route(instance, sender, poller.rank))
+      const Maybe<EventId> sync = next_sync(instance.execution(), graph, event);
+      if (!size && sync && has_fixed_senders_ && has_one_route(instance, sender, poller.rank))
         in_every_call.push_back({*sync, edge});
     }
     without_packets.add_event();
@@ -93,7 +99,7 @@ AbsentPackets try_absent_packets(const AbstractCall& outline, bool has_fixed_sen
   absent.may_hang = !run.is_complete();
   if (absent.may_hang) return absent;
   analysis::settle_counters(graph, run);
-  absent.may_hang = engine.can_hang({&instance, std::move(graph), std::move(holds), std::move(run)});
+  absent.may_hang = engine_.can_hang({&instance, std::move(graph), std::move(holds), std::move(run)});
   return absent;
 }
 

@@ -15,11 +15,11 @@ struct Residue {
   bool has(std::int64_t chunk) const { return chunk % modulus == remainder; }
 };
 
-/// Only the outputs among `chunks` must be right.
-class PartialInstance final : public PlanInstance {
+class AbstractCall final : public PlanInstance {
  public:
-  PartialInstance(const PlanTask& task, Execution unrolled, Residue chunks)
-      : PlanInstance(task, std::move(unrolled)), chunks_(chunks) {}
+  /// Only the outputs among `chunks` must be right.
+  AbstractCall(const PlanTask& task, Execution unrolled, Residue chunks = {})
+      : PlanInstance(task, std::move(unrolled)), lowered(lower_quietly()), chunks_(chunks) {}
 
   Specification specification() const override {
     Specification own = PlanInstance::specification();
@@ -29,16 +29,6 @@ class PartialInstance final : public PlanInstance {
     return own;
   }
 
- private:
-  Residue chunks_;
-};
-
-struct AbstractCall {
-  AbstractCall(const PlanTask& task, Execution unrolled, Residue chunks = {})
-      : instance(task, std::move(unrolled), chunks), lowered(instance.lower_quietly()) {}
-
-  const Execution& execution() const { return instance.execution(); }
-
   /// Whether each take waits for the same operation in every run. The order of a queue's requests may still vary.
   bool has_fixed_waits() const {
     return std::ranges::all_of(lowered->graph.counters, [](const Counter& counter) {
@@ -46,9 +36,11 @@ struct AbstractCall {
     });
   }
 
-  PartialInstance instance;
   /// Nothing if an operand is out of bounds, a counter is out of balance, or the first run tried hangs.
   std::optional<Case> lowered;
+
+ private:
+  Residue chunks_;
 };
 
 }  // namespace chunkproof::mscclpp

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "formats/mscclpp/every_caller/absent_packets.hpp"
 #include "formats/mscclpp/every_caller/positions.hpp"
 #include "formats/mscclpp/every_caller/rings.hpp"
 
@@ -222,8 +221,7 @@ void Doubts::doubt_hangs() {
     return;
   }
 
-  if (!hangs_.has_shared_counters() || !hangs_.has_packets()) return;
-  const AbsentPackets absent = try_absent_packets(hangs_.outline(1), hangs_.has_fixed_senders(), questions_, engine_);
+  const AbsentPackets absent = hangs_.try_absent_packets(questions_);
   if (!absent.may_hang) return;
   constexpr const char* reason = "blocks share a counter, and only packets decide which of them takes which post";
   for (const std::int64_t size : absent.sizes) doubts_.push_back({reason, calls_of(size)});
@@ -231,10 +229,7 @@ void Doubts::doubt_hangs() {
 }
 
 void Doubts::doubt_rings() {
-  const Rings rings = judge_rings(task_, rounds_, engine_);
-  if (rings == Rings::are_irregular) doubts_.push_back({"its accesses do not go round alike in the reused scratch"});
-  if (rings == Rings::may_be_overtaken)
-    doubts_.push_back({"a pipeline may catch up with itself in the reused scratch"});
+  if (const auto reason = doubt_about_rings(task_, rounds_, engine_)) doubts_.push_back({*reason});
 }
 
 void Doubts::doubt_call_order() {

@@ -125,20 +125,21 @@ bool keeps_rounds_apart(const AbstractCall& call, obligations::Obligations& engi
 
 }  // namespace
 
-Rings judge_rings(const PlanTask& task, const RoundSurvey& survey, obligations::Obligations& engine) {
-  if (!task.plan().reuses_scratch) return Rings::are_safe;
+std::optional<std::string> doubt_about_rings(const PlanTask& task, const RoundSurvey& survey,
+                                             obligations::Obligations& engine) {
+  if (!task.plan().reuses_scratch) return std::nullopt;
   const RingSurvey rings(task);
-  if (!rings.is_regular) return Rings::are_irregular;
+  if (!rings.is_regular) return "its accesses do not go round alike in the reused scratch";
   for (const auto& [pace, period] : rings.periods) {
     // No chain of waits spans more rounds, so a longer distance would show no further order.
     const std::int64_t farthest = std::min(period, survey.longest_chain + 1);
     for (std::int64_t distance = 1;; distance = std::min(2 * distance, farthest)) {
       const AbstractCall call(task, first_and_last_round(task, rings, pace, distance));
       if (keeps_rounds_apart(call, engine)) break;
-      if (distance == farthest) return Rings::may_be_overtaken;
+      if (distance == farthest) return "a pipeline may catch up with itself in the reused scratch";
     }
   }
-  return Rings::are_safe;
+  return std::nullopt;
 }
 
 }  // namespace chunkproof::mscclpp

@@ -9,15 +9,9 @@
 
 namespace chunkproof::mscclpp {
 
-enum class Rings : std::uint8_t {
-  /// No pipeline catches up with itself, or none goes round at all.
-  are_safe,
-  /// Windows of different rounds or operands overlap in part, or some access does not go round with the others.
-  are_irregular,
-  /// A round may use a window that an earlier one is not done with.
-  may_be_overtaken,
-};
-
-Rings judge_rings(const PlanTask& task, const RoundSurvey& survey, obligations::Obligations& engine);
+/// Nothing if no pipeline catches up with itself, or none goes round at all. Otherwise why a round may use a window
+/// that an earlier one is not done with, or that overlaps another in part.
+std::optional<std::string> doubt_about_rings(const PlanTask& task, const RoundSurvey& survey,
+                                             obligations::Obligations& engine);
 
 }  // namespace chunkproof::mscclpp

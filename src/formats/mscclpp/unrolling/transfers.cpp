@@ -65,7 +65,8 @@ Transfer Addressing::place(const Turn& turn, const Flow& flow, const std::functi
     if (bases.is_overlaid(end.rank, end.buffer))
       address.buffer = end.buffer == Buffer::input ? Buffer::output : Buffer::input;
     address.byte += end.base * calls[turn.call];
-    (is_written ? transfer.destinations : transfer.sources).push_back(address);
+    std::vector<Address>& side = is_written ? transfer.destinations : transfer.sources;
+    side.push_back(address);
   });
   return transfer;
 }
