@@ -2,6 +2,7 @@
 // and each take has enough posts before it.
 #include "encodings/solver.hpp"
 #include "encodings/times.hpp"
+#include "support/lists.hpp"
 
 namespace chunkproof::encodings {
 namespace {
@@ -60,9 +61,7 @@ class Beginning {
     return each_before(events, time_, moment);
   }
   Facts between(const std::vector<std::uint32_t>& events, std::uint32_t first, const z3::expr& moment) const {
-    Facts facts;
-    for (const std::uint32_t event : events) facts.push_back(time_[event] < moment && time_[first] <= time_[event]);
-    return facts;
+    return transformed(events, [&](std::uint32_t at) { return time_[at] < moment && time_[first] <= time_[at]; });
   }
 
   /// A queue needs no excuse: its requests never block, so it is empty in the end.
@@ -76,8 +75,7 @@ class Beginning {
 
   void add_semaphore(const LocalCounter& semaphore) {
     formula_.comment("An acquire subtracts 1. Unless the value was positive, it waits to see that value again.");
-    std::vector<std::uint32_t> changes = semaphore.posts;
-    changes.insert(changes.end(), semaphore.arrivals.begin(), semaphore.arrivals.end());
+    const Events changes = concatenated(semaphore.posts, semaphore.arrivals);
     for (std::size_t take = 0; take < semaphore.passes.size(); ++take) {
       const std::uint32_t arrival = semaphore.arrivals[take];
       const std::uint32_t pass = semaphore.passes[take];

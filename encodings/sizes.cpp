@@ -4,6 +4,7 @@
 #include <map>
 
 #include "encodings/formula.hpp"
+#include "support/lists.hpp"
 
 namespace chunkproof::encodings {
 
@@ -77,9 +78,8 @@ void SizeSolver::require(const Condition& condition) {
 Answer<std::vector<std::int64_t>> SizeSolver::solve() {
   return encoding_->formula.solve([&] {
     const z3::model model = encoding_->formula.model();
-    std::vector<std::int64_t> values;
-    for (const z3::expr& unknown : encoding_->unknowns) values.push_back(model.eval(unknown, true).get_numeral_int64());
-    return values;
+    const auto value_of = [&](const z3::expr& unknown) { return model.eval(unknown, true).get_numeral_int64(); };
+    return transformed(encoding_->unknowns, value_of);
   });
 }
 

@@ -9,15 +9,14 @@
 
 #include "encodings/solver.hpp"
 #include "encodings/times.hpp"
+#include "support/lists.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::encodings {
 namespace {
 
 Facts those_of(std::span<const std::uint32_t> events, const Facts& facts) {
-  Facts chosen;
-  for (const std::uint32_t event : events) chosen.push_back(facts[event]);
-  return chosen;
+  return transformed(events, [&](std::uint32_t event) { return facts[event]; });
 }
 
 /// That the counter has `spare` posts more than those of its takes that `taken` picks.

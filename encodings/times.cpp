@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "support/lists.hpp"
 #include "support/time_limit.hpp"
 
 namespace chunkproof::encodings {
@@ -45,10 +46,7 @@ Times times_along(Formula& formula, const LocalGraph& graph) {
 }
 
 Facts each_before(const std::vector<std::uint32_t>& events, const Times& time, const z3::expr& moment) {
-  Facts facts;
-  facts.reserve(events.size());
-  for (const std::uint32_t event : events) facts.push_back(time[event] < moment);
-  return facts;
+  return transformed(events, [&](std::uint32_t event) { return time[event] < moment; });
 }
 
 // Counts in Booleans, which leaves arithmetic nothing but comparisons of two times. Each side is counted by itself, so

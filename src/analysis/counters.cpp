@@ -96,16 +96,17 @@ Guess matching_of(const Counter& counter) {
   return counter.kind == CounterKind::queue ? queue_matching(counter) : flag_matching(counter);
 }
 
+bool are_joint(const EventGraph& graph, const Counter::Post& one, const Counter::Post& other) {
+  return graph.step(one.event) == graph.step(other.event) &&
+         graph.origin(one.event).round == graph.origin(other.event).round;
+}
+
 /// The posts that one operation makes together come in any order, but the take that needs the last of them follows
 /// them all. Needs a counter as some run orders it.
 Guess layers_of(const EventGraph& graph, const Counter& counter) {
   Guess guess = takes_in_order(counter);
-  const auto turn_of = [&](std::size_t post) {
-    const Origin& origin = graph.origin(counter.posts[post].event);
-    return std::pair(origin.step, origin.round);
-  };
   for (std::size_t before = 0, first = 0, end = 0; end < counter.posts.size(); before = std::exchange(first, end)) {
-    while (end < counter.posts.size() && turn_of(end) == turn_of(first)) ++end;
+    while (end < counter.posts.size() && are_joint(graph, counter.posts[end], counter.posts[first])) ++end;
     const std::size_t take = end - 1 + static_cast<std::size_t>(counter.initial);
     for (std::size_t post = first; post < end; ++post) {
       for (std::size_t earlier = before; earlier < first; ++earlier)
@@ -118,10 +119,8 @@ Guess layers_of(const EventGraph& graph, const Counter& counter) {
 }
 
 bool has_joint_posts(const EventGraph& graph, const Counter& counter) {
-  return std::ranges::adjacent_find(counter.posts, [&](const Counter::Post& one, const Counter::Post& other) {
-           return graph.step(one.event) == graph.step(other.event) &&
-                  graph.origin(one.event).round == graph.origin(other.event).round;
-         }) != counter.posts.end();
+  const auto go_together = [&](const auto& one, const auto& other) { return are_joint(graph, one, other); };
+  return std::ranges::adjacent_find(counter.posts, go_together) != counter.posts.end();
 }
 
 /// Where the order of a queue's requests varies, each may still follow those that its own block made just before it:

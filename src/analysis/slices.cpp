@@ -1,6 +1,7 @@
 #include "analysis/slices.hpp"
 
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 
 #include "support/error.hpp"
@@ -45,6 +46,12 @@ class Numbering {
  private:
   std::unordered_map<std::int32_t, std::uint32_t> numbers_;
 };
+
+RunQuery::Output output_for(const Demand& demand, Numbering<CellId>& cell_number) {
+  RunQuery::Output output{cell_number(demand.cell)};
+  for (const Term& term : demand.expected) output.expected.emplace_back(cell_number(term.source), term.times);
+  return output;
+}
 
 /// (to, from).
 using Arcs = std::vector<std::pair<EventId, EventId>>;
@@ -277,12 +284,48 @@ RunQuery run_slice(const EventGraph& graph, const Precedence& edges, const std::
     }
     query.graph.add_event();
   }
-  for (const Demand& demand : demands) {
-    RunQuery::Output& output = query.outputs.emplace_back();
-    output.cell = cell_number(demand.cell);
-    for (const Term& term : demand.expected) output.expected.emplace_back(cell_number(term.source), term.times);
-  }
+  for (const Demand& demand : demands) query.outputs.push_back(output_for(demand, cell_number));
   query.cells = cell_number.size();
+  return query;
+}
+
+Lineage::Lineage(const EventGraph& graph) : graph_(graph), stores_(graph.cell_count) {
+  for (EventId event(0); event.index() < graph.events.size(); ++event.value) {
+    if (graph[event].writes() && graph[event].kind != EventKind::claim)
+      stores_[graph[event].cell->index()].push_back(event);
+  }
+}
+
+std::vector<EventId> Lineage::of(CellId cell) const {
+  std::set<EventId> seen;
+  for (std::vector<EventId> pending = stores_[cell.index()]; !pending.empty();) {
+    tick();
+    const EventId event = pending.back();
+    pending.pop_back();
+    if (!seen.insert(event).second) continue;
+    for (const Edge& edge : graph_.edges.into(event)) {
+      if (edge.carries_value) pending.push_back(edge.from);
+    }
+    if (graph_[event].kind != EventKind::load) continue;
+    const std::vector<EventId>& stores = stores_[graph_[event].cell->index()];
+    pending.insert(pending.end(), stores.begin(), stores.end());
+  }
+  return {seen.begin(), seen.end()};
+}
+
+RunQuery Lineage::query(const Skeleton& skeleton, const std::vector<EventId>& events, const Demand& demand) const {
+  Numbering<CellId> cell_number;
+  RunQuery query{skeleton.order_along(graph_.edges), std::vector<RunQuery::Event>(skeleton.size())};
+  for (const EventId event : events) {
+    RunQuery::Event& local = query.events[skeleton.number_of(event)];
+    local = {graph_[event].kind == EventKind::load, graph_[event].writes(), cell_number(*graph_[event].cell)};
+    for (const Edge& edge : graph_.edges.into(event)) {
+      if (edge.carries_value) local.operands.push_back(skeleton.number_of(edge.from));
+    }
+  }
+  query.outputs.push_back(output_for(demand, cell_number));
+  query.cells = cell_number.size();
+  query.counters = skeleton.counters();
   return query;
 }
 

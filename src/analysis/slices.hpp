@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/race_scan.hpp"
+#include "analysis/skeleton.hpp"
 #include "analysis/values.hpp"
 #include "core/specification.hpp"
 #include "ir/queries.hpp"
@@ -46,5 +47,21 @@ std::vector<EventId> connected_to(const EventGraph& graph, std::span<const Event
 /// The whole question on `events`, which must be in ascending order and closed under edges, shared cells and counters.
 RunQuery run_slice(const EventGraph& graph, const Precedence& edges, const std::vector<EventId>& events,
                    const std::vector<Demand>& demands);
+
+/// The accesses that can decide what one cell holds in the end, whatever their order.
+class Lineage {
+ public:
+  explicit Lineage(const EventGraph& graph);
+
+  /// The stores to `cell`, the loads that they add up, the stores to the cells of those, and so on.
+  std::vector<EventId> of(CellId cell) const;
+  /// The whole question for one cell. `skeleton` must keep `events`, which are that cell's lineage.
+  RunQuery query(const Skeleton& skeleton, const std::vector<EventId>& events, const Demand& demand) const;
+
+ private:
+  const EventGraph& graph_;
+  /// For each cell.
+  std::vector<std::vector<EventId>> stores_;
+};
 
 }  // namespace chunkproof::analysis

@@ -34,8 +34,9 @@ std::vector<EventId> run(const EventGraph& graph, const Precedence& edges, std::
       order.push_back(here.back());
       here.pop_back();
       for (const EventId successor : successors.of(order.back())) {
-        if (--unmet[successor.index()] == 0)
-          (*(end - 1) <= successor && successor < *end ? here : elsewhere).push_back(successor);
+        if (--unmet[successor.index()] != 0) continue;
+        std::vector<EventId>& ready = *(end - 1) <= successor && successor < *end ? here : elsewhere;
+        ready.push_back(successor);
       }
     }
   }

@@ -71,7 +71,8 @@ std::vector<Conflict> unpublished_writes(const EventGraph& graph, const Lineariz
   const analysis::RaceScan scan = scan_fenced_paths(graph, run, conflicts);
   for (const Conflict& conflict : scan.races) {
     const std::int32_t call = graph.call(conflict.earlier);
-    (graph.call(conflict.later) == call ? unpublished : across_calls[call]).push_back(conflict);
+    std::vector<Conflict>& list = graph.call(conflict.later) == call ? unpublished : across_calls[call];
+    list.push_back(conflict);
   }
   // A kernel's end publishes each write that it has seen, to all that runs after it.
   for (const auto& [call, suspects] : across_calls) {

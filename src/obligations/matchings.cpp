@@ -5,8 +5,8 @@
 #include <set>
 
 #include "analysis/counters.hpp"
-#include "analysis/lineage.hpp"
 #include "analysis/race_scan.hpp"
+#include "analysis/slices.hpp"
 #include "support/lists.hpp"
 
 namespace chunkproof::obligations {

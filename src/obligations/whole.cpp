@@ -38,6 +38,11 @@ std::vector<EventId> all_events(const EventGraph& graph) {
                   counted(most_whole_events, "event"), most_whole_accesses));
 }
 
+encodings::Answer<encodings::Events> ask_whole(decltype(&encodings::find_run) find, const RunQuery& query,
+                                               unsigned effort, encodings::QueryLog& queries) {
+  return queries.ask("whole", [&](const encodings::SolverCall& call) { return find(query, effort, call); });
+}
+
 }  // namespace
 
 encodings::Answer<std::vector<EventId>> find_other_run(const Model& model, const std::vector<CellId>& outputs,
@@ -52,9 +57,7 @@ encodings::Answer<std::vector<EventId>> find_other_run(const Model& model, const
 
   const auto demands = transformed(outputs, [&](CellId cell) { return analysis::Demand{cell, expected(cell)}; });
   const RunQuery query = analysis::run_slice(model.graph, model.graph.edges, events, demands);
-  const auto answer = queries.ask("whole", [&](const encodings::SolverCall& call) {
-    return encodings::find_wrong_run(query, effort_behind_races, call);
-  });
+  const auto answer = ask_whole(encodings::find_wrong_run, query, effort_behind_races, queries);
   if (answer.status != encodings::Status::sat) return {answer.status};
 
   std::vector<EventId> order = transformed(answer.model, [&](std::uint32_t event) { return events[event]; });
@@ -72,10 +75,7 @@ encodings::Answer<std::vector<EventId>> find_other_run(const Model& model, const
 bool whole_has_cycle(const Case& lowered, encodings::QueryLog& queries) {
   const RunQuery query =
       analysis::run_slice(lowered.graph, with_arcs(lowered.graph.edges, lowered.holds), all_events(lowered.graph), {});
-  return !queries
-              .ask("whole",
-                   [&](const encodings::SolverCall& call) { return encodings::find_run(query, whole_effort, call); })
-              .is_sat(too_hard);
+  return !ask_whole(encodings::find_run, query, whole_effort, queries).is_sat(too_hard);
 }
 
 bool whole_can_go_wrong(const Model& model, encodings::QueryLog& queries) {
@@ -83,10 +83,7 @@ bool whole_can_go_wrong(const Model& model, encodings::QueryLog& queries) {
   RunQuery query = analysis::run_slice(model.graph, model.graph.edges, all_events(model.graph), demands);
   for (const Conflict& pair : analysis::conflicts_along(model.graph, model.run))
     query.pairs.emplace_back(pair.earlier.index(), pair.later.index());
-  return queries
-      .ask("whole",
-           [&](const encodings::SolverCall& call) { return encodings::find_wrong_run(query, whole_effort, call); })
-      .is_sat(too_hard);
+  return ask_whole(encodings::find_wrong_run, query, whole_effort, queries).is_sat(too_hard);
 }
 
 }  // namespace chunkproof::obligations
