@@ -28,19 +28,15 @@ std::optional<std::int64_t> Proof::find_breach(const char* name, const std::stri
   if (!sites_.has_powers()) methods = {{false, brief_effort}, by_witnesses, {false, effort}};
   for (const Method& method : methods) {
     try {
-      return find_by(method, query);
+      Cases cases;
+      do {
+        if (const std::optional<std::int64_t> level = find_in_case(method, query, cases)) return level;
+      } while (cases.advance());
+      return std::nullopt;
     } catch (const LeftOpen&) {
       if (!from && &method == &methods.back()) throw;
     }
   }
-  return std::nullopt;
-}
-
-std::optional<std::int64_t> Proof::find_by(Method method, const Query& query) {
-  Cases cases;
-  do {
-    if (const std::optional<std::int64_t> level = find_in_case(method, query, cases)) return level;
-  } while (cases.advance());
   return std::nullopt;
 }
 

@@ -57,8 +57,7 @@ class Proof {
     std::optional<std::int64_t> to;
   };
 
-  /// Both throw LeftOpen.
-  std::optional<std::int64_t> find_by(Method method, const Query& query);
+  /// Throws LeftOpen.
   std::optional<std::int64_t> find_in_case(Method method, const Query& query, Cases& cases);
 
   const Sites& sites_;

@@ -170,8 +170,7 @@ class Refinement {
     std::optional<Assignment> step = solve();
     formula_.pop();
     if (!step) return std::nullopt;
-    std::vector<std::int64_t> values;
-    for (const z3::expr& variable : denial.bound) values.push_back(step->value(variable));
+    const auto values = transformed(denial.bound, [&](const z3::expr& variable) { return step->value(variable); });
     return model.with(denial.bound, values);
   }
 

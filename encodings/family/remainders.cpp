@@ -78,10 +78,7 @@ std::vector<Expression> expressions_of(const ValueGuess& cases) {
 }
 
 std::vector<Expression> expressions_of(const StepSite& site, const Guesses& guesses) {
-  std::vector<Expression> all = concatenated(guesses.clock_terms[site.index], site.step->indices());
-  for (const Dependency& dependency : site.step->after) {
-    for (const auto& [from, to] : dependency.turns) all.insert(all.end(), {from, to.value_or(from)});
-  }
+  std::vector<Expression> all = concatenated(guesses.clock_terms[site.index], site.step->expressions());
   const auto& [first, second] = guesses.leaves[site.index];
   for (const ValueGuess* cases : {&guesses.results[site.index], &first, &second})
     all = concatenated(all, expressions_of(*cases));
@@ -95,9 +92,7 @@ void bound_remainders(Proof& proof, const Guesses& guesses) {
   bound_in_site(proof, proof.sites().top(), 0,
                 concatenated(expressions_of(guesses.seats), {family.root, family.chunks, family.scratch}));
   for (const BlockSite& site : proof.sites().blocks()) {
-    const FamilyBlock& block = *site.block;
-    bound_in_site(proof, site, 0,
-                  {block.send_peer.value_or(Expression()), block.receive_peer.value_or(Expression()), block.channel});
+    bound_in_site(proof, site, 0, site.block->expressions());
   }
   for (const StepSite& site : proof.sites().steps()) {
     bound_in_site(proof, site, proof.sites().block_of(site).levels.size(), expressions_of(site, guesses));

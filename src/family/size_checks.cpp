@@ -172,9 +172,10 @@ std::int32_t SizeChecks::last_level() const {
   return family_.dimensions.size() > 1 ? of_two_dimensions : limits::ranks;
 }
 
-void SizeChecks::count_as_right(std::int64_t below) {
-  next_ = level_from(family_, below, last_level());
-  while (passed_.contains(next_)) next_ = level_from(family_, next_ + 1, last_level());
+std::int32_t SizeChecks::unchecked_from(std::int64_t least) const {
+  std::int32_t level = level_from(family_, least, last_level());
+  while (passed_.contains(level)) level = level_from(family_, level + 1, last_level());
+  return level;
 }
 
 std::optional<Result> SizeChecks::check_next() {
@@ -264,8 +265,7 @@ Result SizeChecks::narrow_down(std::int32_t right, std::int32_t wrong, Result re
 }
 
 std::string SizeChecks::right_sizes() const {
-  std::int32_t end = next_;
-  while (passed_.contains(end)) end = level_from(family_, end + 1, last_level());
+  const std::int32_t end = unchecked_from(next_);
   const std::int32_t first = level_from(family_, 1, last_level());
   if (end == first) return "";
   std::vector<std::string> sizes{fmt::format("{} = {}..{}", family_.level_name(), first, end - 1)};

@@ -45,7 +45,7 @@ class SizeChecks {
   /// Checks the level `next`, and moves on if it is right.
   std::optional<Result> check_next();
   /// Moves `next` on to the level `below`, since a proof has covered all before it, and past those checked ahead.
-  void count_as_right(std::int64_t below);
+  void count_as_right(std::int64_t below) { next_ = unchecked_from(below); }
 
   /// Checks the levels from `next` up to `last` that the budget pays for, and leaves `next` where it is.
   std::optional<Result> look_ahead(std::int32_t last, std::int64_t budget);
@@ -66,6 +66,7 @@ class SizeChecks {
   bool hangs_in_large_calls = false;
 
  private:
+  std::int32_t unchecked_from(std::int64_t least) const;
   std::optional<Result> check(std::int32_t level);
   /// Takes the work of a level from `budget`, if that has enough.
   bool affords(std::int32_t level, std::int64_t& budget) const;

@@ -14,41 +14,32 @@ namespace chunkproof::family {
 namespace {
 
 /// Follows the cells along the run.
-class CellHistory {
- public:
-  CellHistory(StepRun& run, const Layout& layout) : run_(run), layout_(layout), cells_(layout.cell_count()) {}
-
-  void perform(std::size_t index, const msccl::Step& written) {
-    StepRun::Step& step = run_.steps[index];
-    const Effects effects = written.effects();
-    const Rank rank = step.rank;
-    if (effects.reads_src) read(index, layout_.cell(rank, written.src + step.lane));
-    if (effects.reads_dst) read(index, layout_.cell(rank, written.dst + step.lane));
+void follow_cells(StepRun& run, const std::vector<const msccl::Step*>& written, const Layout& layout) {
+  msccl::CellUses cells(layout.cell_count());
+  for (const std::size_t index : run.order) {
+    tick();
+    StepRun::Step& step = run.steps[index];
+    const auto cell_of = [&](Operand first) { return layout.cell(step.rank, first + step.lane); };
+    const auto add_use = [&](CellId cell, bool writes) {
+      for (const auto& earlier : cells.add(cell.index(), {index, writes})) {
+        if (run.steps[earlier.user].block != step.block)
+          run.conflicts.push_back({earlier.user, index, earlier.writes, writes});
+      }
+    };
+    const auto read = [&](CellId cell) {
+      step.operands.push_back({cells.writer(cell.index()), layout.initial_content(cell).value_or(InputChunk())});
+      add_use(cell, false);
+    };
+    const msccl::Step& text = *written[index];
+    const Effects effects = text.effects();
+    if (effects.reads_src) read(cell_of(text.src));
+    if (effects.reads_dst) read(cell_of(text.dst));
     if (step.sender) step.operands.push_back({step.sender});
-    if (!effects.writes_dst) return;
-    const CellId target = layout_.cell(rank, written.dst + step.lane);
-    step.copies_onto_itself = written.type == StepType::cpy && layout_.cell(rank, written.src + step.lane) == target;
-    if (!step.copies_onto_itself) add_use(index, target, true);
+    if (!effects.writes_dst) continue;
+    step.copies_onto_itself = text.type == StepType::cpy && cell_of(text.src) == cell_of(text.dst);
+    if (!step.copies_onto_itself) add_use(cell_of(text.dst), true);
   }
-
- private:
-  void read(std::size_t index, CellId cell) {
-    run_.steps[index].operands.push_back(
-        {cells_.writer(cell.index()), layout_.initial_content(cell).value_or(InputChunk())});
-    add_use(index, cell, false);
-  }
-
-  void add_use(std::size_t index, CellId cell, bool writes) {
-    for (const auto& earlier : cells_.add(cell.index(), {index, writes})) {
-      if (run_.steps[earlier.user].block != run_.steps[index].block)
-        run_.conflicts.push_back({earlier.user, index, earlier.writes, writes});
-    }
-  }
-
-  StepRun& run_;
-  const Layout& layout_;
-  msccl::CellUses cells_;
-};
+}
 
 }  // namespace
 
@@ -102,11 +93,7 @@ StepRun::StepRun(const Sites& sites, const Size& size) {
   }
   const Rank root(value_at(family.root, size));
   const Layout layout = msccl::layout_of(schedule, buffer_sizes(schedule, family.collective, root), family.placement);
-  CellHistory history(*this, layout);
-  for (const std::size_t index : order) {
-    tick();
-    history.perform(index, *written[index]);
-  }
+  follow_cells(*this, written, layout);
 }
 
 }  // namespace chunkproof::family

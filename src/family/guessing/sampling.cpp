@@ -28,11 +28,7 @@ class Sieve {
 class Sampler {
  public:
   Sampler(const Sites& sites, const Size& size, Samples& samples)
-      : family_(sites.family()),
-        run_(sites, size),
-        size_(size),
-        slots_(fifo_slots(sites.family().protocol)),
-        samples_(samples) {
+      : family_(sites.family()), run_(sites, size), size_(size), samples_(samples) {
     samples.sites.resize(sites.steps().size());
   }
 
@@ -71,7 +67,7 @@ class Sampler {
     }
     for (std::vector<std::size_t> receives : run_.fifos) {
       if (samples_.packing) std::erase_if(receives, [&](std::size_t receive) { return run_.steps[receive].lane > 0; });
-      for (const std::int32_t slots : std::set{few_slots, slots_}) {
+      for (const std::int32_t slots : std::set{few_slots, fifo_slots(family_.protocol)}) {
         const auto lag = static_cast<std::size_t>(slots);
         for (std::size_t message = lag; message < receives.size(); ++message)
           add_wait(receives[message - lag], *run_.steps[receives[message]].sender, slots);
@@ -139,7 +135,6 @@ class Sampler {
   const Family& family_;
   StepRun run_;
   const Size& size_;
-  std::int32_t slots_;
   Samples& samples_;
   Sieve waits_;
 };

@@ -30,6 +30,14 @@ std::vector<Expression> FamilyStep::indices() const {
   return used;
 }
 
+std::vector<Expression> FamilyStep::expressions() const {
+  std::vector<Expression> all = indices();
+  for (const Dependency& dependency : after) {
+    for (const auto& [from, to] : dependency.turns) all.insert(all.end(), {from, to.value_or(from)});
+  }
+  return all;
+}
+
 std::int32_t Size::ranks() const {
   std::int64_t product = 1;
   for (const std::int32_t extent : extents) product = std::min<std::int64_t>(product * extent, 1 << 30);

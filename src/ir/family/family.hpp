@@ -65,6 +65,8 @@ struct FamilyStep {
   Effects effects() const { return effects_of(type); }
   /// The indices of the operands that its type uses, src first.
   std::vector<Expression> indices() const;
+  /// Those, and then the turns that it waits for.
+  std::vector<Expression> expressions() const;
 };
 
 struct FamilyBlock {
@@ -73,6 +75,10 @@ struct FamilyBlock {
   std::optional<Expression> receive_peer;
   Expression channel;
   std::vector<Entry<FamilyStep>> steps;
+
+  std::vector<Expression> expressions() const {
+    return {send_peer.value_or(Expression()), receive_peer.value_or(Expression()), channel};
+  }
 };
 
 /// One way in which ranks are counted, such as nodes, or the GPUs in a node.

@@ -25,8 +25,7 @@ std::vector<Expression> shape_of(const Family& family, Buffer buffer) {
   if (buffer == Buffer::scratch) return family.scratch.coordinates();
   // The outermost extent never counts in an index.
   if (is_share(family.collective, buffer)) return {Expression()};
-  if (family.collective != Collective::gather && family.collective != Collective::scatter)
-    return family.chunks.coordinates();
+  if (!has_one_root_buffer(family.collective)) return family.chunks.coordinates();
   std::vector<Expression> extents = shape_of_ranks(family);
   extents.back() = {Expression::Op::shape, {family.chunks, extents.back()}};
   return extents;

@@ -53,17 +53,10 @@ void Sites::add_lanes(StepSite& site) {
 
 std::vector<Expression> Sites::expressions() const {
   std::vector<Expression> all = concatenated(sides_of(family_.sizes), {family_.root, family_.chunks, family_.scratch});
-  for (const BlockSite& site : blocks_) {
-    std::ranges::copy(domain_expressions(site), std::back_inserter(all));
-    all.insert(all.end(), {site.block->send_peer.value_or(Expression()),
-                           site.block->receive_peer.value_or(Expression()), site.block->channel});
-  }
-  for (const StepSite& site : steps_) {
-    std::ranges::copy(concatenated(domain_expressions(site), site.step->indices()), std::back_inserter(all));
-    for (const Dependency& dependency : site.step->after) {
-      for (const auto& [from, to] : dependency.turns) all.insert(all.end(), {from, to.value_or(from)});
-    }
-  }
+  for (const BlockSite& site : blocks_)
+    std::ranges::copy(concatenated(domain_expressions(site), site.block->expressions()), std::back_inserter(all));
+  for (const StepSite& site : steps_)
+    std::ranges::copy(concatenated(domain_expressions(site), site.step->expressions()), std::back_inserter(all));
   return all;
 }
 
