@@ -14,10 +14,7 @@ namespace chunkproof::obligations {
 /// A second thread needs a Z3 context of its own, which takes longer to make than this much takes to solve.
 constexpr std::size_t least_size_for_threads = 4000;
 
-inline std::size_t size_of(const CycleQuery& query) {
-  return query.graph.size();
-}
-inline std::size_t size_of(const RaceQuery& query) {
+std::size_t size_of(const auto& query) {
   return query.graph.size();
 }
 inline std::size_t size_of(const SumQuery& query) {

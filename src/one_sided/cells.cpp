@@ -46,13 +46,11 @@ Cells::Cells(const Transfers& transfers, const std::vector<Transfers>& by_one_bl
       for (std::int64_t offset = 0; offset <= transfer->bytes; offset += stride) cut(address, offset, transfer->call);
     });
   }
-  merge_cuts();
   pass_all_cuts_on(transfers);
   for (int alignment = 0; alignment < most_alignments; ++alignment) {
     bool has_cut = false;
     for (const Transfers& group : by_one_block) has_cut = cut_alike(group) || has_cut;
     if (!has_cut) break;
-    merge_cuts();
     pass_all_cuts_on(transfers);
   }
   number_parts();
@@ -60,6 +58,7 @@ Cells::Cells(const Transfers& transfers, const std::vector<Transfers>& by_one_bl
 }
 
 void Cells::pass_all_cuts_on(const Transfers& transfers) {
+  merge_cuts();
   for (int pass = 1; pass_cuts_on(transfers); ++pass) {
     if (pass == most_passes) give_up_cutting();
   }

@@ -68,7 +68,7 @@ struct Trial {
   bool looks_right = false;
 
   /// Lower is better.
-  auto rating() const { return std::tuple(!looks_right, others.size(), reading_effort(family)); }
+  auto rating() const { return std::tuple(!looks_right, others.size(), reading_effort(write_blocks(family))); }
 };
 
 /// Throws InputError if the family passes a limit.

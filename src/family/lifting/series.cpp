@@ -42,10 +42,6 @@ std::optional<Family> fit_in_style(const Blocks& blocks, const std::vector<Size>
 
 }  // namespace
 
-std::size_t reading_effort(const Family& family) {
-  return reading_effort(write_blocks(family));
-}
-
 void require_readable(const Family& family) {
   read_family(write_family(family));
 }
@@ -76,7 +72,7 @@ std::vector<Family> fit_series(Series files, const Family& claim, Misfit& misfit
       }
     }
   }
-  std::ranges::stable_sort(families, {}, [](const Family& family) { return reading_effort(family); });
+  std::ranges::stable_sort(families, {}, [](const Family& family) { return reading_effort(write_blocks(family)); });
   return families;
 }
 

@@ -34,8 +34,6 @@ std::vector<Family> fit_headers(Series files, const Family& claim, Misfit& misfi
 /// Families that may fit `files`, the easiest to read first. They may even miss the files that they were made from. If
 /// there is none, `misfit` says why, and has no step if the header is to blame.
 std::vector<Family> fit_series(Series files, const Family& claim, Misfit& misfit);
-/// The reading effort of the text of the family's blocks.
-std::size_t reading_effort(const Family& family);
 /// Throws InputError if no file may hold the family, as with a nop or a reserved name. Only the reader knows all rules.
 void require_readable(const Family& family);
 
