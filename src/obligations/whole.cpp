@@ -39,8 +39,8 @@ std::vector<EventId> all_events(const EventGraph& graph) {
 }
 
 encodings::Answer<encodings::Events> ask_whole(decltype(&encodings::find_run) find, const RunQuery& query,
-                                               unsigned effort, encodings::QueryLog& queries) {
-  return queries.ask("whole", [&](const encodings::SolverCall& call) { return find(query, effort, call); });
+                                               unsigned most_effort, encodings::QueryLog& queries) {
+  return queries.ask("whole", [&](const encodings::SolverCall& call) { return find(query, most_effort, call); });
 }
 
 }  // namespace
