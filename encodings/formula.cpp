@@ -160,14 +160,6 @@ void Formula::pop() {
   pushed_.pop_back();
 }
 
-Answer<std::optional<z3::model>> Formula::solve_with(const z3::expr& extra) {
-  push();
-  require(extra);
-  auto answer = solve([&] { return std::optional(model()); });
-  pop();
-  return answer;
-}
-
 Status Formula::check() {
   if (const std::optional<double> seconds = seconds_left()) {
     solver_->set("timeout", static_cast<unsigned>(std::clamp(std::ceil(*seconds * 1000), 1.0, 2e9)));

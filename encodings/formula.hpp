@@ -75,8 +75,6 @@ class Formula {
   /// What is declared and required after a `push` holds until its `pop`.
   void push();
   void pop();
-  /// With a fact that holds for this query alone.
-  Answer<std::optional<z3::model>> solve_with(const z3::expr& extra);
   z3::model model() { return solver_->get_model(); }
 
  private:

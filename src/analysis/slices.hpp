@@ -41,10 +41,10 @@ struct Demand {
 /// One for each output.
 std::vector<Demand> demands_of(const Specification& specification, const Layout& layout);
 
-/// Every event that edges or shared cells connect to one of `seeds` or to a counter, in ascending order.
+/// Every event that edges or shared cells connect to one of `seeds`, in ascending order.
 std::vector<EventId> connected_to(const EventGraph& graph, std::span<const EventId> seeds);
 
-/// The whole question on `events`, which must be in ascending order and closed under edges, shared cells and counters.
+/// The whole question on `events`, which must be in ascending order and closed under edges and shared cells.
 RunQuery run_slice(const EventGraph& graph, const Precedence& edges, const std::vector<EventId>& events,
                    const std::vector<Demand>& demands);
 

@@ -5,6 +5,7 @@
 #include "core/standing_assumptions.hpp"
 #include "report/report.hpp"
 #include "support/byte_size.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace chunkproof::report {
@@ -57,9 +58,8 @@ std::string bounds_text(const Bounds& bounds) {
 /// "grids of 2x32 threads, and calls of 64, 8 and 64 (replay 1) elements".
 std::string grids_and_calls_text(const Coverage::Launches& launches) {
   constexpr std::size_t most_calls_shown = 12;
-  std::vector<std::string> grids;
-  grids.reserve(launches.grids.size());
-  for (const auto& grid : launches.grids) grids.push_back(fmt::format("{}x{}", grid.blocks, grid.threads));
+  const std::vector<std::string> grids =
+      transformed(launches.grids, [](const auto& grid) { return fmt::format("{}x{}", grid.blocks, grid.threads); });
   std::vector<std::string> calls;
   for (const auto& call : launches.calls | std::views::take(most_calls_shown))
     calls.push_back(call.replay == 0 ? std::to_string(call.count)

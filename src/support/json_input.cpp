@@ -108,13 +108,11 @@ std::uint64_t JsonInput::unsigned_integer() const {
   return real == 0x1p64 ? std::numeric_limits<std::uint64_t>::max() : static_cast<std::uint64_t>(real);
 }
 
-void JsonInput::allow_only(const std::vector<std::string_view>& keys) const {
-  if (!is_object()) reject("must be an object");
-  for (std::uint32_t next = index_ + 1; next < value().end; next = document_->values[next].end) {
-    const std::string_view key = (*document_)[document_->values[next].key];
-    if (key == "comment" || std::ranges::count(keys, key) > 0) continue;
+void JsonInput::allow_only(const std::vector<std::string_view>& known) const {
+  for (const std::string& key : keys()) {
+    if (key == "comment" || std::ranges::count(known, key) > 0) continue;
     reject(fmt::format("has the unknown key {}; the keys here are {}", in_quotes(key),
-                       listed({keys.begin(), keys.end()})));
+                       listed({known.begin(), known.end()})));
   }
 }
 

@@ -50,8 +50,8 @@ class JsonInput {
   }
 
   /// A misspelt key must not pass for an absent one.
-  void allow_only(std::initializer_list<std::string_view> keys) const { allow_only(std::vector(keys)); }
-  void allow_only(const std::vector<std::string_view>& keys) const;
+  void allow_only(std::initializer_list<std::string_view> known) const { allow_only(std::vector(known)); }
+  void allow_only(const std::vector<std::string_view>& known) const;
   /// Needs `"key": 1`, the one version of each stored format.
   int require_format(std::string_view key, int latest = 1) const;
 

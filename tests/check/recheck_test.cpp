@@ -4,8 +4,8 @@
 #include "harness/assertions.hpp"
 #include "harness/binary.hpp"
 #include "harness/builder.hpp"
+#include "harness/checking.hpp"
 #include "harness/lowered.hpp"
-#include "harness/mutants.hpp"
 #include "harness/temporary_directory.hpp"
 
 namespace chunkproof::harness {

@@ -29,13 +29,22 @@ TEST_CASE("powers, remainders and xor obey their laws, and their definitions agr
   const z3::expr laws = names.laws();
   const z3::expr definitions = names.definitions(6);
 
+  const auto model_of = [&](const z3::expr& fact) {
+    formula.push();
+    formula.require(fact);
+    REQUIRE(formula.check() == encodings::Status::sat);
+    const z3::model model = formula.model();
+    formula.pop();
+    return model;
+  };
+
   Random random(0);
   std::vector<z3::expr> learnt;
   for (int trial = 0; trial < 300; ++trial) {
     // A model of the first laws alone is apt to break others. Those must hold of the real functions too.
     const z3::expr is_large = j == random.between(2, 9) && k == random.between(2, 9) && x == random.between(0, 999) &&
                               y == random.between(0, 999);
-    Assignment loose(formula.solve_with(laws && is_large && formula.all_of(learnt)).model.value());
+    Assignment loose(model_of(laws && is_large && formula.all_of(learnt)));
     std::ranges::copy(names.broken_laws(loose), std::back_inserter(learnt));
   }
   CHECK(learnt.size() > 50);
@@ -48,15 +57,14 @@ TEST_CASE("powers, remainders and xor obey their laws, and their definitions agr
     std::vector<z3::expr> facts{laws, definitions, parting < 6};
     for (std::size_t index = 0; index < values.size(); ++index)
       facts.push_back(constants[index] == formula.context().int_val(values[index]));
-    const std::optional<z3::model> model = formula.solve_with(formula.all_of(facts)).model;
-    REQUIRE(model.has_value());
-    Assignment exact(*model);
+    const z3::model model = model_of(formula.all_of(facts));
+    Assignment exact(model);
     CHECK(names.broken_laws(exact).empty());
-    CHECK(model->eval(formula.all_of(learnt), true).is_true());
+    CHECK(model.eval(formula.all_of(learnt), true).is_true());
     for (std::size_t index = 0; index < spellings.size(); ++index) {
       const std::int64_t value =
           chunkproof::family::parse_expression(spellings[index].first, variables).evaluate(values);
-      CHECK(model->eval(wanted[static_cast<int>(index)], true).get_numeral_int64() == value);
+      CHECK(model.eval(wanted[static_cast<int>(index)], true).get_numeral_int64() == value);
       CHECK(exact.value(spellings[index].second) == value);
     }
   }

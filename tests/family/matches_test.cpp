@@ -4,7 +4,6 @@
 #include "family/syntax/syntax.hpp"
 #include "harness/assertions.hpp"
 #include "harness/checking.hpp"
-#include "harness/mutants.hpp"
 #include "harness/samples.hpp"
 
 namespace chunkproof::harness {

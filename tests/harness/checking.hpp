@@ -4,6 +4,7 @@
 #include "check/check.hpp"
 #include "cli/formats.hpp"
 #include "equiv/equiv.hpp"
+#include "tools/mutate/mutate.hpp"
 
 namespace chunkproof::harness {
 
@@ -45,6 +46,12 @@ inline Result equiv_of(const std::vector<msccl::Schedule>& schedules, const Chec
   for (const msccl::Schedule& schedule : schedules)
     stages.push_back({fmt::format("stage{}", stages.size()), program_of(schedule)});
   return check_equivalence(stages, options);
+}
+
+inline Mutation mutate_in_place(msccl::Schedule& schedule, Random& random) {
+  Mutation mutation = mutate::mutate(msccl::ScheduleProgram(schedule), random);
+  schedule = dynamic_cast<const msccl::ScheduleProgram&>(*mutation.mutant).schedule();
+  return mutation;
 }
 
 }  // namespace chunkproof::harness

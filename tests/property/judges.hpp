@@ -5,11 +5,21 @@
 #include <string>
 #include <vector>
 
+#include "core/options.hpp"
 #include "core/result.hpp"
+#include "formats/msccl/schedule.hpp"
 #include "property/plan_sketch.hpp"
-#include "property/random_case.hpp"
 
 namespace chunkproof::property {
+
+struct Trial {
+  msccl::Schedule schedule;
+  CheckOptions options;
+};
+
+/// Compiles a random sequence of copies and reductions, specifies what that sequence computes, and then for
+/// about half of the seeds mutates the schedule.
+Trial random_case(std::uint64_t seed);
 
 struct Judgement {
   /// Empty if all agree.

@@ -1,9 +1,9 @@
-#include "property/random_case.hpp"
-
+// Small random schedules, most of them right or nearly so.
 #include <map>
 #include <set>
 
-#include "harness/mutants.hpp"
+#include "harness/checking.hpp"
+#include "property/judges.hpp"
 
 namespace chunkproof::property {
 namespace {

@@ -15,12 +15,6 @@ Wide magnitude(Wide number) {
   return number < 0 ? -number : number;
 }
 
-Wide dot(const Row& factors, const Row& row) {
-  Wide sum = 0;
-  for (std::size_t column = 0; column < row.size(); ++column) sum += Wide{factors[column]} * row[column];
-  return sum;
-}
-
 /// Makes `one` into `weight * one - other_weight * other`, in lowest terms. False if a factor passes `largest`.
 bool eliminate(Row& one, Wide weight, const Row& other, Wide other_weight, std::int64_t largest) {
   constexpr Wide largest_weight = Wide{LinearSpan::widest_factor} * LinearSpan::widest_factor;
@@ -40,6 +34,12 @@ bool eliminate(Row& one, Wide weight, const Row& other, Wide other_weight, std::
 }
 
 }  // namespace
+
+Wide dot(const Row& factors, const Row& row) {
+  Wide sum = 0;
+  for (std::size_t column = 0; column < row.size(); ++column) sum += Wide{factors[column]} * row[column];
+  return sum;
+}
 
 LinearSpan::LinearSpan(std::size_t row_length, std::int64_t largest_factor)
     : largest_factor_(largest_factor), equations_(row_length, Row(row_length)) {

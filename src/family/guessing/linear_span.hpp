@@ -32,4 +32,7 @@ class LinearSpan {
   std::vector<Row> equations_;
 };
 
+/// In 128 bits, since a product of two values can overflow 64.
+__int128_t dot(const LinearSpan::Row& factors, const LinearSpan::Row& row);
+
 }  // namespace chunkproof::family

@@ -1,5 +1,3 @@
-#include <numeric>
-
 #include "family/guessing/fitting.hpp"
 #include "family/guessing/guessing.hpp"
 #include "family/guessing/linear_span.hpp"
@@ -28,13 +26,8 @@ Vectors on_hull(const LinearSpan& hull, Vectors points) {
   return points;
 }
 
-/// In 128 bits, no value of a term can overflow it.
-__int128_t product(const Vector& factors, const Vector& point) {
-  return std::inner_product(factors.begin(), factors.end(), point.begin(), __int128_t{0});
-}
-
 Vectors side_of(Vectors points, const Vector& cut, bool is_above) {
-  std::erase_if(points, [&](const Vector& point) { return (product(cut, point) > 0) != is_above; });
+  std::erase_if(points, [&](const Vector& point) { return (dot(cut, point) > 0) != is_above; });
   return points;
 }
 
@@ -107,7 +100,7 @@ class MatchFitter {
     };
     for (std::size_t index = equations.size(); index-- > 0;) {
       const auto needs_it = [&](const Vector& point) {
-        const auto fails = [&](const Vector& factors) { return product(factors, point) != 0; };
+        const auto fails = [&](const Vector& factors) { return dot(factors, point) != 0; };
         return fails(equations[index]) && std::ranges::count_if(equations, fails) == 1;
       };
       if (is_about_sizes(equations[index]) && std::ranges::none_of(apart, needs_it))

@@ -7,6 +7,7 @@
 #include "support/byte_size.hpp"
 #include "support/error.hpp"
 #include "support/json_input.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace chunkproof::family {
@@ -187,8 +188,7 @@ class Reader {
     if (++depth_ > limits::entry_nesting) {
       list.reject(fmt::format("nests deeper than the limit of {} lists", limits::entry_nesting));
     }
-    std::vector<Entry<Leaf>> entries;
-    for (const JsonInput& item : list.items()) entries.push_back(read_entry<Leaf>(item));
+    auto entries = transformed(list.items(), [&](const JsonInput& item) { return read_entry<Leaf>(item); });
     --depth_;
     return entries;
   }

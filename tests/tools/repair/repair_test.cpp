@@ -8,7 +8,6 @@
 #include "harness/binary.hpp"
 #include "harness/builder.hpp"
 #include "harness/checking.hpp"
-#include "harness/mutants.hpp"
 #include "harness/samples.hpp"
 #include "harness/temporary_directory.hpp"
 
