@@ -96,6 +96,23 @@ TEST_CASE("a size may be worked out in floating point") {
   CHECK(check_kernel(replaced(body, "BLOCKS", "2")).reason == Holds{"reaches a trap"});
 }
 
+TEST_CASE("a number is what an H100 computes, or else is not followed") {
+  const auto verdict_if = [](const std::string& code, const std::string& bits) {
+    return check_kernel(fmt::format("{}; setp.eq.b32 %p1, %r1, {}; @%p1 ret; st.u32 [%pad-4], 0;", code, bits)).verdict;
+  };
+  CHECK(verdict_if("min.f32 %r1, 0f00000000, 0f80000000", "0x80000000") == Verdict::proved);
+  CHECK(verdict_if("min.f32 %r1, 0f80000000, 0f00000000", "0x80000000") == Verdict::proved);
+  CHECK(verdict_if("max.f32 %r1, 0f80000000, 0f00000000", "0") == Verdict::proved);
+  CHECK(verdict_if("max.f32 %r1, 0f80000000, 0f00000000", "0x80000000") == Verdict::violated);
+  CHECK(verdict_if("add.ftz.f32 %r1, 0f3f800000, 0f3f800000", "0x40000000") == Verdict::proved);
+  CHECK(verdict_if("bfe.u32 %r1, 37, 257, 8", "18") == Verdict::proved);
+  // The GPU gets other values than these.
+  CHECK(verdict_if("sub.rm.f32 %r1, 0f3f800000, 0f3f800000", "0") == Verdict::unknown);
+  CHECK(verdict_if("mul.ftz.f32 %r1, 0f3f800000, 0f00000001", "1") == Verdict::unknown);
+  CHECK(verdict_if("min.NaN.f32 %r1, 0f7fc00000, 0f3f800000", "0x3f800000") == Verdict::unknown);
+  CHECK(verdict_if("bfe.u64 %d1, 37, 257, 8; cvt.u32.u64 %r1, %d1", "18") == Verdict::unknown);
+}
+
 TEST_CASE("an out-of-place kernel that writes its input gets a warning") {
   CHECK(summary(check_kernel("st.u32 [%in], 0;")) == "proved: warning input-overwritten");
   CHECK(summary(check_kernel("st.u32 [%in], 0;", R"({"output": "input"})")) == "proved");

@@ -35,10 +35,17 @@ double real_of(std::uint64_t bits, Element element) {
   return (bits >> (8 * size_of(element) - 1) & 1U) != 0 ? -size : size;
 }
 
-/// Nothing if it would have to be rounded.
-std::optional<std::uint64_t> exact_bits(double real, Element element) {
-  if (!std::isfinite(real)) return std::nullopt;
-  const int exponent = real == 0 ? 1 : std::max(std::ilogb(real) + bias_of(element), 1);
+/// Such a number is not followed, since atomics and instructions with .ftz take it for zero.
+bool is_subnormal(double real, Element element) {
+  return real != 0 && std::abs(real) < std::ldexp(1.0, 1 - bias_of(element));
+}
+
+/// The result of an instruction. Nothing if it would have to be rounded, which under .rm decides the sign of a zero.
+std::optional<std::uint64_t> exact_bits(double real, const Instruction& instruction) {
+  const Element element = instruction.type.element;
+  if (!std::isfinite(real) || is_subnormal(real, element)) return std::nullopt;
+  if (real == 0 && instruction.has(Modifier::rm)) return std::nullopt;
+  const int exponent = real == 0 ? 1 : std::ilogb(real) + bias_of(element);
   if (exponent >= 1 << exponent_bits(element)) return std::nullopt;
   const double scaled = std::ldexp(std::abs(real), bias_of(element) + mantissa_bits(element) - exponent);
   std::uint64_t bits =
@@ -61,8 +68,10 @@ struct Lane {
 
 Lane lane_of(const Value& value, unsigned lane, Element element, Payloads& payloads) {
   const auto bytes = std::span(value.bytes).subspan(lane * size_of(element), size_of(element));
-  if (const std::optional<std::uint64_t> bits = number_in(bytes)) return {.real = real_of(*bits, element)};
-  return {payloads.datum_in(bytes, element)};
+  const std::optional<std::uint64_t> bits = number_in(bytes);
+  if (!bits) return {payloads.datum_in(bytes, element)};
+  const double real = real_of(*bits, element);
+  return is_subnormal(real, element) ? Lane() : Lane{.real = real};
 }
 
 Lane lane_sum(const Lane& one, const Lane& other, Payloads& payloads) {
@@ -78,8 +87,12 @@ Lane lane_product(const Lane& one, const Lane& other) {
 }
 
 Lane lane_clamp(bool is_minimum, const Lane& one, const Lane& other, Payloads& payloads) {
-  if (one.real && other.real)
-    return {.real = is_minimum ? std::fmin(*one.real, *other.real) : std::fmax(*one.real, *other.real)};
+  if (one.real && other.real) {
+    // Whether a NaN wins depends on a modifier. A GPU puts -0 below +0.
+    if (std::isunordered(*one.real, *other.real)) return {};
+    const bool is_less = *one.real == *other.real ? std::signbit(*one.real) : *one.real < *other.real;
+    return is_less == is_minimum ? one : other;
+  }
   const std::optional<double> bound = one.real ? one.real : other.real;
   if (!bound || !((is_minimum ? *bound : -*bound) >= largest_finite(payloads.host().element))) return {};
   return one.real ? other : one;
@@ -136,18 +149,18 @@ std::optional<double> real_result(const Instruction& instruction, const std::arr
 std::optional<Value> number_result(const Instruction& instruction, std::span<const Value> sources, Payloads& payloads) {
   const Type from = instruction.source_type;
   const Type to = instruction.type;
-  const bool is_special = instruction.has(Modifier::sat) || instruction.has(Modifier::relu) ||
-                          instruction.name.find(".ftz") != std::string::npos;
+  const bool is_special = instruction.has(Modifier::sat) || instruction.has(Modifier::relu);
   if (!from.is_floating() || from.bytes != size_of(from.element) || is_special) return std::nullopt;
   std::array<double, 3> reals{};
   for (std::size_t at = 0; at < sources.size(); ++at) {
-    if (!sources[at].number()) return std::nullopt;
-    reals[at] = *lane_of(sources[at], 0, from.element, payloads).real;
+    const std::optional<double> source = lane_of(sources[at], 0, from.element, payloads).real;
+    if (!source) return std::nullopt;
+    reals[at] = *source;
   }
   const std::optional<double> real = real_result(instruction, reals);
   if (!real) return std::nullopt;
   if (to.is_floating()) {
-    const std::optional<std::uint64_t> bits = exact_bits(*real, to.element);
+    const std::optional<std::uint64_t> bits = exact_bits(*real, instruction);
     return bits && to == from ? std::optional(Value::of(*bits)) : std::nullopt;
   }
   const bool fits = *real >= 0 && *real < std::ldexp(1.0, static_cast<int>(8 * to.bytes) - 1);
@@ -212,7 +225,7 @@ std::optional<Value> floating_result(const Instruction& instruction, std::span<c
   Value result;
   for (unsigned lane = 0; lane < type.bytes / size; ++lane) {
     const Lane content = is_followed ? lane_result(instruction, sources, lane, payloads) : Lane();
-    const std::optional<std::uint64_t> bits = content.real ? exact_bits(*content.real, type.element) : std::nullopt;
+    const std::optional<std::uint64_t> bits = content.real ? exact_bits(*content.real, instruction) : std::nullopt;
     const Byte unknown = content.datum || bits ? 0 : blurred_lane(instruction, sources, lane, payloads);
     for (unsigned at = 0; at < size; ++at) {
       Byte& byte = result.bytes[lane * size + at];

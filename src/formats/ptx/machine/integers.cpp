@@ -32,6 +32,11 @@ std::optional<Wide> product(const Instruction& instruction, Wide left, Wide righ
   return static_cast<std::uint64_t>(whole);
 }
 
+/// PTX defines a position and a length only up to 255. A GPU takes their low bytes, but not for a field of 64 bits.
+bool is_field_defined(Type type, std::uint64_t position, std::uint64_t length) {
+  return type.bytes < 8 || ((position | length) & low_bits(32)) <= 0xffU;
+}
+
 std::uint64_t field_of(Type type, std::uint64_t bits, std::uint64_t position, std::uint64_t length) {
   const std::uint64_t width = 8 * type.bytes;
   if (length == 0) return 0;
@@ -123,8 +128,10 @@ std::optional<Wide> wide_result(const Instruction& instruction, const std::array
     case Opcode::permute:
       return permuted(pair, sources[2]);
     case Opcode::extract_field:
+      if (!is_field_defined(type, sources[1], sources[2])) return std::nullopt;
       return field_of(type, bits, sources[1] & 0xffU, sources[2] & 0xffU);
     case Opcode::insert_field:
+      if (!is_field_defined(type, sources[2], sources[3])) return std::nullopt;
       return with_field(sources[0], sources[1], sources[2] & 0xffU, sources[3] & 0xffU);
     case Opcode::count_ones:
       return std::popcount(bits);

@@ -98,7 +98,7 @@ enum class Opcode : std::uint8_t {
 /// The modifiers that change what an instruction means here. Others, such as cache hints, are only checked.
 enum class Modifier : std::uint8_t {
   // clang-format off
-  lo, hi, wide, sat, relu, rni, rzi, rmi, rpi, shiftamt, l, clamp,
+  lo, hi, wide, sat, relu, rm, rni, rzi, rmi, rpi, shiftamt, l, clamp,
   eq, ne, lt, le, gt, ge, ls, hs, equ, neu, ltu, leu, gtu, geu, num, nan,
   both, either, one_of, popc, add, min, max, inc, dec, exch, cas,
   global, shared, local, param, constant, nc, cg, cv,
@@ -106,14 +106,14 @@ enum class Modifier : std::uint8_t {
   aligned, arrive, red, up, down, bfly, all, any, uni, ballot,
   // clang-format on
 };
-constexpr Names<Modifier, 70> modifier_names{
-    {"lo",      "hi",      "wide",    "sat",   "relu", "rni",     "rzi", "rmi",  "rpi",      "shiftamt",
-     "l",       "clamp",   "eq",      "ne",    "lt",   "le",      "gt",  "ge",   "ls",       "hs",
-     "equ",     "neu",     "ltu",     "leu",   "gtu",  "geu",     "num", "nan",  "and",      "or",
-     "xor",     "popc",    "add",     "min",   "max",  "inc",     "dec", "exch", "cas",      "global",
-     "shared",  "local",   "param",   "const", "nc",   "cg",      "cv",  "weak", "volatile", "relaxed",
-     "acquire", "release", "acq_rel", "sc",    "cta",  "cluster", "gpu", "gl",   "sys",      "proxy",
-     "aligned", "arrive",  "red",     "up",    "down", "bfly",    "all", "any",  "uni",      "ballot"}};
+constexpr Names<Modifier, 71> modifier_names{
+    {"lo",    "hi",      "wide", "sat", "relu",  "rm",       "rni",     "rzi",     "rmi",     "rpi",     "shiftamt",
+     "l",     "clamp",   "eq",   "ne",  "lt",    "le",       "gt",      "ge",      "ls",      "hs",      "equ",
+     "neu",   "ltu",     "leu",  "gtu", "geu",   "num",      "nan",     "and",     "or",      "xor",     "popc",
+     "add",   "min",     "max",  "inc", "dec",   "exch",     "cas",     "global",  "shared",  "local",   "param",
+     "const", "nc",      "cg",   "cv",  "weak",  "volatile", "relaxed", "acquire", "release", "acq_rel", "sc",
+     "cta",   "cluster", "gpu",  "gl",  "sys",   "proxy",    "aligned", "arrive",  "red",     "up",      "down",
+     "bfly",  "all",     "any",  "uni", "ballot"}};
 static_assert(modifier_names[Modifier::ballot] == "ballot");
 
 /// How far an access or a fence reaches, and how far apart two threads are.
