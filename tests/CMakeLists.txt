@@ -17,7 +17,9 @@ target_link_libraries(chunkproof_tests PRIVATE chunkproof_oracle doctest::doctes
 target_include_directories(chunkproof_tests SYSTEM PRIVATE ${Z3_INCLUDE_DIR})
 # The tests run the program, but need not wait for it to be compiled.
 set_target_properties(chunkproof_tests PROPERTIES LINK_DEPENDS $<TARGET_FILE:chunkproof>)
-add_test(NAME unit COMMAND chunkproof_tests)
+# Without optimisation the far faults take over half an hour, so they are no part of what `dev` and `sanitize` run.
+add_test(NAME unit COMMAND chunkproof_tests --source-file-exclude=*/far_faults_test.cpp)
+add_test(NAME far_faults COMMAND chunkproof_tests --source-file=*/far_faults_test.cpp)
 add_test(NAME random_cases COMMAND chunkproof_tests schedules 1500)
 add_test(NAME random_plans COMMAND chunkproof_tests plans 100)
 add_test(NAME random_sizes COMMAND chunkproof_tests sizes 300)
@@ -65,5 +67,5 @@ add_test(NAME python COMMAND ${pytest_python} -m pytest -q -p no:cacheprovider W
 set_tests_properties(python PROPERTIES ENVIRONMENT "CHUNKPROOF=$<TARGET_FILE:chunkproof>")
 
 # The longest tests start first, so that none ends alone.
-set_tests_properties(python unit PROPERTIES COST 100)
+set_tests_properties(python unit far_faults PROPERTIES COST 100)
 set_tests_properties(family_mutants PROPERTIES COST 50)
