@@ -40,7 +40,7 @@ void read_initial_value(Reading& reading, Type type, Variable& variable) {
     }
   }
   for (unsigned byte = 0; byte < type.bytes; ++byte)
-    variable.initial.push_back(byte < sizeof bits ? static_cast<std::uint8_t>(bits >> (8 * byte)) : 0);
+    variable.initial.push_back(static_cast<std::uint8_t>(byte < sizeof bits ? bits >> (8 * byte) : 0));
 }
 
 void read_initialiser(Reading& reading, Type type, Variable& variable) {
