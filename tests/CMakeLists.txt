@@ -17,7 +17,7 @@ target_link_libraries(chunkproof_tests PRIVATE chunkproof_oracle doctest::doctes
 target_include_directories(chunkproof_tests SYSTEM PRIVATE ${Z3_INCLUDE_DIR})
 # The tests run the program, but need not wait for it to be compiled.
 set_target_properties(chunkproof_tests PROPERTIES LINK_DEPENDS $<TARGET_FILE:chunkproof>)
-# Without optimisation the far faults take over half an hour, so they are no part of what `dev` and `sanitize` run.
+# The far faults take minutes even when optimised, so they are no part of what `dev` and `sanitize` run.
 add_test(NAME unit COMMAND chunkproof_tests --source-file-exclude=*/far_faults_test.cpp)
 add_test(NAME far_faults COMMAND chunkproof_tests --source-file=*/far_faults_test.cpp)
 add_test(NAME random_cases COMMAND chunkproof_tests schedules 1500)
