@@ -9,6 +9,8 @@ import math
 import re
 import struct
 
+from on_gpu import TYPES
+
 ROWS = 1024
 RESULTS = ["%r16", "%r32", "%r64", "%rp", "%rq"]
 INTEGERS = [f"{sign}{bits}" for sign in "su" for bits in (16, 32, 64)]
@@ -108,7 +110,7 @@ def integer(rng):
 
 def real(rng, type):
     """64 bits that are filled with numbers of this type."""
-    code, dropped = {"f16": ("e", 0), "bf16": ("f", 2), "f32": ("f", 0), "f64": ("d", 0)}[type]
+    code, dropped, _ = TYPES[type]
     least = {"f16": 2**-24, "bf16": 2**-133, "f32": 2**-149, "f64": 2**-1074}[type]
     choices = [0, 0, 1, 1, 0.5, 1.5, 2.5, 3, 255, 256, 448, 65504, least, math.inf, math.nan, rng.randrange(100) / 4]
     lanes = (struct.pack(code, math.copysign(rng.choice(choices), rng.choice([1, -1])))[dropped:] for _ in range(4))

@@ -35,7 +35,7 @@ double real_of(std::uint64_t bits, Element element) {
   return (bits >> (8 * size_of(element) - 1) & 1U) != 0 ? -size : size;
 }
 
-/// Such a number is not followed, since atomics and instructions with .ftz take it for zero.
+/// A subnormal number is not followed, since atomics and instructions with .ftz take it for zero.
 bool is_subnormal(double real, Element element) {
   return real != 0 && std::abs(real) < std::ldexp(1.0, 1 - bias_of(element));
 }

@@ -105,10 +105,10 @@ Specification Cells::specification() const {
       const std::int64_t element = offset / std::ssize(host.calls);
       if (element >= call.output_elements || is_opaque(recording_.machine->output(rank, element, number))) continue;
 
-      const Sum sum = transformed(contributions_to(rank, element, number, host),
-                                  [&](const Input& input) { return Term{input_cell(input.number(host))}; });
-      Maybe<GoalId>& goal = goal_starting_with[sum.front().source.index()];
-      if (!goal) goal = specification.add_goal(sum);
+      const std::vector<Input> inputs = contributions_to(rank, element, number, host);
+      const auto term_of = [&](const Input& input) { return Term{input_cell(input.number(host))}; };
+      Maybe<GoalId>& goal = goal_starting_with[term_of(inputs.front()).source.index()];
+      if (!goal) goal = specification.add_goal(transformed(inputs, term_of));
       specification.add_output({rank, offset, *goal});
     }
   }
